@@ -1,0 +1,11 @@
+client_sources = run_command(list_sources, '.', '^(viewer|web|python|freenect)/', check: true).stdout().split()
+
+client_uses = [proto, uv, openssl, jansson, png]
+client = declare_dependency(
+  link_whole: static_library('client', client_sources, dependencies: client_uses,
+                             gnu_symbol_visibility: 'hidden'),
+  dependencies: client_uses,
+)
+
+libdepthwire = shared_library('depthwire', dependencies: client, version: meson.project_version(),
+                              install: with_command)

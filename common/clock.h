@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdint.h>
+
+#define DW_NS_PER_MS INT64_C(1000000)
+#define DW_NS_PER_SECOND INT64_C(1000000000)
+
+int64_t dw_clock_monotonic_ns(void);
+int64_t dw_clock_unix_ns(void);
+
+/* Sleeps until dw_clock_monotonic_ns() reaches `deadline_ns`. */
+void dw_clock_sleep_until(int64_t deadline_ns);
+
+/* The Kinect counts at 60 MHz. Ticks survive the trip to nanoseconds and back. */
+static inline int64_t dw_ticks_to_ns(int64_t ticks) {
+    return ticks * 50 / 3;
+}
+
+static inline int64_t dw_ns_to_ticks(int64_t ns) {
+    return ns / 50 * 3 + (ns % 50 * 3 + 25) / 50;
+}

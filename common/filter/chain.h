@@ -1,0 +1,31 @@
+/* Stages joined by commas, or "none". */
+#pragma once
+
+#include "common/filter/stage.h"
+
+#define DW_MAX_STAGES 8
+
+typedef struct dw_chain dw_chain;
+
+/* Checks `text` and writes it with every option spelt out, so that equal chains compare equal. */
+dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_error *error);
+
+/* With `carry`, a last stage that has an inverse leaves its carried form for dw_chain_invert. */
+dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
+                          dw_workers *workers, dw_chain **chain, dw_error *error);
+void dw_chain_destroy(dw_chain *chain);
+
+/* The whole chain's: `carried` is the format of dw_chain_run's output. */
+const dw_stage_traits *dw_chain_traits(const dw_chain *chain);
+
+/* Each writes an image, with the input's times, that the caller releases. With nothing to do, that
+ * is the input's own pixels. */
+dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output, dw_error *error);
+dw_status dw_chain_invert(dw_chain *chain, const dw_image *carried, dw_image *output,
+                          dw_error *error);
+
+/* The max_error of one step after another. */
+static inline int32_t dw_max_error_sum(int32_t first, int32_t second) {
+    bool bounded = first >= 0 && second >= 0 && first <= UINT16_MAX - second;
+    return bounded ? first + second : DW_LOSSY;
+}

@@ -1,0 +1,50 @@
+/* Formats, images and frames: what the library needs beyond the public header. */
+#pragma once
+
+#include "common/buffer.h"
+#include "depthwire.h"
+
+#define DW_KINECT_WIDTH 640
+#define DW_KINECT_HEIGHT 480
+#define DW_DISPARITY_HOLE 2047
+
+static inline bool dw_pixel_is_depth(dw_pixel pixel) {
+    return pixel == DW_PIXEL_DISPARITY || pixel == DW_PIXEL_METRIC;
+}
+
+static inline unsigned dw_pixel_channels(dw_pixel pixel) {
+    return pixel == DW_PIXEL_RGB ? 3 : 1;
+}
+
+static inline unsigned dw_pixel_size(dw_pixel pixel) {
+    return dw_pixel_is_depth(pixel) ? 2 : dw_pixel_channels(pixel);
+}
+
+static inline dw_stream dw_pixel_stream(dw_pixel pixel) {
+    return dw_pixel_is_depth(pixel) ? DW_DEPTH : DW_COLOR;
+}
+
+/* "depth" or "color". */
+const char *dw_stream_name(dw_stream stream);
+/* "disparity", "metric", "rgb", "bayer", "gray" or "none". */
+const char *dw_pixel_name(dw_pixel pixel);
+
+/* Refuses an unknown pixel type, an empty image, a side past DW_MAX_SIDE and a missing unit. */
+dw_status dw_format_check(const dw_format *format, dw_error *error);
+bool dw_format_equal(const dw_format *a, const dw_format *b);
+
+/* Sets up `image`, with no times, on a buffer from the pool. Returns its pixels for the caller to
+ * fill in, or NULL when out of memory. */
+void *dw_image_take(dw_image *image, dw_pool *pool, const dw_format *format);
+
+/* Another reference to the same pixels. */
+dw_image dw_image_share(const dw_image *image);
+
+/* The image that dates a frame: depth if it has any. */
+static inline const dw_image *dw_frame_lead(const dw_frame *frame) {
+    return &frame->images[frame->images[DW_DEPTH].pixels ? DW_DEPTH : DW_COLOR];
+}
+
+/* DW_STREAM_BIT of each stream that is there. */
+unsigned dw_frame_streams(const dw_frame *frame);
+unsigned dw_description_streams(const dw_description *description);

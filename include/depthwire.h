@@ -1,0 +1,322 @@
+/* libdepthwire: read depth and colour from a server, a recording or a folder.
+ *
+ *     dw_source *source;
+ *     dw_frame frame;
+ *     dw_error error;
+ *     if (dw_source_open("tcp://127.0.0.1", NULL, &source, &error) != DW_OK) ...
+ *     while (dw_source_read(source, &frame, DW_FOREVER, &error) == DW_OK) {
+ *         const uint16_t *depth = frame.images[DW_DEPTH].pixels;
+ *         dw_frame_release(&frame);
+ *     }
+ *     dw_source_close(source);
+ *
+ * The library never prints or exits. Each object belongs to one thread at a time; frames may be
+ * released on any thread. Every `error` argument may be NULL, and so may the argument of every
+ * close and destroy call. */
+#ifndef DEPTHWIRE_H
+#define DEPTHWIRE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define DW_API __attribute__((visibility("default")))
+
+/* The library's version, as "MAJOR.MINOR.PATCH". */
+DW_API const char *dw_version(void);
+
+/* ---- Errors ---- */
+
+/* The numbers travel on the wire and never change. */
+typedef enum dw_status {
+    DW_OK = 0,
+    DW_END = 1,                /* the source has no more frames */
+    DW_TIMEOUT = 2,            /* no frame yet; read again */
+    DW_ERROR_USAGE = 3,        /* a wrong argument, option or chain */
+    DW_ERROR_NOT_FOUND = 4,    /* no such file or folder */
+    DW_ERROR_IO = 5,           /* the system refused a read or a write */
+    DW_ERROR_DATA = 6,         /* damaged or foreign bytes */
+    DW_ERROR_DENIED = 7,       /* token, fingerprint or permission */
+    DW_ERROR_NETWORK = 8,      /* no server, or a lost connection */
+    DW_ERROR_DEVICE = 9,       /* no Kinect, or a failing one */
+    DW_ERROR_LIMIT = 10,       /* past a stated limit */
+    DW_ERROR_UNSUPPORTED = 11, /* this source or build cannot do that */
+    DW_ERROR_MEMORY = 12
+} dw_status;
+
+/* Filled in by a call that fails: one line that names the cause and, if there is one, the remedy. */
+typedef struct dw_error {
+    dw_status status;
+    char message[512];
+} dw_error;
+
+/* ---- Frames ---- */
+
+typedef enum dw_stream { DW_DEPTH, DW_COLOR, DW_STREAM_COUNT } dw_stream;
+
+#define DW_STREAM_BIT(stream) (1U << (stream))
+#define DW_ALL_STREAMS (DW_STREAM_BIT(DW_DEPTH) | DW_STREAM_BIT(DW_COLOR))
+
+/* The largest width and height of a frame. */
+#define DW_MAX_SIDE 4096
+
+typedef enum dw_pixel {
+    DW_PIXEL_NONE = 0,      /* the stream is absent */
+    DW_PIXEL_DISPARITY = 1, /* uint16_t: the Kinect's raw 11-bit value */
+    DW_PIXEL_METRIC = 2,    /* uint16_t: distance along the axis, in 1 / units_per_metre */
+    DW_PIXEL_RGB = 3,       /* three bytes */
+    DW_PIXEL_BAYER = 4,     /* one byte of a GRBG mosaic */
+    DW_PIXEL_GRAY = 5       /* one byte: infrared */
+} dw_pixel;
+
+/* Rows run from top to bottom, with no padding between them. */
+typedef struct dw_format {
+    dw_pixel pixel;
+    uint32_t width, height;
+    uint32_t units_per_metre; /* DW_PIXEL_METRIC only */
+    uint16_t hole;            /* depth only: the value that means "no reading" */
+} dw_format;
+
+/* The bytes in one image. */
+DW_API size_t dw_format_size(const dw_format *format);
+
+typedef struct dw_image {
+    const void *pixels; /* NULL when the frame has no image of this stream */
+    dw_format format;
+    int64_t device_time_ns;   /* the sensor's clock, unwrapped */
+    int64_t host_time_ns;     /* Unix time at capture; 0 when the source does not say */
+    size_t wire_bytes;        /* what it took on the wire or in the file; 0 if it was never coded */
+    struct dw_buffer *buffer; /* private: owns the pixels */
+} dw_image;
+
+/* Depth and colour taken at about the same device time. One of the two may be missing. */
+typedef struct dw_frame {
+    uint64_t sequence;
+    uint64_t skipped;       /* frames missing between the previous one and this */
+    int64_t issued_time_ns; /* when it entered the pipeline, as Unix time on this machine's clock */
+    dw_image images[DW_STREAM_COUNT];
+} dw_frame;
+
+/* Pixels never change, and stay valid until their last holder releases them, even after the
+ * source is closed. To keep a frame, copy the struct and retain the copy. Releasing clears the
+ * struct, so a second release does nothing. */
+DW_API void dw_frame_retain(const dw_frame *frame);
+DW_API void dw_frame_release(dw_frame *frame);
+DW_API void dw_image_release(dw_image *image);
+
+/* ---- What a source is ---- */
+
+/* A pinhole camera, in pixels. */
+typedef struct dw_intrinsics {
+    double fx, fy, cx, cy;
+} dw_intrinsics;
+
+/* A Kinect's factory calibration, as libfreenect's freenect_registration holds it. */
+typedef struct dw_kinect_parameters {
+    int32_t registration[29]; /* the fields of freenect_reg_info, in order */
+    uint16_t start_lines, end_lines, cropping_lines;
+    float emitter_distance, color_distance, reference_distance, reference_pixel_size;
+    double const_shift;
+} dw_kinect_parameters;
+
+typedef enum dw_calibration_origin {
+    DW_CALIBRATION_NOMINAL = 0,    /* typical values; this device's are not known */
+    DW_CALIBRATION_DEVICE = 1,     /* read from the device, or saved with the frames */
+    DW_CALIBRATION_CONVENTION = 2, /* what folders of this layout use */
+    DW_CALIBRATION_OPTIONS = 3     /* given by the user */
+} dw_calibration_origin;
+
+typedef struct dw_calibration {
+    dw_calibration_origin origin;       /* of the intrinsics */
+    dw_calibration_origin scale_origin; /* of the depth unit */
+    dw_intrinsics intrinsics[DW_STREAM_COUNT];
+    bool registered;             /* depth is already in the colour camera's view */
+    dw_kinect_parameters kinect; /* set when depth is DW_PIXEL_DISPARITY */
+} dw_calibration;
+
+/* How a stream is filtered and coded, with every option spelt out. Both are empty for a source
+ * whose frames were never coded. */
+typedef struct dw_pipeline {
+    char filter[512];
+    char codec[128];
+} dw_pipeline;
+
+#define DW_EXACT 0
+#define DW_LOSSY (-1)
+
+typedef struct dw_stream_info {
+    dw_format format;
+    dw_pipeline pipeline;
+    int32_t max_error; /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's */
+} dw_stream_info;
+
+typedef struct dw_description {
+    char name[128]; /* what made the frames, for people: "Kinect A00364", "TUM folder" */
+    dw_stream_info streams[DW_STREAM_COUNT];
+    dw_calibration calibration;
+    double frame_rate;
+    uint64_t frame_count; /* 0 when endless or not known */
+    int64_t duration_ns;  /* first frame to last; 0 when endless or not known */
+    bool seekable;
+    bool has_motor; /* tilt and LED may be asked for */
+} dw_description;
+
+/* ---- Sources ---- */
+
+/* A wish for a pipeline. Any field may be NULL. */
+typedef struct dw_choice {
+    const char *profile;                  /* "exact", "live", "thin" or "classic" */
+    const char *filters[DW_STREAM_COUNT]; /* replace the profile's: "median:radius=3", "none" */
+    const char *codecs[DW_STREAM_COUNT];  /* replace the profile's: "lz4", "jpeg:quality=90" */
+} dw_choice;
+
+/* Things that a source rides out by itself, but that a person may want to know. */
+typedef enum dw_notice {
+    DW_NOTICE_STREAMING = 0,    /* frames flow again */
+    DW_NOTICE_NO_CAMERA = 1,    /* the Kinect is unplugged or stalled */
+    DW_NOTICE_RECONNECTING = 2, /* the server went away */
+    DW_NOTICE_DAMAGE = 3,       /* part of a recording could not be read and was passed over */
+    DW_NOTICE_REMARK = 4
+} dw_notice;
+
+#define DW_RATE_MAX 0.0
+#define DW_RATE_RECORDED (-1.0)
+
+/* All zero is the default for every field. Strings are copied or used during the open call. */
+typedef struct dw_source_options {
+    unsigned streams; /* DW_STREAM_BIT of each stream wanted; 0 for all that there are */
+    unsigned threads; /* 0: one for each core, up to 8 */
+
+    /* A server is asked for this pipeline; any other source is passed through it. */
+    dw_choice choice;
+    /* Fills in what neither `choice` nor the server's operator names. NULL is "exact". */
+    const char *default_profile;
+
+    uint64_t frames; /* end after this many */
+    double seconds;  /* end after this much device time */
+
+    /* Recordings, folders and the demo scene. */
+    double start; /* seconds to pass over */
+    double rate;  /* DW_RATE_MAX, DW_RATE_RECORDED, or frames a second */
+    bool loop;    /* sequence numbers and times keep rising from one round to the next */
+
+    /* Metric folders: replace what their layout implies. */
+    uint32_t units_per_metre;
+    dw_intrinsics intrinsics;
+
+    /* Servers. */
+    const char *token; /* NULL: from the link, DEPTHWIRE_TOKEN or the configuration folder */
+    bool complete;     /* a slow reader gets a queue, where by default it skips to the newest frame */
+    bool no_reconnect; /* a lost connection is an error */
+
+    /* Called from inside open and read, on the caller's thread. */
+    void (*on_notice)(void *user, dw_notice notice, const char *message);
+    void *user;
+} dw_source_options;
+
+typedef struct dw_source dw_source;
+
+/* `name` is "tcp://HOST[:PORT]" or a server's link, a .dwr file, a folder of frames, or "demo".
+ * To read a Kinect, serve it and open the server. `options` may be NULL. */
+DW_API dw_status dw_source_open(const char *name, const dw_source_options *options,
+                                dw_source **source, dw_error *error);
+DW_API void dw_source_close(dw_source *source);
+
+/* Owned by the source. A read may change it: after a new choice, or a server's restart. */
+DW_API const dw_description *dw_source_describe(const dw_source *source);
+
+#define DW_FOREVER (-1)
+
+/* Waits up to `timeout_ms` for the next frame, which the caller must release. With any other
+ * status than DW_OK the frame is empty. */
+DW_API dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms,
+                                dw_error *error);
+
+/* Reads on a thread of its own. `on_frame` borrows each frame; `on_end`, which may be NULL, is
+ * called once if the source ends (DW_END) or fails. Until dw_source_stop returns, use the source
+ * only from those callbacks; never stop or close it from them. Closing stops it too. */
+DW_API dw_status dw_source_start(dw_source *source,
+                                 void (*on_frame)(void *user, const dw_frame *frame),
+                                 void (*on_end)(void *user, const dw_error *reason), void *user,
+                                 dw_error *error);
+DW_API void dw_source_stop(dw_source *source);
+
+/* Makes frame `index` (from 0), or the first frame at or after `seconds`, the next one read. */
+DW_API dw_status dw_source_seek(dw_source *source, uint64_t index, dw_error *error);
+DW_API dw_status dw_source_seek_time(dw_source *source, double seconds, dw_error *error);
+/* The index of the next frame of a seekable source. */
+DW_API uint64_t dw_source_tell(const dw_source *source);
+
+/* Changes the pipeline of the frames to come. A wrong choice changes nothing. */
+DW_API dw_status dw_source_choose(dw_source *source, const dw_choice *choice, dw_error *error);
+
+/* The values are libfreenect's. */
+typedef enum dw_led {
+    DW_LED_OFF = 0,
+    DW_LED_GREEN = 1,
+    DW_LED_RED = 2,
+    DW_LED_YELLOW = 3,
+    DW_LED_BLINK_GREEN = 4,
+    DW_LED_BLINK_RED_YELLOW = 6
+} dw_led;
+
+#define DW_MAX_TILT_DEGREES 30
+
+/* DW_ERROR_UNSUPPORTED for a source with no motor. */
+DW_API dw_status dw_source_tilt(dw_source *source, double degrees, dw_error *error);
+DW_API dw_status dw_source_led(dw_source *source, dw_led led, dw_error *error);
+
+/* ---- Real units ---- */
+
+typedef struct dw_geometry dw_geometry;
+
+/* Whose view a depth image or a cloud of points is in. */
+typedef enum dw_view { DW_VIEW_DEPTH, DW_VIEW_COLOR } dw_view;
+
+/* Builds the tables for a source's depth stream. */
+DW_API dw_status dw_geometry_create(const dw_description *description, dw_geometry **geometry,
+                                    dw_error *error);
+DW_API void dw_geometry_destroy(dw_geometry *geometry);
+
+/* Both read one image of that stream and write as many pixels. Millimetres are 0 for a hole.
+ * Points are x (right), y (down), z (forward) in metres, three floats a pixel, NaN for a hole.
+ * In DW_VIEW_COLOR a pixel lies over the same place in the colour image. */
+DW_API void dw_geometry_millimetres(dw_geometry *geometry, const uint16_t *depth, dw_view view,
+                                    uint16_t *millimetres);
+DW_API void dw_geometry_points(dw_geometry *geometry, const uint16_t *depth, dw_view view,
+                               float *points);
+
+/* Writes any colour image as RGB, three bytes a pixel. Bayer is demosaiced as libfreenect does. */
+DW_API void dw_image_to_rgb(const dw_image *image, uint8_t *rgb);
+
+/* ---- The codecs by themselves ---- */
+
+typedef struct dw_packer dw_packer;
+typedef struct dw_unpacker dw_unpacker;
+
+/* Compresses images of one format. NULL for `filter` and `codec` means "none" and "native". */
+DW_API dw_status dw_packer_create(const dw_format *format, const char *filter, const char *codec,
+                                  unsigned threads, dw_packer **packer, dw_error *error);
+DW_API void dw_packer_destroy(dw_packer *packer);
+
+/* The bytes describe themselves, carry a checksum, and are valid until the next call. The first
+ * image, and any with `key`, unpacks alone; the others need the one before. */
+DW_API dw_status dw_pack(dw_packer *packer, const void *pixels, bool key, const void **bytes,
+                         size_t *size, dw_error *error);
+
+DW_API dw_status dw_unpacker_create(unsigned threads, dw_unpacker **unpacker, dw_error *error);
+DW_API void dw_unpacker_destroy(dw_unpacker *unpacker);
+
+/* The caller releases the image. Damaged or out-of-order bytes give DW_ERROR_DATA. */
+DW_API dw_status dw_unpack(dw_unpacker *unpacker, const void *bytes, size_t size, dw_image *image,
+                           dw_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,77 @@
+project(
+  'depthwire', 'c',
+  version: '0.1.0',
+  license: 'Apache-2.0',
+  meson_version: '>=0.61',
+  default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_ndebug=false'],
+)
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+parts = get_option('parts')
+list_sources = find_program('tools/list-sources')
+
+# Fused multiply-add only where a kernel asks for it, so that every processor rounds alike.
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-ffp-contract=off', '-Wshadow',
+                      '-Wvla', '-Wmissing-prototypes', '-Wformat=2',
+                      '-Wno-missing-field-initializers', language: 'c')
+if get_option('fuzzers')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+  add_project_link_arguments('-fsanitize=fuzzer-no-link', language: 'c')
+endif
+includes = include_directories('.', 'include')
+
+# ---- Libraries ----
+
+absent = dependency('', required: false)
+system = [dependency('threads'), cc.find_library('m')]
+with_library = parts != 'kernels'
+with_command = parts == 'all'
+
+lz4 = with_library ? dependency('liblz4') : absent
+deflate = with_library ? dependency('libdeflate') : absent
+uv = with_library ? dependency('libuv') : absent
+openssl = with_library ? dependency('openssl', version: '>=3') : absent
+jansson = with_library ? dependency('jansson') : absent
+png = with_library ? dependency('libpng') : absent
+turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
+vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
+freenect = with_command ? dependency('libfreenect', required: get_option('kinect')) : absent
+avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
+websockets = with_command ? dependency('libwebsockets', required: get_option('web')) : absent
+zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
+fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absent
+
+config = configuration_data()
+config.set_quoted('DW_VERSION', meson.project_version())
+config.set_quoted('DW_BINDIR', get_option('prefix') / get_option('bindir'))
+config.set_quoted('DW_LIBDIR', get_option('prefix') / get_option('libdir'))
+foreach name, library : {
+  'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
+  'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw,
+}
+  config.set10('DW_HAVE_' + name, library.found())
+endforeach
+configure_file(output: 'config.h', configuration: config)
+
+# ---- The layers, each of which uses only those before it ----
+
+subdir('common')
+if with_library
+  subdir('proto')
+  subdir('client')
+endif
+if with_command
+  subdir('server')
+  subdir('tools')
+  depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
+endif
+foreach part : ['client/freenect', 'client/viewer', 'packaging']
+  if with_command and fs.exists(part / 'meson.build')
+    subdir(part)
+  endif
+endforeach
+if with_library and fs.exists('client/python/meson.build')
+  subdir('client/python')
+endif
+subdir('tests')

@@ -1,0 +1,34 @@
+/* The two messages that carry a stream, on the wire and in a recording: a description, which holds
+ * until the next, and the images of each frame. */
+#pragma once
+
+#include "common/packet.h"
+#include "proto/fields.h"
+
+void dw_description_write(const dw_description *description, dw_small_message *message);
+/* Checks formats, and that numbers are finite and in range. */
+dw_status dw_description_read(const dw_message *message, dw_description *description,
+                              dw_error *error);
+
+/* The dw_layout of a dw_stream_info. */
+void dw_stream_info_layout(dw_fields *fields, void *record);
+
+#define DW_IMAGE_FIELDS_SIZE 39
+#define DW_IMAGE_HEAD_SIZE (DW_HEADER_SIZE + DW_IMAGE_FIELDS_SIZE)
+
+/* What an image message says before its packet. */
+typedef struct dw_image_fields {
+    dw_stream stream;
+    uint8_t frame_streams; /* DW_STREAM_BIT of each image that the frame had at the sender */
+    uint64_t sequence;
+    int64_t device_time_ns, host_time_ns, issued_time_ns;
+    dw_packet packet;
+} dw_image_fields;
+
+/* An image message is this head and then the packet's bytes. It says nothing about its receiver,
+ * so one copy serves every client. A frame's depth is sent before its colour. */
+void dw_image_head_write(const dw_frame *frame, dw_stream stream, const dw_packet *packet,
+                         uint8_t head[DW_IMAGE_HEAD_SIZE]);
+
+/* The packet borrows the message's buffer. Only the first DW_IMAGE_FIELDS_SIZE bytes are read. */
+dw_status dw_image_fields_read(const dw_message *message, dw_image_fields *image, dw_error *error);

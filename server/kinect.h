@@ -1,0 +1,15 @@
+/* A Kinect as a source, through libfreenect. */
+#pragma once
+
+#include "client/driver.h"
+
+/* The `extra` of dw_kinect_open. */
+typedef struct dw_kinect_options {
+    dw_pixel video;       /* DW_PIXEL_RGB, DW_PIXEL_BAYER, or DW_PIXEL_GRAY for infrared */
+    bool high_resolution; /* video at 1280x1024 and 10 fps */
+    bool wait;            /* a Kinect that is absent at the start is waited for, not an error */
+} dw_kinect_options;
+
+/* Opens "kinect", "kinect:N" or "kinect:SERIAL". From then on an unplugged or stalled device gives
+ * DW_NOTICE_NO_CAMERA and time-outs, until capture resumes with DW_NOTICE_STREAMING. */
+dw_driver_open dw_kinect_open;

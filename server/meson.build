@@ -1,0 +1,8 @@
+server_sources = run_command(list_sources, '.', '^$', check: true).stdout().split()
+
+server_uses = [client, freenect, avahi, websockets, cc.find_library('dl', required: false)]
+server = declare_dependency(
+  link_whole: static_library('server', server_sources, dependencies: server_uses,
+                             gnu_symbol_visibility: 'hidden'),
+  dependencies: server_uses,
+)

@@ -1,0 +1,25 @@
+/* Checks that every CPU level gives what plain C gives. Criterion cannot start under qemu, so these
+ * have a runner of their own. */
+#pragma once
+
+#include "common/simd/cpu.h"
+
+/* Defines a test that runs once for each level that this processor has, scalar first, with
+ * dw_cpu_level() set to it. */
+#define KERNEL_TEST(name)                                                                          \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void register_##name(void) {                               \
+        kernel_test_register(#name, name);                                                         \
+    }                                                                                              \
+    static void name(void)
+
+void kernel_test_register(const char *name, void (*run)(void));
+
+/* Ends the test as failed unless the condition holds. */
+#define CHECK(condition) ((condition) ? (void)0 : kernel_test_fail(#condition, __FILE__, __LINE__))
+
+/* The test's nth call must see the same bytes at every level. */
+#define CHECK_SAME_AS_SCALAR(data, size) CHECK(kernel_test_matches_scalar(data, size))
+
+_Noreturn void kernel_test_fail(const char *what, const char *file, int line);
+bool kernel_test_matches_scalar(const void *data, size_t size);

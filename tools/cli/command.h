@@ -1,0 +1,40 @@
+/* A subcommand, and the options that it parses into its own variables. */
+#pragma once
+
+#include "depthwire.h"
+
+enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILURE = 1, CLI_EXIT_USAGE = 2 };
+
+/* Exactly one of the targets is set. A table ends with a row that has no name. */
+typedef struct cli_option {
+    const char *name;  /* without the dashes */
+    const char *value; /* what --help calls the value; NULL for a flag */
+    const char *help;
+
+    bool *flag;
+    const char **text;
+    uint64_t *count; /* a whole number from min to max */
+    double *number;  /* from min to max */
+    int *choice;     /* the index of one of the words of `value`, which is "a|b|c" */
+    dw_status (*parse)(const char *value, dw_error *error);
+
+    double min, max;
+} cli_option;
+
+typedef struct cli_command {
+    const char *name;
+    const char *operands; /* for --help: "SOURCE FILE.dwr" */
+    const char *summary;  /* one line */
+    const char *details;  /* a paragraph or examples for --help; may be NULL */
+    int min_operands, max_operands;
+    const cli_option *options; /* may be NULL */
+    bool reads_source;         /* it takes the options of cli/source_options.h too */
+    bool lists_stages;         /* --help lists stages, codecs and profiles, as it does then */
+
+    /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits
+     * with 2, any other error with 1. */
+    dw_status (*run)(char **operands, dw_error *error);
+} cli_command;
+
+/* Parses the arguments after the command's name and runs it. Returns the exit status. */
+int cli_command_main(const cli_command *command, int argc, char **argv);

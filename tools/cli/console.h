@@ -1,0 +1,22 @@
+/* Results go to stdout; messages and progress go to stderr. */
+#pragma once
+
+#include <jansson.h>
+
+#include "depthwire.h"
+
+/* One line on stderr, after "depthwire: ". It may be called from any thread. */
+void cli_say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A line that overwrites the last one on a terminal, at most ten times a second. Elsewhere it is
+ * printed every five seconds. */
+void cli_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Wipes that line. */
+void cli_progress_end(void);
+
+/* Prints a JSON value on stdout and drops the reference. NULL counts as out of memory. */
+dw_status cli_print_json(json_t *value, dw_error *error);
+
+/* From this call on, the first SIGINT or SIGTERM only sets cli_interrupted(). */
+void cli_catch_interrupts(void);
+bool cli_interrupted(void);

@@ -1,0 +1,8 @@
+tools_sources = run_command(list_sources, '.', '^(main|viewer_main).c', check: true).stdout().split()
+
+tools_uses = [server, zstd, fftw]
+tools = declare_dependency(
+  link_whole: static_library('tools', tools_sources, dependencies: tools_uses,
+                             gnu_symbol_visibility: 'hidden'),
+  dependencies: tools_uses,
+)
