@@ -1,0 +1,107 @@
+#include "proto/control.h"
+
+#include <string.h>
+
+#include "common/error.h"
+
+_Static_assert(sizeof(dw_transcript) == 80, "the transcript is signed as it lies in memory");
+
+void dw_transcript_init(dw_transcript *transcript, const uint8_t *fingerprint) {
+    *transcript = (dw_transcript){.label = "depthwire proof"};
+    if (fingerprint)
+        memcpy(transcript->fingerprint, fingerprint, DW_FINGERPRINT_SIZE);
+}
+
+bool dw_secrets_equal(const uint8_t *a, const uint8_t *b, size_t size) {
+    volatile uint8_t difference = 0;
+    for (size_t i = 0; i < size; i++)
+        difference |= a[i] ^ b[i];
+    return difference == 0;
+}
+
+static dw_status copy_text(char *to, size_t capacity, const char *text, dw_error *error) {
+    if (!text)
+        text = "";
+    size_t length = strlen(text);
+    if (length >= capacity)
+        return dw_fail(error, DW_ERROR_USAGE, "'%.24s...' is too long: the limit is %zu characters",
+                       text, capacity - 1);
+    memcpy(to, text, length + 1);
+    return DW_OK;
+}
+
+dw_status dw_wish_set(dw_wish *wish, const dw_choice *choice, dw_error *error) {
+    dw_wish copy = {0};
+    if (choice) {
+        DW_TRY(copy_text(copy.profile, sizeof copy.profile, choice->profile, error));
+        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+            dw_pipeline *to = &copy.pipelines[stream];
+            DW_TRY(copy_text(to->filter, sizeof to->filter, choice->filters[stream], error));
+            DW_TRY(copy_text(to->codec, sizeof to->codec, choice->codecs[stream], error));
+        }
+    }
+    *wish = copy;
+    return DW_OK;
+}
+
+dw_choice dw_wish_choice(const dw_wish *wish) {
+    dw_choice choice = {.profile = wish->profile};
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        choice.filters[stream] = wish->pipelines[stream].filter;
+        choice.codecs[stream] = wish->pipelines[stream].codec;
+    }
+    return choice;
+}
+
+dw_status dw_request_set(dw_request *request, const dw_source_options *options, dw_error *error) {
+    *request = (dw_request){.streams = options->streams ? options->streams : DW_ALL_STREAMS,
+                            .complete = options->complete};
+    DW_TRY(copy_text(request->default_profile, sizeof request->default_profile,
+                     options->default_profile, error));
+    return dw_wish_set(&request->wish, &options->choice, error);
+}
+
+void dw_wish_layout(dw_fields *fields, void *record) {
+    dw_wish *wish = record;
+    DW_FIELD_TEXT(fields, wish->profile);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        DW_FIELD_TEXT(fields, wish->pipelines[stream].filter);
+        DW_FIELD_TEXT(fields, wish->pipelines[stream].codec);
+    }
+}
+
+void dw_request_layout(dw_fields *fields, void *record) {
+    dw_request *request = record;
+    DW_FIELD(fields, request->proof);
+    DW_FIELD(fields, request->streams);
+    dw_field_bool(fields, &request->complete);
+    DW_FIELD_TEXT(fields, request->default_profile);
+    dw_wish_layout(fields, &request->wish);
+}
+
+void dw_welcome_layout(dw_fields *fields, void *record) {
+    dw_welcome *welcome = record;
+    DW_FIELD(fields, welcome->proof);
+    DW_FIELD(fields, welcome->server_time_ns);
+    dw_field_bool(fields, &welcome->complete);
+}
+
+void dw_pong_layout(dw_fields *fields, void *record) {
+    dw_pong *pong = record;
+    DW_FIELD(fields, pong->client_time_ns);
+    DW_FIELD(fields, pong->server_time_ns);
+}
+
+void dw_remark_layout(dw_fields *fields, void *record) {
+    dw_remark *remark = record;
+    DW_FIELD(fields, remark->code);
+    DW_FIELD_TEXT(fields, remark->text);
+}
+
+void dw_nonce_layout(dw_fields *fields, void *record) {
+    dw_field_bytes(fields, record, DW_NONCE_SIZE);
+}
+
+void dw_number_layout(dw_fields *fields, void *record) {
+    dw_field_bytes(fields, record, sizeof(int64_t));
+}
