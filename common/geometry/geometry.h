@@ -1,0 +1,40 @@
+/* Real units: what the command and the viewers need beyond the public header.
+ *
+ * An image in DW_VIEW_COLOR has the depth image's size whatever the colour image's is. A source
+ * whose depth is not registered and that has no Kinect parameters gives no way to find that view:
+ * its two cameras are then taken to be one. */
+#pragma once
+
+#include "common/image.h"
+
+/* As dw_geometry_create, but dw_geometry_millimetres will count 1 / `units_per_metre`. A distance
+ * that does not fit in 16 bits becomes a hole. */
+dw_status dw_geometry_create_in(const dw_description *description, uint32_t units_per_metre,
+                                dw_geometry **geometry, dw_error *error);
+
+/* Whether DW_VIEW_COLOR is really the colour camera's. */
+bool dw_geometry_can_register(const dw_description *description);
+
+/* The camera of a depth image in that view. */
+dw_intrinsics dw_geometry_intrinsics(const dw_geometry *geometry, dw_view view);
+
+/* How many pixels of the colour image one of DW_VIEW_COLOR spans, across and down. */
+void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]);
+
+/* The same camera with `across` and `down` times as many pixels. */
+dw_intrinsics dw_intrinsics_scale(const dw_intrinsics *camera, double across, double down);
+
+/* ---- For a shader, which works in DW_VIEW_DEPTH ----
+ *
+ *     z = metres[depth(x, y)];                       0 for a hole
+ *     point = z * ((x - cx) / fx, (y - cy) / fy, 1);
+ *     colour = texture(color, map(x, y) + (parallax / z, 0));
+ */
+
+#define DW_DEPTH_VALUES 65536
+
+void dw_geometry_metres_table(const dw_geometry *geometry, float metres[DW_DEPTH_VALUES]);
+
+/* Writes two floats for each depth pixel, and returns the parallax. The colour image spans 0 to 1
+ * in both; a place outside it has no colour. */
+float dw_geometry_color_map(const dw_geometry *geometry, float *map);
