@@ -6,12 +6,13 @@
 #include "common/util.h"
 
 #define KINECT_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
+#define DEPTH_VALUES 65536
 #define MILLIMETRES_PER_METRE 1000
 
 /* The tables of a Kinect whose depth has yet to be registered. */
 typedef struct registration {
     uint32_t places[KINECT_PIXELS];
-    uint32_t readings[DW_DEPTH_VALUES];
+    uint32_t readings[DEPTH_VALUES];
     uint16_t warped[KINECT_PIXELS];
 } registration;
 
@@ -23,8 +24,8 @@ struct dw_geometry {
     dw_intrinsics cameras[2];   /* by dw_view */
     registration *registration; /* NULL when the two views are one */
 
-    uint16_t units[DW_DEPTH_VALUES]; /* for each depth value */
-    float rays[2][3 * DW_MAX_SIDE];  /* by dw_view */
+    uint16_t units[DEPTH_VALUES];   /* for each depth value */
+    float rays[2][3 * DW_MAX_SIDE]; /* by dw_view */
     uint16_t row[DW_MAX_SIDE];
 };
 
@@ -69,7 +70,7 @@ static dw_status check(const dw_description *description, dw_error *error) {
 
 /* One past the last depth value that can be a reading. */
 static unsigned value_count(const dw_geometry *geometry) {
-    return geometry->depth.pixel == DW_PIXEL_DISPARITY ? DW_DISPARITY_HOLE : DW_DEPTH_VALUES;
+    return geometry->depth.pixel == DW_PIXEL_DISPARITY ? DW_DISPARITY_HOLE : DEPTH_VALUES;
 }
 
 /* The distance of a depth value, to the nearest unit; 0 if it has none, or too many. */
@@ -223,37 +224,10 @@ dw_intrinsics dw_geometry_intrinsics(const dw_geometry *geometry, dw_view view) 
 
 void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]) {
     const dw_format *depth = &geometry->depth;
-    const dw_format *color = geometry->color.width && geometry->color.height ? &geometry->color : depth;
+    const dw_format *color =
+        geometry->color.width && geometry->color.height ? &geometry->color : depth;
     scale[0] = (double)color->width / depth->width;
     /* A Kinect's 1280x1024 and 640x488 pictures have extra rows at the bottom. */
     bool kinect = has_kinect_size(depth) && dw_kinect_is_plausible(&geometry->kinect);
     scale[1] = kinect ? scale[0] : (double)color->height / depth->height;
-}
-
-void dw_geometry_metres_table(const dw_geometry *geometry, float metres[DW_DEPTH_VALUES]) {
-    const dw_format *depth = &geometry->depth;
-    for (unsigned value = 0; value < DW_DEPTH_VALUES; value++) {
-        if (depth->pixel == DW_PIXEL_METRIC)
-            metres[value] = value == depth->hole ? 0 : (float)value / depth->units_per_metre;
-        else
-            metres[value] = (float)geometry->units[value] / geometry->units_per_metre;
-    }
-}
-
-float dw_geometry_color_map(const dw_geometry *geometry, float *map) {
-    size_t width = geometry->depth.width, height = geometry->depth.height;
-    double scale[2];
-    dw_geometry_color_scale(geometry, scale);
-    float across = 1.0F / width;
-    float down = geometry->color.height ? (float)scale[1] / geometry->color.height : 1.0F / height;
-    for (size_t y = 0; y < height; y++) {
-        float(*row)[2] = (float(*)[2])map + y * width;
-        if (geometry->registration)
-            dw_kinect_sight_row(&geometry->kinect, y, row);
-        for (size_t x = 0; x < width; x++) {
-            row[x][0] = (geometry->registration ? row[x][0] : x + 0.5F) * across;
-            row[x][1] = (geometry->registration ? row[x][1] : y + 0.5F) * down;
-        }
-    }
-    return geometry->registration ? (float)dw_kinect_parallax(&geometry->kinect) * across : 0;
 }

@@ -23,18 +23,3 @@ void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]);
 
 /* The same camera with `across` and `down` times as many pixels. */
 dw_intrinsics dw_intrinsics_scale(const dw_intrinsics *camera, double across, double down);
-
-/* ---- For a shader, which works in DW_VIEW_DEPTH ----
- *
- *     z = metres[depth(x, y)];                       0 for a hole
- *     point = z * ((x - cx) / fx, (y - cy) / fy, 1);
- *     colour = texture(color, map(x, y) + (parallax / z, 0));
- */
-
-#define DW_DEPTH_VALUES 65536
-
-void dw_geometry_metres_table(const dw_geometry *geometry, float metres[DW_DEPTH_VALUES]);
-
-/* Writes two floats for each depth pixel, and returns the parallax. The colour image spans 0 to 1
- * in both; a place outside it has no colour. */
-float dw_geometry_color_map(const dw_geometry *geometry, float *map);

@@ -110,10 +110,9 @@ static void project_row(const uint16_t *depth, uint32_t width, uint16_t hole, fl
         z = DW_SELECT((units == 0) | (units == hole), vf32_splat(NOT_A_NUMBER), z);
         /* Three vectors of output: each z is repeated for its point's coordinates. */
 #define PROJECT(n)                                                                                 \
-    vf32_store(points + 3 * x + (n),                                                               \
-               __builtin_shufflevector(z, z, EACH_LANE(THIRD, n)) *                                \
-                   DW_SELECT(((vi32){EACH_LANE(IS_Y, n)}), vf32_splat(down),                       \
-                             vf32_load(rays + 3 * x + (n))))
+    vf32_store(points + 3 * x + (n), __builtin_shufflevector(z, z, EACH_LANE(THIRD, n)) *          \
+                                         DW_SELECT(((vi32){EACH_LANE(IS_Y, n)}), vf32_splat(down), \
+                                                   vf32_load(rays + 3 * x + (n))))
         PROJECT(0);
         PROJECT(LANES);
         PROJECT(2 * LANES);

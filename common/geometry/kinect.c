@@ -9,10 +9,11 @@
 #define WARP_ONE (1 << 17) /* a pixel, in the warp's fixed point */
 
 const dw_kinect_parameters dw_kinect_nominal = {
-    .registration = {0,         1964,      56,        -26,       600,   6161,      -13, 2825,
-                     684,       5,         6434,      10062,     130801, 0,        0,   170,
-                     136,       2095986,   890,       763,       2096378, 134215474,
-                     134217093, 134216989, 134216925, 0,         134216984, 0,     134214659},
+    .registration = {0,         1964, 56,        -26,       600,       6161,
+                     -13,       2825, 684,       5,         6434,      10062,
+                     130801,    0,    0,         170,       136,       2095986,
+                     890,       763,  2096378,   134215474, 134217093, 134216989,
+                     134216925, 0,    134216984, 0,         134214659},
     .emitter_distance = 7.5F,
     .color_distance = 2.3F,
     .reference_distance = 120,
@@ -35,7 +36,8 @@ bool dw_kinect_is_plausible(const dw_kinect_parameters *kinect) {
 /* ---- Distance ---- */
 
 uint16_t dw_kinect_millimetres(const dw_kinect_parameters *kinect, unsigned disparity) {
-    double pixels = (disparity - DISPARITIES_PER_PIXEL * kinect->const_shift) / DISPARITIES_PER_PIXEL;
+    double pixels =
+        (disparity - DISPARITIES_PER_PIXEL * kinect->const_shift) / DISPARITIES_PER_PIXEL;
     double offset = (pixels - PIXEL_OFFSET) * kinect->reference_pixel_size;
     double reference = kinect->reference_distance, room = kinect->emitter_distance - offset;
     if (disparity >= DW_DISPARITY_HOLE || !(room > 0))
@@ -67,12 +69,9 @@ int32_t dw_kinect_shift(const dw_kinect_parameters *kinect, unsigned millimetres
     double baseline = centimetres_to_pixels(kinect, kinect->color_distance);
     double reference = centimetres_to_pixels(kinect, kinect->reference_distance);
     double distance = millimetres * pixels_per_millimetre(kinect);
-    double shift = (baseline * (distance - reference) / distance + PIXEL_OFFSET) * DW_KINECT_SUBPIXELS;
+    double shift =
+        (baseline * (distance - reference) / distance + PIXEL_OFFSET) * DW_KINECT_SUBPIXELS;
     return within(shift, INT32_MIN, INT32_MAX) ? (int32_t)shift : INT32_MIN;
-}
-
-double dw_kinect_parallax(const dw_kinect_parameters *kinect) {
-    return -centimetres_to_pixels(kinect, kinect->color_distance) * kinect->reference_distance / 100;
 }
 
 /* ---- The warp ---- */
@@ -124,7 +123,8 @@ static cubic row_curve(const dw_kinect_parameters *kinect, const axis *terms, un
 }
 
 /* Where each pixel of a row goes, in units of 1 / WARP_ONE. */
-static void warp(const dw_kinect_parameters *kinect, unsigned y, int64_t moved[DW_KINECT_WIDTH][2]) {
+static void warp(const dw_kinect_parameters *kinect, unsigned y,
+                 int64_t moved[DW_KINECT_WIDTH][2]) {
     cubic across = row_curve(kinect, &axes[0], y), down = row_curve(kinect, &axes[1], y);
     for (int64_t x = 0; x < DW_KINECT_WIDTH; x++) {
         moved[x][0] = across.value + (x + 1) * WARP_ONE;
@@ -146,31 +146,30 @@ void dw_kinect_warp_row(const dw_kinect_parameters *kinect, unsigned y,
     }
 }
 
-void dw_kinect_sight_row(const dw_kinect_parameters *kinect, unsigned y,
-                         float points[DW_KINECT_WIDTH][2]) {
+/* ---- Intrinsics ---- */
+
+typedef struct point {
+    double x, y;
+} point;
+
+/* Where the colour image shows a depth pixel that is infinitely far. */
+static point sight(const dw_kinect_parameters *kinect, unsigned x, unsigned y) {
     int64_t moved[DW_KINECT_WIDTH][2];
     warp(kinect, y, moved);
-    double far_shift = centimetres_to_pixels(kinect, kinect->color_distance) + PIXEL_OFFSET;
-    for (unsigned x = 0; x < DW_KINECT_WIDTH; x++) {
-        points[x][0] = (float)((double)moved[x][0] / WARP_ONE + far_shift);
-        points[x][1] = (float)((double)moved[x][1] / WARP_ONE - kinect->start_lines);
-    }
+    double shift = centimetres_to_pixels(kinect, kinect->color_distance) + PIXEL_OFFSET;
+    /* Registration rounds down, so the middle of a colour pixel is at a half. */
+    return (point){(double)moved[x][0] / WARP_ONE + shift - 0.5,
+                   (double)moved[x][1] / WARP_ONE - kinect->start_lines - 0.5};
 }
-
-/* ---- Intrinsics ---- */
 
 /* The device does not state the colour camera's intrinsics, but the warp holds them: it is nearly
  * a change of scale and centre. */
 static dw_intrinsics color_intrinsics(const dw_kinect_parameters *kinect, double depth_focal) {
     enum { X = DW_KINECT_WIDTH / 2, Y = DW_KINECT_HEIGHT / 2, REACH = 200 };
-    float top[DW_KINECT_WIDTH][2], middle[DW_KINECT_WIDTH][2], bottom[DW_KINECT_WIDTH][2];
-    dw_kinect_sight_row(kinect, Y - REACH, top);
-    dw_kinect_sight_row(kinect, Y, middle);
-    dw_kinect_sight_row(kinect, Y + REACH, bottom);
-    double across = (middle[X + REACH][0] - middle[X - REACH][0]) / (2.0 * REACH);
-    double down = (bottom[X][1] - top[X][1]) / (2.0 * REACH);
-    dw_intrinsics found = {depth_focal * across, depth_focal * down, middle[X][0] - 0.5,
-                           middle[X][1] - 0.5};
+    double across = (sight(kinect, X + REACH, Y).x - sight(kinect, X - REACH, Y).x) / (2 * REACH);
+    double down = (sight(kinect, X, Y + REACH).y - sight(kinect, X, Y - REACH).y) / (2 * REACH);
+    point centre = sight(kinect, X, Y);
+    dw_intrinsics found = {depth_focal * across, depth_focal * down, centre.x, centre.y};
     bool sound = within(across, 0.5, 2) && within(down, 0.5, 2) &&
                  within(found.cx, 0, DW_KINECT_WIDTH) && within(found.cy, 0, DW_KINECT_HEIGHT);
     return sound ? found : (dw_intrinsics){depth_focal, depth_focal, X, Y};

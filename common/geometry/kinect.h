@@ -60,10 +60,3 @@ int32_t dw_kinect_shift(const dw_kinect_parameters *kinect, unsigned millimetres
 #define DW_KINECT_OUTSIDE (2 * DW_KINECT_WIDTH * DW_KINECT_SUBPIXELS)
 void dw_kinect_warp_row(const dw_kinect_parameters *kinect, unsigned y,
                         int32_t places[DW_KINECT_WIDTH][2]);
-
-/* The same without rounding or bounds: the point (x, y) of the colour image, whose first pixel
- * spans 0 to 1, that shows each pixel when it is infinitely far. At a distance of z metres, x is
- * greater by dw_kinect_parallax() / z. */
-void dw_kinect_sight_row(const dw_kinect_parameters *kinect, unsigned y,
-                         float points[DW_KINECT_WIDTH][2]);
-double dw_kinect_parallax(const dw_kinect_parameters *kinect);

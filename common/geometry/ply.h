@@ -1,0 +1,11 @@
+/* A cloud of points as a binary PLY file in memory. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+size_t dw_ply_bound(size_t count);
+
+/* `points` are as dw_geometry_points gives them, and holes are left out. `rgb` has three bytes for
+ * each, or is NULL. `file` holds dw_ply_bound(count) bytes; returns how many were used. */
+size_t dw_ply_write(const float *points, const uint8_t *rgb, size_t count, uint8_t *file);
