@@ -37,6 +37,11 @@ bool dw_format_equal(const dw_format *a, const dw_format *b);
  * fill in, or NULL when out of memory. */
 void *dw_image_take(dw_image *image, dw_pool *pool, const dw_format *format);
 
+/* The same for an image made from `original`, whose times it gets. */
+void *dw_image_derive(dw_image *image, dw_pool *pool, const dw_format *format,
+                      const dw_image *original);
+void dw_image_copy_times(dw_image *to, const dw_image *from);
+
 /* Another reference to the same pixels. */
 dw_image dw_image_share(const dw_image *image);
 

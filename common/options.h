@@ -8,9 +8,10 @@
 typedef struct dw_option {
     const char *name;
     const char *help;
-    double fallback, min, max;
-    bool fractional;            /* up to three decimals; otherwise a whole number */
-    const char *const *choices; /* NULL-terminated words in place of a number: the value is an index */
+    double fallback, min, max; /* none negative; the fallback is within the range */
+    bool fractional;           /* up to three decimals; otherwise a whole number */
+    const char *const
+        *choices; /* NULL-terminated words in place of a number: the value is an index */
 } dw_option;
 
 /* What the parser and --help know of a stage or a codec. It is the first member of both types. */
@@ -25,6 +26,13 @@ typedef struct dw_setting {
     const dw_syntax *syntax;
     double values[DW_MAX_OPTIONS];
 } dw_setting;
+
+unsigned dw_syntax_option_count(const dw_syntax *syntax);
+
+/* Append one value, or all that are allowed ("0 to 255", "haar, cdf53"), to the string in `text`.
+ */
+bool dw_option_append_value(const dw_option *option, double value, char *text, size_t capacity);
+void dw_option_append_allowed(const dw_option *option, char *text, size_t capacity);
 
 /* Parses the `length` bytes at `text` against a NULL-terminated table, ignoring letter case and
  * blanks around words. The message quotes the wrong word, and calls the rows `kind`. */

@@ -25,4 +25,8 @@ dw_status dw_pipeline_make(dw_stream stream, const char *filter, const char *cod
                            dw_pipeline *pipeline, dw_error *error);
 
 bool dw_pipeline_equal(const dw_pipeline *a, const dw_pipeline *b);
+bool dw_stream_info_equal(const dw_stream_info *a, const dw_stream_info *b);
+
+/* Whether the choice says anything about this stream, or about any. */
+bool dw_choice_names(const dw_choice *choice, dw_stream stream);
 bool dw_choice_is_empty(const dw_choice *choice);

@@ -48,7 +48,8 @@ typedef enum dw_status {
     DW_ERROR_MEMORY = 12
 } dw_status;
 
-/* Filled in by a call that fails: one line that names the cause and, if there is one, the remedy. */
+/* Filled in by a call that fails: one line that names the cause and, if there is one, the remedy.
+ */
 typedef struct dw_error {
     dw_status status;
     char message[512];
@@ -151,7 +152,8 @@ typedef struct dw_pipeline {
 typedef struct dw_stream_info {
     dw_format format;
     dw_pipeline pipeline;
-    int32_t max_error; /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's */
+    int32_t
+        max_error; /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's */
 } dw_stream_info;
 
 typedef struct dw_description {
@@ -197,7 +199,7 @@ typedef struct dw_source_options {
     const char *default_profile;
 
     uint64_t frames; /* end after this many */
-    double seconds;  /* end after this much device time */
+    double seconds;  /* end after this long: by the clock for a server, else by device time */
 
     /* Recordings, folders and the demo scene. */
     double start; /* seconds to pass over */
@@ -210,7 +212,7 @@ typedef struct dw_source_options {
 
     /* Servers. */
     const char *token; /* NULL: from the link, DEPTHWIRE_TOKEN or the configuration folder */
-    bool complete;     /* a slow reader gets a queue, where by default it skips to the newest frame */
+    bool complete; /* a slow reader gets a queue, where by default it skips to the newest frame */
     bool no_reconnect; /* a lost connection is an error */
 
     /* Called from inside open and read, on the caller's thread. */

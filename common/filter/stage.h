@@ -22,7 +22,7 @@ typedef struct dw_stage_traits {
     dw_format carried;
     int32_t max_error; /* as in dw_stream_info */
     bool steady;       /* most samples will equal those of the previous output */
-    bool idle;         /* with these options the stage changes nothing, so the chain leaves it out */
+    bool idle; /* with these options the stage changes nothing, so the chain leaves it out */
 } dw_stage_traits;
 
 #define DW_MAX_CARRIED_SIDE (4 * DW_MAX_SIDE + 256)

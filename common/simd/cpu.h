@@ -2,7 +2,8 @@
  *
  * A file named *_kernels.c is compiled once for each level of the target, and defines a table:
  *     const dw_foo_kernels DW_KERNEL_TABLE(dw_foo) = {...};
- * Its header says DW_DECLARE_KERNELS(dw_foo), and users fetch DW_KERNELS(dw_foo) when they set up. */
+ * Its header says DW_DECLARE_KERNELS(dw_foo), and users fetch DW_KERNELS(dw_foo) when they set up.
+ */
 #pragma once
 
 #include "depthwire.h"

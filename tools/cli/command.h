@@ -14,8 +14,9 @@ typedef struct cli_option {
     bool *flag;
     const char **text;
     uint64_t *count; /* a whole number from min to max */
-    double *number;  /* from min to max */
-    int *choice;     /* the index of one of the words of `value`, which is "a|b|c" */
+    uint32_t *small_count;
+    double *number; /* from min to max */
+    int *choice;    /* the index of one of the words of `value`, which is "a|b|c" */
     dw_status (*parse)(const char *value, dw_error *error);
 
     double min, max;
@@ -36,5 +37,9 @@ typedef struct cli_command {
     dw_status (*run)(char **operands, dw_error *error);
 } cli_command;
 
-/* Parses the arguments after the command's name and runs it. Returns the exit status. */
+/* False unless all of `text` is a number from min to max. */
+bool cli_parse_number(const char *text, double min, double max, double *number);
+
+/* Parses the arguments from argv[1] on, and runs the command. Returns the exit status. SIGPIPE and
+ * SIGXFSZ are ignored from here on, so restore them before running another program. */
 int cli_command_main(const cli_command *command, int argc, char **argv);

@@ -1,0 +1,135 @@
+#include "common/buffer.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "common/util.h"
+
+/* A burst, such as a recorder's queue, must not stay allocated for ever. */
+#define MAX_IDLE_BUFFERS 64U
+
+struct dw_pool {
+    _Atomic(dw_buffer *) idle;
+    atomic_uint idle_count;
+    atomic_uint holders; /* the owner, and each buffer that is out */
+};
+
+/* Lies just before the slack that precedes the data. */
+struct dw_buffer {
+    void *allocation;
+    size_t capacity;
+    dw_pool *pool;
+    dw_buffer *next_idle;
+    atomic_uint references;
+};
+
+#define DATA_OFFSET (sizeof(dw_buffer) + DW_BUFFER_SLACK)
+
+static dw_buffer *allocate(size_t capacity) {
+    const size_t overhead = DATA_OFFSET + 2 * DW_BUFFER_SLACK;
+    uint8_t *allocation = capacity <= SIZE_MAX - overhead ? calloc(1, capacity + overhead) : NULL;
+    if (!allocation)
+        return NULL;
+    size_t padding = -(uintptr_t)(allocation + DATA_OFFSET) % DW_BUFFER_SLACK;
+    dw_buffer *buffer = (dw_buffer *)(allocation + padding);
+    buffer->allocation = allocation;
+    buffer->capacity = capacity;
+    return buffer;
+}
+
+void *dw_buffer_data(const dw_buffer *buffer) {
+    return (uint8_t *)buffer + DATA_OFFSET;
+}
+
+static void push_idle(dw_pool *pool, dw_buffer *first, dw_buffer *last) {
+    dw_buffer *head = atomic_load(&pool->idle);
+    do
+        last->next_idle = head;
+    while (!atomic_compare_exchange_weak(&pool->idle, &head, first));
+}
+
+/* Takes the whole list and gives back the rest, since popping one node would risk ABA. */
+static dw_buffer *pop_idle(dw_pool *pool) {
+    dw_buffer *first = atomic_exchange(&pool->idle, NULL);
+    if (!first)
+        return NULL;
+    dw_buffer *last = first;
+    while (last->next_idle)
+        last = last->next_idle;
+    if (last != first)
+        push_idle(pool, first->next_idle, last);
+    atomic_fetch_sub(&pool->idle_count, 1);
+    return first;
+}
+
+static void free_idle(dw_pool *pool) {
+    for (dw_buffer *buffer; (buffer = pop_idle(pool));)
+        free(buffer->allocation);
+}
+
+static void drop_holder(dw_pool *pool) {
+    if (atomic_fetch_sub(&pool->holders, 1) > 1)
+        return;
+    free_idle(pool);
+    free(pool);
+}
+
+dw_pool *dw_pool_create(void) {
+    dw_pool *pool = calloc(1, sizeof *pool);
+    if (pool)
+        atomic_init(&pool->holders, 1);
+    return pool;
+}
+
+void dw_pool_destroy(dw_pool *pool) {
+    if (!pool)
+        return;
+    /* Looking full makes the buffers still out free themselves. */
+    atomic_fetch_add(&pool->idle_count, MAX_IDLE_BUFFERS);
+    free_idle(pool);
+    drop_holder(pool);
+}
+
+dw_buffer *dw_pool_take(dw_pool *pool, size_t size) {
+    dw_buffer *buffer = pop_idle(pool);
+    if (buffer && buffer->capacity < size) {
+        size = DW_MAX(size, buffer->capacity + buffer->capacity / 2);
+        free(buffer->allocation);
+        buffer = NULL;
+    }
+    if (!buffer && !(buffer = allocate(size)))
+        return NULL;
+    buffer->pool = pool;
+    atomic_store(&buffer->references, 1);
+    atomic_fetch_add(&pool->holders, 1);
+    return buffer;
+}
+
+dw_buffer *dw_buffer_retain(dw_buffer *buffer) {
+    if (buffer)
+        atomic_fetch_add(&buffer->references, 1);
+    return buffer;
+}
+
+void dw_buffer_release(dw_buffer *buffer) {
+    if (!buffer || atomic_fetch_sub(&buffer->references, 1) > 1)
+        return;
+    dw_pool *pool = buffer->pool;
+    if (atomic_fetch_add(&pool->idle_count, 1) < MAX_IDLE_BUFFERS) {
+        push_idle(pool, buffer, buffer);
+    } else {
+        atomic_fetch_sub(&pool->idle_count, 1);
+        free(buffer->allocation);
+    }
+    drop_holder(pool);
+}
+
+void *dw_scratch_create(size_t size) {
+    dw_buffer *buffer = allocate(size);
+    return buffer ? dw_buffer_data(buffer) : NULL;
+}
+
+void dw_scratch_destroy(void *scratch) {
+    if (scratch)
+        free(((dw_buffer *)((uint8_t *)scratch - DATA_OFFSET))->allocation);
+}

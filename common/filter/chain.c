@@ -1,0 +1,164 @@
+#include "common/filter/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/error.h"
+#include "common/image.h"
+#include "common/text.h"
+
+typedef struct stage {
+    const dw_stage_type *type;
+    void *state;
+    dw_format carried;
+    dw_pool *carried_pool;
+    dw_image previous;
+} stage;
+
+struct dw_chain {
+    dw_format format;
+    dw_stage_traits traits;
+    dw_pool *picture_pool;
+    stage *carrier; /* the last stage, if its inverse is left to the receiver */
+    unsigned count;
+    stage stages[DW_MAX_STAGES];
+};
+
+static dw_status parse(const char *text, dw_setting settings[DW_MAX_STAGES], unsigned *count,
+                       dw_error *error) {
+    *count = 0;
+    if (strcasecmp(text, "none") == 0)
+        return DW_OK;
+    for (const char *item = text;; item++) {
+        size_t length = strcspn(item, ",");
+        if (length == 0)
+            return dw_fail(error, DW_ERROR_USAGE,
+                           "the chain '%s' has an empty stage; name one, or say none", text);
+        if (*count == DW_MAX_STAGES)
+            return dw_fail(error, DW_ERROR_USAGE, "a chain has at most %d stages", DW_MAX_STAGES);
+        DW_TRY(
+            dw_setting_parse(item, length, dw_stage_table, "stage", &settings[(*count)++], error));
+        item += length;
+        if (!*item)
+            return DW_OK;
+    }
+}
+
+dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_error *error) {
+    dw_setting settings[DW_MAX_STAGES];
+    unsigned count;
+    DW_TRY(parse(text, settings, &count, error));
+    *spelt = '\0';
+    bool whole = count > 0 || dw_text_append(spelt, capacity, "none");
+    for (unsigned i = 0; whole && i < count; i++)
+        whole = dw_text_append(spelt, capacity, "%s", i ? "," : "") &&
+                dw_setting_append(&settings[i], spelt, capacity);
+    return whole ? DW_OK : dw_fail(error, DW_ERROR_USAGE, "the chain is too long; drop a stage");
+}
+
+static void close_stage(stage *stage) {
+    if (stage->state)
+        stage->type->destroy(stage->state);
+    dw_image_release(&stage->previous);
+    dw_pool_destroy(stage->carried_pool);
+    *stage = (struct stage){0};
+}
+
+static dw_status add_stage(dw_chain *chain, const dw_setting *setting, dw_workers *workers,
+                           dw_error *error) {
+    stage *stage = &chain->stages[chain->count];
+    stage->type = (const dw_stage_type *)setting->syntax;
+    dw_stage_setup setup = {chain->format, setting->values, workers};
+    dw_stage_traits traits = {.carried = chain->format, .max_error = DW_LOSSY};
+    dw_status status = stage->type->create(&setup, &stage->state, &traits, error);
+    if (status != DW_OK || traits.idle) {
+        close_stage(stage);
+        return status;
+    }
+    chain->count++;
+    chain->traits.max_error = dw_max_error_sum(chain->traits.max_error, traits.max_error);
+    chain->traits.steady |= traits.steady;
+    chain->traits.idle = false;
+    stage->carried = traits.carried;
+    stage->carried_pool = dw_pool_create();
+    return stage->carried_pool ? DW_OK : dw_fail_memory(error);
+}
+
+dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
+                          dw_workers *workers, dw_chain **chain, dw_error *error) {
+    dw_setting settings[DW_MAX_STAGES];
+    unsigned count;
+    DW_TRY(parse(text, settings, &count, error));
+    dw_chain *made = calloc(1, sizeof *made);
+    if (!made)
+        return dw_fail_memory(error);
+    made->format = *format;
+    made->traits = (dw_stage_traits){.carried = *format, .max_error = DW_EXACT, .idle = true};
+    made->picture_pool = dw_pool_create();
+
+    dw_status status = made->picture_pool ? DW_OK : dw_fail_memory(error);
+    for (unsigned i = 0; status == DW_OK && i < count; i++)
+        status = add_stage(made, &settings[i], workers, error);
+    if (status != DW_OK) {
+        dw_chain_destroy(made);
+        return status;
+    }
+    if (carry && made->count > 0 && made->stages[made->count - 1].type->inverse) {
+        made->carrier = &made->stages[made->count - 1];
+        made->traits.carried = made->carrier->carried;
+    }
+    *chain = made;
+    return DW_OK;
+}
+
+void dw_chain_destroy(dw_chain *chain) {
+    if (!chain)
+        return;
+    for (unsigned i = 0; i < chain->count; i++)
+        close_stage(&chain->stages[i]);
+    dw_pool_destroy(chain->picture_pool);
+    free(chain);
+}
+
+const dw_stage_traits *dw_chain_traits(const dw_chain *chain) {
+    return &chain->traits;
+}
+
+/* This and run_inverse replace `image` with the stage's result. */
+static dw_status run_forward(stage *stage, dw_image *image, dw_error *error) {
+    dw_image input = *image;
+    void *output = dw_image_derive(image, stage->carried_pool, &stage->carried, &input);
+    if (output) {
+        stage->type->forward(stage->state, &input, stage->previous.pixels, output);
+        dw_image_release(&stage->previous);
+        stage->previous = dw_image_share(image);
+    }
+    dw_image_release(&input);
+    return output ? DW_OK : dw_fail_memory(error);
+}
+
+static dw_status run_inverse(dw_chain *chain, stage *stage, dw_image *image, dw_error *error) {
+    dw_image carried = *image;
+    void *pixels = dw_image_derive(image, chain->picture_pool, &chain->format, &carried);
+    if (pixels)
+        stage->type->inverse(stage->state, carried.pixels, pixels);
+    dw_image_release(&carried);
+    return pixels ? DW_OK : dw_fail_memory(error);
+}
+
+dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output, dw_error *error) {
+    *output = dw_image_share(input);
+    for (stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        DW_TRY(run_forward(stage, output, error));
+        if (stage->type->inverse && stage != chain->carrier)
+            DW_TRY(run_inverse(chain, stage, output, error));
+    }
+    return DW_OK;
+}
+
+dw_status dw_chain_invert(dw_chain *chain, const dw_image *carried, dw_image *output,
+                          dw_error *error) {
+    *output = dw_image_share(carried);
+    return chain->carrier ? run_inverse(chain, chain->carrier, output, error) : DW_OK;
+}

@@ -1,0 +1,93 @@
+#include "tools/cli/console.h"
+
+#include <signal.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/error.h"
+
+#define TERMINAL_INTERVAL_NS (100 * DW_NS_PER_MS)
+#define LOG_INTERVAL_NS (5 * DW_NS_PER_SECOND)
+
+/* Both are guarded by the lock of stderr. */
+static bool progress_showing;
+static int64_t next_progress_ns;
+
+static atomic_bool interrupted;
+
+void cli_progress_end(void) {
+    flockfile(stderr);
+    if (progress_showing)
+        fputs("\r\033[K", stderr);
+    progress_showing = false;
+    funlockfile(stderr);
+}
+
+void cli_say(const char *format, ...) {
+    char line[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    flockfile(stderr);
+    cli_progress_end();
+    fprintf(stderr, "depthwire: %s\n", line);
+    funlockfile(stderr);
+}
+
+static void show_progress(const char *line, bool terminal) {
+    struct winsize window = {0};
+    if (!terminal) {
+        fprintf(stderr, "%s\n", line);
+        return;
+    }
+    /* A line that wraps could not be overwritten. */
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
+    fprintf(stderr, "\r%.*s\033[K", window.ws_col - 1, line);
+    progress_showing = true;
+}
+
+void cli_progress(const char *format, ...) {
+    int64_t now_ns = dw_clock_monotonic_ns();
+    flockfile(stderr);
+    if (now_ns >= next_progress_ns) {
+        char line[512];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(line, sizeof line, format, arguments);
+        va_end(arguments);
+        bool terminal = isatty(STDERR_FILENO);
+        if (terminal || next_progress_ns)
+            show_progress(line, terminal);
+        next_progress_ns = now_ns + (terminal ? TERMINAL_INTERVAL_NS : LOG_INTERVAL_NS);
+    }
+    funlockfile(stderr);
+}
+
+dw_status cli_print_json(json_t *value, dw_error *error) {
+    if (!value)
+        return dw_fail_memory(error);
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    putchar('\n');
+    json_decref(value);
+    return DW_OK;
+}
+
+static void note_interrupt(int signal) {
+    (void)signal;
+    atomic_store(&interrupted, true);
+}
+
+void cli_catch_interrupts(void) {
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool cli_interrupted(void) {
+    return atomic_load(&interrupted);
+}

@@ -1,0 +1,91 @@
+#include "tools/cli/help.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "common/codec/codec.h"
+#include "common/filter/stage.h"
+#include "common/profile.h"
+#include "common/text.h"
+#include "tools/cli/source_options.h"
+
+#define LABEL_WIDTH 26
+#define TEXT_WIDTH 70
+
+static void print_row(const char *label, const char *text) {
+    /* Two spaces after the label, however long, are how help2man and people tell it from the text.
+     */
+    printf("  %-*s  ", LABEL_WIDTH, label);
+    while (strlen(text) > TEXT_WIDTH) {
+        const char *space = memrchr(text, ' ', TEXT_WIDTH);
+        if (!space)
+            break;
+        printf("%.*s\n%*s", (int)(space - text), text, LABEL_WIDTH + 4, "");
+        text = space + 1;
+    }
+    puts(text);
+}
+
+static void print_options(const cli_option *options) {
+    for (const cli_option *option = options; option && option->name; option++) {
+        char label[128] = "";
+        dw_text_append(label, sizeof label, "--%s%s%s", option->name, option->value ? " " : "",
+                       option->value ? option->value : "");
+        print_row(label, option->help);
+    }
+}
+
+static void print_syntax(const dw_syntax *syntax) {
+    print_row(syntax->name, syntax->summary);
+    for (unsigned i = 0; i < dw_syntax_option_count(syntax); i++) {
+        const dw_option *option = &syntax->options[i];
+        char label[64] = "", text[512] = "";
+        dw_text_append(label, sizeof label, "  :%s=", option->name);
+        dw_option_append_value(option, option->fallback, label, sizeof label);
+        dw_text_append(text, sizeof text, "%s (", option->help);
+        dw_option_append_allowed(option, text, sizeof text);
+        dw_text_append(text, sizeof text, ")");
+        print_row(label, text);
+    }
+}
+
+static void print_profile(const dw_profile *profile) {
+    char text[512] = "";
+    dw_text_append(text, sizeof text, "%s", profile->summary);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        bool filtered = strcmp(profile->filters[stream], "none") != 0;
+        dw_text_append(text, sizeof text, "; %s %s%s%s", stream == DW_DEPTH ? "depth" : "colour",
+                       filtered ? profile->filters[stream] : "", filtered ? " + " : "",
+                       profile->codecs[stream]);
+    }
+    print_row(profile->name, text);
+}
+
+void cli_print_pipeline_help(void) {
+    puts("\nProfiles:");
+    for (const dw_profile *profile = dw_profiles; profile->name; profile++)
+        print_profile(profile);
+    puts("\nStages, with their defaults (a CHAIN is STAGE:OPTION=VALUE,STAGE... or none):");
+    for (const dw_syntax *const *stage = dw_stage_table; *stage; stage++)
+        print_syntax(*stage);
+    puts("\nCodecs, with their defaults:");
+    for (const dw_syntax *const *codec = dw_codec_table; *codec; codec++)
+        print_syntax(*codec);
+}
+
+void cli_print_help(const cli_command *command) {
+    const char *operands = command->operands ? command->operands : "";
+    printf("Usage: depthwire %s [OPTIONS]%s%s\n\n%s\n", command->name, *operands ? " " : "",
+           operands, command->summary);
+    if (command->details)
+        printf("\n%s\n", command->details);
+    puts("\nOptions:");
+    print_options(command->options);
+    print_row("--help", "show this text");
+    if (command->reads_source) {
+        puts("\nSource options:");
+        print_options(cli_source_options);
+    }
+    if (command->reads_source || command->lists_stages)
+        cli_print_pipeline_help();
+}

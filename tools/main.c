@@ -1,0 +1,76 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "common/util.h"
+#include "tools/cli/command.h"
+#include "tools/cli/console.h"
+#include "tools/cli/help.h"
+
+#define COMMANDS(X)                                                                                \
+    X(serve)                                                                                       \
+    X(view)                                                                                        \
+    X(record)                                                                                      \
+    X(export)                                                                                      \
+    X(run)                                                                                         \
+    X(info)                                                                                        \
+    X(measure)                                                                                     \
+    X(bench)                                                                                       \
+    X(filter)                                                                                      \
+    X(discover)                                                                                    \
+    X(doctor)                                                                                      \
+    X(token)
+
+#define DECLARE(name) extern const cli_command cli_command_##name __attribute__((weak));
+#define LIST(name) &cli_command_##name,
+
+COMMANDS(DECLARE)
+
+static const cli_command *const commands[] = {COMMANDS(LIST)};
+
+static void print_overview(void) {
+    puts("Usage: depthwire COMMAND [OPTIONS]\n\n"
+         "Plug a Kinect into one machine and use it from any other.\n\n"
+         "Commands:");
+    for (size_t i = 0; i < DW_COUNT(commands); i++)
+        if (commands[i])
+            printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+    puts("\nSources:\n"
+         "  kinect, kinect:N, kinect:SERIAL  a Kinect on this machine\n"
+         "  tcp://HOST[:PORT]                a server, or the link that it printed\n"
+         "  FILE.dwr                         a recording\n"
+         "  FOLDER                           a fakenect dump, a TUM folder, or 16-bit PNG or PGM\n"
+         "  demo, demo:WIDTHxHEIGHT          a generated scene");
+    cli_print_pipeline_help();
+    puts("\n'depthwire COMMAND --help' lists a command's options.");
+}
+
+static bool is_help(const char *word) {
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
+}
+
+int main(int argc, char **argv) {
+    if (argc < 2) {
+        cli_say("name a command, as in 'depthwire serve demo'; see 'depthwire --help'");
+        return CLI_EXIT_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        printf("depthwire %s\n", dw_version());
+        return CLI_EXIT_OK;
+    }
+    bool help = is_help(argv[1]);
+    if (help && argc == 2) {
+        print_overview();
+        return CLI_EXIT_OK;
+    }
+    const char *name = argv[help ? 2 : 1];
+    for (size_t i = 0; i < DW_COUNT(commands); i++) {
+        if (!commands[i] || strcmp(name, commands[i]->name) != 0)
+            continue;
+        if (!help)
+            return cli_command_main(commands[i], argc - 1, argv + 1);
+        cli_print_help(commands[i]);
+        return CLI_EXIT_OK;
+    }
+    cli_say("there is no command '%s'; see 'depthwire --help'", name);
+    return CLI_EXIT_USAGE;
+}
