@@ -66,12 +66,12 @@ if with_command
   subdir('tools')
   depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
 endif
+if with_library and fs.exists('client/python/meson.build')
+  subdir('client/python')
+endif
 foreach part : ['client/freenect', 'client/viewer', 'packaging']
   if with_command and fs.exists(part / 'meson.build')
     subdir(part)
   endif
 endforeach
-if with_library and fs.exists('client/python/meson.build')
-  subdir('client/python')
-endif
 subdir('tests')

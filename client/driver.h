@@ -23,6 +23,7 @@ typedef struct dw_driver_ops {
     dw_decoder *(*decoder)(dw_driver *driver, dw_stream stream);
     /* For a driver whose pipeline runs at the far end. The choice has been checked. */
     dw_status (*choose)(dw_driver *driver, const dw_choice *choice, dw_error *error);
+    dw_status (*select)(dw_driver *driver, unsigned streams, dw_error *error);
     void (*request_key)(dw_driver *driver);
 
     /* Values have been checked. */

@@ -9,3 +9,12 @@ client = declare_dependency(
 
 libdepthwire = shared_library('depthwire', dependencies: client, version: meson.project_version(),
                               install: with_command)
+
+scene = absent
+web_assets = []
+if with_command and fs.exists('viewer/scene/meson.build')
+  subdir('viewer/scene')
+endif
+if websockets.found() and fs.exists('web/meson.build')
+  subdir('web')
+endif

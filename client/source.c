@@ -95,6 +95,12 @@ dw_status dw_source_choose(dw_source *source, const dw_choice *choice, dw_error 
     return source->driver->ops->choose(source->driver, choice, error);
 }
 
+dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error) {
+    if (!source->driver->ops->select)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "only a server's streams can be changed");
+    return source->driver->ops->select(source->driver, streams, error);
+}
+
 static dw_status recode(dw_source *source, dw_frame *frame, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_stream_info *input = &source->driver->description.streams[stream];

@@ -25,5 +25,8 @@ dw_workers *dw_source_workers(dw_source *source);
  * until the next call that reads, seeks or chooses. */
 dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream);
 
+/* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */
+dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error);
+
 /* Asks for key packets soon, where that can be asked: for streams that cannot be rekeyed. */
 void dw_source_request_key(dw_source *source);

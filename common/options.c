@@ -25,7 +25,7 @@ static span trim(span word) {
 /* Cuts off what comes before the separator. With no separator, `rest->text` becomes NULL. */
 static span cut(span *rest, char separator) {
     span head = *rest;
-    const char *found = memchr(head.text, separator, head.length);
+    const char *found = memchr(head.text, separator, (unsigned)head.length);
     *rest = (span){0};
     if (found) {
         int length = (int)(found - head.text);
@@ -129,7 +129,7 @@ dw_status dw_setting_parse(const char *text, size_t length, const dw_syntax *con
     char names[LIST_CAPACITY] = "";
     for (; *table && !is_word(name, (*table)->name); table++)
         list_word(names, (*table)->name);
-    if (!*table && memchr(name.text, '=', name.length))
+    if (!*table && memchr(name.text, '=', (unsigned)name.length))
         return dw_fail(error, DW_ERROR_USAGE,
                        "'%.*s' is not a %s; an option follows its %s after a colon", name.length,
                        name.text, kind, kind);

@@ -6,7 +6,7 @@ if with_command
   criterion = dependency('criterion', required: get_option('tests'))
   if criterion.found()
     executable('unit-tests', run_command(list_sources, '^unit/', check: true).stdout().split(),
-               dependencies: [tools, criterion], build_by_default: false)
+               dependencies: [tools, scene, criterion], build_by_default: false)
   endif
 
   if get_option('fuzzers')

@@ -8,21 +8,21 @@
 #include "common/image.h"
 #include "common/text.h"
 
-typedef struct stage {
+typedef struct step {
     const dw_stage_type *type;
     void *state;
     dw_format carried;
     dw_pool *carried_pool;
     dw_image previous;
-} stage;
+} step;
 
 struct dw_chain {
     dw_format format;
     dw_stage_traits traits;
     dw_pool *picture_pool;
-    stage *carrier; /* the last stage, if its inverse is left to the receiver */
+    step *carrier; /* the last stage, if its inverse is left to the receiver */
     unsigned count;
-    stage stages[DW_MAX_STAGES];
+    step stages[DW_MAX_STAGES];
 };
 
 static dw_status parse(const char *text, dw_setting settings[DW_MAX_STAGES], unsigned *count,
@@ -57,17 +57,17 @@ dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_erro
     return whole ? DW_OK : dw_fail(error, DW_ERROR_USAGE, "the chain is too long; drop a stage");
 }
 
-static void close_stage(stage *stage) {
+static void close_stage(step *stage) {
     if (stage->state)
         stage->type->destroy(stage->state);
     dw_image_release(&stage->previous);
     dw_pool_destroy(stage->carried_pool);
-    *stage = (struct stage){0};
+    *stage = (step){0};
 }
 
 static dw_status add_stage(dw_chain *chain, const dw_setting *setting, dw_workers *workers,
                            dw_error *error) {
-    stage *stage = &chain->stages[chain->count];
+    step *stage = &chain->stages[chain->count];
     stage->type = (const dw_stage_type *)setting->syntax;
     dw_stage_setup setup = {chain->format, setting->values, workers};
     dw_stage_traits traits = {.carried = chain->format, .max_error = DW_LOSSY};
@@ -126,7 +126,7 @@ const dw_stage_traits *dw_chain_traits(const dw_chain *chain) {
 }
 
 /* This and run_inverse replace `image` with the stage's result. */
-static dw_status run_forward(stage *stage, dw_image *image, dw_error *error) {
+static dw_status run_forward(step *stage, dw_image *image, dw_error *error) {
     dw_image input = *image;
     void *output = dw_image_derive(image, stage->carried_pool, &stage->carried, &input);
     if (output) {
@@ -138,7 +138,7 @@ static dw_status run_forward(stage *stage, dw_image *image, dw_error *error) {
     return output ? DW_OK : dw_fail_memory(error);
 }
 
-static dw_status run_inverse(dw_chain *chain, stage *stage, dw_image *image, dw_error *error) {
+static dw_status run_inverse(dw_chain *chain, step *stage, dw_image *image, dw_error *error) {
     dw_image carried = *image;
     void *pixels = dw_image_derive(image, chain->picture_pool, &chain->format, &carried);
     if (pixels)
@@ -149,7 +149,7 @@ static dw_status run_inverse(dw_chain *chain, stage *stage, dw_image *image, dw_
 
 dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output, dw_error *error) {
     *output = dw_image_share(input);
-    for (stage *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+    for (step *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
         DW_TRY(run_forward(stage, output, error));
         if (stage->type->inverse && stage != chain->carrier)
             DW_TRY(run_inverse(chain, stage, output, error));
