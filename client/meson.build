@@ -1,8 +1,12 @@
 client_sources = run_command(list_sources, '.', '^(viewer|web|python|freenect)/', check: true).stdout().split()
 
 client_uses = [proto, uv, openssl, jansson, png]
+client_headers = []
+foreach used : client_uses
+  client_headers += used.partial_dependency(compile_args: true, includes: true)
+endforeach
 client = declare_dependency(
-  link_whole: static_library('client', client_sources, dependencies: client_uses,
+  link_whole: static_library('client', client_sources, dependencies: client_headers,
                              gnu_symbol_visibility: 'hidden'),
   dependencies: client_uses,
 )

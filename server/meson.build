@@ -1,8 +1,12 @@
 server_sources = run_command(list_sources, '.', '^$', check: true).stdout().split()
 
 server_uses = [client, freenect, avahi, websockets, cc.find_library('dl', required: false)]
+server_headers = []
+foreach used : server_uses
+  server_headers += used.partial_dependency(compile_args: true, includes: true)
+endforeach
 server = declare_dependency(
-  link_whole: static_library('server', server_sources, dependencies: server_uses,
+  link_whole: static_library('server', server_sources, dependencies: server_headers,
                              gnu_symbol_visibility: 'hidden'),
   dependencies: server_uses,
 )
