@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/error.h"
-#include "common/image.h"
+#include "common/geometry/kinect.h"
 #include "common/util.h"
 
 #define CAMERA_FILE_VERSION 1
@@ -86,14 +86,14 @@ static json_t *stream_to_json(const dw_description *description, dw_stream strea
 
 json_t *dw_camera_to_json(const dw_description *description) {
     const dw_calibration *calibration = &description->calibration;
-    bool raw = description->streams[DW_DEPTH].format.pixel == DW_PIXEL_DISPARITY;
+    bool from_kinect = dw_kinect_is_plausible(&calibration->kinect);
     return json_pack("{sisosfsosos{sssssbso*}}", "depthwire", CAMERA_FILE_VERSION, "name",
                      text_to_json(description->name), "frame_rate", description->frame_rate,
                      "depth", stream_to_json(description, DW_DEPTH), "color",
                      stream_to_json(description, DW_COLOR), "calibration", "origin",
                      ORIGINS[calibration->origin], "scale_origin",
                      ORIGINS[calibration->scale_origin], "registered", calibration->registered,
-                     "kinect", raw ? kinect_to_json(&calibration->kinect) : NULL);
+                     "kinect", from_kinect ? kinect_to_json(&calibration->kinect) : NULL);
 }
 
 static dw_status write_json(const char *folder, const char *name, json_t *value, dw_error *error) {

@@ -1,0 +1,243 @@
+/* The generated scene as a source. What stands still is rendered once; each frame adds what moves,
+ * and then the sensor's faults. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/demo/sensor.h"
+#include "client/driver.h"
+#include "common/clock.h"
+#include "common/demosaic.h"
+#include "common/error.h"
+#include "common/geometry/kinect.h"
+#include "common/util.h"
+
+#define FRAME_RATE 30
+#define TICKS_PER_FRAME 2000000
+#define BAND_ROWS 32
+
+typedef struct view {
+    bool wanted;
+    dw_demo_camera camera;
+    dw_pool *pool;
+    int16_t *still_nearness;
+    uint8_t *still_mosaic; /* colour only */
+    dw_sighting *still;
+    dw_sighting moving[DW_SCENE_MOVING_COUNT];
+} view;
+
+typedef struct demo {
+    dw_driver driver;
+    dw_workers *workers;
+    int width, height;
+    view views[DW_STREAM_COUNT];
+    bool warm; /* the sensor is set up and the still pictures are drawn */
+    dw_demo_sensor sensor;
+    uint8_t *mosaic;
+    void *pixels[DW_STREAM_COUNT]; /* of the frame being made */
+} demo;
+
+static int band_end(const demo *self, unsigned band) {
+    return DW_MIN((int)(band + 1) * BAND_ROWS, self->height);
+}
+
+static void run_bands(demo *self, dw_task *task) {
+    dw_workers_run(self->workers, DW_DIVIDE_UP(self->height, BAND_ROWS), task, self);
+}
+
+static void draw_still_band(void *context, unsigned band, unsigned thread) {
+    (void)thread;
+    demo *self = context;
+    for (view *seen = self->views; seen < self->views + DW_STREAM_COUNT; seen++)
+        for (int y = band * BAND_ROWS; seen->wanted && y < band_end(self, band); y++) {
+            size_t start = (size_t)y * self->width;
+            dw_render_row(&seen->camera, seen->still, dw_scene_still_count, y,
+                          seen->still_nearness + start,
+                          seen->still_mosaic ? seen->still_mosaic + start : NULL);
+        }
+}
+
+static void warm_up(demo *self) {
+    const dw_description *description = &self->driver.description;
+    dw_format format = description->streams[DW_DEPTH].format;
+    format.width = self->width;
+    dw_demo_sensor_init(&self->sensor, &format, description->calibration.intrinsics[DW_DEPTH].fx);
+    run_bands(self, draw_still_band);
+    self->warm = true;
+}
+
+static void draw_row(demo *self, dw_stream stream, int y) {
+    const view *seen = &self->views[stream];
+    size_t start = (size_t)y * self->width;
+    int16_t padded[DW_MAX_SIDE + 2], *nearness = padded + 1;
+    uint8_t *mosaic = stream == DW_COLOR ? self->mosaic + start : NULL;
+    memcpy(nearness, seen->still_nearness + start, self->width * sizeof *nearness);
+    if (mosaic)
+        memcpy(mosaic, seen->still_mosaic + start, self->width);
+    dw_render_row(&seen->camera, seen->moving, DW_SCENE_MOVING_COUNT, y, nearness, mosaic);
+    if (mosaic)
+        dw_demo_sense_color(&self->sensor, self->driver.position, y, mosaic);
+    else
+        dw_demo_sense_depth(&self->sensor, self->driver.position, y, nearness,
+                            (uint16_t *)self->pixels[DW_DEPTH] + start);
+}
+
+static void draw_band(void *context, unsigned band, unsigned thread) {
+    (void)thread;
+    demo *self = context;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (int y = band * BAND_ROWS; self->views[stream].wanted && y < band_end(self, band); y++)
+            draw_row(self, stream, y);
+}
+
+static void demosaic_band(void *context, unsigned band, unsigned thread) {
+    (void)thread;
+    demo *self = context;
+    int first = band * BAND_ROWS;
+    dw_demosaic_rows(self->mosaic, self->width, self->height, first, band_end(self, band) - first,
+                     (uint8_t *)self->pixels[DW_COLOR] + (size_t)first * self->width * 3);
+}
+
+static int64_t time_of(uint64_t index) {
+    return dw_ticks_to_ns((int64_t)index * TICKS_PER_FRAME);
+}
+
+static dw_status demo_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
+    (void)timeout_ms;
+    demo *self = (demo *)driver;
+    if (!self->warm)
+        warm_up(self);
+    dw_solid moving[DW_SCENE_MOVING_COUNT];
+    dw_scene_moving((double)driver->position / FRAME_RATE, moving);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        view *seen = &self->views[stream];
+        if (!seen->wanted)
+            continue;
+        dw_image *image = &frame->images[stream];
+        self->pixels[stream] =
+            dw_image_take(image, seen->pool, &driver->description.streams[stream].format);
+        if (!self->pixels[stream]) {
+            dw_frame_release(frame);
+            return dw_fail_memory(error);
+        }
+        image->device_time_ns = time_of(driver->position);
+        for (int i = 0; i < DW_SCENE_MOVING_COUNT; i++)
+            seen->moving[i] = dw_sight(&seen->camera, &moving[i]);
+    }
+    run_bands(self, draw_band);
+    if (self->views[DW_COLOR].wanted)
+        run_bands(self, demosaic_band);
+    frame->sequence = driver->position++;
+    return DW_OK;
+}
+
+static dw_status demo_seek(dw_driver *driver, uint64_t index, dw_error *error) {
+    if (index > UINT32_MAX)
+        return dw_fail(error, DW_ERROR_LIMIT, "the demo can seek up to frame %u", UINT32_MAX);
+    driver->position = index;
+    return DW_OK;
+}
+
+static dw_status demo_locate(dw_driver *driver, int64_t offset_ns, uint64_t *index,
+                             dw_error *error) {
+    (void)driver, (void)error;
+    *index = offset_ns > 0 ? DW_DIVIDE_UP(dw_ns_to_ticks(offset_ns), TICKS_PER_FRAME) : 0;
+    return DW_OK;
+}
+
+static void demo_close(dw_driver *driver) {
+    demo *self = (demo *)driver;
+    for (view *seen = self->views; seen < self->views + DW_STREAM_COUNT; seen++) {
+        dw_pool_destroy(seen->pool);
+        free(seen->still_nearness);
+        free(seen->still_mosaic);
+        free(seen->still);
+    }
+    free(self->mosaic);
+    free(self);
+}
+
+/* "demo" is a Kinect. Any given size is a camera that registers its own depth, in millimetres. */
+static dw_status describe(const char *name, dw_description *description, dw_error *error) {
+    dw_format *depth = &description->streams[DW_DEPTH].format;
+    dw_format *color = &description->streams[DW_COLOR].format;
+    dw_calibration *calibration = &description->calibration;
+    *description = (dw_description){"demo scene", .frame_rate = FRAME_RATE, .seekable = true};
+    *calibration = dw_kinect_calibration(&dw_kinect_nominal, NULL);
+    *depth = (dw_format){DW_PIXEL_DISPARITY, DW_KINECT_WIDTH, DW_KINECT_HEIGHT,
+                         .hole = DW_DISPARITY_HOLE};
+
+    const char *size = strchr(name, ':');
+    if (size) {
+        char *end;
+        long width = strtol(size + 1, &end, 10);
+        long height = *end == 'x' || *end == 'X' ? strtol(end + 1, &end, 10) : 0;
+        if (*end || DW_MIN(width, height) < 1 || DW_MAX(width, height) > DW_MAX_SIDE)
+            return dw_fail(error, DW_ERROR_USAGE,
+                           "'%s' gives no size; write demo:WIDTHxHEIGHT, each from 1 to %d", name,
+                           DW_MAX_SIDE);
+        *depth = (dw_format){DW_PIXEL_METRIC, width, height, 1000};
+        double zoom = DW_MAX((double)width / DW_KINECT_WIDTH, (double)height / DW_KINECT_HEIGHT);
+        double focal = calibration->intrinsics[DW_DEPTH].fx * zoom;
+        dw_intrinsics lens = {focal, focal, (width - 1) / 2.0, (height - 1) / 2.0};
+        *calibration = (dw_calibration){DW_CALIBRATION_DEVICE, DW_CALIBRATION_DEVICE, {lens, lens},
+                                        .registered = true};
+    }
+    *color = (dw_format){DW_PIXEL_RGB, depth->width, depth->height};
+    return DW_OK;
+}
+
+/* How far to the right of the depth camera a stream's camera is, in metres. */
+static float camera_offset(const dw_calibration *calibration, dw_stream stream) {
+    if (stream == DW_DEPTH || calibration->registered)
+        return 0;
+    /* Registration counts parallax in the depth camera's pixels. */
+    return calibration->kinect.color_distance / 100 * calibration->intrinsics[DW_DEPTH].fx /
+           calibration->intrinsics[DW_COLOR].fx;
+}
+
+static bool view_init(demo *self, dw_stream stream) {
+    const dw_description *description = &self->driver.description;
+    const dw_calibration *calibration = &description->calibration;
+    size_t count = (size_t)self->width * self->height;
+    view *seen = &self->views[stream];
+    seen->wanted = true;
+    seen->camera = dw_demo_camera_make(&calibration->intrinsics[stream],
+                                       &description->streams[stream].format,
+                                       camera_offset(calibration, stream));
+    seen->pool = dw_pool_create();
+    seen->still_nearness = calloc(count, sizeof *seen->still_nearness);
+    seen->still = calloc(dw_scene_still_count, sizeof *seen->still);
+    if (!seen->pool || !seen->still_nearness || !seen->still)
+        return false;
+    for (size_t i = 0; i < dw_scene_still_count; i++)
+        seen->still[i] = dw_sight(&seen->camera, &dw_scene_still[i]);
+    if (stream == DW_DEPTH)
+        return true;
+    seen->still_mosaic = calloc(count, 1);
+    self->mosaic = malloc(count);
+    return seen->still_mosaic && self->mosaic;
+}
+
+dw_status dw_demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+    static const dw_driver_ops ops = {demo_read, demo_close, demo_seek, demo_locate};
+    dw_description description;
+    DW_TRY(describe(setup->name, &description, error));
+    demo *self = calloc(1, sizeof *self);
+    if (!self)
+        return dw_fail_memory(error);
+    self->driver = (dw_driver){&ops, description};
+    self->workers = setup->workers;
+    self->width = description.streams[DW_DEPTH].format.width;
+    self->height = description.streams[DW_DEPTH].format.height;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        if (!(setup->options->streams & DW_STREAM_BIT(stream))) {
+            self->driver.description.streams[stream] = (dw_stream_info){0};
+        } else if (!view_init(self, stream)) {
+            demo_close(&self->driver);
+            return dw_fail_memory(error);
+        }
+    }
+    *driver = &self->driver;
+    return DW_OK;
+}

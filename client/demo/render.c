@@ -1,0 +1,193 @@
+#include "client/demo/render.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "common/util.h"
+
+#define CAMERA_HEIGHT 1.1F
+#define NEAREST 0.3F /* metres; nothing comes closer to the camera */
+#define MISS 0.0F
+
+/* The camera looks down by 12 degrees. */
+static const dw_vec RIGHT = {1, 0, 0}, DOWN = {0, -0.9781F, -0.2079F},
+                    AHEAD = {0, -0.2079F, 0.9781F};
+static const dw_vec TO_LIGHT = {-0.36F, 0.78F, -0.512F};
+
+dw_demo_camera dw_demo_camera_make(const dw_intrinsics *lens, const dw_format *format,
+                                   float offset) {
+    return (dw_demo_camera){{offset, CAMERA_HEIGHT, 0}, *lens, format->width, format->height};
+}
+
+/* Its length along the camera's axis is 1, so distances along it are depths. */
+static dw_vec ray_through(const dw_demo_camera *camera, int x, int y) {
+    const dw_intrinsics *lens = &camera->lens;
+    return dw_vec_step(dw_vec_step(AHEAD, RIGHT, (x - lens->cx) / lens->fx), DOWN,
+                       (y - lens->cy) / lens->fy);
+}
+
+/* ---- Where to look for a solid ---- */
+
+static dw_pixel_area area_of_box(const dw_demo_camera *camera, dw_vec centre, dw_vec reach) {
+    float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
+    for (int corner = 0; corner < 8; corner++) {
+        dw_vec side = {corner & 1 ? reach.x : -reach.x, corner & 2 ? reach.y : -reach.y,
+                       corner & 4 ? reach.z : -reach.z};
+        dw_vec at = dw_vec_step(dw_vec_step(centre, side, 1), camera->position, -1);
+        float depth = fmaxf(dw_vec_dot(at, AHEAD), NEAREST);
+        float x = dw_vec_dot(at, RIGHT) / depth * camera->lens.fx + camera->lens.cx;
+        float y = dw_vec_dot(at, DOWN) / depth * camera->lens.fy + camera->lens.cy;
+        left = fminf(left, x), right = fmaxf(right, x + 1);
+        top = fminf(top, y), bottom = fmaxf(bottom, y + 1);
+    }
+    return (dw_pixel_area){DW_MAX(left, 0), DW_MIN(right, camera->width), DW_MAX(top, 0),
+                           DW_MIN(bottom, camera->height)};
+}
+
+/* A shadow is a round or oval patch: further off, wider and fainter the higher its solid is. */
+static void place_shadow(const dw_solid *solid, dw_vec *centre, dw_vec *reach) {
+    float height = solid->centre.y, blur = 0.08F + 0.12F * height;
+    *centre = (dw_vec){solid->centre.x + 0.3F * height, 0, solid->centre.z + 0.2F * height};
+    *reach = (dw_vec){solid->reach.x * 1.4F + blur, 0, solid->reach.z * 1.4F + blur};
+}
+
+static dw_vec turned(dw_vec vector, float angle) {
+    float sine = sinf(angle), cosine = cosf(angle);
+    return (dw_vec){vector.x * cosine - vector.z * sine, vector.y,
+                    vector.x * sine + vector.z * cosine};
+}
+
+dw_sighting dw_sight(const dw_demo_camera *camera, const dw_solid *solid) {
+    dw_vec bounds = solid->reach, none = {0};
+    if (solid->shape == DW_SHAPE_BOX && solid->turn != 0)
+        bounds.x = bounds.z = hypotf(bounds.x, bounds.z);
+    dw_sighting seen = {
+        .solid = *solid,
+        .eye = turned(dw_vec_step(camera->position, solid->centre, -1), solid->turn),
+        .light = turned(TO_LIGHT, solid->turn),
+        .ray = turned(ray_through(camera, 0, 0), solid->turn),
+        .ray_across = turned(dw_vec_step(none, RIGHT, 1 / camera->lens.fx), solid->turn),
+        .ray_down = turned(dw_vec_step(none, DOWN, 1 / camera->lens.fy), solid->turn),
+        .body = area_of_box(camera, solid->centre, bounds),
+    };
+    if (solid->shape != DW_SHAPE_WALL) {
+        dw_vec centre, reach;
+        place_shadow(solid, &centre, &reach);
+        seen.shadow = area_of_box(camera, centre, reach);
+    }
+    return seen;
+}
+
+/* ---- Shapes: each gives the distance along a ray, or MISS ---- */
+
+static float hit_wall(dw_vec eye, dw_vec ray, dw_vec reach, dw_vec *normal) {
+    bool level = reach.y == 0;
+    *normal = level ? (dw_vec){0, 1, 0} : (dw_vec){0, 0, -1};
+    return level ? -eye.y / ray.y : -eye.z / ray.z;
+}
+
+/* Narrows the span of distances to those between two parallel faces. True if it now starts later. */
+static bool clip(float eye, float ray, float reach, float *enter, float *leave) {
+    float middle = -eye / ray, half = reach / fabsf(ray);
+    bool later = middle - half > *enter;
+    *enter = later ? middle - half : *enter;
+    *leave = DW_MIN(middle + half, *leave);
+    return later;
+}
+
+static float hit_box(dw_vec eye, dw_vec ray, dw_vec reach, dw_vec *normal) {
+    float enter = 0, leave = INFINITY;
+    *normal = (dw_vec){copysignf(1, eye.x), 0, 0};
+    clip(eye.x, ray.x, reach.x, &enter, &leave);
+    if (clip(eye.y, ray.y, reach.y, &enter, &leave))
+        *normal = (dw_vec){0, copysignf(1, eye.y), 0};
+    if (clip(eye.z, ray.z, reach.z, &enter, &leave))
+        *normal = (dw_vec){0, 0, copysignf(1, eye.z)};
+    return enter < leave ? enter : MISS;
+}
+
+static float hit_round(dw_vec eye, dw_vec ray, float radius, dw_vec *normal, float *leave) {
+    float square = dw_vec_dot(ray, ray), along = dw_vec_dot(eye, ray);
+    float inside = along * along - square * (dw_vec_dot(eye, eye) - radius * radius);
+    if (inside <= 0)
+        return MISS;
+    float half = sqrtf(inside), enter = (-along - half) / square;
+    *leave = (-along + half) / square;
+    *normal = dw_vec_step((dw_vec){0}, dw_vec_step(eye, ray, enter), 1 / radius);
+    return enter;
+}
+
+static float hit_column(dw_vec eye, dw_vec ray, dw_vec reach, dw_vec *normal) {
+    float leave = 0;
+    float enter =
+        hit_round((dw_vec){eye.x, 0, eye.z}, (dw_vec){ray.x, 0, ray.z}, reach.x, normal, &leave);
+    if (clip(eye.y, ray.y, reach.y, &enter, &leave))
+        *normal = (dw_vec){0, copysignf(1, eye.y), 0};
+    return enter < leave ? enter : MISS;
+}
+
+static float hit(const dw_sighting *seen, dw_vec ray, dw_vec *normal) {
+    float leave;
+    switch (seen->solid.shape) {
+    case DW_SHAPE_WALL:
+        return hit_wall(seen->eye, ray, seen->solid.reach, normal);
+    case DW_SHAPE_BOX:
+        return hit_box(seen->eye, ray, seen->solid.reach, normal);
+    case DW_SHAPE_COLUMN:
+        return hit_column(seen->eye, ray, seen->solid.reach, normal);
+    default:
+        return hit_round(seen->eye, ray, seen->solid.reach.x, normal, &leave);
+    }
+}
+
+/* ---- Rows ---- */
+
+/* The one channel that the mosaic has at a pixel. */
+static float bayer_channel(dw_vec color, int x, int y) {
+    return (x ^ y) & 1 ? (y & 1 ? color.z : color.x) : color.y;
+}
+
+static void draw_body(const dw_sighting *seen, int y, int16_t *nearness, uint8_t *mosaic) {
+    const dw_solid *solid = &seen->solid;
+    dw_vec first_ray = dw_vec_step(seen->ray, seen->ray_down, y);
+    for (int x = seen->body.left; x < seen->body.right; x++) {
+        dw_vec ray = dw_vec_step(first_ray, seen->ray_across, x), normal = {0};
+        float depth = hit(seen, ray, &normal);
+        if (depth < NEAREST || depth * nearness[x] >= DW_NEARNESS_AT_ONE_METRE)
+            continue;
+        nearness[x] = (int16_t)(DW_NEARNESS_AT_ONE_METRE / depth);
+        if (!mosaic)
+            continue;
+        dw_vec color =
+            solid->pattern ? solid->pattern(dw_vec_step(seen->eye, ray, depth)) : solid->color;
+        float light = 0.66F + 0.34F * dw_vec_dot(normal, seen->light);
+        mosaic[x] = (uint8_t)(bayer_channel(color, x, y) * light);
+    }
+}
+
+static void draw_shadow(const dw_demo_camera *camera, const dw_sighting *seen, int y,
+                        const int16_t *nearness, uint8_t *mosaic) {
+    dw_vec centre, reach, ray = ray_through(camera, 0, y);
+    place_shadow(&seen->solid, &centre, &reach);
+    /* The camera is level, so the floor is equally far all along a row. */
+    float depth = -camera->position.y / ray.y;
+    int floor_nearness = (int)(DW_NEARNESS_AT_ONE_METRE / depth);
+    dw_vec at = dw_vec_step(dw_vec_step(camera->position, ray, depth), centre, -1);
+    float ahead = at.z / reach.z, across = at.x / reach.x;
+    float step = depth / camera->lens.fx / reach.x, darkest = 0.6F / (1 + seen->solid.centre.y);
+    for (int x = seen->shadow.left; x < seen->shadow.right; x++) {
+        float aside = across + step * x, cover = 1 - aside * aside - ahead * ahead;
+        if (cover > 0 && abs(nearness[x] - floor_nearness) <= 1)
+            mosaic[x] = (uint8_t)(mosaic[x] * (1 - darkest * cover * cover * (3 - 2 * cover)));
+    }
+}
+
+void dw_render_row(const dw_demo_camera *camera, const dw_sighting *sightings, size_t count, int y,
+                   int16_t *nearness, uint8_t *mosaic) {
+    for (const dw_sighting *seen = sightings; seen < sightings + count; seen++) {
+        if (y >= seen->body.top && y < seen->body.bottom)
+            draw_body(seen, y, nearness, mosaic);
+        if (mosaic && y >= seen->shadow.top && y < seen->shadow.bottom)
+            draw_shadow(camera, seen, y, nearness, mosaic);
+    }
+}
