@@ -1,0 +1,102 @@
+#include "common/filter/median_kernels.h"
+
+#include "common/simd/vector.h"
+
+#define WIDEST_BAND 65534.0F
+
+#if DW_VECTOR_BYTES
+
+static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
+                       size_t size) {
+    vu8 radius = vu8_splat(band->radius);
+    for (size_t at = 0; at < size; at += DW_VECTOR_BYTES) {
+        vu8 now = vu8_load((const uint8_t *)input + at), old = vu8_load((const uint8_t *)held + at);
+        vu8 distance = vu8_max(now, old) - vu8_min(now, old);
+        vu8_store((uint8_t *)output + at, DW_SELECT(distance <= radius, old, now));
+    }
+}
+
+DW_INLINE vu32 grown(vu32 values, vf32 growth) {
+    vf32 real = __builtin_convertvector((vi32)values, vf32);
+    /* Positive floats are ordered as their bits are. */
+    vi32 capped = vi32_min((vi32)(real * real * growth), (vi32)vf32_splat(WIDEST_BAND));
+    return (vu32) __builtin_convertvector((vf32)capped, vi32);
+}
+
+DW_INLINE vu16 metric_band(vu16 values, vu16 radius, vf32 growth) {
+    vu32 even = grown((vu32)values & 0xffff, growth), odd = grown((vu32)values >> 16, growth);
+    return vu16_max((vu16)(even | odd << 16) + 1, radius);
+}
+
+DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t *input,
+                          const uint16_t *held, uint16_t *output, size_t count) {
+    vu16 radius = vu16_splat(band->radius), hole = vu16_splat(band->hole);
+    vf32 growth = vf32_splat(band->growth);
+    for (size_t i = 0; i < count; i += DW_LANES(uint16_t)) {
+        vu16 now = vu16_load(input + i), old = vu16_load(held + i);
+        vu16 reach = metric ? metric_band(now, radius, growth) : radius;
+        vu16 distance = vu16_max(now, old) - vu16_min(now, old);
+        vi16 keep = (distance <= reach) & (now != hole) & (old != hole);
+        vu16_store(output + i, DW_SELECT(keep, old, now));
+    }
+}
+
+static void let_through(const uint8_t *mask, const uint8_t *input, uint8_t *output, size_t size) {
+    for (size_t at = 0; at < size; at += DW_VECTOR_BYTES)
+        vu8_store(output + at,
+                  DW_SELECT(vu8_load(mask + at), vu8_load(input + at), vu8_load(output + at)));
+}
+
+#else
+
+static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
+                       size_t size) {
+    uint8_t radius = band->radius;
+    for (size_t i = 0; i < size; i++) {
+        uint8_t now = ((const uint8_t *)input)[i], old = ((const uint8_t *)held)[i];
+        uint8_t distance = DW_MAX(now, old) - DW_MIN(now, old);
+        ((uint8_t *)output)[i] = distance <= radius ? old : now;
+    }
+}
+
+DW_INLINE uint16_t metric_band(float value, uint16_t radius, float growth) {
+    float grown = value * value * growth;
+    uint16_t reach = (uint16_t)DW_MIN(grown, WIDEST_BAND) + 1;
+    return DW_MAX(reach, radius);
+}
+
+DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t *input,
+                          const uint16_t *held, uint16_t *output, size_t count) {
+    uint16_t radius = band->radius, hole = band->hole;
+    float growth = band->growth;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t now = input[i], old = held[i];
+        uint16_t reach = metric ? metric_band(now, radius, growth) : radius;
+        uint16_t distance = DW_MAX(now, old) - DW_MIN(now, old);
+        output[i] = (distance <= reach) & (now != hole) & (old != hole) ? old : now;
+    }
+}
+
+static void let_through(const uint8_t *mask, const uint8_t *input, uint8_t *output, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        output[i] = (input[i] & mask[i]) | (output[i] & ~mask[i]);
+}
+
+#endif
+
+static void hold_disparity(const dw_dead_band *band, const void *input, const void *held,
+                           void *output, size_t size) {
+    hold_depth(band, false, input, held, output, size / 2);
+}
+
+static void hold_metric(const dw_dead_band *band, const void *input, const void *held, void *output,
+                        size_t size) {
+    hold_depth(band, true, input, held, output, size / 2);
+}
+
+const dw_median_kernels DW_KERNEL_TABLE(dw_median) = {
+    .hold_bytes = hold_bytes,
+    .hold_disparity = hold_disparity,
+    .hold_metric = hold_metric,
+    .let_through = let_through,
+};
