@@ -5,15 +5,14 @@
 #include "common/geometry/kinect.h"
 #include "common/util.h"
 
-#define KINECT_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
 #define DEPTH_VALUES 65536
 #define MILLIMETRES_PER_METRE 1000
 
 /* The tables of a Kinect whose depth has yet to be registered. */
 typedef struct registration {
-    uint32_t places[KINECT_PIXELS];
+    uint32_t places[DW_KINECT_PIXELS];
     uint32_t readings[DEPTH_VALUES];
-    uint16_t warped[KINECT_PIXELS];
+    uint16_t warped[DW_KINECT_PIXELS];
 } registration;
 
 struct dw_geometry {
@@ -36,14 +35,10 @@ dw_intrinsics dw_intrinsics_scale(const dw_intrinsics *camera, double across, do
                            camera->cy * down + (down - 1) / 2};
 }
 
-static bool has_kinect_size(const dw_format *format) {
-    return format->width == DW_KINECT_WIDTH && format->height == DW_KINECT_HEIGHT;
-}
-
 bool dw_geometry_can_register(const dw_description *description) {
     const dw_calibration *calibration = &description->calibration;
     return calibration->registered || (dw_kinect_is_plausible(&calibration->kinect) &&
-                                       has_kinect_size(&description->streams[DW_DEPTH].format));
+                                       dw_format_has_kinect_size(&description->streams[DW_DEPTH].format));
 }
 
 /* ---- Setting up ---- */
@@ -228,6 +223,6 @@ void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]) {
         geometry->color.width && geometry->color.height ? &geometry->color : depth;
     scale[0] = (double)color->width / depth->width;
     /* A Kinect's 1280x1024 and 640x488 pictures have extra rows at the bottom. */
-    bool kinect = has_kinect_size(depth) && dw_kinect_is_plausible(&geometry->kinect);
+    bool kinect = dw_format_has_kinect_size(depth) && dw_kinect_is_plausible(&geometry->kinect);
     scale[1] = kinect ? scale[0] : (double)color->height / depth->height;
 }

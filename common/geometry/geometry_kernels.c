@@ -3,7 +3,6 @@
 #include "common/geometry/kinect.h"
 #include "common/simd/vector.h"
 
-#define KINECT_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
 #define COLUMN_MASK ((1 << DW_PLACE_COLUMN_BITS) - 1)
 #define NOT_A_NUMBER __builtin_nanf("")
 
@@ -88,15 +87,15 @@ static void aim_row(const uint16_t *depth, const uint32_t *readings, const uint3
 
 static void warp(const uint16_t *depth, const uint32_t *readings, const uint32_t *places,
                  uint16_t *warped) {
-    __builtin_memset(warped, 0, KINECT_PIXELS * sizeof *warped);
-    for (int32_t first = 0; first < KINECT_PIXELS; first += DW_KINECT_WIDTH) {
+    __builtin_memset(warped, 0, DW_KINECT_PIXELS * sizeof *warped);
+    for (int32_t first = 0; first < DW_KINECT_PIXELS; first += DW_KINECT_WIDTH) {
         _Alignas(64) int32_t targets[DW_KINECT_WIDTH], values[DW_KINECT_WIDTH];
         aim_row(depth + first, readings, places + first, first, targets, values);
 #pragma GCC unroll 4
         for (unsigned x = 0; x < DW_KINECT_WIDTH; x++)
             keep_nearest(warped + targets[x], (uint16_t)values[x]);
     }
-    for (unsigned i = 0; i < KINECT_PIXELS; i++)
+    for (unsigned i = 0; i < DW_KINECT_PIXELS; i++)
         warped[i] = -warped[i];
 }
 

@@ -33,6 +33,21 @@ bool dw_kinect_is_plausible(const dw_kinect_parameters *kinect) {
            within(kinect->reference_pixel_size, 0.001, 10) && within(kinect->const_shift, 0, 2048);
 }
 
+dw_kinect_parameters dw_kinect_imitate(double focal_length) {
+    dw_kinect_parameters kinect = {
+        .reference_distance = dw_kinect_nominal.reference_distance,
+        .const_shift = dw_kinect_nominal.const_shift,
+    };
+    /* The warp adds a pixel to each axis. */
+    kinect.registration[DW_KINECT_DX_START] = -DW_KINECT_SUBPIXELS;
+    kinect.registration[DW_KINECT_DY_START] = -DW_KINECT_SUBPIXELS;
+    /* Raw values depend only on the ratio of these two. */
+    kinect.reference_pixel_size = (float)(kinect.reference_distance / (2 * focal_length));
+    kinect.emitter_distance = dw_kinect_nominal.emitter_distance * kinect.reference_pixel_size /
+                              dw_kinect_nominal.reference_pixel_size;
+    return kinect;
+}
+
 /* ---- Distance ---- */
 
 uint16_t dw_kinect_millimetres(const dw_kinect_parameters *kinect, unsigned disparity) {

@@ -34,8 +34,18 @@ typedef enum dw_kinect_term {
 /* The parts of a pixel that shifts and warped columns count. */
 #define DW_KINECT_SUBPIXELS 256
 
+#define DW_KINECT_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
+
+static inline bool dw_format_has_kinect_size(const dw_format *format) {
+    return format->width == DW_KINECT_WIDTH && format->height == DW_KINECT_HEIGHT;
+}
+
 /* A typical device. */
 extern const dw_kinect_parameters dw_kinect_nominal;
+
+/* A device with the typical raw values and this focal length in pixels, whose registration moves
+ * nothing: for passing other cameras off as a Kinect. */
+dw_kinect_parameters dw_kinect_imitate(double focal_length);
 
 /* Whether the distances are positive and in a range that a camera could have. */
 bool dw_kinect_is_plausible(const dw_kinect_parameters *kinect);

@@ -1,0 +1,75 @@
+/* A cloud of points for each frame. With colour, the points are those that the colour camera sees,
+ * so that each has its own colour. */
+#include "common/geometry/ply.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/error.h"
+#include "common/util.h"
+#include "tools/export/files.h"
+
+static dw_status plan(exporter *export, dw_error *error) {
+    if (!export_has(export, DW_DEPTH))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "points need depth, and the source has none");
+    export_match_color(export, EXPORT_MILLIMETRES);
+    if (export_has(export, DW_COLOR))
+        export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
+    return DW_OK;
+}
+
+static size_t point_count(const exporter *export) {
+    const dw_format *depth = &export->source.streams[DW_DEPTH].format;
+    return (size_t)depth->width * depth->height;
+}
+
+/* The points, their colours, and the file. */
+static size_t scratch_size(const exporter *export) {
+    size_t count = point_count(export);
+    return 3 * count * sizeof(float) + 3 * count + dw_ply_bound(count);
+}
+
+/* The colour image at the depth image's size; NULL if the frame has none. */
+static const uint8_t *point_colors(const exporter *export, export_job *job, uint8_t *resized) {
+    const uint8_t *rgb = export_pixels(export, job, DW_COLOR);
+    const dw_format *to = &export->source.streams[DW_DEPTH].format;
+    const dw_format *from = &export->source.streams[DW_COLOR].format;
+    if (!rgb || (from->width == to->width && from->height == to->height))
+        return rgb;
+    double scale[2];
+    dw_geometry_color_scale(job->geometry, scale);
+    for (size_t y = 0; y < to->height; y++) {
+        size_t row = DW_MIN((size_t)((y + 0.5) * scale[1]), from->height - 1);
+        for (size_t x = 0; x < to->width; x++)
+            memcpy(resized + 3 * (y * to->width + x),
+                   rgb + 3 * (row * from->width + (size_t)((x + 0.5) * scale[0])), 3);
+    }
+    return resized;
+}
+
+static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+    const uint16_t *depth = job->frame.images[DW_DEPTH].pixels;
+    size_t count = point_count(export);
+    float *points = (float *)job->scratch;
+    uint8_t *colors = (uint8_t *)(points + 3 * count), *file = colors + 3 * count;
+    if (depth)
+        dw_geometry_points(job->geometry, depth, export->view, points);
+    size_t size = dw_ply_write(points, point_colors(export, job, colors), depth ? count : 0, file);
+
+    char name[EXPORT_NAME_SIZE];
+    snprintf(name, sizeof name, "frame-%06" PRIu64 ".ply", job->index);
+    return export_save(export, export->to_folder ? name : NULL, file, size, error);
+}
+
+static const export_pattern patterns[] = {{".", "frame-[0-9]*.ply"}, {0}};
+
+const export_format export_ply = {
+    .name = "ply",
+    .patterns = patterns,
+    .streams = true,
+    .suffix = ".ply",
+    .one_frame_a_file = true,
+    .plan = plan,
+    .scratch_size = scratch_size,
+    .convert = convert,
+};

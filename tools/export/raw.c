@@ -1,0 +1,56 @@
+/* Images back to back: a file for each stream, or one stream to a pipe. */
+#include "client/camera_file.h"
+#include "client/frame_table.h"
+#include "common/error.h"
+#include "tools/export/files.h"
+
+#define DEPTH_FILE "depth.u16"
+#define COLOR_FILE "color.rgb"
+
+typedef struct raw_state {
+    FILE *streams[DW_STREAM_COUNT];
+} raw_state;
+
+static dw_status plan(exporter *export, dw_error *error) {
+    if (!export->to_folder && export_has(export, DW_DEPTH) && export_has(export, DW_COLOR))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "a pipe takes one stream; add --streams depth or --streams color");
+    if (export->request.registered)
+        export->units_per_metre = EXPORT_MILLIMETRES;
+    if (export_has(export, DW_COLOR))
+        export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
+    return DW_OK;
+}
+
+static dw_status start(exporter *export, dw_error *error) {
+    static const char *const names[] = {DEPTH_FILE, COLOR_FILE};
+    raw_state *state = export->state;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (export_has(export, stream))
+            DW_TRY(export_open(export, export->to_folder ? names[stream] : NULL,
+                               &state->streams[stream], error));
+    return export->to_folder ? export_open_frame_table(export, error) : DW_OK;
+}
+
+static void commit(exporter *export, export_job *job) {
+    raw_state *state = export->state;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const void *pixels = export_pixels(export, job, stream);
+        if (pixels)
+            fwrite(pixels, 1, dw_format_size(&export->written.streams[stream].format),
+                   state->streams[stream]);
+    }
+}
+
+static const export_pattern patterns[] = {
+    {".", DEPTH_FILE}, {".", COLOR_FILE}, {".", DW_FRAME_TABLE_FILE}, {".", DW_CAMERA_FILE}, {0}};
+
+const export_format export_raw = {
+    .name = "raw",
+    .patterns = patterns,
+    .streams = true,
+    .state_size = sizeof(raw_state),
+    .plan = plan,
+    .start = start,
+    .commit = commit,
+};

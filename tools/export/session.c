@@ -1,0 +1,174 @@
+#include "tools/export/session.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "client/camera_file.h"
+#include "client/frame_table.h"
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/util.h"
+#include "tools/cli/console.h"
+#include "tools/export/files.h"
+
+/* ---- Converting images ---- */
+
+void export_match_color(exporter *export, uint32_t units_per_metre) {
+    export->units_per_metre = units_per_metre;
+    if (!export_has(export, DW_DEPTH) || !export_has(export, DW_COLOR))
+        return;
+    if (dw_geometry_can_register(&export->source))
+        export->view = DW_VIEW_COLOR;
+    else
+        cli_say("the source does not say how its two cameras lie, so colour may not match depth");
+}
+
+const void *export_pixels(const exporter *export, export_job *job, dw_stream stream) {
+    const dw_image *image = &job->frame.images[stream];
+    if (!image->pixels)
+        return NULL;
+    if (stream == DW_DEPTH && job->geometry)
+        dw_geometry_millimetres(job->geometry, image->pixels, export->view, job->pixels[stream]);
+    else if (stream == DW_COLOR && image->format.pixel != export->written.streams[stream].format.pixel)
+        dw_image_to_rgb(image, job->pixels[stream]);
+    else
+        return image->pixels;
+    return job->pixels[stream];
+}
+
+export_time export_seconds(const export_job *job, dw_stream stream) {
+    export_time time;
+    int64_t rounded_ns = job->stamps_ns[stream] + 500;
+    snprintf(time.text, sizeof time.text, "%" PRId64 ".%06d", rounded_ns / DW_NS_PER_SECOND,
+             (int)(rounded_ns % DW_NS_PER_SECOND / 1000));
+    return time;
+}
+
+dw_status export_job_equip(const exporter *export, export_job *job, dw_error *error) {
+    const export_format *format = export->request.format;
+    job->scratch = dw_scratch_create(format->scratch_size ? format->scratch_size(export) : 0);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        job->pixels[stream] = dw_scratch_create(dw_format_size(&export->written.streams[stream].format));
+    if (!job->scratch || !job->pixels[DW_DEPTH] || !job->pixels[DW_COLOR])
+        return dw_fail_memory(error);
+    if (!export->units_per_metre)
+        return DW_OK;
+    return dw_geometry_create_in(&export->source, export->units_per_metre, &job->geometry, error);
+}
+
+void export_job_release(export_job *job) {
+    dw_geometry_destroy(job->geometry);
+    dw_scratch_destroy(job->scratch);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_scratch_destroy(job->pixels[stream]);
+}
+
+/* ---- From first frame to last ---- */
+
+static dw_status describe_converted_depth(exporter *export, dw_error *error) {
+    dw_geometry *geometry;
+    DW_TRY(dw_geometry_create(&export->source, &geometry, error));
+    dw_calibration *calibration = &export->written.calibration;
+    calibration->intrinsics[DW_DEPTH] = dw_geometry_intrinsics(geometry, export->view);
+    calibration->registered |= export->view == DW_VIEW_COLOR;
+    dw_geometry_destroy(geometry);
+
+    dw_format *format = &export->written.streams[DW_DEPTH].format;
+    *format = (dw_format){DW_PIXEL_METRIC, format->width, format->height, export->units_per_metre};
+    return DW_OK;
+}
+
+static dw_status plan(exporter *export, dw_error *error) {
+    if (export->request.registered && export_has(export, DW_DEPTH)) {
+        if (!dw_geometry_can_register(&export->source))
+            return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                           "the source does not say where its colour camera is; "
+                           "leave out --registered");
+        export->view = DW_VIEW_COLOR;
+    }
+    dw_pixel *color = &export->written.streams[DW_COLOR].format.pixel;
+    if (*color == DW_PIXEL_BAYER)
+        *color = DW_PIXEL_RGB;
+    DW_TRY(export->request.format->plan(export, error));
+    if (!export_has(export, DW_DEPTH))
+        export->units_per_metre = 0;
+    return export->units_per_metre ? describe_converted_depth(export, error) : DW_OK;
+}
+
+static dw_status write_camera_file(const exporter *export, dw_error *error) {
+    return export->frame_table ? dw_camera_file_write(export->request.out, &export->written, error)
+                               : DW_OK;
+}
+
+static dw_status start_files(exporter *export, dw_error *error) {
+    const export_format *format = export->request.format;
+    if (export->to_folder)
+        DW_TRY(export_prepare_folder(export, error));
+    if (format->start)
+        DW_TRY(format->start(export, error));
+    return write_camera_file(export, error);
+}
+
+dw_status export_begin(exporter *export, const dw_description *source, dw_error *error) {
+    export->source = export->written = *source;
+    DW_TRY(plan(export, error));
+    export->state = dw_scratch_create(export->request.format->state_size);
+    dw_status status = export->state ? start_files(export, error) : dw_fail_memory(error);
+    if (status != DW_OK) {
+        export_close(export, NULL);
+        dw_scratch_destroy(export->state);
+    }
+    return status;
+}
+
+static bool same_camera(const dw_calibration *a, const dw_calibration *b) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_intrinsics *p = &a->intrinsics[stream], *q = &b->intrinsics[stream];
+        if (p->fx != q->fx || p->fy != q->fy || p->cx != q->cx || p->cy != q->cy)
+            return false;
+    }
+    const dw_kinect_parameters *p = &a->kinect, *q = &b->kinect;
+    return a->registered == b->registered && p->const_shift == q->const_shift &&
+           p->emitter_distance == q->emitter_distance && p->color_distance == q->color_distance &&
+           memcmp(p->registration, q->registration, sizeof p->registration) == 0;
+}
+
+bool export_follow(exporter *export, const dw_description *source) {
+    if (!same_camera(&source->calibration, &export->source.calibration))
+        return false;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (!dw_format_equal(&source->streams[stream].format, &export->source.streams[stream].format))
+            return false;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        int32_t *worst = &export->written.streams[stream].max_error;
+        int32_t now = source->streams[stream].max_error;
+        *worst = *worst == DW_LOSSY || now == DW_LOSSY ? DW_LOSSY : DW_MAX(*worst, now);
+    }
+    return true;
+}
+
+dw_status export_commit(exporter *export, export_job *job, dw_error *error) {
+    if (export->request.format->commit)
+        export->request.format->commit(export, job);
+    /* A row is added only once its images are written. */
+    DW_TRY(export_flush(export, error));
+    if (!export->frame_table)
+        return DW_OK;
+    const char *names[] = {job->names[DW_DEPTH], job->names[DW_COLOR]};
+    dw_frame_table_put_row(export->frame_table, job->index, &job->frame, names);
+    return export_flush(export, error);
+}
+
+dw_status export_end(exporter *export, dw_error *error) {
+    const export_format *format = export->request.format;
+    if (format->finish)
+        format->finish(export);
+    dw_status status = export_close(export, error);
+    bool worsened = false;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        worsened |= export->written.streams[stream].max_error != export->source.streams[stream].max_error;
+    if (status == DW_OK && worsened)
+        status = write_camera_file(export, error);
+    dw_scratch_destroy(export->state);
+    return status;
+}
