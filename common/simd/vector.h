@@ -1,5 +1,6 @@
 /* Vectors of the widest size that the level being compiled has, for *_kernels.c files.
- * DW_VECTOR_BYTES is 0 at the scalar level, where a kernel is plain C and nothing here exists. */
+ * DW_VECTOR_BYTES is 0 at the scalar level, where a kernel is plain C and nothing here exists,
+ * unless the file defines DW_GENERIC_VECTORS to have the compiler lower the types for it. */
 #pragma once
 
 #include "common/simd/cpu.h"
@@ -17,6 +18,8 @@
 #elif defined(DW_ISA_WASM)
 #define DW_VECTOR_BYTES 16
 #include <wasm_simd128.h>
+#elif defined(DW_GENERIC_VECTORS)
+#define DW_VECTOR_BYTES 16
 #else
 #define DW_VECTOR_BYTES 0
 #endif
@@ -55,6 +58,10 @@ DW_VECTOR_TYPE(f64, double)
 /* Lanes of `yes` where a comparison's `mask` is set, and of `no` elsewhere. */
 #define DW_SELECT(mask, yes, no)                                                                   \
     ((__typeof__(yes))(((vu64)(mask) & (vu64)(yes)) | (~(vu64)(mask) & (vu64)(no))))
+
+#endif
+
+#if DW_VECTOR_BYTES && !defined(DW_ISA_SCALAR)
 
 /* Operations that vector extensions lack: each row names the instruction on x86, NEON and
  * WebAssembly. */
