@@ -1,6 +1,6 @@
 #include "common/codec/runs_kernels.h"
 
-#include "common/simd/vector.h"
+#include "common/simd/rgb.h"
 
 /* Calls `function` with the element size as a constant first argument. */
 #define BY_SIZE(size, function, ...)                                                               \
@@ -169,42 +169,61 @@ static size_t count_marks(const uint8_t *marks, size_t size) {
     return count;
 }
 
-/* Copies every element to its plane or back. With a constant layout the compiler makes shuffles of
- * it, so the layouts of real pictures get copies of their own. */
+/* Copies the elements of pixels `first` to `count` - 1 to their planes, or back. */
 DW_INLINE void transpose_as(dw_runs_layout layout, bool to_planes, const uint8_t *restrict from,
-                            uint8_t *restrict to, size_t pitch, size_t count) {
+                            uint8_t *restrict to, size_t pitch, size_t first, size_t count) {
     size_t size = layout.element_size;
-#pragma GCC ivdep
-    for (size_t i = 0; i < count; i++) {
-        for (size_t channel = 0; channel < layout.channels; channel++) {
+    for (size_t channel = 0; channel < layout.channels; channel++) {
+        for (size_t i = first; i < count; i++) {
             size_t in_pixels = (i * layout.stride + channel) * size;
             size_t in_planes = channel * pitch + i * size;
-            for (size_t byte = 0; byte < size; byte++)
-                to[(to_planes ? in_planes : in_pixels) + byte] =
-                    from[(to_planes ? in_pixels : in_planes) + byte];
+            __builtin_memcpy(to + (to_planes ? in_planes : in_pixels),
+                             from + (to_planes ? in_pixels : in_planes), size);
         }
     }
 }
 
-DW_INLINE void transpose(const dw_runs_layout *layout, bool to_planes, const void *from, void *to,
-                         size_t pitch, size_t count) {
-    bool three_bytes = layout->element_size == 1 && layout->channels == 3;
-    if (three_bytes && layout->stride == 3)
-        transpose_as((dw_runs_layout){1, 3, 3}, to_planes, from, to, pitch, count);
-    else if (three_bytes)
-        transpose_as((dw_runs_layout){1, 3, 4}, to_planes, from, to, pitch, count);
+DW_INLINE void transpose_sized(unsigned size, const dw_runs_layout *layout, bool to_planes,
+                               const uint8_t *from, uint8_t *to, size_t pitch, size_t first,
+                               size_t count) {
+    /* The compiler makes shuffles of a constant stride. */
+    if (size == 1 && layout->stride == 4)
+        transpose_as((dw_runs_layout){1, layout->channels, 4}, to_planes, from, to, pitch, first,
+                     count);
     else
-        transpose_as(*layout, to_planes, from, to, pitch, count);
+        transpose_as((dw_runs_layout){size, layout->channels, layout->stride}, to_planes, from, to,
+                     pitch, first, count);
 }
 
-static void split(const dw_runs_layout *layout, const void *pixels, size_t count, void *planes,
-                  size_t pitch) {
-    transpose(layout, true, pixels, planes, pitch, count);
+#if DW_VECTOR_BYTES
+DW_INLINE bool is_rgb(const dw_runs_layout *layout) {
+    return layout->element_size == 1 && layout->channels == 3 && layout->stride == 3;
+}
+#endif
+
+static void split(const dw_runs_layout *layout, const uint8_t *pixels, size_t count,
+                  uint8_t *planes, size_t pitch) {
+    size_t i = 0;
+#if DW_VECTOR_BYTES
+    for (bool rgb = is_rgb(layout); rgb && i + DW_VECTOR_BYTES <= count; i += DW_VECTOR_BYTES) {
+        vrgb color = vrgb_load(pixels + i * 3);
+        vu8_store(planes + i, color.red);
+        vu8_store(planes + pitch + i, color.green);
+        vu8_store(planes + 2 * pitch + i, color.blue);
+    }
+#endif
+    BY_SIZE(layout->element_size, transpose_sized, layout, true, pixels, planes, pitch, i, count);
 }
 
-static void join(const dw_runs_layout *layout, const void *planes, size_t pitch, void *pixels,
+static void join(const dw_runs_layout *layout, const uint8_t *planes, size_t pitch, uint8_t *pixels,
                  size_t count) {
-    transpose(layout, false, planes, pixels, pitch, count);
+    size_t i = 0;
+#if DW_VECTOR_BYTES
+    for (bool rgb = is_rgb(layout); rgb && i + DW_VECTOR_BYTES <= count; i += DW_VECTOR_BYTES)
+        vrgb_store(pixels + i * 3, (vrgb){vu8_load(planes + i), vu8_load(planes + pitch + i),
+                                          vu8_load(planes + 2 * pitch + i)});
+#endif
+    BY_SIZE(layout->element_size, transpose_sized, layout, false, planes, pixels, pitch, i, count);
 }
 
 const dw_runs_kernels DW_KERNEL_TABLE(dw_runs) = {

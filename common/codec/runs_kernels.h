@@ -25,9 +25,9 @@ typedef struct dw_runs_kernels {
                  uint8_t *elements, size_t count);
 
     /* Between pixels and planes that lie `pitch` bytes apart. */
-    void (*split)(const dw_runs_layout *layout, const void *pixels, size_t count, void *planes,
+    void (*split)(const dw_runs_layout *layout, const uint8_t *pixels, size_t count, uint8_t *planes,
                   size_t pitch);
-    void (*join)(const dw_runs_layout *layout, const void *planes, size_t pitch, void *pixels,
+    void (*join)(const dw_runs_layout *layout, const uint8_t *planes, size_t pitch, uint8_t *pixels,
                  size_t count);
 } dw_runs_kernels;
 
