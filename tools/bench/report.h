@@ -5,7 +5,7 @@
 
 #include "common/workers.h"
 
-/* Strings are copied. A number that is 0 was not measured, and is null in JSON. */
+/* Strings are copied. A time of 0 was not measured; a ratio of 0 stands for 1. */
 typedef struct bench_row {
     const char *stream; /* "depth" or "color"; for a transform, the work: "dct 2560x1440 f64" */
     const char *filter; /* a chain, or "none" */
@@ -14,7 +14,9 @@ typedef struct bench_row {
     double ratio;
     double encode_ms, decode_ms; /* for a frame; for a transform, forward and inverse */
     double input_bytes;          /* of a frame */
-    json_t *extra; /* an object of more members, or NULL; the report takes the reference */
+    /* An object of more numbers and strings, or NULL. The table shows them after its columns. The
+     * report takes the reference. */
+    json_t *extra;
 } bench_row;
 
 typedef struct bench_report bench_report;
@@ -32,13 +34,11 @@ dw_status bench_report_add(bench_report *report, const bench_row *row, dw_error 
 /* What a section needs to know of the command line. */
 typedef struct bench_plan {
     bench_report *report;
+    const struct bench_clip *clips; /* the source's frames: one for each stream (clip.h) */
     unsigned thread_counts[2]; /* 1 and one for each core, or only that of --threads */
     unsigned thread_variants;  /* how many of those there are */
     double seconds;            /* repeat a row's work for about this long, and at least once */
 } bench_plan;
-
-/* The section `--sections transforms`: the transforms alone, beside their peers. */
-dw_status bench_transforms(const bench_plan *plan, dw_error *error);
 
 /* For the command: --only is a list of names joined by commas, or NULL. */
 dw_status bench_report_create(bool json, const char *only, bench_report **report, dw_error *error);
