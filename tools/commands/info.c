@@ -1,0 +1,133 @@
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "client/camera_file.h"
+#include "client/source.h"
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/image.h"
+#include "tools/cli/console.h"
+#include "tools/cli/source_options.h"
+
+static bool as_json;
+
+static const char *origin_text(dw_calibration_origin origin) {
+    static const char *const TEXTS[] = {
+        [DW_CALIBRATION_NOMINAL] = "nominal: typical of a Kinect, not measured",
+        [DW_CALIBRATION_DEVICE] = "from the device",
+        [DW_CALIBRATION_CONVENTION] = "by the layout's convention",
+        [DW_CALIBRATION_OPTIONS] = "from options",
+    };
+    return TEXTS[origin];
+}
+
+static void print_length(const dw_description *description, bool live) {
+    if (description->frame_count)
+        printf("frames       %" PRIu64 " in %.3f s, at %.4g fps\n", description->frame_count,
+               (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
+    else
+        printf("frames       %s, at %.4g fps\n", live ? "live" : "endless",
+               description->frame_rate);
+}
+
+static void print_format(const dw_format *format) {
+    static const char *const PIXELS[] = {
+        [DW_PIXEL_DISPARITY] = "raw 11-bit disparity",
+        [DW_PIXEL_METRIC] = "16-bit distance",
+        [DW_PIXEL_RGB] = "RGB",
+        [DW_PIXEL_BAYER] = "Bayer mosaic",
+        [DW_PIXEL_GRAY] = "8-bit grey",
+    };
+    printf("%ux%u %s", format->width, format->height, PIXELS[format->pixel]);
+    if (dw_pixel_is_depth(format->pixel))
+        printf(", holes are %u", format->hole);
+    putchar('\n');
+}
+
+static void print_fidelity(const dw_stream_info *info) {
+    if (info->max_error == DW_EXACT || info->max_error == DW_LOSSY)
+        printf("  samples    %s", info->max_error == DW_EXACT ? "exact" : "lossy");
+    else
+        printf("  samples    within %d step%s", info->max_error, info->max_error == 1 ? "" : "s");
+    if (info->pipeline.codec[0])
+        printf(" (filter %s, codec %s)", info->pipeline.filter, info->pipeline.codec);
+    putchar('\n');
+}
+
+static void print_stream(const dw_description *description, dw_stream stream) {
+    const dw_stream_info *info = &description->streams[stream];
+    const dw_calibration *calibration = &description->calibration;
+    const dw_intrinsics *lens = &calibration->intrinsics[stream];
+    printf("%-13s", stream == DW_DEPTH ? "depth" : "colour");
+    if (info->format.pixel == DW_PIXEL_NONE) {
+        puts("none");
+        return;
+    }
+    print_format(&info->format);
+    print_fidelity(info);
+    if (info->format.pixel == DW_PIXEL_METRIC)
+        printf("  scale      %u units a metre (%s)\n", info->format.units_per_metre,
+               origin_text(calibration->scale_origin));
+    printf("  camera     fx %.2f, fy %.2f, cx %.2f, cy %.2f (%s)\n", lens->fx, lens->fy, lens->cx,
+           lens->cy, origin_text(calibration->origin));
+    if (stream == DW_DEPTH)
+        printf("  view       %s\n",
+               calibration->registered ? "registered to colour" : "the depth camera's own");
+}
+
+static void print_text(const dw_description *description, bool live) {
+    printf("source       %s\n", description->name);
+    print_length(description, live);
+    print_stream(description, DW_DEPTH);
+    print_stream(description, DW_COLOR);
+}
+
+/* The content of camera.json, and what only a source has. */
+static json_t *to_json(const dw_description *description, bool live) {
+    json_t *object = dw_camera_to_json(description);
+    bool finite = description->frame_count > 0;
+    json_object_update_new(
+        object,
+        json_pack(
+            "{sososbsbsb}", "frames",
+            finite ? json_integer((json_int_t)description->frame_count) : json_null(), "seconds",
+            finite ? json_real((double)description->duration_ns / DW_NS_PER_SECOND) : json_null(),
+            "live", live, "seekable", description->seekable, "motor", description->has_motor));
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_pipeline *pipeline = &description->streams[stream].pipeline;
+        if (pipeline->codec[0])
+            json_object_update_new(
+                json_object_get(object, dw_stream_name(stream)),
+                json_pack("{ssss}", "filter", pipeline->filter, "codec", pipeline->codec));
+    }
+    return object;
+}
+
+static dw_status run(char **operands, dw_error *error) {
+    dw_source *source;
+    DW_TRY(cli_source_open(operands[0], &source, error));
+    const dw_description *description = dw_source_describe(source);
+    dw_status status = DW_OK;
+    if (as_json)
+        status = cli_print_json(to_json(description, dw_source_is_live(source)), error);
+    else
+        print_text(description, dw_source_is_live(source));
+    dw_source_close(source);
+    return status;
+}
+
+static const cli_option options[] = {
+    {"json", NULL, "print one JSON object", .flag = &as_json},
+    {0},
+};
+
+const cli_command cli_command_info = {
+    .name = "info",
+    .operands = "SOURCE",
+    .summary = "Show a source's streams, units and calibration, and where those come from",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = options,
+    .reads_source = true,
+    .run = run,
+};
