@@ -37,6 +37,10 @@ dw_status dw_recorder_write(dw_recorder *recorder, const dw_description *descrip
                             const dw_frame *frame, dw_decoder *const origins[DW_STREAM_COUNT],
                             dw_error *error);
 
+/* After a write: whether the source should be asked for key packets now. Each second of a recording
+ * starts with them, and a codec such as vp8 can make one only where the frames are first coded. */
+bool dw_recorder_wants_key(const dw_recorder *recorder);
+
 dw_recorder_totals dw_recorder_get_totals(const dw_recorder *recorder);
 
 /* Waits until everything is on the disk, and frees the recorder, which may be NULL, even if that

@@ -1,0 +1,27 @@
+/* Appends to a file from a thread of its own, so that a slow disk holds nobody up. What has been
+ * written is made durable once a second. */
+#pragma once
+
+#include "depthwire.h"
+
+typedef struct dw_spool dw_spool;
+
+typedef struct dw_piece {
+    const void *bytes;
+    size_t size;
+} dw_piece;
+
+/* `path` is "-" for the standard output. With `replace`, a file that is there is emptied at the
+ * first write; without, it is refused. */
+dw_status dw_spool_open(const char *path, bool replace, dw_spool **spool, dw_error *error);
+
+/* Whether fewer than `limit` bytes are waiting; with `wait`, it returns once they are. A spool that
+ * has failed has room, so that the next append tells why. */
+bool dw_spool_has_room(dw_spool *spool, size_t limit, bool wait);
+
+/* Copies the pieces to the end of the queue. Fails if an earlier write did. */
+dw_status dw_spool_append(dw_spool *spool, const dw_piece *pieces, size_t count, dw_error *error);
+
+/* Writes what is left and frees the spool, which may be NULL. A new file that got nothing is
+ * removed. */
+dw_status dw_spool_close(dw_spool *spool, dw_error *error);
