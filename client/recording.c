@@ -31,10 +31,12 @@ typedef struct recording {
 
 /* ---- Reading ---- */
 
-static dw_status take(recording *self, const dw_message *message, dw_frame *frame, dw_error *error) {
+static dw_status take(recording *self, const dw_message *message, dw_frame *frame,
+                      dw_error *error) {
     DW_TRY(dw_receiver_take(self->receiver, message, frame, error));
     if (message->type == DW_MESSAGE_DESCRIPTION) {
-        dw_description *own = &self->driver.description, stated = *dw_receiver_description(self->receiver);
+        dw_description *own = &self->driver.description,
+                       stated = *dw_receiver_description(self->receiver);
         stated.frame_count = own->frame_count;
         stated.duration_ns = own->duration_ns;
         stated.has_motor = false;
@@ -112,7 +114,7 @@ static dw_status seek(dw_driver *driver, uint64_t index, dw_error *error) {
     dw_link mark;
     driver->position = index;
     DW_TRY(dw_recording_file_search(&self->file, is_after_position, self, &mark, error));
-    bool on_the_way = self->cursor.offset >= mark.offset && self->cursor.frames < index;
+    bool on_the_way = self->cursor.offset >= mark.offset && self->cursor.frames <= index;
     if (!on_the_way) {
         self->cursor = dw_cursor_at(&self->file, self->cursor.streams, &mark);
         dw_receiver_reset(self->receiver);
@@ -125,7 +127,8 @@ static bool is_not_before(const dw_place *place, const void *elapsed_ns) {
 }
 
 /* Walks on, through any damage, to the first frame at or after `elapsed_ns` or else to the end. */
-static dw_status walk_until(dw_cursor *cursor, int64_t elapsed_ns, uint64_t *index, dw_error *error) {
+static dw_status walk_until(dw_cursor *cursor, int64_t elapsed_ns, uint64_t *index,
+                            dw_error *error) {
     dw_status status = DW_OK;
     for (*index = cursor->frames; status == DW_OK && cursor->elapsed_ns < elapsed_ns;) {
         dw_message message;
@@ -204,8 +207,11 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
 }
 
 dw_status dw_recording_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
-    static const dw_driver_ops ops = {
-        .read = read_frame, .close = close_recording, .seek = seek, .locate = locate, .decoder = decoder};
+    static const dw_driver_ops ops = {.read = read_frame,
+                                      .close = close_recording,
+                                      .seek = seek,
+                                      .locate = locate,
+                                      .decoder = decoder};
     recording *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);

@@ -14,7 +14,8 @@ dw_status dw_output_check_distinct(const char *path, const char *source, dw_erro
     struct stat written, read;
     if (source && stat(path, &written) == 0 && stat(source, &read) == 0 &&
         written.st_dev == read.st_dev && written.st_ino == read.st_ino)
-        return dw_fail(error, DW_ERROR_USAGE, "%s is the source itself; write somewhere else", path);
+        return dw_fail(error, DW_ERROR_USAGE, "%s is the source itself; write somewhere else",
+                       path);
     return DW_OK;
 }
 

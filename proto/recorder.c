@@ -21,7 +21,8 @@
 #define MAX_SEGMENT_FRAMES 240
 #define USUAL_FRAME_RATE 30
 
-/* How many frames a segment may run over, waiting for a key packet that only the source can make. */
+/* How many frames a segment may run over, waiting for a key packet that only the source can make.
+ */
 #define KEY_PATIENCE 15
 
 typedef struct track {
@@ -97,7 +98,8 @@ static dw_status follow_stream(dw_recorder *recorder, const dw_description *sour
 
 static dw_status follow_description(dw_recorder *recorder, const dw_description *source,
                                     bool *changed, dw_error *error) {
-    dw_description recorded = {.calibration = source->calibration, .frame_rate = source->frame_rate};
+    dw_description recorded = {.calibration = source->calibration,
+                               .frame_rate = source->frame_rate};
     memcpy(recorded.name, source->name, sizeof recorded.name);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         DW_TRY(follow_stream(recorder, source, stream, error));
@@ -218,7 +220,8 @@ dw_status dw_recorder_write(dw_recorder *recorder, const dw_description *descrip
         recorder->totals.dropped++;
         return DW_OK;
     }
-    DW_TRY(enter_frame(recorder, description, dw_frame_lead(frame)->device_time_ns, origins, error));
+    DW_TRY(
+        enter_frame(recorder, description, dw_frame_lead(frame)->device_time_ns, origins, error));
 
     dw_packet packets[DW_STREAM_COUNT] = {0};
     dw_status status = append_images(recorder, frame, origins, packets, error);

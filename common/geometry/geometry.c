@@ -37,8 +37,9 @@ dw_intrinsics dw_intrinsics_scale(const dw_intrinsics *camera, double across, do
 
 bool dw_geometry_can_register(const dw_description *description) {
     const dw_calibration *calibration = &description->calibration;
-    return calibration->registered || (dw_kinect_is_plausible(&calibration->kinect) &&
-                                       dw_format_has_kinect_size(&description->streams[DW_DEPTH].format));
+    return calibration->registered ||
+           (dw_kinect_is_plausible(&calibration->kinect) &&
+            dw_format_has_kinect_size(&description->streams[DW_DEPTH].format));
 }
 
 /* ---- Setting up ---- */

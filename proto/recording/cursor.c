@@ -35,7 +35,7 @@ static dw_status pass_image(dw_cursor *cursor, const dw_message *message, dw_err
     bool first_of_frame = (image.frame_streams & (bit - 1)) == 0;
     if (first_of_frame)
         cursor->elapsed_ns = dw_elapsed_reach(cursor->elapsed_ns, cursor->mark_elapsed_ns,
-                       image.device_time_ns - cursor->mark_device_time_ns);
+                                              image.device_time_ns - cursor->mark_device_time_ns);
     bool last_wanted = (image.frame_streams & cursor->streams) / bit == 1;
     cursor->frames += last_wanted;
     return DW_OK;

@@ -51,8 +51,8 @@ static dw_status read_payload(const dw_recording_file *file, uint64_t offset,
     return status;
 }
 
-dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset, dw_message *message,
-                                 dw_error *error) {
+dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
+                                 dw_message *message, dw_error *error) {
     uint8_t bytes[DW_HEADER_SIZE];
     dw_header header;
     *message = (dw_message){0};

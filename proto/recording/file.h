@@ -17,8 +17,8 @@ void dw_recording_file_close(dw_recording_file *file);
 
 /* The caller releases the message's buffer. DW_END if the file ends before the message does, and
  * DW_ERROR_DATA if it is damaged or a failing disk cannot give it. */
-dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset, dw_message *message,
-                                 dw_error *error);
+dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
+                                 dw_message *message, dw_error *error);
 
 /* The first mark that starts after `offset`; DW_END if there is none. */
 dw_status dw_recording_file_next_mark(const dw_recording_file *file, uint64_t offset, dw_mark *mark,

@@ -17,7 +17,7 @@ static uint64_t expected_frames(const dw_source *source) {
         frames = fmin(frames, (double)cli_source.frames);
     if (cli_source.seconds > 0)
         frames = fmin(frames, ceil(cli_source.seconds * description->frame_rate));
-    return frames < INT64_MAX / 2 ? (uint64_t)frames : 0;
+    return frames < 1e18 ? (uint64_t)frames : 0;
 }
 
 dw_status cli_transfer_open(cli_transfer *transfer, const char *name, dw_error *error) {

@@ -37,7 +37,8 @@ static dw_status copy_frames(cli_transfer *transfer, dw_recorder *recorder, dw_e
     }
 }
 
-static dw_status record(cli_transfer *transfer, const char *name, const char *path, dw_error *error) {
+static dw_status record(cli_transfer *transfer, const char *name, const char *path,
+                        dw_error *error) {
     dw_recorder *recorder;
     dw_recorder_options options = {path, name, force, !dw_source_is_live(transfer->source),
                                    dw_source_workers(transfer->source)};
@@ -81,9 +82,10 @@ const cli_command cli_command_record = {
     .name = "record",
     .operands = "SOURCE FILE.dwr",
     .summary = "save a source, with its calibration and times",
-    .details = "Frames are kept exactly unless a profile, filter or codec says otherwise. Stop with\n"
-               "Ctrl-C, --frames or --seconds. The file can be played however the recording ends.\n"
-               "FILE may be - for the standard output.",
+    .details =
+        "Frames are kept exactly unless a profile, filter or codec says otherwise. Stop with\n"
+        "Ctrl-C, --frames or --seconds. The file can be played however the recording ends.\n"
+        "FILE may be - for the standard output.",
     .min_operands = 2,
     .max_operands = 2,
     .options = options,

@@ -38,9 +38,9 @@ typedef struct export_file {
 
 typedef struct exporter {
     export_request request;
-    bool to_folder;          /* otherwise OUT is one file, or the standard output */
-    dw_description source;   /* as it was for the first frame */
-    dw_description written;  /* the images after conversion */
+    bool to_folder;           /* otherwise OUT is one file, or the standard output */
+    dw_description source;    /* as it was for the first frame */
+    dw_description written;   /* the images after conversion */
     uint32_t units_per_metre; /* what depth is converted to; 0 leaves it as it is */
     dw_view view;
     export_file files[EXPORT_MAX_FILES];
@@ -56,9 +56,9 @@ typedef struct export_job {
     int64_t stamps_ns[DW_STREAM_COUNT];
     char names[DW_STREAM_COUNT][EXPORT_NAME_SIZE]; /* of each image's file, for frames.csv */
 
-    dw_geometry *geometry;          /* set when units_per_metre is */
-    void *pixels[DW_STREAM_COUNT];  /* room for an image as written */
-    uint8_t *scratch;               /* see scratch_size */
+    dw_geometry *geometry;         /* set when units_per_metre is */
+    void *pixels[DW_STREAM_COUNT]; /* room for an image as written */
+    uint8_t *scratch;              /* see scratch_size */
 } export_job;
 
 /* Files that a format writes into a folder: an fnmatch pattern, and the subfolder or ".". */
@@ -70,8 +70,8 @@ struct export_format {
     const char *name;
     /* Ends with an empty row. NULL for a format that is always one file. */
     const export_pattern *patterns;
-    bool streams;         /* OUT may be "-" */
-    const char *suffix;   /* an OUT that ends so is one file of this format; may be NULL */
+    bool streams;       /* OUT may be "-" */
+    const char *suffix; /* an OUT that ends so is one file of this format; may be NULL */
     bool one_frame_a_file;
     size_t state_size;
 
@@ -107,6 +107,6 @@ typedef struct export_time {
 } export_time;
 export_time export_seconds(const export_job *job, dw_stream stream);
 
-/* For `plan`: converts depth to these units in the colour camera's view if there is colour to match,
- * and says so if that view cannot be found. */
+/* For `plan`: converts depth to these units in the colour camera's view if there is colour to
+ * match, and says so if that view cannot be found. */
 void export_match_color(exporter *export, uint32_t units_per_metre);

@@ -95,9 +95,12 @@ static void commit(exporter *export, export_job *job) {
     }
 }
 
-static const export_pattern patterns[] = {
-    {".", INDEX_FILE},     {".", DW_DEVICE_FILE}, {".", DW_FRAME_TABLE_FILE},
-    {".", DW_CAMERA_FILE}, {".", "[dr]-[0-9]*-[0-9]*.p[gp]m"}, {0}};
+static const export_pattern patterns[] = {{".", INDEX_FILE},
+                                          {".", DW_DEVICE_FILE},
+                                          {".", DW_FRAME_TABLE_FILE},
+                                          {".", DW_CAMERA_FILE},
+                                          {".", "[dr]-[0-9]*-[0-9]*.p[gp]m"},
+                                          {0}};
 
 const export_format export_fakenect = {
     .name = "fakenect",

@@ -13,7 +13,8 @@
 
 static dw_status join(const char *folder, const char *name, char path[PATH_MAX], dw_error *error) {
     bool itself = !name || strcmp(name, ".") == 0;
-    if (snprintf(path, PATH_MAX, "%s%s%s", folder, itself ? "" : "/", itself ? "" : name) >= PATH_MAX)
+    if (snprintf(path, PATH_MAX, "%s%s%s", folder, itself ? "" : "/", itself ? "" : name) >=
+        PATH_MAX)
         return dw_fail_errno(error, ENAMETOOLONG, "write", folder);
     return DW_OK;
 }

@@ -298,7 +298,8 @@ static void summarise_group(const exporter *export, opcode type, byte_writer *ou
         put_statistics(out, export);
     } else {
         rewind(state->chunk_indexes);
-        for (size_t size; (size = fread(out->start, 1, SMALL_RECORDS_SIZE, state->chunk_indexes));) {
+        for (size_t size;
+             (size = fread(out->start, 1, SMALL_RECORDS_SIZE, state->chunk_indexes));) {
             out->end += size;
             summarise(state, out);
         }

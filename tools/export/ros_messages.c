@@ -10,8 +10,9 @@
     "MSG: " name "\n"
 
 #define USING_HEADER                                                                               \
-    USING("std_msgs/Header") "builtin_interfaces/Time stamp\nstring frame_id\n"                    \
-    USING("builtin_interfaces/Time") "int32 sec\nuint32 nanosec\n"
+    USING("std_msgs/Header")                                                                       \
+    "builtin_interfaces/Time stamp\nstring frame_id\n" USING(                                      \
+        "builtin_interfaces/Time") "int32 sec\nuint32 nanosec\n"
 
 const ros_type ros_image_type = {
     "sensor_msgs/msg/Image",
@@ -64,7 +65,8 @@ static byte_writer begin(byte_writer *out, ros_header header, const dw_format *f
     return body;
 }
 
-void ros_put_image(byte_writer *out, ros_header header, const dw_format *format, const void *pixels) {
+void ros_put_image(byte_writer *out, ros_header header, const dw_format *format,
+                   const void *pixels) {
     byte_writer body = begin(out, header, format);
     put_string(&body, dw_pixel_is_depth(format->pixel) ? "16UC1"
                       : format->pixel == DW_PIXEL_RGB  ? "rgb8"

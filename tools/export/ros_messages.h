@@ -19,6 +19,7 @@ typedef struct ros_header {
 #define ROS_MESSAGE_OVERHEAD 512
 
 /* Depth must be in millimetres, and colour RGB or grey. */
-void ros_put_image(byte_writer *out, ros_header header, const dw_format *format, const void *pixels);
+void ros_put_image(byte_writer *out, ros_header header, const dw_format *format,
+                   const void *pixels);
 void ros_put_camera_info(byte_writer *out, ros_header header, const dw_format *format,
                          const dw_intrinsics *camera);

@@ -29,7 +29,8 @@ const void *export_pixels(const exporter *export, export_job *job, dw_stream str
         return NULL;
     if (stream == DW_DEPTH && job->geometry)
         dw_geometry_millimetres(job->geometry, image->pixels, export->view, job->pixels[stream]);
-    else if (stream == DW_COLOR && image->format.pixel != export->written.streams[stream].format.pixel)
+    else if (stream == DW_COLOR &&
+             image->format.pixel != export->written.streams[stream].format.pixel)
         dw_image_to_rgb(image, job->pixels[stream]);
     else
         return image->pixels;
@@ -48,7 +49,8 @@ dw_status export_job_equip(const exporter *export, export_job *job, dw_error *er
     const export_format *format = export->request.format;
     job->scratch = dw_scratch_create(format->scratch_size ? format->scratch_size(export) : 0);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        job->pixels[stream] = dw_scratch_create(dw_format_size(&export->written.streams[stream].format));
+        job->pixels[stream] =
+            dw_scratch_create(dw_format_size(&export->written.streams[stream].format));
     if (!job->scratch || !job->pixels[DW_DEPTH] || !job->pixels[DW_COLOR])
         return dw_fail_memory(error);
     if (!export->units_per_metre)
@@ -137,7 +139,8 @@ bool export_follow(exporter *export, const dw_description *source) {
     if (!same_camera(&source->calibration, &export->source.calibration))
         return false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (!dw_format_equal(&source->streams[stream].format, &export->source.streams[stream].format))
+        if (!dw_format_equal(&source->streams[stream].format,
+                             &export->source.streams[stream].format))
             return false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         int32_t *worst = &export->written.streams[stream].max_error;
@@ -166,7 +169,8 @@ dw_status export_end(exporter *export, dw_error *error) {
     dw_status status = export_close(export, error);
     bool worsened = false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        worsened |= export->written.streams[stream].max_error != export->source.streams[stream].max_error;
+        worsened |=
+            export->written.streams[stream].max_error != export->source.streams[stream].max_error;
     if (status == DW_OK && worsened)
         status = write_camera_file(export, error);
     dw_scratch_destroy(export->state);

@@ -27,7 +27,8 @@ static dw_status start(exporter *export, dw_error *error) {
             continue;
         DW_TRY(export_open(export, lists[stream], &state->lists[stream], error));
         /* Some readers pass over exactly three lines. */
-        fprintf(state->lists[stream], "# %s images\n# see " DW_CAMERA_FILE "\n# timestamp filename\n",
+        fprintf(state->lists[stream],
+                "# %s images\n# see " DW_CAMERA_FILE "\n# timestamp filename\n",
                 dw_stream_name(stream));
     }
     if (state->lists[DW_DEPTH] && state->lists[DW_COLOR])
@@ -60,9 +61,10 @@ static void commit(exporter *export, export_job *job) {
     }
 }
 
-static const export_pattern patterns[] = {
-    {".", "depth.txt"},    {".", "rgb.txt"},        {".", PAIRS_FILE},     {".", DW_FRAME_TABLE_FILE},
-    {".", DW_CAMERA_FILE}, {"depth", "[0-9]*.png"}, {"rgb", "[0-9]*.png"}, {0}};
+static const export_pattern patterns[] = {{".", "depth.txt"},    {".", "rgb.txt"},
+                                          {".", PAIRS_FILE},     {".", DW_FRAME_TABLE_FILE},
+                                          {".", DW_CAMERA_FILE}, {"depth", "[0-9]*.png"},
+                                          {"rgb", "[0-9]*.png"}, {0}};
 
 const export_format export_tum = {
     .name = "tum",
