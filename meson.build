@@ -45,7 +45,9 @@ fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absen
 config = configuration_data()
 config.set_quoted('DW_VERSION', meson.project_version())
 config.set_quoted('DW_BINDIR', get_option('prefix') / get_option('bindir'))
-config.set_quoted('DW_LIBDIR', get_option('prefix') / get_option('libdir'))
+config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
+  'realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
+  get_option('prefix') / get_option('libdir'), check: true).stdout().strip())
 foreach name, library : {
   'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
   'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw,

@@ -8,9 +8,10 @@ dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const cha
                               const dw_source_options *options, dw_source **source,
                               dw_error *error);
 
-/* Whether the name is a server's, or a Kinect's. */
+/* Whether the name is a server's, a Kinect's, or a file's or folder's. */
 bool dw_source_name_is_remote(const char *name);
 bool dw_source_name_is_kinect(const char *name);
+bool dw_source_name_is_path(const char *name);
 
 /* Whether frames come at their own pace, read or not: a camera or a server. */
 bool dw_source_is_live(const dw_source *source);

@@ -31,6 +31,11 @@ bool dw_source_name_is_kinect(const char *name) {
     return is_of_kind(name, "kinect");
 }
 
+bool dw_source_name_is_path(const char *name) {
+    return !dw_source_name_is_remote(name) && !dw_source_name_is_kinect(name) &&
+           !is_of_kind(name, "demo");
+}
+
 static dw_status find_driver(const char *name, dw_driver_open **open, dw_error *error) {
     struct stat file;
     if (dw_text_is_empty(name))
