@@ -2,7 +2,7 @@
  * spec; conversation.h is the client's side of it, and server/session.h the server's. */
 #pragma once
 
-#include "proto/fields.h"
+#include "proto/stream_messages.h"
 
 enum {
     /* From the client. */
@@ -15,6 +15,7 @@ enum {
     DW_MESSAGE_WANT_KEY = 22,
     DW_MESSAGE_TILT = 23,
     DW_MESSAGE_LED = 24,
+    DW_MESSAGE_SELECT = 25,
 
     /* From the server. */
     DW_MESSAGE_CHALLENGE = 40,
@@ -85,5 +86,10 @@ typedef struct dw_remark {
 dw_layout dw_wish_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, dw_remark_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
-/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree) and LED. */
+/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED and SELECT. */
 dw_layout dw_number_layout;
+
+/* Whether a client that gets `streams` has the whole frame with this image, and acknowledges it. */
+static inline bool dw_image_ends_frame(const dw_image_fields *image, unsigned streams) {
+    return (image->frame_streams & streams) >> image->stream == 1;
+}

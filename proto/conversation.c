@@ -154,13 +154,23 @@ bool dw_conversation_ping(dw_conversation *conversation, int64_t now_ns) {
     return true;
 }
 
+/* A request that is yet to be sent will hold the change. One that is on its way does not. */
+static void amend_request(dw_conversation *conversation, uint8_t type, dw_layout *layout,
+                          const void *record) {
+    if (conversation->phase >= DW_PHASE_REQUESTED)
+        say(conversation, type, layout, record);
+}
+
 dw_status dw_conversation_choose(dw_conversation *conversation, const dw_choice *choice,
                                  dw_error *error) {
     DW_TRY(dw_wish_set(&conversation->request.wish, choice, error));
-    /* A request that is on its way holds the old wish, and the server reads this after it. */
-    if (conversation->phase >= DW_PHASE_REQUESTED)
-        say(conversation, DW_MESSAGE_CHOOSE, dw_wish_layout, &conversation->request.wish);
+    amend_request(conversation, DW_MESSAGE_CHOOSE, dw_wish_layout, &conversation->request.wish);
     return DW_OK;
+}
+
+void dw_conversation_select(dw_conversation *conversation, unsigned streams) {
+    int64_t number = conversation->request.streams = streams ? streams : DW_ALL_STREAMS;
+    amend_request(conversation, DW_MESSAGE_SELECT, dw_number_layout, &number);
 }
 
 void dw_conversation_want_key(dw_conversation *conversation) {

@@ -69,7 +69,9 @@ void dw_conversation_acknowledge(dw_conversation *conversation, uint64_t sequenc
 /* Sends a ping if one is due, which is once a second, and says whether it did. */
 bool dw_conversation_ping(dw_conversation *conversation, int64_t now_ns);
 
-/* A new description follows, or a notice that says why not. Later connections ask for it too. */
+/* After each of these two a new description follows, or a notice that says why not. Later
+ * connections ask for the same. */
+void dw_conversation_select(dw_conversation *conversation, unsigned streams);
 dw_status dw_conversation_choose(dw_conversation *conversation, const dw_choice *choice,
                                  dw_error *error);
 

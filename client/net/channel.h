@@ -1,0 +1,37 @@
+/* A socket that does not block, with or without TLS, and that never raises SIGPIPE. */
+#pragma once
+
+#include <openssl/types.h>
+#include <sys/socket.h>
+
+#include "proto/control.h"
+
+typedef struct dw_channel {
+    int socket;      /* -1 when closed */
+    SSL *tls;        /* NULL for plain bytes */
+    bool must_write; /* the last read or handshake waits for room to write */
+} dw_channel;
+
+/* The calls that move bytes give their number, 0 when they would have to wait, or this. */
+#define DW_CHANNEL_CLOSED (-1)
+
+ssize_t dw_channel_read(dw_channel *channel, void *bytes, size_t capacity);
+/* After a wait, the next call must offer the same bytes, and may offer more. */
+ssize_t dw_channel_write(dw_channel *channel, const void *bytes, size_t size);
+
+/* Tells the peer that no more will be written. */
+void dw_channel_finish(dw_channel *channel);
+void dw_channel_close(dw_channel *channel);
+
+/* For TLS 1.3 alone. It checks no certificate: callers go by fingerprint and token. NULL when out
+ * of memory. */
+SSL_CTX *dw_tls_context_create(bool server);
+
+/* Puts TLS on the channel, which must not move afterwards. False when out of memory. */
+bool dw_channel_secure(dw_channel *channel, SSL_CTX *context);
+/* 1 when the handshake is done, 0 when it has to wait, or DW_CHANNEL_CLOSED. */
+int dw_channel_handshake(dw_channel *channel);
+
+bool dw_certificate_fingerprint(const X509 *certificate, uint8_t fingerprint[DW_FINGERPRINT_SIZE]);
+
+bool dw_address_is_loopback(const struct sockaddr *address);
