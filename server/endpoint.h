@@ -1,5 +1,5 @@
 /* How an HTTP endpoint shares the server's port and loop. Everything here belongs to the loop's
- * thread, but for `start`, which is called before that thread exists. */
+ * thread, but for `start`, `stop` and `destroy`, which are called while there is no such thread. */
 #pragma once
 
 #include <uv.h>
@@ -9,10 +9,11 @@
 typedef struct dw_http_endpoint {
     dw_status (*start)(dw_server *server, uv_loop_t *loop, void **state, dw_error *error);
 
-    /* Takes over `socket`, which does not block and carries a connection's HTTP from its first byte,
-     * with any TLS taken off. The server hangs up after DW_HTTP_STRANGER_SECONDS, or sooner to make
-     * room, unless the connection is admitted: by dw_server_admit, or by the proof in a session. */
-    void (*adopt)(void *state, int socket, uint64_t connection);
+    /* Takes over `socket`, which does not block and carries a connection's HTTP from its first
+     * byte, with TLS taken off if it was `secure`. The server hangs up after
+     * DW_HTTP_STRANGER_SECONDS, or sooner to make room, unless the connection is admitted: by
+     * dw_server_admit, or by the proof in a session. */
+    void (*adopt)(void *state, int socket, uint64_t connection, bool secure);
 
     /* Closes the endpoint's handles, so that the loop can run out. */
     void (*stop)(void *state);

@@ -30,7 +30,7 @@ typedef struct dw_server_options {
     const struct dw_http_endpoint *http; /* server/endpoint.h; NULL refuses HTTP */
 
     dw_choice choice; /* what clients get unless they name their own */
-    double rate;      /* the rate that the source was opened with */
+    bool unpaced;     /* the source plays at DW_RATE_MAX, so the quickest client sets the pace */
     bool once;        /* wait for a client, never skip, and end when the last one leaves */
 
     /* Borrows each frame on the producer thread, once it is on its way to the clients. With it the

@@ -1,0 +1,177 @@
+#include "server/listener.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "client/net/channel.h"
+#include "common/error.h"
+#include "common/text.h"
+#include "common/util.h"
+
+/* So that a flood of connections leaves the loop time for those that it has. */
+#define ACCEPTS_PER_TURN 16
+
+void dw_peer_format(const struct sockaddr *address, char text[DW_PEER_CAPACITY]) {
+    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
+    if (address->sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(six))
+        uv_inet_ntop(AF_INET, six->s6_addr + 12, text, DW_PEER_CAPACITY);
+    else
+        uv_ip_name(address, text, DW_PEER_CAPACITY);
+}
+
+/* How likely other machines are to reach us at this address; 0 if they cannot. */
+static int rank_interface(const uv_interface_address_t *interface) {
+    static const char *const virtual_names[] = {"docker", "br-", "veth", "virbr",    "lxc",
+                                                "vmnet",  "tun", "wg",   "tailscale"};
+    const struct sockaddr_in6 *six = &interface->address.address6;
+    bool ipv6 = six->sin6_family == AF_INET6;
+    if (interface->is_internal || (ipv6 && IN6_IS_ADDR_LINKLOCAL(&six->sin6_addr)))
+        return 0;
+    for (size_t i = 0; i < DW_COUNT(virtual_names); i++)
+        if (strncmp(interface->name, virtual_names[i], strlen(virtual_names[i])) == 0)
+            return ipv6 ? 1 : 2;
+    return ipv6 ? 3 : 4;
+}
+
+static void pick_own_address(bool with_ipv6, char host[DW_HOST_CAPACITY]) {
+    uv_interface_address_t *interfaces = NULL;
+    int count = 0, best = 0;
+    snprintf(host, DW_HOST_CAPACITY, "127.0.0.1");
+    uv_interface_addresses(&interfaces, &count);
+    for (int i = 0; i < count; i++) {
+        const struct sockaddr *address = (const struct sockaddr *)&interfaces[i].address;
+        int rank = rank_interface(&interfaces[i]);
+        if (rank > best && (with_ipv6 || address->sa_family == AF_INET)) {
+            best = rank;
+            dw_peer_format(address, host);
+        }
+    }
+    uv_free_interface_addresses(interfaces, count);
+}
+
+static void learn_address(dw_listener *listener) {
+    union {
+        struct sockaddr any;
+        struct sockaddr_in four;
+        struct sockaddr_in6 six;
+    } bound = {.six = {0}};
+    getsockname(listener->socket, &bound.any, &(socklen_t){sizeof bound});
+    bool ipv6 = bound.any.sa_family == AF_INET6;
+    listener->loopback = dw_address_is_loopback(&bound.any);
+    listener->link.port = ntohs(ipv6 ? bound.six.sin6_port : bound.four.sin_port);
+    if (ipv6 ? IN6_IS_ADDR_UNSPECIFIED(&bound.six.sin6_addr) : !bound.four.sin_addr.s_addr)
+        pick_own_address(ipv6, listener->link.host);
+}
+
+/* Gives an errno value. */
+static int listen_at(dw_listener *listener, const struct addrinfo *address) {
+    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return errno;
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (address->ai_family == AF_INET6)
+        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+    if (bind(fd, address->ai_addr, address->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0) {
+        int code = errno;
+        close(fd);
+        return code;
+    }
+    listener->socket = fd;
+    return 0;
+}
+
+static dw_status explain_failure(const dw_listener *listener, int code, dw_error *error) {
+    char address[DW_ADDRESS_CAPACITY];
+    dw_address_format(&listener->link, address);
+    if (code == EADDRINUSE)
+        return dw_fail(error, DW_ERROR_NETWORK,
+                       "cannot listen on %s: the port is in use; stop the server that has it, or "
+                       "choose another with --listen",
+                       address);
+    return dw_fail(error, code == EACCES ? DW_ERROR_DENIED : DW_ERROR_NETWORK,
+                   "cannot listen on %s: %s; give --listen %s", address, strerror(code),
+                   code == EACCES ? "a port above 1023" : "an address of this machine");
+}
+
+static dw_status listen_on_host(dw_listener *listener, dw_error *error) {
+    char port[8];
+    snprintf(port, sizeof port, "%u", listener->link.port);
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *addresses;
+    int code = getaddrinfo(listener->link.host, port, &hints, &addresses);
+    if (code)
+        return dw_fail(error, DW_ERROR_NETWORK,
+                       "cannot listen on %s: %s; give --listen an address of this machine",
+                       listener->link.host, gai_strerror(code));
+    const struct addrinfo *chosen = addresses;
+    while (chosen && chosen->ai_family != AF_INET)
+        chosen = chosen->ai_next;
+    code = listen_at(listener, chosen ? chosen : addresses);
+    freeaddrinfo(addresses);
+    return code ? explain_failure(listener, code, error) : DW_OK;
+}
+
+static bool system_has_ipv6(void) {
+    int fd = socket(AF_INET6, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    return fd >= 0 && close(fd) == 0;
+}
+
+static dw_status parse_address(const char *address, bool lan, dw_link *link, dw_error *error) {
+    char text[DW_ADDRESS_CAPACITY] = "";
+    if (!dw_text_is_empty(address)) {
+        bool port_alone = address[strspn(address, "0123456789")] == '\0';
+        if (!dw_text_append(text, sizeof text, "%s%s", port_alone ? ":" : "", address))
+            return dw_fail(error, DW_ERROR_USAGE, "the address is too long; write HOST:PORT");
+    }
+    DW_TRY(dw_address_parse(text, strlen(text), link, error));
+    if (!*link->host)
+        dw_text_append(link->host, sizeof link->host, "%s",
+                       !lan                ? "127.0.0.1"
+                       : system_has_ipv6() ? "::"
+                                           : "0.0.0.0");
+    return DW_OK;
+}
+
+static void on_connections(void *user) {
+    dw_listener *listener = user;
+    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
+        struct sockaddr_storage peer;
+        int fd = accept4(listener->socket, (struct sockaddr *)&peer, &(socklen_t){sizeof peer},
+                         SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (fd < 0) {
+            if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS)
+                dw_watcher_set(&listener->watcher, 0);
+            return;
+        }
+        listener->on_accept(listener->user, fd, (struct sockaddr *)&peer);
+    }
+}
+
+dw_status dw_listener_open(dw_listener *listener, uv_loop_t *loop, const char *address, bool lan,
+                           dw_error *error) {
+    DW_TRY(parse_address(address, lan, &listener->link, error));
+    DW_TRY(listen_on_host(listener, error));
+    int code =
+        dw_watcher_init(&listener->watcher, loop, listener->socket, on_connections, listener);
+    if (code) {
+        close(listener->socket);
+        listener->socket = -1;
+        return explain_failure(listener, -code, error);
+    }
+    learn_address(listener);
+    return DW_OK;
+}
+
+void dw_listener_resume(dw_listener *listener) {
+    if (listener->socket >= 0)
+        dw_watcher_set(&listener->watcher, UV_READABLE);
+}
+
+void dw_listener_close(dw_listener *listener) {
+    if (listener->socket < 0)
+        return;
+    uv_close((uv_handle_t *)&listener->watcher.poll, NULL);
+    close(listener->socket);
+    listener->socket = -1;
+}

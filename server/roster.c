@@ -1,0 +1,154 @@
+#include "server/roster.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/error.h"
+#include "common/image.h"
+#include "proto/stream_messages.h"
+
+/* A client that has kept up for this many frames gives back a lane of its own. */
+#define STEADY_FRAMES 300
+
+static void leave_lanes(dw_subscriber *subscriber) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_lane_leave(subscriber->lanes[stream]);
+        subscriber->lanes[stream] = NULL;
+        subscriber->held[stream] = 0;
+    }
+}
+
+static void move_to(dw_subscriber *subscriber, dw_stream stream, dw_lane *lane) {
+    if (lane != subscriber->lanes[stream])
+        subscriber->held[stream] = 0;
+    dw_lane_leave(subscriber->lanes[stream]);
+    subscriber->lanes[stream] = lane;
+}
+
+static dw_status join(dw_roster *roster, const dw_subscriber *subscriber, dw_stream stream,
+                      const dw_pipeline *pipeline, bool own, dw_lane **lane, dw_error *error) {
+    dw_hub_unlock(roster->hub);
+    dw_status status = dw_lanes_join(&roster->lanes, stream, pipeline, own,
+                                     subscriber->lanes[stream], lane, error);
+    dw_hub_lock(roster->hub);
+    return status;
+}
+
+/* All or nothing. */
+static dw_status change_lanes(dw_roster *roster, dw_subscriber *subscriber,
+                              const dw_subscription *wanted, dw_error *error) {
+    unsigned streams = wanted->streams & dw_description_streams(&roster->hub->status.description);
+    if (!streams)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "the server's source has no %s; ask for the other stream",
+                       wanted->streams & DW_STREAM_BIT(DW_DEPTH) ? "depth" : "colour");
+    dw_lane *lanes[DW_STREAM_COUNT] = {0};
+    dw_status status = DW_OK;
+    for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)
+        if (streams & DW_STREAM_BIT(stream))
+            status = join(roster, subscriber, stream, &wanted->pipelines[stream], false,
+                          &lanes[stream], error);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        if (status == DW_OK)
+            move_to(subscriber, stream, lanes[stream]);
+        else
+            dw_lane_leave(lanes[stream]);
+    }
+    return status;
+}
+
+static void describe(dw_hub *hub, dw_subscriber *subscriber) {
+    dw_description description = hub->status.description;
+    description.frame_count = 0;
+    description.duration_ns = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_lane *lane = subscriber->lanes[stream];
+        description.streams[stream] =
+            lane ? *dw_encoder_output(lane->encoder) : (dw_stream_info){0};
+    }
+    dw_small_message message;
+    dw_description_write(&description, &message);
+    dw_hub_post_small(hub, subscriber, &message);
+}
+
+static void grant(dw_roster *roster, dw_subscriber *subscriber) {
+    dw_hub *hub = roster->hub;
+    dw_subscription wanted = subscriber->wanted;
+    bool newcomer = !subscriber->granted.streams;
+    subscriber->changed = false;
+
+    dw_error error;
+    if (change_lanes(roster, subscriber, &wanted, &error) == DW_OK) {
+        subscriber->granted = wanted;
+        describe(hub, subscriber);
+        if (newcomer && !hub->status.streaming)
+            dw_hub_post_notice(hub, subscriber, hub->absence.code, hub->absence.text);
+    } else if (subscriber->lanes[DW_DEPTH] || subscriber->lanes[DW_COLOR]) {
+        if (!subscriber->changed)
+            subscriber->wanted = subscriber->granted;
+        dw_hub_post_notice(hub, subscriber, DW_NOTICE_REMARK, error.message);
+    } else {
+        dw_hub_close(hub, subscriber, &error);
+    }
+}
+
+/* Where the only way back in is a key for every member, one who skips gets a lane of its own, and
+ * there goes on with deltas. When none is to be had, it stays where it is. */
+static void separate_or_reunite(dw_roster *roster, dw_subscriber *subscriber, dw_stream stream) {
+    const dw_lane *lane = subscriber->lanes[stream];
+    if (!lane || dw_encoder_can_rekey(lane->encoder))
+        return;
+    bool spoiler = subscriber->skipping && subscriber->held[stream] && lane->members > 1;
+    bool reformed = lane->own && subscriber->steady_frames >= STEADY_FRAMES;
+    dw_lane *other;
+    if ((spoiler || reformed) &&
+        join(roster, subscriber, stream, &subscriber->granted.pipelines[stream], spoiler, &other,
+             NULL) == DW_OK)
+        move_to(subscriber, stream, other);
+}
+
+static void follow_source(dw_roster *roster) {
+    const dw_description *description = dw_source_describe(roster->lanes.source);
+    dw_small_message message;
+    dw_description_write(description, &message);
+    if (message.size == roster->described.size &&
+        memcmp(message.bytes, roster->described.bytes, message.size) == 0)
+        return;
+    roster->described = message;
+    roster->hub->status.description = *description;
+    dw_roster_clear(roster);
+    for (dw_subscriber *each = roster->hub->subscribers; each; each = each->next)
+        each->changed = true;
+}
+
+static void free_leavers(dw_hub *hub) {
+    for (dw_subscriber **link = &hub->subscribers, *subscriber; (subscriber = *link);) {
+        if (subscriber->left || subscriber->closed)
+            leave_lanes(subscriber);
+        if (subscriber->left) {
+            *link = subscriber->next;
+            free(subscriber);
+        } else {
+            link = &subscriber->next;
+        }
+    }
+}
+
+void dw_roster_update(dw_roster *roster) {
+    dw_hub *hub = roster->hub;
+    free_leavers(hub);
+    follow_source(roster);
+    /* The loop only appends to the list, so it may be walked across a gap in the lock. */
+    for (dw_subscriber *subscriber = hub->subscribers; subscriber; subscriber = subscriber->next) {
+        if (subscriber->changed && !subscriber->closed)
+            grant(roster, subscriber);
+        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+            separate_or_reunite(roster, subscriber, stream);
+    }
+    hub->status.pipelines = dw_lanes_count(&roster->lanes);
+}
+
+void dw_roster_clear(dw_roster *roster) {
+    for (dw_subscriber *each = roster->hub->subscribers; each; each = each->next)
+        leave_lanes(each);
+}
