@@ -1,0 +1,183 @@
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "client/source.h"
+#include "common/clock.h"
+#include "common/error.h"
+#include "config.h"
+#include "server/archive.h"
+#include "server/discovery.h"
+#include "server/endpoint.h"
+#include "tools/cli/console.h"
+#include "tools/cli/file_limit.h"
+#include "tools/cli/source_options.h"
+#include "tools/cli/transfer.h"
+
+extern const dw_http_endpoint dw_web_endpoint __attribute__((weak));
+#pragma weak dw_announcement_start
+#pragma weak dw_announcement_stop
+
+static dw_server_options settings;
+static const char *record_path;
+static bool force, or_demo;
+
+static dw_server *server;
+static dw_archive *archive;
+
+/* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
+static void log_line(void *user, const char *line) {
+    (void)user;
+    if (poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, 0) == 1)
+        cli_say("%s", line);
+}
+
+static dw_status record_frame(void *user, dw_source *source, const dw_frame *frame,
+                              dw_error *error) {
+    (void)user;
+    return dw_archive_add(archive, source, frame, error);
+}
+
+static void on_signal(int number) {
+    (void)number;
+    dw_server_stop(server); // NOLINT(bugprone-signal-handler): it is made for this
+}
+
+/* A second signal ends the program at once, should a disk or a device hang. */
+static void catch_signals(void (*handler)(int)) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static dw_status open_source(const char **name, dw_source **source, dw_error *error) {
+    cli_source.on_notice = dw_server_notice;
+    cli_source.user = server;
+    cli_source.complete = settings.once;
+    /* A relay has the encoding done upstream. Otherwise it is done for each client's choice. */
+    if (!*name || !dw_source_name_is_remote(*name))
+        cli_source.choice = (dw_choice){0};
+
+    bool may_fall_back = or_demo && !*name;
+    *name = *name ? *name : "kinect";
+    dw_status status = cli_source_open(*name, source, error);
+    if (!may_fall_back || (status != DW_ERROR_DEVICE && status != DW_ERROR_UNSUPPORTED))
+        return status;
+    cli_say("serving the demo scene instead of a Kinect: %s", error->message);
+    *name = "demo";
+    return cli_source_open(*name, source, error);
+}
+
+static void print_links(const dw_server_address *address, const char *source_name) {
+    printf("%s\n", address->link);
+    if (settings.http)
+        printf("%s\n", address->web_link);
+    fflush(stdout);
+    cli_say("serving %s %s", source_name,
+            !address->loopback ? "with TLS, to anyone who has a link above"
+            : settings.lan     ? "to this machine only, since --listen names it"
+                               : "to this machine only; --lan lets others in");
+    cli_say("to watch, %srun: depthwire view %s",
+            settings.http ? "open the second link in a browser, or " : "",
+            address->secure ? "LINK" : address->link);
+}
+
+static dw_status play(dw_source *source, dw_error *error) {
+    const dw_server_address *address = dw_server_address_of(server);
+    dw_description description = *dw_source_describe(source);
+    catch_signals(on_signal);
+    print_links(address, description.name);
+    dw_status status = dw_server_start(server, source, error);
+    if (status == DW_OK) {
+        dw_announcement *announcement =
+            address->loopback || !dw_announcement_start
+                ? NULL
+                : dw_announcement_start(address->port, description.name);
+        status = dw_server_wait(server, error);
+        if (announcement)
+            dw_announcement_stop(announcement);
+    }
+    return status;
+}
+
+static dw_status play_and_record(dw_source *source, const char *name, dw_error *error) {
+    dw_recorder_options options = {record_path, name, force, settings.once || settings.unpaced};
+    DW_TRY(dw_archive_open(&options, &archive, error));
+    dw_status played = play(source, error);
+    dw_recorder_totals totals;
+    dw_status closed = dw_archive_close(archive, &totals, played == DW_OK ? error : NULL);
+    if (totals.dropped)
+        cli_say("the disk or the processor was too slow: %" PRIu64 " frame%s could not be recorded",
+                totals.dropped, cli_plural(totals.dropped));
+    if (closed == DW_OK)
+        cli_say("recorded %" PRIu64 " frame%s, %.1f s", totals.frames, cli_plural(totals.frames),
+                (double)totals.duration_ns / DW_NS_PER_SECOND);
+    return played != DW_OK ? played : closed;
+}
+
+static dw_status check_options(dw_error *error) {
+    if (force && !record_path)
+        return dw_fail(error, DW_ERROR_USAGE, "--force needs --record FILE");
+    if (record_path && record_path[0] == '-' && !record_path[1])
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "the standard output carries the links; give --record a file");
+    return DW_OK;
+}
+
+static dw_status run(char **operands, dw_error *error) {
+    DW_TRY(check_options(error));
+    cli_raise_file_limit();
+    cli_default_rate(DW_RATE_RECORDED);
+    settings.choice = cli_source.choice;
+    settings.unpaced = cli_source.rate == DW_RATE_MAX;
+    settings.on_frame = record_path ? record_frame : NULL;
+    settings.on_log = log_line;
+#if DW_HAVE_WEB
+    settings.http = &dw_web_endpoint;
+#endif
+    DW_TRY(dw_server_create(&settings, &server, error));
+
+    const char *name = operands[0];
+    dw_source *source = NULL;
+    dw_status status = open_source(&name, &source, error);
+    if (status == DW_OK)
+        status = record_path ? play_and_record(source, name, error) : play(source, error);
+    dw_source_close(source);
+    catch_signals(SIG_IGN);
+    dw_server_destroy(server);
+    return status;
+}
+
+static const cli_option options[] = {
+    {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:7440); port 0 picks a free one",
+     .text = &settings.listen},
+    {"lan", NULL, "let other machines in, over TLS", .flag = &settings.lan},
+    {"certificate", "FILE", "a TLS certificate of your own, in PEM form",
+     .text = &settings.certificate},
+    {"key", "FILE", "its private key, if that is in another file", .text = &settings.key},
+    {"once", NULL, "wait for a client, skip no frame, and exit when all is sent",
+     .flag = &settings.once},
+    {"max-clients", "N", "the most clients at one time (default: 256)",
+     .small_count = &settings.max_clients, .min = 1, .max = 4096},
+    {"record", "FILE.dwr", "record the source as well", .text = &record_path},
+    {"force", NULL, "replace that file if it exists", .flag = &force},
+    {"wait", NULL, "if the Kinect is not plugged in, wait for it", .flag = &cli_kinect.wait},
+    {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
+    {0},
+};
+
+const cli_command cli_command_serve = {
+    .name = "serve",
+    .operands = "[SOURCE]",
+    .summary = "share a Kinect, or any other source, with clients",
+    .details =
+        "SOURCE is kinect unless you name another; tcp://HOST makes a relay. The first line\n"
+        "printed is the link for clients. A profile, filter or codec given here is what they\n"
+        "get unless they name their own.",
+    .max_operands = 1,
+    .options = options,
+    .reads_source = true,
+    .run = run,
+};

@@ -1,0 +1,140 @@
+#include "tools/measure/crowd.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "client/net/uplink.h"
+#include "common/clock.h"
+#include "common/error.h"
+#include "common/image.h"
+#include "common/thread.h"
+#include "proto/stream_messages.h"
+#include "tools/measure/tally.h"
+
+#define JOIN_PATIENCE_NS (30 * DW_NS_PER_SECOND)
+#define READ_SLICE_NS (100 * DW_NS_PER_MS)
+
+typedef struct member {
+    const crowd *crowd;
+    dw_uplink uplink;
+    pthread_t thread;
+    dw_error outcome;
+    unsigned streams;
+    dw_frame frame; /* with sizes and times, but no pixels */
+    frame_tally tally;
+} member;
+
+struct crowd {
+    dw_source_options options;
+    atomic_bool dispersing;
+    unsigned size, started;
+    member members[];
+};
+
+static dw_status take_image(member *self, const dw_message *message, dw_error *error) {
+    dw_conversation *conversation = &self->uplink.conversation;
+    dw_image_fields image;
+    DW_TRY(dw_image_fields_read(message, &image, error));
+    self->frame.images[image.stream].wire_bytes = DW_HEADER_SIZE + message->size;
+    if (!dw_image_ends_frame(&image, self->streams))
+        return DW_OK;
+    dw_conversation_acknowledge(conversation, image.sequence);
+    self->frame.skipped = self->tally.frames ? image.sequence - self->frame.sequence - 1 : 0;
+    self->frame.issued_time_ns = dw_conversation_local_time(conversation, image.issued_time_ns);
+    tally_add(&self->tally, &self->frame);
+    self->frame = (dw_frame){.sequence = image.sequence};
+    return DW_OK;
+}
+
+static dw_status take_description(member *self, const dw_message *message, dw_error *error) {
+    dw_description description;
+    DW_TRY(dw_description_read(message, &description, error));
+    self->streams = dw_description_streams(&description);
+    self->uplink.parser.limit = DW_MAX_IMAGE_PAYLOAD;
+    return DW_OK;
+}
+
+static dw_status take_message(member *self, int64_t patience_ns, dw_error *error) {
+    dw_message message;
+    DW_TRY(dw_uplink_next(&self->uplink, dw_clock_monotonic_ns() + patience_ns, &message, error));
+    dw_status status = message.type == DW_MESSAGE_IMAGE ? take_image(self, &message, error)
+                                                        : take_description(self, &message, error);
+    dw_buffer_release(message.buffer);
+    return status;
+}
+
+static void *take_frames(void *argument) {
+    member *self = argument;
+    dw_status status = DW_OK;
+    dw_conversation_start(&self->uplink.conversation);
+    while ((status == DW_OK || status == DW_TIMEOUT) && !atomic_load(&self->crowd->dispersing))
+        status = take_message(self, READ_SLICE_NS, &self->outcome);
+    dw_uplink_hang_up(&self->uplink);
+    return NULL;
+}
+
+static dw_status add_member(crowd *gathered, const char *name, dw_error *error) {
+    member *self = &gathered->members[gathered->size];
+    DW_TRY(dw_uplink_init(&self->uplink, name, &gathered->options, error));
+    self->crowd = gathered;
+    gathered->size++;
+    dw_status status = take_message(self, JOIN_PATIENCE_NS, error);
+    return status == DW_TIMEOUT ? dw_fail(error, DW_ERROR_NETWORK, "the server does not answer")
+                                : status;
+}
+
+dw_status crowd_gather(const char *name, const dw_source_options *options, unsigned size,
+                       crowd **gathered, dw_error *error) {
+    crowd *made = calloc(1, sizeof *made + size * sizeof(member));
+    if (!made)
+        return dw_fail_memory(error);
+    made->options = *options;
+    made->options.on_notice = NULL;
+    for (unsigned i = 0; i < size; i++) {
+        dw_status status = add_member(made, name, error);
+        if (status != DW_OK) {
+            dw_error_prefix(error, "client %u", i + 2);
+            crowd_disperse(made, &(crowd_summary){0}, NULL);
+            return status;
+        }
+    }
+    *gathered = made;
+    return DW_OK;
+}
+
+dw_status crowd_start(crowd *gathered, dw_error *error) {
+    for (; gathered->started < gathered->size; gathered->started++) {
+        member *each = &gathered->members[gathered->started];
+        DW_TRY(dw_thread_start(&each->thread, "dw-crowd", take_frames, each, error));
+    }
+    return DW_OK;
+}
+
+static void add_to_summary(crowd_summary *summary, const frame_tally *tally) {
+    double rate = tally_frame_rate(tally);
+    summary->slowest_frame_rate =
+        summary->clients++ ? fmin(summary->slowest_frame_rate, rate) : rate;
+    summary->frames += tally->frames;
+    summary->skipped += tally->skipped;
+    summary->megabits_per_second += tally_megabits_per_second(tally, DW_ALL_STREAMS);
+    summary->worst_latency_ms = fmax(summary->worst_latency_ms, tally_latency_ms(tally, 0.99));
+}
+
+dw_status crowd_disperse(crowd *gathered, crowd_summary *summary, dw_error *error) {
+    dw_status status = DW_OK;
+    *summary = (crowd_summary){0};
+    atomic_store(&gathered->dispersing, true);
+    for (unsigned i = 0; i < gathered->size; i++) {
+        member *each = &gathered->members[i];
+        if (i < gathered->started)
+            pthread_join(each->thread, NULL);
+        dw_uplink_destroy(&each->uplink);
+        add_to_summary(summary, &each->tally);
+        if (each->outcome.status > DW_TIMEOUT)
+            status =
+                dw_fail(error, each->outcome.status, "client %u: %s", i + 2, each->outcome.message);
+    }
+    free(gathered);
+    return status;
+}

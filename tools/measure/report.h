@@ -1,0 +1,15 @@
+/* What `measure` prints. docs/serving.md lists the fields. */
+#pragma once
+
+#include "tools/measure/crowd.h"
+#include "tools/measure/tally.h"
+
+typedef struct measurement {
+    dw_description description;
+    frame_tally tally;
+    crowd_summary others; /* no clients without --clients */
+} measurement;
+
+void report_progress(const frame_tally *tally);
+void report_text(const measurement *result);
+dw_status report_json(const measurement *result, dw_error *error);
