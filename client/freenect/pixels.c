@@ -1,0 +1,39 @@
+#include "client/freenect/pixels.h"
+
+#include "common/image.h"
+#include "common/util.h"
+
+#define DEPTH_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
+
+void dw_pixels_limit(const uint16_t *depth, uint16_t limit, uint16_t beyond, uint16_t *out) {
+    for (size_t i = 0; i < DEPTH_PIXELS; i++)
+        out[i] = depth[i] < limit ? depth[i] : beyond;
+}
+
+/* Four pixels as 44 bits. */
+static uint64_t join_four(const uint16_t *depth) {
+    uint64_t bits = 0;
+    for (int i = 0; i < 4; i++)
+        bits = bits << 11 | DW_MIN(depth[i], DW_DISPARITY_HOLE);
+    return bits;
+}
+
+void dw_pixels_pack11(const uint16_t *depth, uint8_t *packed) {
+    for (size_t i = 0; i < DEPTH_PIXELS; i += 8, packed += 11) {
+        uint64_t first = join_four(depth + i), second = join_four(depth + i + 4);
+        dw_store64(packed, __builtin_bswap64(first << 20 | second >> 24));
+        dw_store32(packed + 7, __builtin_bswap32((uint32_t)second));
+    }
+}
+
+void dw_pixels_mosaic(const dw_image *rgb, uint8_t *bayer) {
+    enum { RED, GREEN, BLUE, NEXT_PIXEL };
+    const uint8_t *from = rgb->pixels;
+    for (unsigned y = 0, width = rgb->format.width; y < rgb->format.height; y++) {
+        unsigned left = y % 2 ? BLUE : GREEN, right = NEXT_PIXEL + (y % 2 ? GREEN : RED);
+        for (unsigned x = 0; x < width; x += 2, from += 6) {
+            *bayer++ = from[left];
+            *bayer++ = from[right];
+        }
+    }
+}

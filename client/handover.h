@@ -1,0 +1,14 @@
+/* How `depthwire run` tells the stand-in for libfreenect, in another process, what to open: the name
+ * is in DEPTHWIRE_SOURCE, and the options are JSON in DEPTHWIRE_SOURCE_OPTIONS. */
+#pragma once
+
+#include "depthwire.h"
+
+/* Sets both variables. Callbacks and the token are not passed on. */
+dw_status dw_handover_offer(const char *name, const dw_source_options *options, dw_error *error);
+
+/* NULL if no source was handed over. */
+const char *dw_handover_name(void);
+
+/* Opens that source. The handed-over options replace those of `defaults`. */
+dw_status dw_handover_open(const dw_source_options *defaults, dw_source **source, dw_error *error);

@@ -1,0 +1,56 @@
+"""Depth and colour from a Kinect on another machine, or a recording, as NumPy arrays.
+
+    with depthwire.open("tcp://raspberrypi.local") as cam:
+        for frame in cam:
+            print(frame.depth_mm[240, 320])
+"""
+
+from ._native import version as __version__
+from .codec import Decoder, Encoder, decode, encode
+from .description import Description, Format, Intrinsics, Stream
+from .errors import (
+    DataError,
+    DeniedError,
+    DeviceError,
+    EndOfSource,
+    Error,
+    FileError,
+    LimitError,
+    NetworkError,
+    NotFoundError,
+    OutOfMemory,
+    Timeout,
+    UnsupportedError,
+    UsageError,
+)
+from .frame import Frame, Image
+from .source import Source, open
+
+__all__ = [
+    "DataError",
+    "Decoder",
+    "DeniedError",
+    "Description",
+    "DeviceError",
+    "Encoder",
+    "EndOfSource",
+    "Error",
+    "FileError",
+    "Format",
+    "Frame",
+    "Image",
+    "Intrinsics",
+    "LimitError",
+    "NetworkError",
+    "NotFoundError",
+    "OutOfMemory",
+    "Source",
+    "Stream",
+    "Timeout",
+    "UnsupportedError",
+    "UsageError",
+    "__version__",
+    "decode",
+    "encode",
+    "open",
+]

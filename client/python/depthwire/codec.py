@@ -1,0 +1,99 @@
+"""The codecs by themselves: arrays to bytes and back."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from .description import Format
+from .errors import UsageError, whole
+
+
+class Encoder:
+    """Compresses a run of images, each with the help of the one before.
+
+    Without a `format`, the first array gives it: 2-D uint16 is depth in millimetres with 0 for a
+    hole, 2-D uint8 is grey, and height x width x 3 of uint8 is RGB. With the default `filter` and
+    `codec`, any values come back exactly.
+    """
+
+    def __init__(
+        self,
+        format: Format | None = None,
+        *,
+        filter: str | None = None,
+        codec: str | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self._format = format
+        self._settings = (filter, codec, whole("threads", threads, 0, 2**31))
+        self._packer = _native.packer(format._to_native(), *self._settings) if format else None
+        self._lock = threading.Lock()
+
+    def encode(self, array: NDArray[Any], *, key: bool = False) -> bytes:
+        """The first image, and any with `key`, decodes alone; the others need the one before."""
+        array = np.asarray(array)
+        with self._lock:
+            format = self._format or _format_of(array)
+            # `type` lets either byte order through.
+            if (array.shape, array.dtype.type) != (format.shape, format.dtype):
+                raise UsageError(
+                    f"this encoder takes {format.dtype.__name__} of shape {format.shape}, "
+                    f"not {array.dtype} of shape {array.shape}"
+                )
+            if self._packer is None:
+                self._packer = _native.packer(format._to_native(), *self._settings)
+                self._format = format
+            return _native.pack(self._packer, np.ascontiguousarray(array, format.dtype), key)
+
+
+class Decoder:
+    """Decodes an `Encoder`'s bytes in their order, from any key. `format` is the last image's."""
+
+    def __init__(self, *, threads: int | None = None) -> None:
+        self.format: Format | None = None
+        self._unpacker = _native.unpacker(whole("threads", threads, 0, 2**31))
+        self._lock = threading.Lock()
+
+    def decode(self, data: bytes | bytearray | memoryview) -> NDArray[Any]:
+        """A read-only array. Damaged or out-of-order bytes raise `DataError`."""
+        with self._lock:
+            pixels, format = _native.unpack(self._unpacker, data)
+            self.format = Format._from_native(format)
+        return np.asarray(pixels)
+
+
+def encode(
+    array: NDArray[Any],
+    format: Format | None = None,
+    *,
+    filter: str | None = None,
+    codec: str | None = None,
+) -> bytes:
+    """Compresses one image by itself. An `Encoder` does better on a run of them."""
+    return Encoder(format, filter=filter, codec=codec, threads=1).encode(array)
+
+
+def decode(data: bytes | bytearray | memoryview) -> NDArray[Any]:
+    """The read-only array that `encode` was given."""
+    return Decoder(threads=1).decode(data)
+
+
+def _format_of(array: NDArray[Any]) -> Format:
+    if array.ndim >= 2:
+        height, width = array.shape[:2]
+        for format in (
+            Format("metric", width, height, units_per_metre=1000),
+            Format("rgb", width, height),
+            Format("gray", width, height),
+        ):
+            if (array.shape, array.dtype.type) == (format.shape, format.dtype):
+                return format
+    raise UsageError(
+        f"cannot encode {array.dtype} of shape {array.shape}; "
+        "give height x width of uint16 or uint8, or height x width x 3 of uint8"
+    )

@@ -1,0 +1,123 @@
+"""One moment's depth and colour, in the sensor's values and in real units."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from .description import PIXELS, Description
+
+
+class Geometry:
+    """The tables of one description, built on first use and shared by its frames."""
+
+    def __init__(self, description: bytes) -> None:
+        self._description = description
+        self._tables: _native._Geometry | None = None
+        self._lock = threading.Lock()
+
+    def convert(
+        self, function: Callable[..., None], depth: Image, registered: bool, out: NDArray[Any]
+    ) -> NDArray[Any]:
+        with self._lock:
+            if self._tables is None:
+                self._tables = _native.geometry(self._description)
+            function(self._tables, depth._pixels, registered, out)
+        return out
+
+
+class Image:
+    """One stream's part of a frame, as the source gave it. `array` is read-only and not a copy."""
+
+    __slots__ = ("array", "pixel", "device_time_ns", "host_time_ns", "wire_bytes", "_pixels")
+
+    def __init__(self, fields: _native._Image) -> None:
+        self._pixels, pixel, self.device_time_ns, self.host_time_ns, self.wire_bytes = fields
+        self.pixel = PIXELS[pixel]
+        self.array: NDArray[Any] = np.asarray(self._pixels)
+
+
+class Frame:
+    """Depth and colour from about the same moment. Whatever needs a missing image is None.
+
+    The frame and its arrays stay valid for as long as they are held, even once the source is closed.
+    """
+
+    def __init__(self, fields: _native._Frame, description: Description, geometry: Geometry):
+        _, self.sequence, self.skipped, depth, color = fields
+        self.depth_image = Image(depth) if depth else None
+        self.color_image = Image(color) if color else None
+        self.description = description
+        self._geometry = geometry
+        self._millimetres: dict[bool, NDArray[np.uint16]] = {}
+        self._rgb: NDArray[np.uint8] | None = None
+
+    def __repr__(self) -> str:
+        return f"<depthwire.Frame {self.sequence} at {self.device_time:.3f} s>"
+
+    @property
+    def device_time(self) -> float:
+        """Seconds on the sensor's clock, which never wraps."""
+        return self._lead.device_time_ns / 1e9
+
+    @property
+    def host_time(self) -> float | None:
+        """Unix time at capture, or None if the source does not say."""
+        return self._lead.host_time_ns / 1e9 or None
+
+    @property
+    def depth(self) -> NDArray[np.uint16] | None:
+        """The source's own values and hole marker: see `description.depth.format`. Read-only."""
+        return self.depth_image.array if self.depth_image else None
+
+    @property
+    def depth_mm(self) -> NDArray[np.uint16] | None:
+        """Millimetres along the camera's axis, and 0 for a hole."""
+        return self._in_millimetres(registered=False)
+
+    @property
+    def registered_mm(self) -> NDArray[np.uint16] | None:
+        """As `depth_mm`, but each pixel lies over the same place in `color`."""
+        return self._in_millimetres(registered=True)
+
+    @property
+    def color(self) -> NDArray[np.uint8] | None:
+        """Height x width x RGB, whether the source gives RGB, Bayer or infrared. Read-only."""
+        image = self.color_image
+        if image is None or image.pixel == "rgb":
+            return image.array if image else None
+        if self._rgb is None:
+            rgb = np.empty((*image.array.shape, 3), np.uint8)
+            _native.to_rgb(image._pixels, rgb)
+            rgb.flags.writeable = False
+            self._rgb = rgb
+        return self._rgb
+
+    def points(self, *, registered: bool = False) -> NDArray[np.float32] | None:
+        """Height x width x (right, down, forward) in metres, and NaN for a hole.
+
+        With `registered`, they are in the colour camera's view, and `color` gives their colours.
+        """
+        if self.depth_image is None:
+            return None
+        out = np.empty((*self.depth_image.array.shape, 3), np.float32)
+        return self._geometry.convert(_native.points, self.depth_image, registered, out)
+
+    @property
+    def _lead(self) -> Image:
+        image = self.depth_image or self.color_image
+        assert image is not None
+        return image
+
+    def _in_millimetres(self, registered: bool) -> NDArray[np.uint16] | None:
+        if self.depth_image is None:
+            return None
+        if registered not in self._millimetres:
+            out = np.empty_like(self.depth_image.array)
+            self._geometry.convert(_native.millimetres, self.depth_image, registered, out)
+            self._millimetres[registered] = out
+        return self._millimetres[registered]

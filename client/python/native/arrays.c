@@ -1,0 +1,135 @@
+/* Work on single images: real units, and the codec. Results that are not the library's own images
+ * go into arrays that the Python layer has made with the right shape. */
+#include "client/python/native/module.h"
+
+/* Defines how a dw_NAME lives in a capsule: wrap_NAME, and the argument converter to_NAME. */
+#define CAPSULE(name)                                                                              \
+    static int to_##name(PyObject *capsule, dw_##name **object) {                                  \
+        *object = PyCapsule_GetPointer(capsule, "depthwire." #name);                               \
+        return *object != NULL;                                                                    \
+    }                                                                                              \
+    static void destroy_##name(PyObject *capsule) {                                                \
+        dw_##name##_destroy(PyCapsule_GetPointer(capsule, "depthwire." #name));                    \
+    }                                                                                              \
+    static PyObject *wrap_##name(dw_##name *object) {                                              \
+        PyObject *capsule = PyCapsule_New(object, "depthwire." #name, destroy_##name);             \
+        if (!capsule)                                                                              \
+            dw_##name##_destroy(object);                                                           \
+        return capsule;                                                                            \
+    }
+CAPSULE(geometry)
+CAPSULE(packer)
+CAPSULE(unpacker)
+
+static PyObject *geometry_create(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *bytes;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(args, "y#", &bytes, &size))
+        return NULL;
+    dw_description description;
+    if (size != sizeof description)
+        return PyErr_Format(PyExc_ValueError, "not a description");
+    memcpy(&description, bytes, sizeof description);
+    dw_geometry *geometry;
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_geometry_create(&description, &geometry, &error));
+    return status == DW_OK ? wrap_geometry(geometry) : raise_error(&error);
+}
+
+/* Defines geometry_NAME(geometry, pixels, registered, out). */
+#define CONVERSION(name)                                                                           \
+    static PyObject *geometry_##name(PyObject *Py_UNUSED(module), PyObject *args) {                \
+        dw_geometry *geometry;                                                                     \
+        PyObject *depth;                                                                           \
+        int registered;                                                                            \
+        Py_buffer out;                                                                             \
+        if (!PyArg_ParseTuple(args, "O&O!pw*", to_geometry, &geometry, &pixels_type, &depth,       \
+                              &registered, &out))                                                  \
+            return NULL;                                                                           \
+        dw_view view = registered ? DW_VIEW_COLOR : DW_VIEW_DEPTH;                                 \
+        WITHOUT_GIL(dw_geometry_##name(geometry, pixels_image(depth)->pixels, view, out.buf));     \
+        PyBuffer_Release(&out);                                                                    \
+        Py_RETURN_NONE;                                                                            \
+    }
+CONVERSION(millimetres)
+CONVERSION(points)
+
+static PyObject *to_rgb(PyObject *Py_UNUSED(module), PyObject *args) {
+    PyObject *color;
+    Py_buffer out;
+    if (!PyArg_ParseTuple(args, "O!w*", &pixels_type, &color, &out))
+        return NULL;
+    WITHOUT_GIL(dw_image_to_rgb(pixels_image(color), out.buf));
+    PyBuffer_Release(&out);
+    Py_RETURN_NONE;
+}
+
+static PyObject *packer_create(PyObject *Py_UNUSED(module), PyObject *args) {
+    dw_format format;
+    const char *filter, *codec;
+    unsigned threads;
+    if (!PyArg_ParseTuple(args, FORMAT_CODES "zzI", &format.pixel, &format.width, &format.height,
+                          &format.units_per_metre, &format.hole, &filter, &codec, &threads))
+        return NULL;
+    dw_packer *packer;
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_packer_create(&format, filter, codec, threads, &packer, &error));
+    return status == DW_OK ? wrap_packer(packer) : raise_error(&error);
+}
+
+static PyObject *pack(PyObject *Py_UNUSED(module), PyObject *args) {
+    dw_packer *packer;
+    Py_buffer pixels;
+    int key;
+    if (!PyArg_ParseTuple(args, "O&y*p", to_packer, &packer, &pixels, &key))
+        return NULL;
+    const void *bytes;
+    size_t size;
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_pack(packer, pixels.buf, key, &bytes, &size, &error));
+    PyBuffer_Release(&pixels);
+    return status == DW_OK ? PyBytes_FromStringAndSize(bytes, (Py_ssize_t)size)
+                           : raise_error(&error);
+}
+
+static PyObject *unpacker_create(PyObject *Py_UNUSED(module), PyObject *args) {
+    unsigned threads;
+    if (!PyArg_ParseTuple(args, "I", &threads))
+        return NULL;
+    dw_unpacker *unpacker;
+    dw_error error;
+    if (dw_unpacker_create(threads, &unpacker, &error) != DW_OK)
+        return raise_error(&error);
+    return wrap_unpacker(unpacker);
+}
+
+static PyObject *unpack(PyObject *Py_UNUSED(module), PyObject *args) {
+    dw_unpacker *unpacker;
+    Py_buffer bytes;
+    if (!PyArg_ParseTuple(args, "O&y*", to_unpacker, &unpacker, &bytes))
+        return NULL;
+    dw_image image;
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_unpack(unpacker, bytes.buf, (size_t)bytes.len, &image, &error));
+    PyBuffer_Release(&bytes);
+    if (status != DW_OK)
+        return raise_error(&error);
+    dw_format format = image.format;
+    return Py_BuildValue("N" FORMAT_CODES, pixels_adopt(&image), FORMAT_VALUES(format));
+}
+
+PyMethodDef array_functions[] = {
+    {"geometry", geometry_create, METH_VARARGS},
+    {"millimetres", geometry_millimetres, METH_VARARGS},
+    {"points", geometry_points, METH_VARARGS},
+    {"to_rgb", to_rgb, METH_VARARGS},
+    {"packer", packer_create, METH_VARARGS},
+    {"pack", pack, METH_VARARGS},
+    {"unpacker", unpacker_create, METH_VARARGS},
+    {"unpack", unpack, METH_VARARGS},
+    {NULL},
+};

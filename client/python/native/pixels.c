@@ -1,0 +1,63 @@
+#include "client/python/native/module.h"
+
+typedef struct pixels_object {
+    PyObject base;
+    dw_image image;
+    Py_ssize_t shape[3], strides[3];
+} pixels_object;
+
+static bool is_depth(const dw_format *format) {
+    return format->pixel == DW_PIXEL_DISPARITY || format->pixel == DW_PIXEL_METRIC;
+}
+
+static int lend_buffer(PyObject *object, Py_buffer *view, int flags) {
+    pixels_object *self = (pixels_object *)object;
+    const dw_format *format = &self->image.format;
+    /* Read-only, because a decoder predicts the next image from these very bytes. */
+    if (PyBuffer_FillInfo(view, object, (void *)self->image.pixels,
+                          (Py_ssize_t)dw_format_size(format), true, flags) < 0)
+        return -1;
+    if ((flags & PyBUF_RECORDS_RO) == PyBUF_RECORDS_RO) {
+        view->format = is_depth(format) ? "H" : "B";
+        view->itemsize = is_depth(format) ? 2 : 1;
+        view->ndim = format->pixel == DW_PIXEL_RGB ? 3 : 2;
+        view->shape = self->shape;
+        view->strides = self->strides;
+    }
+    return 0;
+}
+
+static void release(PyObject *object) {
+    dw_image_release(&((pixels_object *)object)->image);
+    PyObject_Free(object);
+}
+
+PyTypeObject pixels_type = {
+    .ob_base = {PyObject_HEAD_INIT(NULL)},
+    .tp_name = "depthwire._native.Pixels",
+    .tp_basicsize = sizeof(pixels_object),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = release,
+    .tp_as_buffer = &(PyBufferProcs){.bf_getbuffer = lend_buffer},
+};
+
+PyObject *pixels_adopt(dw_image *image) {
+    pixels_object *self = PyObject_New(pixels_object, &pixels_type);
+    if (!self) {
+        dw_image_release(image);
+        return NULL;
+    }
+    const dw_format *format = &image->format;
+    Py_ssize_t row = (Py_ssize_t)(dw_format_size(format) / format->height);
+    *self = (pixels_object){
+        .base = self->base,
+        .image = *image,
+        .shape = {format->height, format->width, 3},
+        .strides = {row, row / format->width, 1},
+    };
+    return &self->base;
+}
+
+const dw_image *pixels_image(PyObject *pixels) {
+    return &((pixels_object *)pixels)->image;
+}

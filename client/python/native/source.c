@@ -1,0 +1,172 @@
+#include "client/python/native/module.h"
+
+#define SOURCE "depthwire.source"
+
+typedef struct open_source {
+    dw_source *source;
+    PyObject *notices;        /* a list that the Python layer empties */
+    dw_description described; /* what that layer was last told */
+} open_source;
+
+/* Runs no Python code, which could swallow a KeyboardInterrupt. */
+static void queue_notice(void *user, dw_notice notice, const char *message) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *item = Py_BuildValue("iN", notice, untrusted_text(message));
+    if (!item || PyList_Append(((open_source *)user)->notices, item) < 0)
+        PyErr_WriteUnraisable(NULL);
+    Py_XDECREF(item);
+    PyGILState_Release(state);
+}
+
+static void close_source(PyObject *capsule) {
+    open_source *self = PyCapsule_GetPointer(capsule, SOURCE);
+    WITHOUT_GIL(dw_source_close(self->source));
+    Py_DECREF(self->notices);
+    free(self);
+}
+
+static int to_source(PyObject *capsule, open_source **self) {
+    *self = PyCapsule_GetPointer(capsule, SOURCE);
+    return *self != NULL;
+}
+
+static int to_choice(PyObject *tuple, dw_choice *choice) {
+    return PyArg_ParseTuple(tuple, "zzzzz", &choice->profile, &choice->filters[DW_DEPTH],
+                            &choice->filters[DW_COLOR], &choice->codecs[DW_DEPTH],
+                            &choice->codecs[DW_COLOR]);
+}
+
+static int to_options(PyObject *tuple, dw_source_options *options) {
+    dw_intrinsics *lens = &options->intrinsics;
+    unsigned long long frames;
+    int loop, complete, no_reconnect;
+    if (!PyArg_ParseTuple(tuple, "IIO&KdddpI(dddd)zpp", &options->streams, &options->threads,
+                          to_choice, &options->choice, &frames, &options->seconds, &options->start,
+                          &options->rate, &loop, &options->units_per_metre, &lens->fx, &lens->fy,
+                          &lens->cx, &lens->cy, &options->token, &complete, &no_reconnect))
+        return false;
+    options->frames = frames;
+    options->loop = loop;
+    options->complete = complete;
+    options->no_reconnect = no_reconnect;
+    return true;
+}
+
+static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    PyObject *notices;
+    dw_source_options options = {.on_notice = queue_notice};
+    if (!PyArg_ParseTuple(args, "yO&O!", &name, to_options, &options, &PyList_Type, &notices))
+        return NULL;
+    open_source *self = options.user = calloc(1, sizeof *self);
+    if (!self)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(self, SOURCE, close_source);
+    if (!capsule) {
+        free(self);
+        return NULL;
+    }
+    self->notices = Py_NewRef(notices);
+
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_source_open(name, &options, &self->source, &error));
+    if (status == DW_OK)
+        return capsule;
+    Py_DECREF(capsule);
+    return raise_error(&error);
+}
+
+static PyObject *describe_stream(const dw_description *description, dw_stream stream) {
+    const dw_stream_info *info = &description->streams[stream];
+    const dw_intrinsics *lens = &description->calibration.intrinsics[stream];
+    if (info->format.pixel == DW_PIXEL_NONE)
+        Py_RETURN_NONE;
+    return Py_BuildValue(FORMAT_CODES "(dddd)NNi", FORMAT_VALUES(info->format), lens->fx, lens->fy,
+                         lens->cx, lens->cy, untrusted_text(info->pipeline.filter),
+                         untrusted_text(info->pipeline.codec), info->max_error);
+}
+
+static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    const dw_description *now = dw_source_describe(self->source);
+    memcpy(&self->described, now, sizeof *now);
+    return Py_BuildValue("NNNiidKLiiy#", untrusted_text(now->name), describe_stream(now, DW_DEPTH),
+                         describe_stream(now, DW_COLOR), now->calibration.origin,
+                         now->calibration.registered, now->frame_rate,
+                         (unsigned long long)now->frame_count, (long long)now->duration_ns,
+                         now->seekable, now->has_motor, now, (Py_ssize_t)sizeof *now);
+}
+
+static PyObject *adopt_image(dw_image *image) {
+    if (!image->pixels)
+        Py_RETURN_NONE;
+    dw_image facts = *image;
+    return Py_BuildValue("NiLLn", pixels_adopt(image), facts.format.pixel,
+                         (long long)facts.device_time_ns, (long long)facts.host_time_ns,
+                         (Py_ssize_t)facts.wire_bytes);
+}
+
+static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
+    open_source *self;
+    int timeout_ms;
+    if (!PyArg_ParseTuple(args, "O&i", to_source, &self, &timeout_ms))
+        return NULL;
+    dw_frame frame;
+    dw_error error;
+    dw_status status;
+    WITHOUT_GIL(status = dw_source_read(self->source, &frame, timeout_ms, &error));
+    if (status == DW_TIMEOUT)
+        Py_RETURN_NONE;
+    if (status == DW_END)
+        error = (dw_error){DW_END, "the source has no more frames"};
+    if (status != DW_OK)
+        return raise_error(&error);
+    /* A difference in the padding alone would only cost a needless `describe`. */
+    const void *now = dw_source_describe(self->source), *before = &self->described;
+    bool changed = memcmp(now, before, sizeof self->described) != 0;
+    return Py_BuildValue("iKKNN", changed, (unsigned long long)frame.sequence,
+                         (unsigned long long)frame.skipped, adopt_image(&frame.images[DW_DEPTH]),
+                         adopt_image(&frame.images[DW_COLOR]));
+}
+
+static PyObject *source_tell(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    return PyLong_FromUnsignedLongLong(dw_source_tell(self->source));
+}
+
+/* Defines source_NAME(source, value): it parses `value` by the codes that follow, and calls
+ * dw_source_NAME with `argument`. */
+#define CONTROL(name, type, argument, codes, ...)                                                  \
+    static PyObject *source_##name(PyObject *Py_UNUSED(module), PyObject *args) {                  \
+        open_source *self;                                                                         \
+        type value;                                                                                \
+        if (!PyArg_ParseTuple(args, "O&" codes, to_source, &self, __VA_ARGS__))                    \
+            return NULL;                                                                           \
+        dw_error error;                                                                            \
+        dw_status status;                                                                          \
+        WITHOUT_GIL(status = dw_source_##name(self->source, argument, &error));                    \
+        return status == DW_OK ? Py_NewRef(Py_None) : raise_error(&error);                         \
+    }
+CONTROL(seek, long long, value, "L", &value)
+CONTROL(seek_time, double, value, "d", &value)
+CONTROL(choose, dw_choice, &value, "O&", to_choice, &value)
+CONTROL(tilt, double, value, "d", &value)
+CONTROL(led, int, value, "i", &value)
+
+PyMethodDef source_functions[] = {
+    {"open", source_open, METH_VARARGS},
+    {"describe", source_describe, METH_O},
+    {"read", source_read, METH_VARARGS},
+    {"tell", source_tell, METH_O},
+    {"seek", source_seek, METH_VARARGS},
+    {"seek_time", source_seek_time, METH_VARARGS},
+    {"choose", source_choose, METH_VARARGS},
+    {"tilt", source_tilt, METH_VARARGS},
+    {"led", source_led, METH_VARARGS},
+    {NULL},
+};
