@@ -9,7 +9,8 @@ typedef struct dw_block_coder {
     const char *name;
     bool light; /* it runs at about the speed of memory */
 
-    /* One thread's working memory for blocks of up to `size` bytes; NULL when out of memory. */
+    /* One thread's working memory for blocks of up to `size` bytes; NULL when out of memory.
+     * A decoder's compresses too, to make key packets. */
     void *(*create)(const dw_codec_setup *setup, size_t size);
     void (*destroy)(void *state);
 

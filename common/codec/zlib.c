@@ -22,13 +22,11 @@ static void *create_block(const dw_codec_setup *setup, size_t size) {
     deflater *zlib = calloc(1, sizeof *zlib);
     if (!zlib)
         return NULL;
-    if (setup->decoding)
-        zlib->decompressor = libdeflate_alloc_decompressor();
-    else
-        zlib->compressor = libdeflate_alloc_compressor((int)setup->values[LEVEL]);
-    if (zlib->compressor || zlib->decompressor)
+    zlib->compressor = libdeflate_alloc_compressor((int)setup->values[LEVEL]);
+    zlib->decompressor = libdeflate_alloc_decompressor();
+    if (zlib->compressor && zlib->decompressor)
         return zlib;
-    free(zlib);
+    destroy_block(zlib);
     return NULL;
 }
 

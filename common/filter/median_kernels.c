@@ -73,7 +73,8 @@ DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t 
         uint16_t now = input[i], old = held[i];
         uint16_t reach = metric ? metric_band(now, radius, growth) : radius;
         uint16_t distance = DW_MAX(now, old) - DW_MIN(now, old);
-        output[i] = (distance <= reach) & (now != hole) & (old != hole) ? old : now;
+        bool keep = (distance <= reach) & (now != hole) & (old != hole);
+        output[i] = keep ? old : now;
     }
 }
 
