@@ -64,25 +64,35 @@ static dw_status check(const dw_description *description, dw_error *error) {
     return DW_OK;
 }
 
-/* One past the last depth value that can be a reading. */
-static unsigned value_count(const dw_geometry *geometry) {
-    return geometry->depth.pixel == DW_PIXEL_DISPARITY ? DW_DISPARITY_HOLE : DEPTH_VALUES;
+static bool is_metric(const dw_geometry *geometry) {
+    return geometry->depth.pixel == DW_PIXEL_METRIC;
 }
 
-/* The distance of a depth value, to the nearest unit; 0 if it has none, or too many. */
-static uint16_t to_units(const dw_geometry *geometry, unsigned value, uint32_t units_per_metre) {
-    bool raw = geometry->depth.pixel == DW_PIXEL_DISPARITY;
-    uint64_t own = raw ? dw_kinect_millimetres(&geometry->kinect, value) : value;
-    uint64_t own_per_metre = raw ? MILLIMETRES_PER_METRE : geometry->depth.units_per_metre;
-    if (own == 0 || value == geometry->depth.hole)
-        return 0;
-    uint64_t units = (own * units_per_metre + own_per_metre / 2) / own_per_metre;
-    return units > UINT16_MAX ? 0 : DW_MAX(units, 1);
+static void rescale(const dw_geometry *geometry, const uint16_t *depth, size_t count,
+                    uint16_t *units) {
+    float ratio = (float)geometry->units_per_metre / (float)geometry->depth.units_per_metre;
+    geometry->kernels->rescale(depth, count, geometry->depth.hole, ratio, units);
+}
+
+static void fill_units(dw_geometry *geometry) {
+    uint16_t *units = geometry->units;
+    if (is_metric(geometry)) {
+        for (unsigned value = 0; value < DEPTH_VALUES; value++)
+            units[value] = value;
+        rescale(geometry, units, DEPTH_VALUES, units);
+        return;
+    }
+    for (unsigned value = 0; value < DW_DISPARITY_HOLE; value++)
+        units[value] = dw_kinect_millimetres(&geometry->kinect, value);
+    units[geometry->depth.hole] = 0;
+    geometry->kernels->rescale(units, DW_DISPARITY_HOLE, 0,
+                               (float)geometry->units_per_metre / MILLIMETRES_PER_METRE, units);
 }
 
 static void fill_readings(dw_geometry *geometry) {
-    for (unsigned value = 0; value < value_count(geometry); value++) {
-        unsigned millimetres = to_units(geometry, value, MILLIMETRES_PER_METRE);
+    for (unsigned value = 0; value < DEPTH_VALUES; value++) {
+        unsigned millimetres =
+            geometry->units[value] * MILLIMETRES_PER_METRE / geometry->units_per_metre;
         if (millimetres == 0 || millimetres >= DW_KINECT_MAX_MILLIMETRES)
             continue;
         int32_t shift = dw_kinect_shift(&geometry->kinect, millimetres);
@@ -147,8 +157,7 @@ dw_status dw_geometry_create_in(const dw_description *description, uint32_t unit
     geometry->color = description->streams[DW_COLOR].format;
     geometry->kinect = calibration->kinect;
     geometry->units_per_metre = units_per_metre;
-    for (unsigned value = 0; value < value_count(geometry); value++)
-        geometry->units[value] = to_units(geometry, value, units_per_metre);
+    fill_units(geometry);
 
     if (!calibration->registered && dw_geometry_can_register(description) &&
         set_registration(geometry, error) != DW_OK) {
@@ -185,6 +194,8 @@ void dw_geometry_millimetres(dw_geometry *geometry, const uint16_t *depth, dw_vi
     size_t count = (size_t)geometry->depth.width * geometry->depth.height;
     if (needs_warp(geometry, view))
         geometry->kernels->warp(depth, tables->readings, tables->places, millimetres);
+    else if (is_metric(geometry))
+        rescale(geometry, depth, count, millimetres);
     else
         geometry->kernels->look_up(depth, count, geometry->units, millimetres);
 }
@@ -196,7 +207,7 @@ void dw_geometry_points(dw_geometry *geometry, const uint16_t *depth, dw_view vi
         depth = geometry->registration->warped;
     }
     /* Metric depth may be finer than a millimetre, so it is used as it is. */
-    bool as_is = !warped && geometry->depth.pixel == DW_PIXEL_METRIC;
+    bool as_is = !warped && is_metric(geometry);
     uint16_t hole = as_is ? geometry->depth.hole : 0;
     float unit = 1.0F / (as_is ? geometry->depth.units_per_metre : geometry->units_per_metre);
     view = warped ? DW_VIEW_COLOR : DW_VIEW_DEPTH;

@@ -45,12 +45,38 @@ DW_INLINE vi32 gather(const uint32_t *table, const uint16_t *indices) {
     return (vi32){EACH_LANE(ENTRY, 0)};
 }
 
+DW_INLINE vi32 are_holes(vi32 values, uint16_t hole) {
+    return (values == 0) | (values == DW_FAR_HOLE) | (values == hole);
+}
+
 #endif
+
+DW_INLINE bool is_hole(uint16_t value, uint16_t hole) {
+    return value == 0 || value == DW_FAR_HOLE || value == hole;
+}
 
 static void look_up(const uint16_t *restrict depth, size_t count, const uint16_t *restrict table,
                     uint16_t *restrict values) {
     for (size_t i = 0; i < count; i++)
         values[i] = table[depth[i]];
+}
+
+static void rescale(const uint16_t *depth, size_t count, uint16_t hole, float ratio,
+                    uint16_t *values) {
+    size_t i = 0;
+#if DW_VECTOR_BYTES
+    for (; i + LANES <= count; i += LANES) {
+        vi32 own = load_wide(depth + i);
+        vf32 scaled = __builtin_convertvector(own, vf32) * ratio + 0.5F;
+        vi32 units = vi32_max(__builtin_convertvector(scaled, vi32), vi32_splat(1));
+        units &= (scaled < DW_FAR_HOLE) & ~are_holes(own, hole);
+        *(narrow *)(values + i) = __builtin_convertvector(units, narrow);
+    }
+#endif
+    for (; i < count; i++) {
+        float scaled = depth[i] * ratio + 0.5F;
+        values[i] = scaled < DW_FAR_HOLE && !is_hole(depth[i], hole) ? DW_MAX((int)scaled, 1) : 0;
+    }
 }
 
 /* While an image is warped its values are negated, so that the greatest is the nearest and a hole
@@ -106,7 +132,7 @@ static void project_row(const uint16_t *depth, uint32_t width, uint16_t hole, fl
     for (; x + LANES <= width; x += LANES) {
         vi32 units = load_wide(depth + x);
         vf32 z = __builtin_convertvector(units, vf32) * metres_per_unit;
-        z = DW_SELECT((units == 0) | (units == hole), vf32_splat(NOT_A_NUMBER), z);
+        z = DW_SELECT(are_holes(units, hole), vf32_splat(NOT_A_NUMBER), z);
         /* Three vectors of output: each z is repeated for its point's coordinates. */
 #define PROJECT(n)                                                                                 \
     vf32_store(points + 3 * x + (n), __builtin_shufflevector(z, z, EACH_LANE(THIRD, n)) *          \
@@ -118,11 +144,11 @@ static void project_row(const uint16_t *depth, uint32_t width, uint16_t hole, fl
     }
 #endif
     for (; x < width; x++) {
-        float z = depth[x] == 0 || depth[x] == hole ? NOT_A_NUMBER : depth[x] * metres_per_unit;
+        float z = is_hole(depth[x], hole) ? NOT_A_NUMBER : depth[x] * metres_per_unit;
         points[3 * x] = z * rays[3 * x];
         points[3 * x + 1] = z * down;
         points[3 * x + 2] = z;
     }
 }
 
-const dw_geometry_kernels DW_KERNEL_TABLE(dw_geometry) = {look_up, warp, project_row};
+const dw_geometry_kernels DW_KERNEL_TABLE(dw_geometry) = {look_up, rescale, warp, project_row};

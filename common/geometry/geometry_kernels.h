@@ -9,15 +9,23 @@
 /* What a depth value does there: a signed shift of that column, above the value to write. */
 #define DW_READING_VALUE_BITS 16
 
+/* In metric depth both this and 0 are holes, whichever the format names. */
+#define DW_FAR_HOLE UINT16_MAX
+
 typedef struct dw_geometry_kernels {
     void (*look_up)(const uint16_t *depth, size_t count, const uint16_t *table, uint16_t *values);
+
+    /* Multiplies metric depth by `ratio`, to the nearest unit but at least 1. Holes, and readings
+     * that become too great, give 0. It may work in place. */
+    void (*rescale)(const uint16_t *depth, size_t count, uint16_t hole, float ratio,
+                    uint16_t *values);
 
     /* Moves each pixel of a Kinect's image to its place. Where several meet, the nearest stays. */
     void (*warp)(const uint16_t *depth, const uint32_t *readings, const uint32_t *places,
                  uint16_t *warped);
 
     /* One row of points. `rays` holds (x / z, anything, 1) for each column, and `down` is y / z.
-     * Both 0 and `hole` give NaN. */
+     * Holes give NaN. */
     void (*project_row)(const uint16_t *depth, uint32_t width, uint16_t hole, float metres_per_unit,
                         const float *rays, float down, float *points);
 } dw_geometry_kernels;

@@ -168,9 +168,11 @@ static dw_status explain(const dw_recording_file *file, dw_error *error) {
         dw_error_prefix(error, "%s", file->path);
         return status;
     }
-    if (status == DW_END)
-        return dw_fail(error, DW_ERROR_DATA, "%s is empty, or ends before its first frame",
-                       file->path);
+    uint8_t first;
+    if (file->size == 0)
+        return dw_fail(error, DW_ERROR_DATA, "%s is empty", file->path);
+    if (status == DW_END && read_bytes(file, 0, &first, 1, NULL) == DW_OK && first == 'D')
+        return dw_fail(error, DW_ERROR_DATA, "%s is cut before its first frame", file->path);
     return dw_fail(error, DW_ERROR_DATA,
                    "%s is not a depthwire recording; name a .dwr file or a folder of frames",
                    file->path);

@@ -46,7 +46,7 @@ static void imitate_kinect(exporter *export) {
         double millimetres = (double)value * EXPORT_MILLIMETRES / metric->units_per_metre;
         state->disparities[value] = dw_kinect_disparity(&calibration->kinect, millimetres);
     }
-    state->disparities[metric->hole] = DW_DISPARITY_HOLE;
+    state->disparities[metric->hole] = state->disparities[UINT16_MAX] = DW_DISPARITY_HOLE;
     state->metric = true;
     export->written.streams[DW_DEPTH].format = (dw_format){
         DW_PIXEL_DISPARITY, DW_KINECT_WIDTH, DW_KINECT_HEIGHT, .hole = DW_DISPARITY_HOLE};

@@ -1,0 +1,168 @@
+"""`record`, and a .dwr file as a source."""
+
+import hashlib
+import resource
+import signal
+import struct
+import subprocess
+import time
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, run_json, serving
+
+SMALL = "demo:64x48"
+IMAGE, MARK = 2, 64
+IMAGE_FIELDS_SIZE = 39
+
+
+def messages(path):
+    """Each message as (offset, type, payload), read as the specification says."""
+    data, offset = path.read_bytes(), 0
+    while offset < len(data):
+        magic, kind, size, checksum, own = struct.unpack_from("<3sBIII", data, offset)
+        payload = data[offset + 16 : offset + 16 + size]
+        assert magic == b"DW\1" and own == zlib.crc32(data[offset : offset + 12])
+        assert checksum == zlib.crc32(payload)
+        yield offset, kind, payload
+        offset += 16 + size
+
+
+def packets(path):
+    return [payload[IMAGE_FIELDS_SIZE:] for _, kind, payload in messages(path) if kind == IMAGE]
+
+
+def assert_same(found, expected, part=slice(None)):
+    for stream in "depth", "color":
+        images = getattr(expected, stream)
+        assert np.array_equal(getattr(found, stream), None if images is None else images[part])
+    unnumbered = [[{**row, "frame": 0} for row in rows] for rows in (found.rows, expected.rows[part])]
+    assert unnumbered[0] == unnumbered[1]
+    assert found.camera == expected.camera
+
+
+@pytest.fixture(name="scene", scope="module")
+def scene_frames():
+    return frames_of(SMALL, "--frames", 100)
+
+
+@pytest.fixture(name="recording")
+def small_recording(tmp_path):
+    run("record", SMALL, tmp_path / "small.dwr", "--frames", 100)
+    return tmp_path / "small.dwr"
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["table", "walk", "room", "handheld", "tof"])
+def test_every_clip_comes_back_exactly(tmp_path, name):
+    run("record", clip(name), tmp_path / "clip.dwr")
+    assert_same(frames_of(tmp_path / "clip.dwr"), frames_of(clip(name)))
+    if name == "table":
+        dump = sum(path.stat().st_size for path in clip(name).iterdir())
+        assert (tmp_path / "clip.dwr").stat().st_size <= dump / 7
+
+
+def test_replay_starts_stops_and_loops(recording, scene):
+    assert_same(frames_of(recording), scene)
+    assert_same(frames_of(recording, "--start", 1.5, "--seconds", 1), scene, slice(45, 75))
+    looped = frames_of(recording, "--start", 3, "--loop", "--frames", 25)
+    assert np.array_equal(looped.depth, scene.depth[90 + np.arange(25) % 10])
+    assert [int(row["sequence"]) for row in looped.rows] == list(range(90, 115))
+    assert "past the last frame" in refusal("info", recording, "--start", 4, status=2)
+
+
+def test_marks_are_as_specified(recording):
+    marks = [(offset, payload) for offset, kind, payload in messages(recording) if kind == MARK]
+    places = [struct.unpack_from("<Q?QQQqB", payload)[1:] for _, payload in marks]
+    assert [place[:5] for place in places] == [
+        *((False, 30 * n, 30 * n, 30 * n, n * 10**9) for n in range(4)),
+        (True, 100, 100, 100, 3_300_000_000),
+    ]
+    for (offset, payload), linked in zip(marks, [[], [0], [0, 1], [0, 2], [0, 2, 3]], strict=True):
+        expected = [(offset - marks[n][0], *places[n][1:5]) for n in linked]
+        assert list(struct.iter_unpack("<QQQQq", payload[42:])) == expected
+
+
+@pytest.mark.parametrize("profile", ["exact", "live", "thin"])
+def test_coded_frames_are_passed_on(tmp_path, profile):
+    first, second = tmp_path / "first.dwr", tmp_path / "second.dwr"
+    run("record", SMALL, first, "--frames", 70, "--profile", profile)
+    copied = run("record", first, second)
+    assert packets(second) == packets(first)
+    assert ("not exact" in copied.stderr) == (profile != "exact")
+
+    run("record", first, second, "--force", "--start", 0.5, "--streams", "depth")
+    assert np.array_equal(frames_of(second).depth, frames_of(first).depth[15:])
+
+
+def test_a_server_is_recorded_whole_at_both_ends(tmp_path, recording, scene):
+    with serving(recording, "--once", "--rate", "max", "--record", tmp_path / "host.dwr") as server:
+        run("record", server.link, tmp_path / "client.dwr")
+        server.process.wait(PATIENCE)
+    for name in "host.dwr", "client.dwr":
+        assert_same(frames_of(tmp_path / name), scene)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+def test_a_stopped_recorder_leaves_a_file_that_plays(tmp_path, scene, stop):
+    path = tmp_path / "stopped.dwr"
+    with subprocess.Popen(command("record", SMALL, path), stderr=subprocess.PIPE) as recorder:
+        deadline = time.monotonic() + PATIENCE
+        while not (path.exists() and path.read_bytes().count(b"DW\1\2") > 12):
+            assert recorder.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        recorder.send_signal(stop)
+        assert recorder.wait(PATIENCE) == (0 if stop == signal.SIGINT else -stop)
+    assert_same(frames_of(path, "--frames", 6), scene, slice(6))
+    assert ("cut short" in run("info", path).stderr) == (stop == signal.SIGKILL)
+
+
+def test_a_full_disk_is_told_and_keeps_what_fitted(tmp_path, recording, scene):
+    ends = [at + 16 + len(payload) for at, kind, payload in messages(recording) if kind == IMAGE]
+    room = ends[2 * 40 + 1] + 100
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    line = refusal("record", SMALL, tmp_path / "full.dwr", "--frames", 100, preexec_fn=limit)
+    assert "File too large" in line
+    assert_same(frames_of(tmp_path / "full.dwr"), scene, slice(41))
+
+
+def test_damage_is_told_and_passed_over(tmp_path, recording, scene):
+    images = [offset for offset, kind, _ in messages(recording) if kind == IMAGE]
+    data = bytearray(recording.read_bytes())
+    data[images[2 * 40] + 60] ^= 4
+    recording.write_bytes(data)
+    told = run("export", recording, tmp_path / "raw", "--format", "raw").stderr
+    assert "frames 40 to 59 are lost" in told and "20 frames" in told
+    assert np.array_equal(read_raw(tmp_path / "raw").depth, np.delete(scene.depth, range(40, 60), 0))
+
+
+def test_nothing_is_overwritten_without_force(tmp_path, recording):
+    before = recording.read_bytes()
+    assert "--force" in refusal("record", SMALL, recording, "--frames", 1)
+    assert "source itself" in refusal("record", recording, recording, "--force", status=2)
+    assert "no such" in refusal("record", tmp_path / "absent", recording, "--force")
+    assert recording.read_bytes() == before
+    run("record", SMALL, recording, "--frames", 1, "--force")
+    assert len(packets(recording)) == 2
+
+
+def test_a_recording_goes_to_a_pipe(tmp_path, scene):
+    (tmp_path / "piped").write_bytes(run("record", SMALL, "-", "--frames", 5, text=False).stdout)
+    assert_same(frames_of(tmp_path / "piped"), scene, slice(5))
+
+
+def test_other_files_are_refused_by_name(tmp_path):
+    newer = struct.pack("<3sBII", b"DW\2", MARK, 0, 0)
+    for content, cause in [
+        (b"", "empty"),
+        (b"hello", "not a depthwire recording"),
+        (b"DWG" * 100_000, "not a depthwire recording"),
+        (newer + struct.pack("<I", zlib.crc32(newer)), "version 2"),
+    ]:
+        (tmp_path / "other.dwr").write_bytes(content)
+        assert cause in refusal("info", tmp_path / "other.dwr")
