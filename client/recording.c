@@ -159,7 +159,7 @@ static dw_status measure(recording *self, dw_error *error) {
     dw_description *description = &self->driver.description;
     dw_cursor cursor = dw_cursor_at(&self->file, self->cursor.streams, &self->file.last_mark.self);
     DW_TRY(walk_until(&cursor, INT64_MAX, &description->frame_count, error));
-    description->duration_ns = cursor.elapsed_ns;
+    description->duration_ns = cursor.duration_ns;
     return DW_OK;
 }
 

@@ -11,6 +11,7 @@ dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw
         .last_offset = mark->offset,
         .frames = dw_place_frames(&mark->place, streams),
         .elapsed_ns = mark->place.elapsed_ns,
+        .duration_ns = mark->place.elapsed_ns,
         .mark_elapsed_ns = mark->place.elapsed_ns,
     };
 }
@@ -37,7 +38,10 @@ static dw_status pass_image(dw_cursor *cursor, const dw_message *message, dw_err
         cursor->elapsed_ns = dw_elapsed_reach(cursor->elapsed_ns, cursor->mark_elapsed_ns,
                                               image.device_time_ns - cursor->mark_device_time_ns);
     bool last_wanted = (image.frame_streams & cursor->streams) / bit == 1;
-    cursor->frames += last_wanted;
+    if (last_wanted) {
+        cursor->frames++;
+        cursor->duration_ns = cursor->elapsed_ns;
+    }
     return DW_OK;
 }
 

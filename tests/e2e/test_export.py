@@ -126,7 +126,9 @@ int main(void) {
 def test_fakenect_plays_our_dump(tmp_path, demo):
     run("export", "demo", tmp_path / "dump", "--format", "fakenect", *FEW)
     player = tmp_path / "player"
-    subprocess.run(["cc", "-xc", "-", "-o", player, "-lfreenect"], input=PLAYER.encode(), check=True)
+    subprocess.run(
+        ["cc", "-xc", "-", "-o", player, "-lfreenect"], input=PLAYER.encode(), check=True
+    )
     played = subprocess.run(
         ["fakenect", tmp_path / "dump", player], capture_output=True, timeout=PATIENCE, check=True
     )
@@ -197,7 +199,9 @@ def test_foxglove_reads_our_mcap(tmp_path, demo):
             assert image["time"] == row[f"{stream}_device_ns"]
             assert image["header"]["stamp"] == {"sec": 0, "nanosec": int(image["time"])}
             assert info["header"] == image["header"]
-            assert (info["width"], info["height"]) == (image["width"], image["height"]) == (640, 480)
+            assert (
+                (info["width"], info["height"]) == (image["width"], image["height"]) == (640, 480)
+            )
             assert info["k"] == [lens["fx"], 0, lens["cx"], 0, lens["fy"], lens["cy"], 0, 0, 1]
 
     piped = run("export", "demo", "-", "--format", "mcap", *FEW, text=False).stdout
@@ -213,7 +217,15 @@ def test_one_raw_stream_goes_to_a_pipe(demo):
 
 def test_the_number_of_threads_changes_nothing(tmp_path):
     for threads in 1, 5:
-        run("export", "demo:64x48", tmp_path / f"{threads}.mcap", "--frames", 50, "--threads", threads)
+        run(
+            "export",
+            "demo:64x48",
+            tmp_path / f"{threads}.mcap",
+            "--frames",
+            50,
+            "--threads",
+            threads,
+        )
     assert (tmp_path / "1.mcap").read_bytes() == (tmp_path / "5.mcap").read_bytes()
 
 
@@ -260,6 +272,8 @@ def test_a_wrong_request_is_refused_by_name_and_writes_nothing(tmp_path, argumen
 def test_a_bad_frame_fails_the_export_and_keeps_those_before_it(tmp_path):
     run("export", "demo:64x48", tmp_path / "png", "--format", "png", "--frames", 9)
     (tmp_path / "png" / "frame-000006.color.png").write_bytes(b"\x89PNG")
-    assert "frame-000006" in refusal("export", tmp_path / "png", tmp_path / "raw", "--format", "raw")
+    assert "frame-000006" in refusal(
+        "export", tmp_path / "png", tmp_path / "raw", "--format", "raw"
+    )
     kept = read_raw(tmp_path / "raw")
     assert len(kept.rows) == len(kept.depth) == len(kept.color) == 6

@@ -1,17 +1,15 @@
 """`record`, and a .dwr file as a source."""
 
-import hashlib
 import resource
 import signal
 import struct
 import subprocess
 import time
 import zlib
-from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, run_json, serving
+from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, serving
 
 SMALL = "demo:64x48"
 IMAGE, MARK = 2, 64
@@ -38,7 +36,9 @@ def assert_same(found, expected, part=slice(None)):
     for stream in "depth", "color":
         images = getattr(expected, stream)
         assert np.array_equal(getattr(found, stream), None if images is None else images[part])
-    unnumbered = [[{**row, "frame": 0} for row in rows] for rows in (found.rows, expected.rows[part])]
+    unnumbered = [
+        [{**row, "frame": 0} for row in rows] for rows in (found.rows, expected.rows[part])
+    ]
     assert unnumbered[0] == unnumbered[1]
     assert found.camera == expected.camera
 
@@ -138,7 +138,9 @@ def test_damage_is_told_and_passed_over(tmp_path, recording, scene):
     recording.write_bytes(data)
     told = run("export", recording, tmp_path / "raw", "--format", "raw").stderr
     assert "frames 40 to 59 are lost" in told and "20 frames" in told
-    assert np.array_equal(read_raw(tmp_path / "raw").depth, np.delete(scene.depth, range(40, 60), 0))
+    assert np.array_equal(
+        read_raw(tmp_path / "raw").depth, np.delete(scene.depth, range(40, 60), 0)
+    )
 
 
 def test_nothing_is_overwritten_without_force(tmp_path, recording):
