@@ -8,8 +8,11 @@ typedef struct dw_kinect_options {
     dw_pixel video;       /* DW_PIXEL_RGB, DW_PIXEL_BAYER, or DW_PIXEL_GRAY for infrared */
     bool high_resolution; /* video at 1280x1024 and 10 fps */
     bool wait;            /* a Kinect that is absent at the start is waited for, not an error */
+    bool endless;         /* the end of fakenect's dump is an unplug, not DW_END */
 } dw_kinect_options;
 
-/* Opens "kinect", "kinect:N" or "kinect:SERIAL". From then on an unplugged or stalled device gives
- * DW_NOTICE_NO_CAMERA and time-outs, until capture resumes with DW_NOTICE_STREAMING. */
+/* Opens "kinect", "kinect:N" or "kinect:SERIAL". Capture starts with the first read. From then on
+ * an unplugged or stalled device gives DW_NOTICE_NO_CAMERA and time-outs, until capture resumes with
+ * DW_NOTICE_STREAMING. A slow reader loses the oldest frames, but under fakenect, where the source
+ * is not live, it loses none. */
 dw_driver_open dw_kinect_open;

@@ -21,12 +21,12 @@ static const char *origin_text(dw_calibration_origin origin) {
     return TEXTS[origin];
 }
 
-static void print_length(const dw_description *description, bool live) {
+static void print_length(const dw_description *description) {
     if (description->frame_count)
         printf("frames       %" PRIu64 " in %.3f s, at %.4g fps\n", description->frame_count,
                (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
     else
-        printf("frames       %s, at %.4g fps\n", live ? "live" : "endless",
+        printf("frames       %s, at %.4g fps\n", description->seekable ? "endless" : "live",
                description->frame_rate);
 }
 
@@ -75,9 +75,9 @@ static void print_stream(const dw_description *description, dw_stream stream) {
                calibration->registered ? "registered to colour" : "the depth camera's own");
 }
 
-static void print_text(const dw_description *description, bool live) {
+static void print_text(const dw_description *description) {
     printf("source       %s\n", description->name);
-    print_length(description, live);
+    print_length(description);
     print_stream(description, DW_DEPTH);
     print_stream(description, DW_COLOR);
 }
@@ -111,7 +111,7 @@ static dw_status run(char **operands, dw_error *error) {
     if (as_json)
         status = cli_print_json(to_json(description, dw_source_is_live(source)), error);
     else
-        print_text(description, dw_source_is_live(source));
+        print_text(description);
     dw_source_close(source);
     return status;
 }
