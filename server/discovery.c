@@ -45,9 +45,9 @@ static void rename_service(dw_announcement *self) {
 static void publish(dw_announcement *self) {
     avahi_entry_group_reset(self->group);
     for (int i = 0; i < MAX_RENAMES; i++, rename_service(self)) {
-        int code = avahi_entry_group_add_service(self->group, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, 0,
-                                                 self->name, SERVICE_TYPE, NULL, NULL, self->port,
-                                                 self->record, NULL);
+        int code = avahi_entry_group_add_service(self->group, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC,
+                                                 0, self->name, SERVICE_TYPE, NULL, NULL,
+                                                 self->port, self->record, NULL);
         if (code == AVAHI_OK)
             avahi_entry_group_commit(self->group);
         if (code != AVAHI_ERR_COLLISION)
@@ -195,9 +195,9 @@ static dw_status browse(search *self, double seconds, dw_error *error) {
     const AvahiPoll *poll = avahi_simple_poll_get(self->poll);
     int code = AVAHI_ERR_FAILURE;
     self->client = avahi_client_new(poll, 0, NULL, NULL, &code);
-    if (!self->client || !avahi_service_browser_new(self->client, AVAHI_IF_UNSPEC,
-                                                    AVAHI_PROTO_UNSPEC, SERVICE_TYPE, NULL, 0,
-                                                    on_service, self))
+    if (!self->client ||
+        !avahi_service_browser_new(self->client, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC, SERVICE_TYPE,
+                                   NULL, 0, on_service, self))
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "cannot look for servers without avahi-daemon (%s); start it, or use the "
                        "link that the server prints",

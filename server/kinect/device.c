@@ -76,8 +76,9 @@ static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw
                        "no Kinect found; plug in its USB and power cables ('depthwire doctor' "
                        "checks them), or use the source 'demo'");
     for (int i = 0; i < found->count; i++)
-        dw_text_append(others, sizeof others, found->serials[i][0] ? "%skinect:%d (%s)" : "%skinect:%d",
-                       i ? ", " : "", i, found->serials[i]);
+        dw_text_append(others, sizeof others,
+                       found->serials[i][0] ? "%skinect:%d (%s)" : "%skinect:%d", i ? ", " : "", i,
+                       found->serials[i]);
     if (wish->serial[0])
         return dw_fail(error, DW_ERROR_DEVICE, "no Kinect with serial %s found; plugged in: %s",
                        wish->serial, others);
@@ -225,7 +226,8 @@ void dw_kinect_device_close(dw_kinect_device *device) {
 /* Out of memory, the library keeps the buffer that it has. */
 static bool give_buffer(dw_kinect_device *device, dw_stream stream) {
     dw_image fresh;
-    void *pixels = dw_image_take(&fresh, device->wish->pools[stream], &device->wish->formats[stream]);
+    void *pixels =
+        dw_image_take(&fresh, device->wish->pools[stream], &device->wish->formats[stream]);
     if (!pixels)
         return false;
     device->filling[stream] = fresh;
@@ -295,7 +297,8 @@ static dw_status check_obeyed(int code, dw_error *error) {
     if (code >= 0)
         return DW_OK;
     return dw_fail(error, DW_ERROR_DEVICE,
-                   "the Kinect's motor does not answer (USB error %d); check its power cable", code);
+                   "the Kinect's motor does not answer (USB error %d); check its power cable",
+                   code);
 }
 
 dw_status dw_kinect_device_tilt(dw_kinect_device *device, double degrees, dw_error *error) {

@@ -111,10 +111,10 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
         return dw_fail(error, DW_ERROR_USAGE,
                        "a Kinect cannot send depth with high-resolution infrared; add --streams "
                        "color");
-    plan->wish.formats[DW_COLOR] =
-        high ? (dw_format){options->video, 1280, 1024}
-             : (dw_format){options->video, DW_KINECT_WIDTH,
-                           infrared ? INFRARED_HEIGHT : DW_KINECT_HEIGHT};
+    plan->wish.formats[DW_COLOR] = high
+                                       ? (dw_format){options->video, 1280, 1024}
+                                       : (dw_format){options->video, DW_KINECT_WIDTH,
+                                                     infrared ? INFRARED_HEIGHT : DW_KINECT_HEIGHT};
     plan->periods_ns[DW_COLOR] = DW_NS_PER_SECOND / (high ? HIGH_RESOLUTION_RATE : FRAME_RATE);
     return DW_OK;
 }

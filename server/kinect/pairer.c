@@ -45,7 +45,8 @@ static dw_image take_first(dw_pairer *pairer, dw_stream stream) {
 }
 
 bool dw_pairer_pop(dw_pairer *pairer, bool flush, dw_frame *frame) {
-    dw_stream first = time_of(pairer, DW_COLOR, 0) < time_of(pairer, DW_DEPTH, 0) ? DW_COLOR : DW_DEPTH;
+    dw_stream first =
+        time_of(pairer, DW_COLOR, 0) < time_of(pairer, DW_DEPTH, 0) ? DW_COLOR : DW_DEPTH;
     dw_stream other = !first;
     if (!pairer->counts[first] ||
         (!pairer->counts[other] && !flush && partner_may_come(pairer, first)))

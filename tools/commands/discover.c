@@ -21,11 +21,10 @@ static dw_status print_json(const dw_found_server *servers, size_t count, dw_err
         char link[96];
         format_link(server, link, sizeof link);
         /* A name that is not UTF-8 becomes null. */
-        json_array_append_new(list, json_pack("{ssso?so?sssiso?}", "link", link, "name",
-                                              json_string(server->name), "host",
-                                              json_string(server->host), "address", server->address,
-                                              "port", server->port, "source",
-                                              json_string(server->source)));
+        json_array_append_new(
+            list, json_pack("{ssso?so?sssiso?}", "link", link, "name", json_string(server->name),
+                            "host", json_string(server->host), "address", server->address, "port",
+                            server->port, "source", json_string(server->source)));
     }
     return cli_print_json(list, error);
 }
@@ -65,8 +64,9 @@ const cli_command cli_command_discover = {
     .name = "discover",
     .operands = "",
     .summary = "List the servers on the local network",
-    .details = "Servers are found by mDNS, through avahi-daemon. The token and the fingerprint are\n"
-               "not announced: the first time, connect with the link that the server prints.",
+    .details =
+        "Servers are found by mDNS, through avahi-daemon. The token and the fingerprint are\n"
+        "not announced: the first time, connect with the link that the server prints.",
     .options = options,
     .run = run,
 };

@@ -28,7 +28,8 @@ const cli_command cli_command_doctor = {
     .name = "doctor",
     .operands = "",
     .summary = "Check the Kinect's cables, model, permissions and driver, and the port",
-    .details = "It changes nothing and opens no device. The exit status is 1 if it finds a problem.",
+    .details =
+        "It changes nothing and opens no device. The exit status is 1 if it finds a problem.",
     .options = options,
     .run = run,
 };

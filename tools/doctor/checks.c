@@ -50,7 +50,8 @@ void doctor_check_port(doctor *self, uint16_t port) {
         doctor_find(self, DOCTOR_OK, "port %u is free", port);
     } else if (code == EADDRINUSE) {
         doctor_find(self, DOCTOR_NOTE, "port %u is in use, perhaps by a depthwire server", port);
-        doctor_advise(self, "To run another, give it a port: depthwire serve --listen 127.0.0.1:PORT");
+        doctor_advise(self,
+                      "To run another, give it a port: depthwire serve --listen 127.0.0.1:PORT");
     } else {
         doctor_find(self, DOCTOR_PROBLEM, "port %u cannot be used: %s", port, strerror(code));
         doctor_advise(self, "Serve on a port from 1024 up, with --listen.");

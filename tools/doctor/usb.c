@@ -16,17 +16,24 @@
 #define MODEL_1414_REVISION 0x010b
 #define MAX_BUSES 256
 
-typedef enum part_kind { CAMERA, CAMERA_FOR_WINDOWS, MOTOR, AUDIO, KINECT_2, AZURE_KINECT } part_kind;
+typedef enum part_kind {
+    CAMERA,
+    CAMERA_FOR_WINDOWS,
+    MOTOR,
+    AUDIO,
+    KINECT_2,
+    AZURE_KINECT
+} part_kind;
 
 static const struct {
     unsigned product;
     part_kind kind;
 } PRODUCTS[] = {
-    {0x02ae, CAMERA},   {0x02bf, CAMERA_FOR_WINDOWS},
-    {0x02b0, MOTOR},    {0x02c2, MOTOR},
-    {0x02ad, AUDIO},    {0x02be, AUDIO},
-    {0x02bb, AUDIO},    {0x02c3, AUDIO},
-    {0x02c4, KINECT_2}, {0x02d8, KINECT_2},
+    {0x02ae, CAMERA},       {0x02bf, CAMERA_FOR_WINDOWS},
+    {0x02b0, MOTOR},        {0x02c2, MOTOR},
+    {0x02ad, AUDIO},        {0x02be, AUDIO},
+    {0x02bb, AUDIO},        {0x02c3, AUDIO},
+    {0x02c4, KINECT_2},     {0x02d8, KINECT_2},
     {0x097c, AZURE_KINECT},
 };
 
@@ -61,7 +68,8 @@ static unsigned read_number(const char *folder, const char *name, int base) {
 }
 
 static bool identify(const char *folder, part *found) {
-    *found = (part){folder, read_number(folder, "idProduct", 16), read_number(folder, "busnum", 10)};
+    *found =
+        (part){folder, read_number(folder, "idProduct", 16), read_number(folder, "busnum", 10)};
     for (size_t i = 0; i < DW_COUNT(PRODUCTS); i++)
         if (PRODUCTS[i].product == found->product) {
             found->kind = PRODUCTS[i].kind;
@@ -113,7 +121,8 @@ static void advise_rule(doctor *self) {
 static void advise_permission(doctor *self, const part *device) {
     char rule[PATH_MAX], advice[PATH_MAX + 64];
     find_rule(self, device->product, rule);
-    snprintf(advice, sizeof advice, "%s covers it. If that is new, plug the Kinect in again.", rule);
+    snprintf(advice, sizeof advice, "%s covers it. If that is new, plug the Kinect in again.",
+             rule);
     if (rule[0])
         doctor_advise(self, advice);
     else
@@ -164,8 +173,8 @@ static void check_kernel_driver(doctor *self, const part *camera) {
         doctor_find(self, DOCTOR_NOTE, "a program has it open");
         doctor_advise(self, "If that is not 'depthwire serve', stop it.");
     } else {
-        doctor_find(self, DOCTOR_NOTE, "the kernel driver '%s' holds it, and is detached to capture",
-                    driver);
+        doctor_find(self, DOCTOR_NOTE,
+                    "the kernel driver '%s' holds it, and is detached to capture", driver);
         doctor_advise(self, "If that fails: sudo modprobe -r gspca_kinect");
     }
 }
@@ -187,7 +196,8 @@ static void check_camera(doctor *self, const part *camera, tally *seen) {
     check_kernel_driver(self, camera);
     if (read_number(camera->folder, "speed", 10) < HIGH_SPEED_MBPS) {
         doctor_find(self, DOCTOR_PROBLEM, "it is on a USB 1 link, which is too slow");
-        doctor_advise(self, "Use a USB 2 or 3 port; in a virtual machine, turn on such a controller.");
+        doctor_advise(self,
+                      "Use a USB 2 or 3 port; in a virtual machine, turn on such a controller.");
     }
     if (seen->bus_has_camera[camera->bus % MAX_BUSES]) {
         doctor_find(self, DOCTOR_PROBLEM, "it shares bus %u with another Kinect", camera->bus);
@@ -220,7 +230,8 @@ static void explain_absence(doctor *self, const tally *seen, bool has_usb) {
         doctor_advise(self, "Plug in its 12 V supply: USB alone runs only the motor.");
         return;
     }
-    doctor_find(self, DOCTOR_PROBLEM, "no Kinect found%s", has_usb ? "" : ": this system shows no USB");
+    doctor_find(self, DOCTOR_PROBLEM, "no Kinect found%s",
+                has_usb ? "" : ": this system shows no USB");
     doctor_advise(self, seen->others ? "Use a first-generation Kinect: model 1414, 1473 or 1517."
                         : has_usb    ? "Plug in its USB cable and its 12 V supply."
                                      : "In a container or virtual machine, pass the device in.");
