@@ -1,0 +1,241 @@
+#include "client/viewer/feed.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "client/source.h"
+#include "common/error.h"
+#include "common/thread.h"
+
+/* The longest that a request waits for a read. */
+#define READ_SLICE_MS 50
+#define RETRY_SECONDS 1
+
+typedef struct requests {
+    bool stop, paused, choose, tilt, seek;
+    dw_wish wish;
+    double degrees;
+    uint64_t index;
+} requests;
+
+struct dw_feed {
+    const char *name;
+    dw_feed_opener *open;
+    bool patient;
+    void (*wake)(void);
+
+    pthread_t thread;
+    dw_source *source;
+    dw_picture_maker maker;
+
+    pthread_mutex_t lock;
+    pthread_cond_t requested;
+    requests requests;
+    dw_feed_news news;
+};
+
+/* ---- Between the threads ---- */
+
+static requests *begin_request(dw_feed *feed) {
+    pthread_mutex_lock(&feed->lock);
+    return &feed->requests;
+}
+
+static void end_request(dw_feed *feed) {
+    pthread_cond_signal(&feed->requested);
+    pthread_mutex_unlock(&feed->lock);
+}
+
+void dw_feed_choose(dw_feed *feed, const dw_wish *wish) {
+    requests *asked = begin_request(feed);
+    asked->choose = true;
+    asked->wish = *wish;
+    end_request(feed);
+}
+
+void dw_feed_tilt(dw_feed *feed, double degrees) {
+    requests *asked = begin_request(feed);
+    asked->tilt = true;
+    asked->degrees = degrees;
+    end_request(feed);
+}
+
+void dw_feed_pause(dw_feed *feed, bool paused) {
+    begin_request(feed)->paused = paused;
+    end_request(feed);
+}
+
+void dw_feed_seek(dw_feed *feed, uint64_t index) {
+    requests *asked = begin_request(feed);
+    asked->seek = true;
+    asked->index = index;
+    end_request(feed);
+}
+
+void dw_feed_take(dw_feed *feed, dw_feed_news *news) {
+    pthread_mutex_lock(&feed->lock);
+    *news = feed->news;
+    feed->news = (dw_feed_news){0};
+    pthread_mutex_unlock(&feed->lock);
+}
+
+static dw_feed_news *begin_news(dw_feed *feed) {
+    pthread_mutex_lock(&feed->lock);
+    return &feed->news;
+}
+
+static void end_news(dw_feed *feed) {
+    pthread_mutex_unlock(&feed->lock);
+    feed->wake();
+}
+
+static void post_notice(void *user, dw_notice notice, const char *message) {
+    dw_feed_news *news = begin_news(user);
+    news->has_notice = true;
+    news->notice.code = notice;
+    snprintf(news->notice.text, sizeof news->notice.text, "%s", message);
+    end_news(user);
+}
+
+static void post_picture(dw_feed *feed) {
+    dw_feed_news *news = begin_news(feed);
+    dw_picture_release(&news->picture);
+    news->picture = dw_picture_share(&feed->maker.latest);
+    news->has_picture = true;
+    end_news(feed);
+}
+
+static void post_end(dw_feed *feed, const dw_error *reason) {
+    begin_news(feed)->end = *reason;
+    end_news(feed);
+}
+
+/* ---- The feed's thread ---- */
+
+static dw_status open_source(dw_feed *feed, dw_error *error) {
+    dw_source_options hooks = {.on_notice = post_notice, .user = feed};
+    return feed->open(feed->name, &hooks, &feed->source, error);
+}
+
+/* False if the feed was stopped meanwhile. */
+static bool wait_to_retry(dw_feed *feed) {
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += RETRY_SECONDS;
+    pthread_mutex_lock(&feed->lock);
+    while (!feed->requests.stop && !pthread_cond_timedwait(&feed->requested, &feed->lock, &until))
+        continue;
+    bool stop = feed->requests.stop;
+    pthread_mutex_unlock(&feed->lock);
+    return !stop;
+}
+
+static bool reach_server(dw_feed *feed) {
+    dw_error error;
+    while (open_source(feed, &error) != DW_OK) {
+        if (!feed->patient || error.status != DW_ERROR_NETWORK) {
+            post_end(feed, &error);
+            return false;
+        }
+        post_notice(feed, DW_NOTICE_RECONNECTING, error.message);
+        if (!wait_to_retry(feed))
+            return false;
+    }
+    return true;
+}
+
+/* Waits while there is nothing to do. */
+static requests take_requests(dw_feed *feed, bool owes_frame) {
+    pthread_mutex_lock(&feed->lock);
+    requests *asked = &feed->requests;
+    while (asked->paused && !owes_frame &&
+           !(asked->stop || asked->choose || asked->tilt || asked->seek))
+        pthread_cond_wait(&feed->requested, &feed->lock);
+    requests taken = *asked;
+    asked->choose = asked->tilt = asked->seek = false;
+    pthread_mutex_unlock(&feed->lock);
+    return taken;
+}
+
+static void carry_out(dw_feed *feed, const requests *asked) {
+    dw_error error;
+    dw_choice choice = dw_wish_choice(&asked->wish);
+    if (asked->choose && dw_source_choose(feed->source, &choice, &error) != DW_OK)
+        post_notice(feed, DW_NOTICE_REMARK, error.message);
+    if (asked->tilt && dw_source_tilt(feed->source, asked->degrees, &error) != DW_OK)
+        post_notice(feed, DW_NOTICE_REMARK, error.message);
+    if (asked->seek && dw_source_seek(feed->source, asked->index, &error) != DW_OK)
+        post_notice(feed, DW_NOTICE_REMARK, error.message);
+    feed->maker.jumped |= asked->seek;
+}
+
+static dw_status read_picture(dw_feed *feed, dw_error *error) {
+    dw_frame frame;
+    DW_TRY(dw_source_read(feed->source, &frame, READ_SLICE_MS, error));
+    dw_status status =
+        dw_picture_make(&feed->maker, dw_source_describe(feed->source), &frame, error);
+    dw_frame_release(&frame);
+    DW_TRY(status);
+    feed->maker.latest.index = dw_source_tell(feed->source) - 1;
+    post_picture(feed);
+    return DW_OK;
+}
+
+static void *run(void *user) {
+    dw_feed *feed = user;
+    if (!feed->source && !reach_server(feed))
+        return NULL;
+    for (requests asked; !(asked = take_requests(feed, feed->maker.jumped)).stop;) {
+        carry_out(feed, &asked);
+        if (asked.paused && !feed->maker.jumped)
+            continue;
+        dw_error error;
+        dw_status status = read_picture(feed, &error);
+        if (status == DW_OK || status == DW_TIMEOUT)
+            continue;
+        /* A recording may yet be wound back. */
+        feed->maker.jumped = false;
+        dw_feed_pause(feed, true);
+        post_end(feed, &error);
+    }
+    return NULL;
+}
+
+/* ---- Starting and stopping ---- */
+
+static void destroy(dw_feed *feed) {
+    dw_source_close(feed->source);
+    dw_picture_maker_destroy(&feed->maker);
+    dw_picture_release(&feed->news.picture);
+    pthread_cond_destroy(&feed->requested);
+    pthread_mutex_destroy(&feed->lock);
+    free(feed);
+}
+
+dw_status dw_feed_start(const char *name, dw_feed_opener *open, bool patient, void (*wake)(void),
+                        dw_feed **feed, dw_error *error) {
+    dw_feed *made = malloc(sizeof *made);
+    if (!made)
+        return dw_fail_memory(error);
+    *made = (dw_feed){name, open, patient, wake, .lock = PTHREAD_MUTEX_INITIALIZER,
+                      .requested = PTHREAD_COND_INITIALIZER};
+    dw_status status = dw_source_name_is_remote(name) ? DW_OK : open_source(made, error);
+    if (status == DW_OK)
+        status = dw_thread_start(&made->thread, "dw-feed", run, made, error);
+    if (status != DW_OK) {
+        destroy(made);
+        return status;
+    }
+    *feed = made;
+    return DW_OK;
+}
+
+void dw_feed_stop(dw_feed *feed) {
+    if (!feed)
+        return;
+    begin_request(feed)->stop = true;
+    end_request(feed);
+    pthread_join(feed->thread, NULL);
+    destroy(feed);
+}

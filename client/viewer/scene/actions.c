@@ -1,0 +1,258 @@
+#include "client/viewer/scene/actions.h"
+
+#include <math.h>
+
+#include "client/viewer/scene/profiles.h"
+#include "client/viewer/scene/shell.h"
+#include "client/viewer/scene/snapshot.h"
+#include "client/viewer/scene/stage.h"
+#include "common/profile.h"
+#include "common/util.h"
+
+/* The first view is from a little aside and above, where it is plain that the picture has depth. */
+#define HOME_YAW 0.35F
+#define HOME_PITCH 0.2F
+#define HOME_DISTANCE 1.12F
+
+#define ZOOM_STEP 1.25F
+#define CLIP_STEP 0.025F /* of the scale */
+#define MAX_RADIUS 15
+#define TILT_STEP 5
+#define SKIP_SECONDS 5
+
+bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
+    const dw_description *source = &viewer->picture.description;
+    bool depth = dw_picture_has(&viewer->picture, DW_DEPTH);
+    bool color = dw_picture_has(&viewer->picture, DW_COLOR);
+    switch (action) {
+    case DW_ACTION_NONE:
+        return false;
+    case DW_ACTION_KEYS:
+    case DW_ACTION_HIDE:
+        return true;
+    case DW_ACTION_VIEW_COLOR:
+    case DW_ACTION_VIEW_BOTH:
+    case DW_ACTION_TINT:
+        return depth && color;
+    case DW_ACTION_NEXT_PROFILE:
+    case DW_ACTION_SAVE_PNG:
+    case DW_ACTION_PAUSE:
+        return depth || color;
+    case DW_ACTION_TILT_UP:
+    case DW_ACTION_TILT_DOWN:
+        return source->has_motor;
+    case DW_ACTION_STEP_BACK:
+    case DW_ACTION_STEP:
+    case DW_ACTION_SKIP_BACK:
+    case DW_ACTION_SKIP:
+    case DW_ACTION_REWIND:
+        return source->seekable;
+    default:
+        if (action >= DW_ACTION_PROFILE)
+            return (depth || color) && viewer->profiles >> (action - DW_ACTION_PROFILE) & 1;
+        return depth;
+    }
+}
+
+bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
+    bool in_3d = dw_stage_display(viewer) == DW_DISPLAY_3D;
+    return action == DW_ACTION_VIEW_3D + dw_stage_display(viewer) ||
+           (action == DW_ACTION_SURFACE && in_3d && viewer->surface) ||
+           (action == DW_ACTION_TINT && in_3d && viewer->tinted) ||
+           (action == DW_ACTION_KEYS && viewer->keys_listed) ||
+           (action >= DW_ACTION_PROFILE && (int)action - DW_ACTION_PROFILE == viewer->profile_in_use);
+}
+
+/* ---- The view ---- */
+
+static void look_from(dw_viewer *viewer, float yaw, float pitch, float distance) {
+    float middle = viewer->picture.middle > 0 ? viewer->picture.middle : 1;
+    dw_orbit_go(&viewer->orbit, (dw_pose){{0, 0, middle}, middle * distance, yaw, pitch});
+}
+
+static void reset(dw_viewer *viewer) {
+    look_from(viewer, HOME_YAW, HOME_PITCH, HOME_DISTANCE);
+    viewer->clip = (dw_span){0, INFINITY};
+    if (viewer->picture.middle > 0)
+        viewer->range = viewer->picture.bulk;
+}
+
+/* From a flat view, the switch leads to where it can be seen. */
+static void toggle_in_3d(dw_viewer *viewer, bool *setting) {
+    *setting = viewer->display != DW_DISPLAY_3D || !*setting;
+    viewer->display = DW_DISPLAY_3D;
+}
+
+float dw_scale_position(float metres) {
+    float inside = DW_CLAMP(metres, DW_SCALE_NEAR, DW_SCALE_FAR);
+    return logf(inside / DW_SCALE_NEAR) / logf(DW_SCALE_FAR / DW_SCALE_NEAR);
+}
+
+static void move_clip(dw_viewer *viewer, dw_slider slider, float position) {
+    dw_span *clip = &viewer->clip;
+    bool near = slider == DW_SLIDER_NEAR;
+    position = near ? DW_MIN(position, dw_scale_position(clip->far) - CLIP_STEP)
+                    : DW_MAX(position, dw_scale_position(clip->near) + CLIP_STEP);
+    if (near ? position < CLIP_STEP / 2 : position > 1 - CLIP_STEP / 2) {
+        *(near ? &clip->near : &clip->far) = near ? 0 : INFINITY;
+        dw_viewer_say(viewer, "No %s clip", near ? "near" : "far");
+        return;
+    }
+    float metres = DW_SCALE_NEAR * powf(DW_SCALE_FAR / DW_SCALE_NEAR, position);
+    *(near ? &clip->near : &clip->far) = metres;
+    dw_viewer_say(viewer, "%s clip %.2f m", near ? "Near" : "Far", metres);
+}
+
+/* A clip that comes in from its end of the scale goes straight to where the readings are. */
+static void step_clip(dw_viewer *viewer, dw_slider slider, float steps) {
+    bool near = slider == DW_SLIDER_NEAR;
+    dw_span from = (steps > 0) == near ? dw_stage_tint_span(viewer) : viewer->clip;
+    move_clip(viewer, slider, dw_scale_position(near ? from.near : from.far) + steps * CLIP_STEP);
+}
+
+/* ---- The source ---- */
+
+static void set_paused(dw_viewer *viewer, bool paused) {
+    viewer->paused = paused;
+    if (viewer->picture.description.seekable)
+        dw_shell_pause(paused);
+}
+
+static void seek(dw_viewer *viewer, double index) {
+    uint64_t count = viewer->picture.description.frame_count;
+    if (count)
+        index = DW_MIN(index, (double)count - 1);
+    /* Noted at once, so that quick steps add up. */
+    viewer->picture.index = (uint64_t)DW_MAX(index + 0.5, 0);
+    dw_shell_seek(viewer->picture.index);
+}
+
+static void toggle_pause(dw_viewer *viewer) {
+    const dw_picture *picture = &viewer->picture;
+    if (viewer->paused && picture->description.seekable &&
+        picture->index + 1 == picture->description.frame_count)
+        seek(viewer, 0);
+    set_paused(viewer, !viewer->paused);
+}
+
+static void choose(dw_viewer *viewer, const dw_wish *wish) {
+    dw_shell_choose(wish);
+    /* A paused recording shows the same frame through the new pipeline; a live stream moves on. */
+    if (!viewer->picture.description.seekable)
+        viewer->paused = false;
+    else if (viewer->paused)
+        seek(viewer, (double)viewer->picture.index);
+}
+
+static void choose_profile(dw_viewer *viewer, int profile) {
+    dw_wish wish = dw_wish_for_profile(profile);
+    viewer->profile = profile;
+    choose(viewer, &wish);
+    dw_viewer_say(viewer, "%s: %s", dw_profiles[profile].name, dw_profiles[profile].summary);
+}
+
+static void choose_next_profile(dw_viewer *viewer) {
+    int profile = viewer->profile;
+    do
+        profile = dw_profiles[profile + 1].name ? profile + 1 : 0;
+    while (!(viewer->profiles >> profile & 1) && profile != viewer->profile);
+    choose_profile(viewer, profile);
+}
+
+static void choose_radius(dw_viewer *viewer, int radius) {
+    viewer->radius = DW_CLAMP(radius, 0, MAX_RADIUS);
+    dw_wish wish =
+        dw_wish_for_radius(viewer->profile, &viewer->picture.description, viewer->radius);
+    choose(viewer, &wish);
+}
+
+static void tilt(dw_viewer *viewer, int degrees) {
+    viewer->tilt = DW_CLAMP(degrees, -DW_MAX_TILT_DEGREES, DW_MAX_TILT_DEGREES);
+    dw_shell_tilt(viewer->tilt);
+    dw_viewer_say(viewer, "Tilt %d°", viewer->tilt);
+}
+
+void dw_action_slide(dw_viewer *viewer, dw_slider slider, float position) {
+    if (slider == DW_SLIDER_TIME)
+        seek(viewer, position * ((double)viewer->picture.description.frame_count - 1));
+    else
+        move_clip(viewer, slider, position);
+}
+
+void dw_action_do(dw_viewer *viewer, dw_action action) {
+    if (!dw_action_applies(viewer, action))
+        return;
+    double index = (double)viewer->picture.index;
+    double skip = SKIP_SECONDS * viewer->picture.description.frame_rate;
+    switch (action) {
+    case DW_ACTION_VIEW_3D:
+    case DW_ACTION_VIEW_DEPTH:
+    case DW_ACTION_VIEW_COLOR:
+    case DW_ACTION_VIEW_BOTH:
+        viewer->display = (dw_display)(action - DW_ACTION_VIEW_3D);
+        break;
+    case DW_ACTION_SURFACE:
+    case DW_ACTION_TINT:
+        toggle_in_3d(viewer, action == DW_ACTION_TINT ? &viewer->tinted : &viewer->surface);
+        break;
+    case DW_ACTION_RESET:
+        reset(viewer);
+        break;
+    case DW_ACTION_FRONT:
+        look_from(viewer, 0, 0, 1);
+        break;
+    case DW_ACTION_ZOOM_IN:
+    case DW_ACTION_ZOOM_OUT:
+        dw_orbit_zoom(&viewer->orbit, action == DW_ACTION_ZOOM_IN ? ZOOM_STEP : 1 / ZOOM_STEP);
+        break;
+    case DW_ACTION_NEAR_OUT:
+    case DW_ACTION_NEAR_IN:
+        step_clip(viewer, DW_SLIDER_NEAR, action == DW_ACTION_NEAR_OUT ? 1 : -1);
+        break;
+    case DW_ACTION_FAR_IN:
+    case DW_ACTION_FAR_OUT:
+        step_clip(viewer, DW_SLIDER_FAR, action == DW_ACTION_FAR_OUT ? 1 : -1);
+        break;
+    case DW_ACTION_NEXT_PROFILE:
+        choose_next_profile(viewer);
+        break;
+    case DW_ACTION_RADIUS_DOWN:
+    case DW_ACTION_RADIUS_UP:
+        choose_radius(viewer, viewer->radius + (action == DW_ACTION_RADIUS_UP ? 1 : -1));
+        break;
+    case DW_ACTION_SAVE_PNG:
+        viewer->png_wanted = true;
+        break;
+    case DW_ACTION_SAVE_PLY:
+        dw_snapshot_ply(viewer);
+        break;
+    case DW_ACTION_TILT_UP:
+    case DW_ACTION_TILT_DOWN:
+        tilt(viewer, viewer->tilt + (action == DW_ACTION_TILT_UP ? TILT_STEP : -TILT_STEP));
+        break;
+    case DW_ACTION_PAUSE:
+        toggle_pause(viewer);
+        break;
+    case DW_ACTION_STEP_BACK:
+    case DW_ACTION_STEP:
+        set_paused(viewer, true);
+        seek(viewer, index + (action == DW_ACTION_STEP ? 1 : -1));
+        break;
+    case DW_ACTION_SKIP_BACK:
+    case DW_ACTION_SKIP:
+        seek(viewer, index + (action == DW_ACTION_SKIP ? skip : -skip));
+        break;
+    case DW_ACTION_REWIND:
+        seek(viewer, 0);
+        break;
+    case DW_ACTION_KEYS:
+        viewer->keys_listed = !viewer->keys_listed;
+        break;
+    case DW_ACTION_HIDE:
+        viewer->controls_hidden = !viewer->controls_hidden;
+        viewer->keys_listed = false;
+        break;
+    default:
+        choose_profile(viewer, (int)action - DW_ACTION_PROFILE);
+    }
+}

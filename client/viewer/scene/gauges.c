@@ -1,0 +1,118 @@
+#include "client/viewer/scene/gauges.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "client/viewer/scene/actions.h"
+#include "common/util.h"
+
+#define FIGURES_WIDTH 196.0F
+#define COUNTER_WIDTH 116.0F
+#define HANDLE_RADIUS 7.0F
+
+static dw_rect upper_half(dw_rect box) {
+    return (dw_rect){box.x, box.y, box.width, box.height / 2};
+}
+
+static dw_rect lower_half(dw_rect box) {
+    return (dw_rect){box.x, box.y + box.height / 2, box.width, box.height / 2};
+}
+
+static void describe_error(const dw_stream_info *stream, const char *name, char *text,
+                           size_t capacity) {
+    if (!stream->format.pixel)
+        text[0] = '\0';
+    else if (stream->max_error > 0)
+        snprintf(text, capacity, " · %s ±%d step%s", name, stream->max_error,
+                 stream->max_error > 1 ? "s" : "");
+    else
+        snprintf(text, capacity, " · %s %s", name, stream->max_error ? "lossy" : "exact");
+}
+
+void dw_gauge_source(dw_viewer *viewer, dw_rect box) {
+    const dw_description *source = &viewer->picture.description;
+    const dw_stream_info *depth = &source->streams[DW_DEPTH], *color = &source->streams[DW_COLOR];
+    const dw_format *format = depth->format.pixel ? &depth->format : &color->format;
+    char depth_error[40], color_error[40];
+    describe_error(depth, "depth", depth_error, sizeof depth_error);
+    describe_error(color, "colour", color_error, sizeof color_error);
+    dw_sketch_text(&viewer->sketch, upper_half(box), DW_ALIGN_LEFT, DW_STYLE_TITLE, "%s",
+                   source->name);
+    dw_sketch_text(&viewer->sketch, lower_half(box), DW_ALIGN_LEFT, DW_STYLE_NOTE, "%u×%u%s%s",
+                   format->width, format->height, depth_error, color_error);
+}
+
+/* Colour stands on depth. */
+static void graph(dw_sketch *sketch, const dw_meter *meter, dw_rect box) {
+    dw_sketch_shape(sketch, box, 5, DW_WELL_COLOR);
+    box = dw_rect_grow(box, -3);
+    float step = box.width / DW_METER_BARS, peak = dw_meter_peak(meter);
+    for (unsigned bar = 0; bar < DW_METER_BARS; bar++) {
+        dw_rect part = {box.x + step * (float)bar, box.y + box.height, step, 0};
+        for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+            if (meter->bars[bar][stream] == 0)
+                continue;
+            part.height = box.height * meter->bars[bar][stream] / peak;
+            part.y -= part.height;
+            dw_sketch_shape(sketch, part, 0, stream == DW_DEPTH ? DW_WARM_COLOR : DW_ACCENT_COLOR);
+        }
+    }
+}
+
+void dw_gauge_bandwidth(dw_viewer *viewer, dw_rect box) {
+    dw_sketch *sketch = &viewer->sketch;
+    const dw_meter *meter = &viewer->meter;
+    /* A whole number of units for each bar keeps their edges sharp. */
+    float graph_width = floorf((box.width - FIGURES_WIDTH - 16) / DW_METER_BARS) * DW_METER_BARS + 6;
+    graph(sketch, meter, (dw_rect){box.x, box.y, graph_width, box.height});
+
+    dw_rect figures = {box.x + graph_width + 10, box.y, box.width - graph_width - 10, box.height};
+    dw_sketch_text(sketch, upper_half(figures), DW_ALIGN_LEFT, DW_STYLE_TITLE, "%.1f Mbit/s",
+                   dw_meter_rate(meter, DW_METER_BARS - 1));
+    dw_sketch_text(sketch, lower_half(figures), DW_ALIGN_LEFT, DW_STYLE_NOTE,
+                   "%.0f fps · %.0f ms · %llu skipped", meter->frame_rate, meter->latency_ms,
+                   (unsigned long long)meter->skipped);
+}
+
+static void handle(dw_sketch *sketch, dw_rect track, float position) {
+    dw_rect centre = {track.x + track.width * position, track.y + track.height / 2, 0, 0};
+    dw_sketch_shape(sketch, dw_rect_grow(centre, HANDLE_RADIUS + 1.5F), INFINITY, DW_PANEL_COLOR);
+    dw_sketch_shape(sketch, dw_rect_grow(centre, HANDLE_RADIUS), INFINITY, DW_TEXT_COLOR);
+}
+
+void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
+    static const struct {
+        float metres;
+        const char *text;
+    } ticks[] = {{0.5F, "0.5"}, {1, "1"}, {1.5F, "1.5"}, {2, "2"}, {3, "3"}, {5, "5"}, {10, "10 m"}};
+    dw_sketch *sketch = &viewer->sketch;
+    dw_rect track = {box.x + HANDLE_RADIUS, box.y + 6, box.width - 2 * HANDLE_RADIUS, 8};
+    dw_shape *bar = dw_sketch_shape(sketch, track, 4, 0x30353fffU);
+    bar->log_near = log2f(DW_SCALE_NEAR);
+    bar->log_far = log2f(DW_SCALE_FAR);
+    for (size_t i = 0; i < DW_COUNT(ticks); i++) {
+        float x = roundf(track.x + track.width * dw_scale_position(ticks[i].metres));
+        dw_sketch_shape(sketch, (dw_rect){x, track.y + 10, 1, 3}, 0, DW_DIM_COLOR);
+        dw_sketch_text(sketch, (dw_rect){x - 20, track.y + 14, 41, 16}, DW_ALIGN_CENTRE,
+                       (dw_style){11, false, DW_DIM_COLOR}, "%s", ticks[i].text);
+    }
+    handle(sketch, track, dw_scale_position(viewer->clip.near));
+    handle(sketch, track, dw_scale_position(viewer->clip.far));
+    viewer->scale = track;
+}
+
+void dw_gauge_timeline(dw_viewer *viewer, dw_rect box) {
+    dw_sketch *sketch = &viewer->sketch;
+    uint64_t count = viewer->picture.description.frame_count, index = viewer->picture.index;
+    float position = count > 1 ? (float)index / (float)(count - 1) : 0;
+    dw_rect track = {box.x + HANDLE_RADIUS, box.y + box.height / 2 - 2,
+                     box.width - COUNTER_WIDTH - 2 * HANDLE_RADIUS, 4};
+    dw_sketch_shape(sketch, track, 2, 0x30353fffU);
+    dw_sketch_shape(sketch, (dw_rect){track.x, track.y, track.width * position, track.height}, 2,
+                    DW_ACCENT_COLOR);
+    handle(sketch, track, position);
+    dw_sketch_text(sketch, (dw_rect){box.x + box.width - COUNTER_WIDTH, box.y, COUNTER_WIDTH, box.height},
+                   DW_ALIGN_RIGHT, DW_STYLE_NOTE, "%llu of %llu", (unsigned long long)index + 1,
+                   (unsigned long long)count);
+    viewer->timeline = track;
+}

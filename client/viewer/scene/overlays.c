@@ -1,0 +1,135 @@
+#include "client/viewer/scene/overlays.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+
+#include "client/viewer/scene/input.h"
+#include "client/viewer/scene/stage.h"
+#include "common/util.h"
+
+#define CARD_COLOR 0x1b1f29f8U
+#define CARD_PADDING 20.0F
+#define CARD_WIDTH 440.0F
+#define MAX_DETAIL_LINES 8
+#define LINE_HEIGHT 20.0F
+#define MAX_KEY_ROWS 32
+#define KEYS_WIDTH 158.0F
+#define HELP_WIDTH 164.0F
+#define PILL_HEIGHT 28.0F
+#define PILL_PADDING 12.0F
+
+/* Returns the room inside. */
+static dw_rect sketch_card(dw_viewer *viewer, float width, float height, float padding) {
+    dw_spot centre = dw_rect_centre(viewer->stage);
+    dw_rect inside = {roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height};
+    dw_sketch_shape(&viewer->sketch, dw_rect_grow(inside, padding), 12, CARD_COLOR);
+    return inside;
+}
+
+static void sketch_state(dw_viewer *viewer) {
+    dw_sketch *sketch = &viewer->sketch;
+    float width = DW_MIN(CARD_WIDTH, viewer->window.width - 3 * CARD_PADDING);
+    char lines[MAX_DETAIL_LINES][sizeof sketch->labels[0].text / 2 + 32];
+    unsigned count = 0;
+    viewer->detail[0] = (char)toupper((unsigned char)viewer->detail[0]);
+    for (const char *rest = viewer->detail; *rest && count < MAX_DETAIL_LINES; count++)
+        dw_sketch_wrap(&rest, DW_STYLE_TEXT, width, lines[count], sizeof lines[count]);
+
+    float heading = 32;
+    dw_sketch_shape(sketch, viewer->stage, 0, 0x0b0d12a0U);
+    dw_rect line = sketch_card(viewer, width, heading + (float)count * LINE_HEIGHT, CARD_PADDING);
+    bool waiting = viewer->state == DW_STATE_CONNECTING || viewer->state == DW_STATE_ENDED;
+    line.height = heading;
+    dw_sketch_text(sketch, line, DW_ALIGN_CENTRE,
+                   (dw_style){19, true, waiting ? DW_TEXT_COLOR : DW_WARM_COLOR}, "%s",
+                   dw_state_name(viewer->state));
+    line.y += heading;
+    line.height = LINE_HEIGHT;
+    for (unsigned i = 0; i < count; i++, line.y += LINE_HEIGHT)
+        dw_sketch_text(sketch, line, DW_ALIGN_CENTRE, DW_STYLE_TEXT, "%s", lines[i]);
+}
+
+static void sketch_keys(dw_viewer *viewer) {
+    const dw_binding *listed[MAX_KEY_ROWS + 1];
+    unsigned count = 0;
+    for (const dw_binding *row = dw_bindings; row->shown && count < MAX_KEY_ROWS; row++) {
+        if (dw_action_applies(viewer, row->actions[0]))
+            listed[count++] = row;
+    }
+    if (viewer->shell_keys)
+        listed[count++] = viewer->shell_keys;
+
+    float column_width = KEYS_WIDTH + PILL_PADDING + HELP_WIDTH;
+    unsigned columns = viewer->stage.width >= 2 * (column_width + CARD_PADDING) ? 2 : 1;
+    unsigned rows = DW_MAX(DW_DIVIDE_UP(count, columns), 1);
+    float room = floorf((viewer->stage.height - 2 * PILL_PADDING) / (float)rows);
+    float height = DW_CLAMP(room, 13, 24);
+    dw_rect card =
+        sketch_card(viewer, column_width * (float)columns, height * (float)rows, PILL_PADDING);
+
+    for (unsigned i = 0; i < count; i++) {
+        const dw_binding *row = listed[i];
+        unsigned column = i / rows, line = i % rows;
+        dw_rect box = {card.x + column_width * (float)column, card.y + height * (float)line,
+                       KEYS_WIDTH, height};
+        dw_sketch_text(&viewer->sketch, box, DW_ALIGN_RIGHT, (dw_style){13, false, DW_ACCENT_COLOR},
+                       "%s", row->shown);
+        box.x += KEYS_WIDTH + PILL_PADDING;
+        box.width = HELP_WIDTH;
+        dw_sketch_text(&viewer->sketch, box, DW_ALIGN_LEFT, DW_STYLE_TEXT, "%s", row->help);
+    }
+}
+
+/* Text on a background, as near to `centre` as the stage allows. */
+static void sketch_pill(dw_viewer *viewer, dw_spot centre, dw_style style, const char *text) {
+    dw_rect room = dw_rect_grow(viewer->stage, -8);
+    float width = DW_MIN(dw_sketch_width(text, style) + 2 * PILL_PADDING, room.width);
+    dw_rect box = {
+        roundf(DW_CLAMP(centre.x - width / 2, room.x, room.x + room.width - width)),
+        roundf(DW_CLAMP(centre.y - PILL_HEIGHT / 2, room.y, room.y + room.height - PILL_HEIGHT)),
+        width, PILL_HEIGHT};
+    dw_sketch_shape(&viewer->sketch, box, INFINITY, DW_PANEL_COLOR);
+    dw_sketch_text(&viewer->sketch, box, DW_ALIGN_CENTRE, style, "%s", text);
+}
+
+static void sketch_distance(dw_viewer *viewer) {
+    const dw_pointers *pointers = &viewer->pointers;
+    bool moving = pointers->slider || viewer->gliding;
+    dw_vec3 point;
+    if (!pointers->hovering || moving || !dw_rect_holds(viewer->stage, pointers->cursor) ||
+        !dw_stage_pick(viewer, pointers->cursor, &point))
+        return;
+    char text[24];
+    snprintf(text, sizeof text, "%.3f m", point.z);
+    /* Above the spot, where neither an arrow nor a finger hides it. */
+    sketch_pill(viewer, (dw_spot){pointers->cursor.x, pointers->cursor.y - 34}, DW_STYLE_TEXT, text);
+}
+
+static void sketch_footnote(dw_viewer *viewer) {
+    static const char *const hints[] = {
+        "Drag to orbit · Shift-drag to pan · scroll to zoom · 1–4 views · Space pause · ? all keys",
+        "Drag to orbit · two fingers pan and zoom",
+    };
+    dw_spot foot = {dw_rect_centre(viewer->stage).x, INFINITY};
+    const char *hint = hints[dw_sketch_width(hints[0], DW_STYLE_NOTE) + 40 > viewer->stage.width];
+    if (viewer->toast[0])
+        sketch_pill(viewer, foot, DW_STYLE_TEXT, viewer->toast);
+    else if (viewer->controls_hidden)
+        return;
+    else if (viewer->paused && !viewer->timeline.width)
+        sketch_pill(viewer, foot, DW_STYLE_TEXT, "Paused · Space goes on");
+    else if (dw_stage_display(viewer) == DW_DISPLAY_3D)
+        sketch_pill(viewer, foot, DW_STYLE_NOTE, hint);
+}
+
+void dw_overlays_sketch(dw_viewer *viewer) {
+    if (viewer->keys_listed) {
+        sketch_keys(viewer);
+    } else if (viewer->state != DW_STATE_STREAMING) {
+        sketch_state(viewer);
+    } else {
+        sketch_distance(viewer);
+        sketch_footnote(viewer);
+    }
+}

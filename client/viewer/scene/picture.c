@@ -1,0 +1,147 @@
+#include "client/viewer/scene/picture.h"
+
+#include <string.h>
+
+#include "common/error.h"
+#include "common/geometry/geometry.h"
+#include "common/util.h"
+#include "proto/stream_messages.h"
+
+#define SURVEY_SAMPLES 4096
+#define SURVEY_STEP_MM 32
+#define OUTERMOST_PERCENT 1
+
+dw_picture dw_picture_share(const dw_picture *picture) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_buffer_retain(picture->images[stream].buffer);
+    return *picture;
+}
+
+void dw_picture_release(dw_picture *picture) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_image_release(&picture->images[stream]);
+}
+
+void dw_picture_maker_destroy(dw_picture_maker *maker) {
+    dw_picture_release(&maker->latest);
+    dw_geometry_destroy(maker->geometry);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_pool_destroy(maker->pools[stream]);
+}
+
+static dw_status adopt(dw_picture_maker *maker, const dw_description *description,
+                       dw_error *error) {
+    dw_small_message described;
+    dw_description_write(description, &described);
+    if (described.size == maker->described.size &&
+        memcmp(described.bytes, maker->described.bytes, described.size) == 0)
+        return DW_OK;
+
+    dw_picture *picture = &maker->latest;
+    dw_picture_release(picture);
+    dw_geometry_destroy(maker->geometry);
+    maker->geometry = NULL;
+    maker->described.size = 0;
+    if (description->streams[DW_DEPTH].format.pixel) {
+        DW_TRY(dw_geometry_create(description, &maker->geometry, error));
+        maker->view = description->streams[DW_COLOR].format.pixel ? DW_VIEW_COLOR : DW_VIEW_DEPTH;
+        picture->lens = dw_geometry_intrinsics(maker->geometry, maker->view);
+        dw_geometry_color_scale(maker->geometry, picture->color_scale);
+    }
+    picture->description = *description;
+    maker->described = described;
+    return DW_OK;
+}
+
+static void *take_image(dw_picture_maker *maker, dw_stream stream, const dw_format *format) {
+    dw_image *image = &maker->latest.images[stream];
+    dw_image_release(image);
+    if (!maker->pools[stream])
+        maker->pools[stream] = dw_pool_create();
+    return maker->pools[stream] ? dw_image_take(image, maker->pools[stream], format) : NULL;
+}
+
+/* The distance that `rank` of the counted readings are nearer than. */
+static float metres_at(const uint16_t *counts, unsigned rank) {
+    unsigned bin = 0;
+    for (unsigned seen = counts[0]; seen <= rank; seen += counts[bin])
+        bin++;
+    return ((float)bin + 0.5F) * SURVEY_STEP_MM / 1000;
+}
+
+static void survey(dw_picture *picture, const uint16_t *millimetres, size_t count) {
+    uint16_t counts[(UINT16_MAX + 1) / SURVEY_STEP_MM] = {0};
+    unsigned total = 0;
+    /* An odd step does not fall into the same few columns on every row. */
+    for (size_t i = 0; i < count; i += count / SURVEY_SAMPLES | 1) {
+        counts[millimetres[i] / SURVEY_STEP_MM] += millimetres[i] != 0;
+        total += millimetres[i] != 0;
+    }
+    picture->middle = total ? metres_at(counts, total / 2) : 0;
+    if (total) {
+        unsigned outermost = total * OUTERMOST_PERCENT / 100;
+        picture->bulk =
+            (dw_span){metres_at(counts, outermost), metres_at(counts, total - 1 - outermost)};
+    }
+}
+
+static dw_status make_depth(dw_picture_maker *maker, const dw_image *depth, dw_error *error) {
+    dw_format format = {DW_PIXEL_METRIC, depth->format.width, depth->format.height, 1000};
+    uint16_t *millimetres = take_image(maker, DW_DEPTH, &format);
+    if (!millimetres)
+        return dw_fail_memory(error);
+    dw_geometry_millimetres(maker->geometry, depth->pixels, maker->view, millimetres);
+    survey(&maker->latest, millimetres, (size_t)format.width * format.height);
+    return DW_OK;
+}
+
+static dw_status make_color(dw_picture_maker *maker, const dw_image *color, dw_error *error) {
+    if (color->format.pixel == DW_PIXEL_RGB) {
+        dw_image_release(&maker->latest.images[DW_COLOR]);
+        maker->latest.images[DW_COLOR] = dw_image_share(color);
+        return DW_OK;
+    }
+    dw_format format = {DW_PIXEL_RGB, color->format.width, color->format.height};
+    uint8_t *rgb = take_image(maker, DW_COLOR, &format);
+    if (!rgb)
+        return dw_fail_memory(error);
+    dw_image_to_rgb(color, rgb);
+    return DW_OK;
+}
+
+static void count(dw_picture_maker *maker, const dw_frame *frame) {
+    dw_picture *picture = &maker->latest;
+    bool follows = picture->progress.frames && !maker->jumped && frame->sequence > picture->sequence;
+    picture->progress.frames += follows ? frame->sequence - picture->sequence : 1;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        picture->progress.bytes[stream] += frame->images[stream].wire_bytes;
+    picture->sequence = frame->sequence;
+    picture->issued_time_ns = frame->issued_time_ns;
+    maker->jumped = false;
+}
+
+dw_status dw_picture_make(dw_picture_maker *maker, const dw_description *description,
+                          const dw_frame *frame, dw_error *error) {
+    DW_TRY(adopt(maker, description, error));
+    if (frame->images[DW_DEPTH].pixels)
+        DW_TRY(make_depth(maker, &frame->images[DW_DEPTH], error));
+    if (frame->images[DW_COLOR].pixels)
+        DW_TRY(make_color(maker, &frame->images[DW_COLOR], error));
+    count(maker, frame);
+    return DW_OK;
+}
+
+bool dw_picture_point(const dw_picture *picture, unsigned x, unsigned y, dw_span clip,
+                      dw_vec3 *point) {
+    const dw_image *depth = &picture->images[DW_DEPTH];
+    const uint16_t *millimetres = depth->pixels;
+    if (x >= depth->format.width || y >= depth->format.height)
+        return false;
+    float z = (float)millimetres[(size_t)y * depth->format.width + x] * 0.001F;
+    if (z == 0 || z < clip.near || z > clip.far)
+        return false;
+    const dw_intrinsics *lens = &picture->lens;
+    *point = (dw_vec3){(float)((x - lens->cx) / lens->fx) * z,
+                       (float)((y - lens->cy) / lens->fy) * z, z};
+    return true;
+}

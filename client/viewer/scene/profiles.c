@@ -1,0 +1,65 @@
+#include "client/viewer/scene/profiles.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/image.h"
+#include "common/profile.h"
+
+#define MEDIAN "median:radius="
+
+dw_wish dw_wish_for_profile(int profile) {
+    dw_wish wish = {0};
+    snprintf(wish.profile, sizeof wish.profile, "%s", dw_profiles[profile].name);
+    return wish;
+}
+
+dw_wish dw_wish_for_radius(int profile, const dw_description *description, int radius) {
+    dw_wish wish = dw_wish_for_profile(profile);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        wish.pipelines[stream] = description->streams[stream].pipeline;
+    dw_pipeline *depth = &wish.pipelines[DW_DEPTH];
+    if (radius)
+        snprintf(depth->filter, sizeof depth->filter, MEDIAN "%d", radius);
+    else
+        snprintf(depth->filter, sizeof depth->filter, "none");
+    return wish;
+}
+
+static bool resolve(int profile, dw_pipeline pipelines[DW_STREAM_COUNT]) {
+    return dw_pipelines_resolve(dw_profiles[profile].name, NULL, NULL, pipelines, NULL) == DW_OK;
+}
+
+unsigned dw_profiles_in_build(void) {
+    unsigned found = 0;
+    dw_pipeline pipelines[DW_STREAM_COUNT];
+    for (int profile = 0; dw_profiles[profile].name; profile++)
+        found |= (unsigned)resolve(profile, pipelines) << profile;
+    return found;
+}
+
+static bool follows(const dw_description *description, int profile) {
+    dw_pipeline pipelines[DW_STREAM_COUNT];
+    if (!resolve(profile, pipelines))
+        return false;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_stream_info *info = &description->streams[stream];
+        if (info->format.pixel && !dw_pipeline_equal(&info->pipeline, &pipelines[stream]))
+            return false;
+    }
+    return true;
+}
+
+int dw_profile_in_use(const dw_description *description) {
+    for (int profile = 0; dw_profiles[profile].name; profile++) {
+        if (follows(description, profile))
+            return profile;
+    }
+    return -1;
+}
+
+int dw_radius_in_use(const dw_description *description) {
+    const char *median = strstr(description->streams[DW_DEPTH].pipeline.filter, MEDIAN);
+    return median ? (int)strtol(median + strlen(MEDIAN), NULL, 10) : 0;
+}

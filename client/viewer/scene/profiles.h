@@ -1,0 +1,17 @@
+/* Asking for another pipeline while watching. */
+#pragma once
+
+#include "proto/control.h"
+
+/* Profiles are named by their row in dw_profiles. */
+dw_wish dw_wish_for_profile(int profile);
+/* The described pipelines, with another radius for depth. */
+dw_wish dw_wish_for_radius(int profile, const dw_description *description, int radius);
+
+/* A bit for each profile whose codecs are in this build. */
+unsigned dw_profiles_in_build(void);
+
+/* The profile that the streams follow to the letter, or -1. */
+int dw_profile_in_use(const dw_description *description);
+/* The radius of the median filter on depth; 0 without one. */
+int dw_radius_in_use(const dw_description *description);

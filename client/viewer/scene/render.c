@@ -1,0 +1,116 @@
+#include "client/viewer/scene/render.h"
+
+#include <string.h>
+
+#include "client/viewer/scene/shell.h"
+#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/shaders.h"
+
+/* A larger image is thinned to this, which is as much as a screen can show. */
+#define MAX_POINTS (1280 * 1024)
+#define MAX_CELLS (640 * 576)
+
+/* The Scene block of prelude.glsl, in its std140 layout. */
+typedef struct uniforms {
+    float window[4];
+    struct {
+        _Alignas(16) dw_vec3 vector;
+    } eye[4];
+    float eye_lens[4], lens[4];
+    dw_rect pane;
+    float color_size[2];
+    dw_span clip, tint_span;
+    int32_t columns, stride, colored;
+    _Alignas(16) dw_shape shapes[DW_MAX_SHAPES];
+} uniforms;
+
+typedef enum pass { PASS_POINTS, PASS_SURFACE, PASS_FLAT, PASS_SHAPES } pass;
+
+/* A program is compiled when it is first needed, so that the first picture comes sooner. */
+static void draw(pass which, unsigned vertices, const uniforms *values) {
+    static struct {
+        const char *vertex, *fragment;
+        dw_gpu_mode mode;
+        unsigned program;
+    } passes[] = {
+        [PASS_POINTS] = {points_vert, cloud_frag, DW_GPU_POINTS},
+        [PASS_SURFACE] = {surface_vert, cloud_frag, DW_GPU_SURFACE},
+        [PASS_FLAT] = {flat_vert, flat_frag, DW_GPU_OVERLAY},
+        [PASS_SHAPES] = {shapes_vert, shapes_frag, DW_GPU_OVERLAY},
+    };
+    unsigned *program = &passes[which].program;
+    if (!*program)
+        *program = dw_gpu_program(prelude_glsl, passes[which].vertex, passes[which].fragment);
+    dw_gpu_draw(*program, passes[which].mode, vertices, values, sizeof *values);
+}
+
+static uniforms common_uniforms(const dw_viewer *viewer, float density) {
+    return (uniforms){
+        .window = {viewer->window.width, viewer->window.height, density},
+        .clip = viewer->clip,
+        .tint_span = dw_stage_tint_span(viewer),
+    };
+}
+
+void dw_render_upload(dw_viewer *viewer) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_image *image = &viewer->picture.images[stream];
+        if (viewer->stale & DW_STREAM_BIT(stream) && image->pixels)
+            dw_gpu_upload(stream, image->format.width, image->format.height, image->pixels);
+    }
+    viewer->stale = 0;
+}
+
+static void aim(const dw_viewer *viewer, uniforms *values) {
+    dw_eye eye = dw_stage_eye(viewer);
+    const dw_intrinsics *lens = &viewer->picture.lens;
+    const dw_vec3 vectors[] = {eye.position, eye.right, eye.down, eye.forward};
+    for (int i = 0; i < 4; i++)
+        values->eye[i].vector = vectors[i];
+    memcpy(values->eye_lens, (float[]){eye.centre.x, eye.centre.y, eye.focal, DW_EYE_NEAREST},
+           sizeof values->eye_lens);
+    memcpy(values->lens, (float[]){lens->fx, lens->fy, lens->cx, lens->cy}, sizeof values->lens);
+}
+
+static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
+    const dw_picture *picture = &viewer->picture;
+    const dw_format *depth = &picture->images[DW_DEPTH].format;
+    const dw_format *color = &picture->images[DW_COLOR].format;
+    aim(viewer, values);
+    values->colored = color->pixel && !viewer->tinted;
+    if (values->colored) {
+        values->color_size[0] = (float)(color->width / picture->color_scale[0]);
+        values->color_size[1] = (float)(color->height / picture->color_scale[1]);
+    }
+
+    unsigned stride = 1, most = viewer->surface ? MAX_CELLS : MAX_POINTS;
+    while ((depth->width / stride) * (depth->height / stride) > most)
+        stride++;
+    unsigned columns = (depth->width - 1) / stride, rows = (depth->height - 1) / stride;
+    values->stride = (int32_t)stride;
+    values->columns = (int32_t)columns + !viewer->surface;
+    if (viewer->surface)
+        draw(PASS_SURFACE, 6 * columns * rows, values);
+    else
+        draw(PASS_POINTS, (columns + 1) * (rows + 1), values);
+}
+
+void dw_render_picture(const dw_viewer *viewer, float density) {
+    dw_gpu_clear(0.043F, 0.051F, 0.071F);
+    uniforms values = common_uniforms(viewer, density);
+    if (dw_stage_display(viewer) == DW_DISPLAY_3D)
+        draw_cloud(viewer, &values);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        values.pane = dw_stage_pane(viewer, stream);
+        values.colored = stream == DW_COLOR;
+        if (values.pane.width > 0)
+            draw(PASS_FLAT, 6, &values);
+    }
+}
+
+void dw_render_shapes(const dw_viewer *viewer, float density) {
+    const dw_sketch *sketch = &viewer->sketch;
+    uniforms values = common_uniforms(viewer, density);
+    memcpy(values.shapes, sketch->shapes, sketch->shape_count * sizeof *sketch->shapes);
+    draw(PASS_SHAPES, 6 * sketch->shape_count, &values);
+}

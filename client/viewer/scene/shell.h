@@ -1,0 +1,45 @@
+/* What the scene needs from the program around it. The native viewer defines these in C, and the
+ * page in JavaScript. */
+#pragma once
+
+#include "proto/control.h"
+
+/* ---- Text ---- */
+
+/* In window units, for a font of `size` units. */
+float dw_shell_text_width(const char *text, float size, bool bold);
+
+/* ---- The source ---- */
+
+void dw_shell_choose(const dw_wish *wish);
+void dw_shell_tilt(double degrees);
+/* Only for a source that seeks. */
+void dw_shell_pause(bool paused);
+void dw_shell_seek(uint64_t index);
+
+/* ---- Files ---- */
+
+/* Saves what has just been drawn, under a name that starts with `stem`. */
+void dw_shell_save_png(const char *stem);
+void dw_shell_save_ply(const char *stem, const void *bytes, size_t size);
+
+/* ---- The GPU ---- */
+
+typedef enum dw_gpu_mode {
+    DW_GPU_POINTS,  /* with a depth test */
+    DW_GPU_SURFACE, /* triangles, with a depth test */
+    DW_GPU_OVERLAY  /* triangles, blended by premultiplied alpha */
+} dw_gpu_mode;
+
+/* A program of prelude + vertex and prelude + fragment. Its samplers `depth_image` and
+ * `color_image` read the streams, and its only uniform block gets the `uniforms` of a draw. */
+unsigned dw_gpu_program(const char *prelude, const char *vertex, const char *fragment);
+
+/* Depth is one uint16_t a pixel, and colour is RGB. */
+void dw_gpu_upload(dw_stream stream, unsigned width, unsigned height, const void *pixels);
+void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba);
+
+void dw_gpu_clear(float red, float green, float blue);
+/* There are no vertex attributes: shaders work from gl_VertexID. */
+void dw_gpu_draw(unsigned program, dw_gpu_mode mode, unsigned vertices, const void *uniforms,
+                 size_t size);

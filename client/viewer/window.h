@@ -1,0 +1,17 @@
+/* The native viewer. A process has one window. */
+#pragma once
+
+#include "client/viewer/feed.h"
+#include "client/viewer/scene/viewer.h"
+
+typedef struct dw_window_options {
+    const char *name;
+    dw_feed_opener *open;
+    int width, height;
+    dw_display display;
+    bool surface, fullscreen, controls_hidden;
+    bool closes_at_end; /* otherwise it waits for a server, and stays open after the last frame */
+} dw_window_options;
+
+/* Returns when the window closes, with the error that ended the source if there was one. */
+dw_status dw_window_run(const dw_window_options *options, dw_error *error);

@@ -1,0 +1,76 @@
+#include "tools/commands/view.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/util.h"
+#include "config.h"
+
+#define PROGRAM "depthwire-view"
+#define LEAST_SIDE 360
+#define GREATEST_SIDE 16384
+
+cli_view_options cli_view = {.width = 1280, .height = 800};
+
+static dw_status parse_size(const char *value, dw_error *error) {
+    char words[2][16], extra;
+    double sides[2];
+    bool valid = sscanf(value, "%15[0-9]%*1[xX]%15[0-9]%c", words[0], words[1], &extra) == 2;
+    for (int i = 0; valid && i < 2; i++)
+        valid = cli_parse_number(words[i], LEAST_SIDE, GREATEST_SIDE, &sides[i]);
+    if (!valid)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "--size takes two sides from %d to %d, as 1280x800, not '%s'", LEAST_SIDE,
+                       GREATEST_SIDE, value);
+    cli_view.width = (int)sides[0];
+    cli_view.height = (int)sides[1];
+    return DW_OK;
+}
+
+static const cli_option options[] = {
+    {"show", "3d|depth|color|both", "the first view (default: 3d)", .choice = &cli_view.display},
+    {"surface", NULL, "draw a surface in place of points", .flag = &cli_view.surface},
+    {"size", "WIDTHxHEIGHT", "the window's size (default: 1280x800)", .parse = parse_size},
+    {"fullscreen", NULL, "fill the screen", .flag = &cli_view.fullscreen},
+    {"bare", NULL, "start with the controls hidden", .flag = &cli_view.bare},
+    {0},
+};
+
+static dw_status run(char **operands, dw_error *error) {
+    /* getopt has put the options before the operands. */
+    char **arguments = operands - optind;
+    char folder[PATH_MAX] = "";
+    if (realpath("/proc/self/exe", folder))
+        *strrchr(folder, '/') = '\0';
+    /* Beside this program, in its build tree, and where it is installed. */
+    const char *const places[][2] = {{folder, ""}, {folder, "/client/viewer"}, {DW_BINDIR, ""}};
+    for (size_t i = 0; i < DW_COUNT(places); i++) {
+        char path[PATH_MAX + 64];
+        snprintf(path, sizeof path, "%s%s/" PROGRAM, places[i][0], places[i][1]);
+        arguments[0] = PROGRAM;
+        execv(path, arguments);
+        if (errno != ENOENT && errno != ENOTDIR)
+            return dw_fail_errno(error, errno, "run", path);
+    }
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   PROGRAM " is missing; install libsdl2-dev, libsdl2-ttf-dev, libfontconfig-dev "
+                           "and libgles-dev and build again, or open a server's link in a browser");
+}
+
+const cli_command cli_command_view = {
+    .name = "view",
+    .operands = "SOURCE",
+    .summary = "watch a source in 3D",
+    .details = "Press ? in the window for its keys. The default profile is 'live'. With --frames or\n"
+               "--seconds, the window closes at the end.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = options,
+    .reads_source = true,
+    .run = run,
+};

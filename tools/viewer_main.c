@@ -1,0 +1,37 @@
+/* depthwire-view, which `depthwire view` runs. It is a program apart, so that `depthwire` needs no
+ * graphics library. */
+
+#include "client/viewer/window.h"
+#include "tools/cli/source_options.h"
+#include "tools/commands/view.h"
+
+static dw_status open_source(const char *name, const dw_source_options *hooks, dw_source **source,
+                             dw_error *error) {
+    cli_source.on_notice = hooks->on_notice;
+    cli_source.user = hooks->user;
+    return cli_source_open(name, source, error);
+}
+
+static dw_status run(char **operands, dw_error *error) {
+    dw_window_options options = {
+        .name = operands[0],
+        .open = open_source,
+        .width = cli_view.width,
+        .height = cli_view.height,
+        .display = cli_view.display,
+        .surface = cli_view.surface,
+        .fullscreen = cli_view.fullscreen,
+        .controls_hidden = cli_view.bare,
+        .closes_at_end = cli_source.frames || cli_source.seconds > 0,
+    };
+    cli_source.default_profile = "live";
+    cli_kinect.wait = !options.closes_at_end;
+    cli_default_rate(DW_RATE_RECORDED);
+    return dw_window_run(&options, error);
+}
+
+int main(int argc, char **argv) {
+    cli_command command = cli_command_view;
+    command.run = run;
+    return cli_command_main(&command, argc, argv);
+}
