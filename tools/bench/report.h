@@ -45,3 +45,6 @@ dw_status bench_report_create(bool json, const char *only, bench_report **report
 /* Prints the JSON, if that was asked for. Fails if there was no row. */
 dw_status bench_report_finish(bench_report *report, dw_error *error);
 void bench_report_destroy(bench_report *report);
+
+/* Whether a list of names joined by commas has this one, or a start of it that ends at a colon. */
+bool bench_list_has(const char *list, const char *name);
