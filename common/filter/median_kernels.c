@@ -37,6 +37,8 @@ DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t 
         vu16 reach = metric ? metric_band(now, radius, growth) : radius;
         vu16 distance = vu16_max(now, old) - vu16_min(now, old);
         vi16 keep = (distance <= reach) & (now != hole) & (old != hole);
+        if (metric)
+            keep &= vu16_min(now + 1, old + 1) > 1;
         vu16_store(output + i, DW_SELECT(keep, old, now));
     }
 }
@@ -74,6 +76,8 @@ DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t 
         uint16_t reach = metric ? metric_band(now, radius, growth) : radius;
         uint16_t distance = DW_MAX(now, old) - DW_MIN(now, old);
         bool keep = (distance <= reach) & (now != hole) & (old != hole);
+        if (metric)
+            keep &= DW_MIN((uint16_t)(now + 1), (uint16_t)(old + 1)) > 1;
         output[i] = keep ? old : now;
     }
 }

@@ -5,7 +5,7 @@
 
 typedef struct dw_dead_band {
     uint16_t radius;
-    uint16_t hole;
+    uint16_t hole; /* in metric depth 0 and 65535 are holes too, since some data sets use both */
     /* Metric depth: at value v the band is the larger of `radius` and floor(growth v^2) + 1. */
     float growth;
 } dw_dead_band;
