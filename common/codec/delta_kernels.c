@@ -4,32 +4,44 @@
 
 #if DW_VECTOR_BYTES
 
-#define DELTA(name, bits)                                                                          \
-    static void name(const uint8_t *input, const uint8_t *previous, uint8_t *output,               \
-                     size_t size) {                                                                \
-        for (size_t at = 0; at < size; at += DW_VECTOR_BYTES) {                                    \
-            vu##bits now = vu##bits##_load(input + at), old = vu##bits##_load(previous + at);      \
-            vu##bits changed = DW_SELECT(now == UINT##bits##_MAX, old, now);                       \
-            vu##bits##_store(output + at, changed | (vu##bits)(now == old));                       \
-        }                                                                                          \
+static void subtract(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t at = 0; at < size; at += DW_VECTOR_BYTES)
+        vu8_store(output + at, vu8_load(input + at) - vu8_load(previous + at));
+}
+
+static void add(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t at = 0; at < size; at += DW_VECTOR_BYTES)
+        vu8_store(output + at, vu8_load(input + at) + vu8_load(previous + at));
+}
+
+static void swap(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t at = 0; at < size; at += DW_VECTOR_BYTES) {
+        vu16 now = vu16_load(input + at), old = vu16_load(previous + at);
+        vu16_store(output + at, DW_SELECT(now == UINT16_MAX, old, now) | (vu16)(now == old));
     }
+}
 
 #else
 
-#define DELTA(name, bits)                                                                          \
-    static void name(const uint8_t *input, const uint8_t *previous, uint8_t *output,               \
-                     size_t size) {                                                                \
-        for (size_t i = 0; i < size / sizeof(uint##bits##_t); i++) {                               \
-            uint##bits##_t now = ((const uint##bits##_t *)input)[i];                               \
-            uint##bits##_t old = ((const uint##bits##_t *)previous)[i];                            \
-            uint##bits##_t changed = now == UINT##bits##_MAX ? old : now;                          \
-            ((uint##bits##_t *)output)[i] = now == old ? UINT##bits##_MAX : changed;               \
-        }                                                                                          \
+static void subtract(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        output[i] = input[i] - previous[i];
+}
+
+static void add(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        output[i] = input[i] + previous[i];
+}
+
+static void swap(const uint8_t *input, const uint8_t *previous, uint8_t *output, size_t size) {
+    for (size_t at = 0; at < size; at += 2) {
+        uint16_t now = dw_load16(input + at), old = dw_load16(previous + at);
+        uint16_t changed = now == UINT16_MAX ? old : now;
+        dw_store16(output + at, now == old ? UINT16_MAX : changed);
     }
+}
 
 #endif
 
-DELTA(bytes, 8)
-DELTA(words, 16)
-
-const dw_delta_kernels DW_KERNEL_TABLE(dw_delta) = {.bytes = bytes, .words = words};
+const dw_delta_kernels DW_KERNEL_TABLE(dw_delta) = {
+    {[DW_DEPTH] = {.take = swap, .undo = swap}, [DW_COLOR] = {.take = subtract, .undo = add}}};

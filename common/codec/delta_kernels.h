@@ -1,7 +1,8 @@
-/* The frame delta: a sample that equals the previous frame's becomes all ones, and a changed sample
- * keeps its value (or, if that is all ones, takes the previous frame's). Unlike a difference, this
- * leaves the runs and repeats of a moving surface for the compressor to find. It is its own
- * inverse. */
+/* The frame delta.
+ *
+ * Colour drifts by small amounts, so bytes are subtracted. Depth moves in patches of one value,
+ * which a difference would break up: a 16-bit sample that equals the previous frame's becomes all
+ * ones, and a changed one keeps its value (or, if that is all ones, takes the previous frame's). */
 #pragma once
 
 #include "common/simd/cpu.h"
@@ -10,8 +11,12 @@
 typedef void dw_delta_kernel(const uint8_t *input, const uint8_t *previous, uint8_t *output,
                              size_t size);
 
+typedef struct dw_delta {
+    dw_delta_kernel *take, *undo;
+} dw_delta;
+
 typedef struct dw_delta_kernels {
-    dw_delta_kernel *bytes, *words;
+    dw_delta streams[DW_STREAM_COUNT];
 } dw_delta_kernels;
 
 DW_DECLARE_KERNELS(dw_delta);

@@ -13,7 +13,7 @@
 
 typedef struct sliced {
     const dw_block_coder *coder;
-    dw_delta_kernel *delta;
+    dw_delta delta;
     dw_slices slices;
     dw_workers *workers;
     size_t *starts; /* decoding: where each slice lies in the packet, then where the last ends */
@@ -46,9 +46,8 @@ dw_status dw_sliced_create(const dw_block_coder *coder, const dw_codec_setup *se
     sliced *codec = *state = calloc(1, sizeof *codec);
     if (!codec)
         return dw_fail_memory(error);
-    const dw_delta_kernels *kernels = DW_KERNELS(dw_delta);
     codec->coder = coder;
-    codec->delta = dw_pixel_is_depth(setup->format.pixel) ? kernels->words : kernels->bytes;
+    codec->delta = DW_KERNELS(dw_delta)->streams[dw_pixel_stream(setup->format.pixel)];
     codec->slices = dw_slices_of(&setup->format);
     codec->workers =
         coder->light ? dw_slices_light_workers(&codec->slices, setup->workers) : setup->workers;
@@ -88,7 +87,7 @@ static void encode_slice(void *context, unsigned index, unsigned thread) {
     size_t at = index * codec->slices.step, size = dw_slice_size(&codec->slices, index);
     const uint8_t *block = job->pixels + at;
     if (job->previous) {
-        codec->delta(block, job->previous + at, codec->threads[thread].delta, size);
+        codec->delta.take(block, job->previous + at, codec->threads[thread].delta, size);
         block = codec->threads[thread].delta;
     }
     uint8_t *packed = slot(&codec->slices, job->packet, index);
@@ -150,7 +149,7 @@ static void decode_slice(void *context, unsigned index, unsigned thread) {
     else if (!codec->coder->expand(codec->threads[thread].state, packed, packed_size, block, size))
         job->damaged = true;
     if (job->previous)
-        codec->delta(block, job->previous + at, block, size);
+        codec->delta.undo(block, job->previous + at, block, size);
 }
 
 dw_status dw_sliced_decode(void *state, const uint8_t *packet, size_t size, const void *previous,

@@ -1,6 +1,5 @@
 #include <lz4.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/codec/delta_kernels.h"
 #include "common/codec/runs.h"
@@ -31,7 +30,7 @@ static const method methods[] = {
 
 typedef struct delta_subject {
     bench_subject base;
-    dw_delta_kernel *delta;
+    dw_delta delta;
     dw_runs *runs; /* NULL for LZ4 */
     size_t size, count, capacity;
     const uint8_t *previous;
@@ -44,7 +43,7 @@ static dw_status encode(bench_subject *base, const dw_image *image, bool key, dw
     delta_subject *self = (delta_subject *)base;
     const uint8_t *block = key ? image->pixels : self->changes;
     if (!key)
-        self->delta(image->pixels, self->previous, self->changes, self->size);
+        self->delta.take(image->pixels, self->previous, self->changes, self->size);
     self->previous = image->pixels;
     *packet = (dw_packet){.data = self->packed, .key = key};
     if (self->runs)
@@ -55,7 +54,6 @@ static dw_status encode(bench_subject *base, const dw_image *image, bool key, dw
     return DW_OK;
 }
 
-/* A skipped alpha stays all ones, which is both opaque and, in a delta, unchanged. */
 static dw_status decode(bench_subject *base, const dw_packet *packet, const void **pixels,
                         dw_error *error) {
     delta_subject *self = (delta_subject *)base;
@@ -65,7 +63,7 @@ static dw_status decode(bench_subject *base, const dw_packet *packet, const void
                                          self->size) < 0)
         return dw_fail(error, DW_ERROR_DATA, "a frame could not be decoded");
     if (!packet->key)
-        self->delta(block, self->decoded, block, self->size);
+        self->delta.undo(block, self->decoded, block, self->size);
     self->spare = self->decoded;
     *pixels = self->decoded = block;
     return DW_OK;
@@ -85,9 +83,8 @@ static delta_subject *create(const method *way, const dw_format *format) {
     delta_subject *self = calloc(1, sizeof *self);
     if (!self)
         return NULL;
-    const dw_delta_kernels *kernels = DW_KERNELS(dw_delta);
     self->base = (bench_subject){encode, decode, NULL, destroy, *format, DW_EXACT};
-    self->delta = way->stream == DW_DEPTH ? kernels->words : kernels->bytes;
+    self->delta = DW_KERNELS(dw_delta)->streams[way->stream];
     self->size = dw_format_size(format);
     self->capacity = LZ4_compressBound(self->size);
     if (way->layout.stride) {
@@ -104,8 +101,6 @@ static delta_subject *create(const method *way, const dw_format *format) {
         destroy(&self->base);
         return NULL;
     }
-    memset(self->decoded, 0xff, self->size);
-    memset(self->spare, 0xff, self->size);
     return self;
 }
 
@@ -123,11 +118,12 @@ static dw_status memory_rows(const bench_plan *plan, dw_stream stream, const ben
     return DW_OK;
 }
 
+/* The fourth byte is 0, as in the Kinect SDK's frames and in memory that a decoder has skipped. */
 static void add_alpha(const dw_image *from, void *pixels) {
     uint8_t *bytes = pixels;
     dw_image_to_rgb(from, bytes);
     for (size_t i = (size_t)from->format.width * from->format.height; i-- > 0;)
-        dw_store32(bytes + 4 * i, dw_load32(bytes + 3 * i) | 0xff000000);
+        dw_store32(bytes + 4 * i, dw_load32(bytes + 3 * i) & 0xffffff);
 }
 
 dw_status bench_memory(const bench_plan *plan, dw_error *error) {

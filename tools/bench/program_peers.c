@@ -63,7 +63,7 @@ static bool raw_is_equal(const bench_clip *clip, const char *path) {
 }
 
 static dw_status ffmpeg_time(const workshop *shop, double *ms, dw_error *error) {
-    DW_TRY(number_after(shop, "rtime=", ms, error));
+    DW_TRY(number_after(shop, "utime=", ms, error));
     *ms *= 1000.0 / shop->clip->count;
     return DW_OK;
 }
