@@ -59,7 +59,7 @@ void dw_conversation_prove(dw_conversation *conversation, const uint8_t mac[DW_M
 
 /* The calls below send nothing unless the phase is DW_PHASE_WELCOMED. */
 
-/* No frame comes before this call, which is needed on each connection and may be repeated. */
+/* Asks for frames. The call is needed on each connection, and may be repeated. */
 void dw_conversation_start(dw_conversation *conversation);
 
 /* Says that the frame with this sequence number, and all before it, are decoded. The server sends

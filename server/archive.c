@@ -81,8 +81,11 @@ dw_status dw_archive_add(dw_archive *archive, dw_source *source, const dw_frame 
                          dw_error *error) {
     /* A source's frames are all coded or all not. Packets are passed on, which takes no time, and
      * needs decoders that the next read will move on. */
-    if (dw_source_decoder(source, DW_DEPTH) || dw_source_decoder(source, DW_COLOR))
-        return dw_source_record(source, frame, archive->recorder, error);
+    if (dw_source_decoder(source, DW_DEPTH) || dw_source_decoder(source, DW_COLOR)) {
+        dw_error *failure = &archive->failure;
+        failure->status = dw_source_record(source, frame, archive->recorder, failure);
+        return report(archive, error);
+    }
 
     pthread_mutex_lock(&archive->lock);
     while (archive->patient && archive->count == DW_ARCHIVE_FRAMES)

@@ -60,6 +60,7 @@ typedef struct dw_hub {
     double tilt;
     dw_led led;
 
+    bool has_had_readers; /* some client has started */
     bool stopping;
     bool finished;    /* the producer has ended, ... */
     dw_error outcome; /* ... with DW_END or a failure */
@@ -92,10 +93,10 @@ void dw_hub_broadcast(dw_hub *hub, dw_notice notice, const char *text);
  * was waiting. */
 void dw_hub_close(dw_hub *hub, dw_subscriber *subscriber, const dw_error *reason);
 
-/* Whether the client gets frames. */
+/* Whether the client gets frames. A complete one's queue fills even before it has started. */
 static inline bool dw_subscriber_is_active(const dw_subscriber *subscriber) {
-    return subscriber->started && subscriber->granted.streams && !subscriber->closed &&
-           !subscriber->left;
+    return (subscriber->started || subscriber->complete) && subscriber->granted.streams &&
+           !subscriber->closed && !subscriber->left;
 }
 
 bool dw_outbox_pop(struct dw_outbox *outbox, dw_outgoing *message);

@@ -14,7 +14,7 @@
 
 typedef struct head_count {
     unsigned present; /* clients, whether or not they have asked for frames yet */
-    unsigned active;
+    unsigned active; /* those who have */
     unsigned with_room; /* of the active */
     unsigned hungry;    /* of the active: those who would take a frame at once */
     bool unsettled;     /* the roster has work to do */
@@ -26,7 +26,7 @@ static head_count take_census(const dw_hub *hub) {
     for (const dw_subscriber *each = hub->subscribers; each; each = each->next) {
         census.present += !each->left && !each->closed;
         census.unsettled |= each->left || (each->changed && !each->closed);
-        if (!dw_subscriber_is_active(each))
+        if (!each->started || !dw_subscriber_is_active(each))
             continue;
         const dw_flow *flow = &each->flow;
         census.active++;
@@ -45,7 +45,7 @@ static bool should_read(const dw_producer *producer, const head_count *census) {
     if (dw_source_is_live(producer->roster.lanes.source))
         return true;
     if (!census->active)
-        return options->on_frame;
+        return options->always_play;
     return !options->unpaced || census->hungry;
 }
 
@@ -66,24 +66,26 @@ static void move_motor(dw_producer *producer) {
         dw_hub_broadcast(hub, DW_NOTICE_REMARK, error.message);
 }
 
+static bool motor_is_wanted(const dw_hub *hub) {
+    return hub->tilt_wanted || hub->led_wanted;
+}
+
 /* Looks after the clients until a frame is called for. */
 static dw_status await_demand(dw_producer *producer, dw_error *error) {
     dw_hub *hub = producer->roster.hub;
-    while (!hub->stopping) {
-        head_count census = take_census(hub);
-        producer->has_had_clients |= census.active > 0;
-        if (hub->tilt_wanted || hub->led_wanted)
+    for (;;) {
+        if (motor_is_wanted(hub))
             move_motor(producer);
-        else if (census.unsettled)
-            dw_roster_update(&producer->roster);
-        else if (should_read(producer, &census))
+        dw_roster_update(&producer->roster);
+        head_count census = take_census(hub);
+        bool deserted = producer->options->once && hub->has_had_readers && !census.present;
+        if (hub->stopping || deserted)
+            return dw_fail(error, DW_END, "the server has stopped");
+        if (should_read(producer, &census))
             return DW_OK;
-        else if (producer->options->once && producer->has_had_clients && !census.present)
-            break;
-        else
+        if (!census.unsettled && !motor_is_wanted(hub))
             pthread_cond_wait(&hub->attention, &hub->lock);
     }
-    return dw_fail(error, DW_END, "the server has stopped");
 }
 
 /* Starts and ends with the lock held. */
@@ -105,10 +107,10 @@ static dw_status play_frame(dw_producer *producer, dw_error *error) {
     dw_hub_unlock(hub);
     uv_async_send(hub->wake_loop);
     if (options->on_frame)
-        status = options->on_frame(options->user, source, &frame, error);
+        options->on_frame(options->user, source, &frame);
     dw_frame_release(&frame);
     dw_hub_lock(hub);
-    return status;
+    return DW_OK;
 }
 
 static void *produce(void *argument) {

@@ -7,7 +7,6 @@ typedef struct dw_producer {
     const dw_server_options *options;
     dw_roster roster;
     pthread_t thread; /* for the caller to join, once the hub is `stopping` or `finished` */
-    bool has_had_clients;
 } dw_producer;
 
 dw_status dw_producer_start(dw_producer *producer, dw_hub *hub, dw_source *source,

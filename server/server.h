@@ -31,11 +31,11 @@ typedef struct dw_server_options {
 
     dw_choice choice; /* what clients get unless they name their own */
     bool unpaced;     /* the source plays at DW_RATE_MAX, so the quickest client sets the pace */
+    bool always_play; /* a source that can wait does not wait for clients, unless `once` */
     bool once;        /* wait for a client, never skip, and end when the last one leaves */
 
-    /* Borrows each frame on the producer thread, once it is on its way to the clients. With it the
-     * source plays even when nobody is connected. A failure ends the server. */
-    dw_status (*on_frame)(void *user, dw_source *source, const dw_frame *frame, dw_error *error);
+    /* Borrows each frame on the producer thread, once it is on its way to the clients. */
+    void (*on_frame)(void *user, dw_source *source, const dw_frame *frame);
     /* Gets a line about each client that comes, goes or is refused, and the source's notices. It is
      * called on either thread. */
     void (*on_log)(void *user, const char *line);

@@ -86,6 +86,7 @@ static void subscribe(dw_session *session) {
     while (*end)
         end = &(*end)->next;
     *end = subscriber;
+    hub->has_had_readers |= subscriber->started;
     if (hub->finished)
         dw_hub_close(hub, subscriber, &hub->outcome);
     pthread_cond_signal(&hub->attention);
@@ -182,7 +183,7 @@ static dw_status take_number(dw_session *session, const dw_message *message, dw_
 static dw_status take_from_client(dw_session *session, const dw_message *message, dw_error *error) {
     switch (message->type) {
     case DW_MESSAGE_START:
-        session->subscriber->started = true;
+        session->subscriber->started = session->hub->has_had_readers = true;
         return DW_OK;
     case DW_MESSAGE_WANT_KEY:
         session->subscriber->wants_key = true;

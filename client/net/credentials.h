@@ -32,5 +32,5 @@ dw_status dw_credentials_sign(dw_credentials *credentials, const dw_transcript *
 /* The server has proved itself: remembers its link for next time. */
 dw_status dw_credentials_accept(dw_credentials *credentials, dw_error *error);
 
-/* The server has turned us away: says whether another connection could do better. */
-bool dw_credentials_retry(dw_credentials *credentials);
+/* The connection has failed: says whether another, made at once, could do better. */
+bool dw_credentials_retry(dw_credentials *credentials, bool turned_away);

@@ -217,7 +217,7 @@ static int awaited_events(const dw_uplink *uplink) {
 static bool worth_another_try(dw_uplink *uplink, dw_status failure) {
     bool turned_away = failure == DW_ERROR_DENIED ||
                        (failure == DW_ERROR_NETWORK && uplink->stage == DW_UPLINK_SECURING);
-    return turned_away && dw_credentials_retry(&uplink->credentials);
+    return dw_credentials_retry(&uplink->credentials, turned_away);
 }
 
 dw_status dw_uplink_next(dw_uplink *uplink, int64_t deadline_ns, dw_message *message,

@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/source.h"
@@ -26,6 +27,7 @@ static bool force, or_demo;
 
 static dw_server *server;
 static dw_archive *archive;
+static bool recording_failed;
 
 /* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
 static void log_line(void *user, const char *line) {
@@ -34,20 +36,30 @@ static void log_line(void *user, const char *line) {
         cli_say("%s", line);
 }
 
-static dw_status record_frame(void *user, dw_source *source, const dw_frame *frame,
-                              dw_error *error) {
-    (void)user;
-    return dw_archive_add(archive, source, frame, error);
+/* A full disk ends the recording, but not the stream. */
+static void record_frame(void *user, dw_source *source, const dw_frame *frame) {
+    dw_error error;
+    if (recording_failed || dw_archive_add(archive, source, frame, &error) == DW_OK)
+        return;
+    recording_failed = true;
+    dw_error_prefix(&error, "the recording has stopped, but serving goes on");
+    log_line(user, error.message);
 }
 
+/* A later signal ends the program at once, should a disk or a device hang. One that comes straight
+ * after the first is an echo: timeout(1) sends two. */
 static void on_signal(int number) {
-    (void)number;
-    dw_server_stop(server); // NOLINT(bugprone-signal-handler): it is made for this
+    static _Atomic int64_t first_ns;
+    int64_t now_ns = dw_clock_monotonic_ns();
+    if (!first_ns)
+        first_ns = now_ns;
+    if (now_ns - first_ns > DW_NS_PER_SECOND)
+        _exit(128 + number);
+    dw_server_stop(server);
 }
 
-/* A second signal ends the program at once, should a disk or a device hang. */
 static void catch_signals(void (*handler)(int)) {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART | SA_RESETHAND};
+    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 }
@@ -87,7 +99,6 @@ static void print_links(const dw_server_address *address, const char *source_nam
 static dw_status play(dw_source *source, dw_error *error) {
     const dw_server_address *address = dw_server_address_of(server);
     dw_description description = *dw_source_describe(source);
-    catch_signals(on_signal);
     print_links(address, description.name);
     dw_status status = dw_server_start(server, source, error);
     if (status == DW_OK) {
@@ -117,6 +128,10 @@ static dw_status play_and_record(dw_source *source, const char *name, dw_error *
     return played != DW_OK ? played : closed;
 }
 
+static bool is_endless(const char *name) {
+    return cli_source.loop || (name && strncmp(name, "demo", 4) == 0);
+}
+
 static dw_status check_options(dw_error *error) {
     if (force && !record_path)
         return dw_fail(error, DW_ERROR_USAGE, "--force needs --record FILE");
@@ -132,6 +147,7 @@ static dw_status run(char **operands, dw_error *error) {
     cli_default_rate(DW_RATE_RECORDED);
     settings.choice = cli_source.choice;
     settings.unpaced = cli_source.rate == DW_RATE_MAX;
+    settings.always_play = record_path || (cli_source.seconds > 0 && is_endless(operands[0]));
     settings.on_frame = record_path ? record_frame : NULL;
     settings.on_log = log_line;
 #if DW_HAVE_WEB
@@ -142,6 +158,7 @@ static dw_status run(char **operands, dw_error *error) {
     const char *name = operands[0];
     dw_source *source = NULL;
     dw_status status = open_source(&name, &source, error);
+    catch_signals(on_signal);
     if (status == DW_OK)
         status = record_path ? play_and_record(source, name, error) : play(source, error);
     dw_source_close(source);
