@@ -2,7 +2,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "client/source.h"
@@ -18,8 +17,6 @@
 #include "tools/cli/transfer.h"
 
 extern const dw_http_endpoint dw_web_endpoint __attribute__((weak));
-#pragma weak dw_announcement_start
-#pragma weak dw_announcement_stop
 
 static dw_server_options settings;
 static const char *record_path;
@@ -103,12 +100,11 @@ static dw_status play(dw_source *source, dw_error *error) {
     dw_status status = dw_server_start(server, source, error);
     if (status == DW_OK) {
         dw_announcement *announcement =
-            address->loopback || !dw_announcement_start
+            address->loopback
                 ? NULL
                 : dw_announcement_start(address->port, description.name);
         status = dw_server_wait(server, error);
-        if (announcement)
-            dw_announcement_stop(announcement);
+        dw_announcement_stop(announcement);
     }
     return status;
 }
@@ -129,7 +125,7 @@ static dw_status play_and_record(dw_source *source, const char *name, dw_error *
 }
 
 static bool is_endless(const char *name) {
-    return cli_source.loop || (name && strncmp(name, "demo", 4) == 0);
+    return cli_source.loop || !name || !dw_source_name_is_path(name);
 }
 
 static dw_status check_options(dw_error *error) {

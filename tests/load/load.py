@@ -1,0 +1,145 @@
+#!/usr/bin/env python3
+"""Measures a server under load and on bad links, and prints what it finds.
+
+Usage: tests/load/load.py SOURCE SCENARIO... [--seconds S]
+
+All traffic stays on loopback. DEPTHWIRE_BUILD names the build folder. Run it on an idle machine.
+"""
+
+import argparse
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+
+from harness import command, serving  # noqa: E402
+from wire import proxy  # noqa: E402
+
+
+def start_measuring(link, seconds, *options):
+    line = command("measure", link, "--json", "--seconds", seconds, *options)
+    return subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+
+
+def result_of(process):
+    return json.loads(process.communicate()[0])
+
+
+def measure(link, seconds, *options):
+    return result_of(start_measuring(link, seconds, *options))
+
+
+def show(label, result):
+    latency = result["latency_ms"]
+    print(
+        f"{label}: {result['fps']:.1f} fps, {result['skipped']} skipped, "
+        f"{result['mbit_per_s']:.1f} Mbit/s; latency median {latency['p50']:.1f} ms, "
+        f"99% {latency['p99']:.1f} ms, worst {latency['max']:.1f} ms",
+        flush=True,
+    )
+
+
+def kilobytes(server, field="VmRSS"):
+    lines = Path(f"/proc/{server.process.pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field))
+
+
+def processor_seconds(server):
+    fields = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def latency(source, seconds):
+    with serving(source, "--loop") as server:
+        exact = ("--profile", "exact")
+        show("exact depth", measure(server.link, seconds, *exact, "--streams", "depth"))
+        show("exact depth and colour", measure(server.link, seconds, *exact))
+        show("live", measure(server.link, seconds))
+
+
+def slow_link(source, seconds):
+    """Beside a quick viewer, so that the slow ones pay for a key frame each time."""
+    with serving(source, "--loop") as server:
+        third = measure(server.link, 2)["mbit_per_s"] / 3
+        with proxy(server.port, megabits=third) as port:
+            viewers = {
+                "quick viewer": start_measuring(server.link, seconds),
+                f"link of {third:.1f} Mbit/s": start_measuring(f"tcp://127.0.0.1:{port}", seconds),
+                "100 ms for each frame": start_measuring(server.link, seconds, "--pause", 100),
+            }
+            for label, viewer in viewers.items():
+                show(label, result_of(viewer))
+
+
+def long_link(source, seconds):
+    with serving(source, "--loop") as server, proxy(server.port, round_trip=0.08) as port:
+        show("80 ms of round trip", measure(f"tcp://127.0.0.1:{port}", seconds))
+
+
+def stopped(source, seconds):
+    with serving(source, "--loop") as server, tempfile.TemporaryDirectory() as scratch:
+        lines = [("measure", server.link), ("record", server.link, f"{scratch}/stopped.dwr")]
+        victims = [subprocess.Popen(command(*line), stderr=subprocess.DEVNULL) for line in lines]
+        time.sleep(1)
+        for victim in victims:
+            victim.send_signal(signal.SIGSTOP)
+        try:
+            show("beside a stopped viewer and recorder", measure(server.link, seconds))
+        finally:
+            for victim in victims:
+                victim.kill()
+                victim.wait()
+
+
+def crowd(source, seconds, clients=200):
+    for label, options in (("plain", ()), ("TLS", ("--lan",))):
+        with serving(source, "--loop", *options) as server:
+            measure(server.link, 1)
+            alone = kilobytes(server, "VmHWM")
+            process = start_measuring(server.link, seconds + 1, "--clients", clients)
+            while f"({clients} connected)" not in server.log() and process.poll() is None:
+                time.sleep(0.1)
+            began, used = time.monotonic(), processor_seconds(server)
+            time.sleep(seconds)
+            cores = (processor_seconds(server) - used) / (time.monotonic() - began)
+            result = result_of(process)
+            each = (kilobytes(server, "VmHWM") - alone) / (clients - 1)
+            others = result["others"]
+            print(
+                f"{clients} clients, {label}: {cores:.2f} cores, {each:.0f} KB each, slowest "
+                f"{min(others['slowest_fps'], result['fps']):.1f} fps, "
+                f"{others['skipped'] + result['skipped']} skipped, "
+                f"{others['mbit_per_s']:.0f} Mbit/s, 99% within {others['worst_p99_ms']:.1f} ms"
+            )
+
+
+def memory(source, _seconds):
+    with serving(source, "--loop", "--rate", "max") as server:
+        for frames in (1_000, 100_000):
+            result = measure(server.link, 10**6, "--profile", "exact", "--frames", frames)
+            peak = kilobytes(server, "VmHWM") / 1024
+            print(f"{result['frames']} exact frames at {result['fps']:.0f} fps: peak {peak:.1f} MB")
+
+
+def main():
+    functions = (latency, slow_link, long_link, stopped, crowd, memory)
+    scenarios = {function.__name__.replace("_", "-"): function for function in functions}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("source")
+    parser.add_argument("scenario", nargs="+", choices=scenarios)
+    parser.add_argument("--seconds", type=float, default=10)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as configuration:
+        os.environ["XDG_CONFIG_HOME"] = configuration
+        for name in arguments.scenario:
+            scenarios[name](arguments.source, arguments.seconds)
+
+
+if __name__ == "__main__":
+    main()
