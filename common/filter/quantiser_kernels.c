@@ -1,0 +1,40 @@
+#include "common/filter/quantiser_kernels.h"
+
+#include "common/transform/lanes.h"
+
+#define WORDS DW_LANES(uint16_t)
+
+DW_INLINE vi16 load_steps(const uint16_t *words) {
+    vu16 folded = vu16_load(words);
+    return (vi16)(folded >> 1 ^ -(folded & 1));
+}
+
+DW_INLINE vf32 choose(vf32 steps, vf32 last, float threshold, float hold) {
+    vf32 least = DW_SELECT(last == 0, vf32_splat(threshold), vf32_splat(threshold / 2));
+    vf32 chosen = DW_SELECT(float_abs(steps - last) < hold, last, steps);
+    return (vf32)((vi32)float_clamp(chosen, -32767, 32767) & (float_abs(steps) >= least));
+}
+
+static void quantise(dw_quantiser quantiser, const float *values, const uint16_t *previous,
+                     uint16_t *words, size_t count) {
+    float hold = previous ? DW_QUANTISER_HOLD : 0;
+    for (size_t i = 0; i < count; i += WORDS) {
+        float_pair last = signed_words_to_floats(previous ? load_steps(previous + i) : (vi16){0});
+        float_pair next = float_pair_load(values + i);
+        for (int half = 0; half < 2; half++)
+            next.half[half] = choose(next.half[half] * quantiser.steps_per_unit, last.half[half],
+                                     quantiser.threshold, hold);
+        vu16 steps = floats_to_words(next);
+        vu16 folded = steps << 1 ^ (vu16)((vi16)steps >> 15);
+        store_within(words + i, (vu8)folded, (count - i) * sizeof *words);
+    }
+}
+
+static void restore(float step, const uint16_t *words, float *values, size_t count) {
+    for (size_t i = 0; i < count; i += WORDS) {
+        float_pair steps = signed_words_to_floats(load_steps(words + i));
+        float_pair_store(values + i, (float_pair){{steps.half[0] * step, steps.half[1] * step}});
+    }
+}
+
+const dw_quantiser_kernels DW_KERNEL_TABLE(dw_quantiser) = {quantise, restore};

@@ -1,0 +1,19 @@
+/* The transforms take and give their images a row at a time, so that converting pixels and
+ * quantising happen while the row is in the cache. */
+#pragma once
+
+#include "common/util.h"
+
+typedef struct dw_planes {
+    uint32_t width, height, count;
+} dw_planes;
+
+/* The floats from one plane's row to the next plane's. It leaves room for vectors to overrun. */
+static inline size_t dw_planes_stride(const dw_planes *planes) {
+    return DW_ROUND_UP((size_t)planes->width, 128) + 16;
+}
+
+/* Both get row `y` of every plane, dw_planes_stride apart. They are called on several threads at
+ * once, numbered as for a dw_task. A row may be read more than once, but is written once. */
+typedef void dw_row_reader(void *context, uint32_t y, float *row, unsigned thread);
+typedef void dw_row_writer(void *context, uint32_t y, const float *row, unsigned thread);
