@@ -50,21 +50,21 @@ struct dw_recorder {
     } segment;
 };
 
-dw_status dw_recorder_open(const dw_recorder_options *options, dw_recorder **opened,
+dw_status dw_recorder_open(const dw_recorder_options *options, dw_recorder **recorder,
                            dw_error *error) {
     DW_TRY(dw_output_check(options->path, options->source, options->force, error));
-    dw_recorder *recorder = calloc(1, sizeof *recorder);
-    if (!recorder)
+    dw_recorder *made = calloc(1, sizeof *made);
+    if (!made)
         return dw_fail_memory(error);
-    recorder->workers = options->workers;
-    recorder->patient = options->patient;
+    made->workers = options->workers;
+    made->patient = options->patient;
     uint64_t seed = dw_clock_unix_ns();
-    recorder->mark.recording_id = dw_random(&seed);
-    dw_status status = dw_spool_open(options->path, options->force, &recorder->spool, error);
+    made->mark.recording_id = dw_random(&seed);
+    dw_status status = dw_spool_open(options->path, options->force, &made->spool, error);
     if (status == DW_OK)
-        *opened = recorder;
+        *recorder = made;
     else
-        free(recorder);
+        free(made);
     return status;
 }
 

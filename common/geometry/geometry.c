@@ -145,28 +145,28 @@ static dw_intrinsics color_view(const dw_geometry *geometry, const dw_calibratio
 }
 
 dw_status dw_geometry_create_in(const dw_description *description, uint32_t units_per_metre,
-                                dw_geometry **created, dw_error *error) {
-    *created = NULL;
+                                dw_geometry **geometry, dw_error *error) {
+    *geometry = NULL;
     DW_TRY(check(description, error));
-    dw_geometry *geometry = dw_scratch_create(sizeof *geometry);
-    if (!geometry)
+    dw_geometry *made = dw_scratch_create(sizeof *made);
+    if (!made)
         return dw_fail_memory(error);
     const dw_calibration *calibration = &description->calibration;
-    geometry->kernels = DW_KERNELS(dw_geometry);
-    geometry->depth = description->streams[DW_DEPTH].format;
-    geometry->color = description->streams[DW_COLOR].format;
-    geometry->kinect = calibration->kinect;
-    geometry->units_per_metre = units_per_metre;
-    fill_units(geometry);
+    made->kernels = DW_KERNELS(dw_geometry);
+    made->depth = description->streams[DW_DEPTH].format;
+    made->color = description->streams[DW_COLOR].format;
+    made->kinect = calibration->kinect;
+    made->units_per_metre = units_per_metre;
+    fill_units(made);
 
     if (!calibration->registered && dw_geometry_can_register(description) &&
-        set_registration(geometry, error) != DW_OK) {
-        dw_geometry_destroy(geometry);
+        set_registration(made, error) != DW_OK) {
+        dw_geometry_destroy(made);
         return DW_ERROR_MEMORY;
     }
-    set_camera(geometry, DW_VIEW_DEPTH, calibration->intrinsics[DW_DEPTH]);
-    set_camera(geometry, DW_VIEW_COLOR, color_view(geometry, calibration));
-    *created = geometry;
+    set_camera(made, DW_VIEW_DEPTH, calibration->intrinsics[DW_DEPTH]);
+    set_camera(made, DW_VIEW_COLOR, color_view(made, calibration));
+    *geometry = made;
     return DW_OK;
 }
 

@@ -11,7 +11,7 @@ typedef struct dw_cursor {
     uint64_t last_offset; /* of the message last read or tried */
     uint64_t frames;      /* complete before the next message */
     int64_t elapsed_ns;   /* of the latest frame begun */
-    int64_t duration_ns; /* the same of the latest complete one, or of the mark if it is later */
+    int64_t duration_ns;  /* the same of the latest complete one, or of the mark if it is later */
 
     int64_t mark_elapsed_ns;
     int64_t mark_device_time_ns; /* of the first image after the mark */

@@ -135,23 +135,23 @@ static dw_status set_up(dw_spool *spool, const char *path, bool replace, dw_erro
     return DW_OK;
 }
 
-dw_status dw_spool_open(const char *path, bool replace, dw_spool **opened, dw_error *error) {
-    dw_spool *spool = malloc(sizeof *spool);
-    if (!spool)
+dw_status dw_spool_open(const char *path, bool replace, dw_spool **spool, dw_error *error) {
+    dw_spool *made = malloc(sizeof *made);
+    if (!made)
         return dw_fail_memory(error);
-    *spool = (dw_spool){
+    *made = (dw_spool){
         .file = -1, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
     pthread_condattr_t steady;
     pthread_condattr_init(&steady);
     pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&spool->closed, &steady);
+    pthread_cond_init(&made->closed, &steady);
     pthread_condattr_destroy(&steady);
 
-    dw_status status = set_up(spool, path, replace, error);
+    dw_status status = set_up(made, path, replace, error);
     if (status == DW_OK)
-        *opened = spool;
+        *spool = made;
     else
-        dw_spool_close(spool, NULL);
+        dw_spool_close(made, NULL);
     return status;
 }
 

@@ -143,6 +143,21 @@ def test_damage_is_told_and_passed_over(tmp_path, recording, scene):
     )
 
 
+def test_export_stops_where_the_format_changes_and_tells_how_to_go_on(tmp_path, recording):
+    run("record", "demo:32x24", tmp_path / "other.dwr", "--frames", 100)
+    ours, others = list(messages(recording)), list(messages(tmp_path / "other.dwr"))
+    recording_id, second = ours[0][2][:8], 2 + 2 * 30
+    with open(tmp_path / "both.dwr", "wb") as both:
+        for _, kind, payload in ours[:second] + others[second:]:
+            payload = recording_id + payload[8:] if kind == MARK else payload
+            header = struct.pack("<3sBII", b"DW\1", kind, len(payload), zlib.crc32(payload))
+            both.write(header + struct.pack("<I", zlib.crc32(header)) + payload)
+
+    line = refusal("export", tmp_path / "both.dwr", tmp_path / "raw", "--format", "raw")
+    assert read_raw(tmp_path / "raw").depth.shape == (30, 48, 64)
+    assert frames_of(tmp_path / "both.dwr", *line.split()[-2:]).depth.shape == (70, 24, 32)
+
+
 def test_nothing_is_overwritten_without_force(tmp_path, recording):
     before = recording.read_bytes()
     assert "--force" in refusal("record", SMALL, recording, "--frames", 1)

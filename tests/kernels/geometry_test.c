@@ -52,11 +52,13 @@ KERNEL_TEST(registration_keeps_the_nearest_reading_at_each_place) {
         int32_t places[DW_KINECT_WIDTH][2];
         dw_kinect_warp_row(kinect, y, places);
         for (unsigned x = 0; x < DW_KINECT_WIDTH; x++) {
-            unsigned raw = depth[y * DW_KINECT_WIDTH + x] = dw_random(&seed) % (x % 9 ? 1100 : 65536);
+            unsigned raw = depth[y * DW_KINECT_WIDTH + x] =
+                dw_random(&seed) % (x % 9 ? 1100 : 65536);
             unsigned distance = dw_kinect_millimetres(kinect, raw);
             if (distance == 0 || distance >= DW_KINECT_MAX_MILLIMETRES)
                 continue;
-            unsigned column = (places[x][0] + dw_kinect_shift(kinect, distance)) / DW_KINECT_SUBPIXELS;
+            unsigned column =
+                (places[x][0] + dw_kinect_shift(kinect, distance)) / DW_KINECT_SUBPIXELS;
             if (column >= DW_KINECT_WIDTH)
                 continue;
             uint16_t *pixel = &expected[places[x][1] * DW_KINECT_WIDTH + column];

@@ -65,9 +65,9 @@ static writer start_writing(file to, uint32_t side, const char *codec, bool pati
                                    .frame_rate = RATE},
                    .pool = dw_pool_create()};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        cr_assert_eq(
-            dw_pipeline_make(stream, "none", codec, &made.description.streams[stream].pipeline, NULL),
-            DW_OK);
+        cr_assert_eq(dw_pipeline_make(stream, "none", codec,
+                                      &made.description.streams[stream].pipeline, NULL),
+                     DW_OK);
     dw_recorder_options options = {to.path, .force = true, .patient = patient};
     cr_assert_eq(dw_recorder_open(&options, &made.recorder, NULL), DW_OK);
     return made;
@@ -85,7 +85,8 @@ static void write_frames(writer *out, unsigned count, unsigned streams) {
                 pixels[i] = byte_of(frame.sequence, i);
             frame.images[stream].device_time_ns = out->time_ns + stream;
         }
-        cr_assert_eq(dw_recorder_write(out->recorder, &out->description, &frame, NULL, NULL), DW_OK);
+        cr_assert_eq(dw_recorder_write(out->recorder, &out->description, &frame, NULL, NULL),
+                     DW_OK);
         dw_frame_release(&frame);
     }
 }
@@ -186,7 +187,7 @@ static off_t end_of_message(file in, off_t offset) {
 Test(recording, cut_at_any_byte_gives_every_complete_frame) {
     enum { COUNT = 9 };
     file cut = record(COUNT);
-    off_t images[2 * COUNT], ends[COUNT];
+    off_t images[2 * COUNT] = {0}, ends[COUNT];
     cr_assert_eq(find_messages(cut, DW_MESSAGE_IMAGE, images), 2 * COUNT);
     for (unsigned i = 0; i < COUNT; i++)
         ends[i] = end_of_message(cut, images[2 * i + 1]);
@@ -206,11 +207,12 @@ Test(recording, cut_at_any_byte_gives_every_complete_frame) {
 Test(recording, any_flipped_byte_is_told_and_costs_only_the_rest_of_its_second) {
     enum { COUNT = 3 * RATE };
     file damaged = record(COUNT);
-    off_t images[2 * COUNT];
+    off_t images[2 * COUNT] = {0};
     find_messages(damaged, DW_MESSAGE_IMAGE, images);
     unsigned first_lost = 0;
     for (off_t at = 0; at < size_of(damaged); at++) {
-        first_lost += first_lost < COUNT && at == end_of_message(damaged, images[2 * first_lost + 1]);
+        first_lost +=
+            first_lost < COUNT && at == end_of_message(damaged, images[2 * first_lost + 1]);
         unsigned resumed = DW_MIN(DW_ROUND_UP(first_lost + 1, RATE), COUNT);
         flip(damaged, at);
         uint64_t lost = (1U << resumed) - (1U << first_lost);
@@ -240,7 +242,7 @@ Test(recording, seeks_to_any_frame_or_time_finished_or_not) {
     enum { COUNT = 150 };
     file whole = record(COUNT);
     check_seeks(whole, COUNT);
-    off_t images[2 * COUNT];
+    off_t images[2 * COUNT] = {0};
     find_messages(whole, DW_MESSAGE_IMAGE, images);
     cr_assert_eq(ftruncate(whole.descriptor, images[2 * 143 + 1] + 20), 0);
     check_seeks(whole, 143);
@@ -249,7 +251,7 @@ Test(recording, seeks_to_any_frame_or_time_finished_or_not) {
 Test(recording, seeks_past_any_damaged_mark) {
     enum { SEGMENTS = 13, COUNT = SEGMENTS * RATE };
     file damaged = record(COUNT);
-    off_t marks[SEGMENTS + 1];
+    off_t marks[SEGMENTS + 1] = {0};
     cr_assert_eq(find_messages(damaged, DW_MESSAGE_MARK, marks), SEGMENTS + 1);
     for (int bad = 0; bad <= SEGMENTS; bad++) {
         flip(damaged, marks[bad] + 30);
@@ -267,7 +269,7 @@ Test(recording, seeks_past_any_damaged_mark) {
 Test(recording, survives_bytes_that_are_missing_from_the_middle) {
     enum { COUNT = 8 * RATE, MISSING = 100 };
     file damaged = record(COUNT);
-    off_t images[2 * COUNT], size = size_of(damaged);
+    off_t images[2 * COUNT] = {0}, size = size_of(damaged);
     find_messages(damaged, DW_MESSAGE_IMAGE, images);
     uint8_t *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, damaged.descriptor, 0);
     off_t at = images[2 * 9] + 20;

@@ -53,6 +53,9 @@ void cli_transfer_show(const cli_transfer *transfer, const char *detail) {
 
 void cli_transfer_end(const cli_transfer *transfer) {
     cli_progress_end();
+    if (cli_interrupted() && transfer->frames < transfer->expected)
+        cli_say("interrupted after %" PRIu64 " of %" PRIu64 " frames", transfer->frames,
+                transfer->expected);
     if (transfer->missing)
         cli_say("%" PRIu64 " frame%s of the source went missing, in %" PRIu64 " gap%s",
                 transfer->missing, cli_plural(transfer->missing), transfer->gaps,

@@ -20,7 +20,7 @@ dw_status cli_transfer_read(cli_transfer *transfer, dw_frame *frame, dw_error *e
 /* Shows the progress line, with `detail` at its end. */
 void cli_transfer_show(const cli_transfer *transfer, const char *detail);
 
-/* Wipes that line, and tells of any gaps. */
+/* Wipes that line, and tells of any gaps or an early stop. */
 void cli_transfer_end(const cli_transfer *transfer);
 
 /* "s", unless there is just one. */

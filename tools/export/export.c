@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/util.h"
 #include "common/workers.h"
@@ -51,6 +52,32 @@ static void stamp(flow *self, export_job *job) {
     }
 }
 
+/* The --start that gives the frame last read. It loses the source's place. */
+static double start_of_last_frame(dw_source *source) {
+    uint64_t index = dw_source_tell(source) - 1;
+    int64_t low_ms = 0, high_ms = dw_source_describe(source)->duration_ns / DW_NS_PER_MS;
+    while (low_ms < high_ms) {
+        int64_t middle_ms = (low_ms + high_ms) / 2;
+        if (dw_source_seek_time(source, (double)middle_ms / 1000, NULL) == DW_OK &&
+            dw_source_tell(source) < index)
+            low_ms = middle_ms + 1;
+        else
+            high_ms = middle_ms;
+    }
+    return (double)low_ms / 1000;
+}
+
+/* Each format describes its camera once. */
+static dw_status fail_changed(dw_source *source, uint64_t written, dw_error *error) {
+    char remedy[64] = "use 'record', which follows such changes";
+    if (dw_source_describe(source)->seekable)
+        snprintf(remedy, sizeof remedy, "export the rest with --start %.3f",
+                 start_of_last_frame(source));
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "the camera or its format changes after the %" PRIu64 " frame%s written; %s",
+                   written, cli_plural(written), remedy);
+}
+
 /* The description is taken with the first frame: a server knows its camera only by then. */
 static dw_status read_frame(flow *self, export_job *job, dw_error *error) {
     dw_status status = cli_transfer_read(&self->transfer, &job->frame, error);
@@ -61,10 +88,7 @@ static dw_status read_frame(flow *self, export_job *job, dw_error *error) {
     }
     DW_TRY(status);
     if (!export_follow(&self->export, source))
-        return dw_fail(error, DW_ERROR_DATA,
-                       "the camera or the size of its images changes after frame %" PRIu64
-                       "; the frames so far are written, and --start gives the rest",
-                       job->index - 1);
+        return fail_changed(self->transfer.source, job->index, error);
     stamp(self, job);
     cli_transfer_show(&self->transfer, "");
     return DW_OK;

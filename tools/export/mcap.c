@@ -8,6 +8,7 @@
 
 #define MAGIC "\x89MCAP0\r\n"
 #define MAGIC_SIZE (sizeof MAGIC - 1)
+#define QOS_KEY "offered_qos_profiles"
 
 typedef enum opcode {
     HEADER = 0x01,
@@ -115,7 +116,10 @@ static void put_channels(byte_writer *out, const exporter *export) {
         put16(out, channel % KIND_COUNT + 1);
         put_text(out, topics[channel]);
         put_text(out, "cdr");
-        put32(out, 0); /* no metadata */
+        /* The profile asks for this entry; empty, it leaves the player its defaults. */
+        put32(out, 2 * sizeof(uint32_t) + strlen(QOS_KEY));
+        put_text(out, QOS_KEY);
+        put_text(out, "");
         end_record(out, record);
     }
 }
