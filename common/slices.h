@@ -2,34 +2,32 @@
  * the format alone, and is part of the packet formats in proto/simple-codecs.md. */
 #pragma once
 
-#include "common/image.h"
-#include "common/util.h"
 #include "common/workers.h"
-
-/* Small enough for a core's cache; half of it is still over 64 KiB, below which LZ4 does worse. */
-#define DW_SLICE_TARGET_BYTES ((size_t)160 << 10)
-/* Every slice but the last is whole vectors, so a loop can overrun only the image's end. */
-#define DW_SLICE_UNIT_PIXELS 64
 
 typedef struct dw_slices {
     unsigned count;
-    size_t step;  /* the bytes in each slice but the last */
+    size_t step;  /* the bytes in each slice but the last: a multiple of 64 pixels */
     size_t total; /* the bytes in the image */
 } dw_slices;
 
-static inline dw_slices dw_slices_of(const dw_format *format) {
-    size_t pixels = (size_t)format->width * format->height;
-    size_t total = pixels * dw_pixel_size(format->pixel);
-    size_t share = DW_DIVIDE_UP(pixels, DW_DIVIDE_UP(total, DW_SLICE_TARGET_BYTES));
-    size_t step = DW_ROUND_UP(share, DW_SLICE_UNIT_PIXELS) * dw_pixel_size(format->pixel);
-    return (dw_slices){.count = DW_DIVIDE_UP(total, step), .step = step, .total = total};
-}
+dw_slices dw_slices_of(const dw_format *format);
 
-static inline size_t dw_slice_size(const dw_slices *slices, unsigned index) {
-    return DW_MIN(slices->step, slices->total - index * slices->step);
-}
+/* Every slice but the last is whole vectors, so a loop can overrun only the image's end. */
+typedef struct dw_slice {
+    unsigned index;
+    size_t start, size; /* in bytes */
+} dw_slice;
 
-/* For work that runs at the speed of memory: on a small image it is over before a thread wakes. */
-static inline dw_workers *dw_slices_light_workers(const dw_slices *slices, dw_workers *workers) {
-    return slices->total >= ((size_t)1 << 20) ? workers : NULL;
-}
+dw_slice dw_slice_at(const dw_slices *slices, unsigned index);
+
+/* `thread` is as in dw_task. */
+typedef void dw_slice_task(void *context, dw_slice slice, unsigned thread);
+
+/* Runs the task for each slice, in any order. A thread gets the same part of the image from call to
+ * call, unless another is late, so that the part stays in its core's cache. */
+void dw_slices_run(const dw_slices *slices, dw_workers *workers, dw_slice_task *task,
+                   void *context);
+
+/* For work that runs at the speed of memory: NULL for an image so small that the work would be over
+ * before a thread woke. */
+dw_workers *dw_slices_light_workers(const dw_slices *slices, dw_workers *workers);

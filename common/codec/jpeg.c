@@ -8,11 +8,11 @@
 #include <turbojpeg.h>
 
 #include "common/codec/codec.h"
+#include "common/codec/lossy_syntax.h"
 #include "common/error.h"
 #include "common/image.h"
 #include "common/util.h"
 
-enum { QUALITY, CHROMA };
 enum { START_OF_FRAME = 0xc0, RESTART = 0xd0, END = 0xd9, START_OF_SCAN = 0xda, INTERVAL = 0xdd };
 
 /* A band is whole rows of blocks, and about this many pixels. */
@@ -66,8 +66,8 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
         return dw_fail_memory(error);
     bool gray = setup->format.pixel == DW_PIXEL_GRAY;
     codec->format = setup->format;
-    codec->quality = (int)setup->values[QUALITY];
-    codec->sampling = gray ? TJSAMP_GRAY : setup->values[CHROMA] == 0 ? TJSAMP_420 : TJSAMP_444;
+    codec->quality = (int)setup->values[DW_JPEG_QUALITY];
+    codec->sampling = gray ? TJSAMP_GRAY : setup->values[DW_JPEG_CHROMA] == 0 ? TJSAMP_420 : TJSAMP_444;
     codec->pixel_format = gray ? TJPF_GRAY : TJPF_RGB;
     codec->workers = setup->decoding ? NULL : setup->workers;
 
@@ -174,16 +174,8 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
     return DW_OK;
 }
 
-static const char *const chroma_choices[] = {"420", "444", NULL};
-
 const dw_codec_type dw_codec_jpeg = {
-    .syntax = {"jpeg",
-               "lossy colour, each image by itself",
-               {
-                   [QUALITY] = {"quality", "higher is larger and better", 75, 1, 100},
-                   [CHROMA] = {"chroma", "420 halves the colour's resolution; 444 keeps it",
-                               .choices = chroma_choices},
-               }},
+    .syntax = DW_JPEG_SYNTAX,
     .lossy = true,
     .independent = true,
     .bound = bound,

@@ -22,17 +22,16 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     return DW_OK;
 }
 
-static void copy_slice(void *context, unsigned index, unsigned thread) {
+static void copy_slice(void *context, dw_slice slice, unsigned thread) {
     (void)thread;
     const copier *copy = context;
-    size_t at = index * copy->slices.step;
-    memcpy(copy->to + at, copy->from + at, dw_slice_size(&copy->slices, index));
+    memcpy(copy->to + slice.start, copy->from + slice.start, slice.size);
 }
 
 static size_t copy_image(copier *copy, const void *from, void *to) {
     copy->from = from;
     copy->to = to;
-    dw_workers_run(copy->workers, copy->slices.count, copy_slice, copy);
+    dw_slices_run(&copy->slices, copy->workers, copy_slice, copy);
     return copy->slices.total;
 }
 

@@ -6,7 +6,9 @@
 
 #include "common/codec/delta_kernels.h"
 #include "common/error.h"
+#include "common/image.h"
 #include "common/slices.h"
+#include "common/util.h"
 
 /* A packet starts with the packed size of each slice. */
 #define ENTRY_SIZE 4
@@ -81,23 +83,23 @@ static uint8_t *slot(const dw_slices *slices, uint8_t *packet, unsigned index) {
     return packet + slices->count * ENTRY_SIZE + index * slices->step;
 }
 
-static void encode_slice(void *context, unsigned index, unsigned thread) {
+static void encode_slice(void *context, dw_slice slice, unsigned thread) {
     const encode_job *job = context;
     const sliced *codec = job->codec;
-    size_t at = index * codec->slices.step, size = dw_slice_size(&codec->slices, index);
+    size_t at = slice.start, size = slice.size;
     const uint8_t *block = job->pixels + at;
     if (job->previous) {
         codec->delta.take(block, job->previous + at, codec->threads[thread].delta, size);
         block = codec->threads[thread].delta;
     }
-    uint8_t *packed = slot(&codec->slices, job->packet, index);
+    uint8_t *packed = slot(&codec->slices, job->packet, slice.index);
     size_t packed_size =
         codec->coder->compress(codec->threads[thread].state, block, size, packed, size - 1);
     if (packed_size == 0) {
         memcpy(packed, block, size);
         packed_size = size;
     }
-    dw_store32(job->packet + index * ENTRY_SIZE, packed_size);
+    dw_store32(job->packet + slice.index * ENTRY_SIZE, packed_size);
 }
 
 dw_status dw_sliced_encode(void *state, const void *pixels, const void *previous, uint8_t *packet,
@@ -105,7 +107,7 @@ dw_status dw_sliced_encode(void *state, const void *pixels, const void *previous
     (void)error;
     const sliced *codec = state;
     encode_job job = {codec, pixels, previous, packet};
-    dw_workers_run(codec->workers, codec->slices.count, encode_slice, &job);
+    dw_slices_run(&codec->slices, codec->workers, encode_slice, &job);
 
     *size = codec->slices.count * ENTRY_SIZE;
     for (unsigned i = 0; i < codec->slices.count; i++) {
@@ -127,7 +129,7 @@ static bool find_slices(const sliced *codec, const uint8_t *packet, size_t size)
         return false;
     for (unsigned i = 0; i < codec->slices.count; i++) {
         size_t packed_size = dw_load32(packet + i * ENTRY_SIZE);
-        if (packed_size > dw_slice_size(&codec->slices, i))
+        if (packed_size > dw_slice_at(&codec->slices, i).size)
             return false;
         codec->starts[i] = at;
         at += packed_size;
@@ -136,12 +138,12 @@ static bool find_slices(const sliced *codec, const uint8_t *packet, size_t size)
     return at == size;
 }
 
-static void decode_slice(void *context, unsigned index, unsigned thread) {
+static void decode_slice(void *context, dw_slice slice, unsigned thread) {
     decode_job *job = context;
     const sliced *codec = job->codec;
-    size_t at = index * codec->slices.step, size = dw_slice_size(&codec->slices, index);
-    const uint8_t *packed = job->packet + codec->starts[index];
-    size_t packed_size = codec->starts[index + 1] - codec->starts[index];
+    size_t at = slice.start, size = slice.size;
+    const uint8_t *packed = job->packet + codec->starts[slice.index];
+    size_t packed_size = codec->starts[slice.index + 1] - codec->starts[slice.index];
     uint8_t *block = job->pixels + at;
 
     if (packed_size == size)
@@ -157,7 +159,7 @@ dw_status dw_sliced_decode(void *state, const uint8_t *packet, size_t size, cons
     const sliced *codec = state;
     decode_job job = {codec, packet, previous, pixels, !find_slices(codec, packet, size)};
     if (!job.damaged)
-        dw_workers_run(codec->workers, codec->slices.count, decode_slice, &job);
+        dw_slices_run(&codec->slices, codec->workers, decode_slice, &job);
     if (job.damaged)
         return dw_fail(error, DW_ERROR_DATA, "an image's %s data is damaged", codec->coder->name);
     return DW_OK;

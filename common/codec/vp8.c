@@ -8,11 +8,10 @@
 #include <vpx/vpx_encoder.h>
 
 #include "common/codec/codec.h"
+#include "common/codec/lossy_syntax.h"
 #include "common/codec/yuv_kernels.h"
 #include "common/error.h"
 #include "common/util.h"
-
-enum { BITRATE, QUALITY, SPEED };
 
 #define DEFAULT_BITS_PER_PIXEL 0.2
 #define COARSEST_QUANTIZER 63
@@ -40,7 +39,7 @@ static dw_status fail(vp8 *codec, dw_status status, const char *what, dw_error *
 
 static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, double frame_rate) {
     const dw_format *format = &setup->format;
-    double kilobits = setup->values[BITRATE];
+    double kilobits = setup->values[DW_VP8_BITRATE];
     if (kilobits == 0)
         kilobits = DEFAULT_BITS_PER_PIXEL * format->width * format->height * frame_rate / 1000;
 
@@ -58,7 +57,7 @@ static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, 
 
     config->rc_end_usage = VPX_CBR;
     config->rc_target_bitrate = (unsigned)ceil(kilobits);
-    config->rc_min_quantizer = lround((100 - setup->values[QUALITY]) * COARSEST_QUANTIZER / 99);
+    config->rc_min_quantizer = lround((100 - setup->values[DW_VP8_QUALITY]) * COARSEST_QUANTIZER / 99);
     config->rc_max_quantizer = COARSEST_QUANTIZER;
     /* Milliseconds: a short buffer, since a burst on a slow link is delay. */
     config->rc_buf_sz = 1000;
@@ -75,7 +74,7 @@ static dw_status start_encoder(vp8 *codec, const dw_codec_setup *setup, dw_error
     /* A negative speed is fixed; a positive one would follow the machine's load. */
     vpx_codec_ctx_t *context = &codec->context;
     if (vpx_codec_enc_init(context, vpx_codec_vp8_cx(), &config, 0) ||
-        vpx_codec_control(context, VP8E_SET_CPUUSED, -(int)setup->values[SPEED]) ||
+        vpx_codec_control(context, VP8E_SET_CPUUSED, -(int)setup->values[DW_VP8_SPEED]) ||
         vpx_codec_control(context, VP8E_SET_MAX_INTRA_BITRATE_PCT, 600))
         return fail(codec, DW_ERROR_UNSUPPORTED, "cannot start the VP8 encoder", error);
 
@@ -193,13 +192,7 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
 }
 
 const dw_codec_type dw_codec_vp8 = {
-    .syntax = {"vp8",
-               "lossy colour video, for slow links",
-               {
-                   [BITRATE] = {"bitrate", "kbit/s to aim for; 0 is 0.2 bits a pixel", 0, 0, 1e6},
-                   [QUALITY] = {"quality", "no bits are spent to do better than this", 95, 1, 100},
-                   [SPEED] = {"speed", "higher is faster and worse", 6, 1, 16},
-               }},
+    .syntax = DW_VP8_SYNTAX,
     .lossy = true,
     .bound = bound,
     .create = create,

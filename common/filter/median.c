@@ -7,7 +7,9 @@
 #include "common/error.h"
 #include "common/filter/median_kernels.h"
 #include "common/filter/stage.h"
+#include "common/image.h"
 #include "common/slices.h"
+#include "common/util.h"
 
 enum { RADIUS, REFRESH, NOISE };
 
@@ -108,11 +110,11 @@ static void add_noise(const frame_job *job, size_t start, size_t end) {
     }
 }
 
-static void filter_slice(void *context, unsigned index, unsigned thread) {
+static void filter_slice(void *context, dw_slice slice, unsigned thread) {
     (void)thread;
     const frame_job *job = context;
     const median *filter = job->filter;
-    size_t at = index * filter->slices.step, size = dw_slice_size(&filter->slices, index);
+    size_t at = slice.start, size = slice.size;
     if (!job->held) {
         memcpy(job->output + at, job->input + at, size);
         return;
@@ -135,7 +137,7 @@ static void forward(void *state, const dw_image *input, const void *previous, vo
         filter->refreshed_ns = input->device_time_ns;
         job.held = NULL;
     }
-    dw_workers_run(filter->workers, filter->slices.count, filter_slice, &job);
+    dw_slices_run(&filter->slices, filter->workers, filter_slice, &job);
 }
 
 const dw_stage_type dw_stage_median = {
