@@ -224,12 +224,12 @@ Test(recording, any_flipped_byte_is_told_and_costs_only_the_rest_of_its_second) 
 
 static void check_seeks(file from, int count) {
     dw_source *source = open_streams(from, 0);
-    cr_assert_eq(dw_source_describe(source)->frame_count, count);
+    cr_assert_eq(dw_source_describe(source)->frame_count, (uint64_t)count);
     cr_assert_eq(dw_source_describe(source)->duration_ns, (count - 1) * PERIOD_NS);
     for (int step = 0; step < count; step++) {
         int index = step * 37 % count;
         cr_assert_eq(at_index(source, index), index);
-        cr_assert_eq(dw_source_tell(source), index + 1);
+        cr_assert_eq(dw_source_tell(source), index + 1U);
         cr_assert_eq(at_time(source, (double)index / RATE), index);
         cr_assert_eq(at_time(source, (index + 0.5) / RATE), index + 1 < count ? index + 1 : -1);
     }
@@ -372,13 +372,13 @@ Test(recording, a_stalled_disk_drops_frames_and_holds_nobody_up) {
     pthread_create(&disk, NULL, copy_all, &(copy){ends[0], saved.descriptor});
     while (dw_recorder_get_totals(out.recorder).frames == stalled.frames)
         write_frames(&out, 1, DW_ALL_STREAMS);
-    uint64_t dropped = dw_recorder_get_totals(out.recorder).dropped;
+    int64_t kept = stalled.frames, dropped = dw_recorder_get_totals(out.recorder).dropped;
     stop_writing(&out);
     pthread_join(disk, NULL);
 
     dw_source *source = open_streams(saved, 0);
-    cr_assert_eq(at_index(source, stalled.frames - 1), stalled.frames - 1);
-    cr_assert_eq(next(source), stalled.frames + dropped);
+    cr_assert_eq(at_index(source, kept - 1), kept - 1);
+    cr_assert_eq(next(source), kept + dropped);
     cr_assert_eq(next(source), -1);
     cr_assert_eq(damage_notices, 0);
     dw_source_close(source);
