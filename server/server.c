@@ -97,6 +97,8 @@ bool dw_server_admit(dw_server *server, uint64_t connection, const char *token) 
 
 /* The producer is told first, so that it does not take clients' leaving for the end of the play. */
 static void stop_serving(dw_server *server) {
+    if (server->listener.socket < 0)
+        return; /* the loop is running again only to close its handles */
     dw_hub_lock(&server->hub);
     server->hub.stopping = true;
     pthread_cond_signal(&server->hub.attention);

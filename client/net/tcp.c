@@ -13,11 +13,11 @@
 #define FIRST_BACK_OFF_NS (100 * DW_NS_PER_MS)
 #define LAST_BACK_OFF_NS (2 * DW_NS_PER_SECOND)
 
-/* A frame that has lain this long waiting for its reader gives way to one that lies behind it. */
-#define OLD_NS (30 * DW_NS_PER_MS)
-/* After this long it gives way to one that is yet to be sent, if that comes within the grace. */
-#define STALE_NS (70 * DW_NS_PER_MS)
+/* A frame that has lain waiting for its reader for longer than this many frame periods is not the
+ * newest. It gives way to the next, if that comes within the grace. */
+#define STALE_PERIODS 1.2
 #define GRACE_NS (250 * DW_NS_PER_MS)
+#define FASTEST_FRAME_RATE 30.0
 
 typedef struct tcp_driver {
     dw_driver base;
@@ -170,16 +170,21 @@ static int64_t time_lain(tcp_driver *tcp, const dw_frame *frame, int64_t entered
     return DW_MIN(entered_ns - tcp->left_ns, latency_ns - reading_ns - travel_ns);
 }
 
+static bool is_stale(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
+    double rate = tcp->base.description.frame_rate;
+    rate = rate > 0 ? DW_MIN(rate, FASTEST_FRAME_RATE) : FASTEST_FRAME_RATE;
+    return (double)time_lain(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
+}
+
 static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadline_ns,
                              dw_frame *frame) {
     for (;;) {
         DW_TRY(finish_frame(tcp, deadline_ns, frame));
-        int64_t lain_ns = time_lain(tcp, frame, entered_ns);
-        if (tcp->uplink.conversation.complete || lain_ns < OLD_NS)
+        if (tcp->uplink.conversation.complete || !is_stale(tcp, frame, entered_ns))
             return DW_OK;
         int64_t grace_ns = GRACE_NS + DW_MIN(tcp->uplink.conversation.round_trip_ns, GRACE_NS);
-        int64_t until_ns = lain_ns < STALE_NS ? 0 : dw_clock_monotonic_ns() + grace_ns;
-        if (!advance(tcp, DW_MIN(until_ns, deadline_ns), frame) && dw_frame_streams(frame))
+        int64_t until_ns = DW_MIN(dw_clock_monotonic_ns() + grace_ns, deadline_ns);
+        if (!advance(tcp, until_ns, frame) && dw_frame_streams(frame))
             return DW_OK;
     }
 }
