@@ -1,0 +1,131 @@
+#include "common/codec/native/band.h"
+
+dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
+    dw_sheet_shape shape = {band->format.width, band->rows,
+                            dw_pixel_is_depth(band->format.pixel) ? 2 : 1};
+    if (layout == DW_LAYOUT_MOSAIC)
+        shape.rows += (band->first_row > 0) + (band->first_row + band->rows < band->format.height);
+    return shape;
+}
+
+unsigned dw_band_planes(const dw_band *band) {
+    return band->layout == DW_LAYOUT_PLANES ? dw_pixel_channels(band->format.pixel) : 1;
+}
+
+void dw_band_forget(dw_band *band) {
+    dw_band_set_layout(band, DW_LAYOUT_STORED);
+    for (unsigned slot = 0; slot < DW_SLOTS; slot++)
+        dw_odds_reset(&band->odds[slot]);
+}
+
+static bool can_have(const dw_band *band, unsigned layout) {
+    switch (layout) {
+    case DW_LAYOUT_STORED:
+    case DW_LAYOUT_PLANES:
+        return true;
+    case DW_LAYOUT_MOSAIC:
+        return band->format.pixel == DW_PIXEL_RGB;
+    case DW_LAYOUT_DISPARITY:
+    case DW_LAYOUT_PALETTE:
+        return dw_pixel_is_depth(band->format.pixel);
+    default:
+        return false;
+    }
+}
+
+bool dw_band_set_layout(dw_band *band, unsigned layout) {
+    if (!can_have(band, layout))
+        return false;
+    if (layout == band->layout)
+        return true;
+    band->layout = layout;
+    band->stale = true;
+    if (layout == DW_LAYOUT_STORED)
+        return true;
+    if (layout == DW_LAYOUT_PALETTE)
+        dw_palette_reset(band->palette, band->format.hole);
+    if (band->learners)
+        __builtin_memset(band->learners, 0, DW_SLOTS * sizeof *band->learners);
+    for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
+        dw_sheet_clear(dw_band_shape(band, layout), band->sheets[plane]);
+        dw_sheet_clear(dw_band_shape(band, layout), band->past[plane]);
+    }
+    return true;
+}
+
+const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image) {
+    const dw_band *band = job.band;
+    if (band->format.pixel != DW_PIXEL_RGB)
+        return image + dw_band_offset(band);
+    uint8_t *planes = job.scratch->planes;
+    dw_sheet_shape shape = dw_band_shape(band, layout);
+    if (layout == DW_LAYOUT_PLANES) {
+        band->kernels.rgb->split(image + dw_band_offset(band), (size_t)shape.columns * shape.rows,
+                                 planes);
+        return planes;
+    }
+    for (uint32_t i = 0, y = band->first_row - (band->first_row > 0); i < shape.rows; i++, y++)
+        band->kernels.demosaic->sample_row(image + y * dw_band_row_size(band), shape.columns, y % 2,
+                                           planes + (size_t)i * shape.columns);
+    return planes;
+}
+
+bool dw_band_load(dw_band_job job, const uint8_t *planes, uint8_t *const *sheets) {
+    const dw_band *band = job.band;
+    dw_sheet_shape shape = dw_band_shape(band, band->layout);
+    const uint16_t *levels = band->layout == DW_LAYOUT_PALETTE ? band->palette->levels : NULL;
+    bool known = true;
+    for (unsigned plane = 0; plane < dw_band_planes(band); plane++)
+        known &=
+            band->kernels.sheet->load(shape, planes + (size_t)plane * shape.columns * shape.rows,
+                                      levels, job.scratch->stage, sheets[plane]);
+    return known;
+}
+
+void dw_band_recall(dw_band_job job) {
+    dw_band *band = job.band;
+    if (band->stale && job.previous)
+        dw_band_load(job, dw_band_gather(job, band->layout, job.previous), band->past);
+    band->stale = false;
+    for (unsigned plane = 0; plane < dw_band_planes(band); plane++)
+        dw_sheet_surround(dw_band_shape(band, band->layout), band->past[plane],
+                          band->sheets[plane]);
+}
+
+dw_layer dw_band_layer(dw_band *band, unsigned plane, unsigned slot) {
+    return (dw_layer){
+        .shape = dw_band_shape(band, band->layout),
+        .sheet = band->sheets[plane],
+        .past = band->past[plane],
+        .guide = plane == DW_GREEN_PLANE ? NULL : band->sheets[DW_GREEN_PLANE],
+        .hole = dw_pixel_is_depth(band->format.pixel) ? band->format.hole : 0,
+        .odds = &band->odds[slot],
+    };
+}
+
+void dw_band_advance(dw_band *band) {
+    for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
+        uint8_t *spare = band->past[plane];
+        band->past[plane] = band->sheets[plane];
+        band->sheets[plane] = spare;
+    }
+}
+
+void dw_band_put_state(const dw_band *band, dw_byte_writer *writer) {
+    dw_put_byte(writer, band->layout);
+    if (band->layout == DW_LAYOUT_PALETTE)
+        dw_palette_put(band->palette, writer);
+    dw_odds even;
+    dw_odds_reset(&even);
+    for (unsigned slot = 0; slot < DW_SLOTS; slot++)
+        dw_odds_put_patch(&even, &band->odds[slot], writer);
+}
+
+void dw_band_take_state(dw_band *band, dw_byte_reader *reader) {
+    dw_band_forget(band);
+    reader->failed |= !dw_band_set_layout(band, dw_take_byte(reader));
+    if (band->layout == DW_LAYOUT_PALETTE)
+        dw_palette_take_additions(band->palette, reader);
+    for (unsigned slot = 0; slot < DW_SLOTS; slot++)
+        dw_odds_take_patch(&band->odds[slot], reader);
+}

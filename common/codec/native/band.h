@@ -1,0 +1,131 @@
+/* The native codec cuts an image into bands of rows, and codes each with no regard to the others.
+ * proto/native-codec.md specifies the bytes. Decoding uses no libc and allocates nothing. */
+#pragma once
+
+#include "common/codec/native/contour.h"
+#include "common/codec/native/dense.h"
+#include "common/codec/native/learn.h"
+#include "common/codec/native/palette.h"
+#include "common/codec/native/rgb.h"
+#include "common/demosaic.h"
+#include "common/image.h"
+
+/* A mosaic's sheet also holds the row above the band and the one below. */
+enum { DW_BAND_ROWS = DW_SHEET_ROWS - 2 };
+
+/* What a band's sheets hold. It is the low half of the band's first byte. */
+typedef enum dw_band_layout {
+    DW_LAYOUT_STORED,    /* nothing: the pixels are as they are */
+    DW_LAYOUT_PLANES,    /* the samples, in one plane or three */
+    DW_LAYOUT_MOSAIC,    /* the mosaic inside RGB */
+    DW_LAYOUT_DISPARITY, /* the samples, as levels */
+    DW_LAYOUT_PALETTE,   /* each sample's level in the palette */
+} dw_band_layout;
+
+/* Each kind of layer has its own odds and learner. The planes of colour come first. */
+enum { DW_SLOT_FRESH = 1, DW_SLOT_STEADY = 2, DW_SLOT_LIST = 3, DW_SLOTS };
+
+typedef struct dw_band_kernels {
+    const dw_sheet_kernels *sheet;
+    const dw_contour_kernels *contour;
+    const dw_dense_kernels *dense;
+    const dw_list_kernels *list;
+    const dw_learn_kernels *learn;
+    const dw_rgb_kernels *rgb;
+    const dw_demosaic_kernels *demosaic;
+} dw_band_kernels;
+
+/* What lasts from one image to the next. */
+typedef struct dw_band {
+    dw_format format; /* of the whole image */
+    uint32_t first_row, rows;
+    dw_band_kernels kernels;
+
+    dw_band_layout layout;
+    dw_odds odds[DW_SLOTS];
+    dw_palette *palette; /* depth only */
+
+    /* The past sheets save loading the previous image, unless they are stale. */
+    uint8_t *sheets[DW_RGB_PLANES], *past[DW_RGB_PLANES];
+    bool stale;
+
+    dw_learner *learners; /* encoding only: one for each slot */
+    dw_rule rule;         /* encoding only: the last that fitted */
+} dw_band;
+
+/* Working memory, which holds nothing between calls. */
+typedef struct dw_band_scratch {
+    uint8_t *stage;
+    uint8_t *tokens;     /* a sheet of bytes */
+    uint16_t *numbers;   /* a list */
+    dw_escapes escapes;  /* depth only */
+    uint8_t *planes;     /* RGB only: the band's planes, or its mosaic */
+    uint8_t *row;        /* RGB only: one row as planes, then one packed */
+    uint8_t *seen;       /* encoding only */
+    dw_samples *samples; /* encoding only */
+} dw_band_scratch;
+
+/* One image's work. Pointers to pixels are to the whole image. */
+typedef struct dw_band_job {
+    dw_band *band;
+    const dw_band_scratch *scratch;
+    const uint8_t *previous; /* NULL for a key packet */
+} dw_band_job;
+
+/* The writer must have dw_band_bound bytes, of which at most dw_band_size + 1 are used. */
+void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer);
+void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels);
+
+/* The state, for a decoder that joins by a key packet from another encoder. */
+enum { DW_BAND_STATE_MAX_BYTES = 1 + DW_PALETTE_MAX_BYTES + DW_SLOTS * DW_ODDS_MAX_BYTES };
+void dw_band_put_state(const dw_band *band, dw_byte_writer *writer);
+void dw_band_take_state(dw_band *band, dw_byte_reader *reader);
+
+/* ---- Sizes ---- */
+
+static inline size_t dw_band_row_size(const dw_band *band) {
+    return (size_t)band->format.width * dw_pixel_size(band->format.pixel);
+}
+
+/* Where the band's pixels start, and how many bytes they take. */
+static inline size_t dw_band_offset(const dw_band *band) {
+    return band->first_row * dw_band_row_size(band);
+}
+
+static inline size_t dw_band_size(const dw_band *band) {
+    return band->rows * dw_band_row_size(band);
+}
+
+static inline size_t dw_band_bound(const dw_band *band) {
+    return 1 + dw_band_size(band) + DW_RANS_OVERRUN;
+}
+
+/* The most numbers in a list. */
+static inline size_t dw_band_list_limit(const dw_band *band) {
+    return (size_t)band->rows * band->format.width;
+}
+
+/* ---- What encoding and decoding share ---- */
+
+dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout);
+unsigned dw_band_planes(const dw_band *band);
+
+/* Goes back to the state before any packet. */
+void dw_band_forget(dw_band *band);
+
+/* False if the format cannot have that layout. */
+bool dw_band_set_layout(dw_band *band, unsigned layout);
+
+/* The band's part of `image` as packed planes, in place or in scratch memory. */
+const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image);
+
+/* False if a value is missing from the palette. */
+bool dw_band_load(dw_band_job job, const uint8_t *planes, uint8_t *const *sheets);
+
+/* Readies the past sheets, once the layout and the palette are settled. */
+void dw_band_recall(dw_band_job job);
+
+dw_layer dw_band_layer(dw_band *band, unsigned plane, unsigned slot);
+
+/* Makes the sheets the past ones. */
+void dw_band_advance(dw_band *band);

@@ -1,0 +1,23 @@
+/* The bands of an image, with all the memory that coding them takes. */
+#pragma once
+
+#include "common/codec/native/band.h"
+
+typedef struct dw_bands {
+    dw_band *bands;
+    dw_band_scratch *scratch; /* one for each thread */
+    unsigned count, threads;
+    struct dw_allocation *allocations;
+    bool out_of_memory;
+} dw_bands;
+
+static inline unsigned dw_band_count(const dw_format *format) {
+    return DW_DIVIDE_UP(format->height, DW_BAND_ROWS);
+}
+
+/* A band with its place in the image, and no memory. */
+dw_band dw_band_outline(const dw_format *format, unsigned index);
+
+/* False when out of memory. Call dw_bands_destroy either way. */
+bool dw_bands_init(dw_bands *bands, const dw_format *format, bool encoding, unsigned threads);
+void dw_bands_destroy(dw_bands *bands);

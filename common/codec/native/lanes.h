@@ -1,0 +1,210 @@
+/* Operations on byte lanes for this folder's kernels. Each kernel is written once: at the scalar
+ * level its vectors are the compiler's generic ones, and what they lack is a plain loop. */
+#pragma once
+
+#include "common/simd/vector.h"
+
+#define UNROLLED _Pragma("GCC unroll 16")
+
+#if DW_VECTOR_BYTES
+#define LANES DW_VECTOR_BYTES
+#else
+#include "common/codec/native/lanes_generic.h"
+#endif
+
+/* A flag for each byte lane. Combine flags with &, | and ~. */
+#if defined(DW_ISA_AVX512)
+typedef __mmask64 flags;
+
+DW_INLINE flags equal(vu8 a, vu8 b) {
+    return _mm512_cmpeq_epi8_mask((__m512i)a, (__m512i)b);
+}
+DW_INLINE flags not_below(vu8 a, vu8 b) {
+    return _mm512_cmpge_epu8_mask((__m512i)a, (__m512i)b);
+}
+DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
+    return (vu8)_mm512_mask_blend_epi8(which, (__m512i)no, (__m512i)yes);
+}
+DW_INLINE vu8 add_where(flags which, vu8 sum, int8_t amount) {
+    return (vu8)_mm512_mask_add_epi8((__m512i)sum, which, (__m512i)sum, _mm512_set1_epi8(amount));
+}
+DW_INLINE vu8 only_where(flags which, vu8 bytes) {
+    return (vu8)_mm512_maskz_mov_epi8(which, (__m512i)bytes);
+}
+DW_INLINE uint64_t flag_bits(flags which) {
+    return which;
+}
+#else
+typedef vu8 flags;
+
+DW_INLINE flags equal(vu8 a, vu8 b) {
+    return (flags)(a == b);
+}
+DW_INLINE flags not_below(vu8 a, vu8 b) {
+    return (flags)(a >= b);
+}
+DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
+#if defined(DW_ISA_AVX2)
+    return (vu8)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)which);
+#else
+    return DW_SELECT(which, yes, no);
+#endif
+}
+DW_INLINE vu8 add_where(flags which, vu8 sum, int8_t amount) {
+    return amount == 1 ? sum - which : sum + (which & (uint8_t)amount);
+}
+DW_INLINE vu8 only_where(flags which, vu8 bytes) {
+    return which & bytes;
+}
+DW_INLINE uint64_t flag_bits(flags which) {
+    return vu8_top_bits(which);
+}
+#endif
+
+DW_INLINE flags equal_to(vu8 bytes, uint8_t value) {
+    return equal(bytes, vu8_splat(value));
+}
+
+/* 255 where a byte is negative, and 0 elsewhere. */
+DW_INLINE vu8 signs_of(vu8 bytes) {
+    return (vu8)((vi8)bytes < 0);
+}
+
+/* The absolute values of signed bytes. */
+DW_INLINE vu8 magnitudes(vu8 bytes) {
+#if defined(DW_ISA_AVX512)
+    return (vu8)_mm512_abs_epi8((__m512i)bytes);
+#elif defined(DW_ISA_AVX2)
+    return (vu8)_mm256_abs_epi8((__m256i)bytes);
+#elif defined(DW_ISA_NEON)
+    return (vu8)vabsq_s8((int8x16_t)bytes);
+#elif defined(DW_ISA_WASM)
+    return (vu8)wasm_i8x16_abs((v128_t)bytes);
+#else
+    return vu8_min(bytes, -bytes);
+#endif
+}
+
+/* In each 16 lanes, the bytes that `indexes` name there. An index is below 16, or above 127 for 0.
+ */
+DW_INLINE vu8 shuffle(vu8 bytes, vu8 indexes) {
+#if defined(DW_ISA_AVX512)
+    return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)indexes);
+#elif defined(DW_ISA_AVX2)
+    return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indexes);
+#elif defined(DW_ISA_NEON)
+    return (vu8)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)indexes);
+#elif defined(DW_ISA_WASM)
+    return (vu8)wasm_i8x16_swizzle((v128_t)bytes, (v128_t)indexes);
+#else
+    uint8_t table[LANES];
+    vu8_store(table, bytes);
+    return look_up_each(table, indexes & 15) & ~signs_of(indexes);
+#endif
+}
+
+/* Sixteen bytes, in each 16 lanes. */
+DW_INLINE vu8 load_repeated(const void *from) {
+#if defined(DW_ISA_AVX512)
+    return (vu8)_mm512_broadcast_i32x4(_mm_loadu_si128(from));
+#elif defined(DW_ISA_AVX2)
+    return (vu8)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
+#else
+    return vu8_load(from);
+#endif
+}
+
+/* Sixteen bytes from `from` for the first 16 lanes, and from `step` bytes on for each 16 after. */
+DW_INLINE vu8 load_pieces(const uint8_t *from, ptrdiff_t step) {
+#if defined(DW_ISA_AVX512)
+    __m512i pieces = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
+    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + step)), 1);
+    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
+    return (vu8)_mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
+#elif defined(DW_ISA_AVX2)
+    return (vu8)_mm256_loadu2_m128i((const void *)(from + step), (const void *)from);
+#else
+    (void)step;
+    return vu8_load(from);
+#endif
+}
+
+/* The reverse. Where pieces overlap, the earlier one wins. */
+DW_INLINE void store_pieces(uint8_t *to, ptrdiff_t step, vu8 pieces) {
+#if defined(DW_ISA_AVX512)
+    _mm_storeu_si128((void *)(to + 3 * step), _mm512_extracti32x4_epi32((__m512i)pieces, 3));
+    _mm_storeu_si128((void *)(to + 2 * step), _mm512_extracti32x4_epi32((__m512i)pieces, 2));
+    _mm_storeu_si128((void *)(to + step), _mm512_extracti32x4_epi32((__m512i)pieces, 1));
+    _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)pieces));
+#elif defined(DW_ISA_AVX2)
+    _mm_storeu_si128((void *)(to + step), _mm256_extracti128_si256((__m256i)pieces, 1));
+    _mm_storeu_si128((void *)to, _mm256_castsi256_si128((__m256i)pieces));
+#else
+    (void)step;
+    vu8_store(to, pieces);
+#endif
+}
+
+/* table[index] for each lane. `size` is a constant multiple of 16, up to 128, above every index. */
+DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
+#if !DW_VECTOR_BYTES
+    (void)size;
+    return look_up_each(table, indexes);
+#else
+    if (size == 16)
+        return shuffle(load_repeated(table), indexes);
+#if defined(DW_ISA_AVX512)
+    __m512i first = (__m512i)vu8_load(table);
+    if (size == 64)
+        return (vu8)_mm512_permutexvar_epi8((__m512i)indexes, first);
+    return (vu8)_mm512_permutex2var_epi8(first, (__m512i)indexes, (__m512i)vu8_load(table + 64));
+#elif defined(DW_ISA_NEON)
+    uint8x16_t found = vqtbl4q_u8(vld1q_u8_x4(table), (uint8x16_t)indexes);
+    if (size > 64)
+        found = vqtbx4q_u8(found, vld1q_u8_x4(table + 64), (uint8x16_t)(indexes - 64));
+    return (vu8)found;
+#else
+    vu8 found = {0};
+    UNROLLED for (uint8_t start = 0; start < size; start += 16) {
+        vu8 within = indexes - start;
+#if defined(DW_ISA_AVX2)
+        within = vu8_add_saturate(within, vu8_splat(128 - 16));
+#endif
+        found |= shuffle(load_repeated(table + start), within);
+    }
+    return found;
+#endif
+#endif
+}
+
+/* Byte lanes widen in two halves, which costs no shuffle: half 0 is the even lanes. */
+DW_INLINE vu16 widen(vu8 bytes, unsigned half) {
+    return half ? (vu16)bytes >> 8 : (vu16)bytes & 255;
+}
+
+/* The reverse, for words below 256. */
+DW_INLINE vu8 narrow(vu16 even, vu16 odd) {
+    return (vu8)(even | odd << 8);
+}
+
+/* A 16-bit number in each byte lane. */
+typedef struct pairs {
+    vu8 low, high;
+} pairs;
+
+DW_INLINE pairs pick_pairs(flags which, pairs yes, pairs no) {
+    return (pairs){pick(which, yes.low, no.low), pick(which, yes.high, no.high)};
+}
+
+DW_INLINE flags equal_pairs(pairs a, pairs b) {
+    return equal(a.low, b.low) & equal(a.high, b.high);
+}
+
+DW_INLINE pairs add_pairs(pairs a, pairs b) {
+    vu8 low = a.low + b.low;
+    return (pairs){low, add_where(~not_below(low, a.low), a.high + b.high, 1)};
+}
+
+DW_INLINE pairs subtract_pairs(pairs a, pairs b) {
+    return (pairs){a.low - b.low, a.high - add_where(~not_below(a.low, b.low), b.high, 1)};
+}

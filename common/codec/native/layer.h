@@ -1,0 +1,43 @@
+/* A layer is a sheet being coded, with all that its model may look at. Both models, contour and
+ * dense, predict a pixel as its base plus a weighted sum of its neighbours' differences from it. */
+#pragma once
+
+#include "common/codec/native/sheet.h"
+
+enum {
+    DW_MAX_TAPS = 25,
+    DW_PHASES = 4, /* the dense model has weights for each parity of column and of lane */
+    DW_MAX_SAMPLES = 4096,
+};
+
+typedef struct dw_layer {
+    dw_sheet_shape shape;
+    uint8_t *sheet;
+    const uint8_t *past;  /* the same plane of the previous image; all zero in a key packet */
+    const uint8_t *guide; /* green, while red or blue is coded; otherwise NULL */
+    uint16_t hole;        /* dense depth only */
+    bool steady;          /* most pixels are as in `past` */
+    int8_t weights[DW_PHASES][DW_MAX_TAPS];
+    dw_odds *odds;
+} dw_layer;
+
+/* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */
+typedef struct dw_samples {
+    int16_t rows[DW_MAX_TAPS + 1][DW_MAX_SAMPLES + DW_RANS_STATES];
+} dw_samples;
+
+/* Writes the samples of a column's even or odd lanes, from number `at`. All is zero for a pixel
+ * that says nothing about the weights. */
+typedef void dw_observe(const dw_layer *layer, uint32_t column, unsigned half, dw_samples *samples,
+                        size_t at);
+
+/* Every `stride`th column, from `first`. */
+typedef struct dw_columns {
+    uint32_t first, stride;
+} dw_columns;
+
+/* 255 for each lane that holds a row, and 0 for an idle one. */
+static inline void dw_mark_busy_lanes(dw_sheet_shape shape, uint8_t busy[DW_SHEET_LANES]) {
+    __builtin_memset(busy, 0, DW_SHEET_LANES);
+    __builtin_memset(busy + DW_SHEET_BORDER, 255, shape.rows);
+}

@@ -1,0 +1,52 @@
+#include "common/codec/native/dense.h"
+#include "common/codec/native/tokens_lanes.h"
+
+/* Lanes past the end of the list are idle, with class 0 and token 0. */
+DW_INLINE void set_classes(dw_list list, size_t first, token_group *group) {
+    static const uint8_t busy_then_idle[2 * DW_GROUP] = {
+#define EIGHT 255, 255, 255, 255, 255, 255, 255, 255
+        EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT};
+    const uint8_t *busy = busy_then_idle + DW_GROUP - DW_MIN(list.count - first, DW_GROUP);
+    vu8 in_turn = narrow(vu16_splat(1), vu16_splat(list.kinds));
+    EACH_PART(part) group->classes[part] = in_turn & vu8_load(busy + part * LANES);
+}
+
+DW_INLINE token_group group_at(dw_list list, size_t first) {
+    token_group group;
+    set_classes(list, first, &group);
+    EACH_PART(part)
+    group.tokens[part] =
+        only_where(~equal_to(group.classes[part], 0), vu8_load(list.tokens + first + part * LANES));
+    return group;
+}
+
+static void tally(dw_list list, dw_tally *counts) {
+    for (size_t first = 0; first < list.count; first += DW_GROUP) {
+        token_group group = group_at(list, first);
+        tally_tokens(counts, &group);
+    }
+}
+
+static void encode(dw_list list, const dw_odds *odds, dw_rans_encoder *saved) {
+    encoder coder;
+    if (!open_encoder(saved, &coder))
+        return;
+    for (size_t after = DW_ROUND_UP(list.count, DW_GROUP); after > 0; after -= DW_GROUP) {
+        token_group group = group_at(list, after - DW_GROUP);
+        encode_tokens(&coder, odds, &group);
+    }
+    close_encoder(&coder, saved);
+}
+
+static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
+    decoder coder = open_decoder(saved);
+    for (size_t first = 0; first < list.count; first += DW_GROUP) {
+        token_group group;
+        set_classes(list, first, &group);
+        decode_tokens(&coder, odds, &group);
+        EACH_PART(part) vu8_store(list.tokens + first + part * LANES, group.tokens[part]);
+    }
+    close_decoder(&coder, saved);
+}
+
+const dw_list_kernels DW_KERNEL_TABLE(dw_list) = {tally, encode, decode};

@@ -1,0 +1,167 @@
+/* The native codec as a dw_codec_type: a packet is its bands, each after its size, and threads take
+ * a band each. */
+#include <stdlib.h>
+
+#include "common/codec/codec.h"
+#include "common/codec/native/bands.h"
+#include "common/error.h"
+#include "common/filter/stage.h"
+
+enum {
+    SIZE_FIELD = sizeof(uint32_t),
+    MAX_BANDS = DW_DIVIDE_UP(DW_MAX_CARRIED_SIDE, DW_BAND_ROWS),
+};
+
+typedef struct codec {
+    dw_codec_setup setup;
+    dw_bands bands;
+    dw_bands spare; /* encodes for `rekey`, and is made on its first call */
+} codec;
+
+/* One image on its way, for the threads. */
+typedef struct passage {
+    const dw_bands *bands;
+    const uint8_t *previous, *input;
+    uint8_t *output;
+    bool steady;
+    union {
+        dw_byte_writer writers[MAX_BANDS];
+        dw_byte_reader readers[MAX_BANDS];
+    };
+} passage;
+
+static size_t bound(const dw_format *format) {
+    size_t size = 0;
+    for (unsigned i = 0; i < dw_band_count(format); i++) {
+        dw_band band = dw_band_outline(format, i);
+        size += SIZE_FIELD + dw_band_bound(&band) + DW_BAND_STATE_MAX_BYTES;
+    }
+    return size;
+}
+
+/* With as many threads as bands, scratch memory goes by band, so that spare threads cost none. */
+static bool init_bands(const codec *native, dw_bands *bands, bool encoding) {
+    const dw_format *format = &native->setup.format;
+    unsigned threads = DW_MIN(dw_workers_count(native->setup.workers), dw_band_count(format));
+    return dw_bands_init(bands, format, encoding, threads);
+}
+
+static dw_band_job job_for(const passage *image, unsigned index, unsigned thread) {
+    const dw_bands *bands = image->bands;
+    const dw_band_scratch *scratch =
+        &bands->scratch[bands->threads == bands->count ? index : thread];
+    return (dw_band_job){&bands->bands[index], scratch, image->previous};
+}
+
+static dw_status create(const dw_codec_setup *setup, void **state, dw_error *error) {
+    codec *native = *state = calloc(1, sizeof *native);
+    if (!native)
+        return dw_fail_memory(error);
+    native->setup = *setup;
+    return init_bands(native, &native->bands, !setup->decoding) ? DW_OK : dw_fail_memory(error);
+}
+
+static void destroy(void *state) {
+    codec *native = state;
+    dw_bands_destroy(&native->bands);
+    dw_bands_destroy(&native->spare);
+    free(native);
+}
+
+static void encode_band(void *context, unsigned index, unsigned thread) {
+    passage *image = context;
+    dw_byte_writer writer = image->writers[index];
+    dw_band_encode(job_for(image, index, thread), image->input, image->steady, &writer);
+    image->writers[index].end = writer.at;
+}
+
+/* Each band is written to a part of the packet that is enough for it, and then they close up. */
+static dw_byte_writer encode_bands(const codec *native, const dw_bands *bands, const void *pixels,
+                                   const void *previous, uint8_t *packet) {
+    passage image = {bands, previous, pixels, .steady = native->setup.steady};
+    uint8_t *at = packet;
+    for (unsigned i = 0; i < bands->count; i++) {
+        at += SIZE_FIELD;
+        image.writers[i] = (dw_byte_writer){at, at + dw_band_bound(&bands->bands[i])};
+        at = image.writers[i].end;
+    }
+    dw_workers_run(native->setup.workers, bands->count, encode_band, &image);
+
+    dw_byte_writer writer = {packet, at + bands->count * DW_BAND_STATE_MAX_BYTES};
+    for (unsigned i = 0; i < bands->count; i++) {
+        uint32_t size = image.writers[i].end - image.writers[i].at;
+        dw_put_bytes(&writer, &size, SIZE_FIELD);
+        dw_put_bytes(&writer, image.writers[i].at, size);
+    }
+    return writer;
+}
+
+static dw_status encode(void *state, const void *pixels, const void *previous, uint8_t *packet,
+                        size_t *size, dw_error *error) {
+    (void)error;
+    codec *native = state;
+    *size = encode_bands(native, &native->bands, pixels, previous, packet).at - packet;
+    return DW_OK;
+}
+
+static dw_status rekey(void *state, const void *pixels, uint8_t *packet, size_t *size,
+                       dw_error *error) {
+    codec *native = state;
+    if (!native->spare.allocations && !init_bands(native, &native->spare, true)) {
+        dw_bands_destroy(&native->spare);
+        return dw_fail_memory(error);
+    }
+    dw_byte_writer writer = encode_bands(native, &native->spare, pixels, NULL, packet);
+    for (unsigned i = 0; i < native->bands.count; i++)
+        dw_band_put_state(&native->bands.bands[i], &writer);
+    *size = writer.at - packet;
+    return DW_OK;
+}
+
+static void decode_band(void *context, unsigned index, unsigned thread) {
+    passage *image = context;
+    dw_byte_reader reader = image->readers[index];
+    dw_band_decode(job_for(image, index, thread), &reader, image->output);
+    image->readers[index].failed = reader.failed;
+}
+
+static bool find_bands(passage *image, dw_byte_reader *reader) {
+    for (unsigned i = 0; i < image->bands->count; i++) {
+        const uint8_t *field = dw_take_bytes(reader, SIZE_FIELD);
+        const uint8_t *start = field ? dw_take_bytes(reader, dw_load32(field)) : NULL;
+        if (!start)
+            return false;
+        image->readers[i] = (dw_byte_reader){start, reader->at};
+    }
+    return true;
+}
+
+static dw_status decode(void *state, const uint8_t *packet, size_t size, const void *previous,
+                        void *pixels, dw_error *error) {
+    codec *native = state;
+    const dw_bands *bands = &native->bands;
+    passage image = {bands, previous, .output = pixels};
+    dw_byte_reader reader = {packet, packet + size};
+    if (find_bands(&image, &reader)) {
+        dw_workers_run(native->setup.workers, bands->count, decode_band, &image);
+        bool has_state = !previous && reader.at < reader.end;
+        for (unsigned i = 0; i < bands->count; i++) {
+            reader.failed |= image.readers[i].failed;
+            if (has_state)
+                dw_band_take_state(&bands->bands[i], &reader);
+        }
+    }
+    if (reader.failed || reader.at != reader.end)
+        return dw_fail(error, DW_ERROR_DATA, "a packet of the native codec is damaged");
+    return DW_OK;
+}
+
+const dw_codec_type dw_codec_native = {
+    .syntax = {"native", "exact and smallest: made for depth and for a Kinect's colour"},
+    .bound = bound,
+    .create = create,
+    .destroy = destroy,
+    .encode = encode,
+    .decode = decode,
+    .rekey = rekey,
+};

@@ -1,0 +1,22 @@
+/* RGB as planes of bytes: either its three channels, or the mosaic that a driver made it from. */
+#pragma once
+
+#include "common/simd/cpu.h"
+
+/* How drivers fill in a mosaic. The two of OpenNI and ROS differ from libfreenect's in averaging
+ * four diagonal neighbours at once, and in favouring the smoother direction for green. */
+typedef enum dw_rule { DW_RULE_FREENECT, DW_RULE_EDGE, DW_RULE_WEIGHTED, DW_RULE_COUNT } dw_rule;
+
+/* The planes' order in memory and in the stream. */
+enum { DW_GREEN_PLANE, DW_RED_PLANE, DW_BLUE_PLANE, DW_RGB_PLANES };
+
+typedef struct dw_rgb_kernels {
+    /* The planes are `count` bytes each, back to back. */
+    void (*split)(const uint8_t *rgb, size_t count, uint8_t *planes);
+    void (*merge)(const uint8_t *planes, size_t count, uint8_t *rgb);
+    /* One row of planes from three rows of a mosaic, by one of OpenNI's rules. */
+    void (*interpolate)(dw_rule rule, const uint8_t *const rows[3], uint32_t width, bool odd,
+                        uint8_t *planes);
+} dw_rgb_kernels;
+
+DW_DECLARE_KERNELS(dw_rgb);
