@@ -71,7 +71,7 @@ endif
 if with_library and fs.exists('client/python/meson.build')
   subdir('client/python')
 endif
-foreach part : ['client/freenect', 'client/viewer', 'packaging']
+foreach part : ['client/freenect', 'client/viewer', 'examples', 'packaging']
   if with_command and fs.exists(part / 'meson.build')
     subdir(part)
   endif

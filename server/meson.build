@@ -1,4 +1,8 @@
-server_sources = run_command(list_sources, '.', '^$', check: true).stdout().split()
+server_sources = run_command(list_sources, '.', '^web/', check: true).stdout().split()
+if websockets.found()
+  server_sources += run_command(list_sources, '^web/', check: true).stdout().split()
+  server_sources += web_assets
+endif
 
 server_uses = [client, freenect, avahi, websockets, cc.find_library('dl', required: false)]
 server_headers = []

@@ -3,6 +3,10 @@ executable('kernel-tests', run_command(list_sources, '^kernels/', check: true).s
            dependencies: common, build_by_default: parts == 'kernels')
 
 if with_command
+  if fs.exists('programs/meson.build')
+    subdir('programs')
+  endif
+
   criterion = dependency('criterion', required: get_option('tests'))
   if criterion.found()
     executable('unit-tests', run_command(list_sources, '^unit/', check: true).stdout().split(),

@@ -1,0 +1,146 @@
+"""The HTTP side of the server's port."""
+
+import base64
+import http.client
+import io
+import json
+import os
+import socket
+import ssl
+import struct
+import zlib
+
+import numpy as np
+import pytest
+from harness import PATIENCE, frames_of, serving
+from PIL import Image
+
+TOKEN = "a token for the web tests"
+BEARER = {"Authorization": f"Bearer {TOKEN}"}
+PRIVATE = ["/status", "/metrics", "/snapshot.jpg", "/stream.mjpg"]
+UPGRADE = {
+    "Connection": "Upgrade",
+    "Upgrade": "websocket",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": base64.b64encode(bytes(16)).decode(),
+    "Sec-WebSocket-Protocol": "depthwire",
+}
+
+
+@pytest.fixture(autouse=True)
+def token(private_configuration, monkeypatch):
+    monkeypatch.setenv("DEPTHWIRE_TOKEN", TOKEN)
+
+
+@pytest.fixture
+def server(token):
+    with serving("demo:160x120") as served:
+        yield served
+
+
+def connect(server):
+    return http.client.HTTPConnection("127.0.0.1", server.port, timeout=PATIENCE)
+
+
+def get(server, path, headers=None, connection=None, method="GET"):
+    connection = connection or connect(server)
+    connection.request(method, path, headers=headers or {})
+    return connection.getresponse()
+
+
+def basic(password):
+    return {"Authorization": "Basic " + base64.b64encode(f"vlc:{password}".encode()).decode()}
+
+
+def test_private_pages_need_the_token(server):
+    wrong = [{}, {"Authorization": "Bearer no"}, {"Authorization": "Bearer "}, basic(TOKEN[:-1])]
+    for path in PRIVATE:
+        assert [get(server, path, headers).status for headers in wrong] == [401] * len(wrong)
+        assert get(server, f"{path}?token={TOKEN.replace(' ', '%20')}").status == 401
+        assert get(server, path, BEARER).status == 200
+        assert get(server, path, basic(TOKEN)).status == 200
+    assert TOKEN not in server.log()
+
+
+def test_other_sites_are_refused(server):
+    own = f"localhost:{server.port}"
+    assert get(server, "/status", {**BEARER, "Host": own, "Origin": f"http://{own}"}).status == 200
+    for foreign in [
+        {"Host": "camera.example"},
+        {"Host": "127.0.0.1.example"},
+        {"Host": "localhost.example:80"},
+        {"Origin": "http://site.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ]:
+        assert get(server, "/status", {**BEARER, **foreign}).status == 403, foreign
+        assert get(server, "/stream", {**UPGRADE, **foreign}).status == 403, foreign
+
+
+def test_one_connection_serves_many_requests(server):
+    connection = connect(server)
+    assert get(server, "/snapshot.jpg", BEARER, connection).read().startswith(b"\xff\xd8")
+    assert get(server, "/status", BEARER, connection, "HEAD").read() == b""
+    cookies = {"Cookie": "of-another-program=" + "x" * 8000}
+    status = json.load(get(server, "/status", {**BEARER, **cookies}, connection))
+    assert status["streaming"] is True and status["frames_sent"] >= 1
+    assert status["source"]["depth"]["width"] == 160
+
+    lines = get(server, "/metrics", BEARER, connection).read().decode().splitlines()
+    metrics = dict(line.split() for line in lines if not line.startswith("#"))
+    assert int(metrics["depthwire_frames_sent_total"]) >= status["frames_sent"]
+    assert "# TYPE depthwire_clients gauge" in lines
+
+
+def test_wrong_requests_are_told_why(server):
+    assert b"/snapshot.jpg" in get(server, "/../etc/passwd").read()
+    assert get(server, "/status", BEARER, method="POST").status == 405
+    assert get(server, "/elsewhere", UPGRADE).status == 400
+    assert get(server, "/status", {"Origin": "x" * 1000}).status == 400
+
+
+def test_mjpeg_carries_the_colour_stream(server):
+    response = get(server, "/stream.mjpg", BEARER)
+    boundary = response.headers.get_param("boundary").encode()
+    source = frames_of("demo:160x120", "--frames", 1).color[0].astype(float)
+    pictures = set()
+    for _ in range(3):
+        assert response.readline() == b"--" + boundary + b"\r\n"
+        jpeg = response.read(int(http.client.parse_headers(response)["Content-Length"]))
+        assert response.readline() == b"\r\n"
+        assert np.abs(np.asarray(Image.open(io.BytesIO(jpeg))) - source).mean() < 15
+        pictures.add(jpeg)
+    assert len(pictures) == 3
+
+
+def test_a_source_with_no_colour_has_no_snapshot():
+    with serving("demo:160x120", "--streams", "depth") as server:
+        response = get(server, "/snapshot.jpg", BEARER)
+        assert response.status == 404 and b"no colour" in response.read()
+
+
+def test_tls_serves_the_same_pages_under_any_name():
+    with serving("demo:160x120", "--lan") as server:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        connection = http.client.HTTPSConnection("127.0.0.1", server.port, context=context)
+        headers = {**BEARER, "Host": "pi.local", "Origin": "https://pi.local"}
+        assert get(server, "/snapshot.jpg", headers, connection).read().startswith(b"\xff\xd8")
+
+
+def test_a_websocket_is_challenged_like_any_client_and_survives_until_shutdown():
+    with serving("demo:160x120") as server:
+        link = socket.create_connection(("127.0.0.1", server.port), PATIENCE)
+        lines = ["GET /stream HTTP/1.1", "Host: localhost", *map(": ".join, UPGRADE.items())]
+        link.sendall("\r\n".join([*lines, "", ""]).encode())
+        reader = link.makefile("rb")
+        assert b" 101 " in reader.readline()
+        http.client.parse_headers(reader)
+
+        nonce = os.urandom(16)
+        head = b"DW\x01\x10" + struct.pack("<II", len(nonce), zlib.crc32(nonce))
+        hello = head + struct.pack("<I", zlib.crc32(head)) + nonce
+        link.sendall(bytes([0x82, 0x80 | len(hello)]) + bytes(4) + hello)
+        assert reader.read(34)[:6] == b"\x82\x20DW\x01\x28"
+    reader.read()
+    link.close()
