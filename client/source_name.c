@@ -8,11 +8,6 @@
 #include "common/text.h"
 #include "config.h"
 
-#pragma weak dw_tcp_open
-#pragma weak dw_recording_open
-#pragma weak dw_folder_open
-#pragma weak dw_demo_open
-
 const char *dw_version(void) {
     return DW_VERSION;
 }
@@ -58,8 +53,7 @@ static dw_status find_driver(const char *name, dw_driver_open **open, dw_error *
                        name);
     else
         return dw_fail_errno(error, errno, "open", name);
-    return *open ? DW_OK
-                 : dw_fail(error, DW_ERROR_UNSUPPORTED, "%s: no driver in this build", name);
+    return DW_OK;
 }
 
 dw_status dw_source_open(const char *name, const dw_source_options *options, dw_source **source,

@@ -1,4 +1,7 @@
-server_sources = run_command(list_sources, '.', '^web/', check: true).stdout().split()
+server_sources = run_command(list_sources, '.', '^web/|^kinect/(device|capture|driver)', check: true).stdout().split()
+if freenect.found()
+  server_sources += run_command(list_sources, '^kinect/(device|capture|driver)', check: true).stdout().split()
+endif
 if websockets.found()
   server_sources += run_command(list_sources, '^web/', check: true).stdout().split()
   server_sources += web_assets

@@ -15,7 +15,7 @@ if with_command
 
   if get_option('fuzzers')
     foreach source : run_command(list_sources, '^fuzz/.*_fuzz.c', check: true).stdout().split()
-      executable(fs.stem(source), source, dependencies: client, link_args: '-fsanitize=fuzzer')
+      executable(fs.stem(source), source, dependencies: server, link_args: '-fsanitize=fuzzer')
     endforeach
   endif
 endif

@@ -12,8 +12,6 @@
 #include "common/text.h"
 #include "tools/cli/console.h"
 
-#pragma weak dw_kinect_open
-
 /* The longest that an interrupt waits for a read. */
 #define READ_SLICE_MS 100
 
