@@ -69,14 +69,16 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     codec->quality = (int)setup->values[DW_JPEG_QUALITY];
     codec->sampling = gray ? TJSAMP_GRAY : setup->values[DW_JPEG_CHROMA] == 0 ? TJSAMP_420 : TJSAMP_444;
     codec->pixel_format = gray ? TJPF_GRAY : TJPF_RGB;
-    codec->workers = setup->decoding ? NULL : setup->workers;
+    if (setup->decoding)
+        return DW_OK;
 
+    codec->workers = setup->workers;
     for (unsigned i = 0; i < dw_workers_count(codec->workers); i++) {
-        codec->handles[i] = setup->decoding ? tjInitDecompress() : tjInitCompress();
+        codec->handles[i] = tjInitCompress();
         if (!codec->handles[i])
             return dw_fail_memory(error);
     }
-    return setup->decoding || plan_bands(codec) ? DW_OK : dw_fail_memory(error);
+    return plan_bands(codec) ? DW_OK : dw_fail_memory(error);
 }
 
 static void destroy(void *state) {
@@ -157,10 +159,8 @@ static dw_status encode(void *state, const void *pixels, const void *previous, u
     return DW_OK;
 }
 
-static dw_status decode(void *state, const uint8_t *packet, size_t size, const void *previous,
-                        void *pixels, dw_error *error) {
-    (void)previous;
-    const jpeg *codec = state;
+static dw_status decompress(const jpeg *codec, const uint8_t *packet, size_t size, void *pixels,
+                            dw_error *error) {
     tjhandle handle = codec->handles[0];
     int width = 0, height = 0, sampling, space;
     bool sound = tjDecompressHeader3(handle, packet, size, &width, &height, &sampling, &space) == 0;
@@ -172,6 +172,21 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
         return dw_fail(error, DW_ERROR_DATA, "an image's JPEG data is damaged: %s",
                        tjGetErrorStr2(handle));
     return DW_OK;
+}
+
+/* After a damaged header a handle is still in the middle of that file, so it is not used again. */
+static dw_status decode(void *state, const uint8_t *packet, size_t size, const void *previous,
+                        void *pixels, dw_error *error) {
+    (void)previous;
+    jpeg *codec = state;
+    if (!codec->handles[0] && !(codec->handles[0] = tjInitDecompress()))
+        return dw_fail_memory(error);
+    dw_status status = decompress(codec, packet, size, pixels, error);
+    if (status != DW_OK) {
+        tjDestroy(codec->handles[0]);
+        codec->handles[0] = NULL;
+    }
+    return status;
 }
 
 const dw_codec_type dw_codec_jpeg = {

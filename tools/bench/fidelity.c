@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/image.h"
 #include "common/util.h"
@@ -60,10 +61,9 @@ static bool color_is_within(const uint8_t *original, const uint8_t *copy, size_t
 
 /* In metric units the allowance is rounded up to a whole unit. */
 static bool depth_is_within(const dw_format *format, const uint16_t *original, const uint16_t *copy,
-                            int32_t steps) {
+                            size_t count, int32_t steps) {
     float growth = format->pixel == DW_PIXEL_METRIC ? steps * 0.0029001F / format->units_per_metre : 0;
     uint16_t hole = format->hole;
-    size_t count = dw_format_size(format) / 2;
     int faults = 0;
     for (size_t i = 0; i < count; i++) {
         int distance = abs(original[i] - copy[i]);
@@ -75,8 +75,10 @@ static bool depth_is_within(const dw_format *format, const uint16_t *original, c
 }
 
 bool bench_is_within_steps(const dw_format *format, const void *original, const void *copy,
-                           int32_t steps) {
+                           size_t size, int32_t steps) {
+    if (steps == 0)
+        return memcmp(original, copy, size) == 0;
     return dw_pixel_is_depth(format->pixel)
-               ? depth_is_within(format, original, copy, steps)
-               : color_is_within(original, copy, dw_format_size(format), steps);
+               ? depth_is_within(format, original, copy, size / 2, steps)
+               : color_is_within(original, copy, size, steps);
 }

@@ -1,11 +1,13 @@
 #include "tools/bench/trial.h"
 
 #include <math.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/slices.h"
 #include "common/util.h"
 #include "proto/message.h"
 #include "tools/bench/fidelity.h"
@@ -65,22 +67,41 @@ static dw_status encode_clip(trial *run, dw_error *error) {
     return DW_OK;
 }
 
+typedef struct comparison {
+    const bench_subject *subject;
+    const uint8_t *original, *copy;
+    atomic_bool differs;
+} comparison;
+
+static void compare_slice(void *context, dw_slice slice, unsigned thread) {
+    (void)thread;
+    comparison *job = context;
+    if (!bench_is_within_steps(&job->subject->output, job->original + slice.start,
+                               job->copy + slice.start, slice.size, job->subject->max_error))
+        job->differs = true;
+}
+
+/* On the subject's own threads, which would otherwise fall asleep between large frames. */
+static bool is_within_bound(const bench_subject *subject, const void *original, const void *copy) {
+    comparison job = {subject, original, copy, false};
+    dw_slices slices = dw_slices_of(&subject->output);
+    dw_slices_run(&slices, dw_slices_light_workers(&slices, subject->workers), compare_slice, &job);
+    return !job.differs;
+}
+
+/* A lossy codec promises no bound, so its error is only measured. */
 static bool came_back(trial *run, size_t index, const void *pixels, bool first_pass) {
     const bench_subject *subject = run->subject;
     const dw_format *format = &subject->output;
-    const void *original = run->clip->images[index].pixels;
-    if (subject->max_error == DW_EXACT)
-        return memcmp(pixels, original, dw_format_size(format)) == 0;
-    if (run->rgb) {
-        dw_image_to_rgb(&run->clip->images[index], run->rgb);
-        original = run->rgb;
+    const dw_image *image = &run->clip->images[index];
+    if (first_pass && subject->max_error != DW_EXACT) {
+        if (run->rgb)
+            dw_image_to_rgb(image, run->rgb);
+        bench_fidelity_add(&run->fidelity, format, run->rgb ? run->rgb : image->pixels, pixels);
     }
-    if (first_pass)
-        bench_fidelity_add(&run->fidelity, format, original, pixels);
     if (subject->expect)
         return dw_crc32(0, pixels, dw_format_size(format)) == run->frames[index].expected_checksum;
-    return subject->max_error == DW_LOSSY ||
-           bench_is_within_steps(format, original, pixels, subject->max_error);
+    return subject->max_error == DW_LOSSY || is_within_bound(subject, image->pixels, pixels);
 }
 
 static dw_status decode_clip(trial *run, bool first_pass, dw_error *error) {

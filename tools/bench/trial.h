@@ -22,6 +22,7 @@ struct bench_subject {
 
     dw_format output;
     int32_t max_error;       /* as in dw_stream_info */
+    dw_workers *workers;     /* those that it uses, or NULL */
     size_t opening_bytes;    /* sent once, besides the packets */
     size_t bytes_per_packet; /* sent with each */
 };

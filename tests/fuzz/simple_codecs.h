@@ -1,0 +1,47 @@
+/* What the two fuzzers of the simple codecs share: a stream whose shape the input picks. */
+#pragma once
+
+#include <stdlib.h>
+
+#include "common/encoder.h"
+#include "common/image.h"
+#include "common/profile.h"
+#include "common/util.h"
+
+#define STREAM_CHOICE_BYTES 4
+
+typedef struct fuzzed_stream {
+    dw_format format;
+    dw_pool *pool;
+    dw_encoder *encoder;
+    dw_decoder *decoder;
+} fuzzed_stream;
+
+static inline void require(bool condition) {
+    if (!condition)
+        abort();
+}
+
+/* False if this build has no such codec for those pixels. */
+static inline bool open_stream(fuzzed_stream *stream, const uint8_t choice[STREAM_CHOICE_BYTES],
+                               const char *filter) {
+    static const char *const codecs[] = {"rle", "none", "lz4", "zlib", "jpeg", "vp8"};
+    dw_pixel pixel = DW_PIXEL_DISPARITY + choice[1] % 5;
+    stream->format = (dw_format){pixel, 1 + choice[2] % 80, 1 + choice[3] % 24,
+                                 pixel == DW_PIXEL_METRIC ? 1000 : 0};
+    dw_pipeline pipeline;
+    if (dw_pipeline_make(dw_pixel_stream(pixel), filter, codecs[choice[0] % DW_COUNT(codecs)],
+                         &pipeline, NULL) != DW_OK ||
+        dw_encoder_create(&(dw_stream_info){stream->format}, &pipeline, 30, NULL, &stream->encoder,
+                          NULL) != DW_OK)
+        return false;
+    require(dw_decoder_create(dw_encoder_output(stream->encoder), NULL, &stream->decoder, NULL) == DW_OK);
+    stream->pool = dw_pool_create();
+    return true;
+}
+
+static inline void close_stream(fuzzed_stream *stream) {
+    dw_encoder_destroy(stream->encoder);
+    dw_decoder_destroy(stream->decoder);
+    dw_pool_destroy(stream->pool);
+}
