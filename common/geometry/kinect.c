@@ -8,6 +8,7 @@
 #define MILLIMETRES_PER_CM 10
 #define WARP_ONE (1 << 17) /* a pixel, in the warp's fixed point */
 
+/* The figures of one real device, which early versions of libfreenect fell back on. */
 const dw_kinect_parameters dw_kinect_nominal = {
     .registration = {0,         1964, 56,        -26,       600,       6161,
                      -13,       2825, 684,       5,         6434,      10062,

@@ -53,7 +53,7 @@ static dw_status record(cli_transfer *transfer, const char *name, const char *pa
 
     if (copied != DW_OK || closed != DW_OK) {
         if (totals.frames)
-            dw_error_prefix(error, "the recording ends early, but can be played");
+            dw_error_prefix(error, "the recording ends early");
         return copied != DW_OK ? copied : closed;
     }
     if (!totals.frames)

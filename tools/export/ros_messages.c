@@ -4,31 +4,48 @@
 #include "common/image.h"
 #include "common/util.h"
 
-/* A definition is followed by those of the types that it uses. */
-#define USING(name)                                                                                \
-    "================================================================================\n"           \
-    "MSG: " name "\n"
+/* A definition is followed by those of the types that it uses, each under a rule. */
+#define RULE "================================================================================\n"
 
-#define USING_HEADER                                                                               \
-    USING("std_msgs/Header")                                                                       \
-    "builtin_interfaces/Time stamp\nstring frame_id\n" USING(                                      \
-        "builtin_interfaces/Time") "int32 sec\nuint32 nanosec\n"
+#define HEADER_TYPES                                                                               \
+    RULE "MSG: std_msgs/Header\n"                                                                  \
+         "builtin_interfaces/Time stamp\n"                                                         \
+         "string frame_id\n" RULE "MSG: builtin_interfaces/Time\n"                                 \
+         "int32 sec\n"                                                                             \
+         "uint32 nanosec\n"
+
+#define REGION_TYPE                                                                                \
+    RULE "MSG: sensor_msgs/RegionOfInterest\n"                                                     \
+         "uint32 x_offset\n"                                                                       \
+         "uint32 y_offset\n"                                                                       \
+         "uint32 height\n"                                                                         \
+         "uint32 width\n"                                                                          \
+         "bool do_rectify\n"
 
 const ros_type ros_image_type = {
     "sensor_msgs/msg/Image",
-    "std_msgs/Header header\nuint32 height\nuint32 width\nstring encoding\n"
-    "uint8 is_bigendian\nuint32 step\nuint8[] data\n" USING_HEADER,
+    "std_msgs/Header header\n"
+    "uint32 height\n"
+    "uint32 width\n"
+    "string encoding\n"
+    "uint8 is_bigendian\n"
+    "uint32 step\n"
+    "uint8[] data\n" HEADER_TYPES,
 };
-
-#define USING_REGION                                                                               \
-    USING("sensor_msgs/RegionOfInterest")                                                          \
-    "uint32 x_offset\nuint32 y_offset\nuint32 height\nuint32 width\nbool do_rectify\n"
 
 const ros_type ros_camera_info_type = {
     "sensor_msgs/msg/CameraInfo",
-    "std_msgs/Header header\nuint32 height\nuint32 width\nstring distortion_model\n"
-    "float64[] d\nfloat64[9] k\nfloat64[9] r\nfloat64[12] p\nuint32 binning_x\nuint32 binning_y\n"
-    "sensor_msgs/RegionOfInterest roi\n" USING_HEADER USING_REGION,
+    "std_msgs/Header header\n"
+    "uint32 height\n"
+    "uint32 width\n"
+    "string distortion_model\n"
+    "float64[] d\n"
+    "float64[9] k\n"
+    "float64[9] r\n"
+    "float64[12] p\n"
+    "uint32 binning_x\n"
+    "uint32 binning_y\n"
+    "sensor_msgs/RegionOfInterest roi\n" HEADER_TYPES REGION_TYPE,
 };
 
 /* In CDR each number is aligned to its size, counting from the end of the preamble. */
