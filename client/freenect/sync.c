@@ -8,7 +8,7 @@
 #include "common/image.h"
 
 /* The other half of a live frame is kept this long for the call that asks for it. */
-#define FRESH_NS (250 * DW_NS_PER_MS)
+#define FRESH_MS 250
 
 static freenect_context *context; /* lasts as long as the process, and so do its buffers */
 static dw_frame unread;           /* the images of the last frame that no call has taken */
@@ -55,13 +55,16 @@ static int use_mode(freenect_device *device, dw_stream stream, const freenect_fr
 
 /* Whether an image is now in `unread`. */
 static bool wait_for_image(freenect_device *device, dw_stream stream) {
-    if (dw_source_is_live(device->camera.source) && dw_clock_monotonic_ns() - read_at_ns > FRESH_NS)
+    bool stale = dw_source_is_live(device->camera.source) &&
+                 dw_clock_monotonic_ns() - read_at_ns > FRESH_MS * DW_NS_PER_MS;
+    if (stale)
         dw_frame_release(&unread);
-    while (!unread.images[stream].pixels) {
+    /* After a pause, the source needs time to fetch a newer frame than the one that has waited. */
+    for (int wait_ms = stale ? FRESH_MS : DW_FREENECT_SLICE_MS; !unread.images[stream].pixels;
+         wait_ms = DW_FREENECT_SLICE_MS) {
         dw_frame frame;
-        dw_status status = device->streams[stream].running
-                               ? dw_freenect_read(device, &frame, DW_FREENECT_SLICE_MS)
-                               : DW_END;
+        dw_status status =
+            device->streams[stream].running ? dw_freenect_read(device, &frame, wait_ms) : DW_END;
         if (status == DW_END)
             return false;
         if (status == DW_OK) {

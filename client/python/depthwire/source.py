@@ -26,7 +26,7 @@ _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-r
 _STREAMING_AGAIN = 0
 
 # A wait returns to Python this often, which is when Ctrl-C and other threads get their turn.
-_SLICE_SECONDS = 0.05
+_SLICE_SECONDS = 0.2
 
 _log = logging.getLogger("depthwire")
 
@@ -86,6 +86,7 @@ class Source:
     def __init__(self, name: bytes, options: _native._Options, timeout: float | None) -> None:
         self.timeout = timeout
         self._lock = threading.RLock()
+        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
         self._notices: list[tuple[int, str]] = []
         self._handle: _native._Source | None
         self._handle = _interruptible(_native.open, name, options, self._notices)
@@ -95,7 +96,7 @@ class Source:
         """Ends iteration, on other threads too. Frames that are held stay valid."""
         self._handle = None  # C closes it, once a call in progress lets go of it too
         with self._lock:
-            self._notices.clear()
+            pass
 
     def __enter__(self) -> Source:
         return self
@@ -119,6 +120,8 @@ class Source:
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         while True:
             wait = min(max(deadline - time.monotonic(), 0), _SLICE_SECONDS)
+            with self._gate:
+                pass
             with self._lock:
                 fields = self._call(_native.read, math.ceil(wait * 1000))
                 if fields:
@@ -154,21 +157,21 @@ class Source:
         index = operator.index(index)
         if count is not None and not -count <= index < count:
             raise IndexError(f"no frame {index} among {count}")
-        with self._lock:
+        with self._gate, self._lock:
             self.seek(index + len(self) if index < 0 else index)
             return self.read()
 
     def seek(self, index: int) -> None:
         """Makes frame `index`, from 0, the next one read."""
-        self._call(_native.seek, whole("index", index, 0, 2**63 - 1))
+        self._control(_native.seek, whole("index", index, 0, 2**63 - 1))
 
     def seek_time(self, seconds: float) -> None:
         """Makes the first frame at or after `seconds` from the start the next one read."""
-        self._call(_native.seek_time, seconds)
+        self._control(_native.seek_time, seconds)
 
     def tell(self) -> int:
         """The index of the next frame of a source that can seek."""
-        return self._call(_native.tell)
+        return self._control(_native.tell)
 
     def choose(
         self,
@@ -180,30 +183,33 @@ class Source:
         color_codec: str | None = None,
     ) -> None:
         """Changes the pipeline of the frames to come."""
-        self._call(_native.choose, (profile, depth_filter, color_filter, depth_codec, color_codec))
+        self._control(_native.choose, (profile, depth_filter, color_filter, depth_codec, color_codec))
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""
-        self._call(_native.tilt, degrees)
+        self._control(_native.tilt, degrees)
 
     def led(self, light: Led) -> None:
         """Sets the Kinect's light."""
-        self._call(_native.led, _look_up("light", light, _LEDS))
+        self._control(_native.led, _look_up("light", light, _LEDS))
 
     def _describe(self) -> None:
         fields = self._call(_native.describe)
         self.description: Description = Description._from_native(fields)
         self._geometry = Geometry(fields[-1])
 
+    def _control(self, function: Callable[..., T], *arguments: Any) -> T:
+        with self._gate, self._lock:
+            return self._call(function, *arguments)
+
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
-        with self._lock:
-            try:
-                return function(self._open_handle(), *arguments)
-            finally:
-                while self._notices:
-                    notice, message = self._notices.pop(0)
-                    level = logging.INFO if notice == _STREAMING_AGAIN else logging.WARNING
-                    _log.log(level, "%s", message)
+        try:
+            return function(self._open_handle(), *arguments)
+        finally:
+            while self._notices:
+                notice, message = self._notices.pop(0)
+                level = logging.INFO if notice == _STREAMING_AGAIN else logging.WARNING
+                _log.log(level, "%s", message)
 
     def _open_handle(self) -> _native._Source:
         handle = self._handle

@@ -120,8 +120,6 @@ static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
     WITHOUT_GIL(status = dw_source_read(self->source, &frame, timeout_ms, &error));
     if (status == DW_TIMEOUT)
         Py_RETURN_NONE;
-    if (status == DW_END)
-        error = (dw_error){DW_END, "the source has no more frames"};
     if (status != DW_OK)
         return raise_error(&error);
     /* A difference in the padding alone would only cost a needless `describe`. */
