@@ -1,0 +1,98 @@
+/* Flow control against a simulated link and decoder, for ten minutes of simulated time. */
+#include <criterion/criterion.h>
+
+#include "common/clock.h"
+#include "common/util.h"
+#include "server/flow.h"
+
+#define PERIOD_NS (DW_NS_PER_SECOND / 30)
+#define FRAMES (30 * 600)
+#define MS DW_NS_PER_MS
+
+typedef struct path {
+    int64_t round_trip_ns, transfer_ns, decode_ns;
+    int64_t jitter_ns; /* added at random to each transfer */
+} path;
+
+typedef struct outcome {
+    double frame_rate;
+    int64_t worst_latency_ns;
+} outcome;
+
+static outcome simulate(path way) {
+    static int64_t acknowledged_ns[FRAMES]; /* 0 for a frame that was skipped */
+    dw_flow flow = {.round_trip_ns = way.round_trip_ns};
+    outcome result = {0};
+    int64_t link_free_ns = 0, decoder_free_ns = 0;
+    uint64_t seed = 1;
+    for (uint64_t frame = 0, oldest = 0; frame < FRAMES; frame++) {
+        int64_t now_ns = DW_NS_PER_SECOND + (int64_t)frame * PERIOD_NS;
+        for (; oldest < frame && acknowledged_ns[oldest] <= now_ns; oldest++)
+            if (acknowledged_ns[oldest])
+                dw_flow_acknowledge(&flow, oldest, acknowledged_ns[oldest]);
+        acknowledged_ns[frame] = 0;
+        if (!dw_flow_is_fresh(&flow, now_ns))
+            continue;
+        dw_flow_send(&flow, frame, 50000, now_ns);
+        link_free_ns = DW_MAX(link_free_ns, now_ns) + way.transfer_ns +
+                       (int64_t)(dw_random(&seed) % (way.jitter_ns + 1));
+        decoder_free_ns =
+            DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
+        acknowledged_ns[frame] = decoder_free_ns + way.round_trip_ns / 2;
+        result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
+        result.frame_rate += 30.0 / FRAMES;
+    }
+    return result;
+}
+
+Test(flow, a_long_link_with_enough_rate_loses_nothing) {
+    for (int64_t round_trip_ms = 0; round_trip_ms <= 400; round_trip_ms += 20)
+        cr_expect_gt(simulate((path){round_trip_ms * MS, 10 * MS, 5 * MS, 10 * MS}).frame_rate,
+                     29.99, "at %d ms", (int)round_trip_ms);
+}
+
+Test(flow, a_link_and_a_decoder_that_each_just_keep_up_work_side_by_side) {
+    cr_expect_gt(simulate((path){80 * MS, 27 * MS, 27 * MS}).frame_rate, 29.9);
+}
+
+Test(flow, a_slow_link_or_decoder_is_kept_busy_with_no_queue) {
+    for (int64_t service_ms = 40; service_ms <= 300; service_ms += 13) {
+        path ways[] = {{MS, service_ms * MS, MS},
+                       {MS, MS, service_ms * MS},
+                       {80 * MS, service_ms * MS, MS}};
+        for (path *way = ways; way < ways + DW_COUNT(ways); way++) {
+            outcome result = simulate(*way);
+            cr_expect_gt(result.frame_rate, 0.8 * 1000 / (double)service_ms);
+            /* Only the first frames, sent before any answer could come, may queue. */
+            int64_t blind_frames = way->round_trip_ns / PERIOD_NS + 1;
+            int64_t limit_ns = way->round_trip_ns / 2 + blind_frames * service_ms * MS + 35 * MS;
+            cr_expect_lt(result.worst_latency_ns, limit_ns, "%d ms late at %d ms",
+                         (int)(result.worst_latency_ns / MS), (int)service_ms);
+        }
+    }
+}
+
+Test(flow, a_viewer_that_stops_is_sent_no_more_than_two_frames) {
+    dw_flow flow = {0};
+    dw_flow_send(&flow, 0, 1, 1);
+    dw_flow_acknowledge(&flow, 0, MS);
+    for (uint64_t frame = 1; frame < 100; frame++)
+        if (dw_flow_is_fresh(&flow, (int64_t)frame * PERIOD_NS))
+            dw_flow_send(&flow, frame, 1, (int64_t)frame * PERIOD_NS);
+    cr_expect_eq(flow.count, 2);
+}
+
+Test(flow, a_queue_is_bounded_in_frames_and_in_bytes) {
+    dw_flow light = {0}, heavy = {0};
+    for (uint64_t frame = 0; dw_flow_has_room(&light); frame++)
+        dw_flow_send(&light, frame, 1, 1);
+    for (uint64_t frame = 0; dw_flow_has_room(&heavy); frame++)
+        dw_flow_send(&heavy, frame, DW_QUEUE_BYTES / 4, 1);
+    cr_expect_eq(light.count, DW_QUEUE_FRAMES);
+    cr_expect_eq(heavy.count, 4);
+
+    dw_flow_acknowledge(&heavy, 99, 2);
+    cr_expect_eq(heavy.count, 4, "a frame that was never sent acknowledges nothing");
+    dw_flow_acknowledge(&heavy, 2, 2);
+    cr_expect(heavy.count == 1 && heavy.bytes == DW_QUEUE_BYTES / 4);
+}
