@@ -29,7 +29,7 @@ typedef struct dw_connection {
 
     enum { SILENT, SECURING, SECURED, IN_SESSION, TUNNELLING, LINGERING } stage;
     bool stranger;
-    int64_t deadline_ns; /* of a stranger, or of one that lingers; otherwise 0 */
+    int64_t deadline_ns; /* of a stranger, or of one that is on its way out; otherwise 0 */
 
     dw_session *session;
     dw_outgoing sending;
@@ -250,7 +250,7 @@ static void on_event(void *user) {
 
 static void expel(dw_connection *connection, const char *reason) {
     bool could_hear = connection->stage == SILENT || connection->stage == SECURED ||
-                      connection->stage == IN_SESSION;
+                      (connection->stage == IN_SESSION && connection->stranger);
     if (could_hear)
         refuse(connection, DW_ERROR_LIMIT, reason);
     close_connection(connection);
@@ -327,6 +327,8 @@ void dw_connections_sweep(dw_server *server) {
         } else if (dw_liveness_is_dead(each->channel.socket)) {
             dw_server_log(server, "%s no longer answers", each->peer);
             close_connection(each);
+        } else if (!each->deadline_ns && each->session && dw_session_is_refused(each->session)) {
+            each->deadline_ns = now_ns; /* it is not reading its refusal */
         }
     }
 }

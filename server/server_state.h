@@ -56,6 +56,7 @@ void dw_server_refresh_token(dw_server *server);
 void dw_sessions_wake(dw_server *server);
 void dw_sessions_refuse_clients(dw_server *server, const dw_error *reason);
 void dw_session_refuse(dw_session *session, const dw_error *reason);
+bool dw_session_is_refused(dw_session *session);
 
 /* ---- connection.c ---- */
 

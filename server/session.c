@@ -46,6 +46,13 @@ void dw_session_refuse(dw_session *session, const dw_error *reason) {
     dw_server_complain(session->server, session->peer, reason->message);
 }
 
+bool dw_session_is_refused(dw_session *session) {
+    dw_hub_lock(session->hub);
+    bool refused = session->subscriber->closed && !session->subscriber->ended;
+    dw_hub_unlock(session->hub);
+    return refused;
+}
+
 /* ---- Joining ---- */
 
 static dw_status resolve(const dw_session *session, const dw_request *request,

@@ -8,6 +8,7 @@
 
 #include "client/net/config_folder.h"
 #include "common/error.h"
+#include "common/util.h"
 
 #define SCHEME "tcp://"
 
@@ -18,7 +19,7 @@ static dw_status parse_port(const char *text, const char *end, uint16_t *port, d
         number = number * 10 + (*at - '0');
     if (at == text || at < end || number > UINT16_MAX)
         return dw_fail(error, DW_ERROR_USAGE, "'%.*s' is not a port: give a number up to 65535",
-                       (int)(end - text), text);
+                       (int)DW_MIN((size_t)(end - text), strcspn(text, "=@")), text);
     *port = number;
     return DW_OK;
 }

@@ -13,12 +13,24 @@ import zlib
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
+from harness import PATIENCE, run
+
 DESCRIPTION, IMAGE = 1, 2
 HELLO, REQUEST, START, ACK, PING, CHOOSE, WANT_KEY, TILT = range(16, 24)
 CHALLENGE, WELCOME, PONG, NOTICE, CLOSE = range(40, 45)
 END, USAGE, DATA, DENIED, LIMIT, UNSUPPORTED = 1, 3, 6, 7, 10, 11
 DEPTH, COLOR = 1, 2
-PATIENCE = 60
+
+
+def token():
+    return run("token").stdout.strip()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def header(kind, size, checksum=0, version=1):

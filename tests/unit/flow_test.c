@@ -16,7 +16,7 @@ typedef struct path {
 
 typedef struct outcome {
     double frame_rate;
-    int64_t worst_latency_ns;
+    int64_t worst_latency_ns; /* once the frames sent before any answer could come are through */
 } outcome;
 
 static outcome simulate(path way) {
@@ -39,7 +39,8 @@ static outcome simulate(path way) {
         decoder_free_ns =
             DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
         acknowledged_ns[frame] = decoder_free_ns + way.round_trip_ns / 2;
-        result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
+        if (frame >= 60 || way.round_trip_ns < PERIOD_NS)
+ result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
         result.frame_rate += 30.0 / FRAMES;
     }
     return result;
@@ -63,9 +64,7 @@ Test(flow, a_slow_link_or_decoder_is_kept_busy_with_no_queue) {
         for (path *way = ways; way < ways + DW_COUNT(ways); way++) {
             outcome result = simulate(*way);
             cr_expect_gt(result.frame_rate, 0.8 * 1000 / (double)service_ms);
-            /* Only the first frames, sent before any answer could come, may queue. */
-            int64_t blind_frames = way->round_trip_ns / PERIOD_NS + 1;
-            int64_t limit_ns = way->round_trip_ns / 2 + blind_frames * service_ms * MS + 35 * MS;
+            int64_t limit_ns = way->round_trip_ns / 2 + (service_ms + 35) * MS;
             cr_expect_lt(result.worst_latency_ns, limit_ns, "%d ms late at %d ms",
                          (int)(result.worst_latency_ns / MS), (int)service_ms);
         }

@@ -10,13 +10,12 @@
 #include "config.h"
 #include "server/archive.h"
 #include "server/discovery.h"
-#include "server/endpoint.h"
+#include "server/web/endpoint.h"
 #include "tools/cli/console.h"
 #include "tools/cli/file_limit.h"
 #include "tools/cli/source_options.h"
 #include "tools/cli/transfer.h"
 
-extern const dw_http_endpoint dw_web_endpoint __attribute__((weak));
 
 static dw_server_options settings;
 static const char *record_path;
@@ -65,6 +64,7 @@ static dw_status open_source(const char **name, dw_source **source, dw_error *er
     cli_source.on_notice = dw_server_notice;
     cli_source.user = server;
     cli_source.complete = settings.once;
+    cli_kinect.endless = !settings.once;
     /* A relay has the encoding done upstream. Otherwise it is done for each client's choice. */
     if (!*name || !dw_source_name_is_remote(*name))
         cli_source.choice = (dw_choice){0};

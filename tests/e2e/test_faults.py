@@ -1,0 +1,129 @@
+"""Servers that go away, links that damage, and peers that say nothing or the wrong thing."""
+
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+
+import wire
+from harness import PATIENCE, command, frames_of, refusal, run, run_json, serving
+from wire import token, wait_until
+
+SCENE = "demo:64x48"
+
+
+@contextmanager
+def running(log, *arguments):
+    """A client that must end cleanly when it is asked to."""
+    with open(log, "w") as sink, subprocess.Popen(command(*arguments), stderr=sink) as process:
+        try:
+            yield process
+            process.terminate()
+            assert process.wait(PATIENCE) == 0, log.read_text()
+        finally:
+            process.kill()
+
+
+def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
+    log, recording = tmp_path / "log", tmp_path / "both.dwr"
+    with serving(SCENE, "--rate", 100, status=-signal.SIGKILL) as first:
+        with running(log, "record", first.link, recording) as recorder:
+            wait_until(lambda: "joined" in first.log())
+            run("measure", first.link, "--frames", 20)
+            first.process.kill()
+            wait_until(lambda: "reconnecting" in log.read_text())
+            again = (SCENE, "--once", "--frames", 5, "--rate", "max")
+            with serving(*again, listen=f"127.0.0.1:{first.port}"):
+                recorder.wait(PATIENCE)
+    assert "connected again" in log.read_text()
+    frames = frames_of(recording)
+    assert np.array_equal(frames.depth[-5:], frames_of(SCENE, "--frames", 5).depth)
+    for column in ("sequence", "depth_device_ns"):
+        assert (np.diff([int(row[column]) for row in frames.rows]) > 0).all()
+
+
+def test_a_relay_tells_its_clients_and_follows_a_new_format(tmp_path):
+    with serving(SCENE) as origin, serving(origin.link) as relay:
+        with wire.Client(relay.port) as client:
+            client.join(token())
+            origin.process.terminate()
+            assert client.expect(wire.NOTICE)[0] == 1
+            origin.process.wait(PATIENCE)
+            with serving("demo:32x24", listen=f"127.0.0.1:{origin.port}"):
+                assert client.expect(wire.NOTICE)[0] == 0
+                assert client.expect(wire.DESCRIPTION) != client.description
+                assert frames_of(relay.link, "--frames", 2).depth.shape == (2, 24, 32)
+
+
+def flipping_one_bit_after(count):
+    passed = 0
+
+    def change(data):
+        nonlocal passed
+        at, passed = count - passed, passed + len(data)
+        return data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :] if 0 <= at < len(data) else data
+
+    return change
+
+
+def test_damage_is_an_error_for_a_recorder_and_a_fresh_start_for_a_viewer(tmp_path):
+    with serving(SCENE, "--rate", 200, "--profile", "exact") as server:
+        with wire.proxy(server.port, down=flipping_one_bit_after(20000)) as port:
+            failure = run("record", f"tcp://127.0.0.1:{port}", tmp_path / "cut.dwr", status=1)
+        with wire.proxy(server.port, down=flipping_one_bit_after(20000)) as port:
+            viewer = run("measure", f"tcp://127.0.0.1:{port}", "--frames", 40)
+    assert "damaged" in failure.stderr
+    assert "damaged" in viewer.stderr and "connected again" in viewer.stderr
+
+
+def test_a_peer_that_speaks_something_else():
+    def greet(connection):
+        connection.sendall(b"SSH-2.0-OpenSSH_9.2p1\r\n")
+        connection.recv(100)
+
+    with wire.listening(greet) as port:
+        assert "not a depthwire server" in refusal("info", f"tcp://127.0.0.1:{port}")
+    with wire.listening(lambda connection: None) as port:
+        assert "hung up" in refusal("info", f"tcp://127.0.0.1:{port}")
+
+
+def test_a_viewer_that_never_acknowledges_is_sent_little_and_holds_nobody_up():
+    with serving(SCENE, "--frames", 100, "--rate", "max") as server:
+        with wire.Client(server.port) as stopped:
+            stopped.join(token(), streams=wire.DEPTH).send(wire.START)
+            stopped.image()
+            assert run_json("measure", server.link)["frames"] > 16
+            assert len(list(iter(lambda: stopped.receive()[0], wire.CLOSE))) <= 16
+
+
+def test_silence_is_noticed_at_both_ends_but_a_paused_client_is_kept(tmp_path):
+    """All in one test, since each has to wait for a time-out."""
+
+    def silent_server():
+        with wire.listening(lambda connection: connection.makefile("rb").read()) as port:
+            assert "does not answer" in refusal("info", f"tcp://127.0.0.1:{port}")
+
+    def silent_client(server):
+        with wire.Client(server.port) as client:
+            assert "took too long" in client.refusal()[1]
+
+    logs = {name: tmp_path / name for name in ("paused", "abandoned")}
+    with serving(SCENE) as healthy, serving(SCENE) as frozen, ThreadPoolExecutor() as pool:
+        others = [pool.submit(silent_server), pool.submit(silent_client, healthy)]
+        with running(logs["paused"], "measure", healthy.link) as paused:
+            with running(logs["abandoned"], "measure", frozen.link):
+                for server in (healthy, frozen):
+                    wait_until(lambda: "joined" in server.log())
+                    run("measure", server.link, "--frames", 10)
+                for process in (paused, frozen.process):
+                    process.send_signal(signal.SIGSTOP)
+                wait_until(lambda: "stopped answering" in logs["abandoned"].read_text())
+                for process in (paused, frozen.process):
+                    process.send_signal(signal.SIGCONT)
+                wait_until(lambda: "connected again" in logs["abandoned"].read_text())
+        for other in others:
+            other.result()
+        assert healthy.log().count("joined") == 2
+    assert "reconnecting" not in logs["paused"].read_text()

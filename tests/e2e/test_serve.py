@@ -1,0 +1,223 @@
+"""Serving, relaying, recording and measuring, when all goes well."""
+
+import re
+import signal
+import socket
+import subprocess
+import time
+
+import numpy as np
+import pytest
+
+import wire
+from harness import PATIENCE, clip, command, frames_of, refusal, run, run_json, serving
+from wire import token, wait_until
+
+SCENE = "demo:96x64"
+FAST = ("--rate", "max")
+
+
+def assert_same(got, wanted):
+    assert got.rows == wanted.rows
+    assert np.array_equal(got.depth, wanted.depth)
+    assert np.array_equal(got.color, wanted.color)
+
+
+def served_once(source, *options, client=()):
+    with serving(source, "--once", *FAST, *options) as server:
+        frames = frames_of(server.link, *client)
+        assert server.process.wait(PATIENCE) == 0
+    return frames
+
+
+@pytest.mark.parametrize("codec", ["none", "rle", "lz4", "zlib", "native"])
+def test_once_gives_every_bit_with_each_codec(codec):
+    codecs = ("--depth-codec", codec, "--color-codec", codec)
+    got = served_once(SCENE, "--frames", 40, *codecs)
+    assert_same(got, frames_of(SCENE, "--frames", 40))
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("name", ["table", "walk", "room", "handheld", "tof"])
+def test_once_gives_every_bit_of_a_real_clip(name):
+    assert_same(served_once(clip(name), "--frames", 20), frames_of(clip(name), "--frames", 20))
+
+
+def test_the_operator_sets_the_default_and_a_client_may_differ():
+    with serving(SCENE, "--profile", "classic") as server:
+        plain = run_json("measure", server.link, "--frames", 2)
+        picky = run_json("measure", server.link, "--frames", 2, "--depth-codec", "rle")
+        exact = run_json("measure", server.link, "--frames", 2, "--profile", "exact")
+    assert plain["depth"]["codec"].startswith("lz4") and not plain["depth"]["exact"]
+    assert picky["depth"]["codec"].startswith("rle")
+    assert picky["depth"]["filter"] == plain["depth"]["filter"]
+    assert exact["depth"]["exact"] and exact["color"]["exact"]
+
+
+def test_a_finite_source_waits_for_a_reader_and_tells_of_its_end():
+    with serving(SCENE, "--frames", 6, "--rate", 200) as server:
+        run("info", server.link)
+        time.sleep(0.1)
+        assert_same(frames_of(server.link), frames_of(SCENE, "--frames", 6))
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_once_ends_when_its_client_leaves():
+    assert len(served_once(SCENE, client=("--frames", 3)).rows) == 3
+
+
+def test_once_skips_nothing_for_a_slow_viewer():
+    with serving(SCENE, "--once", "--frames", 40, *FAST) as server:
+        result = run_json("measure", server.link, "--pause", 5)
+    assert (result["frames"], result["skipped"]) == (40, 0)
+
+
+def test_those_who_skip_share_a_key_and_the_others_keep_their_deltas():
+    secret, choice = token(), {"streams": wire.DEPTH, "profile": "classic"}
+    with serving(SCENE, "--rate", 100) as server:
+        with wire.Client(server.port) as steady, wire.Client(server.port) as late:
+            steady.join(secret, complete=True, **choice).send(wire.START)
+            history = [steady.image() for _ in range(3)]
+            late.join(secret, **choice).send(wire.START)
+            entry = late.image()
+            while history[-1].sequence < entry.sequence + 10:
+                history.append(steady.image())
+            late.acknowledge(entry)
+            while not (again := late.image()).key:
+                late.acknowledge(again)
+            while history[-1].sequence < again.sequence:
+                history.append(steady.image())
+    assert [image.sequence for image in history] == list(range(len(history)))
+    assert [image.key for image in history].count(True) == 1
+    assert entry.key and entry.index == history[entry.sequence].index
+    assert again.sequence > entry.sequence + 10 and again.index == history[again.sequence].index
+
+
+def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
+    secret, choice = token(), {"streams": wire.COLOR, "color_codec": "vp8"}
+    if "vp8" not in run("--help").stdout.split():
+        pytest.skip("built without vp8")
+    with serving(SCENE, "--rate", 200) as server:
+        with wire.Client(server.port) as slow, wire.Client(server.port) as steady:
+            slow.join(secret, **choice).send(wire.START)
+            slows = [slow.image()]
+            steady.join(secret, complete=True, **choice)
+            steadies = [steady.image()]
+            for _ in range(8):
+                steadies += [steady.image() for _ in range(10)]
+                newest = steadies[-1].sequence
+                while slows[-1].sequence <= newest:
+                    slow.acknowledge(slows[-1])
+                    slows.append(slow.image())
+    assert [image.key for image in steadies].count(True) == 1
+    assert len(slows) < slows[-1].sequence - slows[0].sequence
+    assert [image.key for image in slows].count(True) <= 3
+
+
+@pytest.mark.parametrize("profile", ["exact", "live", "thin"])
+def test_a_relay_passes_packets_on_as_they_are(profile):
+    def packets(server):
+        with wire.Client(server.port) as client:
+            client.join(token()).send(wire.START)
+            images = [client.image() for _ in range(20)]
+            client.acknowledge(images[-1])
+            assert client.refusal()[0] == wire.END
+        return [image.packet for image in images]
+
+    options = ("--once", "--profile", profile)
+    with serving(SCENE, "--frames", 10, *FAST, *options) as origin:
+        direct = packets(origin)
+    with serving(SCENE, "--frames", 10, *FAST, *options) as origin:
+        with serving(origin.link, *options) as relay:
+            assert packets(relay) == direct
+
+
+def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
+    with serving(SCENE, "--rate", 200, "--profile", "classic") as origin:
+        line = command("record", origin.link, tmp_path / "all.dwr")
+        with subprocess.Popen(line) as witness, serving(origin.link, "--profile", "classic") as relay:
+            wait_until(lambda: "(2 connected)" in origin.log())
+            late = frames_of(relay.link, "--frames", 10)
+            frames_of(origin.link, "--frames", 50)
+            witness.terminate()
+    everything = frames_of(tmp_path / "all.dwr")
+    pictures = {row["sequence"]: depth for row, depth in zip(everything.rows, everything.depth)}
+    for row, depth in zip(late.rows, late.depth):
+        assert np.array_equal(depth, pictures[row["sequence"]])
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_closes_the_recording(tmp_path, number):
+    with serving(SCENE, "--rate", 100, "--record", tmp_path / "kept.dwr") as server:
+        run("measure", server.link, "--frames", 5)
+        server.process.send_signal(number)
+        assert server.process.wait(PATIENCE) == 0
+        count = int(re.search(r"recorded (\d+) frames", server.log()).group(1))
+    assert count >= 5 and run("info", tmp_path / "kept.dwr").stderr == ""
+    assert np.array_equal(frames_of(tmp_path / "kept.dwr").depth[0], frames_of(SCENE, "--frames", 1).depth[0])
+    assert len(frames_of(tmp_path / "kept.dwr").rows) == count
+
+
+def test_a_full_disk_ends_the_recording_but_not_the_stream(tmp_path):
+    limited = ("prlimit", "--fsize=50000")
+    options = ("--rate", 200, "--record", tmp_path / "cut.dwr")
+    with serving(SCENE, *options, prefix=limited, status=1) as server:
+        wait_until(lambda: "the recording has stopped" in server.log())
+        assert run_json("measure", server.link, "--frames", 3)["frames"] == 3
+
+
+def test_measure_counts_what_crosses_the_wire():
+    sizes = []
+
+    def count(data):
+        sizes.append(len(data))
+        return data
+
+    with serving(SCENE, "--once", "--frames", 50, *FAST) as server:
+        with wire.proxy(server.port, down=count) as port:
+            result = run_json("measure", f"tcp://127.0.0.1:{port}")
+    assert 0 < sum(sizes) - result["wire_bytes"] < 2000
+    assert result["ratio"] == pytest.approx(50 * 96 * 64 * 5 / result["wire_bytes"], rel=1e-3)
+    assert result["wire_bytes"] == result["depth"]["wire_bytes"] + result["color"]["wire_bytes"]
+    latency = result["latency_ms"]
+    assert 0 < latency["p50"] <= latency["p90"] <= latency["p99"] <= latency["max"]
+
+
+def test_measure_takes_a_local_source():
+    report = run("measure", SCENE, "--frames", 5, "--streams", "depth", *FAST).stdout
+    assert re.search(r"^frames +5 in", report) and "median:radius=1" in report
+    assert "color" not in report
+
+
+def test_measure_loads_a_server_up_to_its_limit():
+    with serving(SCENE, "--max-clients", 20) as server:
+        result = run_json("measure", server.link, "--clients", 20, "--frames", 10)
+        assert result["clients"] == 20 and result["others"]["frames"] >= 19
+        wait_until(lambda: "left (0 connected)" in server.log())
+        line = refusal("measure", server.link, "--clients", 21, "--frames", 1)
+    assert "client 21" in line and "--max-clients" in line
+
+
+def test_ipv6_and_host_names():
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        pytest.skip("this machine has no IPv6")
+    with serving(SCENE, listen="[::1]:0") as server:
+        assert server.link == f"tcp://[::1]:{server.port}"
+        run("info", server.link)
+    with serving(SCENE, listen="localhost:0") as server:
+        run("info", f"tcp://localhost:{server.port}")
+
+
+def test_each_mistake_gets_one_line(tmp_path):
+    with serving(SCENE, "--streams", "depth") as server:
+        assert "in use" in refusal("serve", SCENE, "--listen", server.port)
+        assert "has no colour" in refusal("info", server.link, "--streams", "color")
+        assert "no tilt" in refusal("info", server.link, "--tilt", 5)
+    assert "start `depthwire serve`" in refusal("info", server.link)
+    assert "not a port" in refusal("serve", SCENE, "--listen", "127.0.0.1:http", status=2)
+    free = ("--listen", "127.0.0.1:0")
+    assert "no profile" in refusal("serve", SCENE, *free, "--profile", "best", status=2)
+    assert "missing.dwr" in refusal("serve", tmp_path / "missing.dwr", *free)
+    assert "needs a server" in refusal("measure", SCENE, "--clients", 2, status=2)

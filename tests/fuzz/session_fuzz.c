@@ -1,0 +1,127 @@
+/* A client's conversation and a server's session, wired to each other. The input is a list of steps
+ * that let them talk, play a frame, or forge a message to either. */
+#include <assert.h>
+#include <string.h>
+
+#include "common/image.h"
+#include "common/util.h"
+#include "proto/conversation.h"
+#include "server/fan_out.h"
+#include "server/server_state.h"
+
+#define TOKEN "fuzz"
+#define NOW_NS INT64_C(1800000000000000000)
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The server is never started: this thread does the work of both of its own. */
+static dw_server *server;
+static dw_roster roster;
+static dw_frame frame;
+
+typedef struct pair {
+    dw_session *session;
+    dw_conversation conversation;
+    bool proved;
+} pair;
+
+static void set_up(void) {
+    dw_server_options options = {.listen = "127.0.0.1:0", .token = TOKEN};
+    assert(dw_server_create(&options, &server, NULL) == DW_OK);
+    assert(dw_source_open("demo:16x16", &(dw_source_options){.threads = 1}, &roster.lanes.source,
+                          NULL) == DW_OK);
+    assert(dw_source_read(roster.lanes.source, &frame, DW_FOREVER, NULL) == DW_OK);
+    roster.hub = &server->hub;
+}
+
+static void produce(void) {
+    dw_hub_lock(roster.hub);
+    dw_roster_update(&roster);
+    frame.sequence++;
+    dw_fan_out(&roster, &frame);
+    dw_hub_unlock(roster.hub);
+}
+
+static void tell_server(void *user, const uint8_t *bytes, size_t size) {
+    dw_session_receive(((pair *)user)->session, bytes, size);
+}
+
+static void tell_client(pair *both, const dw_message *message) {
+    dw_conversation *conversation = &both->conversation;
+    dw_event event;
+    dw_error error;
+    uint8_t mac[DW_MAC_SIZE];
+    dw_conversation_take(conversation, message, NOW_NS, &event, &error);
+    dw_conversation_local_time(conversation, INT64_MAX);
+    if (event == DW_EVENT_CHALLENGE) {
+        dw_token_sign(TOKEN, &conversation->transcript, mac, NULL);
+        both->proved = true;
+        dw_conversation_prove(conversation, mac, NOW_NS);
+    }
+    dw_conversation_start(conversation);
+}
+
+static void deliver(pair *both) {
+    for (dw_outgoing outgoing; dw_session_next(both->session, &outgoing);) {
+        dw_message message = dw_outgoing_message(&outgoing);
+        assert(both->proved || message.type == DW_MESSAGE_CHALLENGE ||
+               message.type == DW_MESSAGE_CLOSE);
+        tell_client(both, &message);
+        dw_outgoing_release(&outgoing);
+    }
+}
+
+static void forge_to_server(pair *both, uint8_t type, const uint8_t *payload, size_t size) {
+    uint8_t header[DW_HEADER_SIZE];
+    dw_header_write(&(dw_header){type, size, dw_crc32(0, payload, size)}, header);
+    tell_server(both, header, sizeof header);
+    tell_server(both, payload, size);
+}
+
+static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size) {
+    static const char *const profiles[] = {"exact", "live", "thin", "classic"};
+    uint8_t detail = action / 8;
+    switch (action % 8) {
+    case 0:
+        deliver(both);
+        break;
+    case 1:
+        produce();
+        break;
+    case 2:
+        dw_conversation_acknowledge(&both->conversation, frame.sequence - detail);
+        break;
+    case 3:
+        dw_conversation_choose(&both->conversation, &(dw_choice){profiles[detail % 4]}, NULL);
+        break;
+    case 4:
+        tell_client(both, &(dw_message){DW_MESSAGE_CHALLENGE + detail % 6, payload, size});
+        break;
+    case 5:
+        tell_server(both, payload, size);
+        break;
+    default:
+        forge_to_server(both, DW_MESSAGE_HELLO + detail % 11, payload, size);
+    }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!server)
+        set_up();
+    if (size == 0)
+        return 0;
+    pair both = {.session = dw_session_open(server, &(dw_session_setup){0}),
+                 .conversation = {.send = tell_server, .user = &both}};
+    both.conversation.request = (dw_request){.streams = data[0] % 4, .complete = data[0] & 4};
+    if (data[0] & 8)
+        dw_conversation_begin(&both.conversation, (uint8_t[DW_NONCE_SIZE]){0}, NULL);
+    for (size_t at = 1, length; at + 2 <= size; at += 2 + length) {
+        length = data[at] % 8 < 4 ? 0 : DW_MIN(data[at + 1], size - at - 2);
+        step(&both, data[at], data + at + 2, length);
+    }
+    deliver(&both);
+    dw_session_close(both.session);
+    produce();
+    assert(!server->hub.subscribers && dw_lanes_count(&roster.lanes) == 0);
+    return 0;
+}
