@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from harness import BUILD, PATIENCE, clip, command, frames_of, refusal, run, serving
 from PIL import Image
+from wire import proxy
 
 PROBE = BUILD / "tests/programs/freenect-probe"
 STAND_IN = BUILD / "client/freenect/libfreenect.so.0.5"
@@ -179,13 +180,14 @@ def test_one_thread_controls_while_another_handles_events():
 
 
 def test_a_depth_only_program_is_sent_no_colour():
-    def bytes_read(video):
-        with serving("demo", "--once", "--rate", "max", "--frames", 80) as server:
-            options = ("--depth-codec", "none", "--color-codec", "none")
-            script = f"{PROBE} time-stream {RAW} {video} && grep rchar /proc/$$/io"
-            return int(run("run", server.link, *options, "--", "sh", "-c", script).stdout.split()[-1])
+    def bytes_sent(video):
+        sizes = []
+        with serving("demo", "--once", "--rate", "max", "--frames", 60) as server:
+            with proxy(server.port, down=lambda data: sizes.append(len(data)) or data) as port:
+                probe(f"tcp://127.0.0.1:{port}", "time-stream", RAW, video, options=())
+        return sum(sizes)
 
-    assert bytes_read(NONE) < 0.7 * bytes_read(RGB)
+    assert bytes_sent(NONE) < 0.7 * bytes_sent(RGB)
 
 
 def test_the_program_may_change_folder_and_its_status_is_passed_on(dump):
