@@ -232,7 +232,9 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no \"depthwire\" field");
     if (number(&from, root, "depthwire", 1, INT32_MAX) > CAMERA_FILE_VERSION)
         return dw_fail(error, DW_ERROR_DATA, "a newer depthwire wrote it");
-    description->frame_rate = number_or(&from, root, "frame_rate", 0, 1e6, description->frame_rate);
+    /* A source that does not know its rate says 0. */
+    double rate = number_or(&from, root, "frame_rate", 0, 1e6, 0);
+    description->frame_rate = rate >= 0.001 ? rate : description->frame_rate;
     read_stream(&from, root, DW_DEPTH, description);
     read_stream(&from, root, DW_COLOR, description);
     read_calibration(&from, json_object_get(root, "calibration"), &description->calibration);

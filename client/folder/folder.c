@@ -165,7 +165,21 @@ static bool marks_holes_high(const folder *self, const dw_image *first) {
     return found;
 }
 
-static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, dw_error *error) {
+/* Some people change the recorder to save distances, and say so with a scale. */
+static dw_status interpret_dump(const folder *self, const dw_image *first, bool scale_given,
+                                dw_format *format, dw_error *error) {
+    if (!scale_given)
+        *format = (dw_format){DW_PIXEL_DISPARITY, format->width, format->height,
+                              .hole = DW_DISPARITY_HOLE};
+    else if (count_from(first, DW_DISPARITY_HOLE) && !count_from(first, DW_DISPARITY_HOLE + 1))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "%s holds a Kinect's raw depth, which has no scale; leave out --depth-scale",
+                       self->path);
+    return DW_OK;
+}
+
+static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, bool scale_given,
+                             dw_error *error) {
     const dw_series *series = &self->listing.series[stream];
     dw_format *format = &self->driver.description.streams[stream].format;
     dw_image first;
@@ -176,18 +190,22 @@ static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, d
     DW_TRY(check_present(self, series, error));
     DW_TRY(read_shot(self, stream, &series->shots[0], &first, error));
     *format = first.format;
-    if (stream == DW_DEPTH && layout != DW_LAYOUT_DUMP && marks_holes_high(self, &first))
+    dw_status status = DW_OK;
+    if (stream == DW_DEPTH && layout == DW_LAYOUT_DUMP)
+        status = interpret_dump(self, &first, scale_given, format, error);
+    else if (stream == DW_DEPTH && marks_holes_high(self, &first))
         format->hole = UINT16_MAX;
     dw_image_release(&first);
-    return DW_OK;
+    return status;
 }
 
 static void describe_times(folder *self) {
     dw_description *description = &self->driver.description;
+    if (self->listing.undated)
+        dw_listing_date(&self->listing, description->frame_rate);
     description->seekable = true;
     description->frame_count = self->listing.frame_count;
     description->duration_ns = DW_MAX(offset_of(self, self->listing.frame_count - 1), 0);
-    description->frame_rate = dw_listing_frame_rate(&self->listing);
 }
 
 static dw_status set_up(folder *self, const dw_directory *directory, const dw_driver_setup *setup,
@@ -209,11 +227,12 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
 
     size_t frame_size = 0;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        DW_TRY(find_format(self, stream, layout, error));
+        DW_TRY(find_format(self, stream, layout, setup->options->units_per_metre, error));
         frame_size += dw_format_size(&description->streams[stream].format);
     }
-    describe_times(self);
+    description->frame_rate = dw_listing_frame_rate(listing);
     DW_TRY(dw_layout_describe(directory, setup->options, layout, has_color, description, error));
+    describe_times(self);
     self->reader = dw_read_ahead_create(load, self, listing->frame_count, frame_size,
                                         dw_workers_count(setup->workers));
     return self->reader ? DW_OK : dw_fail_memory(error);

@@ -122,6 +122,7 @@ static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
             *shot = (dw_shot){shot->name, row->device_time_ns, row->host_time_ns, row->rank};
         }
     listing->matched = true;
+    listing->undated = false;
     return DW_OK;
 }
 

@@ -160,15 +160,10 @@ static dw_status parse_camera(char *text, void *description, dw_error *error) {
 
 static dw_status describe_dump(file_reader *reader, dw_description *description, dw_error *error) {
     dw_kinect_parameters kinect;
-    dw_format *depth = &description->streams[DW_DEPTH].format;
     const dw_format *color = &description->streams[DW_COLOR].format;
     DW_TRY(parse_file(reader, DW_DEVICE_FILE, parse_device, &kinect, error));
     description->calibration =
         dw_kinect_calibration(reader->found ? &kinect : NULL, color->pixel ? color : NULL);
-    /* Some people change the recorder to save distances. */
-    if (depth->pixel && !reader->options->units_per_metre)
-        *depth =
-            (dw_format){DW_PIXEL_DISPARITY, depth->width, depth->height, .hole = DW_DISPARITY_HOLE};
     return DW_OK;
 }
 

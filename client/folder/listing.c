@@ -43,6 +43,14 @@ dw_status dw_series_add(dw_series *series, const char *name, size_t length, int6
     return DW_OK;
 }
 
+void dw_listing_date(dw_listing *listing, double frame_rate) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            shot->device_time_ns = (int64_t)((double)shot->rank * DW_NS_PER_SECOND / frame_rate);
+        }
+}
+
 static int by_rank(const void *left, const void *right) {
     const dw_shot *a = left, *b = right;
     return DW_COMPARE(a->rank, b->rank);

@@ -31,6 +31,7 @@ typedef struct dw_shot_pair {
 typedef struct dw_listing {
     dw_series series[DW_STREAM_COUNT];
     bool matched; /* names or a table say which images belong together, and not their times */
+    bool undated; /* nothing gives the images times, so dw_listing_date must */
     dw_shot_pair *frames;
     size_t frame_count;
 } dw_listing;
@@ -44,6 +45,9 @@ dw_status dw_series_add(dw_series *series, const char *name, size_t length, int6
 
 /* Puts the series in order, and makes frames in which each shot is once. */
 dw_status dw_listing_pair(dw_listing *listing, dw_error *error);
+
+/* Gives each shot a device time by its rank. */
+void dw_listing_date(dw_listing *listing, double frame_rate);
 
 /* That of the faster series, leaving out pauses and lost frames. The listing has been paired. */
 double dw_listing_frame_rate(const dw_listing *listing);

@@ -6,7 +6,6 @@
 
 #include "client/folder/names.h"
 #include "client/image_file.h"
-#include "common/clock.h"
 #include "common/error.h"
 #include "common/util.h"
 
@@ -243,29 +242,26 @@ static size_t rank_by_key(const survey *self, dw_listing *listing) {
     return self->chosen_count - rank;
 }
 
-static void count_time(const survey *self, dw_listing *listing) {
+static void match_by_name(const survey *self, dw_listing *listing) {
     dw_series *depths = &listing->series[DW_DEPTH], *colors = &listing->series[DW_COLOR];
     /* Two cameras' own counters need not agree. */
     if (rank_by_key(self, listing) == 0 && depths->count == colors->count)
         for (size_t i = 0; i < depths->count; i++)
             depths->shots[i].rank = colors->shots[i].rank = i;
-    for (const dw_series *series = depths; series <= colors; series++)
-        for (dw_shot *shot = series->shots; shot < series->shots + series->count; shot++)
-            *shot = (dw_shot){shot->name, shot->rank * DW_NS_PER_SECOND / DW_USUAL_FRAME_RATE,
-                              .rank = shot->rank};
-    listing->matched = true;
+    listing->matched = listing->undated = true;
 }
 
 static dw_status list_chosen(const survey *self, dw_listing *listing, dw_error *error) {
     bool dated = true;
+    for (size_t i = 0; dated && i < self->chosen_count; i++)
+        dated = dw_name_time_ns(self->chosen[i].key);
     for (const candidate *file = self->chosen; file < self->chosen + self->chosen_count; file++) {
-        int64_t time_ns = dw_name_time_ns(file->key);
-        dated = dated && time_ns;
+        int64_t time_ns = dated ? dw_name_time_ns(file->key) : 0;
         DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name), time_ns,
                              time_ns, error));
     }
     if (!dated)
-        count_time(self, listing);
+        match_by_name(self, listing);
     return DW_OK;
 }
 

@@ -30,6 +30,7 @@ struct dw_kinect_device {
 
 typedef struct roster {
     int count;
+    bool barred; /* some cannot be opened, so no serial is known */
     char serials[MAX_KINECTS][DW_SERIAL_CAPACITY]; /* empty where not known */
 } roster;
 
@@ -57,9 +58,9 @@ static void take_roll(freenect_context *context, roster *found) {
     if (count <= 0 || !freenect_list_device_attributes)
         return;
     /* The list leaves out cameras that cannot be opened, and then its places are no indices. */
-    bool whole = freenect_list_device_attributes(context, &list) == count;
+    found->barred = freenect_list_device_attributes(context, &list) != count;
     int index = 0;
-    for (const struct freenect_device_attributes *item = list; whole && index < found->count;
+    for (const struct freenect_device_attributes *item = list; !found->barred && index < found->count;
          item = item->next, index++) {
         /* Later models say all zeros when their audio device is out of reach. */
         if (item->camera_serial[strspn(item->camera_serial, "0")])
@@ -69,12 +70,20 @@ static void take_roll(freenect_context *context, roster *found) {
     freenect_free_device_attributes(list);
 }
 
+static dw_status fail_denied(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DENIED,
+                   "no permission to open the Kinect; run 'depthwire doctor' for the udev rule "
+                   "that gives it");
+}
+
 static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw_error *error) {
     char others[256] = "";
     if (found->count <= 0)
         return dw_fail(error, DW_ERROR_DEVICE,
                        "no Kinect found; plug in its USB and power cables ('depthwire doctor' "
                        "checks them), or use the source 'demo'");
+    if (wish->serial[0] && found->barred)
+        return fail_denied(error);
     for (int i = 0; i < found->count; i++)
         dw_text_append(others, sizeof others,
                        found->serials[i][0] ? "%skinect:%d (%s)" : "%skinect:%d", i ? ", " : "", i,
@@ -90,9 +99,7 @@ static dw_status fail_open(int code, dw_error *error) {
     const char *cause = strrchr(first_complaint, ':');
     code = cause && strtol(cause + 1, NULL, 10) ? (int)strtol(cause + 1, NULL, 10) : code;
     if (code == USB_NO_ACCESS || strstr(first_complaint, "LIBUSB_ERROR_ACCESS"))
-        return dw_fail(error, DW_ERROR_DENIED,
-                       "no permission to open the Kinect; run 'depthwire doctor' for the udev rule "
-                       "that gives it");
+        return fail_denied(error);
     if (code == USB_BUSY || strstr(first_complaint, "LIBUSB_ERROR_BUSY"))
         return dw_fail(error, DW_ERROR_DEVICE,
                        "the Kinect is in use by another program; stop that, or if it is 'depthwire "

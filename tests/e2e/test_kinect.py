@@ -1,0 +1,254 @@
+"""The Kinect source, through Debian's fakenect and through a scripted libfreenect."""
+
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, run_json, serving
+
+FRAME_NS = 1e9 / 30
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    if subprocess.run(["pkg-config", "--exists", "libfreenect"]).returncode:
+        pytest.skip("needs libfreenect-dev")
+    folder = tmp_path_factory.mktemp("scripted")
+    flags = subprocess.check_output(["pkg-config", "--cflags", "libfreenect"], text=True).split()
+    source = Path(__file__).with_name("scripted_freenect.c")
+    for name in ("libfreenect.so.0.5", "libfreenect.so.0"):
+        (folder / name).symlink_to("scripted.so")
+    compile_line = ["cc", "-O3", "-shared", "-fPIC", *flags, source, "-o", folder / "scripted.so"]
+    subprocess.run(compile_line, check=True)
+    return folder
+
+
+class Rig:
+    """Scripted Kinects for the commands that get its environment."""
+
+    def __init__(self, library, log):
+        self.library, self.log = library, log
+
+    def __call__(self, script="", serials="A1"):
+        return {
+            **os.environ,
+            "LD_LIBRARY_PATH": str(self.library),
+            "KINECT_SCRIPT": script,
+            "KINECT_SERIALS": serials,
+            "KINECT_LOG": str(self.log),
+        }
+
+    def calls(self):
+        return self.log.read_text().splitlines()
+
+
+@pytest.fixture
+def rig(library, tmp_path):
+    return Rig(library, tmp_path / "calls")
+
+
+def capture(folder, environment, count, *arguments, source="kinect"):
+    out = folder / "out"
+    line = ["export", source, out, "--format", "raw", "--frames", count, *arguments]
+    messages = run(*line, env=environment).stderr
+    return read_raw(out), messages
+
+
+def numbers(images):
+    flat = images.reshape(len(images), -1)
+    assert (flat == flat[:, :1]).all()
+    return flat[:, 0].tolist()
+
+
+def times(raw, stream="depth"):
+    column = f"{stream}_device_ns"
+    return np.array([int(row[column]) for row in raw.rows if row[column]])
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.parametrize(
+    "source, script, serials, words",
+    [
+        ("kinect", "", "", ["no Kinect", "plug in"]),
+        ("kinect", "deny", "A1", ["no permission", "doctor"]),
+        ("kinect", "busy", "A1", ["in use", "stop"]),
+        ("kinect:2", "", "A1 B22", ["number 2", "kinect:1 (B22)"]),
+        ("kinect:C3", "", "A1", ["serial C3", "kinect:0 (A1)"]),
+        ("kinect:A1", "deny", "A1", ["no permission"]),
+    ],
+)
+def test_a_kinect_that_cannot_be_opened_gets_one_line(rig, source, script, serials, words):
+    line = refusal("serve", source, "--listen", "127.0.0.1:0", env=rig(script, serials))
+    assert all(word in line for word in words), line
+
+
+@pytest.mark.parametrize(
+    "source, script, serial",
+    [
+        ("kinect", "", "A1"),
+        ("kinect", "busy", "B22"),
+        ("kinect:1", "", "B22"),
+        ("kinect:b22", "", "B22"),
+        ("kinect:501234", "", "501234"),
+    ],
+)
+def test_one_of_several_kinects_is_chosen_with_its_own_calibration(rig, source, script, serial):
+    info = run_json("info", source, env=rig(script, "A1 B22 501234"))
+    assert info["name"] == f"Kinect {serial}"
+    assert info["calibration"]["origin"] == "device"
+    assert info["depth"]["fx"] == pytest.approx(60 / (0.1 + 0.001 * len(serial)))
+    assert rig.calls() == [f"open {serial}"]
+
+
+def test_frames_keep_their_pace_across_a_wrap_and_an_interrupted_call(rig, tmp_path):
+    script = f"ticks={2**32 - 6_400_000} frames=3 interrupt frames=5"
+    raw, messages = capture(tmp_path, rig(script), 8)
+    assert numbers(raw.depth) == numbers(raw.color) == list(range(8))
+    assert np.allclose(np.diff(times(raw)), FRAME_NS, atol=1)
+    assert np.allclose(times(raw, "color") - times(raw), 0.4 * FRAME_NS, atol=1)
+    assert "unplugged" not in messages and len(rig.calls()) == 1
+
+
+def test_a_lost_image_leaves_its_partner_alone(rig, tmp_path):
+    raw, _ = capture(tmp_path, rig("frames=2 depth=1 frames=1 lose frames=2"), 6)
+    assert numbers(raw.depth) == [0, 1, 2, 3, 5, 6]
+    assert numbers(raw.color) == [0, 1, 3, 5, 6]
+    assert [bool(row["color_device_ns"]) for row in raw.rows] == [1, 1, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "arguments, pixel, size, colors",
+    [
+        (["--video", "bayer"], "bayer", (640, 480), [0, 1, 2, 3]),
+        (["--video", "infrared"], "gray", (640, 488), [0, 1, 2, 3]),
+        (["--high-resolution"], "rgb", (1280, 1024), [0, 3]),
+    ],
+)
+def test_video_modes(rig, tmp_path, arguments, pixel, size, colors):
+    color = run_json("info", "kinect", *arguments, env=rig())["color"]
+    assert (color["pixel"], color["width"], color["height"]) == (pixel, *size)
+    raw, _ = capture(tmp_path, rig("frames=4"), 4, *arguments)
+    assert numbers(raw.depth) == [0, 1, 2, 3] and numbers(raw.color) == colors
+
+
+def test_depth_with_large_infrared_is_refused(rig):
+    arguments = ["info", "kinect", "--video", "infrared", "--high-resolution"]
+    assert "--streams color" in refusal(*arguments, status=2, env=rig())
+
+
+def test_capture_resumes_after_an_unplug_and_time_goes_on(rig, tmp_path):
+    script = "ticks=900000000 frames=3 unplug absent deny ticks=0 frames=3"
+    raw, messages = capture(tmp_path, rig(script), 6)
+    assert numbers(raw.depth) == numbers(raw.color) == list(range(6))
+    assert (np.diff(times(raw)) >= FRAME_NS - 1).all()
+    told = [messages.index(words) for words in ("unplugged", "no permission", "is streaming")]
+    assert told == sorted(told)
+
+
+def test_a_stall_is_noticed_and_mended(rig, tmp_path):
+    raw, messages = capture(tmp_path, rig("frames=2 stall frames=2"), 4)
+    assert numbers(raw.depth) == [0, 1, 2, 3]
+    assert "stalled" in messages and len(rig.calls()) == 2
+
+
+def test_a_stall_of_video_alone_is_mended_too(rig):
+    with serving("kinect", env=rig("frames=2 stall-video")) as server:
+        wait_until(lambda: "is streaming" in server.log())
+        assert "stalled" in server.log()
+        assert len(frames_of(server.link, "--frames", 2).color) == 2
+
+
+def test_another_kinect_never_takes_the_place_of_an_unplugged_one(rig):
+    with serving("kinect", env=rig("frames=2 remove", "A1 B22")) as server:
+        wait_until(lambda: "serial A1" in server.log())
+    assert rig.calls() == ["open A1"]
+
+
+def test_a_server_can_wait_for_its_kinect(rig):
+    with serving("kinect", "--wait", env=rig("absent absent absent")) as server:
+        wait_until(lambda: "is streaming" in server.log())
+        frames_of(server.link, "--frames", 1)
+        assert run_json("info", server.link)["name"] == "Kinect A1"
+
+
+def test_the_motor_is_opened_on_request_and_set_again_after_an_unplug(rig, tmp_path):
+    capture(tmp_path, rig("frames=1 unplug frames=1"), 2, "--tilt", "-12", "--led", "red")
+    settings = ["open A1 with motor", "tilt -12", "led 2"]
+    assert rig.calls() == ["open A1", *settings, *settings]
+
+
+def test_a_motor_without_firmware_says_so(rig):
+    assert "audios.bin" in refusal("info", "kinect", "--tilt", "5", env=rig("no-firmware"))
+
+
+def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):
+    def held(kind):
+        return len(os.listdir(f"/proc/{server.process.pid}/{kind}"))
+
+    # The script runs once the client's tilt has opened the motor. The scripted library aborts on a
+    # leaked context, and a sanitized build on leaked memory.
+    script = "await-motor " + "frames=2 unplug absent " * 100
+    with serving("kinect", "--streams", "depth", env=rig(script)) as server:
+        frames_of(server.link, "--frames", 2)
+        threads, files = held("task"), held("fd")
+        line = command("record", server.link, tmp_path / "all.dwr", "--tilt", 0)
+        with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as client:
+            wait_until(lambda: rig.calls().count("open A1 with motor") == 101)
+            after = frames_of(server.link, "--frames", 2)
+            client.terminate()
+            messages = client.communicate()[1]
+        assert client.returncode == 0 and "unplugged" in messages and "reconnect" not in messages
+        assert min(numbers(after.depth)) >= 200 - 3
+        wait_until(lambda: held("fd") <= files and held("task") <= threads + 8)
+
+
+@pytest.fixture
+def fakenect():
+    if not shutil.which("fakenect"):
+        pytest.skip("needs fakenect, from libfreenect-bin")
+    return "fakenect"
+
+
+@pytest.fixture(params=["demo", "demo depth", pytest.param("table", marks=pytest.mark.unsanitized)])
+def dump(request, tmp_path):
+    if request.param == "table":
+        return clip("table")
+    streams = "depth" if "depth" in request.param else "depth,color"
+    arguments = ["--format", "fakenect", "--frames", 12, "--streams", streams]
+    run("export", "demo", tmp_path / "dump", *arguments)
+    return tmp_path / "dump"
+
+
+def assert_same_frames(got, expected):
+    assert np.array_equal(got.depth, expected.depth) and np.array_equal(got.color, expected.color)
+    assert np.array_equal(times(got), times(expected))
+    assert got.camera["calibration"] == expected.camera["calibration"]
+
+
+def test_fakenect_is_served_once_in_full(fakenect, dump):
+    with serving("kinect", "--once", prefix=[fakenect, dump]) as server:
+        assert_same_frames(frames_of(server.link), frames_of(dump))
+        assert server.process.wait(PATIENCE) == 0
+
+
+def test_fakenect_exports_to_a_pipe_with_nothing_else_in_it(fakenect, tmp_path):
+    run("export", "demo", tmp_path / "dump", "--format", "fakenect", "--frames", 3)
+    line = command("export", "kinect", "-", "--format", "raw", "--streams", "depth")
+    piped = subprocess.check_output([fakenect, tmp_path / "dump", *line], timeout=PATIENCE)
+    assert piped == frames_of(tmp_path / "dump").depth.tobytes()
+
+
+def test_fakenect_is_not_asked_for_a_mode_that_it_lacks(fakenect, tmp_path):
+    line = [fakenect, tmp_path, *command("info", "kinect", "--video", "bayer")]
+    result = subprocess.run(line, capture_output=True, text=True)
+    assert result.returncode == 1 and "only RGB" in result.stderr
