@@ -36,12 +36,13 @@ typedef struct roster {
 
 /* libfreenect 0.5 returns -1 for every failure to open, and gives the cause only to its log, whose
  * callback has no pointer of ours. */
-static _Thread_local char first_complaint[160];
+static _Thread_local char complaint[160];
 
 static void on_log(freenect_context *context, freenect_loglevel level, const char *message) {
     (void)context, (void)level;
-    if (!first_complaint[0])
-        snprintf(first_complaint, sizeof first_complaint, "%.*s", (int)strcspn(message, "\n"),
+    /* After the cause it says of each part that is not open that "it is not disabled". */
+    if (!strstr(message, "not disabled"))
+        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"),
                  message);
 }
 
@@ -96,18 +97,18 @@ static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw
 }
 
 static dw_status fail_open(int code, dw_error *error) {
-    const char *cause = strrchr(first_complaint, ':');
+    const char *cause = strrchr(complaint, ':');
     code = cause && strtol(cause + 1, NULL, 10) ? (int)strtol(cause + 1, NULL, 10) : code;
-    if (code == USB_NO_ACCESS || strstr(first_complaint, "LIBUSB_ERROR_ACCESS"))
+    if (code == USB_NO_ACCESS || strstr(complaint, "LIBUSB_ERROR_ACCESS"))
         return fail_denied(error);
-    if (code == USB_BUSY || strstr(first_complaint, "LIBUSB_ERROR_BUSY"))
+    if (code == USB_BUSY || strstr(complaint, "LIBUSB_ERROR_BUSY"))
         return dw_fail(error, DW_ERROR_DEVICE,
                        "the Kinect is in use by another program; stop that, or if it is 'depthwire "
                        "serve', read from tcp://127.0.0.1");
     return dw_fail(error, DW_ERROR_DEVICE,
                    "cannot open the Kinect (%s); run 'depthwire doctor' to check its permissions "
                    "and cables",
-                   first_complaint[0] ? first_complaint : "libfreenect gives no cause");
+                   complaint[0] ? complaint : "libfreenect gives no cause");
 }
 
 static bool is_wished_for(const dw_kinect_wish *wish, const roster *found, int index) {
@@ -135,7 +136,7 @@ static dw_status new_context(dw_kinect_device *device, dw_error *error) {
 }
 
 static dw_status open_index(dw_kinect_device *device, int index, dw_error *error) {
-    first_complaint[0] = '\0';
+    complaint[0] = '\0';
     int code = freenect_open_device(device->context, &device->handle, index);
     if (code >= 0)
         return DW_OK;
@@ -186,12 +187,12 @@ static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters
 /* Without it libfreenect opens the camera all the same, and then ignores every tilt. */
 static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
     if (!device->wish->motor ||
-        (!strstr(first_complaint, "firmware") && !strstr(first_complaint, "audio")))
+        (!strstr(complaint, "firmware") && !strstr(complaint, "audio")))
         return DW_OK;
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
                    "this model's motor and LED need its audio firmware (%s); put audios.bin in "
                    "~/.libfreenect",
-                   first_complaint);
+                   complaint);
 }
 
 dw_status dw_kinect_device_open(const dw_kinect_wish *wish, dw_kinect_device **device,

@@ -151,7 +151,7 @@ int freenect_open_device(freenect_context *context, freenect_device **device, in
                                                : NULL;
     if (refusal) {
         context->log(context, FREENECT_LOG_ERROR, refusal);
-        context->log(context, FREENECT_LOG_ERROR, "Failed to open camera subdevice");
+        context->log(context, FREENECT_LOG_ERROR, "No camera, and it is not disabled.");
         return -1;
     }
     if (motor && step("no-firmware", NULL))

@@ -143,7 +143,7 @@ def test_colour_with_alpha_or_a_palette(folder):
     indexed, file = Image.fromarray(color(2)).quantize(256), io.BytesIO()
     indexed.save(file, "PNG")
     files = {"rgb/1.png": np.dstack([color(1), color(3)[..., 0]]), "rgb/2.png": file.getvalue()}
-    assert np.array_equal(frames_of(folder(files)).color, [color(1), indexed.convert("RGB")])
+    assert np.array_equal(frames_of(folder(files)).color, [color(1), np.array(indexed.convert("RGB"))])
 
 
 @pytest.mark.parametrize("scale", [1, 8])
@@ -328,15 +328,21 @@ def test_start_and_loop_with_any_number_of_threads(folder, threads):
     check(source, [*range(15, 20), *range(15, 20), 15, 16], (), *arguments)
 
 
-@pytest.mark.parametrize(
-    "name, frames", [("table", "b" * 60), ("handheld", "b" * 60), ("walk", "d" * 90), ("tof", "dd")]
-)
 @pytest.mark.unsanitized
-def test_real_clips(name, frames):
+@pytest.mark.parametrize(
+    "name, kind, count, pattern",
+    [
+        ("table", "b", 60, "d-*"),
+        ("handheld", "b", 60, "depth/*"),
+        ("walk", "d", 90, "d-*"),
+        ("tof", "d", 2, "*"),
+    ],
+)
+def test_real_clips(name, kind, count, pattern):
     raw = frames_of(clip(name))
-    assert pairing(raw) == frames
-    last = sorted(path for path in clip(name).rglob("*.p?[gm]") if "d" in path.name + path.parent.name[0])[-1]
-    if last.suffix == ".pgm":
-        assert raw.depth[-1].tobytes() == last.read_bytes()[-640 * 480 * 2 :]
-    else:
-        assert np.array_equal(raw.depth[-1], np.array(Image.open(last)))
+    assert pairing(raw) == kind * count
+    for frame, path in zip(raw.depth, sorted(clip(name).glob(pattern))):
+        if path.suffix == ".pgm":
+            assert frame.tobytes() == path.read_bytes()[-frame.nbytes :]
+        else:
+            assert np.array_equal(frame, np.array(Image.open(path)))

@@ -1,0 +1,98 @@
+/* The lists, tables and JSON in a folder, and the names of its images. The first byte chooses the
+ * parser, and the rest is spliced into a good file at the place that the next two choose. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "client/camera_file.h"
+#include "client/folder/lists.h"
+#include "client/folder/names.h"
+#include "common/geometry/kinect.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { INDEX, LIST, ASSOCIATIONS, TABLE, NAME, CAMERA, DEVICE, KIND_COUNT };
+
+static const char *const SAMPLES[] = {
+    [INDEX] = "d-1.5-4294967000.pgm\na-1.5-7.dump\nr-1.6-800000.ppm\r\nd-99.5-12.pgm\n",
+    [LIST] = "# depth\ntime file\n1.25 depth/a b.png\n1,5;\"c.PNG\" # d\n1.3e+09\te.jpg\n",
+    [ASSOCIATIONS] = "1.5 rgb/1.png 1.6 depth/1.png\n2 depth/2.png 2 rgb/2.png\n",
+    [TABLE] = "frame,depth_device_ns,depth_host_ns,color_device_ns,color_host_ns,depth_file,"
+              "color_file\n0,5,-6,7,8,a.png,b.png\n1,9,9,,,\"c.png\",\n",
+    [NAME] = "depth/Frame-1305031229.50_2.color.PNG",
+};
+
+static char *good_json(int kind) {
+    dw_description description = {.calibration = dw_kinect_calibration(NULL, NULL)};
+    description.streams[DW_DEPTH].format = (dw_format){DW_PIXEL_METRIC, 4, 4, 1000};
+    json_t *camera = dw_camera_to_json(&description);
+    json_t *device = json_object_get(json_object_get(camera, "calibration"), "kinect");
+    char *text = json_dumps(kind == CAMERA ? camera : device, JSON_COMPACT);
+    json_decref(camera);
+    return text;
+}
+
+static char *splice(int kind, size_t at, const uint8_t *data, size_t size) {
+    char *good = kind >= CAMERA ? good_json(kind) : strdup(SAMPLES[kind]);
+    size_t length = strlen(good);
+    char *text = calloc(length + size + 1, 1);
+    at %= length + 1;
+    memcpy(mempcpy(mempcpy(text, good, at), data, size), good + at, length - at + 1);
+    free(good);
+    return text;
+}
+
+static void check_name(const char *name) {
+    if (!dw_name_is_image(name))
+        return;
+    char *pattern = malloc(strlen(name)), *key = malloc(strlen(name));
+    dw_name_label(name);
+    dw_name_pattern(name, pattern);
+    dw_name_key(name, key);
+    dw_name_time_ns(key);
+    int there = dw_name_compare(key, name), back = dw_name_compare(name, key);
+    if (dw_name_compare(key, key) != 0 || DW_COMPARE(there, 0) != DW_COMPARE(0, back))
+        abort();
+    free(pattern);
+    free(key);
+}
+
+static dw_status list(int kind, char *text, dw_listing *listing) {
+    if (kind == INDEX)
+        return dw_dump_index_parse(text, listing, NULL);
+    if (kind != TABLE)
+        return dw_tum_list_parse(text, kind == LIST ? DW_DEPTH : DW_STREAM_COUNT, listing, NULL);
+    dw_series_add(&listing->series[DW_DEPTH], "a.png", 5, 0, 0, NULL);
+    dw_series_add(&listing->series[DW_DEPTH], "c.png", 5, 0, 0, NULL);
+    dw_series_add(&listing->series[DW_COLOR], "b.png", 5, 0, 0, NULL);
+    return dw_frame_table_parse(text, listing, NULL);
+}
+
+static void check_list(int kind, char *text) {
+    dw_listing listing = {0};
+    if (list(kind, text, &listing) == DW_OK && dw_listing_pair(&listing, NULL) == DW_OK) {
+        size_t used = 0;
+        for (size_t i = 0; i < listing.frame_count; i++)
+            used += !!listing.frames[i].shots[DW_DEPTH] + !!listing.frames[i].shots[DW_COLOR];
+        if (used != listing.series[DW_DEPTH].count + listing.series[DW_COLOR].count)
+            abort();
+    }
+    dw_listing_destroy(&listing);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (size < 3)
+        return 0;
+    int kind = data[0] % KIND_COUNT;
+    char *text = splice(kind, data[1] | data[2] << 8, data + 3, size - 3);
+    dw_description description = {0};
+    if (kind == CAMERA)
+        dw_camera_parse(text, &description, NULL);
+    else if (kind == DEVICE)
+        dw_device_parse(text, &description.calibration.kinect, NULL);
+    else if (kind == NAME)
+        check_name(text);
+    else
+        check_list(kind, text);
+    free(text);
+    return 0;
+}
