@@ -187,24 +187,12 @@ static dw_status describe(const char *name, dw_description *description, dw_erro
     return DW_OK;
 }
 
-/* How far to the right of the depth camera a stream's camera is, in metres. */
-static float camera_offset(const dw_calibration *calibration, dw_stream stream) {
-    if (stream == DW_DEPTH || calibration->registered)
-        return 0;
-    /* Registration counts parallax in the depth camera's pixels. */
-    return calibration->kinect.color_distance / 100 * calibration->intrinsics[DW_DEPTH].fx /
-           calibration->intrinsics[DW_COLOR].fx;
-}
-
 static bool view_init(demo *self, dw_stream stream) {
     const dw_description *description = &self->driver.description;
-    const dw_calibration *calibration = &description->calibration;
     size_t count = (size_t)self->width * self->height;
     view *seen = &self->views[stream];
     seen->wanted = true;
-    seen->camera = dw_demo_camera_make(&calibration->intrinsics[stream],
-                                       &description->streams[stream].format,
-                                       camera_offset(calibration, stream));
+    seen->camera = dw_demo_camera_make(&description->calibration, &description->streams[stream].format);
     seen->pool = dw_pool_create();
     seen->still_nearness = calloc(count, sizeof *seen->still_nearness);
     seen->still = calloc(dw_scene_still_count, sizeof *seen->still);

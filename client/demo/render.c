@@ -1,35 +1,58 @@
 #include "client/demo/render.h"
 
 #include <math.h>
-#include <stdlib.h>
 
+#include "common/image.h"
 #include "common/util.h"
 
 #define CAMERA_HEIGHT 1.1F
 #define NEAREST 0.3F /* metres; nothing comes closer to the camera */
 #define MISS 0.0F
+#define MAX_DISTORTION 8 /* pixels */
 
 /* The camera looks down by 12 degrees. */
 static const dw_vec RIGHT = {1, 0, 0}, DOWN = {0, -0.9781F, -0.2079F},
                     AHEAD = {0, -0.2079F, 0.9781F};
 static const dw_vec TO_LIGHT = {-0.36F, 0.78F, -0.512F};
 
-dw_demo_camera dw_demo_camera_make(const dw_intrinsics *lens, const dw_format *format,
-                                   float offset) {
-    return (dw_demo_camera){{offset, CAMERA_HEIGHT, 0}, *lens, format->width, format->height};
+dw_demo_camera dw_demo_camera_make(const dw_calibration *calibration, const dw_format *format) {
+    dw_stream stream = dw_pixel_stream(format->pixel);
+    const dw_intrinsics *lenses = calibration->intrinsics;
+    dw_demo_camera camera = {{0, CAMERA_HEIGHT, 0}, lenses[stream], format->width, format->height};
+    if (stream == DW_COLOR && !calibration->registered) {
+        /* Registration counts parallax in the depth camera's pixels. */
+        camera.position.x =
+            calibration->kinect.color_distance / 100 * lenses[DW_DEPTH].fx / lenses[DW_COLOR].fx;
+        camera.distorts = true;
+    }
+    return camera;
 }
 
-/* Its length along the camera's axis is 1, so distances along it are depths. */
-static dw_vec ray_through(const dw_demo_camera *camera, int x, int y) {
+/* The rays through one row. Each has the length 1 along the camera's axis, so that distances along
+ * it are depths. */
+typedef struct fan {
+    dw_vec right, down, ahead;
+    float left, step, y, distortion;
+} fan;
+
+static fan fan_of(const dw_demo_camera *camera, int y, dw_vec right, dw_vec down, dw_vec ahead) {
     const dw_intrinsics *lens = &camera->lens;
-    return dw_vec_step(dw_vec_step(AHEAD, RIGHT, (x - lens->cx) / lens->fx), DOWN,
-                       (y - lens->cy) / lens->fy);
+    return (fan){right, down, ahead, -lens->cx / lens->fx, 1 / lens->fx, (y - lens->cy) / lens->fy, camera->distorts};
+}
+
+/* The radial term is fitted to the warp of dw_kinect_nominal, and is within about a pixel of it. */
+static inline dw_vec ray_through(const fan *rays, int column) {
+    float x = rays->left + rays->step * column, from_x = x + 0.05F, from_y = rays->y - 0.1F;
+    float pull = rays->distortion * (0.0514F * (from_x * from_x + from_y * from_y) - 0.007F);
+    return dw_vec_step(dw_vec_step(rays->ahead, rays->right, x - pull * from_x), rays->down,
+                       rays->y - pull * from_y);
 }
 
 /* ---- Where to look for a solid ---- */
 
 static dw_pixel_area area_of_box(const dw_demo_camera *camera, dw_vec centre, dw_vec reach) {
     float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
+    float margin = camera->distorts ? MAX_DISTORTION : 1;
     for (int corner = 0; corner < 8; corner++) {
         dw_vec side = {corner & 1 ? reach.x : -reach.x, corner & 2 ? reach.y : -reach.y,
                        corner & 4 ? reach.z : -reach.z};
@@ -37,8 +60,8 @@ static dw_pixel_area area_of_box(const dw_demo_camera *camera, dw_vec centre, dw
         float depth = fmaxf(dw_vec_dot(at, AHEAD), NEAREST);
         float x = dw_vec_dot(at, RIGHT) / depth * camera->lens.fx + camera->lens.cx;
         float y = dw_vec_dot(at, DOWN) / depth * camera->lens.fy + camera->lens.cy;
-        left = fminf(left, x), right = fmaxf(right, x + 1);
-        top = fminf(top, y), bottom = fmaxf(bottom, y + 1);
+        left = fminf(left, x - margin), right = fmaxf(right, x + margin);
+        top = fminf(top, y - margin), bottom = fmaxf(bottom, y + margin);
     }
     return (dw_pixel_area){DW_MAX(left, 0), DW_MIN(right, camera->width), DW_MAX(top, 0),
                            DW_MIN(bottom, camera->height)};
@@ -58,16 +81,16 @@ static dw_vec turned(dw_vec vector, float angle) {
 }
 
 dw_sighting dw_sight(const dw_demo_camera *camera, const dw_solid *solid) {
-    dw_vec bounds = solid->reach, none = {0};
+    dw_vec bounds = solid->reach;
     if (solid->shape == DW_SHAPE_BOX && solid->turn != 0)
         bounds.x = bounds.z = hypotf(bounds.x, bounds.z);
     dw_sighting seen = {
         .solid = *solid,
         .eye = turned(dw_vec_step(camera->position, solid->centre, -1), solid->turn),
         .light = turned(TO_LIGHT, solid->turn),
-        .ray = turned(ray_through(camera, 0, 0), solid->turn),
-        .ray_across = turned(dw_vec_step(none, RIGHT, 1 / camera->lens.fx), solid->turn),
-        .ray_down = turned(dw_vec_step(none, DOWN, 1 / camera->lens.fy), solid->turn),
+        .right = turned(RIGHT, solid->turn),
+        .down = turned(DOWN, solid->turn),
+        .ahead = turned(AHEAD, solid->turn),
         .body = area_of_box(camera, solid->centre, bounds),
     };
     if (solid->shape != DW_SHAPE_WALL) {
@@ -147,11 +170,11 @@ static float bayer_channel(dw_vec color, int x, int y) {
     return (x ^ y) & 1 ? (y & 1 ? color.z : color.x) : color.y;
 }
 
-static void draw_body(const dw_sighting *seen, int y, int16_t *nearness, uint8_t *mosaic) {
+static void draw_body(const dw_demo_camera *camera, const dw_sighting *seen, int y, int16_t *nearness, uint8_t *mosaic) {
     const dw_solid *solid = &seen->solid;
-    dw_vec first_ray = dw_vec_step(seen->ray, seen->ray_down, y);
+    fan rays = fan_of(camera, y, seen->right, seen->down, seen->ahead);
     for (int x = seen->body.left; x < seen->body.right; x++) {
-        dw_vec ray = dw_vec_step(first_ray, seen->ray_across, x), normal = {0};
+        dw_vec ray = ray_through(&rays, x), normal = {0};
         float depth = hit(seen, ray, &normal);
         if (depth < NEAREST || depth * nearness[x] >= DW_NEARNESS_AT_ONE_METRE)
             continue;
@@ -167,17 +190,17 @@ static void draw_body(const dw_sighting *seen, int y, int16_t *nearness, uint8_t
 
 static void draw_shadow(const dw_demo_camera *camera, const dw_sighting *seen, int y,
                         const int16_t *nearness, uint8_t *mosaic) {
-    dw_vec centre, reach, ray = ray_through(camera, 0, y);
+    dw_vec centre, reach;
     place_shadow(&seen->solid, &centre, &reach);
-    /* The camera is level, so the floor is equally far all along a row. */
-    float depth = -camera->position.y / ray.y;
-    int floor_nearness = (int)(DW_NEARNESS_AT_ONE_METRE / depth);
-    dw_vec at = dw_vec_step(dw_vec_step(camera->position, ray, depth), centre, -1);
-    float ahead = at.z / reach.z, across = at.x / reach.x;
-    float step = depth / camera->lens.fx / reach.x, darkest = 0.6F / (1 + seen->solid.centre.y);
+    fan rays = fan_of(camera, y, RIGHT, DOWN, AHEAD);
+    dw_vec eye = dw_vec_step(camera->position, centre, -1);
+    float darkest = 0.6F / (1 + seen->solid.centre.y);
     for (int x = seen->shadow.left; x < seen->shadow.right; x++) {
-        float aside = across + step * x, cover = 1 - aside * aside - ahead * ahead;
-        if (cover > 0 && abs(nearness[x] - floor_nearness) <= 1)
+        dw_vec ray = ray_through(&rays, x), at = dw_vec_step(eye, ray, -eye.y / ray.y);
+        float aside = at.x / reach.x, ahead = at.z / reach.z;
+        float cover = 1 - aside * aside - ahead * ahead;
+        bool on_floor = fabsf(nearness[x] + DW_NEARNESS_AT_ONE_METRE * ray.y / eye.y) < 2;
+        if (cover > 0 && on_floor)
             mosaic[x] = (uint8_t)(mosaic[x] * (1 - darkest * cover * cover * (3 - 2 * cover)));
     }
 }
@@ -186,7 +209,7 @@ void dw_render_row(const dw_demo_camera *camera, const dw_sighting *sightings, s
                    int16_t *nearness, uint8_t *mosaic) {
     for (const dw_sighting *seen = sightings; seen < sightings + count; seen++) {
         if (y >= seen->body.top && y < seen->body.bottom)
-            draw_body(seen, y, nearness, mosaic);
+            draw_body(camera, seen, y, nearness, mosaic);
         if (mosaic && y >= seen->shadow.top && y < seen->shadow.bottom)
             draw_shadow(camera, seen, y, nearness, mosaic);
     }

@@ -12,10 +12,11 @@ typedef struct dw_demo_camera {
     dw_vec position;
     dw_intrinsics lens;
     int width, height;
+    bool distorts; /* as the nominal Kinect's colour lens does */
 } dw_demo_camera;
 
-/* The scene's camera, moved to the right by `offset` metres. */
-dw_demo_camera dw_demo_camera_make(const dw_intrinsics *lens, const dw_format *format, float offset);
+/* The camera that takes a stream of this format. */
+dw_demo_camera dw_demo_camera_make(const dw_calibration *calibration, const dw_format *format);
 
 typedef struct dw_pixel_area {
     int left, right, top, bottom; /* right and bottom lie outside it */
@@ -25,7 +26,7 @@ typedef struct dw_pixel_area {
 typedef struct dw_sighting {
     dw_solid solid;
     dw_vec eye, light;
-    dw_vec ray, ray_across, ray_down; /* through pixel (0, 0), and the steps to its neighbours */
+    dw_vec right, down, ahead; /* the camera's axes */
     dw_pixel_area body, shadow;
 } dw_sighting;
 

@@ -1,6 +1,7 @@
 #include "client/demo/scene.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 #include "common/util.h"
 
@@ -39,12 +40,14 @@ static int cell(float position) {
 /* Floorboards, with a chequered rug on them. */
 static dw_vec floor_pattern(dw_vec at) {
     float from_edge = DW_MIN(1.1F - fabsf(at.x), 0.7F - fabsf(at.z));
-    if (from_edge > 0.1F)
-        return (cell(at.x * 5) + cell(at.z * 5)) & 1 ? (dw_vec)CREAM : (dw_vec){132, 170, 196};
-    if (from_edge > 0)
-        return (dw_vec)NAVY;
+    if (from_edge > 0.1F) {
+        bool light = (cell(at.x * 5) + cell(at.z * 5)) & 1;
+        return mix((dw_vec)NAVY, light ? (dw_vec)CREAM : (dw_vec){132, 170, 196},
+                   (from_edge - 0.1F) * 100);
+    }
     unsigned board = (unsigned)cell(at.x * 7) * 2654435761U;
-    return mix((dw_vec)WOOD, (dw_vec){140, 92, 58}, (float)(board >> 29) / 8);
+    dw_vec wood = mix((dw_vec)WOOD, (dw_vec){140, 92, 58}, (float)(board >> 29) / 8);
+    return mix(wood, (dw_vec)NAVY, from_edge * 100);
 }
 
 /* The name in round lamps. */

@@ -47,7 +47,8 @@ static void run_next_job(dw_read_ahead *reader) {
 static void *work(void *argument) {
     dw_read_ahead *reader = argument;
     /* So that waking up does not push aside the thread that has a frame to send. */
-    pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        pthread_setschedparam(pthread_self(), SCHED_BATCH, &(struct sched_param){0});
     pthread_mutex_lock(&reader->lock);
     while (!reader->closing) {
         if (reader->next < reader->limit)

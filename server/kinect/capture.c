@@ -169,10 +169,12 @@ static void pump_camera(dw_capture *self) {
 
 /* One call past the end would make fakenect print to stdout. */
 static void pump_dump(dw_capture *self) {
-    if (dw_kinect_device_pump(self->device, PUMP_MS, NULL) == DW_OK &&
-        self->image_count < self->plan.replayed_images)
+    dw_status status = dw_kinect_device_pump(self->device, PUMP_MS, NULL);
+    if (status == DW_OK && self->image_count < self->plan.replayed_images)
         return;
     disconnect(self);
+    if (status != DW_OK)
+        note_outage(self, &(dw_error){status, "fakenect stopped before the end of its dump, as it does at an empty line or file; give the dump itself as the source"});
     uv_mutex_lock(&self->lock);
     self->ended = true;
     uv_mutex_unlock(&self->lock);
@@ -240,8 +242,8 @@ typedef void job(dw_capture *self);
 static job *wait_for_job(dw_capture *self) {
     while (!self->closing) {
         bool replaying = self->plan.replayed_images > 0;
-        /* One image can settle all that the pairer holds. */
-        bool room = self->count + DW_PAIRER_DEPTH + 1 <= self->plan.backlog;
+        /* One image can settle all that the pairer holds, and an outage may follow. */
+        bool room = self->count + DW_PAIRER_DEPTH + 2 <= self->plan.backlog;
         int64_t until_retry_ns = self->retry_ns - dw_clock_monotonic_ns();
         if (self->errand_open)
             return run_errand;

@@ -248,6 +248,15 @@ def test_fakenect_exports_to_a_pipe_with_nothing_else_in_it(fakenect, tmp_path):
     assert piped == frames_of(tmp_path / "dump").depth.tobytes()
 
 
+def test_the_end_of_a_dump_is_an_unplug_to_a_lasting_server(fakenect, tmp_path):
+    run("export", "demo", tmp_path / "dump", "--format", "fakenect", "--frames", 3)
+    with serving("kinect", prefix=[fakenect, tmp_path / "dump"]) as server:
+        assert_same_frames(frames_of(server.link, "--frames", 3), frames_of(tmp_path / "dump"))
+        arguments = ["measure", server.link, "--seconds", 0.1]
+        assert "whole dump" in subprocess.run(command(*arguments), capture_output=True, text=True).stderr
+        assert server.process.poll() is None
+
+
 def test_fakenect_is_not_asked_for_a_mode_that_it_lacks(fakenect, tmp_path):
     line = [fakenect, tmp_path, *command("info", "kinect", "--video", "bayer")]
     result = subprocess.run(line, capture_output=True, text=True)

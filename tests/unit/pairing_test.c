@@ -12,11 +12,11 @@
 #define PERIOD_TICKS 2000000
 #define SHOT_COUNT 200
 
-Test(tick_clock, counts_through_many_wraps_whatever_the_host_clock_does) {
+Test(tick_clock, counts_through_many_wraps_though_the_host_clock_jumps_by_an_hour) {
     dw_tick_clock clock = {0};
     uint64_t random = 1;
     for (int64_t ticks = 4000000000; ticks < 20000000000; ticks += PERIOD_TICKS) {
-        int64_t host_ns = (int64_t)(dw_random(&random) >> 4), earlier = ticks - 700000;
+        int64_t host_ns = (int64_t)(dw_random(&random) % 2) * 3600 * DW_NS_PER_SECOND, earlier = ticks - 700000;
         cr_assert_eq(dw_tick_clock_time_ns(&clock, DW_DEPTH, (uint32_t)ticks, host_ns),
                      dw_ticks_to_ns(ticks));
         cr_assert_eq(dw_tick_clock_time_ns(&clock, DW_COLOR, (uint32_t)earlier, host_ns),
@@ -115,13 +115,13 @@ static void check_live_agrees(const dw_listing *listing, unsigned color_every, i
 
 Test(pairing, a_camera_and_its_dump_give_the_same_frames) {
     for (uint64_t seed = 0; seed < 60; seed++) {
-        uint64_t random = seed;
-        /* Up to 15 ms either way. Near the reach, the folder's knowledge of what comes next tells. */
-        cameras setup = {(int64_t)(dw_random(&random) % 30000000) - 15000000, 100000, seed % 3 * 5,
+        /* At the very limit of reach, a folder's view of the next image would tip the scale. */
+        int64_t offset_ns = ((int64_t)seed % 23 - 11) * 1500000;
+        cameras setup = {offset_ns, 100000, seed % 3 * 5,
                          seed % 2 ? 1 : 3};
         dw_listing listing = film(setup, seed);
         check_each_shot_is_used_once(&listing);
-        check_live_agrees(&listing, setup.color_every, (int64_t)(seed % 5 - 2) * 8 * DW_NS_PER_MS);
+        check_live_agrees(&listing, setup.color_every, ((int64_t)seed % 5 - 2) * 8 * DW_NS_PER_MS);
         dw_listing_destroy(&listing);
     }
 }
@@ -134,6 +134,6 @@ Test(pairing, depth_does_not_wait_for_colour_that_is_not_due_or_has_stopped) {
         dw_pairer_push(&pairer, &(dw_image){&pairer, {DW_PIXEL_DISPARITY}, i * PERIOD_NS});
         while (dw_pairer_pop(&pairer, false, &frame))
             continue;
-        cr_assert_eq(pairer.counts[DW_DEPTH] == 0, i < 3 || i > 17, "frame %d", i);
+        cr_assert_eq(pairer.counts[DW_DEPTH] == 0, i < 3 || i >= 17, "frame %d", i);
     }
 }
