@@ -7,9 +7,6 @@
  * at most one waits. */
 #define MAX_WAIT_NS (25 * DW_NS_PER_MS)
 
-/* One long pause must not hold the estimate up for many frames. */
-#define MAX_SERVICE_NS (500 * DW_NS_PER_MS)
-
 /* Enough for 30 fps over half a second of round trip. */
 #define SHALLOW_FRAMES 16
 #define SHALLOW_BYTES ((size_t)8 << 20)
@@ -24,20 +21,27 @@ static int64_t service_start(const dw_flow *flow) {
     return DW_MAX(flow->frames[flow->first].sent_ns + flow->round_trip_ns, flow->last_ack_ns);
 }
 
+/* The median, which neither one long pause nor two acknowledgements in a bunch can move. */
+static int64_t usual_service(const dw_flow *flow) {
+    const int64_t *samples = flow->service_ns;
+    return DW_CLAMP(samples[2], DW_MIN(samples[0], samples[1]), DW_MAX(samples[0], samples[1]));
+}
+
 bool dw_flow_is_fresh(const dw_flow *flow, int64_t now_ns) {
     if (flow->count == 0)
         return true;
     if (!dw_flow_is_shallow(flow))
         return false;
 
-    /* An overdue frame shows that service is slower than we thought. With nothing else to go by, it
-     * is taken to be half done. */
-    int64_t done_ns = service_start(flow);
-    int64_t elapsed_ns = now_ns - done_ns;
-    int64_t service_ns = DW_MAX(flow->service_ns, flow->last_ack_ns ? elapsed_ns : 2 * elapsed_ns);
-    for (unsigned i = 0; i < flow->count; i++) {
+    /* With nothing else to go by, the oldest frame is taken to be half done. If it is well overdue,
+     * those behind it will be slow too. */
+    int64_t start_ns = service_start(flow), usual_ns = usual_service(flow);
+    int64_t oldest_ns = DW_MAX(usual_ns, (now_ns - start_ns) * (flow->last_ack_ns ? 1 : 2));
+    int64_t others_ns = DW_MAX(usual_ns, oldest_ns - MAX_WAIT_NS);
+    int64_t done_ns = start_ns + oldest_ns;
+    for (unsigned i = 1; i < flow->count; i++) {
         int64_t arrival_ns = flow->frames[slot(flow, i)].sent_ns + flow->round_trip_ns;
-        done_ns = DW_MAX(done_ns, arrival_ns) + service_ns;
+        done_ns = DW_MAX(done_ns, arrival_ns) + others_ns;
     }
     return done_ns - (now_ns + flow->round_trip_ns) <= MAX_WAIT_NS;
 }
@@ -66,8 +70,10 @@ void dw_flow_acknowledge(dw_flow *flow, uint64_t sequence, int64_t now_ns) {
 
     int64_t taken_ns = now_ns - flow->frames[slot(flow, index)].sent_ns;
     flow->round_trip_ns = DW_MIN(flow->round_trip_ns, taken_ns);
-    int64_t sample_ns = DW_CLAMP((now_ns - service_start(flow)) / (index + 1), 0, MAX_SERVICE_NS);
-    flow->service_ns = flow->last_ack_ns ? (flow->service_ns + sample_ns) / 2 : sample_ns;
+    int64_t *samples = flow->service_ns, sample_ns = (now_ns - service_start(flow)) / (index + 1);
+    samples[2] = flow->last_ack_ns ? samples[1] : sample_ns;
+    samples[1] = flow->last_ack_ns ? samples[0] : sample_ns;
+    samples[0] = sample_ns;
     flow->last_ack_ns = now_ns;
 
     for (unsigned i = 0; i <= index; i++)

@@ -12,7 +12,7 @@
 
 typedef struct dw_flow {
     int64_t round_trip_ns; /* the shortest seen */
-    int64_t service_ns;    /* what a frame takes at the slowest point, be that link or decoder */
+    int64_t service_ns[3]; /* what the last frames took at the slowest point: link or decoder */
     int64_t last_ack_ns;   /* 0 before the first */
 
     /* The frames that are sent and not acknowledged, in a ring. */
