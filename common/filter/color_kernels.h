@@ -8,6 +8,11 @@
 /* One step of a pixel is this much in floats, which keeps a reversible wavelet's rounding small. */
 #define DW_SAMPLE_UNIT 16.0F
 
+/* A Bayer image with an odd side, which no Kinect gives, is filtered as grey. */
+static inline bool dw_format_is_mosaic(const dw_format *format) {
+    return format->pixel == DW_PIXEL_BAYER && format->width % 2 == 0 && format->height % 2 == 0;
+}
+
 /* The bytes in a row of one bit for each sample. */
 static inline size_t dw_bit_row_size(size_t samples) {
     return DW_DIVIDE_UP(samples, 64) * 8;

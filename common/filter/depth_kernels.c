@@ -43,17 +43,17 @@ DW_INLINE void store_depth(const dw_depth_scale *scale, vu16 readings, const uin
     store_within(depth + x, (vu8)values, (scale->width - x) * sizeof *depth);
 }
 
-/* ---- Tiles: each is eight lanes wide ---- */
+/* ---- Tiles: each is as many lanes wide as it has rows ---- */
 
 #define SWAP_1(i, n) ((i) ^ 1)
 #define SWAP_2(i, n) ((i) ^ 2)
 #define SWAP_4(i, n) ((i) ^ 4)
 
 /* Combines the lanes of each tile, and gives the result to all of them. */
-DW_INLINE vu16 across_tile(vu16 (*combine)(vu16, vu16), vu16 values) {
+DW_INLINE vu16 across_tile(vu16 (*combine)(vu16, vu16), vu16 values, size_t side) {
     values = combine(values, DW_SHUFFLE(16, values, values, SWAP_1));
     values = combine(values, DW_SHUFFLE(16, values, values, SWAP_2));
-    return combine(values, DW_SHUFFLE(16, values, values, SWAP_4));
+    return side == 4 ? values : combine(values, DW_SHUFFLE(16, values, values, SWAP_4));
 }
 
 DW_INLINE vu16 add(vu16 a, vu16 b) {
@@ -61,7 +61,8 @@ DW_INLINE vu16 add(vu16 a, vu16 b) {
 }
 
 typedef struct tile {
-    vu16 rows[DW_TILE_SIDE], hole;
+    vu16 rows[DW_SURFACE_TILE], hole;
+    size_t side;
 } tile;
 
 /* It is empty when low > high. */
@@ -79,11 +80,11 @@ DW_INLINE vu16 is_reading_in(vu16 values, vu16 hole, range limits) {
 
 /* What lies outside the image counts as holes. */
 DW_INLINE tile load_tile(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
-                         size_t x) {
-    tile loaded = {.hole = vu16_splat(scale->hole)};
+                         size_t x, size_t side) {
+    tile loaded = {.hole = vu16_splat(scale->hole), .side = side};
     vi16 inside = (vu16){DW_EACH_16(DW_LANE_INDEX)} < (uint16_t)DW_MIN(scale->width - x, WORDS);
     DW_UNROLLED
-    for (size_t y = 0; y < DW_TILE_SIDE; y++)
+    for (size_t y = 0; y < side; y++)
         loaded.rows[y] = y < row_count
                              ? DW_SELECT(inside, vu16_load(rows + y * scale->width + x), loaded.hole)
                              : loaded.hole;
@@ -93,20 +94,20 @@ DW_INLINE tile load_tile(const dw_depth_scale *scale, const uint16_t *rows, unsi
 DW_INLINE range range_within(const tile *tiles, range limits) {
     range found = {vu16_splat(UINT16_MAX), vu16_splat(0)};
     DW_UNROLLED
-    for (size_t y = 0; y < DW_TILE_SIDE; y++) {
+    for (size_t y = 0; y < tiles->side; y++) {
         vu16 counts = is_reading_in(tiles->rows[y], tiles->hole, limits);
         found.low = vu16_min(found.low, tiles->rows[y] | ~counts);
         found.high = vu16_max(found.high, tiles->rows[y] & counts);
     }
-    return (range){across_tile(vu16_min, found.low), across_tile(vu16_max, found.high)};
+    return (range){across_tile(vu16_min, found.low, tiles->side), across_tile(vu16_max, found.high, tiles->side)};
 }
 
 DW_INLINE vu16 count_within(const tile *tiles, range limits) {
     vu16 count = {0};
     DW_UNROLLED
-    for (size_t y = 0; y < DW_TILE_SIDE; y++)
+    for (size_t y = 0; y < tiles->side; y++)
         count -= is_reading_in(tiles->rows[y], tiles->hole, limits);
-    return across_tile(add, count);
+    return across_tile(add, count, tiles->side);
 }
 
 DW_INLINE range load_range(dw_tile_row tiles, size_t x) {
@@ -123,7 +124,7 @@ DW_INLINE void update_range(dw_tile_row tiles, size_t x, range found) {
 static void find_ranges(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
                         dw_tile_row tiles) {
     for (size_t x = 0; x < scale->width; x += WORDS) {
-        tile loaded = load_tile(scale, rows, row_count, x);
+        tile loaded = load_tile(scale, rows, row_count, x, DW_RANGE_TILE);
         update_range(tiles, x, range_within(&loaded, everything()));
     }
 }
@@ -131,7 +132,7 @@ static void find_ranges(const dw_depth_scale *scale, const uint16_t *rows, unsig
 static void find_surfaces(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
                           dw_tile_row tiles) {
     for (size_t x = 0; x < scale->width; x += WORDS) {
-        tile loaded = load_tile(scale, rows, row_count, x);
+        tile loaded = load_tile(scale, rows, row_count, x, DW_SURFACE_TILE);
         range all = range_within(&loaded, everything());
         vu16 span = all.high - all.low;
         range near = {all.low, all.low + vu16_min(span, reach(scale, SURFACE_STEPS, all.low))};

@@ -4,7 +4,9 @@
 
 #include "common/filter/color_kernels.h"
 
-#define DW_TILE_SIDE 8
+/* The sides of the tiles in which a transform follows one surface, and the dither spans one range. */
+#define DW_SURFACE_TILE 8
+#define DW_RANGE_TILE 4
 
 /* How a format's values relate to the sensor's steps. */
 typedef struct dw_depth_scale {
@@ -37,7 +39,7 @@ typedef struct dw_tile_row {
 } dw_tile_row;
 
 typedef struct dw_depth_kernels {
-    /* Both take up to DW_TILE_SIDE rows, and leave the range of a tile with no readings as it is.
+    /* Both take up to a tile's rows, and leave the range of a tile with no readings as it is.
      * The first gives the range of all readings; the second that of the surface with the most. */
     void (*find_ranges)(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
                         dw_tile_row tiles);

@@ -4,13 +4,15 @@
  * own, from its nearest reading to its furthest. Diffusing to many even levels is the same as
  * diffusing the fraction above the level below to one bit, and that is how depth is done. */
 #include "common/error.h"
-#include "common/filter/transform_stage.h"
+#include "common/filter/depth_tiles.h"
+#include "common/filter/stage.h"
 #include "common/image.h"
 #include "common/transform/diffusion.h"
 
 enum { BITS, TOLERANCE };
 
-#define SLICE_ROWS DW_TILE_SIDE
+#define TILE DW_RANGE_TILE
+#define SLICE_ROWS 32
 
 /* Rows that a thread may have read and not yet written. */
 #define OPEN_ROWS DW_DIFFUSION_MAX_ROWS
@@ -76,7 +78,7 @@ static size_t plane_at(const dither_stage *stage, size_t y, unsigned bit) {
     return planes_at(stage, y) + bit * dw_bit_row_size(stage->row_samples);
 }
 
-/* A row of tiles is the low end of each range, then the span of each. */
+/* A row of tiles is four runs of bytes: low and high of each range's start, then of its span. */
 static size_t ranges_at(const dither_stage *stage, size_t tile_row) {
     return planes_at(stage, stage->shape.height) + 4 * tile_row * stage->tiles.across;
 }
@@ -88,12 +90,24 @@ static uint16_t *level_row(const dither_stage *stage, unsigned thread, unsigned 
 static void carry_ranges(const job *work, uint32_t y, const uint16_t *rows) {
     const dither_stage *stage = work->stage;
     dw_tile_row tiles = dw_depth_tiles_at(&stage->tiles, y);
-    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, DW_TILE_SIDE),
+    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, TILE),
                               tiles);
-    uint16_t *words = (uint16_t *)(work->output + ranges_at(stage, y / DW_TILE_SIDE));
+    uint8_t *restrict bytes = work->output + ranges_at(stage, y / TILE);
     for (size_t tile = 0, across = stage->tiles.across; tile < across; tile++) {
-        words[tile] = tiles.low[tile * DW_TILE_SIDE];
-        words[across + tile] = tiles.high[tile * DW_TILE_SIDE] - words[tile];
+        uint16_t start = tiles.low[tile * TILE], span = tiles.high[tile * TILE] - start;
+        bytes[tile] = start;
+        bytes[across + tile] = start >> 8;
+        bytes[2 * across + tile] = span;
+        bytes[3 * across + tile] = span >> 8;
+    }
+}
+
+static void restore_ranges(const job *work, uint32_t y, dw_tile_row tiles) {
+    const uint8_t *restrict bytes = work->input + ranges_at(work->stage, y / TILE);
+    for (size_t tile = 0, across = work->stage->tiles.across; tile < across; tile++) {
+        uint16_t start = bytes[tile] | bytes[across + tile] << 8;
+        uint16_t span = bytes[2 * across + tile] | bytes[3 * across + tile] << 8;
+        dw_tile_set(tiles, TILE, tile, start, start + span);
     }
 }
 
@@ -101,7 +115,7 @@ static void read_depth(void *context, uint32_t y, uint8_t *fractions, unsigned t
     const job *work = context;
     const dither_stage *stage = work->stage;
     const uint16_t *row = (const uint16_t *)work->input + y * stage->row_samples;
-    if (y % DW_TILE_SIDE == 0)
+    if (y % TILE == 0)
         carry_ranges(work, y, row);
     stage->depth->mark_holes(&stage->scale, row, work->output + plane_at(stage, y, stage->bits));
     stage->depth->to_levels(&stage->scale, row, dw_depth_tiles_at(&stage->tiles, y),
@@ -125,14 +139,12 @@ static void unpack_depth(void *context, unsigned slice, unsigned thread) {
     const job *work = context;
     const dither_stage *stage = work->stage;
     dw_tile_row tiles = {level_row(stage, thread, 0), level_row(stage, thread, 1)};
-    const uint16_t *words = (const uint16_t *)(work->input + ranges_at(stage, slice));
-    for (size_t tile = 0, across = stage->tiles.across; tile < across; tile++)
-        dw_tile_set(tiles, tile, words[tile], words[tile] + words[across + tile]);
-
     size_t count = stage->row_samples;
     unsigned low_bits = DW_MIN(stage->bits, 8);
     uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS), *high = low + stage->level_stride;
     for (size_t y = slice * SLICE_ROWS; y < slice_end(stage, slice); y++) {
+        if (y % TILE == 0)
+            restore_ranges(work, y, tiles);
         stage->color->unpack(work->input + plane_at(stage, y, 0), count, low_bits, low);
         stage->color->unpack(work->input + plane_at(stage, y, low_bits), count,
                              stage->bits - low_bits, high);
@@ -167,17 +179,16 @@ static void inverse(void *state, const void *carried, void *pixels) {
 /* A mosaic is two channels, with each pair of its rows laid end to end: then every sample has its
  * own colour to the left and above. */
 static dw_diffusion_shape shape_of(const dw_format *format, unsigned bits) {
-    dw_planes planes = dw_transform_planes(format);
-    if (planes.count == 4)
-        return (dw_diffusion_shape){format->width, planes.height, 2, bits};
-    return (dw_diffusion_shape){planes.width, planes.height, planes.count,
+    if (dw_format_is_mosaic(format))
+        return (dw_diffusion_shape){format->width, format->height / 2, 2, bits};
+    return (dw_diffusion_shape){format->width, format->height, dw_pixel_channels(format->pixel),
                                 dw_pixel_is_depth(format->pixel) ? 1 : bits};
 }
 
 static bool prepare_depth(dither_stage *stage, const dw_stage_setup *setup) {
     stage->depth = DW_KERNELS(dw_depth);
     stage->scale = dw_depth_scale_for(&setup->format, setup->values[TOLERANCE]);
-    stage->tiles = dw_depth_tiles_create(&setup->format);
+    stage->tiles = dw_depth_tiles_create(&setup->format, TILE);
     stage->level_stride = DW_ROUND_UP(stage->row_samples, 64) + 64;
     stage->levels = dw_scratch_create(dw_workers_count(setup->workers) * (OPEN_ROWS + 1) *
                                       stage->level_stride * sizeof *stage->levels);

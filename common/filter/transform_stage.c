@@ -2,6 +2,8 @@
 
 #include "common/image.h"
 
+#define TILE DW_SURFACE_TILE
+
 /* The quantiser's step at quality 50. On depth a coarser one costs more in patches than it saves. */
 #define COLOR_STEP 24.0F
 #define DEPTH_STEP_PER_TOLERANCE 4.0F
@@ -16,12 +18,8 @@ typedef struct job {
 
 /* ---- Colour ---- */
 
-static bool is_mosaic(const dw_format *format) {
-    return format->pixel == DW_PIXEL_BAYER && format->width % 2 == 0 && format->height % 2 == 0;
-}
-
 dw_planes dw_transform_planes(const dw_format *format) {
-    if (is_mosaic(format))
+    if (dw_format_is_mosaic(format))
         return (dw_planes){format->width / 2, format->height / 2, 4};
     return (dw_planes){format->width, format->height, dw_pixel_channels(format->pixel)};
 }
@@ -78,13 +76,13 @@ static const uint16_t *depth_row(const job *work, uint32_t y) {
 /* Any values will do under holes, and the cheapest are those nearby. */
 static void fill_empty_tiles(dw_tile_row row, size_t count) {
     size_t first = 0;
-    while (first < count && row.low[first * DW_TILE_SIDE] > row.high[first * DW_TILE_SIDE])
+    while (first < count && row.low[first * TILE] > row.high[first * TILE])
         first++;
-    uint16_t nearby = first < count ? row.low[first * DW_TILE_SIDE] : 0;
+    uint16_t nearby = first < count ? row.low[first * TILE] : 0;
     for (size_t tile = 0; tile < count; tile++) {
-        if (row.low[tile * DW_TILE_SIDE] > row.high[tile * DW_TILE_SIDE])
-            dw_tile_set(row, tile, nearby, nearby);
-        nearby = row.low[tile * DW_TILE_SIDE];
+        if (row.low[tile * TILE] > row.high[tile * TILE])
+            dw_tile_set(row, TILE, tile, nearby, nearby);
+        nearby = row.low[tile * TILE];
     }
 }
 
@@ -93,12 +91,12 @@ static void find_surfaces(void *context, unsigned index, unsigned thread) {
     (void)thread;
     const job *work = context;
     const dw_transform_stage *stage = work->stage;
-    uint32_t y = index * DW_TILE_SIDE;
+    uint32_t y = index * TILE;
     dw_tile_row row = dw_depth_tiles_at(&stage->tiles, y);
     for (size_t tile = 0; !work->previous && tile < stage->tiles.across; tile++)
-        dw_tile_set(row, tile, UINT16_MAX, 0);
+        dw_tile_set(row, TILE, tile, UINT16_MAX, 0);
     stage->depth->find_surfaces(&stage->scale, depth_row(work, y),
-                                DW_MIN(stage->format.height - y, DW_TILE_SIDE), row);
+                                DW_MIN(stage->format.height - y, TILE), row);
     if (!work->previous)
         fill_empty_tiles(row, stage->tiles.across);
 }
@@ -180,7 +178,7 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
     if (depth) {
         stage->depth = DW_KERNELS(dw_depth);
         stage->scale = dw_depth_scale_for(&setup->format, tolerance);
-        stage->tiles = dw_depth_tiles_create(&setup->format);
+        stage->tiles = dw_depth_tiles_create(&setup->format, TILE);
         stage->carried.width = DW_ROUND_UP(setup->format.width, 8);
         stage->carried.height =
             DW_DIVIDE_UP(holes_at(stage, setup->format.height), stage->carried.width);

@@ -23,6 +23,8 @@ dw_wavelet *dw_wavelet_create(dw_wavelet_family family, unsigned levels, const d
                               dw_workers *workers);
 void dw_wavelet_destroy(dw_wavelet *wavelet);
 
+const dw_planes *dw_wavelet_planes(const dw_wavelet *wavelet);
+
 /* A side of the approximation that is left after so many levels. */
 static inline uint32_t dw_wavelet_side(uint32_t side, unsigned levels) {
     return DW_DIVIDE_UP(side, 1U << levels);
@@ -44,3 +46,8 @@ void dw_wavelet_analyse(dw_wavelet *wavelet, dw_row_reader *read, void *read_con
                         dw_band_writer *write, void *write_context);
 void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read_context,
                            dw_row_writer *write, void *write_context);
+
+/* The same for one plane in memory, with coefficients of the same size and 16 floats of slack. They
+ * are multiplied by their gains if `scaled`. */
+void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients, bool scaled);
+void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples, bool scaled);

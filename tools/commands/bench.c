@@ -5,6 +5,7 @@
 #include "common/util.h"
 #include "tools/bench/clip.h"
 #include "tools/bench/sections.h"
+#include "tools/bench/transforms.h"
 #include "tools/cli/source_options.h"
 
 #define ALL_SECTIONS "codecs,memory,socket,transforms"
@@ -47,6 +48,8 @@ static dw_status run_sections(const bench_plan *plan, const dw_choice *choice, d
         DW_TRY(bench_memory(plan, error));
     if (bench_list_has(wanted, "socket"))
         DW_TRY(bench_socket(plan, error));
+    if (bench_list_has(wanted, "transforms"))
+        DW_TRY(bench_transforms(plan, error));
     return bench_report_finish(plan->report, error);
 }
 
