@@ -11,7 +11,7 @@ const file = readFileSync(process.argv[2]);
 const stream = new McapStreamReader({ validateCrcs: true });
 stream.append(file);
 let streamed = 0;
-for (let record; (record = stream.nextRecord()); ) streamed += record.type === "Message";
+for (let record; (record = stream.nextRecord());) streamed += record.type === "Message";
 
 const indexed = await McapIndexedReader.Initialize({
   readable: {

@@ -1,0 +1,23 @@
+#include "client/web/assets.h"
+
+#include "client/web/files.h"
+
+#define ASSET(path, content_type, array)                                                           \
+    { path, content_type, (const unsigned char *)(array), sizeof(array) - 1 }
+#define SCRIPT(name) ASSET("/" #name ".js", "text/javascript; charset=utf-8", name##_js)
+
+const dw_web_asset dw_web_assets[] = {
+    ASSET("/", "text/html; charset=utf-8", index_html),
+    ASSET("/page.css", "text/css; charset=utf-8", page_css),
+    ASSET("/icon.svg", "image/svg+xml", icon_svg),
+    ASSET("/depthwire.wasm", "application/wasm", depthwire_wasm),
+    SCRIPT(color),
+    SCRIPT(connection),
+    SCRIPT(gpu),
+    SCRIPT(input),
+    SCRIPT(labels),
+    SCRIPT(page),
+    SCRIPT(wasm),
+    SCRIPT(worker),
+    {NULL},
+};

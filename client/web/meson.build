@@ -1,0 +1,78 @@
+# The browser viewer. `web_assets` stays empty if WebAssembly cannot be built here.
+clang = find_program('clang', required: get_option('web'), native: true)
+wasm_target = ['--target=wasm32-wasi', '--sysroot=/usr', '-msimd128', '-mbulk-memory', '-msign-ext',
+               '-mnontrapping-fptoint']
+wasm_link = wasm_target + ['-mexec-model=reactor', '-Wl,--strip-all']
+if not clang.found() or get_option('web').disabled()
+  subdir_done()
+endif
+if run_command(clang, wasm_link, '-include', 'stdio.h', '-x', 'c', '/dev/null',
+               '-o', meson.current_build_dir() / 'probe.wasm', check: false).returncode() != 0
+  problem = 'the browser viewer needs lld, wasi-libc and libclang-rt-dev-wasm32'
+  assert(not get_option('web').enabled(), problem)
+  warning(problem)
+  subdir_done()
+endif
+
+root = meson.project_source_root()
+wasm_compile = wasm_target + [
+  '-std=c11', '-Wall', '-D_GNU_SOURCE', '-DDW_ISA=wasm', '-DDW_ISA_WASM', '-ffp-contract=off',
+  '-I' + meson.current_source_dir() / 'wasm', '-I' + root, '-I' + root / 'include',
+  '-I' + meson.project_build_root(), '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
+]
+to_wasm = generator(clang, arguments: wasm_compile + '@EXTRA_ARGS@', output: '@BASENAME@.o',
+                    depfile: '@BASENAME@.d', depends: scene_shaders)
+
+# All of common/, but for what wasm/ replaces and what the page's profiles do not use. What touches
+# every pixel is built for speed, and the rest for size.
+wasm_fast = files('wasm/platform.c')
+wasm_small = files('wasm/codecs.c')
+foreach source : common_sources + kernel_sources
+  replaced = fs.stem(source) in ['clock', 'cpu', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib']
+  filter = source.startswith('filter/')
+  if replaced or (filter and not (source.contains('chain') or source.contains('median')))
+    continue
+  elif source.startswith('codec/native/') or (source in kernel_sources and not filter)
+    wasm_fast += files(root / 'common' / source)
+  else
+    wasm_small += files(root / 'common' / source)
+  endif
+endforeach
+foreach name : ['fields', 'message', 'parser', 'receiver', 'stream_messages']
+  wasm_small += files(root / 'proto' / name + '.c')
+endforeach
+wasm_decoders = [
+  to_wasm.process(wasm_fast, extra_args: '-O3', preserve_path_from: root),
+  to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
+]
+wasm_viewer = to_wasm.process(
+  scene_sources, files('wasm/page.c', 'wasm/stream.c', '../../proto/control.c', '../../proto/conversation.c'),
+  extra_args: '-Os', preserve_path_from: root,
+)
+
+wasm_exports = []
+foreach name : [
+  'malloc', 'free', 'dw_action_do', 'dw_viewer_end', 'dw_viewer_notice',
+  'dw_input_key', 'dw_input_leave', 'dw_input_move', 'dw_input_press', 'dw_input_release',
+  'dw_input_wheel',
+  'page_begin_picture', 'page_create', 'page_draw', 'page_image_room', 'page_show_picture',
+  'stream_acknowledge', 'stream_begin', 'stream_choose', 'stream_feed', 'stream_may_retry',
+  'stream_ping', 'stream_problem', 'stream_prove', 'stream_tilt',
+]
+  wasm_exports += '-Wl,--export=' + name
+endforeach
+
+# With the stack first in memory, an overflow traps.
+wasm_link += ['-Wl,--stack-first', '-Wl,-z,stack-size=1048576',
+              '-Wl,--allow-undefined-file=' + meson.current_source_dir() / 'wasm/imports.txt']
+wasm = custom_target(
+  output: 'depthwire.wasm', input: [wasm_decoders, wasm_viewer], depend_files: 'wasm/imports.txt',
+  command: [clang, wasm_link, wasm_exports, '@INPUT@', '-o', '@OUTPUT@'],
+)
+
+web_assets = files('assets.c') + [custom_target(
+  output: 'files.h',
+  input: [wasm, 'color.js', 'connection.js', 'gpu.js', 'icon.svg', 'index.html', 'input.js',
+          'labels.js', 'page.css', 'page.js', 'wasm.js', 'worker.js'],
+  command: [embed, '@OUTPUT@', '@INPUT@'],
+)]

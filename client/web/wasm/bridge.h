@@ -1,0 +1,59 @@
+/* The calls between JavaScript and C, beyond scene/shell.h and scene/input.h.
+ *
+ * One module runs twice: in a worker, where it holds the connection (stream_), and in the page,
+ * where it draws (page_). A dw_picture and a dw_wish cross between the two as their bytes. What C
+ * calls (js_) is listed in imports.txt, and what JavaScript calls, in meson.build. */
+#pragma once
+
+#include "client/viewer/scene/viewer.h"
+#include "proto/control.h"
+
+/* ---- Both ---- */
+
+double js_monotonic_ms(void);
+double js_unix_ms(void);
+
+/* ---- The worker ---- */
+
+/* For each new connection. A wish from stream_choose holds for later ones too. */
+void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]);
+/* Takes bytes from the socket. Unless it gives DW_OK, the connection is over. */
+dw_status stream_feed(const uint8_t *bytes, size_t size);
+/* After that: why, and whether another try may help. */
+const char *stream_problem(void);
+bool stream_may_retry(void);
+
+void stream_prove(const uint8_t mac[DW_MAC_SIZE]);
+void stream_acknowledge(uint64_t sequence);
+void stream_ping(void);
+void stream_choose(const dw_wish *wish);
+void stream_tilt(double degrees);
+
+void js_send(const uint8_t *bytes, size_t size);
+/* Leads, sooner or later, to stream_prove. */
+void js_sign(const void *transcript, size_t size);
+void js_notice(dw_notice notice, const char *message);
+/* Each starts on the colour of the next js_picture. */
+void js_decode_jpeg(const uint8_t *packet, size_t size);
+void js_decode_vp8(const uint8_t *packet, size_t size, bool key);
+/* An image's size is 0 if it is absent, or the browser has it. */
+void js_picture(uint64_t sequence, const dw_picture *picture, size_t size, const void *depth,
+                size_t depth_size, const void *color, size_t color_size);
+
+/* ---- The page ---- */
+
+dw_viewer *page_create(bool decodes_vp8);
+
+/* A picture comes in three steps: its own bytes, room for each image that has some, then showing,
+ * which is as dw_viewer_show. There is no room (NULL) when memory runs out. */
+void page_begin_picture(const dw_picture *picture);
+void *page_image_room(dw_stream stream);
+bool page_show_picture(void);
+
+/* As dw_viewer_draw, but it also hands over each label and then the title. */
+int page_draw(float width, float height, float density);
+
+void js_label(float x, float y, float width, float height, float inset, float size, bool bold,
+              uint32_t color, int action, bool lit, const char *name, const char *text);
+void js_title(const char *title);
+void js_choose(const dw_wish *wish, size_t size);

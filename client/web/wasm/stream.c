@@ -1,0 +1,123 @@
+/* The worker's half: from the bytes of a socket to pictures. */
+#include "client/web/wasm/bridge.h"
+#include "common/clock.h"
+#include "common/codec/codec.h"
+#include "common/error.h"
+#include "proto/conversation.h"
+#include "proto/parser.h"
+#include "proto/receiver.h"
+
+static void send_bytes(void *user, const uint8_t *bytes, size_t size) {
+    (void)user;
+    js_send(bytes, size);
+}
+
+/* Naming a profile keeps an operator's choice, which the page might not decode, from applying. */
+static dw_conversation conversation = {
+    .send = send_bytes,
+    .request = {.streams = DW_ALL_STREAMS, .wish.profile = "live"},
+};
+static dw_parser parser;
+static dw_receiver *receiver;
+static dw_picture_maker maker;
+static dw_error problem;
+
+void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]) {
+    dw_parser_reset(&parser);
+    dw_receiver_destroy(receiver);
+    receiver = NULL;
+    maker.jumped = true;
+    dw_conversation_begin(&conversation, nonce, NULL);
+}
+
+static bool browser_decodes(const dw_stream_info *stream) {
+    const dw_codec_type *codec;
+    dw_setting setting;
+    return dw_codec_parse(stream->pipeline.codec, &codec, &setting, NULL) == DW_OK && codec->lossy;
+}
+
+static size_t size_of(const dw_image *image) {
+    return image->pixels ? dw_format_size(&image->format) : 0;
+}
+
+static dw_status take_stream(const dw_message *message) {
+    dw_frame frame;
+    DW_TRY(dw_receiver_take(receiver, message, &frame, &problem));
+    parser.limit = dw_receiver_payload_limit(receiver);
+    if (!dw_frame_streams(&frame))
+        return DW_OK;
+
+    const dw_description *description = dw_receiver_description(receiver);
+    frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
+    dw_status status = dw_picture_make(&maker, description, &frame, &problem);
+    dw_frame_release(&frame);
+    DW_TRY(status);
+
+    const dw_picture *picture = &maker.latest;
+    const dw_image *depth = &picture->images[DW_DEPTH], *color = &picture->images[DW_COLOR];
+    js_picture(picture->sequence, picture, sizeof *picture, depth->pixels, size_of(depth),
+               color->pixels, browser_decodes(&description->streams[DW_COLOR]) ? 0 : size_of(color));
+    return DW_OK;
+}
+
+static dw_status take(const dw_message *message) {
+    dw_event event;
+    DW_TRY(dw_conversation_take(&conversation, message, dw_clock_unix_ns(), &event, &problem));
+    if (event == DW_EVENT_CHALLENGE)
+        js_sign(&conversation.transcript, sizeof conversation.transcript);
+    else if (event == DW_EVENT_WELCOME)
+        dw_conversation_start(&conversation);
+    else if (event == DW_EVENT_NOTICE)
+        js_notice(conversation.notice.code, conversation.notice.text);
+    return event == DW_EVENT_STREAM ? take_stream(message) : DW_OK;
+}
+
+static dw_status prepare(void) {
+    static dw_pool *pool;
+    if (!pool && !(pool = dw_pool_create()))
+        return dw_fail_memory(&problem);
+    dw_parser_init(&parser, pool, DW_MAX_CONTROL_PAYLOAD);
+    return dw_receiver_create(DW_ALL_STREAMS, NULL, &receiver, &problem);
+}
+
+dw_status stream_feed(const uint8_t *bytes, size_t size) {
+    if (!receiver)
+        DW_TRY(prepare());
+    while (size) {
+        dw_message message;
+        DW_TRY(dw_parser_feed(&parser, &bytes, &size, &message, &problem));
+        dw_status status = message.buffer ? take(&message) : DW_OK;
+        dw_buffer_release(message.buffer);
+        DW_TRY(status);
+    }
+    return DW_OK;
+}
+
+const char *stream_problem(void) {
+    return problem.message;
+}
+
+bool stream_may_retry(void) {
+    return problem.status == DW_ERROR_NETWORK || problem.status == DW_ERROR_LIMIT;
+}
+
+void stream_prove(const uint8_t mac[DW_MAC_SIZE]) {
+    dw_conversation_prove(&conversation, mac, dw_clock_unix_ns());
+}
+
+void stream_acknowledge(uint64_t sequence) {
+    dw_conversation_acknowledge(&conversation, sequence);
+}
+
+void stream_ping(void) {
+    dw_conversation_ping(&conversation, dw_clock_unix_ns());
+}
+
+void stream_choose(const dw_wish *wish) {
+    dw_choice choice = dw_wish_choice(wish);
+    dw_conversation_choose(&conversation, &choice, NULL);
+}
+
+void stream_tilt(double degrees) {
+    dw_conversation_tilt(&conversation, degrees);
+}
