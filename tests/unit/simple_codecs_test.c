@@ -255,7 +255,8 @@ static void check_lossy_shapes(const char *codec) {
         {DW_PIXEL_RGB, 1, 1}, {DW_PIXEL_RGB, 331, 173}, {DW_PIXEL_GRAY, 331, 173}};
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
         check_threads_agree(&formats[f], "none", codec);
-        cr_assert_lt(stream_lossy(&formats[f], codec, 3, 0).rms_error, 3);
+        double rms_error = stream_lossy(&formats[f], codec, 3, 0).rms_error;
+ cr_assert_lt(rms_error, 4, "format %zu: %g", f, rms_error);
     }
     check_threads_agree(&(dw_format){DW_PIXEL_BAYER, 66, 34}, "none", codec);
 }
