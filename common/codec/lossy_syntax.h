@@ -19,7 +19,7 @@ enum { DW_VP8_BITRATE, DW_VP8_QUALITY, DW_VP8_SPEED };
 #define DW_VP8_SYNTAX                                                                              \
     {                                                                                              \
         "vp8", "lossy colour video, for slow links", {                                             \
-            {"bitrate", "kbit/s to aim for; 0 is 0.2 bits a pixel", 0, 0, 1e6},                    \
+            {"bitrate", "kbit/s to aim for; 0 is 0.17 bits a pixel", 0, 0, 1e6},                    \
             {"quality", "no bits are spent to do better than this", 95, 1, 100},                   \
             {"speed", "higher is faster and worse", 8, 1, 16},                                     \
         }                                                                                          \

@@ -13,7 +13,7 @@
 #include "common/error.h"
 #include "common/util.h"
 
-#define DEFAULT_BITS_PER_PIXEL 0.2
+#define DEFAULT_BITS_PER_PIXEL 0.17
 #define LEAST_DEFAULT_KILOBITS 100
 #define COARSEST_QUANTIZER 63
 #define TICKS_PER_SECOND 90000

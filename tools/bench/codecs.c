@@ -17,9 +17,9 @@ typedef struct usual_rows {
 static const usual_rows usual[DW_STREAM_COUNT][7] = {
     [DW_DEPTH] = {{"none"},
                   {"median:radius=1", "rle,lz4,zlib,native"},
-                  {"median:radius=3", "rle,lz4,zlib,native"}, {"dct", "lz4,native"}, {"dwt", "lz4,native"}, {"dither", "lz4,native"}},
+                  {"median:radius=3", "rle,lz4,zlib,native"}, {"dct:quality=50", "lz4,native"}, {"dwt:quality=50", "lz4,native"}, {"dither", "lz4,native"}},
     [DW_COLOR] = {{"none"},
-                  {"median:radius=7", "rle,lz4,native"}, {"dct", "lz4,native"}, {"dwt", "lz4,native"}, {"dither", "lz4,native"}},
+                  {"median:radius=7", "rle,lz4,native"}, {"dct:quality=50", "lz4,native"}, {"dwt:quality=50", "lz4,native"}, {"dither", "lz4,native"}},
 };
 
 static bool codes(const dw_syntax *codec, const bench_clip *clip) {

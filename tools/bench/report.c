@@ -78,12 +78,12 @@ static double megabytes_a_second(const bench_row *row) {
 
 static void print_row(bench_report *report, const bench_row *row) {
     if (report->title) {
-        printf("%s%s (%s)\n%-6s %-24s %-16s %7s %8s %10s %10s %11s\n", report->count ? "\n" : "",
+        printf("%s%s (%s)\n%-6s %-29s %-16s %7s %8s %10s %10s %11s\n", report->count ? "\n" : "",
                report->title, dw_cpu_name(dw_cpu_level()), "stream", "filter", "codec", "threads",
                "ratio", "encode ms", "decode ms", "encode MB/s");
         report->title = NULL;
     }
-    printf("%-6s %-24s %-16s %7u", row->stream, row->filter, row->codec, row->threads);
+    printf("%-6s %-29s %-16s %7u", row->stream, row->filter, row->codec, row->threads);
     print_number(row->ratio, 8, 2);
     print_number(row->encode_ms, 10, 3);
     print_number(row->decode_ms, 10, 3);
