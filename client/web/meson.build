@@ -29,7 +29,7 @@ wasm_fast = files('wasm/platform.c')
 wasm_small = files('wasm/codecs.c')
 foreach source : common_sources + kernel_sources
   replaced = fs.stem(source) in ['clock', 'cpu', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib']
-  filter = source.startswith('filter/')
+  filter = source.startswith('filter/') or source.startswith('transform/')
   if replaced or (filter and not (source.contains('chain') or source.contains('median')))
     continue
   elif source.startswith('codec/native/') or (source in kernel_sources and not filter)

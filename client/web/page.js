@@ -156,6 +156,6 @@ async function main() {
 window.onhashchange = () => location.reload();
 canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
-worker.onerror = (event) => giveUp(event.message ?? "its worker did not load");
+worker.addEventListener("error", (event) => giveUp(event.message ?? "its worker did not load"));
 window.addEventListener("error", (event) => giveUp(event.error ?? event.message));
 main().catch(giveUp);

@@ -10,9 +10,9 @@
 #include "common/util.h"
 
 /* The first view is from a little aside and above, where it is plain that the picture has depth. */
-#define HOME_YAW 0.35F
-#define HOME_PITCH 0.2F
-#define HOME_DISTANCE 1.12F
+#define HOME_YAW 0.26F
+#define HOME_PITCH 0.13F
+#define HOME_DISTANCE 1.04F
 
 #define ZOOM_STEP 1.25F
 #define CLIP_STEP 0.025F /* of the scale */
@@ -65,9 +65,12 @@ bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
 
 /* ---- The view ---- */
 
+/* The eye circles a point between the most readings and the middle of their span. */
 static void look_from(dw_viewer *viewer, float yaw, float pitch, float distance) {
-    float middle = viewer->picture.middle > 0 ? viewer->picture.middle : 1;
-    dw_orbit_go(&viewer->orbit, (dw_pose){{0, 0, middle}, middle * distance, yaw, pitch});
+    const dw_picture *picture = &viewer->picture;
+    float pivot = sqrtf(picture->middle * sqrtf(picture->bulk.near * picture->bulk.far));
+    pivot = pivot > 0 ? pivot : 1;
+    dw_orbit_go(&viewer->orbit, (dw_pose){{0, 0, pivot}, pivot * distance, yaw, pitch});
 }
 
 static void reset(dw_viewer *viewer) {

@@ -42,7 +42,9 @@ typedef struct bar {
 
 static float button_width(const button *each) {
     float padding = each->action ? 2 * BUTTON_PADDING : 0;
-    return DW_MAX(dw_sketch_width(each->text, DW_STYLE_TEXT) + padding, LEAST_BUTTON);
+    /* "Play" takes the room of "Pause", so that its neighbours stay under the cursor. */
+    const char *text = each->action == DW_ACTION_PAUSE ? "Pause" : each->text;
+    return DW_MAX(dw_sketch_width(text, DW_STYLE_TEXT) + padding, LEAST_BUTTON);
 }
 
 static item *add_gauge(bar *row, void (*gauge)(dw_viewer *, dw_rect), float width, float stretch) {
@@ -159,10 +161,8 @@ static void fill_bottom(const dw_viewer *viewer, bar *bottom) {
     button pause = {DW_ACTION_PAUSE, viewer->paused ? "Play" : "Pause"};
     bool has_timeline = source->seekable && source->frame_count;
     if (has_timeline) {
-        ADD_GROUP(viewer, bottom, {DW_ACTION_STEP_BACK, "‹", "Step back"}, pause,
-                  {DW_ACTION_STEP, "›", "Step"});
-        /* The same width for either word, so that the buttons stay under the cursor. */
-        bottom->items[0].width = 132;
+        ADD_GROUP(viewer, bottom, {DW_ACTION_STEP_BACK, "−1", "Step back"}, pause,
+                  {DW_ACTION_STEP, "+1", "Step"});
         add_gauge(bottom, dw_gauge_timeline, 200, 1)->ends_row = true;
     }
     if (dw_picture_has(&viewer->picture, DW_DEPTH))

@@ -8,7 +8,7 @@
 #include "client/viewer/scene/stage.h"
 #include "common/util.h"
 
-#define CARD_COLOR 0x1b1f29f8U
+#define CARD_COLOR 0x14171ef8U
 #define CARD_PADDING 20.0F
 #define CARD_WIDTH 440.0F
 #define MAX_DETAIL_LINES 8

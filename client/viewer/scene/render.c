@@ -86,6 +86,7 @@ static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
     unsigned stride = 1, most = viewer->surface ? MAX_CELLS : MAX_POINTS;
     while ((depth->width / stride) * (depth->height / stride) > most)
         stride++;
+    stride += viewer->gliding ? (unsigned)viewer->thinning : 0;
     unsigned columns = (depth->width - 1) / stride, rows = (depth->height - 1) / stride;
     values->stride = (int32_t)stride;
     values->columns = (int32_t)columns + !viewer->surface;
@@ -96,7 +97,8 @@ static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
 }
 
 void dw_render_picture(const dw_viewer *viewer, float density) {
-    dw_gpu_clear(0.043F, 0.051F, 0.071F);
+    /* Light enough for black clothes to show against it. */
+    dw_gpu_clear(0.157F, 0.173F, 0.208F);
     uniforms values = common_uniforms(viewer, density);
     if (dw_stage_display(viewer) == DW_DISPLAY_3D)
         draw_cloud(viewer, &values);

@@ -42,7 +42,7 @@ typedef struct dw_sketch {
     unsigned shape_count, label_count;
 } dw_sketch;
 
-#define DW_PANEL_COLOR 0x14171ee8U
+#define DW_PANEL_COLOR 0x14171effU
 #define DW_WELL_COLOR 0xffffff14U
 #define DW_ACCENT_COLOR 0x5eb1ffffU
 #define DW_WARM_COLOR 0xffb454ffU

@@ -17,6 +17,9 @@
 #define TOAST_NS (3 * DW_NS_PER_SECOND)
 #define IDLE_MS 500
 #define FIRST_GLIDE_SECONDS (1.0F / 60)
+#define SLOW_FRAME_SECONDS 0.045F
+#define FAST_FRAME_SECONDS 0.02F
+#define MAX_THINNING 3.5F
 /* How far the colour map goes, with each picture, towards distances that it lacks. */
 #define RANGE_GROWTH 0.1F
 
@@ -116,11 +119,19 @@ void dw_viewer_say(dw_viewer *viewer, const char *format, ...) {
     viewer->toast_ends_ns = dw_clock_monotonic_ns() + TOAST_NS;
 }
 
+/* Detail goes quickly while motion stutters, and comes back slowly. */
+static void keep_pace(dw_viewer *viewer, float seconds) {
+    float change = seconds > SLOW_FRAME_SECONDS ? 0.4F : seconds < FAST_FRAME_SECONDS ? -0.02F : 0;
+    viewer->thinning = DW_CLAMP(viewer->thinning + change, 0, MAX_THINNING);
+}
+
 static void advance(dw_viewer *viewer) {
     int64_t now_ns = dw_clock_monotonic_ns();
     /* A glide starts now, not when the window was last drawn. */
     float seconds = viewer->gliding ? (float)(now_ns - viewer->drawn_ns) / DW_NS_PER_SECOND
                                     : FIRST_GLIDE_SECONDS;
+    if (viewer->gliding)
+        keep_pace(viewer, seconds);
     viewer->gliding = dw_orbit_advance(&viewer->orbit, seconds);
     viewer->drawn_ns = now_ns;
     dw_meter_tick(&viewer->meter, now_ns);

@@ -74,6 +74,7 @@ typedef struct dw_viewer {
     dw_span range; /* the distances seen since */
     dw_orbit orbit;
     bool gliding;
+    float thinning; /* pixels that a slow GPU passes over while the eye moves */
     int64_t drawn_ns;
     dw_pointers pointers;
 

@@ -1,6 +1,6 @@
 out mediump vec3 color;
 
-const float LARGEST_POINT = 7.0;
+const float LARGEST_POINT = 5.0;
 
 void main() {
     ivec2 pixel = ivec2(gl_VertexID % columns, gl_VertexID / columns) * stride;
@@ -12,16 +12,21 @@ void main() {
         return;
 
     // A reading that is joined to neither neighbour in a row or a column hangs in the air.
-    bool across = joined(metres, reading(pixel - ivec2(1, 0)), 1) ||
-                  joined(metres, reading(pixel + ivec2(1, 0)), 1);
-    bool down = joined(metres, reading(pixel - ivec2(0, 1)), 1) ||
-                joined(metres, reading(pixel + ivec2(0, 1)), 1);
-    if (!across || !down)
+    vec4 gaps = abs(metres - vec4(reading(pixel - ivec2(1, 0)), reading(pixel + ivec2(1, 0)),
+                                  reading(pixel - ivec2(0, 1)), reading(pixel + ivec2(0, 1))));
+    vec4 joins = step(gaps, vec4(tolerance(metres, 1)));
+    if (joins.x + joins.y == 0.0 || joins.z + joins.w == 0.0)
         return;
 
-    gl_Position = project(unproject(pixel, metres));
-    // Points close ranks from afar, and part as the eye comes near.
-    float spacing = float(stride) * metres / lens.x * eye_lens.z / max(gl_Position.w, eye_lens.w);
-    gl_PointSize = min(spacing * 1.3 * window.z + 0.7, LARGEST_POINT * window.z);
+    // A point reaches to its neighbours, until the eye is so near that they part.
+    vec3 point = unproject(pixel, metres);
+    gaps *= joins;
+    float spacing = float(stride) * metres / lens.x;
+    float obliquity = length(cross(normalize(point), normalize(point - eye_position.xyz)));
+    float stagger = max(max(gaps.x, gaps.y), max(gaps.z, gaps.w)) * obliquity;
+    gl_Position = project(point);
+    float scale = eye_lens.z / max(gl_Position.w, eye_lens.w);
+    float size = (1.25 * spacing + min(stagger, 1.5 * spacing)) * scale;
+    gl_PointSize = min(size * window.z + 0.6, LARGEST_POINT * float(stride) * window.z);
     color = point_color(pixel, metres);
 }

@@ -76,25 +76,40 @@ vec4 project(vec3 point) {
     return vec4(place, ahead - 2.0 * eye_lens.w, ahead);
 }
 
-// Whether readings `pixels` apart are on one surface: it may be steep, and a Kinect's steps grow
-// with the square of the distance.
-bool joined(float metres, float other, int pixels) {
-    return abs(metres - other) < metres * (0.016 * float(pixels) + 0.006 * metres);
+// How far readings `pixels` apart may differ on one surface: it may be steep, and a Kinect's steps
+// grow with the square of the distance.
+float tolerance(float metres, int pixels) {
+    return metres * (0.016 * float(pixels) + 0.006 * metres);
 }
 
-// The surface's direction along one axis of the image, over enough pixels to smooth its steps.
-vec3 slope(ivec2 pixel, float metres, ivec2 axis) {
-    int reach = 3 * stride;
-    ivec2 before = pixel - axis * reach, after = pixel + axis * reach;
-    float from = reading(before), to = reading(after);
-    return unproject(after, joined(metres, to, reach) ? to : metres) -
-           unproject(before, joined(metres, from, reach) ? from : metres);
+bool joined(float metres, float other, int pixels) {
+    return abs(metres - other) < tolerance(metres, pixels);
+}
+
+// A Kinect's outlines are a few pixels too wide, and its surfaces are stepped over as many.
+const int REACH = 3;
+
+// The pixel REACH away along `axis` if it is on the same surface, and otherwise this one.
+ivec2 along_surface(ivec2 pixel, float metres, ivec2 axis) {
+    ivec2 other = pixel + axis * REACH;
+    return joined(metres, reading(other), REACH) ? other : pixel;
+}
+
+vec3 point_at(ivec2 pixel) {
+    return unproject(pixel, reading(pixel));
 }
 
 vec3 point_color(ivec2 pixel, float metres) {
-    if (colored)
-        return textureLod(color_image, (vec2(pixel) + 0.5) / color_size, 0.0).rgb;
-    vec3 normal = normalize(cross(slope(pixel, metres, ivec2(1, 0)), slope(pixel, metres, ivec2(0, 1))));
+    ivec2 left = along_surface(pixel, metres, ivec2(-1, 0));
+    ivec2 right = along_surface(pixel, metres, ivec2(1, 0));
+    ivec2 above = along_surface(pixel, metres, ivec2(0, -1));
+    ivec2 below = along_surface(pixel, metres, ivec2(0, 1));
+    if (colored) {
+        // At an edge this lies inward, where the colour is surely this surface's own.
+        vec2 place = vec2(left.x + right.x - pixel.x, above.y + below.y - pixel.y);
+        return textureLod(color_image, (place + 0.5) / color_size, 0.0).rgb;
+    }
+    vec3 normal = cross(point_at(right) - point_at(left), point_at(below) - point_at(above));
     vec3 light = normalize(eye_forward.xyz + 0.6 * eye_down.xyz + 0.3 * eye_right.xyz);
-    return tint(metres) * (0.55 + 0.5 * abs(dot(normal, light)));
+    return tint(metres) * (0.62 + 0.42 * abs(dot(normal, light)) / max(length(normal), 1e-12));
 }
