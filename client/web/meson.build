@@ -76,3 +76,16 @@ web_assets = files('assets.c') + [custom_target(
           'labels.js', 'page.css', 'page.js', 'wasm.js', 'worker.js'],
   command: [embed, '@OUTPUT@', '@INPUT@'],
 )]
+
+# The same stopwatch for both machines: see bench/bench.mjs.
+web_bench = [
+  executable('stopwatch', 'bench/stopwatch.c', 'bench/stopwatch_main.c', dependencies: proto,
+             build_by_default: false),
+  custom_target(
+    output: 'stopwatch.wasm',
+    input: [wasm_decoders, to_wasm.process('bench/stopwatch.c', extra_args: '-O3')],
+    command: [clang, wasm_link, '-Wl,--export=malloc,--export=free,--export=stopwatch_decode_ms',
+              '@INPUT@', '-o', '@OUTPUT@'],
+  ),
+]
+alias_target('web-bench', web_bench)

@@ -2,14 +2,11 @@
 // sees `browser` and keeps what it likes on `this`. Each answer is a line of JSON too.
 import { createInterface } from "node:readline";
 
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.mjs";
 
 const AsyncFunction = (async () => {}).constructor;
 
-const browser = await chromium.launch({
-  executablePath: process.argv[2],
-  args: ["--enable-unsafe-swiftshader", "--use-angle=swiftshader", "--disable-quic"],
-});
+const browser = await launch();
 const kept = {};
 for await (const line of createInterface({ input: process.stdin })) {
   try {

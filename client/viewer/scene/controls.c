@@ -146,8 +146,8 @@ static void sketch_bar(dw_viewer *viewer, const bar *items, dw_rect box) {
 /* ---- What the bars hold ---- */
 
 static void fill_top(const dw_viewer *viewer, bar *top, const char *radius) {
-    add_gauge(top, dw_gauge_source, 290, 1);
-    add_gauge(top, dw_gauge_bandwidth, 334, 0.01F);
+    add_gauge(top, dw_gauge_source, 170, 1);
+    add_gauge(top, dw_gauge_bandwidth, 334, 0.001F);
     button profiles[MAX_BUTTONS + 1] = {0};
     for (int i = 0; dw_profiles[i].name && i < MAX_BUTTONS; i++)
         profiles[i] = (button){DW_ACTION_PROFILE + i, dw_profiles[i].name};
@@ -166,7 +166,7 @@ static void fill_bottom(const dw_viewer *viewer, bar *bottom) {
         add_gauge(bottom, dw_gauge_timeline, 200, 1)->ends_row = true;
     }
     if (dw_picture_has(&viewer->picture, DW_DEPTH))
-        add_gauge(bottom, dw_gauge_scale, 240, 1);
+        add_gauge(bottom, dw_gauge_scale, 190, 1);
     ADD_GROUP(viewer, bottom, {DW_ACTION_VIEW_3D, "3D"}, {DW_ACTION_VIEW_DEPTH, "Depth"},
               {DW_ACTION_VIEW_COLOR, "Colour"}, {DW_ACTION_VIEW_BOTH, "Both"});
     ADD_GROUP(viewer, bottom, {DW_ACTION_SURFACE, "Surface"}, {DW_ACTION_TINT, "Tint"});

@@ -81,20 +81,18 @@ static void handle(dw_sketch *sketch, dw_rect track, float position) {
 }
 
 void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
-    static const struct {
-        float metres;
-        const char *text;
-    } ticks[] = {{0.5F, "0.5"}, {1, "1"}, {1.5F, "1.5"}, {2, "2"}, {3, "3"}, {5, "5"}, {10, "10 m"}};
+    static const float ticks[] = {0.5F, 1, 2, 3, 5, 10};
     dw_sketch *sketch = &viewer->sketch;
     dw_rect track = {box.x + HANDLE_RADIUS, box.y + 6, box.width - 2 * HANDLE_RADIUS, 8};
     dw_shape *bar = dw_sketch_shape(sketch, track, 4, 0x30353fffU);
     bar->log_near = log2f(DW_SCALE_NEAR);
     bar->log_far = log2f(DW_SCALE_FAR);
     for (size_t i = 0; i < DW_COUNT(ticks); i++) {
-        float x = roundf(track.x + track.width * dw_scale_position(ticks[i].metres));
+        float x = roundf(track.x + track.width * dw_scale_position(ticks[i]));
         dw_sketch_shape(sketch, (dw_rect){x, track.y + 10, 1, 3}, 0, DW_DIM_COLOR);
         dw_sketch_text(sketch, (dw_rect){x - 20, track.y + 14, 41, 16}, DW_ALIGN_CENTRE,
-                       (dw_style){11, false, DW_DIM_COLOR}, "%s", ticks[i].text);
+                       (dw_style){11, false, DW_DIM_COLOR}, "%g%s", ticks[i],
+ i + 1 == DW_COUNT(ticks) ? " m" : "");
     }
     handle(sketch, track, dw_scale_position(viewer->clip.near));
     handle(sketch, track, dw_scale_position(viewer->clip.far));

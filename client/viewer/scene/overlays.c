@@ -8,7 +8,6 @@
 #include "client/viewer/scene/stage.h"
 #include "common/util.h"
 
-#define CARD_COLOR 0x14171ef8U
 #define CARD_PADDING 20.0F
 #define CARD_WIDTH 440.0F
 #define MAX_DETAIL_LINES 8
@@ -16,6 +15,8 @@
 #define MAX_KEY_ROWS 32
 #define KEYS_WIDTH 158.0F
 #define HELP_WIDTH 164.0F
+#define ROOMY_WIDTH 600.0F
+#define ROOMY_HEIGHT 340.0F
 #define PILL_HEIGHT 28.0F
 #define PILL_PADDING 12.0F
 
@@ -23,7 +24,7 @@
 static dw_rect sketch_card(dw_viewer *viewer, float width, float height, float padding) {
     dw_spot centre = dw_rect_centre(viewer->stage);
     dw_rect inside = {roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height};
-    dw_sketch_shape(&viewer->sketch, dw_rect_grow(inside, padding), 12, CARD_COLOR);
+    dw_sketch_shape(&viewer->sketch, dw_rect_grow(inside, padding), 12, DW_PANEL_COLOR);
     return inside;
 }
 
@@ -106,21 +107,26 @@ static void sketch_distance(dw_viewer *viewer) {
     sketch_pill(viewer, (dw_spot){pointers->cursor.x, pointers->cursor.y - 34}, DW_STYLE_TEXT, text);
 }
 
+/* On a small screen the hint is for fingers, and goes once they have found the picture. */
+static const char *hint(const dw_viewer *viewer) {
+    if (dw_stage_display(viewer) != DW_DISPLAY_3D)
+        return NULL;
+    if (viewer->stage.width >= ROOMY_WIDTH && viewer->stage.height >= ROOMY_HEIGHT)
+        return "Drag to orbit · Shift-drag to pan · scroll to zoom · 1–4 views · Space pause · "
+               "? all keys";
+    return viewer->pointers.pressed_ns ? NULL : "Drag to orbit · two fingers pan and zoom";
+}
+
 static void sketch_footnote(dw_viewer *viewer) {
-    static const char *const hints[] = {
-        "Drag to orbit · Shift-drag to pan · scroll to zoom · 1–4 views · Space pause · ? all keys",
-        "Drag to orbit · two fingers pan and zoom",
-    };
     dw_spot foot = {dw_rect_centre(viewer->stage).x, INFINITY};
-    const char *hint = hints[dw_sketch_width(hints[0], DW_STYLE_NOTE) + 40 > viewer->stage.width];
     if (viewer->toast[0])
         sketch_pill(viewer, foot, DW_STYLE_TEXT, viewer->toast);
     else if (viewer->controls_hidden)
         return;
-    else if (viewer->paused && !viewer->timeline.width)
+    else if (viewer->paused && !viewer->picture.description.seekable)
         sketch_pill(viewer, foot, DW_STYLE_TEXT, "Paused · Space goes on");
-    else if (dw_stage_display(viewer) == DW_DISPLAY_3D)
-        sketch_pill(viewer, foot, DW_STYLE_NOTE, hint);
+    else if (hint(viewer))
+        sketch_pill(viewer, foot, DW_STYLE_NOTE, hint(viewer));
 }
 
 void dw_overlays_sketch(dw_viewer *viewer) {
