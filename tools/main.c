@@ -20,7 +20,7 @@
     X(doctor)                                                                                      \
     X(token)
 
-#define DECLARE(name) extern const cli_command cli_command_##name __attribute__((weak));
+#define DECLARE(name) extern const cli_command cli_command_##name;
 #define LIST(name) &cli_command_##name,
 
 COMMANDS(DECLARE)
@@ -32,8 +32,7 @@ static void print_overview(void) {
          "Plug a Kinect into one machine and use it from any other.\n\n"
          "Commands:");
     for (size_t i = 0; i < DW_COUNT(commands); i++)
-        if (commands[i])
-            printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
+        printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
     puts("\nSources:\n"
          "  kinect, kinect:N, kinect:SERIAL  a Kinect on this machine\n"
          "  tcp://HOST[:PORT]                a server, or the link that it printed\n"
@@ -64,7 +63,7 @@ int main(int argc, char **argv) {
     }
     const char *name = argv[help ? 2 : 1];
     for (size_t i = 0; i < DW_COUNT(commands); i++) {
-        if (!commands[i] || strcmp(name, commands[i]->name) != 0)
+        if (strcmp(name, commands[i]->name) != 0)
             continue;
         if (!help)
             return cli_command_main(commands[i], argc - 1, argv + 1);

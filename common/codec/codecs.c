@@ -6,13 +6,6 @@
 
 extern const dw_codec_type dw_codec_none, dw_codec_rle, dw_codec_lz4, dw_codec_zlib,
     dw_codec_native, dw_codec_jpeg, dw_codec_vp8;
-#pragma weak dw_codec_none
-#pragma weak dw_codec_rle
-#pragma weak dw_codec_lz4
-#pragma weak dw_codec_zlib
-#pragma weak dw_codec_native
-#pragma weak dw_codec_jpeg
-#pragma weak dw_codec_vp8
 
 const dw_syntax *const dw_codec_table[] = {
     &dw_codec_native.syntax,
@@ -35,13 +28,7 @@ const dw_syntax *const dw_codec_table[] = {
 
 dw_status dw_codec_parse(const char *text, const dw_codec_type **type, dw_setting *setting,
                          dw_error *error) {
-    const dw_syntax *present[8] = {0};
-    for (size_t i = 0, n = 0; i < sizeof dw_codec_table / sizeof *dw_codec_table; i++)
-        if (((const dw_syntax *const volatile *)dw_codec_table)[i])
-            present[n++] = dw_codec_table[i];
-    if (!present[0] || strcmp(present[0]->name, "native") != 0)
-        text = strcmp(text, "native") == 0 ? "none" : text;
-    DW_TRY(dw_setting_parse(text, strlen(text), present, "codec", setting, error));
+    DW_TRY(dw_setting_parse(text, strlen(text), dw_codec_table, "codec", setting, error));
     *type = (const dw_codec_type *)setting->syntax;
     return DW_OK;
 }

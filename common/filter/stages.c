@@ -6,7 +6,7 @@
     X(dwt)                                                                                         \
     X(dither)
 
-#define DECLARE(name) extern const dw_stage_type dw_stage_##name __attribute__((weak));
+#define DECLARE(name) extern const dw_stage_type dw_stage_##name;
 #define LIST(name) &dw_stage_##name.syntax,
 
 STAGES(DECLARE)

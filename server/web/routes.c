@@ -8,8 +8,6 @@
 #include "server/web/guard.h"
 #include "server/web/pages.h"
 
-#pragma weak dw_web_assets
-
 #define STREAM_PATH "/stream"
 
 static const struct {
@@ -52,7 +50,7 @@ int dw_web_route_request(dw_visitor *visitor, const char *path) {
     if (check_request(visitor, &request) != DW_WEB_GO_ON)
         return DW_WEB_HANG_UP;
 
-    for (const dw_web_asset *asset = dw_web_assets; asset && asset->path; asset++)
+    for (const dw_web_asset *asset = dw_web_assets; asset->path; asset++)
         if (strcmp(path, asset->path) == 0)
             return dw_visitor_respond(visitor, asset->content_type, asset->bytes, asset->size);
 
