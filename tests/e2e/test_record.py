@@ -1,5 +1,6 @@
 """`record`, and a .dwr file as a source."""
 
+import hashlib
 import resource
 import signal
 import struct
@@ -9,7 +10,7 @@ import zlib
 
 import numpy as np
 import pytest
-from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, serving
+from harness import PATIENCE, ROOT, clip, command, frames_of, read_raw, refusal, run, serving
 
 SMALL = "demo:64x48"
 IMAGE, MARK = 2, 64
@@ -62,6 +63,18 @@ def test_every_clip_comes_back_exactly(tmp_path, name):
     if name == "table":
         dump = sum(path.stat().st_size for path in clip(name).iterdir())
         assert (tmp_path / "clip.dwr").stat().st_size <= dump / 7
+
+
+def test_a_recording_of_version_1_still_opens():
+    """Users have such files. If this fails, mend the reader and leave the file as it is."""
+    found = frames_of(ROOT / "tests/data/version1.dwr")
+    digest = hashlib.sha256(found.depth.tobytes() + found.color.tobytes()).hexdigest()
+    assert digest == "f8f0b60b393284963a4d0dc7c304859cbcf6837cfc310dd6f3e99e0fc659f93f"
+    assert [int(row["depth_device_ns"]) for row in found.rows] == [
+        index * 10**9 // 30 for index in range(32)
+    ]
+    depth = found.camera["depth"]
+    assert (depth["units_per_metre"], round(depth["fx"], 2), depth["cy"]) == (1000, 57.58, 23.5)
 
 
 def test_replay_starts_stops_and_loops(recording, scene):
