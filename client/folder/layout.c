@@ -13,21 +13,21 @@
 #include "common/geometry/kinect.h"
 #include "common/util.h"
 
+#define DUMP_INDEX "INDEX.txt"
 #define TUM_UNITS_PER_METRE 5000
 
 /* What the TUM benchmark advises for depth that is registered to a Kinect's colour. */
 static const dw_intrinsics REGISTERED_KINECT = {525, 525, 319.5, 239.5};
 
-/* Parses the folder's file of that name, if it has one, and sets `found` if it was of use. */
 typedef struct file_reader {
     const dw_directory *folder;
     const dw_source_options *options;
-    bool found;
 } file_reader;
 
 typedef dw_status text_parser(char *text, void *result, dw_error *error);
 
-static dw_status parse_file(file_reader *reader, const char *name, text_parser *parse, void *result,
+/* Does nothing where the folder has no file of that name. */
+static dw_status parse_file(const file_reader *reader, const char *name, text_parser *parse, void *result,
                             dw_error *error) {
     char *text;
     if (!(name = dw_directory_find(reader->folder, name)))
@@ -36,7 +36,6 @@ static dw_status parse_file(file_reader *reader, const char *name, text_parser *
     dw_error fault;
     dw_status status = parse(text, result, &fault);
     free(text);
-    reader->found |= status == DW_OK;
     if (status == DW_ERROR_UNSUPPORTED)
         dw_notify(reader->options, DW_NOTICE_REMARK, "%s/%s is not used, as %s",
                   reader->folder->path, name, fault.message);
@@ -101,39 +100,50 @@ static bool has_dump_images(const dw_directory *folder) {
     return false;
 }
 
-static dw_status list_tum(file_reader *reader, dw_listing *listing, dw_error *error) {
+static bool is_empty(const dw_listing *listing) {
+    return listing->series[DW_DEPTH].count + listing->series[DW_COLOR].count == 0;
+}
+
+static void mention_unlisted(const file_reader *reader, const dw_listing *listing) {
+    static const char *const SUBFOLDERS[] = {"depth", "rgb"};
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (!listing->series[stream].count && dw_directory_find(reader->folder, SUBFOLDERS[stream]))
+            dw_notify(reader->options, DW_NOTICE_REMARK,
+                      "%s/%s is not used, as no %s.txt lists its images", reader->folder->path,
+                      SUBFOLDERS[stream], SUBFOLDERS[stream]);
+}
+
+static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_error *error) {
     static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt",
                                                "associate.txt", "associated.txt"};
     DW_TRY(parse_file(reader, "depth.txt", parse_depth_list, listing, error));
     const char *color = dw_directory_find(reader->folder, "rgb.txt") ? "rgb.txt" : "color.txt";
     DW_TRY(parse_file(reader, color, parse_color_list, listing, error));
-    for (size_t i = 0; !reader->found && i < DW_COUNT(ASSOCIATIONS); i++)
+    for (size_t i = 0; is_empty(listing) && i < DW_COUNT(ASSOCIATIONS); i++)
         DW_TRY(parse_file(reader, ASSOCIATIONS[i], parse_associations, listing, error));
+    if (!is_empty(listing))
+        mention_unlisted(reader, listing);
     return DW_OK;
 }
 
-static bool is_empty(const dw_listing *listing) {
-    return listing->series[DW_DEPTH].count + listing->series[DW_COLOR].count == 0;
-}
-
-static dw_status list_images(file_reader *reader, dw_layout *layout, dw_listing *listing,
+static dw_status list_images(const file_reader *reader, dw_layout *layout, dw_listing *listing,
                              dw_error *error) {
-    /* An index.txt beside no dump's images is some other program's. */
-    const char *index = dw_directory_find(reader->folder, "INDEX.txt");
     *layout = DW_LAYOUT_DUMP;
-    if (has_dump_images(reader->folder))
-        return index ? parse_file(reader, index, parse_dump_index, listing, error)
-                     : list_dump_by_names(reader->folder, listing, error);
+    if (has_dump_images(reader->folder)) {
+        DW_TRY(parse_file(reader, DUMP_INDEX, parse_dump_index, listing, error));
+        return is_empty(listing) ? list_dump_by_names(reader->folder, listing, error) : DW_OK;
+    }
     *layout = DW_LAYOUT_TUM;
     DW_TRY(list_tum(reader, listing, error));
     if (!is_empty(listing))
         return DW_OK;
     *layout = DW_LAYOUT_PLAIN;
     DW_TRY(dw_plain_folder_list(reader->folder, reader->options, listing, error));
-    if (!is_empty(listing) || !index)
+    if (!is_empty(listing))
         return DW_OK;
+    /* Beside other images, an index.txt is somebody's notes. Alone, it is a dump that lost its own. */
     *layout = DW_LAYOUT_DUMP;
-    return parse_file(reader, index, parse_dump_index, listing, error);
+    return parse_file(reader, DUMP_INDEX, parse_dump_index, listing, error);
 }
 
 dw_status dw_layout_list(const dw_directory *folder, const dw_source_options *options,
@@ -158,12 +168,12 @@ static dw_status parse_camera(char *text, void *description, dw_error *error) {
     return dw_camera_parse(text, description, error);
 }
 
-static dw_status describe_dump(file_reader *reader, dw_description *description, dw_error *error) {
-    dw_kinect_parameters kinect;
+static dw_status describe_dump(const file_reader *reader, dw_description *description, dw_error *error) {
+    dw_kinect_parameters kinect = {0};
     const dw_format *color = &description->streams[DW_COLOR].format;
     DW_TRY(parse_file(reader, DW_DEVICE_FILE, parse_device, &kinect, error));
     description->calibration =
-        dw_kinect_calibration(reader->found ? &kinect : NULL, color->pixel ? color : NULL);
+        dw_kinect_calibration(&kinect, color->pixel ? color : NULL);
     return DW_OK;
 }
 
@@ -197,7 +207,7 @@ static void describe_metric(dw_layout layout, bool has_color, dw_description *de
 }
 
 /* camera.json says what the values mean, but the images must be those that it speaks of. */
-static dw_status read_camera_file(file_reader *reader, dw_description *description,
+static dw_status read_camera_file(const file_reader *reader, dw_description *description,
                                   dw_error *error) {
     dw_description given = *description;
     DW_TRY(parse_file(reader, DW_CAMERA_FILE, parse_camera, &given, error));

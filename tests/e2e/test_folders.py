@@ -208,6 +208,11 @@ def test_refusals_name_the_file_and_the_cause(folder, tmp_path, files, words):
     assert all(word in result.stderr.splitlines()[-1] for word in words), result.stderr
 
 
+def test_images_that_no_list_names_are_mentioned(folder):
+    source = folder({"depth.txt": "1 depth/1.png", "depth/1.png": depth(1), "rgb/1.png": color(1)})
+    assert "no rgb.txt lists" in run("info", source).stderr
+
+
 def test_a_stream_that_is_not_there(folder):
     assert "no colour" in refusal("info", folder({"1.png": depth(1)}), "--streams", "color")
 
@@ -250,7 +255,7 @@ def test_associations_alone(folder, line):
     assert pairing(check(folder(files), [0, 1], [0, 1])) == "bb"
 
 
-@pytest.mark.parametrize("index", [None, "{}\n", "{}\t\r\n\r\n# note\r\na-1.0-2.dump\r\n"])
+@pytest.mark.parametrize("index", [None, " ", "{}\n", "{}\t\r\n\r\n# note\r\na-1.0-2.dump\r\n"])
 def test_a_dump_is_paired_by_its_unwrapped_ticks(folder, index):
     files = {}
     for n in range(4):
