@@ -244,7 +244,10 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
 static dw_status parse_json(const char *text, json_t **root, dw_error *error) {
     json_error_t fault;
     *root = json_loads(text, 0, &fault);
-    return *root ? DW_OK : dw_fail(error, DW_ERROR_DATA, "line %d is not JSON (%s); fix it, or remove the file", fault.line, fault.text);
+    return *root ? DW_OK
+                 : dw_fail(error, DW_ERROR_DATA,
+                           "line %d is not JSON (%s); fix it, or remove the file", fault.line,
+                           fault.text);
 }
 
 dw_status dw_camera_parse(const char *text, dw_description *description, dw_error *error) {

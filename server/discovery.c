@@ -111,17 +111,17 @@ dw_announcement *dw_announcement_start(uint16_t port, const char *source) {
     return NULL;
 }
 
-void dw_announcement_stop(dw_announcement *self) {
-    if (!self)
+void dw_announcement_stop(dw_announcement *announcement) {
+    if (!announcement)
         return;
-    if (self->poll)
-        avahi_threaded_poll_stop(self->poll);
-    if (self->client)
-        avahi_client_free(self->client);
-    if (self->poll)
-        avahi_threaded_poll_free(self->poll);
-    avahi_free(self->name);
-    free(self);
+    if (announcement->poll)
+        avahi_threaded_poll_stop(announcement->poll);
+    if (announcement->client)
+        avahi_client_free(announcement->client);
+    if (announcement->poll)
+        avahi_threaded_poll_free(announcement->poll);
+    avahi_free(announcement->name);
+    free(announcement);
 }
 
 /* ---- Finding ---- */

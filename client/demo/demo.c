@@ -180,8 +180,8 @@ static dw_status describe(const char *name, dw_description *description, dw_erro
         double zoom = DW_MAX((double)width / DW_KINECT_WIDTH, (double)height / DW_KINECT_HEIGHT);
         double focal = calibration->intrinsics[DW_DEPTH].fx * zoom;
         dw_intrinsics lens = {focal, focal, (width - 1) / 2.0, (height - 1) / 2.0};
-        *calibration = (dw_calibration){DW_CALIBRATION_DEVICE, DW_CALIBRATION_DEVICE, {lens, lens},
-                                        .registered = true};
+        *calibration = (dw_calibration){
+            DW_CALIBRATION_DEVICE, DW_CALIBRATION_DEVICE, {lens, lens}, .registered = true};
     }
     *color = (dw_format){DW_PIXEL_RGB, depth->width, depth->height};
     return DW_OK;
@@ -192,7 +192,8 @@ static bool view_init(demo *self, dw_stream stream) {
     size_t count = (size_t)self->width * self->height;
     view *seen = &self->views[stream];
     seen->wanted = true;
-    seen->camera = dw_demo_camera_make(&description->calibration, &description->streams[stream].format);
+    seen->camera =
+        dw_demo_camera_make(&description->calibration, &description->streams[stream].format);
     seen->pool = dw_pool_create();
     seen->still_nearness = calloc(count, sizeof *seen->still_nearness);
     seen->still = calloc(dw_scene_still_count, sizeof *seen->still);

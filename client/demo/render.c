@@ -37,7 +37,9 @@ typedef struct fan {
 
 static fan fan_of(const dw_demo_camera *camera, int y, dw_vec right, dw_vec down, dw_vec ahead) {
     const dw_intrinsics *lens = &camera->lens;
-    return (fan){right, down, ahead, -lens->cx / lens->fx, 1 / lens->fx, (y - lens->cy) / lens->fy, camera->distorts};
+    return (fan){
+        right,           down, ahead, -lens->cx / lens->fx, 1 / lens->fx, (y - lens->cy) / lens->fy,
+        camera->distorts};
 }
 
 /* The radial term is fitted to the warp of dw_kinect_nominal, and is within about a pixel of it. */
@@ -109,7 +111,8 @@ static float hit_wall(dw_vec eye, dw_vec ray, dw_vec reach, dw_vec *normal) {
     return level ? -eye.y / ray.y : -eye.z / ray.z;
 }
 
-/* Narrows the span of distances to those between two parallel faces. True if it now starts later. */
+/* Narrows the span of distances to those between two parallel faces. True if it now starts later.
+ */
 static bool clip(float eye, float ray, float reach, float *enter, float *leave) {
     float middle = -eye / ray, half = reach / fabsf(ray);
     bool later = middle - half > *enter;
@@ -170,7 +173,8 @@ static float bayer_channel(dw_vec color, int x, int y) {
     return (x ^ y) & 1 ? (y & 1 ? color.z : color.x) : color.y;
 }
 
-static void draw_body(const dw_demo_camera *camera, const dw_sighting *seen, int y, int16_t *nearness, uint8_t *mosaic) {
+static void draw_body(const dw_demo_camera *camera, const dw_sighting *seen, int y,
+                      int16_t *nearness, uint8_t *mosaic) {
     const dw_solid *solid = &seen->solid;
     fan rays = fan_of(camera, y, seen->right, seen->down, seen->ahead);
     for (int x = seen->body.left; x < seen->body.right; x++) {

@@ -19,7 +19,8 @@ static inline float dw_vec_dot(dw_vec a, dw_vec b) {
 
 typedef enum dw_shape { DW_SHAPE_BOX, DW_SHAPE_BALL, DW_SHAPE_COLUMN, DW_SHAPE_WALL } dw_shape;
 
-/* Red, green and blue from 0 to 255, at a point given from the solid's centre along its own axes. */
+/* Red, green and blue from 0 to 255, at a point given from the solid's centre along its own axes.
+ */
 typedef dw_vec dw_pattern(dw_vec at);
 
 typedef struct dw_solid {

@@ -27,8 +27,8 @@ typedef struct file_reader {
 typedef dw_status text_parser(char *text, void *result, dw_error *error);
 
 /* Does nothing where the folder has no file of that name. */
-static dw_status parse_file(const file_reader *reader, const char *name, text_parser *parse, void *result,
-                            dw_error *error) {
+static dw_status parse_file(const file_reader *reader, const char *name, text_parser *parse,
+                            void *result, dw_error *error) {
     char *text;
     if (!(name = dw_directory_find(reader->folder, name)))
         return DW_OK;
@@ -141,7 +141,8 @@ static dw_status list_images(const file_reader *reader, dw_layout *layout, dw_li
     DW_TRY(dw_plain_folder_list(reader->folder, reader->options, listing, error));
     if (!is_empty(listing))
         return DW_OK;
-    /* Beside other images, an index.txt is somebody's notes. Alone, it is a dump that lost its own. */
+    /* Beside other images, an index.txt is somebody's notes. Alone, it is a dump that lost its own.
+     */
     *layout = DW_LAYOUT_DUMP;
     return parse_file(reader, DUMP_INDEX, parse_dump_index, listing, error);
 }
@@ -168,12 +169,12 @@ static dw_status parse_camera(char *text, void *description, dw_error *error) {
     return dw_camera_parse(text, description, error);
 }
 
-static dw_status describe_dump(const file_reader *reader, dw_description *description, dw_error *error) {
+static dw_status describe_dump(const file_reader *reader, dw_description *description,
+                               dw_error *error) {
     dw_kinect_parameters kinect = {0};
     const dw_format *color = &description->streams[DW_COLOR].format;
     DW_TRY(parse_file(reader, DW_DEVICE_FILE, parse_device, &kinect, error));
-    description->calibration =
-        dw_kinect_calibration(&kinect, color->pixel ? color : NULL);
+    description->calibration = dw_kinect_calibration(&kinect, color->pixel ? color : NULL);
     return DW_OK;
 }
 

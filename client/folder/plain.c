@@ -93,7 +93,7 @@ static dw_pixel pixel_of(const survey *self, const candidate *file) {
     return pixel;
 }
 
-static dw_status find_families(survey *self, dw_error *error) {
+static dw_status study_names(survey *self, dw_error *error) {
     size_t count = self->found.count;
     self->candidates = calloc(count + 1, sizeof *self->candidates);
     self->families = calloc(count + 1, sizeof *self->families);
@@ -112,19 +112,20 @@ static dw_status find_families(survey *self, dw_error *error) {
         dw_name_key(name, self->candidates[i].key);
     }
     qsort(self->candidates, count, sizeof(candidate), by_pattern);
-
-    for (candidate *file = self->candidates; file < self->candidates + count; file++) {
-        if (file == self->candidates || strcmp(file->pattern, file[-1].pattern) != 0)
-            self->families[self->family_count++].first = file;
-        self->families[self->family_count - 1].count++;
-    }
-    for (family *group = self->families; group < self->families + self->family_count; group++) {
-        group->pixel = pixel_of(self, group->first);
-        /* One bad file at the start must not turn a whole series into strays. */
-        if (group->count > 1 && group->pixel != DW_PIXEL_METRIC)
-            group->pixel = pixel_of(self, group->first + group->count - 1);
-    }
     return DW_OK;
+}
+
+static void find_families(survey *self) {
+    for (size_t start = 0, end = 0; start < self->found.count; start = end) {
+        candidate *first = &self->candidates[start];
+        while (++end < self->found.count && strcmp(self->candidates[end].pattern, first->pattern) == 0)
+            continue;
+        dw_pixel pixel = pixel_of(self, first);
+        /* One bad file at the start must not turn a whole series into strays. */
+        if (end - start > 1 && pixel != DW_PIXEL_METRIC)
+            pixel = pixel_of(self, &self->candidates[end - 1]);
+        self->families[self->family_count++] = (family){first, end - start, pixel};
+    }
 }
 
 /* ---- Choosing a series for each stream ---- */
@@ -271,7 +272,8 @@ static dw_status list(survey *self, const dw_directory *folder, dw_listing *list
     for (int i = 0; i < folder->count; i++)
         if (!dw_name_is_image(folder->entries[i]->d_name))
             DW_TRY(add_subfolder(self, folder->entries[i]->d_name, error));
-    DW_TRY(find_families(self, error));
+    DW_TRY(study_names(self, error));
+    find_families(self);
     DW_TRY(choose(self, DW_DEPTH, strongest(self, claims_depth) ? claims_depth : passes_for_depth,
                   error));
     self->depth_count = self->chosen_count;

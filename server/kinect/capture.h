@@ -20,14 +20,14 @@ typedef struct dw_capture dw_capture;
 
 /* Returns once the device has been tried. */
 dw_status dw_capture_open(const dw_capture_plan *plan, dw_capture **capture, dw_error *error);
-void dw_capture_close(dw_capture *capture);
+void dw_capture_close(dw_capture *self);
 
 /* Of the device that was opened last; all zero before any. */
-dw_kinect_identity dw_capture_identity(dw_capture *capture);
+dw_kinect_identity dw_capture_identity(dw_capture *self);
 
 /* The first call starts the streams. Gives a frame, DW_TIMEOUT or DW_END; any other status, with
  * `outage`, says why no frames come for now. */
-dw_status dw_capture_next(dw_capture *capture, int timeout_ms, dw_frame *frame, dw_error *outage);
+dw_status dw_capture_next(dw_capture *self, int timeout_ms, dw_frame *frame, dw_error *outage);
 
 typedef struct dw_motor_setting {
     bool tilts, lights;
@@ -37,4 +37,4 @@ typedef struct dw_motor_setting {
 
 /* The setting is applied again whenever the device comes back. The first call reopens the device,
  * with its motor. */
-dw_status dw_capture_move(dw_capture *capture, const dw_motor_setting *setting, dw_error *error);
+dw_status dw_capture_move(dw_capture *self, const dw_motor_setting *setting, dw_error *error);

@@ -42,8 +42,7 @@ static void on_log(freenect_context *context, freenect_loglevel level, const cha
     (void)context, (void)level;
     /* After the cause it says of each part that is not open that "it is not disabled". */
     if (!strstr(message, "not disabled"))
-        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"),
-                 message);
+        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
 bool dw_kinect_library_is_fake(void) {
@@ -61,8 +60,8 @@ static void take_roll(freenect_context *context, roster *found) {
     /* The list leaves out cameras that cannot be opened, and then its places are no indices. */
     found->barred = freenect_list_device_attributes(context, &list) != count;
     int index = 0;
-    for (const struct freenect_device_attributes *item = list; !found->barred && index < found->count;
-         item = item->next, index++) {
+    for (const struct freenect_device_attributes *item = list;
+         !found->barred && index < found->count; item = item->next, index++) {
         /* Later models say all zeros when their audio device is out of reach. */
         if (item->camera_serial[strspn(item->camera_serial, "0")])
             snprintf(found->serials[index], DW_SERIAL_CAPACITY, "%s", item->camera_serial);
@@ -186,8 +185,7 @@ static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters
 
 /* Without it libfreenect opens the camera all the same, and then ignores every tilt. */
 static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
-    if (!device->wish->motor ||
-        (!strstr(complaint, "firmware") && !strstr(complaint, "audio")))
+    if (!device->wish->motor || (!strstr(complaint, "firmware") && !strstr(complaint, "audio")))
         return DW_OK;
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
                    "this model's motor and LED need its audio firmware (%s); put audios.bin in "

@@ -24,13 +24,15 @@
 #define VIDEO_DELAY_TICKS 800000U
 #define MAX_KINECTS 4
 
-struct _freenect_context { // NOLINT(bugprone-reserved-identifier): the header's name
+/* The header's own names. */
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)
+struct _freenect_context {
     freenect_log_cb log;
     freenect_device_flags subdevices;
     freenect_device *device;
 };
 
-struct _freenect_device { // NOLINT(bugprone-reserved-identifier)
+struct _freenect_device {
     freenect_context *context;
     int index;
     void *user, *depth, *video;
@@ -132,8 +134,8 @@ int freenect_list_device_attributes(freenect_context *context,
     (void)context;
     int count = strncmp(script, "deny", 4) == 0 ? 0 : kinect_count;
     for (int i = 0; i < count; i++)
-        items[i] = (struct freenect_device_attributes){i + 1 < count ? &items[i + 1] : NULL,
-                                                       serials[i]};
+        items[i] =
+            (struct freenect_device_attributes){i + 1 < count ? &items[i + 1] : NULL, serials[i]};
     *list = count ? items : NULL;
     return count;
 }
@@ -311,3 +313,4 @@ int freenect_process_events_timeout(freenect_context *context, struct timeval *t
         return follow_script(device);
     return 0;
 }
+// NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name)

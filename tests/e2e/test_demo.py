@@ -41,7 +41,9 @@ def test_colour_lies_over_registered_depth(tmp_path, source):
 def test_any_size(width, height):
     raw = frames_of(f"demo:{width}x{height}", "--frames", 2)
     assert raw.depth.shape == (2, height, width) and raw.color.shape == (2, height, width, 3)
-    assert raw.camera["depth"]["units_per_metre"] == 1000 and raw.camera["calibration"]["registered"]
+    assert (
+        raw.camera["depth"]["units_per_metre"] == 1000 and raw.camera["calibration"]["registered"]
+    )
     assert 1000 < np.median(raw.depth) < 4000
 
 

@@ -14,7 +14,8 @@ BUS = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth><policy co
 <allow user="*"/><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>
 </policy></busconfig>"""
 AVAHI = "[server]\nhost-name=rig\nuse-ipv6=no\n[publish]\npublish-workstation=no\n"
-NETWORK = """mount -t tmpfs none /run && ip link set lo up && ip link add near type veth peer name far &&
+NETWORK = """mount -t tmpfs none /run && ip link set lo up &&
+ip link add near type veth peer name far &&
 ip address add 192.0.2.1/24 dev near && ip link set near up && ip link set far up &&
 echo ready && exec cat"""
 
@@ -70,9 +71,16 @@ def test_servers_are_found_without_their_secrets_whenever_avahi_runs(inside, tmp
             with running(*avahi, stderr=subprocess.DEVNULL):
                 found = await_servers(inside, 2)
             assert {server["port"] for server in found} == {server.port for server in public}
-            assert [server["name"] for server in found] == ["depthwire on rig", "depthwire on rig #2"]
-            assert {(server["host"], server["source"]) for server in found} == {("rig.local", "demo scene")}
-            assert all(server["link"] == f"tcp://{server['address']}:{server['port']}" for server in found)
+            assert [server["name"] for server in found] == [
+                "depthwire on rig",
+                "depthwire on rig #2",
+            ]
+            assert {(server["host"], server["source"]) for server in found} == {
+                ("rig.local", "demo scene")
+            }
+            assert all(
+                server["link"] == f"tcp://{server['address']}:{server['port']}" for server in found
+            )
 
 
 def test_without_a_bus_nothing_is_found_and_nothing_fails(tmp_path, monkeypatch):

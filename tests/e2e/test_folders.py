@@ -143,7 +143,9 @@ def test_colour_with_alpha_or_a_palette(folder):
     indexed, file = Image.fromarray(color(2)).quantize(256), io.BytesIO()
     indexed.save(file, "PNG")
     files = {"rgb/1.png": np.dstack([color(1), color(3)[..., 0]]), "rgb/2.png": file.getvalue()}
-    assert np.array_equal(frames_of(folder(files)).color, [color(1), np.array(indexed.convert("RGB"))])
+    assert np.array_equal(
+        frames_of(folder(files)).color, [color(1), np.array(indexed.convert("RGB"))]
+    )
 
 
 @pytest.mark.parametrize("scale", [1, 8])
@@ -244,11 +246,15 @@ def test_tum_lists_as_people_save_them(folder, start, line):
     files["rgb.txt"] = start + "".join(entry("rgb", n, 33333 * n + 9000) for n in (1, 2)).strip()
     raw = check(folder(files), [0, 1, 2], [1, 2])
     assert pairing(raw) == "dbb"
-    assert column(raw, "depth_device_ns") == [EPOCH * 10**9 + 33333000 * n + 1000 for n in range(3)]
+    assert column(raw, "depth_device_ns") == [
+        EPOCH * 10**9 + 33333000 * n + 1000 for n in range(3)
+    ]
     assert raw.camera["depth"]["units_per_metre"] == 5000
 
 
-@pytest.mark.parametrize("line", ["{0} depth/{0}.png {0}.5 rgb/{0}.png", "{0} rgb/{0}.png {0} depth/{0}.png"])
+@pytest.mark.parametrize(
+    "line", ["{0} depth/{0}.png {0}.5 rgb/{0}.png", "{0} rgb/{0}.png {0} depth/{0}.png"]
+)
 def test_associations_alone(folder, line):
     files = {f"depth/{n}.png": depth(n) for n in range(2)} | {"rgb/0.png": color(0)}
     files |= {"rgb/1.png": color(1), "associations.txt": line.format(0) + "\n" + line.format(1)}

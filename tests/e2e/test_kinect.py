@@ -253,7 +253,10 @@ def test_the_end_of_a_dump_is_an_unplug_to_a_lasting_server(fakenect, tmp_path):
     with serving("kinect", prefix=[fakenect, tmp_path / "dump"]) as server:
         assert_same_frames(frames_of(server.link, "--frames", 3), frames_of(tmp_path / "dump"))
         arguments = ["measure", server.link, "--seconds", 0.1]
-        assert "whole dump" in subprocess.run(command(*arguments), capture_output=True, text=True).stderr
+        assert (
+            "whole dump"
+            in subprocess.run(command(*arguments), capture_output=True, text=True).stderr
+        )
         assert server.process.poll() is None
 
 

@@ -59,7 +59,8 @@ static void put(const char *folder, const char *name, const char *text) {
 }
 
 /* On bus 1, with `number` of three digits. Returns its folder. */
-static const char *plug(const char *number, const char *product, const char *revision, mode_t mode) {
+static const char *plug(const char *number, const char *product, const char *revision,
+                        mode_t mode) {
     static char folder[64];
     snprintf(folder, sizeof folder, "sys/bus/usb/devices/1-%s", number);
     put(folder, "idVendor", "045e");

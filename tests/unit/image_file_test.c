@@ -84,7 +84,8 @@ Test(image_file, a_folder_gives_the_right_frame_after_any_seek) {
     for (int i = 0; i < COUNT; i++) {
         uint16_t pixels[WIDTH * HEIGHT] = {i};
         snprintf(paths[i], sizeof paths[i], "%s/%d.png", folder, i);
-        cr_assert_eq(dw_image_file_write(paths[i], DW_IMAGE_FILE_PNG, FORMATS, pixels, NULL), DW_OK);
+        cr_assert_eq(dw_image_file_write(paths[i], DW_IMAGE_FILE_PNG, FORMATS, pixels, NULL),
+                     DW_OK);
     }
     for (unsigned threads = 1; threads <= 8; threads *= 2)
         check_random_seeks(folder, threads, COUNT);

@@ -16,7 +16,8 @@ Test(tick_clock, counts_through_many_wraps_though_the_host_clock_jumps_by_an_hou
     dw_tick_clock clock = {0};
     uint64_t random = 1;
     for (int64_t ticks = 4000000000; ticks < 20000000000; ticks += PERIOD_TICKS) {
-        int64_t host_ns = (int64_t)(dw_random(&random) % 2) * 3600 * DW_NS_PER_SECOND, earlier = ticks - 700000;
+        int64_t host_ns = (int64_t)(dw_random(&random) % 2) * 3600 * DW_NS_PER_SECOND,
+                earlier = ticks - 700000;
         cr_assert_eq(dw_tick_clock_time_ns(&clock, DW_DEPTH, (uint32_t)ticks, host_ns),
                      dw_ticks_to_ns(ticks));
         cr_assert_eq(dw_tick_clock_time_ns(&clock, DW_COLOR, (uint32_t)earlier, host_ns),
@@ -55,7 +56,8 @@ static dw_listing film(cameras setup, uint64_t seed) {
             int64_t time_ns = (i + 1) * PERIOD_NS + stream * setup.offset_ns +
                               (int64_t)(dw_random(&seed) % (setup.jitter_ns + 1));
             if (dw_random(&seed) % 100 >= setup.lost_percent)
-                cr_assert_eq(dw_series_add(&listing.series[stream], "", 0, time_ns, 0, NULL), DW_OK);
+                cr_assert_eq(dw_series_add(&listing.series[stream], "", 0, time_ns, 0, NULL),
+                             DW_OK);
         }
     cr_assert_eq(dw_listing_pair(&listing, NULL), DW_OK);
     return listing;
@@ -117,8 +119,7 @@ Test(pairing, a_camera_and_its_dump_give_the_same_frames) {
     for (uint64_t seed = 0; seed < 60; seed++) {
         /* At the very limit of reach, a folder's view of the next image would tip the scale. */
         int64_t offset_ns = ((int64_t)seed % 23 - 11) * 1500000;
-        cameras setup = {offset_ns, 100000, seed % 3 * 5,
-                         seed % 2 ? 1 : 3};
+        cameras setup = {offset_ns, 100000, seed % 3 * 5, seed % 2 ? 1 : 3};
         dw_listing listing = film(setup, seed);
         check_each_shot_is_used_once(&listing);
         check_live_agrees(&listing, setup.color_every, ((int64_t)seed % 5 - 2) * 8 * DW_NS_PER_MS);
