@@ -118,7 +118,8 @@ static dw_status study_names(survey *self, dw_error *error) {
 static void find_families(survey *self) {
     for (size_t start = 0, end = 0; start < self->found.count; start = end) {
         candidate *first = &self->candidates[start];
-        while (++end < self->found.count && strcmp(self->candidates[end].pattern, first->pattern) == 0)
+        while (++end < self->found.count &&
+               strcmp(self->candidates[end].pattern, first->pattern) == 0)
             continue;
         dw_pixel pixel = pixel_of(self, first);
         /* One bad file at the start must not turn a whole series into strays. */

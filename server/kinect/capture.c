@@ -174,8 +174,8 @@ static void pump_dump(dw_capture *self) {
         return;
     disconnect(self);
     if (status != DW_OK)
-        note_outage(
-            self, &(dw_error){status, "fakenect stopped before the end of its dump, as it does at "
+        note_outage(self, &(dw_error){status,
+                                      "fakenect stopped before the end of its dump, as it does at "
                                       "an empty line or file; give the dump itself as the source"});
     uv_mutex_lock(&self->lock);
     self->ended = true;
