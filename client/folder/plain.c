@@ -116,6 +116,7 @@ static dw_status study_names(survey *self, dw_error *error) {
 }
 
 static void find_families(survey *self) {
+    self->family_count = 0;
     for (size_t start = 0, end = 0; start < self->found.count; start = end) {
         candidate *first = &self->candidates[start];
         while (++end < self->found.count &&

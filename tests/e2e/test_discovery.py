@@ -38,6 +38,8 @@ def inside(tmp_path, monkeypatch):
     (tmp_path / "bus.conf").write_text(BUS.format("/run/bus"))
     (tmp_path / "avahi.conf").write_text(AVAHI)
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/run/bus")
+    # libdbus takes two of its own locks in both orders, on one thread.
+    monkeypatch.setenv("TSAN_OPTIONS", os.environ.get("TSAN_OPTIONS", "") + " detect_deadlocks=0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with running("unshare", "--net", "--mount", "sh", "-c", NETWORK, **pipes) as holder:
         if holder.stdout.readline() != "ready\n":
@@ -53,7 +55,9 @@ def await_servers(inside, count):
     deadline = time.monotonic() + PATIENCE
     while time.monotonic() < deadline:
         line = [*inside, *command("discover", "--json", "--seconds", 0.3)]
-        found = json.loads(subprocess.run(line, capture_output=True, check=True).stdout)
+        result = subprocess.run(line, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        found = json.loads(result.stdout)
         if len(found) == count:
             return found
     pytest.fail(f"found {found}")

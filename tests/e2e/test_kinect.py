@@ -214,9 +214,11 @@ def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):
 
 @pytest.fixture
 def fakenect():
+    """What goes before a command to run it on a dump."""
     if not shutil.which("fakenect"):
         pytest.skip("needs fakenect, from libfreenect-bin")
-    return "fakenect"
+    # Without exec its script would stay between the test and the program, and take the signals.
+    return lambda dump: ["fakenect", dump, "exec"]
 
 
 @pytest.fixture(params=["demo", "demo depth", pytest.param("table", marks=pytest.mark.unsanitized)])
@@ -236,7 +238,7 @@ def assert_same_frames(got, expected):
 
 
 def test_fakenect_is_served_once_in_full(fakenect, dump):
-    with serving("kinect", "--once", prefix=[fakenect, dump]) as server:
+    with serving("kinect", "--once", prefix=fakenect(dump)) as server:
         assert_same_frames(frames_of(server.link), frames_of(dump))
         assert server.process.wait(PATIENCE) == 0
 
@@ -244,13 +246,13 @@ def test_fakenect_is_served_once_in_full(fakenect, dump):
 def test_fakenect_exports_to_a_pipe_with_nothing_else_in_it(fakenect, tmp_path):
     run("export", "demo", tmp_path / "dump", "--format", "fakenect", "--frames", 3)
     line = command("export", "kinect", "-", "--format", "raw", "--streams", "depth")
-    piped = subprocess.check_output([fakenect, tmp_path / "dump", *line], timeout=PATIENCE)
+    piped = subprocess.check_output([*fakenect(tmp_path / "dump"), *line], timeout=PATIENCE)
     assert piped == frames_of(tmp_path / "dump").depth.tobytes()
 
 
 def test_the_end_of_a_dump_is_an_unplug_to_a_lasting_server(fakenect, tmp_path):
     run("export", "demo", tmp_path / "dump", "--format", "fakenect", "--frames", 3)
-    with serving("kinect", prefix=[fakenect, tmp_path / "dump"]) as server:
+    with serving("kinect", prefix=fakenect(tmp_path / "dump")) as server:
         assert_same_frames(frames_of(server.link, "--frames", 3), frames_of(tmp_path / "dump"))
         arguments = ["measure", server.link, "--seconds", 0.1]
         assert (
@@ -261,6 +263,6 @@ def test_the_end_of_a_dump_is_an_unplug_to_a_lasting_server(fakenect, tmp_path):
 
 
 def test_fakenect_is_not_asked_for_a_mode_that_it_lacks(fakenect, tmp_path):
-    line = [fakenect, tmp_path, *command("info", "kinect", "--video", "bayer")]
+    line = [*fakenect(tmp_path), *command("info", "kinect", "--video", "bayer")]
     result = subprocess.run(line, capture_output=True, text=True)
     assert result.returncode == 1 and "only RGB" in result.stderr
