@@ -39,7 +39,8 @@ dw_status dw_handover_offer(const char *name, const dw_source_options *options, 
     wide_options wide = {(json_int_t)plain.frames, plain.loop, plain.complete};
     json_t *json = json_pack(LAYOUT, FIELDS(, plain, wide));
     char *text = json ? json_dumps(json, JSON_COMPACT) : NULL;
-    bool set = text && setenv(OPTIONS_VARIABLE, text, 1) == 0 && setenv(NAME_VARIABLE, name, 1) == 0;
+    bool set =
+        text && setenv(OPTIONS_VARIABLE, text, 1) == 0 && setenv(NAME_VARIABLE, name, 1) == 0;
     free(text);
     json_decref(json);
     return set ? DW_OK : dw_fail_memory(error);
@@ -67,10 +68,11 @@ dw_status dw_handover_open(const dw_source_options *defaults, dw_source **source
                        "no source is named; start this program with 'depthwire run'");
     dw_source_options options = *defaults;
     json_t *json = text ? json_loads(text, 0, NULL) : NULL;
-    dw_status status = !text || unpack_options(json, &options)
-                           ? dw_source_open(name, &options, source, error)
-                           : dw_fail(error, DW_ERROR_USAGE,
-                                     OPTIONS_VARIABLE " is not as 'depthwire run' sets it; unset it");
+    dw_status status =
+        !text || unpack_options(json, &options)
+            ? dw_source_open(name, &options, source, error)
+            : dw_fail(error, DW_ERROR_USAGE,
+                      OPTIONS_VARIABLE " is not as 'depthwire run' sets it; unset it");
     json_decref(json);
     return status;
 }

@@ -1,5 +1,5 @@
-/* How `depthwire run` tells the stand-in for libfreenect, in another process, what to open: the name
- * is in DEPTHWIRE_SOURCE, and the options are JSON in DEPTHWIRE_SOURCE_OPTIONS. */
+/* How `depthwire run` tells the stand-in for libfreenect, in another process, what to open: the
+ * name is in DEPTHWIRE_SOURCE, and the options are JSON in DEPTHWIRE_SOURCE_OPTIONS. */
 #pragma once
 
 #include "depthwire.h"

@@ -208,7 +208,8 @@ dw_status dw_unpack(dw_unpacker *unpacker, const void *bytes, size_t size, dw_im
                         .key = head.key};
     if (!(packet.buffer = dw_pool_take(unpacker->packets, packet.size)))
         return dw_fail_memory(error);
-    packet.data = memcpy(dw_buffer_data(packet.buffer), fields.input + fields.position, packet.size);
+    packet.data =
+        memcpy(dw_buffer_data(packet.buffer), fields.input + fields.position, packet.size);
     dw_status status = dw_decoder_decode(unpacker->decoder, &packet, image, error);
     dw_packet_release(&packet);
     DW_TRY(status);

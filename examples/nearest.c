@@ -25,7 +25,8 @@ static dw_status report(dw_source *source, dw_geometry *geometry, dw_error *erro
     dw_frame frame;
     dw_status status;
     while ((status = dw_source_read(source, &frame, DW_FOREVER, error)) == DW_OK) {
-        dw_geometry_millimetres(geometry, frame.images[DW_DEPTH].pixels, DW_VIEW_DEPTH, millimetres);
+        dw_geometry_millimetres(geometry, frame.images[DW_DEPTH].pixels, DW_VIEW_DEPTH,
+                                millimetres);
         printf("frame %" PRIu64 ": %u mm\n", frame.sequence, nearest(millimetres, count));
         dw_frame_release(&frame);
     }

@@ -104,9 +104,8 @@ dw_status dw_camera_check(const dw_camera *camera, dw_stream stream,
     const dw_format *format = &camera->description.streams[stream].format;
     if (format->pixel == DW_PIXEL_NONE)
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "the source has no %s", name);
-    const char *reason = stream == DW_DEPTH
-                             ? refuse_depth(&camera->description, mode->depth_format)
-                             : refuse_video(format->pixel, mode->video_format);
+    const char *reason = stream == DW_DEPTH ? refuse_depth(&camera->description, mode->depth_format)
+                                            : refuse_video(format->pixel, mode->video_format);
     if (reason)
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s", reason);
     if ((int)format->width != mode->width || (int)format->height != mode->height)

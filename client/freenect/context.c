@@ -111,7 +111,8 @@ static dw_status open_device(freenect_device *device, int index, dw_error *error
         return dw_fail(error, DW_ERROR_DEVICE, "device 0 is already open");
     freenect_context *context = device->context;
     *device = (freenect_device){.context = context};
-    dw_source_options options = {.rate = DW_RATE_RECORDED, .on_notice = log_notice, .user = context};
+    dw_source_options options = {
+        .rate = DW_RATE_RECORDED, .on_notice = log_notice, .user = context};
     DW_TRY(dw_camera_open(&device->camera, &options, error));
 
     const dw_calibration *own = &device->camera.description.calibration;

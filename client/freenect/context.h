@@ -1,9 +1,9 @@
 /* The stand-in's side of libfreenect's opaque types. A context has one device: the source.
  *
  * The lock is held while a frame is read and while its callbacks run, so a stream's stop call
- * returns only after its last callback. What libfreenect lets any thread do without waiting (setting
- * a buffer or a callback, reading the mode) is atomic instead, since a program may do it under a
- * lock that its callback takes too. */
+ * returns only after its last callback. What libfreenect lets any thread do without waiting
+ * (setting a buffer or a callback, reading the mode) is atomic instead, since a program may do it
+ * under a lock that its callback takes too. */
 #pragma once
 
 #include <libfreenect_registration.h>

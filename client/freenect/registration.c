@@ -60,9 +60,9 @@ static int32_t place_of(const freenect_device *device, int32_t index, unsigned m
     if (device->registered)
         return index;
     const freenect_registration *tables = &device->tables;
-    int64_t x = ((int64_t)tables->registration_table[index][0] +
-                 tables->depth_to_rgb_shift[millimetres]) /
-                DW_KINECT_SUBPIXELS;
+    int64_t x =
+        ((int64_t)tables->registration_table[index][0] + tables->depth_to_rgb_shift[millimetres]) /
+        DW_KINECT_SUBPIXELS;
     int64_t place = (int64_t)tables->registration_table[index][1] * DW_KINECT_WIDTH + x -
                     tables->reg_pad_info.start_lines * DW_KINECT_HEIGHT;
     return x >= 0 && x < DW_KINECT_WIDTH && place >= 0 && place < PIXELS ? (int32_t)place : NOWHERE;

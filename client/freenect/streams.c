@@ -99,7 +99,8 @@ static void deliver(freenect_device *device, dw_stream stream, const dw_image *i
         return;
     }
     for (int size = packet_sizes[stream], done = 0; on_chunk && done < mode->bytes; done += size)
-        on_chunk(buffer, pixels + done, done / size, DW_MIN(size, mode->bytes - done), device->user);
+        on_chunk(buffer, pixels + done, done / size, DW_MIN(size, mode->bytes - done),
+                 device->user);
     freenect_depth_cb on_frame = state->on_frame;
     if (on_frame)
         on_frame(device, buffer, dw_camera_timestamp(image));
@@ -110,7 +111,8 @@ static dw_status process_frame(freenect_device *device, int timeout_ms) {
     dw_status status = dw_freenect_read(device, &frame, timeout_ms);
     if (status != DW_OK)
         return status;
-    bool color_first = frame.images[DW_COLOR].device_time_ns < frame.images[DW_DEPTH].device_time_ns;
+    bool color_first =
+        frame.images[DW_COLOR].device_time_ns < frame.images[DW_DEPTH].device_time_ns;
     dw_stream first = color_first ? DW_COLOR : DW_DEPTH, second = color_first ? DW_DEPTH : DW_COLOR;
     deliver(device, first, &frame.images[first]);
     deliver(device, second, &frame.images[second]);

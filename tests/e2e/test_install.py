@@ -42,7 +42,9 @@ def need(*programs):
 
 
 def test_only_the_headers_functions_are_exported():
-    declared = re.findall(r"^DW_API .*?(dw_\w+)\(", (ROOT / "include/depthwire.h").read_text(), re.M)
+    declared = re.findall(
+        r"^DW_API .*?(dw_\w+)\(", (ROOT / "include/depthwire.h").read_text(), re.M
+    )
     listing = call("nm", "-D", "--defined-only", BUILD / "client/libdepthwire.so")
     exported = {line.split()[-1] for line in listing.splitlines()}
     assert {name for name in exported if not re.match("_+(st|odr|asan)", name)} == set(declared)
@@ -62,7 +64,9 @@ def staged(tmp_path_factory):
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("compiler, language, standard", [("cc", "c", "c99"), ("c++", "c++", "c++11")])
+@pytest.mark.parametrize(
+    "compiler, language, standard", [("cc", "c", "c99"), ("c++", "c++", "c++11")]
+)
 def test_a_program_builds_with_pkg_config(staged, tmp_path, compiler, language, standard):
     library = only(staged, "**/libdepthwire.so").parent
     flags = call(

@@ -132,7 +132,9 @@ def test_metric_source_gives_millimetres_within_libfreenects_range(metric):
     ],
 )
 def test_what_a_source_lacks_is_an_error(metric, action, source, depth, video, reason):
-    result = probe(metric[0] if source == "metric" else source, action, depth, video, status=REFUSED)
+    result = probe(
+        metric[0] if source == "metric" else source, action, depth, video, status=REFUSED
+    )
     assert reason in result.stderr
     assert result.stdout == ""
 

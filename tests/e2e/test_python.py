@@ -106,7 +106,16 @@ def test_nothing_leaks(depthwire):
 
 @pytest.mark.parametrize("registered", [False, True])
 def test_real_units(depthwire, tmp_path, registered):
-    run("export", "demo", tmp_path / "png", "--format", "png", "--frames", 1, *["--registered"] * registered)
+    run(
+        "export",
+        "demo",
+        tmp_path / "png",
+        "--format",
+        "png",
+        "--frames",
+        1,
+        *["--registered"] * registered,
+    )
     cam = depthwire.open("demo")
     frame = cam.read()
     millimetres = frame.registered_mm if registered else frame.depth_mm
@@ -117,7 +126,9 @@ def test_real_units(depthwire, tmp_path, registered):
     rows, columns = np.nonzero(millimetres)
     lens = cam.description.color.intrinsics if registered else cam.intrinsics
     x, y, z = lens.matrix @ points[rows, columns].T
-    assert np.allclose([x / z, y / z, z * 1000], [columns, rows, millimetres[rows, columns]], atol=0.01)
+    assert np.allclose(
+        [x / z, y / z, z * 1000], [columns, rows, millimetres[rows, columns]], atol=0.01
+    )
 
 
 def test_millimetres_match_libfreenect(depthwire):
@@ -298,7 +309,9 @@ def test_failures_are_the_built_in_exceptions_too(depthwire, tmp_path):
 # ---- The codec ----
 
 
-@pytest.mark.parametrize("shape, kind", [((1, 1), "u2"), ((33, 70), ">u2"), ((9, 5, 3), "u1"), ((7, 8), "u1")])
+@pytest.mark.parametrize(
+    "shape, kind", [((1, 1), "u2"), ((33, 70), ">u2"), ((9, 5, 3), "u1"), ((7, 8), "u1")]
+)
 def test_any_array_comes_back(depthwire, shape, kind):
     array = np.random.default_rng(1).integers(0, 65536, shape).astype(kind)
     for view in array, array[::-1, ::2], np.asfortranarray(array):
@@ -322,7 +335,13 @@ def test_a_run_of_images(depthwire):
 
 @pytest.mark.parametrize(
     "array",
-    [np.zeros(4, "u2"), np.zeros((4, 4), "f4"), np.zeros((4, 4), "i2"), np.zeros((0, 4), "u2"), np.zeros((1, 4097), "u1")],
+    [
+        np.zeros(4, "u2"),
+        np.zeros((4, 4), "f4"),
+        np.zeros((4, 4), "i2"),
+        np.zeros((0, 4), "u2"),
+        np.zeros((1, 4097), "u1"),
+    ],
 )
 def test_arrays_that_cannot_be_encoded(depthwire, array):
     with pytest.raises(ValueError):

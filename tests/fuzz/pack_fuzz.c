@@ -48,7 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_packer *packer;
     dw_format format = {1 + data[0] % DW_PIXEL_GRAY, SIDE, SIDE, 1000};
     if (dw_unpacker_create(1, &unpacker, NULL) != DW_OK ||
-        dw_packer_create(&format, NULL, codecs[data[1] % DW_COUNT(codecs)], 1, &packer, NULL) != DW_OK)
+        dw_packer_create(&format, NULL, codecs[data[1] % DW_COUNT(codecs)], 1, &packer, NULL) !=
+            DW_OK)
         abort();
     unpack(unpacker, data, size);
 

@@ -248,7 +248,8 @@ int main(int argc, char **argv) {
     if (depth >= 0)
         depth_mode = freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, depth);
     if (video >= 0)
-        video_mode = freenect_find_video_mode(FREENECT_RESOLUTION_MEDIUM + video / 100, video % 100);
+        video_mode =
+            freenect_find_video_mode(FREENECT_RESOLUTION_MEDIUM + video / 100, video % 100);
 
     timing = action->times;
     if (action->opens)

@@ -13,6 +13,7 @@
 #include "client/net/token.h"
 #include "client/source.h"
 #include "common/error.h"
+#include "common/profile.h"
 #include "common/text.h"
 #include "common/util.h"
 #include "config.h"
@@ -62,7 +63,8 @@ static dw_status put_stand_in_first(dw_error *error) {
     return result == 0 ? DW_OK : dw_fail_memory(error);
 }
 
-/* ---- Any source but a Kinect: the stand-in opens it, and the program takes over this process ---- */
+/* ---- Any source but a Kinect: the stand-in opens it, and the program takes over this process ----
+ */
 
 static dw_status become_program(const char *name, char **program, dw_error *error) {
     dw_source *trial;
@@ -119,10 +121,12 @@ static dw_status run_to_end(char **program, int *exit_status, dw_error *error) {
     while (waitpid(child, &status, WNOHANG) == 0) {
         /* What the terminal sends, such as Ctrl-C, has reached the program already. */
         siginfo_t info;
-        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL)
+        if (sigwaitinfo(&awaited, &info) > 0 && info.si_signo != SIGCHLD &&
+            info.si_code != SI_KERNEL)
             kill(child, info.si_signo);
     }
-    *exit_status = WIFSIGNALED(status) ? SIGNALLED_EXIT_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+    *exit_status =
+        WIFSIGNALED(status) ? SIGNALLED_EXIT_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     return DW_OK;
 }
 
@@ -148,6 +152,8 @@ static dw_status serve_to_program(dw_server *server, const char *name, char **pr
 }
 
 static dw_status share_kinect(const char *name, char **program, dw_error *error) {
+    dw_pipeline checked[DW_STREAM_COUNT];
+    DW_TRY(dw_pipelines_resolve(NULL, NULL, &cli_source.choice, checked, error));
     char token[DW_TOKEN_CAPACITY];
     DW_TRY(dw_token_generate(token, error));
     if (setenv("DEPTHWIRE_TOKEN", token, 1) != 0)
@@ -169,17 +175,19 @@ static dw_status run(char **operands, dw_error *error) {
     DW_TRY(put_stand_in_first(error));
     cli_default_rate(DW_RATE_RECORDED);
     const char *name = operands[0];
-    return (dw_source_name_is_kinect(name) ? share_kinect : become_program)(name, operands + 1, error);
+    return (dw_source_name_is_kinect(name) ? share_kinect : become_program)(name, operands + 1,
+                                                                            error);
 }
 
 const cli_command cli_command_run = {
     .name = "run",
     .operands = "SOURCE -- PROGRAM [ARGUMENT...]",
     .summary = "give an unchanged libfreenect program any source as its Kinect",
-    .details = "A recording plays once, at its recorded pace; its end looks like an unplug. The exit\n"
-               "status is the program's.\n\n"
-               "  depthwire run tcp://raspberrypi.local -- freenect-glview\n"
-               "  depthwire run walk.dwr --loop -- python3 tracker.py",
+    .details =
+        "A recording plays once, at its recorded pace; its end looks like an unplug. The exit\n"
+        "status is the program's.\n\n"
+        "  depthwire run tcp://raspberrypi.local -- freenect-glview\n"
+        "  depthwire run walk.dwr --loop -- python3 tracker.py",
     .min_operands = 2,
     .max_operands = INT_MAX,
     .options =

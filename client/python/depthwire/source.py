@@ -183,7 +183,9 @@ class Source:
         color_codec: str | None = None,
     ) -> None:
         """Changes the pipeline of the frames to come."""
-        self._control(_native.choose, (profile, depth_filter, color_filter, depth_codec, color_codec))
+        self._control(
+            _native.choose, (profile, depth_filter, color_filter, depth_codec, color_codec)
+        )
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""

@@ -157,14 +157,9 @@ CONTROL(tilt, double, value, "d", &value)
 CONTROL(led, int, value, "i", &value)
 
 PyMethodDef source_functions[] = {
-    {"open", source_open, METH_VARARGS},
-    {"describe", source_describe, METH_O},
-    {"read", source_read, METH_VARARGS},
-    {"tell", source_tell, METH_O},
-    {"seek", source_seek, METH_VARARGS},
-    {"seek_time", source_seek_time, METH_VARARGS},
-    {"choose", source_choose, METH_VARARGS},
-    {"tilt", source_tilt, METH_VARARGS},
-    {"led", source_led, METH_VARARGS},
-    {NULL},
+    {"open", source_open, METH_VARARGS},     {"describe", source_describe, METH_O},
+    {"read", source_read, METH_VARARGS},     {"tell", source_tell, METH_O},
+    {"seek", source_seek, METH_VARARGS},     {"seek_time", source_seek_time, METH_VARARGS},
+    {"choose", source_choose, METH_VARARGS}, {"tilt", source_tilt, METH_VARARGS},
+    {"led", source_led, METH_VARARGS},       {NULL},
 };
