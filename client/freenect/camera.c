@@ -8,7 +8,7 @@
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/geometry/geometry.h"
-#include "common/util.h"
+#include "proto/stream_messages.h"
 
 /* Programs start their streams one after the other: give the second a moment before pausing it. */
 #define FRAMES_BEFORE_PAUSE 5
@@ -35,21 +35,22 @@ static void select_streams(dw_camera *camera, unsigned wanted) {
         camera->selected = wanted;
 }
 
-/* A server that restarts may have another camera. */
-static void follow_description(dw_camera *camera, const dw_frame *frame) {
+/* A server that restarts may have another camera. A paused stream is absent, but not gone. */
+static void follow_description(dw_camera *camera) {
     const dw_description *now = dw_source_describe(camera->source);
-    dw_description *known = &camera->description;
-    const void *calibration = &now->calibration; /* other padding costs a rebuild at worst */
-    if (frame->images[DW_DEPTH].pixels &&
-        (memcmp(calibration, &known->calibration, sizeof known->calibration) != 0 ||
-         !dw_format_equal(&now->streams[DW_DEPTH].format, &known->streams[DW_DEPTH].format))) {
-        memcpy(&known->calibration, calibration, sizeof known->calibration);
-        dw_geometry_destroy(camera->geometry);
-        camera->geometry = NULL;
-    }
+    dw_small_message described;
+    dw_description_write(now, &described);
+    if (described.size == camera->described.size &&
+        memcmp(described.bytes, camera->described.bytes, described.size) == 0)
+        return;
+    camera->described = described;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (frame->images[stream].pixels)
-            known->streams[stream].format = frame->images[stream].format;
+        if (now->streams[stream].format.pixel != DW_PIXEL_NONE)
+            camera->description.streams[stream] = now->streams[stream];
+    if (now->streams[DW_DEPTH].format.pixel != DW_PIXEL_NONE)
+        camera->description.calibration = now->calibration;
+    dw_geometry_destroy(camera->geometry);
+    camera->geometry = NULL;
 }
 
 dw_status dw_camera_read(dw_camera *camera, unsigned wanted, dw_frame *frame, int timeout_ms,
@@ -57,7 +58,7 @@ dw_status dw_camera_read(dw_camera *camera, unsigned wanted, dw_frame *frame, in
     select_streams(camera, wanted);
     DW_TRY(dw_source_read(camera->source, frame, timeout_ms, error));
     camera->surplus_frames++;
-    follow_description(camera, frame);
+    follow_description(camera);
     return DW_OK;
 }
 

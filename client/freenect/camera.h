@@ -4,11 +4,12 @@
 
 #include <libfreenect.h>
 
-#include "depthwire.h"
+#include "proto/message.h"
 
 typedef struct dw_camera {
     dw_source *source;          /* NULL while closed */
     dw_description description; /* also of the streams that are paused */
+    dw_small_message described; /* the source's own, to see a change */
     dw_geometry *geometry;      /* built on first use */
     unsigned selected;          /* the streams that a server is sending */
     unsigned surplus_frames;    /* how many in a row had a stream that nobody wanted */

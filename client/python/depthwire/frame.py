@@ -44,7 +44,7 @@ class Image:
 class Frame:
     """Depth and colour from about the same moment. Whatever needs a missing image is None.
 
-    The frame and its arrays stay valid for as long as they are held, even once the source is closed.
+    The frame and its arrays stay valid while they are held, even once the source is closed.
     """
 
     def __init__(self, fields: _native._Frame, description: Description, geometry: Geometry):
