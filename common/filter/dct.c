@@ -68,7 +68,8 @@ static void restore_bands(const job *work, float *bands, size_t plane, size_t st
     }
 }
 
-static void analyse_strip(void *context, unsigned strip, unsigned thread) {
+static void analyse_strip(void *context, dw_slice slice, unsigned thread) {
+    const uint32_t strip = slice.index;
     const job *work = context;
     const dct_stage *stage = work->stage;
     const dw_planes *planes = &stage->base.planes;
@@ -87,7 +88,8 @@ static void analyse_strip(void *context, unsigned strip, unsigned thread) {
     }
 }
 
-static void synthesise_strip(void *context, unsigned strip, unsigned thread) {
+static void synthesise_strip(void *context, dw_slice slice, unsigned thread) {
+    const uint32_t strip = slice.index;
     const job *work = context;
     const dct_stage *stage = work->stage;
     const dw_planes *planes = &stage->base.planes;
@@ -107,13 +109,13 @@ static void analyse(void *state, dw_row_reader *read, void *context, const uint1
                     uint16_t *words) {
     const dct_stage *stage = state;
     job work = {stage, .read = read, .context = context, .known = previous, .words = words};
-    dw_workers_run(stage->base.workers, stage->down, analyse_strip, &work);
+    dw_strips_run(stage->base.workers, stage->down, analyse_strip, &work);
 }
 
 static void synthesise(void *state, const uint16_t *words, dw_row_writer *write, void *context) {
     const dct_stage *stage = state;
     job work = {stage, .write = write, .context = context, .known = words};
-    dw_workers_run(stage->base.workers, stage->down, synthesise_strip, &work);
+    dw_strips_run(stage->base.workers, stage->down, synthesise_strip, &work);
 }
 
 /* Keeps the first frequencies in JPEG's zigzag order, and sizes the grid to hold them. */

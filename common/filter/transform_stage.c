@@ -87,11 +87,11 @@ static void fill_empty_tiles(dw_tile_row row, size_t count) {
 }
 
 /* After the first image an empty tile keeps its last range, so its coefficients stay too. */
-static void find_surfaces(void *context, unsigned index, unsigned thread) {
+static void find_surfaces(void *context, dw_slice strip, unsigned thread) {
     (void)thread;
     const job *work = context;
     const dw_transform_stage *stage = work->stage;
-    uint32_t y = index * TILE;
+    uint32_t y = strip.index * TILE;
     dw_tile_row row = dw_depth_tiles_at(&stage->tiles, y);
     for (size_t tile = 0; !work->previous && tile < stage->tiles.across; tile++)
         dw_tile_set(row, TILE, tile, UINT16_MAX, 0);
@@ -133,7 +133,7 @@ static void write_depth(void *context, uint32_t y, const float *row, unsigned th
 
 static void forward_depth(dw_transform_stage *stage, job *work) {
     uint16_t *words = work->output;
-    dw_workers_run(stage->workers, stage->tiles.down, find_surfaces, work);
+    dw_strips_run(stage->workers, stage->tiles.down, find_surfaces, work);
     stage->transform->analyse(stage, read_depth, work, work->previous, words);
     stage->transform->synthesise(stage, words, patch_depth, work);
     size_t used = holes_at(stage, stage->format.height);

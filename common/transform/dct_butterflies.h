@@ -1,5 +1,5 @@
 /* The 8-point DCT across eight vectors, for floats and doubles alike. The including file defines
- * the types `real` and `reals`, and SHUFFLE_REALS(a, b, from).
+ * the types `real` and `reals`.
  *
  * The order of operations is part of the format (proto/carried-forms.md). */
 #pragma once
@@ -60,44 +60,14 @@ DW_INLINE eight eight_inverse(eight c) {
     return (eight){{s0 + d0, s1 + d1, s2 + d2, s3 + d3, s3 - d3, s2 - d2, s1 - d1, s0 - d0}};
 }
 
-/* Turns a run of samples into vectors that each hold one column of as many blocks as there are
- * lanes, so that the transform along a row needs no work across lanes either. */
-DW_INLINE eight eight_unzip(eight run) {
-    DW_UNROLLED
-    for (int round = 0; round < 3; round++) {
-        eight before = run;
-        DW_UNROLLED
-        for (int i = 0; i < 4; i++) {
-            run.at[i] = SHUFFLE_REALS(before.at[2 * i], before.at[2 * i + 1], DW_EVEN_LANES);
-            run.at[i + 4] = SHUFFLE_REALS(before.at[2 * i], before.at[2 * i + 1], DW_ODD_LANES);
-        }
-    }
-    return run;
-}
-
-DW_INLINE eight eight_zip(eight columns) {
-    DW_UNROLLED
-    for (int round = 0; round < 3; round++) {
-        eight before = columns;
-        DW_UNROLLED
-        for (int i = 0; i < 4; i++) {
-            columns.at[2 * i] = SHUFFLE_REALS(before.at[i], before.at[i + 4], DW_ZIP_LOW);
-            columns.at[2 * i + 1] = SHUFFLE_REALS(before.at[i], before.at[i + 4], DW_ZIP_HIGH);
-        }
-    }
-    return columns;
-}
-
 /* The samples in one vector, and in one row of the tile that a kernel takes at a time. */
 #define LANES DW_LANES(real)
 #define TILE (8 * LANES)
 
-DW_INLINE void tile_forward_columns(const real *rows, size_t stride, real *tile) {
-    for (size_t x = 0; x < TILE; x += LANES)
-        eight_store(tile + x, TILE, eight_forward(eight_load(rows + x, stride)));
-}
-
-DW_INLINE void tile_inverse_columns(const real *tile, real *rows, size_t stride) {
-    for (size_t x = 0; x < TILE; x += LANES)
-        eight_store(rows + x, stride, eight_inverse(eight_load(tile + x, TILE)));
+DW_INLINE void transform_columns(const real *from, size_t from_stride, real *to, size_t to_stride,
+                                 bool inverse) {
+    for (size_t x = 0; x < TILE; x += LANES) {
+        eight columns = eight_load(from + x, from_stride);
+        eight_store(to + x, to_stride, inverse ? eight_inverse(columns) : eight_forward(columns));
+    }
 }

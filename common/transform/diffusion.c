@@ -1,14 +1,11 @@
 #include "common/transform/diffusion.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "common/buffer.h"
 #include "common/transform/diffusion_kernels.h"
 #include "common/util.h"
-
-#if !defined(__wasm__)
-#include <sched.h>
-#endif
 
 /* The columns between two reports of progress to the strip below. */
 #define STRETCH 128U
@@ -38,13 +35,10 @@ struct dw_diffusion {
 };
 
 static void await(progress *above, uint32_t front) {
-    for (unsigned spins = 0; atomic_load_explicit(&above->front, memory_order_acquire) < front;) {
-#if !defined(__wasm__)
-        /* The thread above may be waiting for this very core. */
+    unsigned spins = 0;
+    while (atomic_load_explicit(&above->front, memory_order_acquire) < front)
         if (++spins > SPINS_BEFORE_YIELD)
-            sched_yield();
-#endif
-    }
+            sched_yield(); /* the thread above may be waiting for this very core */
 }
 
 static void cross_strip(const dw_diffusion *self, unsigned index, uint8_t *strip) {

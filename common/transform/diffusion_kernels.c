@@ -90,23 +90,25 @@ typedef struct row_errors {
 
 _Static_assert(2 * sizeof(row_errors) <= sizeof((dw_wave){0}).errors[0], "room for the errors");
 
-/* Takes the next pixel of each row, and returns its level. */
+/* Takes the next pixel of each row, and returns its level. Each pixel waits for the one before, so
+ * the time goes with the longest chain of operations from one error to the next. */
 DW_INLINE vu16 diffuse(row_errors *rows, vu16 samples, vi16 from_above, vi16 inside,
                        dw_level_scale scale) {
-    vi16 incoming = ((rows->last << 3) - rows->last + 8 + from_above) >> 4;
-    vi16 wanted = (vi16)(samples << 3) + incoming;
-    vu16 level, shown;
+    /* 16 * (wanted - 1020) and a fraction, which just fits. */
+    vi16 fine = (vi16)(samples << 7) - (16 * 1020 - 8) - rows->last + (rows->last << 3) + from_above;
+    vi16 centred = fine >> 4, error;
+    vu16 level;
     if (scale.top == 1) {
-        vu16 lit = (vu16)(wanted > 1019);
-        level = lit >> 15;
-        shown = lit & 2040;
+        vi16 dark = fine >> 15;
+        level = (vu16)dark + 1;
+        error = ((centred - 1020) & inside) + (dark & (inside & 2040));
     } else {
-        vu16 whole = (vu16)vi16_min(vi16_max((wanted + 4) >> 3, vi16_splat(0)), vi16_splat(255));
+        vu16 whole = (vu16)vi16_min(vi16_max((fine >> 7) + 128, vi16_splat(0)), vi16_splat(255));
         level = (whole * scale.top + 127) / 255;
-        shown = (level * scale.factor + scale.bias) >> 8 << 3;
+        vi16 shown = (vi16)((level * scale.factor + scale.bias) >> 8 << 3);
+        error = (centred + 1020 - shown) & inside;
     }
-    vi16 error = (wanted - (vi16)shown) & inside;
-    rows->downward = rows->partial + error + error + error;
+    rows->downward = rows->partial + error + (error << 1);
     rows->partial = rows->last + (error << 2) + error;
     rows->last = error;
     return level;

@@ -38,6 +38,12 @@
 #define DW_ZIP_LOW(i, n) ((i) / 2 + (i) % 2 * (n))
 #define DW_ZIP_HIGH(i, n) (DW_ZIP_LOW(i, n) + (n) / 2)
 
+#if defined(DW_ISA_AVX512)
+#define DW_X86(name) _mm512_##name
+#elif defined(DW_ISA_AVX2)
+#define DW_X86(name) _mm256_##name
+#endif
+
 #define DW_UNROLLED _Pragma("GCC unroll 16")
 
 /* Stores the vector, or only the `room` bytes that are left in the row: the next row may be another
@@ -56,10 +62,8 @@ DW_INLINE void store_within(void *to, vu8 value, size_t room) {
 }
 
 /* The lesser and the greater of each pair of lanes. No lane that matters is ever NaN. */
-#if defined(DW_ISA_AVX512)
-#define DW_FLOAT_PICK(name, order) _mm512_##name##_ps(a, b)
-#elif defined(DW_ISA_AVX2)
-#define DW_FLOAT_PICK(name, order) _mm256_##name##_ps(a, b)
+#if defined(DW_X86)
+#define DW_FLOAT_PICK(name, order) DW_X86(name##_ps)(a, b)
 #elif defined(DW_ISA_NEON)
 #define DW_FLOAT_PICK(name, order) v##name##q_f32(a, b)
 #elif defined(DW_ISA_WASM)

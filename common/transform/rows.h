@@ -2,6 +2,7 @@
  * quantising happen while the row is in the cache. */
 #pragma once
 
+#include "common/slices.h"
 #include "common/util.h"
 
 typedef struct dw_planes {
@@ -17,3 +18,9 @@ static inline size_t dw_planes_stride(const dw_planes *planes) {
  * once, numbered as for a dw_task. A row may be read more than once, but is written once. */
 typedef void dw_row_reader(void *context, uint32_t y, float *row, unsigned thread);
 typedef void dw_row_writer(void *context, uint32_t y, const float *row, unsigned thread);
+
+/* As dw_workers_run, but a thread gets neighbouring strips, and the same ones each time. */
+static inline void dw_strips_run(dw_workers *workers, unsigned count, dw_slice_task *task,
+                                 void *context) {
+    dw_slices_run(&(dw_slices){count, 1, count}, workers, task, context);
+}

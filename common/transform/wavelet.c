@@ -202,11 +202,11 @@ static void lift_row(const slice *part, const lifting_step *step, uint32_t y) {
 
 /* Each step trails the one before by a row. A false edge spoils one more row with each step, so a
  * slice reads that many beyond those it gives, and its results do not depend on where it is cut. */
-static void transform_slice(void *context, unsigned index, unsigned thread) {
+static void transform_slice(void *context, dw_slice strip, unsigned thread) {
     const pass *work = context;
     const level *input = &work->wavelet->levels[work->level];
     uint32_t height = input->planes.height, lag = work->scheme->count;
-    uint32_t top = height * index / work->slices, bottom = height * (index + 1) / work->slices;
+    uint32_t top = height * strip.index / work->slices, bottom = height * (strip.index + 1) / work->slices;
 
     slice part = {work, input, thread, top - DW_MIN(top, lag), DW_MIN(bottom + lag, height),
                   dw_planes_stride(&input->planes), row_floats(&input->planes)};
@@ -228,7 +228,7 @@ static void run_level(pass *work) {
     const dw_wavelet *wavelet = work->wavelet;
     unsigned most = wavelet->levels[work->level].planes.height / MIN_SLICE_ROWS;
     work->slices = DW_CLAMP(most, 1, dw_workers_count(wavelet->workers));
-    dw_workers_run(wavelet->workers, work->slices, transform_slice, work);
+    dw_strips_run(wavelet->workers, work->slices, transform_slice, work);
 }
 
 void dw_wavelet_analyse(dw_wavelet *wavelet, dw_row_reader *read, void *read_context,
