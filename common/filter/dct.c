@@ -2,6 +2,8 @@
  * high ones lie together; rows and columns of them that `keep` empties are left out. */
 #include "common/transform/dct.h"
 
+#include <string.h>
+
 #include "common/error.h"
 #include "common/filter/transform_stage.h"
 
@@ -49,7 +51,7 @@ static void quantise_bands(const job *work, const float *bands, size_t plane, si
                     quantiser, bands + (SIDE * u + v) * stage->band_stride,
                     work->known ? work->known + at : NULL, work->words + at, stage->across);
             else
-                __builtin_memset(work->words + at, 0, stage->across * sizeof *work->words);
+                memset(work->words + at, 0, stage->across * sizeof *work->words);
         }
     }
 }
@@ -63,7 +65,7 @@ static void restore_bands(const job *work, float *bands, size_t plane, size_t st
                                                work->known + band_at(stage, plane, u, v, strip),
                                                bands, stage->across);
             else
-                __builtin_memset(bands, 0, stage->across * sizeof *bands);
+                memset(bands, 0, stage->across * sizeof *bands);
         }
     }
 }

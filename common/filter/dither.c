@@ -3,6 +3,8 @@
  * Levels spread over all of depth's range would put every point in the air, so each tile has its
  * own, from its nearest reading to its furthest. Diffusing to many even levels is the same as
  * diffusing the fraction above the level below to one bit, and that is how depth is done. */
+#include <string.h>
+
 #include "common/error.h"
 #include "common/filter/depth_tiles.h"
 #include "common/filter/stage.h"
@@ -53,7 +55,7 @@ static size_t planes_at(const dither_stage *stage, size_t y) {
 static void read_color(void *context, uint32_t y, uint8_t *samples, unsigned thread) {
     (void)thread;
     const job *work = context;
-    __builtin_memcpy(samples, work->input + y * work->stage->row_samples, work->stage->row_samples);
+    memcpy(samples, work->input + y * work->stage->row_samples, work->stage->row_samples);
 }
 
 static void pack_color(void *context, uint32_t y, const uint8_t *levels, unsigned thread) {
@@ -166,7 +168,7 @@ static void forward(void *state, const dw_image *input, const void *previous, vo
     }
     dw_diffusion_run(stage->diffusion, read_depth, pack_depth, &work);
     size_t used = ranges_at(stage, stage->tiles.down);
-    __builtin_memset(work.output + used, 0, dw_format_size(&stage->carried) - used);
+    memset(work.output + used, 0, dw_format_size(&stage->carried) - used);
 }
 
 static void inverse(void *state, const void *carried, void *pixels) {

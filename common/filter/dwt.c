@@ -1,4 +1,6 @@
 /* The dwt stage. Its grid is the usual pyramid of bands, less the levels that are dropped. */
+#include <string.h>
+
 #include "common/error.h"
 #include "common/filter/transform_stage.h"
 #include "common/transform/wavelet.h"
@@ -51,7 +53,7 @@ static void restore_band(void *context, const dw_band_row *band, float *values) 
     const job *work = context;
     const dwt_stage *stage = work->stage;
     if (is_dropped(stage, band))
-        __builtin_memset(values, 0, band->count * sizeof *values);
+        memset(values, 0, band->count * sizeof *values);
     else
         stage->base.quantiser->restore(step_of(stage, band) * DW_SAMPLE_UNIT / band->gain,
                                        work->known + band_at(stage, band), values, band->count);

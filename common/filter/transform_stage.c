@@ -1,5 +1,7 @@
 #include "common/filter/transform_stage.h"
 
+#include <string.h>
+
 #include "common/image.h"
 
 #define TILE DW_SURFACE_TILE
@@ -137,7 +139,7 @@ static void forward_depth(dw_transform_stage *stage, job *work) {
     stage->transform->analyse(stage, read_depth, work, work->previous, words);
     stage->transform->synthesise(stage, words, patch_depth, work);
     size_t used = holes_at(stage, stage->format.height);
-    __builtin_memset(words + used, 0, dw_format_size(&stage->carried) - used * sizeof *words);
+    memset(words + used, 0, dw_format_size(&stage->carried) - used * sizeof *words);
 }
 
 /* ---- The stage ---- */

@@ -1,5 +1,7 @@
 #include "common/transform/dct.h"
 
+#include <string.h>
+
 #include "common/transform/rows.h"
 
 #define CHUNK DW_DCT_DOUBLE_CHUNK
@@ -27,7 +29,7 @@ static void transform_edge(const job *work, size_t left, size_t top) {
     work->kernel(&(dw_dct_strip){(double *)from, (double *)to, CHUNK, CHUNK, CHUNK, (double *)from});
     size_t columns = DW_MIN(CHUNK, work->to_size.width - left);
     for (size_t y = 0; y < DW_DCT_SIDE && top + y < work->to_size.height; y++)
-        __builtin_memcpy(work->to + (top + y) * work->to_size.width + left, to[y],
+        memcpy(work->to + (top + y) * work->to_size.width + left, to[y],
                          columns * sizeof(double));
 }
 

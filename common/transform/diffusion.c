@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "common/buffer.h"
 #include "common/transform/diffusion_kernels.h"
@@ -81,7 +82,7 @@ void dw_diffusion_run(dw_diffusion *diffusion, dw_sample_reader *read, dw_level_
     diffusion->read = read;
     diffusion->write = write;
     diffusion->context = context;
-    __builtin_memset(diffusion->from_above, 0, from_above_size(diffusion));
+    memset(diffusion->from_above, 0, from_above_size(diffusion));
     for (unsigned i = 0; i < diffusion->strip_count; i++)
         atomic_store_explicit(&diffusion->progress[i].front, 0, memory_order_relaxed);
     dw_workers_run(diffusion->workers, diffusion->strip_count, diffuse_strip, diffusion);

@@ -114,8 +114,6 @@ DW_INLINE vu16 diffuse(row_errors *rows, vu16 samples, vi16 from_above, vi16 ins
     return level;
 }
 
-#define ONE_LANE_DOWN(i, n) ((i) + (n)-1)
-
 DW_INLINE void diffuse_channel(dw_wave *wave, unsigned channel, uint32_t front, vu8 *columns,
                                dw_level_scale scale) {
     row_errors even, odd;
@@ -128,7 +126,7 @@ DW_INLINE void diffuse_channel(dw_wave *wave, unsigned channel, uint32_t front, 
 
     for (int i = 0; i < STEP; i++, x += 1) {
         vu16 both = (vu16)columns[i * channels];
-        vi16 over_even = DW_SHUFFLE(16, vi16_splat(above[i]), odd.downward, ONE_LANE_DOWN);
+        vi16 over_even = DW_SHUFFLE(16, vi16_splat(above[i]), odd.downward, DW_ONE_LANE_BACK);
         vu16 levels = diffuse(&odd, both >> 8, even.downward, x - 2 < width, scale) << 8;
         levels |= diffuse(&even, both & 255, over_even, x < width, scale);
         columns[i * channels] = (vu8)levels;

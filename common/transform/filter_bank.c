@@ -5,10 +5,10 @@
 #include "common/buffer.h"
 #include "common/transform/wavelet_kernels.h"
 
-#define REACH 4
+#define REACH DW_WAVELET_REACH
 #define TAPS (2 * REACH + 1)
 #define SLICE_ROWS 32
-#define MARGIN 32
+#define MARGIN DW_WAVELET_MARGIN
 
 typedef struct filters {
     float taps[2][TAPS];
@@ -46,13 +46,8 @@ typedef struct pass {
     float *to, *to_approximation;
 } pass;
 
-/* The place that stands for `at` in a signal of this length, or -1 for a zero. */
 static int extend(const pass *work, int at, int length) {
-    if (work->bank->family == DW_WAVELET_HAAR && (at < 0 || at >= length))
-        return work->synthesis ? -1 : length - 1;
-    while (at < 0 || at >= length)
-        at = at < 0 ? -at : 2 * (length - 1) - at;
-    return at;
+    return dw_wavelet_extend(work->bank->family, work->synthesis, at, length);
 }
 
 /* Sums the rows that have a tap and are not NULL. */
@@ -98,7 +93,7 @@ static void analyse_row(const pass *work, int y, float *const lines[5]) {
     for (int i = 0; i < TAPS; i++)
         rows[i] = work->from + (size_t)extend(work, y + i - REACH, work->height) * work->bank->width;
     convolve(work, y, rows, lines[2], work->width);
-    work->bank->kernels->unzip(lines[2], lines[0], lines[1], half_width(work, 0));
+    work->bank->kernels->unzip(lines[2], half_width(work, 0), lines[0], lines[1]);
     float *low = y % 2 ? work->to : work->to_approximation;
     filter_along(work, lines, (float *[]){low + band_at(work, y, 0), work->to + band_at(work, y, 1)});
 }
@@ -114,7 +109,7 @@ static void synthesise_row(const pass *work, int y, float *const lines[5]) {
         convolve(work, y, rows, lines[odd], half_width(work, odd));
     }
     filter_along(work, lines, lines + 2);
-    work->bank->kernels->zip(lines[2], lines[3], lines[4], half_width(work, 0));
+    work->bank->kernels->zip(lines[2], lines[3], half_width(work, 0), lines[4]);
     work->bank->kernels->scale(lines[4], work->to + (size_t)y * work->bank->width, work->width, 1);
 }
 

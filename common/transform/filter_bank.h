@@ -6,7 +6,7 @@
 
 typedef struct dw_filter_bank dw_filter_bank;
 
-/* Every level's input must be at least 2x2. NULL when out of memory. */
+/* NULL when out of memory. */
 dw_filter_bank *dw_filter_bank_create(dw_wavelet_family family, unsigned levels, uint32_t width,
                                       uint32_t height, dw_workers *workers);
 void dw_filter_bank_destroy(dw_filter_bank *bank);

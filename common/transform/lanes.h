@@ -35,6 +35,7 @@
 #define DW_LANE_INDEX(i, n) (i)
 #define DW_EVEN_LANES(i, n) (2 * (i))
 #define DW_ODD_LANES(i, n) (2 * (i) + 1)
+#define DW_ONE_LANE_BACK(i, n) ((i) + (n)-1)
 #define DW_ZIP_LOW(i, n) ((i) / 2 + (i) % 2 * (n))
 #define DW_ZIP_HIGH(i, n) (DW_ZIP_LOW(i, n) + (n) / 2)
 

@@ -11,7 +11,7 @@ typedef struct dw_planes {
 
 /* The floats from one plane's row to the next plane's. It leaves room for vectors to overrun. */
 static inline size_t dw_planes_stride(const dw_planes *planes) {
-    return DW_ROUND_UP((size_t)planes->width, 128) + 16;
+    return DW_ROUND_UP((size_t)planes->width, 128) + 48;
 }
 
 /* Both get row `y` of every plane, dw_planes_stride apart. They are called on several threads at

@@ -13,7 +13,8 @@
 typedef enum dw_wavelet_family {
     DW_WAVELET_HAAR,
     DW_WAVELET_CDF53, /* as in JPEG 2000: integers give integers, and come back exactly */
-    DW_WAVELET_CDF97
+    DW_WAVELET_CDF97,
+    DW_WAVELET_FAMILY_COUNT
 } dw_wavelet_family;
 
 typedef struct dw_wavelet dw_wavelet;

@@ -1,18 +1,43 @@
-/* Operations on rows of floats. Each may read and write up to 15 floats past a row's end. */
+/* Operations on rows of floats, which need DW_WAVELET_MARGIN floats to spare at both ends. */
 #pragma once
 
 #include "common/simd/cpu.h"
+#include "common/transform/wavelet.h"
+
+#define DW_WAVELET_MARGIN 32
+
+/* The furthest that a result depends on a sample. */
+#define DW_WAVELET_REACH 4
+
+/* The place whose value stands at `at`, outside a signal of this length; or -1 for a zero, which
+ * is what a signal of coefficients has where that would mix the two bands. */
+static inline int dw_wavelet_extend(dw_wavelet_family family, bool coefficients, int at,
+                                    int length) {
+    int twin = family == DW_WAVELET_HAAR || length == 1 ? DW_CLAMP(at, 0, length - 1) : at;
+    while (twin < 0 || twin >= length)
+        twin = twin < 0 ? -twin : 2 * (length - 1) - twin;
+    return coefficients && (twin - at) % 2 ? -1 : twin;
+}
+
+typedef struct dw_lifting {
+    unsigned steps; /* they alternate between odd and even samples, and start with the odd */
+    float low_gain, high_gain;
+
+    /* Take steps + 2 rows, and put row `steps` through the first step, the row above it through the
+     * second, and so on. Undoing starts with an even row. */
+    void (*lift_down)(float *const *rows, size_t count);
+    void (*undo_down)(float *const *rows, size_t count);
+
+    /* Both read up to DW_WAVELET_REACH samples beyond each end. */
+    void (*lift_along)(const float *row, size_t pairs, float *even, float *odd);
+    void (*undo_along)(const float *even, const float *odd, size_t pairs, float *row);
+} dw_lifting;
 
 typedef struct dw_wavelet_kernels {
-    /* `pairs` samples go to each of `even` and `odd`, or come from them. */
-    void (*unzip)(const float *row, float *even, float *odd, size_t pairs);
-    void (*zip)(const float *even, const float *odd, float *row, size_t pairs);
+    dw_lifting families[DW_WAVELET_FAMILY_COUNT];
 
-    /* target += weight * (a + b) */
-    void (*lift)(float *target, const float *a, const float *b, size_t count, float weight);
-    /* The same, but what is added is rounded to the nearest integer after adding `bias`. */
-    void (*lift_rounded)(float *target, const float *a, const float *b, size_t count, float weight,
-                         float bias);
+    void (*unzip)(const float *row, size_t pairs, float *even, float *odd);
+    void (*zip)(const float *even, const float *odd, size_t pairs, float *row);
 
     /* These two write exactly `count` floats. */
     void (*scale)(const float *from, float *to, size_t count, float factor);
