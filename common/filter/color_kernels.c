@@ -57,6 +57,7 @@ static void to_pairs(const float *row, size_t stride, size_t pairs, uint8_t *pix
 
 static void from_rgb(const uint8_t *pixels, size_t width, float *row, size_t stride) {
     for (size_t x = 0; x < width; x += DW_LANES(float)) {
+        __builtin_prefetch(pixels + 3 * (x + 2 * width));
         vu8 bytes = vu8_load(pixels + 3 * x);
         vi32 pixel = (vi32)DW_SHUFFLE(8, bytes, bytes, SPREAD_PIXELS);
         /* A quarter of red and of blue and a half of green, times DW_SAMPLE_UNIT. */

@@ -154,7 +154,7 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
     stage->band_stride = DW_ROUND_UP(stage->across, 32);
     stage->scratch = dw_scratch_create(dw_workers_count(setup->workers) * scratch_floats(stage) *
                                        sizeof *stage->scratch);
-    /* With nothing taken away, the inverse rounds back to the very input. */
+    /* Whole coefficients would only be a dearer way to send the very same picture. */
     traits->idle = values[QUALITY] == 100 && values[KEEP] == FREQUENCIES;
     bool opened =
         dw_transform_stage_open(&stage->base, setup, values[QUALITY], values[TOLERANCE], traits);

@@ -91,7 +91,7 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
         .drop = drop,
         .threshold = values[THRESHOLD],
     };
-    /* With nothing taken away, the inverse rounds back to the very input. */
+    /* Whole coefficients would only be a dearer way to send the very same picture. */
     traits->idle = values[QUALITY] == 100 && values[THRESHOLD] == 0 && drop == 0;
     bool opened =
         dw_transform_stage_open(&stage->base, setup, values[QUALITY], values[TOLERANCE], traits);
