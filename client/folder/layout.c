@@ -6,6 +6,7 @@
 
 #include "client/camera_file.h"
 #include "client/folder/lists.h"
+#include "client/folder/names.h"
 #include "client/folder/plain.h"
 #include "client/frame_table.h"
 #include "common/error.h"
@@ -67,7 +68,7 @@ static dw_status parse_frame_table(char *text, void *listing, dw_error *error) {
 }
 
 static bool is_dump_image(const char *name) {
-    return fnmatch("[dr]-[0-9]*.[0-9]*-[0-9]*.p[gp]m", name, FNM_CASEFOLD) == 0;
+    return fnmatch("[dr]-[0-9]*-[0-9]*", name, 0) == 0 && dw_name_is_image(name);
 }
 
 static int by_host_time(const void *left, const void *right) {

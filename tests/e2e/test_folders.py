@@ -302,6 +302,10 @@ def test_a_camera_file_written_by_hand(folder):
     assert column(frames_of(source), "depth_device_ns") == [0, 10**8]
 
 
+def test_a_dump_that_was_turned_into_png_is_still_raw(folder):
+    assert check(folder({"d-7-5.PNG": depth(1)}), [1]).camera["depth"]["pixel"] == "disparity"
+
+
 def test_a_dump_of_millimetres(folder):
     raw = frames_of(folder({"d-1.0-5.pgm": pgm(depth(1) * 8)}), "--depth-scale", 1000)
     assert raw.camera["depth"]["pixel"] == "metric" and np.array_equal(raw.depth, [depth(1) * 8])
