@@ -168,6 +168,7 @@ def test_the_deb(tmp_path, monkeypatch, check_installation):
     call("dpkg-deb", "--raw-extract", deb, root)
     assert "libsdl2" not in call("dpkg-deb", "--field", deb, "Depends")
     assert "if deb-systemd-helper debian-installed" in (root / "DEBIAN/postinst").read_text()
+    assert "stop depthwire.service" in (root / "DEBIAN/prerm").read_text()
     for name in "depthwire.service", "60-depthwire.rules", "depthwire.1.gz", "depthwire.pc":
         assert only(root, f"**/{name}").stat().st_size > 0
     monkeypatch.setenv("PYTHONPATH", str(root / "usr/lib/python3/dist-packages"))

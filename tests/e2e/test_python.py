@@ -318,6 +318,12 @@ def test_any_array_comes_back(depthwire, shape, kind):
         assert np.array_equal(depthwire.decode(depthwire.encode(view)), view)
 
 
+def test_encode_does_not_depend_on_earlier_calls(depthwire):
+    for seed, levels in enumerate([40, 65536, 3]):
+        array = np.random.default_rng(seed).integers(0, levels, (30, 40), "u2")
+        assert depthwire.encode(array) == depthwire.Encoder().encode(array)
+
+
 def test_a_run_of_images(depthwire):
     cam = depthwire.open("demo", frames=5)
     images = [frame.depth for frame in cam]

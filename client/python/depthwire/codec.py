@@ -12,6 +12,8 @@ from . import _native
 from .description import Format
 from .errors import UsageError, whole
 
+_KEY_OFFSET = 3  # of the byte that says whether a pack decodes alone
+
 
 class Encoder:
     """Compresses a run of images, each with the help of the one before.
@@ -67,6 +69,19 @@ class Decoder:
         return np.asarray(pixels)
 
 
+class _Spare(threading.local):
+    """Setting a codec up costs more than an image does, so each thread keeps its last.
+
+    Only keys go through these, with no filter, so nothing that came before has a bearing.
+    """
+
+    encoder: Encoder | None = None
+    decoder: Decoder | None = None
+
+
+_spare = _Spare()
+
+
 def encode(
     array: NDArray[Any],
     format: Format | None = None,
@@ -75,12 +90,20 @@ def encode(
     codec: str | None = None,
 ) -> bytes:
     """Compresses one image by itself. An `Encoder` does better on a run of them."""
-    return Encoder(format, filter=filter, codec=codec, threads=1).encode(array)
+    if filter or codec:
+        return Encoder(format, filter=filter, codec=codec, threads=1).encode(array)
+    format = format or _format_of(np.asarray(array))
+    if _spare.encoder is None or _spare.encoder._format != format:
+        _spare.encoder = Encoder(format, threads=1)
+    return _spare.encoder.encode(array, key=True)
 
 
 def decode(data: bytes | bytearray | memoryview) -> NDArray[Any]:
     """The read-only array that `encode` was given."""
-    return Decoder(threads=1).decode(data)
+    is_key = bytes(memoryview(data)[_KEY_OFFSET : _KEY_OFFSET + 1]) == b"\1"
+    if _spare.decoder is None or not is_key:  # a new one refuses whatever is no key
+        _spare.decoder = Decoder(threads=1)
+    return _spare.decoder.decode(data)
 
 
 def _format_of(array: NDArray[Any]) -> Format:
