@@ -8,7 +8,7 @@
 /* Small enough for a core's cache; half of it is still over 64 KiB, below which LZ4 does worse. */
 #define TARGET_BYTES ((size_t)160 << 10)
 #define UNIT_PIXELS 64
-#define LIGHT_BYTES ((size_t)1 << 20)
+#define LIGHT_BYTES ((size_t)512 << 10)
 
 typedef struct sharing {
     const dw_slices *slices;

@@ -104,7 +104,9 @@ class Page:
                 clips, *unfiltered, "native", "--threads", 1, DEPTHWIRE_CPU="avx2"
             )
             native.append(Contender(capped.name + ", AVX2 alone", True, capped.rows))
-        return native + self.contest(clips, *unfiltered, f"rle,lz4,zlib,{EXACT_PEERS}", "--threads", 1)
+        return native + self.contest(
+            clips, *unfiltered, f"rle,lz4,zlib,{EXACT_PEERS}", "--threads", 1
+        )
 
     def depth(self) -> None:
         entrants = self.exact_entrants("depth", self.clips)

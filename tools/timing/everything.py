@@ -1,0 +1,288 @@
+#!/usr/bin/python3
+"""Times each source, filter, codec, export format and interface beside a peer or a floor.
+
+Each runs on the demo scene at three sizes, for a few frames and for ten times as many. Times are
+milliseconds a frame. But for the codecs', they include the program's start, so a short run costs
+more for each frame; a long one that does shows work that grows too fast.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from programs import ROOT, Row, run, run_json
+from tables import Cell, table
+from workshop import (
+    ROUNDS,
+    SHORT_FRAMES,
+    Server,
+    Timing,
+    Workshop,
+    best_run,
+    files_of,
+    milliseconds,
+    remove,
+)
+
+BOTH_STREAMS, ALL_THREADS = 3, 0
+FREENECT_MM_AND_RGB = 5, 0
+IDLE_SECONDS = 2
+UNCODED = "--rate", "max", "--profile", "exact", "--depth-codec", "none", "--color-codec", "none"
+
+# Prints the milliseconds that OpenCV takes to read the files, and to code them again.
+OPENCV = """
+import sys, time, cv2
+start = time.perf_counter()
+images = [cv2.imread(name, cv2.IMREAD_UNCHANGED) for name in sys.argv[1:]]
+middle = time.perf_counter()
+for image in images:
+    cv2.imencode(".png", image)
+print((middle - start) * 1000, (time.perf_counter() - middle) * 1000)
+"""
+
+PYTHON_READER = """
+import sys, depthwire
+for frame in depthwire.open(sys.argv[1]):
+    frame.depth, frame.color
+"""
+
+
+def opencv_frame(folder: Path, frames: int) -> tuple[float, float]:
+    """Milliseconds to read a frame's PNG files and to write them."""
+    files = [path for path in files_of(folder) if path.suffix == ".png"]
+    sample = files[:: max(1, len(files) // 4) | 1]
+    read, write = map(float, run(sys.executable, "-c", OPENCV, *sample).split())
+    scale = len(files) / len(sample) / frames
+    return read * scale, write * scale
+
+
+def plain_reading(folder: Path) -> float:
+    files, room = files_of(folder), bytearray(1 << 24)
+
+    def read() -> None:
+        for path in files:
+            with open(path, "rb", buffering=0) as file:
+                file.readinto(room)
+
+    return min(milliseconds(read) for _ in range(ROUNDS))
+
+
+def plain_writing(like: Path, folder: Path) -> float:
+    """Milliseconds to write files of the same sizes, which this removes."""
+    sizes, block = [path.stat().st_size for path in files_of(like)], memoryview(bytes(1 << 20))
+    remove(like)
+
+    def write() -> None:
+        for number, size in enumerate(sizes):
+            with open(folder / str(number), "wb", buffering=0) as file:
+                for done in range(0, size, len(block)):
+                    file.write(block[: size - done])
+
+    folder.mkdir()
+    elapsed = milliseconds(write)
+    remove(folder)
+    return elapsed
+
+
+def native_ms(shop: Workshop, size: str, key: str) -> float:
+    rows = run_json(
+        *[shop.command, "bench", f"demo:{size}", "--frames", 6, "--profile", "exact"],
+        *["--only", "native", "--threads", min(len(os.sched_getaffinity(0)), 8)],
+    )
+    return float(sum(row[key] for row in rows))
+
+
+def formats_for(size: str, *formats: str) -> list[str]:
+    return [name for name in formats if name != "fakenect" or size == "640x480"]
+
+
+def export(shop: Workshop, size: str, name: str, frames: int) -> tuple[Path, float]:
+    out, source = shop.scratch / "out", shop.recording(size, frames)
+    remove(out)
+    return out, best_run(shop.command, "export", source, out, "--format", name, rounds=1)
+
+
+def sources(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Reading depth and colour to the end."""
+
+    def reading(source: object) -> float:
+        return best_run(shop.reader, source, BOTH_STREAMS, ALL_THREADS)
+
+    def generating(frames: int) -> float:
+        return best_run(shop.command, "measure", f"demo:{size}", "--frames", frames, *UNCODED)
+
+    long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
+    yield Timing("demo", size, *shop.per_frame(size, generating), "native decoding", decoding)
+    times = shop.per_frame(size, lambda frames: reading(shop.recording(size, frames)))
+    yield Timing("recording", size, *times, "native decoding", decoding)
+    for name in formats_for(size, "png", "tum", "fakenect"):
+        times = shop.per_frame(size, lambda frames: reading(export(shop, size, name, frames)[0]))
+        out = shop.scratch / "out"
+        if name == "fakenect":
+            yield Timing("fakenect dump", size, *times, "read()", plain_reading(out) / long)
+        else:
+            yield Timing(f"{name} folder", size, *times, "cv2.imread", opencv_frame(out, long)[0])
+
+
+def exports(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Recording the demo scene, and writing that recording in each format."""
+
+    def recording(frames: int) -> float:
+        line = shop.command, "record", f"demo:{size}", shop.scratch / "new.dwr", "--force"
+        return best_run(*line, "--frames", frames)
+
+    long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
+    floor = native_ms(shop, size, "encode_ms")
+    floor += best_run(shop.command, "measure", f"demo:{size}", "--frames", long, *UNCODED) / long
+    yield Timing("record", size, *shop.per_frame(size, recording), "demo + native", floor)
+    for name in formats_for(size, "raw", "png", "tum", "fakenect", "ply", "mcap"):
+        times = shop.per_frame(size, lambda frames: export(shop, size, name, frames)[1])
+        out = shop.scratch / "out"
+        if name in ("png", "tum"):
+            yield Timing(name, size, *times, "cv2.imencode", opencv_frame(out, long)[1])
+        else:
+            floor = decoding + plain_writing(out, shop.scratch / "floor") / long
+            yield Timing(name, size, *times, "native decoding + write()", floor)
+
+
+def peer_of(row: Row) -> str:
+    if row["codec"] == "none":
+        return "floor:memcpy"
+    if row["codec"] in ("rle", "lz4"):
+        return "peer:lz4"
+    if row["codec"] == "zlib":
+        return "peer:zlib"
+    return "peer:rvl" if row["stream"] == "depth" else "peer:turbojpeg"
+
+
+def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Encoding and decoding together, on one thread. Filters are shown before `native`."""
+
+    def rows(frames: int) -> list[Row]:
+        line = shop.command, "bench", f"demo:{size}", "--frames", frames, "--threads", 1
+        peers = "floor,peer:lz4,peer:zlib,peer:rvl,peer:turbojpeg"
+        unfiltered = "--depth-filter", "none", "--color-filter", "none"
+        others = run_json(*line, *unfiltered, "--only", f"none,rle,lz4,zlib,jpeg,vp8,{peers}")
+        return [*run_json(*line, "--only", "native"), *others]
+
+    def both_ways(row: Row) -> float:
+        return float(row["encode_ms"] + row["decode_ms"])
+
+    short_rows, long_rows = map(rows, shop.lengths(size))
+    peers = {(row["stream"], row["codec"]): both_ways(row) for row in long_rows}
+    for short, long in zip(short_rows, long_rows):
+        if ":" not in long["codec"]:
+            stages = [long["filter"]] * (long["filter"] != "none") + [long["codec"]]
+            what, peer = f"{long['stream']}: {' + '.join(stages)}", peer_of(long)
+            beside = peers[long["stream"], peer]
+            yield Timing(what, size, both_ways(short), both_ways(long), peer, beside)
+
+
+def browser_ms(shop: Workshop, server: Server) -> float:
+    url = server.link.replace("tcp://", "http://").split("#")[0]
+    script = Path(__file__).with_name("browser.mjs")
+    return float(run("node", script, shutil.which("chromium"), url, shop.token)) * 1000
+
+
+def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Each takes a whole exact recording from a server, as fast as it can."""
+
+    def served(client: Callable[[Server], float], frames: int) -> float:
+        arguments = "--once", "--rate", "max", "--profile", "exact"
+        with shop.serving(shop.recording(size, frames), *arguments) as server:
+            return client(server)
+
+    def program(*line: object) -> Callable[[Server], float]:
+        return lambda server: best_run(*(server.link if x is ... else x for x in line), rounds=1)
+
+    c = shop.per_frame(size, partial(served, program(shop.reader, ..., BOTH_STREAMS, ALL_THREADS)))
+    yield Timing("C", size, *c, "native decoding", native_ms(shop, size, "decode_ms"))
+    clients = {
+        "command": program(shop.command, "measure", ...),
+        "Python": program(sys.executable, "-c", PYTHON_READER, ...),
+    }
+    if size == "640x480":
+        probe = shop.build / "tests/programs/freenect-probe", "time-stream", *FREENECT_MM_AND_RGB
+        clients["libfreenect stand-in"] = program(shop.command, "run", ..., "--", *probe)
+    if shutil.which("chromium") and (ROOT / "node_modules/playwright-core").is_dir():
+        clients["browser, not drawing"] = partial(browser_ms, shop)
+    for name, client in clients.items():
+        yield Timing(name, size, *shop.per_frame(size, partial(served, client)), "C", c[1])
+
+
+def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Milliseconds from start to exit."""
+
+    def row(what: str, beside: str, floor: float, *line: object) -> Timing:
+        return Timing(what, size, None, best_run(*line, rounds=5), beside, floor)
+
+    def listen() -> None:
+        with shop.serving(f"demo:{size}"):
+            pass
+
+    recording = shop.recording(size, shop.lengths(size)[1])
+    bare = best_run(shop.command, "--version", rounds=5)
+    if size == shop.sizes[0]:
+        yield Timing("--version", "", None, bare, "true", best_run("true", rounds=5))
+        numpy = best_run(sys.executable, "-c", "import numpy", rounds=5)
+        imported = best_run(sys.executable, "-c", "import depthwire", rounds=5)
+        yield Timing("import depthwire", "", None, imported, "import numpy", numpy)
+    yield row("info of a recording", "--version", bare, shop.command, "info", recording)
+    yield Timing(
+        "serve", size, None, min(milliseconds(listen) for _ in range(5)), "--version", bare
+    )
+    one = "--frames", 1, "--profile", "exact"
+    floor = bare + native_ms(shop, size, "encode_ms") + native_ms(shop, size, "decode_ms")
+    beside = "--version + native both ways"
+    yield row("first frame of demo", beside, floor, shop.command, "measure", f"demo:{size}", *one)
+    with shop.serving(f"demo:{size}") as server:
+        yield row(
+            "first frame of a server", beside, floor, shop.command, "measure", server.link, *one
+        )
+
+
+def processor_ms(pid: int) -> float:
+    tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(task.read_text().split()[0]) for task in tasks) / 1e6
+
+
+def idle(shop: Workshop, size: str) -> Iterator[Timing]:
+    """Processor milliseconds in a second, of a server whose only client has left."""
+    with shop.serving(f"demo:{size}") as server:
+        run(shop.command, "measure", server.link, "--frames", 3)
+        time.sleep(0.2)
+        before = processor_ms(server.pid)
+        time.sleep(IDLE_SECONDS)
+        used = (processor_ms(server.pid) - before) / IDLE_SECONDS
+    yield Timing("serve", size, None, used, "0.1% of a core", 1)
+
+
+SECTIONS = {x.__name__: x for x in (start_up, idle, sources, codecs, exports, interfaces)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--sizes", nargs="+", choices=SHORT_FRAMES, default=list(SHORT_FRAMES))
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        shop = Workshop(options.build.absolute(), Path(scratch), options.sizes)
+        for name in options.sections:
+            rows: list[list[Cell]] = [
+                [x.what, x.size, x.short, x.long, x.beside, x.beside_ms, x.long / x.beside_ms]
+                for size in shop.sizes
+                for x in SECTIONS[name](shop, size)
+            ]
+            heads = ["What", "Size", "short ms", "long ms", "Beside", "its ms", "times that"]
+            print(f"## {name}\n\n{SECTIONS[name].__doc__}\n\n{table(heads, rows)}\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()

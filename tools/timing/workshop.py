@@ -1,0 +1,97 @@
+"""What the sections of everything.py share: inputs of each size, a server, and a stopwatch."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from programs import run
+
+ROUNDS = 2
+
+# The frames of a short run at each size. A long one has ten times as many.
+SHORT_FRAMES = {"320x240": 20, "640x480": 8, "1920x1080": 2}
+
+
+@dataclass
+class Timing:
+    """Milliseconds: for a frame, unless `short` is None."""
+
+    what: str
+    size: str
+    short: float | None
+    long: float
+    beside: str
+    beside_ms: float
+
+
+@dataclass
+class Server:
+    link: str
+    pid: int
+
+
+def milliseconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1000
+
+
+def best_run(*line: object, rounds: int = ROUNDS) -> float:
+    """A program's milliseconds from start to exit."""
+    return min(milliseconds(lambda: run(*line)) for _ in range(rounds))
+
+
+def files_of(path: Path) -> list[Path]:
+    return [path] if path.is_file() else sorted(x for x in path.rglob("*") if x.is_file())
+
+
+def remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+class Workshop:
+    def __init__(self, build: Path, scratch: Path, sizes: list[str]):
+        self.build, self.scratch, self.sizes = build, scratch, sizes
+        self.command = build / "depthwire"
+        self.reader = build / "tests/programs/read-source"
+        self.token = os.urandom(16).hex()
+        os.environ.update(DEPTHWIRE_TOKEN=self.token, XDG_CONFIG_HOME=str(scratch))
+        os.environ["PYTHONPATH"] = str(build / "client/python")
+
+    @staticmethod
+    def lengths(size: str) -> tuple[int, int]:
+        return SHORT_FRAMES[size], 10 * SHORT_FRAMES[size]
+
+    def recording(self, size: str, frames: int) -> Path:
+        path = self.scratch / f"{size}-{frames}.dwr"
+        if not path.exists():
+            run(self.command, "record", f"demo:{size}", path, "--frames", frames)
+        return path
+
+    def per_frame(self, size: str, total: Callable[[int], float]) -> tuple[float, float]:
+        """A frame's share of the `total` milliseconds of a short run, and of a long one."""
+        short, long = self.lengths(size)
+        return total(short) / short, total(long) / long
+
+    @contextmanager
+    def serving(self, *arguments: object) -> Iterator[Server]:
+        words = [self.command, "serve", *arguments, "--listen", "127.0.0.1:0"]
+        with subprocess.Popen(
+            list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        ) as process:
+            try:
+                link = process.stdout.readline().strip() if process.stdout else ""
+                if not link:
+                    sys.exit("the server did not start")
+                yield Server(link, process.pid)
+            finally:
+                process.terminate()
