@@ -67,7 +67,9 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     bool gray = setup->format.pixel == DW_PIXEL_GRAY;
     codec->format = setup->format;
     codec->quality = (int)setup->values[DW_JPEG_QUALITY];
-    codec->sampling = gray ? TJSAMP_GRAY : setup->values[DW_JPEG_CHROMA] == 0 ? TJSAMP_420 : TJSAMP_444;
+    codec->sampling = gray                                 ? TJSAMP_GRAY
+                      : setup->values[DW_JPEG_CHROMA] == 0 ? TJSAMP_420
+                                                           : TJSAMP_444;
     codec->pixel_format = gray ? TJPF_GRAY : TJPF_RGB;
     if (setup->decoding)
         return DW_OK;
@@ -164,7 +166,8 @@ static dw_status decompress(const jpeg *codec, const uint8_t *packet, size_t siz
     tjhandle handle = codec->handles[0];
     int width = 0, height = 0, sampling, space;
     bool sound = tjDecompressHeader3(handle, packet, size, &width, &height, &sampling, &space) == 0;
-    if (sound && ((unsigned)width != codec->format.width || (unsigned)height != codec->format.height))
+    if (sound &&
+        ((unsigned)width != codec->format.width || (unsigned)height != codec->format.height))
         return dw_fail(error, DW_ERROR_DATA, "a JPEG image is %dx%d in a stream of %ux%u", width,
                        height, codec->format.width, codec->format.height);
     if (!sound || tjDecompress2(handle, packet, size, pixels, width, 0, height, codec->pixel_format,

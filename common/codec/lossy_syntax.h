@@ -9,8 +9,8 @@ enum { DW_JPEG_QUALITY, DW_JPEG_CHROMA };
     {                                                                                              \
         "jpeg", "lossy colour, each image by itself", {                                            \
             {"quality", "higher is larger and better", 75, 1, 100},                                \
-            {"chroma", "420 halves the colour's resolution; 444 keeps it",                         \
-             .choices = (const char *const[]){"420", "444", NULL}},                                \
+                {"chroma", "420 halves the colour's resolution; 444 keeps it",                     \
+                 .choices = (const char *const[]){"420", "444", NULL}},                            \
         }                                                                                          \
     }
 
@@ -19,8 +19,8 @@ enum { DW_VP8_BITRATE, DW_VP8_QUALITY, DW_VP8_SPEED };
 #define DW_VP8_SYNTAX                                                                              \
     {                                                                                              \
         "vp8", "lossy colour video, for slow links", {                                             \
-            {"bitrate", "kbit/s to aim for; 0 is 0.17 bits a pixel", 0, 0, 1e6},                    \
-            {"quality", "no bits are spent to do better than this", 95, 1, 100},                   \
-            {"speed", "higher is faster and worse", 8, 1, 16},                                     \
+            {"bitrate", "kbit/s to aim for; 0 is 0.17 bits a pixel", 0, 0, 1e6},                   \
+                {"quality", "no bits are spent to do better than this", 95, 1, 100},               \
+                {"speed", "higher is faster and worse", 8, 1, 16},                                 \
         }                                                                                          \
     }

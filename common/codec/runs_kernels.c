@@ -63,7 +63,7 @@ DW_INLINE vu8 narrow(vu8 first, vu8 second) {
 
 DW_INLINE vu8 repeats(unsigned size, const uint8_t *block, unsigned vector) {
     vu8 now = vu8_load(block + vector * BLOCK), left = vu8_load(block + vector * BLOCK - size);
-    return size == 1   ? (vu8)(now == left)
+    return size == 1 ? (vu8)(now == left)
            : size == 2 ? (vu8)((vu16)now == (vu16)left)
                        : (vu8)((vu32)now == (vu32)left);
 }

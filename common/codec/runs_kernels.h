@@ -25,8 +25,8 @@ typedef struct dw_runs_kernels {
                  uint8_t *elements, size_t count);
 
     /* Between pixels and planes that lie `pitch` bytes apart. */
-    void (*split)(const dw_runs_layout *layout, const uint8_t *pixels, size_t count, uint8_t *planes,
-                  size_t pitch);
+    void (*split)(const dw_runs_layout *layout, const uint8_t *pixels, size_t count,
+                  uint8_t *planes, size_t pitch);
     void (*join)(const dw_runs_layout *layout, const uint8_t *planes, size_t pitch, uint8_t *pixels,
                  size_t count);
 } dw_runs_kernels;

@@ -42,7 +42,8 @@ static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, 
     const dw_format *format = &setup->format;
     double kilobits = setup->values[DW_VP8_BITRATE];
     if (kilobits == 0)
-        kilobits = fmax(DEFAULT_BITS_PER_PIXEL * format->width * format->height * frame_rate / 1000, LEAST_DEFAULT_KILOBITS);
+        kilobits = fmax(DEFAULT_BITS_PER_PIXEL * format->width * format->height * frame_rate / 1000,
+                        LEAST_DEFAULT_KILOBITS);
 
     vpx_codec_enc_config_default(vpx_codec_vp8_cx(), config, 0);
     config->g_w = format->width;
@@ -58,7 +59,8 @@ static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, 
 
     config->rc_end_usage = VPX_CBR;
     config->rc_target_bitrate = (unsigned)ceil(kilobits);
-    config->rc_min_quantizer = lround((100 - setup->values[DW_VP8_QUALITY]) * COARSEST_QUANTIZER / 99);
+    config->rc_min_quantizer =
+        lround((100 - setup->values[DW_VP8_QUALITY]) * COARSEST_QUANTIZER / 99);
     config->rc_max_quantizer = COARSEST_QUANTIZER;
     /* Milliseconds: a short buffer, since a burst on a slow link is delay. */
     config->rc_buf_sz = 1000;
@@ -85,7 +87,8 @@ static dw_status start_encoder(vp8 *codec, const dw_codec_setup *setup, dw_error
         return dw_fail_memory(error);
     /* Grey images never write their chroma. */
     for (int plane = VPX_PLANE_U; plane <= VPX_PLANE_V; plane++)
-        memset(picture->planes[plane], 128, (size_t)picture->stride[plane] * ((config.g_h + 1) / 2));
+        memset(picture->planes[plane], 128,
+               (size_t)picture->stride[plane] * ((config.g_h + 1) / 2));
     return DW_OK;
 }
 

@@ -35,7 +35,8 @@ static inline bool open_stream(fuzzed_stream *stream, const uint8_t choice[STREA
         dw_encoder_create(&(dw_stream_info){stream->format}, &pipeline, 30, NULL, &stream->encoder,
                           NULL) != DW_OK)
         return false;
-    require(dw_decoder_create(dw_encoder_output(stream->encoder), NULL, &stream->decoder, NULL) == DW_OK);
+    require(dw_decoder_create(dw_encoder_output(stream->encoder), NULL, &stream->decoder, NULL) ==
+            DW_OK);
     stream->pool = dw_pool_create();
     return true;
 }

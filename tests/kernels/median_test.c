@@ -68,7 +68,7 @@ KERNEL_TEST(median_holds_depth_to_the_edge_of_its_band_and_no_further) {
         dw_format format;
         int radius;
     } cases[] = {
-        {{DW_PIXEL_DISPARITY, 512, 256, 0, 2047}, 3}, {{DW_PIXEL_METRIC, 512, 256, 1000, 0}, 1},
+        {{DW_PIXEL_DISPARITY, 512, 256, 0, 2047}, 3},  {{DW_PIXEL_METRIC, 512, 256, 1000, 0}, 1},
         {{DW_PIXEL_METRIC, 512, 256, 5000, 65535}, 3}, {{DW_PIXEL_METRIC, 512, 256, 1, 900}, 255},
         {{DW_PIXEL_METRIC, 512, 256, 1000000, 0}, 2},
     };
@@ -97,7 +97,8 @@ static dw_image every_pair_of_bytes(const char *text) {
 KERNEL_TEST(median_holds_each_colour_channel_within_the_radius) {
     dw_image output = every_pair_of_bytes("median:radius=7");
     for (int i = 0; i < 1 << 16; i++)
-        CHECK(((const uint8_t *)output.pixels)[i] == (abs(i / 256 - i % 256) <= 7 ? i / 256 : i % 256));
+        CHECK(((const uint8_t *)output.pixels)[i] ==
+              (abs(i / 256 - i % 256) <= 7 ? i / 256 : i % 256));
     dw_image_release(&output);
 }
 

@@ -34,7 +34,7 @@ KERNEL_TEST(yuv_rows_of_any_width_agree) {
 }
 
 KERNEL_TEST(yuv_is_bt601_with_the_narrow_range) {
-    enum { WIDTH = 80, AT = 40 };
+    enum { WIDTH = 80, AT = 40, CHROMA_AT = AT / 2 };
     const dw_yuv_kernels *kernels = DW_KERNELS(dw_yuv);
     for (unsigned color = 0; color < 16 * 16 * 16; color++) {
         const uint8_t pixel[] = {color % 16 * 17, color / 16 % 16 * 17, color / 256 * 17};
@@ -44,8 +44,8 @@ KERNEL_TEST(yuv_is_bt601_with_the_narrow_range) {
         kernels->from_rgb((const uint8_t *[]){rgb, rgb}, WIDTH, (uint8_t *[]){y, y}, u, v);
         double luma = 0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2];
         CHECK(fabs(y[AT] - (16 + luma * 219 / 255)) < 1);
-        CHECK(fabs(u[AT / 2] - (128 + (pixel[2] - luma) / 1.772 * 224 / 255)) < 1.1);
-        CHECK(fabs(v[AT / 2] - (128 + (pixel[0] - luma) / 1.402 * 224 / 255)) < 1.1);
+        CHECK(fabs(u[CHROMA_AT] - (128 + (pixel[2] - luma) / 1.772 * 224 / 255)) < 1.1);
+        CHECK(fabs(v[CHROMA_AT] - (128 + (pixel[0] - luma) / 1.402 * 224 / 255)) < 1.1);
 
         kernels->to_rgb(y, (const uint8_t *[]){u, u}, (const uint8_t *[]){v, v}, WIDTH, rgb);
         for (size_t channel = 0; channel < 3; channel++)

@@ -46,7 +46,8 @@ static ends open_ends(const dw_format *format, const char *filter, const char *c
     ends both = {0};
     dw_pipeline pipeline;
     OK(dw_pipeline_make(dw_pixel_stream(format->pixel), filter, codec, &pipeline, &error));
-    OK(dw_encoder_create(&(dw_stream_info){*format}, &pipeline, 30, threads, &both.encoder, &error));
+    OK(dw_encoder_create(&(dw_stream_info){*format}, &pipeline, 30, threads, &both.encoder,
+                         &error));
     OK(dw_decoder_create(dw_encoder_output(both.encoder), threads, &both.decoder, &error));
     return both;
 }
@@ -111,9 +112,12 @@ static void check_threads_agree(const dw_format *format, const char *filter, con
 
 Test(simple_codecs, any_shape_comes_back_the_same_on_any_number_of_threads) {
     static const dw_format formats[] = {
-        {DW_PIXEL_DISPARITY, 1, 1, 0, 2047}, {DW_PIXEL_METRIC, 409, 211, 1000, 0},
-        {DW_PIXEL_RGB, 1, 1},                {DW_PIXEL_RGB, 331, 173},
-        {DW_PIXEL_BAYER, 66, 34},            {DW_PIXEL_GRAY, 3, 4096},
+        {DW_PIXEL_DISPARITY, 1, 1, 0, 2047},
+        {DW_PIXEL_METRIC, 409, 211, 1000, 0},
+        {DW_PIXEL_RGB, 1, 1},
+        {DW_PIXEL_RGB, 331, 173},
+        {DW_PIXEL_BAYER, 66, 34},
+        {DW_PIXEL_GRAY, 3, 4096},
     };
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
         for (size_t c = 0; c < DW_COUNT(exact_codecs); c++) {
@@ -170,8 +174,8 @@ static void check_cuts_are_refused(const char *codec) {
     dw_image image = make_image(&format, 0, 0), back;
     deliver(&both, &image);
     for (dw_packet cut = both.packet; cut.size-- > 0;)
-            cr_assert_eq(dw_decoder_decode(both.decoder, &cut, &back, NULL), DW_ERROR_DATA,
-                         "%s cut to %zu of %zu", codec, cut.size, both.packet.size);
+        cr_assert_eq(dw_decoder_decode(both.decoder, &cut, &back, NULL), DW_ERROR_DATA,
+                     "%s cut to %zu of %zu", codec, cut.size, both.packet.size);
     OK(dw_decoder_decode(both.decoder, &both.packet, &back, &error));
     cr_assert(same_pixels(&back, &both.image));
     dw_image_release(&back);
@@ -247,7 +251,8 @@ static outcome stream_lossy(const dw_format *format, const char *codec, unsigned
         dw_image_release(&image);
     }
     close_ends(&both);
-    return (outcome){bytes * 8 * 30.0 / frames / 1000, sqrt(fidelity.squared_error / fidelity.samples)};
+    return (outcome){bytes * 8 * 30.0 / frames / 1000,
+                     sqrt(fidelity.squared_error / fidelity.samples)};
 }
 
 static void check_lossy_shapes(const char *codec) {
@@ -256,7 +261,7 @@ static void check_lossy_shapes(const char *codec) {
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
         check_threads_agree(&formats[f], "none", codec);
         double rms_error = stream_lossy(&formats[f], codec, 3, 0).rms_error;
- cr_assert_lt(rms_error, 4, "format %zu: %g", f, rms_error);
+        cr_assert_lt(rms_error, 4, "format %zu: %g", f, rms_error);
     }
     check_threads_agree(&(dw_format){DW_PIXEL_BAYER, 66, 34}, "none", codec);
 }
@@ -302,9 +307,11 @@ Test(simple_codecs, joined_jpeg_bands_show_the_picture_of_one_plain_file) {
     unsigned char *file = NULL;
     unsigned long size = 0;
     cr_assert_eq(tjCompress2(packer, image.pixels, format.width, 0, format.height, TJPF_RGB, &file,
-                             &size, TJSAMP_420, 75, TJFLAG_ACCURATEDCT), 0);
+                             &size, TJSAMP_420, 75, TJFLAG_ACCURATEDCT),
+                 0);
     cr_assert_eq(tjDecompress2(unpacker, file, size, dw_image_take(&plain, pool, &format), 0, 0, 0,
-                               TJPF_RGB, 0), 0);
+                               TJPF_RGB, 0),
+                 0);
     cr_assert(same_pixels(&plain, &both.image));
     cr_assert_lt(both.packet.size, size + 100);
 
@@ -333,14 +340,16 @@ Test(simple_codecs, vp8_takes_any_shape_and_refuses_foreign_packets) {
 Test(simple_codecs, vp8_keeps_to_its_bit_rate) {
     const dw_format format = {DW_PIXEL_RGB, 160, 120};
     cr_assert_float_eq(stream_lossy(&format, "vp8:bitrate=200", 90, 40).kilobits_a_second, 200, 50);
-    cr_assert_float_eq(stream_lossy(&format, "vp8:bitrate=800", 90, 40).kilobits_a_second, 800, 200);
+    cr_assert_float_eq(stream_lossy(&format, "vp8:bitrate=800", 90, 40).kilobits_a_second, 800,
+                       200);
     cr_assert_lt(stream_lossy(&format, "vp8:bitrate=800:quality=1", 10, 40).kilobits_a_second, 200);
 }
 
 Test(simple_codecs, vp8_sends_every_frame_of_noise_at_any_rate) {
     const dw_format format = {DW_PIXEL_RGB, 160, 120};
     cr_assert_gt(stream_lossy(&format, "vp8:bitrate=1", 10, 255).kilobits_a_second, 1);
-    outcome best = stream_lossy(&(dw_format){DW_PIXEL_GRAY, 160, 120}, "vp8:bitrate=1000000:quality=100", 4, 255);
+    outcome best = stream_lossy(&(dw_format){DW_PIXEL_GRAY, 160, 120},
+                                "vp8:bitrate=1000000:quality=100", 4, 255);
     cr_assert_lt(best.rms_error, 20);
 }
 

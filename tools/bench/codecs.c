@@ -17,9 +17,15 @@ typedef struct usual_rows {
 static const usual_rows usual[DW_STREAM_COUNT][7] = {
     [DW_DEPTH] = {{"none"},
                   {"median:radius=1", "rle,lz4,zlib,native"},
-                  {"median:radius=3", "rle,lz4,zlib,native"}, {"dct:quality=50", "lz4,native"}, {"dwt:quality=50", "lz4,native"}, {"dither", "lz4,native"}},
+                  {"median:radius=3", "rle,lz4,zlib,native"},
+                  {"dct:quality=50", "lz4,native"},
+                  {"dwt:quality=50", "lz4,native"},
+                  {"dither", "lz4,native"}},
     [DW_COLOR] = {{"none"},
-                  {"median:radius=7", "rle,lz4,native"}, {"dct:quality=50", "lz4,native"}, {"dwt:quality=50", "lz4,native"}, {"dither", "lz4,native"}},
+                  {"median:radius=7", "rle,lz4,native"},
+                  {"dct:quality=50", "lz4,native"},
+                  {"dwt:quality=50", "lz4,native"},
+                  {"dither", "lz4,native"}},
 };
 
 static bool codes(const dw_syntax *codec, const bench_clip *clip) {
@@ -79,7 +85,8 @@ static dw_status peer_rows(const bench_plan *plan, const bench_clip *clip, dw_er
 }
 
 dw_status bench_codecs(const bench_plan *plan, const dw_choice *choice, dw_error *error) {
-    bench_report_section(plan->report, "codecs", "Filters and codecs, from pixels to bytes and back");
+    bench_report_section(plan->report, "codecs",
+                         "Filters and codecs, from pixels to bytes and back");
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         bool wanted = dw_choice_is_empty(choice) || dw_choice_names(choice, stream);
         if (plan->clips[stream].count == 0 || !wanted)

@@ -156,7 +156,8 @@ dw_status bench_socket(const bench_plan *plan, dw_error *error) {
         bench_clip clip = bench_clip_start(&plan->clips[stream], SOCKET_FRAMES);
         if (clip.count == 0)
             continue;
-        DW_TRY(bench_pipeline_rows(&one_count, &clip, &(bench_pipeline){"none", "none", true}, error));
+        DW_TRY(
+            bench_pipeline_rows(&one_count, &clip, &(bench_pipeline){"none", "none", true}, error));
         for (size_t codec = 0; codec < DW_COUNT(codecs); codec++) {
             for (size_t filter = 0; filter < DW_COUNT(filters[stream]); filter++) {
                 bench_pipeline pipeline = {filters[stream][filter], codecs[codec], true};

@@ -62,7 +62,8 @@ static bool color_is_within(const uint8_t *original, const uint8_t *copy, size_t
 /* In metric units the allowance is rounded up to a whole unit. */
 static bool depth_is_within(const dw_format *format, const uint16_t *original, const uint16_t *copy,
                             size_t count, int32_t steps) {
-    float growth = format->pixel == DW_PIXEL_METRIC ? steps * 0.0029001F / format->units_per_metre : 0;
+    float growth =
+        format->pixel == DW_PIXEL_METRIC ? steps * 0.0029001F / format->units_per_metre : 0;
     uint16_t hole = format->hole;
     int faults = 0;
     for (size_t i = 0; i < count; i++) {

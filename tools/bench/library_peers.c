@@ -27,8 +27,8 @@ typedef struct peer peer;
 
 typedef struct peer_type {
     const char *name, *filter;
-    unsigned streams;
     size_t frames; /* a slow one that has no use for other frames gets only this many */
+    unsigned streams;
     bool lossy;
 
     /* Each returns 0 or false on failure. */
@@ -63,7 +63,8 @@ static size_t lz4_pack(peer *self, const void *pixels, bool key) {
 }
 
 static bool lz4_unpack(peer *self, const dw_packet *packet) {
-    return LZ4_decompress_safe((const char *)packet->data, self->pixels, packet->size, self->size) > 0;
+    return LZ4_decompress_safe((const char *)packet->data, self->pixels, packet->size, self->size) >
+           0;
 }
 
 static void zlib_open(peer *self) {
@@ -160,7 +161,8 @@ static size_t trvl_pack(peer *self, const void *pixels, bool key) {
     const dw_format *format = &self->base.output;
     if (key)
         memset(self->packer, 0, self->size + self->size / 2);
-    unsigned threshold = format->pixel == DW_PIXEL_METRIC ? HOLD_METRES * format->units_per_metre : 1;
+    unsigned threshold =
+        format->pixel == DW_PIXEL_METRIC ? HOLD_METRES * format->units_per_metre : 1;
     rvl_hold(pixels, self->size / 2, threshold, self->packer, (uint8_t *)self->packer + self->size,
              self->unpacker);
     return rvl_encode(self->unpacker, self->size / 2, self->packed);
@@ -212,19 +214,19 @@ static bool jpeg_unpack(peer *self, const dw_packet *packet) {
 #define EVERY SIZE_MAX
 
 static const peer_type peer_types[] = {
-    {"floor:memcpy", "none", DW_ALL_STREAMS, EVERY, false, copy_pack, copy_unpack},
-    {"peer:lz4", "none", DW_ALL_STREAMS, EVERY, false, lz4_pack, lz4_unpack},
-    {"peer:zlib", "none", DW_ALL_STREAMS, 8, false, zlib_pack, zlib_unpack, zlib_open, zlib_close},
+    {"floor:memcpy", "none", EVERY, DW_ALL_STREAMS, false, copy_pack, copy_unpack},
+    {"peer:lz4", "none", EVERY, DW_ALL_STREAMS, false, lz4_pack, lz4_unpack},
+    {"peer:zlib", "none", 8, DW_ALL_STREAMS, false, zlib_pack, zlib_unpack, zlib_open, zlib_close},
 #if DW_HAVE_ZSTD
-    {"peer:zstd", "none", DW_ALL_STREAMS, EVERY, false, zstd_pack, zstd_unpack, zstd_open,
+    {"peer:zstd", "none", EVERY, DW_ALL_STREAMS, false, zstd_pack, zstd_unpack, zstd_open,
      zstd_close},
 #endif
-    {"peer:png", "none", DW_ALL_STREAMS, 4, false, png_pack, png_unpack},
-    {"peer:rvl", "none", DEPTH, EVERY, false, rvl_pack, rvl_unpack},
-    {"peer:trvl", "its own dead band", DEPTH, EVERY, true, trvl_pack, trvl_unpack, trvl_open,
+    {"peer:png", "none", 4, DW_ALL_STREAMS, false, png_pack, png_unpack},
+    {"peer:rvl", "none", EVERY, DEPTH, false, rvl_pack, rvl_unpack},
+    {"peer:trvl", "its own dead band", EVERY, DEPTH, true, trvl_pack, trvl_unpack, trvl_open,
      trvl_close},
 #if DW_HAVE_JPEG
-    {"peer:turbojpeg", "none", DW_STREAM_BIT(DW_COLOR), EVERY, true, jpeg_pack, jpeg_unpack,
+    {"peer:turbojpeg", "none", EVERY, DW_STREAM_BIT(DW_COLOR), true, jpeg_pack, jpeg_unpack,
      jpeg_open, jpeg_close},
 #endif
 };
@@ -262,7 +264,10 @@ static peer *create(const peer_type *type, const dw_format *format) {
     /* Above every library's worst case, with the sides padded to whole JPEG blocks. */
     size_t capacity = RVL_BOUND((format->width + 16) * (format->height + 16)) + 4096;
     *self = (peer){{encode, decode, NULL, destroy, *format, type->lossy ? DW_LOSSY : DW_EXACT},
-                   type, dw_format_size(format), capacity, dw_scratch_create(capacity),
+                   type,
+                   dw_format_size(format),
+                   capacity,
+                   dw_scratch_create(capacity),
                    dw_scratch_create(dw_format_size(format))};
     if (type->open)
         type->open(self);
@@ -275,7 +280,8 @@ static peer *create(const peer_type *type, const dw_format *format) {
 dw_status bench_library_peers(const bench_plan *plan, const bench_clip *clip, dw_error *error) {
     dw_stream stream = dw_pixel_stream(clip->format.pixel);
     for (const peer_type *type = peer_types; type < peer_types + DW_COUNT(peer_types); type++) {
-        if (!(type->streams & DW_STREAM_BIT(stream)) || !bench_report_wants(plan->report, type->name))
+        if (!(type->streams & DW_STREAM_BIT(stream)) ||
+            !bench_report_wants(plan->report, type->name))
             continue;
         peer *self = create(type, &clip->format);
         if (!self)

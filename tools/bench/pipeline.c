@@ -106,7 +106,7 @@ static dw_status set_up(pipeline_subject *subject, const bench_clip *clip,
                                     .output = output->format,
                                     .max_error = output->max_error,
                                     .workers = subject->workers,
-.opening_bytes = description_size(output),
+                                    .opening_bytes = description_size(output),
                                     .bytes_per_packet = DW_IMAGE_HEAD_SIZE};
     return DW_OK;
 }

@@ -18,7 +18,8 @@ static dw_status run_into(const char *const arguments[], int log, dw_error *erro
     posix_spawn_file_actions_adddup2(&actions, log, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, log, STDERR_FILENO);
     pid_t child;
-    int code = posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    int code =
+        posix_spawnp(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);
     if (code != 0)
         return dw_fail_errno(error, code, "run", arguments[0]);

@@ -78,11 +78,31 @@ static dw_status try_ffv1(workshop *shop, bool *equal, dw_error *error) {
                                                           : "gray";
     char size[32];
     snprintf(size, sizeof size, "%ux%u", format->width, format->height);
-    const char *encode[] = {FFMPEG, "-f", "rawvideo", "-pix_fmt", layout, "-s", size, "-i",
-                            shop->paths[ORIGINAL], "-threads", "1", "-c:v", "ffv1", "-coder", "1",
-                            "-context", "1", "-g", "600", "-f", "nut", shop->paths[CODED], NULL};
-    const char *decode[] = {FFMPEG, "-i", shop->paths[CODED], "-f", "rawvideo", "-pix_fmt", layout,
-                            shop->paths[DECODED], NULL};
+    const char *encode[] = {FFMPEG,
+                            "-f",
+                            "rawvideo",
+                            "-pix_fmt",
+                            layout,
+                            "-s",
+                            size,
+                            "-i",
+                            shop->paths[ORIGINAL],
+                            "-threads",
+                            "1",
+                            "-c:v",
+                            "ffv1",
+                            "-coder",
+                            "1",
+                            "-context",
+                            "1",
+                            "-g",
+                            "600",
+                            "-f",
+                            "nut",
+                            shop->paths[CODED],
+                            NULL};
+    const char *decode[] = {FFMPEG,     "-i",   shop->paths[CODED],   "-f", "rawvideo",
+                            "-pix_fmt", layout, shop->paths[DECODED], NULL};
 
     DW_TRY(write_raw(shop->clip, shop->paths[ORIGINAL], error));
     DW_TRY(run(shop, encode, error));
@@ -118,8 +138,13 @@ static bool png_is_equal(const dw_image *original, const char *path) {
 
 static dw_status try_jxl(workshop *shop, bool *equal, dw_error *error) {
     const dw_image *image = &shop->clip->images[0];
-    const char *encode[] = {"cjxl", shop->paths[ORIGINAL], shop->paths[CODED], "--distance=0",
-                            "--effort=7", "--num_threads=1", NULL};
+    const char *encode[] = {"cjxl",
+                            shop->paths[ORIGINAL],
+                            shop->paths[CODED],
+                            "--distance=0",
+                            "--effort=7",
+                            "--num_threads=1",
+                            NULL};
     const char *decode[] = {"djxl", shop->paths[CODED], shop->paths[DECODED], "--num_threads=1",
                             NULL};
 
@@ -154,8 +179,8 @@ static dw_status measure(workshop *shop, const program_peer *peer, dw_error *err
 static dw_status add_row(const bench_plan *plan, const bench_clip *clip, const program_peer *peer,
                          const char *folder, dw_error *error) {
     bench_clip part = bench_clip_start(clip, 1 + peer->bytes / dw_format_size(&clip->format));
-    workshop shop = {&part, .row = {dw_stream_name(dw_pixel_stream(clip->format.pixel)), "none",
-                                    peer->name, 1}};
+    workshop shop = {
+        &part, .row = {dw_stream_name(dw_pixel_stream(clip->format.pixel)), "none", peer->name, 1}};
     for (int i = 0; i < FILE_COUNT; i++)
         snprintf(shop.paths[i], PATH_MAX, "%s/%s", folder, peer->files[i]);
     dw_error failure;

@@ -68,7 +68,8 @@ static void print_extra(json_t *extra) {
         if (json_is_string(value))
             printf("  %s %s", name, json_string_value(value));
         else
-            printf("  %s %.4g", name, json_number_value(value));
+            printf(json_number_value(value) < 1000 ? "  %s %.4g" : "  %s %.0f", name,
+                   json_number_value(value));
     }
 }
 

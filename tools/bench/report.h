@@ -35,9 +35,9 @@ dw_status bench_report_add(bench_report *report, const bench_row *row, dw_error 
 typedef struct bench_plan {
     bench_report *report;
     const struct bench_clip *clips; /* the source's frames: one for each stream (clip.h) */
-    unsigned thread_counts[2]; /* 1 and one for each core, or only that of --threads */
-    unsigned thread_variants;  /* how many of those there are */
-    double seconds;            /* repeat a row's work for about this long, and at least once */
+    unsigned thread_counts[2];      /* 1 and one for each core, or only that of --threads */
+    unsigned thread_variants;       /* how many of those there are */
+    double seconds;                 /* repeat a row's work for about this long, and at least once */
 } bench_plan;
 
 /* For the command: --only is a list of names joined by commas, or NULL. */

@@ -12,6 +12,9 @@
 #include "proto/message.h"
 #include "tools/bench/fidelity.h"
 
+/* These meet fresh memory in the first pass, so they get a second however slow the subject is. */
+#define COLD_FRAMES 3U
+
 /* A frame's time is its best in any pass, which leaves out cold memory and other programs. */
 typedef struct frame_record {
     dw_packet packet;
@@ -48,9 +51,9 @@ static dw_status keep_packet(trial *run, const dw_packet *packet, dw_packet *kep
     return DW_OK;
 }
 
-static dw_status encode_clip(trial *run, dw_error *error) {
+static dw_status encode_clip(trial *run, size_t count, dw_error *error) {
     bench_subject *subject = run->subject;
-    for (size_t i = 0; i < run->clip->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const dw_image *image = &run->clip->images[i];
         frame_record *frame = &run->frames[i];
         dw_packet packet;
@@ -104,8 +107,8 @@ static bool came_back(trial *run, size_t index, const void *pixels, bool first_p
     return subject->max_error == DW_LOSSY || is_within_bound(subject, image->pixels, pixels);
 }
 
-static dw_status decode_clip(trial *run, bool first_pass, dw_error *error) {
-    for (size_t i = 0; i < run->clip->count; i++) {
+static dw_status decode_clip(trial *run, size_t count, bool first_pass, dw_error *error) {
+    for (size_t i = 0; i < count; i++) {
         const void *pixels;
         int64_t start = dw_clock_monotonic_ns();
         DW_TRY(run->subject->decode(run->subject, &run->frames[i].packet, &pixels, error));
@@ -133,13 +136,16 @@ static size_t bytes_sent(const trial *run) {
 
 static dw_status measure(trial *run, double seconds, bench_row *row, dw_error *error) {
     int64_t end = dw_clock_monotonic_ns() + llround(seconds * DW_NS_PER_SECOND);
-    DW_TRY(encode_clip(run, error));
-    DW_TRY(decode_clip(run, true, error));
+    size_t count = run->clip->count;
+    DW_TRY(encode_clip(run, count, error));
+    DW_TRY(decode_clip(run, count, true, error));
     size_t bytes = bytes_sent(run);
-    while (dw_clock_monotonic_ns() < end) {
-        DW_TRY(encode_clip(run, error));
-        DW_TRY(decode_clip(run, false, error));
-    }
+    do {
+        if (dw_clock_monotonic_ns() >= end)
+            count = DW_MIN(count, COLD_FRAMES);
+        DW_TRY(encode_clip(run, count, error));
+        DW_TRY(decode_clip(run, count, false, error));
+    } while (dw_clock_monotonic_ns() < end);
 
     bench_row_set_size(row, run->clip, bytes);
     for (size_t i = 0; i < run->clip->count; i++) {

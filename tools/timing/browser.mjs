@@ -4,7 +4,6 @@ import { chromium } from "playwright-core";
 
 const [executablePath, url, token] = process.argv.slice(2);
 
-/* global Worker */
 async function takeStream(token) {
   const module = await WebAssembly.compileStreaming(fetch("depthwire.wasm"));
   const worker = new Worker("worker.js", { type: "module" });

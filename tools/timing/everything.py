@@ -74,9 +74,8 @@ def plain_reading(folder: Path) -> float:
 
 
 def plain_writing(like: Path, folder: Path) -> float:
-    """Milliseconds to write files of the same sizes, which this removes."""
+    """Milliseconds to write files of the same sizes."""
     sizes, block = [path.stat().st_size for path in files_of(like)], memoryview(bytes(1 << 20))
-    remove(like)
 
     def write() -> None:
         for number, size in enumerate(sizes):
@@ -203,10 +202,12 @@ def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
 
     c = shop.per_frame(size, partial(served, program(shop.reader, ..., BOTH_STREAMS, ALL_THREADS)))
     yield Timing("C", size, *c, "native decoding", native_ms(shop, size, "decode_ms"))
-    clients = {
-        "command": program(shop.command, "measure", ...),
-        "Python": program(sys.executable, "-c", PYTHON_READER, ...),
-    }
+    python = shop.per_frame(
+        size, partial(served, program(sys.executable, "-c", PYTHON_READER, ...))
+    )
+    start = best_run(sys.executable, "-c", "import numpy") / shop.lengths(size)[1]
+    yield Timing("Python", size, *python, "C + import numpy", c[1] + start)
+    clients = {"command": program(shop.command, "measure", ...)}
     if size == "640x480":
         probe = shop.build / "tests/programs/freenect-probe", "time-stream", *FREENECT_MM_AND_RGB
         clients["libfreenect stand-in"] = program(shop.command, "run", ..., "--", *probe)
