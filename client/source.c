@@ -240,12 +240,29 @@ static dw_status read_played(dw_source *source, dw_frame *frame, int timeout_ms,
     return played_long_enough(source) ? DW_END : DW_OK;
 }
 
+/* Whoever reads one stream has not missed the frames that held only the other. They cannot see
+ * those frames, so whoever reads both leaves the count in each image. */
+static void count_skips(dw_source *source, dw_frame *frame) {
+    bool rose = source->follows_last && frame->sequence > source->last_sequence;
+    frame->skipped = rose ? frame->sequence - source->last_sequence - 1 : 0;
+    if (dw_description_streams(&source->driver->description) != DW_ALL_STREAMS) {
+        frame->skipped -= DW_MIN(frame->skipped, dw_frame_lead(frame)->frames_without);
+        return;
+    }
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_image *image = &frame->images[stream];
+        uint16_t *without = &source->frames_without[stream];
+        if (image->pixels)
+            image->frames_without = *without;
+        *without = image->pixels ? 0 : DW_MIN(*without + 1, UINT16_MAX);
+    }
+}
+
 static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
     if (source->options.frames && source->frames_read >= source->options.frames)
         return DW_END;
     DW_TRY((source->driver->live ? read_live : read_played)(source, frame, timeout_ms, error));
-    bool rose = source->follows_last && frame->sequence > source->last_sequence;
-    frame->skipped = rose ? frame->sequence - source->last_sequence - 1 : 0;
+    count_skips(source, frame);
     source->last_sequence = frame->sequence;
     source->follows_last = true;
     source->frames_read++;

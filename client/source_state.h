@@ -24,6 +24,7 @@ struct dw_source {
 
     /* Progress, for the limits and the count of skips. */
     uint64_t frames_read, last_sequence;
+    uint16_t frames_without[DW_STREAM_COUNT];
     bool follows_last; /* false at the start and after a seek */
     int64_t last_device_time_ns;
     double device_seconds;

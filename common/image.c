@@ -53,6 +53,7 @@ void *dw_image_derive(dw_image *image, dw_pool *pool, const dw_format *format,
 void dw_image_copy_times(dw_image *to, const dw_image *from) {
     to->device_time_ns = from->device_time_ns;
     to->host_time_ns = from->host_time_ns;
+    to->frames_without = from->frames_without;
 }
 
 dw_image dw_image_share(const dw_image *image) {

@@ -91,6 +91,7 @@ typedef struct dw_image {
     int64_t device_time_ns;   /* the sensor's clock, unwrapped */
     int64_t host_time_ns;     /* Unix time at capture; 0 when the source does not say */
     size_t wire_bytes;        /* what it took on the wire or in the file; 0 if it was never coded */
+    uint16_t frames_without;  /* how many frames just before had no image of this stream */
     struct dw_buffer *buffer; /* private: owns the pixels */
 } dw_image;
 

@@ -90,6 +90,7 @@ static dw_status take_image(dw_receiver *receiver, const dw_message *message, dw
     DW_TRY(dw_decoder_decode(decoder, &fields.packet, image, error));
     image->device_time_ns = fields.device_time_ns;
     image->host_time_ns = fields.host_time_ns;
+    image->frames_without = fields.frames_without;
     image->wire_bytes = DW_HEADER_SIZE + message->size;
     partial->sequence = fields.sequence;
     partial->issued_time_ns = fields.issued_time_ns;

@@ -110,6 +110,7 @@ static void image_layout(dw_fields *fields, void *record) {
     time_field(fields, &image->device_time_ns);
     time_field(fields, &image->host_time_ns);
     time_field(fields, &image->issued_time_ns);
+    DW_FIELD(fields, image->frames_without);
     fields->failed |= !(image->frame_streams & DW_STREAM_BIT(image->stream));
 }
 
@@ -122,6 +123,7 @@ void dw_image_head_write(const dw_frame *frame, dw_stream stream, const dw_packe
         .device_time_ns = frame->images[stream].device_time_ns,
         .host_time_ns = frame->images[stream].host_time_ns,
         .issued_time_ns = frame->issued_time_ns,
+        .frames_without = frame->images[stream].frames_without,
         .packet = *packet,
     };
     dw_fields fields = {.output = head + DW_HEADER_SIZE, .size = DW_IMAGE_FIELDS_SIZE};

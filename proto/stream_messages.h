@@ -13,7 +13,7 @@ dw_status dw_description_read(const dw_message *message, dw_description *descrip
 /* The dw_layout of a dw_stream_info. */
 void dw_stream_info_layout(dw_fields *fields, void *record);
 
-#define DW_IMAGE_FIELDS_SIZE 39
+#define DW_IMAGE_FIELDS_SIZE 41
 #define DW_IMAGE_HEAD_SIZE (DW_HEADER_SIZE + DW_IMAGE_FIELDS_SIZE)
 
 /* What an image message says before its packet. */
@@ -22,6 +22,7 @@ typedef struct dw_image_fields {
     uint8_t frame_streams; /* DW_STREAM_BIT of each image that the frame had at the sender */
     uint64_t sequence;
     int64_t device_time_ns, host_time_ns, issued_time_ns;
+    uint16_t frames_without;
     dw_packet packet;
 } dw_image_fields;
 

@@ -14,7 +14,7 @@ from harness import PATIENCE, ROOT, clip, command, frames_of, read_raw, refusal,
 
 SMALL = "demo:64x48"
 IMAGE, MARK = 2, 64
-IMAGE_FIELDS_SIZE = 39
+IMAGE_FIELDS_SIZE = 41
 
 
 def messages(path):
@@ -196,3 +196,17 @@ def test_other_files_are_refused_by_name(tmp_path):
     ]:
         (tmp_path / "other.dwr").write_bytes(content)
         assert cause in refusal("info", tmp_path / "other.dwr")
+
+
+def test_frames_that_hold_only_the_other_stream_are_no_gap(tmp_path):
+    folder, file, again = tmp_path / "tum", tmp_path / "both.dwr", tmp_path / "depth.dwr"
+    run("export", SMALL, folder, "--format", "tum", "--frames", 12)
+    lines = (folder / "depth.txt").read_text().splitlines(keepends=True)
+    (folder / "depth.txt").write_text("".join(lines[:-6] + lines[-3:]))
+    run("record", folder, file)
+    with serving(file, "--once", "--rate", "max") as server:
+        assert "missing" not in run("record", server.link, again, "--streams", "depth").stderr
+    for source in file, again:
+        out = tmp_path / source.stem
+        said = run("export", source, out, "--format", "raw", "--streams", "depth").stderr
+        assert "missing" not in said and len(read_raw(out).depth) == 9
