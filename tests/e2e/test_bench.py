@@ -30,11 +30,19 @@ def test_every_codec_filter_and_peer_has_a_whole_row():
     assert {row["section"] for row in rows} == {"codecs", "memory", "socket"}
 
 
+def test_frames_of_many_slices_come_back_on_threads():
+    """Here for ThreadSanitizer, under which the unit tests cannot run."""
+    filters = ("--depth-filter", "median:noise=1", "--color-filter", "median")
+    narrow = ("--only", "none,rle,lz4,jpeg", "--frames", 2, "--threads", 3, "--time", 0)
+    rows = run_json("bench", "demo", *filters, *narrow)
+    assert len(rows) >= 6
+
+
 def test_the_ratio_counts_the_heads_of_messages():
     rows = run_json("bench", *QUICK, "--depth-filter", "none", "--only", "none,floor")
     ratios = {row["codec"]: row["ratio"] for row in rows}
     assert ratios["floor:memcpy"] == 1
-    assert 0.9 < ratios["none"] < 96 * 64 * 2 / (96 * 64 * 2 + 55)
+    assert 0.9 < ratios["none"] < 96 * 64 * 2 / (96 * 64 * 2 + 57)
 
 
 def test_a_profile_or_codec_narrows_the_rows():

@@ -261,7 +261,7 @@ static void check_lossy_shapes(const char *codec) {
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
         check_threads_agree(&formats[f], "none", codec);
         double rms_error = stream_lossy(&formats[f], codec, 3, 0).rms_error;
-        cr_assert_lt(rms_error, 4, "format %zu: %g", f, rms_error);
+        cr_assert_lt(rms_error, 2, "format %zu: %g", f, rms_error);
     }
     check_threads_agree(&(dw_format){DW_PIXEL_BAYER, 66, 34}, "none", codec);
 }
@@ -333,7 +333,7 @@ Test(simple_codecs, jpeg_survives_turbojpegs_environment_variables) {
 #if DW_HAVE_VP8
 
 Test(simple_codecs, vp8_takes_any_shape_and_refuses_foreign_packets) {
-    check_lossy_shapes("vp8");
+    check_lossy_shapes("vp8:bitrate=5000");
     check_another_size_is_refused("vp8");
 }
 
