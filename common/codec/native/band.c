@@ -70,37 +70,55 @@ const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint
     return planes;
 }
 
-bool dw_band_load(dw_band_job job, const uint8_t *planes, uint8_t *const *sheets) {
+void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps, uint8_t *const *sheets) {
     const dw_band *band = job.band;
     dw_sheet_shape shape = dw_band_shape(band, band->layout);
     const uint16_t *levels = band->layout == DW_LAYOUT_PALETTE ? band->palette->levels : NULL;
-    bool known = true;
-    for (unsigned plane = 0; plane < dw_band_planes(band); plane++)
-        known &=
-            band->kernels.sheet->load(shape, planes + (size_t)plane * shape.columns * shape.rows,
-                                      levels, job.scratch->stage, sheets[plane]);
-    return known;
+    for (size_t plane = 0; plane < dw_band_planes(band); plane++)
+        band->kernels.sheet->load(shape, planes + plane * shape.columns * shape.rows, levels, gaps,
+                                  job.scratch->stage, sheets[plane]);
+}
+
+bool dw_band_renumber(const dw_band *band, uint8_t *sheet) {
+    enum { MOST_ADDITIONS = 32 };
+    const dw_palette *palette = band->palette;
+    if (palette->added > 0 && palette->added <= MOST_ADDITIONS)
+        band->kernels.sheet->renumber(dw_band_shape(band, band->layout), palette->additions,
+                                      palette->added, sheet);
+    return palette->added <= MOST_ADDITIONS;
 }
 
 void dw_band_recall(dw_band_job job) {
     dw_band *band = job.band;
+    if (band->layout == DW_LAYOUT_PALETTE && !band->stale)
+        band->stale = !dw_band_renumber(band, band->past[0]);
     if (band->stale && job.previous)
-        dw_band_load(job, dw_band_gather(job, band->layout, job.previous), band->past);
+        dw_band_load(job, dw_band_gather(job, band->layout, job.previous), NULL, band->past);
     band->stale = false;
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++)
         dw_sheet_surround(dw_band_shape(band, band->layout), band->past[plane],
                           band->sheets[plane]);
 }
 
-dw_layer dw_band_layer(dw_band *band, unsigned plane, unsigned slot) {
-    return (dw_layer){
+dw_layer dw_band_layer(dw_band *band, unsigned plane) {
+    dw_layer layer = {
         .shape = dw_band_shape(band, band->layout),
         .sheet = band->sheets[plane],
         .past = band->past[plane],
         .guide = plane == DW_GREEN_PLANE ? NULL : band->sheets[DW_GREEN_PLANE],
         .hole = dw_pixel_is_depth(band->format.pixel) ? band->format.hole : 0,
-        .odds = &band->odds[slot],
+        .odds = &band->odds[plane],
     };
+    __builtin_memset(layer.busy + DW_SHEET_BORDER, 255, layer.shape.rows);
+    return layer;
+}
+
+dw_layer dw_band_contour_layer(dw_band *band, unsigned radius) {
+    dw_layer layer = dw_band_layer(band, 0);
+    layer.radius = radius;
+    layer.steady = radius > 0;
+    layer.odds = &band->odds[layer.steady ? DW_SLOT_STEADY : DW_SLOT_FRESH];
+    return layer;
 }
 
 void dw_band_advance(dw_band *band) {

@@ -51,6 +51,7 @@ typedef struct dw_band {
 
     dw_learner *learners; /* encoding only: one for each slot */
     dw_rule rule;         /* encoding only: the last that fitted */
+    unsigned radius;      /* likewise */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */
@@ -61,7 +62,7 @@ typedef struct dw_band_scratch {
     dw_escapes escapes;  /* depth only */
     uint8_t *planes;     /* RGB only: the band's planes, or its mosaic */
     uint8_t *row;        /* RGB only: one row as planes, then one packed */
-    uint8_t *seen;       /* encoding only */
+    uint8_t *missing;    /* encoding depth only: a flag for each value */
     dw_samples *samples; /* encoding only */
 } dw_band_scratch;
 
@@ -119,13 +120,19 @@ bool dw_band_set_layout(dw_band *band, unsigned layout);
 /* The band's part of `image` as packed planes, in place or in scratch memory. */
 const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image);
 
-/* False if a value is missing from the palette. */
-bool dw_band_load(dw_band_job job, const uint8_t *planes, uint8_t *const *sheets);
+/* `gaps` is NULL, or gets a flag for each row: whether a value is missing from the palette. */
+void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps, uint8_t *const *sheets);
+
+/* Brings a sheet into line with the palette's last additions. False, with nothing done, when they
+ * are so many that loading it again is quicker. */
+bool dw_band_renumber(const dw_band *band, uint8_t *sheet);
 
 /* Readies the past sheets, once the layout and the palette are settled. */
 void dw_band_recall(dw_band_job job);
 
-dw_layer dw_band_layer(dw_band *band, unsigned plane, unsigned slot);
+dw_layer dw_band_layer(dw_band *band, unsigned plane);
+/* A radius of 0 is for a picture that was not filtered. */
+dw_layer dw_band_contour_layer(dw_band *band, unsigned radius);
 
 /* Makes the sheets the past ones. */
 void dw_band_advance(dw_band *band);

@@ -58,7 +58,7 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
     scratch->numbers = take(bands, lanes * sizeof *scratch->numbers);
     if (dw_pixel_is_depth(band->format.pixel)) {
         scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
-        scratch->seen = encoding ? take(bands, UINT16_MAX + 1) : NULL;
+        scratch->missing = encoding ? take(bands, UINT16_MAX + 1) : NULL;
     }
     if (band->format.pixel == DW_PIXEL_RGB) {
         scratch->planes = take(bands, DW_RGB_PLANES * lanes);

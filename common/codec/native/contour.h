@@ -6,7 +6,11 @@
 
 #include "common/codec/native/layer.h"
 
-enum { DW_CONTOUR_TAPS = 10, DW_CONTOUR_UNIT = 32 /* the weight that stands for 1 */ };
+enum {
+    DW_MAX_RADIUS = 15,
+    DW_CONTOUR_TAPS = 10,
+    DW_CONTOUR_UNIT = 32 /* the weight that stands for 1 */
+};
 
 /* Signed 16-bit residuals, in two arrays with room for a layer's lanes and DW_GROUP more. */
 typedef struct dw_escapes {

@@ -1,15 +1,10 @@
 #include "common/codec/native/contour_lanes.h"
 
-/* The symbols. Symbol 0 must be the one that can be nearly certain, so in a steady layer it trades
- * places with SAME. */
+/* The symbols, from likely to rare. In a steady layer SAME comes first, and the others move up. */
 enum { NEAREST, SECOND, THIRD, HOLE, SAME, ESCAPE };
 
-DW_INLINE uint8_t nearest_symbol(bool steady) {
-    return steady ? SAME : NEAREST;
-}
-
 DW_INLINE uint8_t same_symbol(bool steady) {
-    return steady ? NEAREST : SAME;
+    return steady ? 0 : SAME;
 }
 
 DW_INLINE pairs hole_level(void) {
@@ -20,16 +15,50 @@ DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
     return (pairs){numbers.low ^ flip, numbers.high ^ flip};
 }
 
-DW_INLINE flags busy_at(const model *prepared, unsigned lane) {
-    return equal_to(vu8_load(prepared->busy + lane), 255);
+DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
+    return flipped(subtract_pairs(level, guessed->anchor), guessed->flip);
+}
+
+DW_INLINE vu8 symbol_of(pairs residual, bool steady) {
+    static const uint8_t by_residual[2][16] = {{SECOND, NEAREST, THIRD, ESCAPE},
+                                               {1 + SECOND, 1 + NEAREST, 1 + THIRD, ESCAPE}};
+    vu8 small = pick(equal_to(residual.high, 0), residual.low, vu8_splat(3));
+    return look_up(by_residual[steady], 16, vu8_min(small, vu8_splat(3)));
+}
+
+/* In a steady layer, a symbol that would give the past level again stands for the fourth nearest
+ * level instead, whose residual is -1. This is that symbol, or ESCAPE if there is none. */
+DW_INLINE vu8 spare_symbol(const guess *guessed, pairs past) {
+    return symbol_of(residual_of(guessed, past), true);
+}
+
+/* The guesses for the group at `offset` in the sheet. */
+typedef struct forecast {
+    size_t offset;
+    guess guesses[PARTS];
+    vu8 contexts[PARTS];
+} forecast;
+
+DW_INLINE void forecast_at(const model *prepared, size_t offset, bool steady, forecast *made) {
+    made->offset = offset;
+    EACH_PART(part)
+    made->guesses[part] = guess_at(prepared, offset + part * LANES, steady, &made->contexts[part]);
+}
+
+enum { PREFETCH_DISTANCE = 12 * PITCH };
+
+DW_INLINE void prefetch(const model *prepared, ptrdiff_t offset) {
+    for (unsigned byte = 0; byte < 2; byte++, offset += DW_SHEET_LANES) {
+        __builtin_prefetch(prepared->now + offset);
+        __builtin_prefetch(prepared->past + offset);
+    }
 }
 
 /* ---- Encoding ---- */
 
 static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_samples *samples,
                     size_t first) {
-    uint8_t busy[DW_SHEET_LANES], clamped[16];
-    dw_mark_busy_lanes(layer->shape, busy);
+    uint8_t clamped[16];
     fill_terms(1, clamped);
     for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
         size_t offset = (size_t)column * PITCH + lane;
@@ -37,59 +66,71 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
         vu8 holes, base = find_base(at, &holes).low;
         pairs level = pairs_at(at.now, 0, 0);
         vu8 own = difference_index(level.low, base);
-        flags useless = looks_empty(level) | equal_to(own, 15) | equal_to(vu8_load(busy + lane), 0);
+        flags useless =
+            looks_empty(level) | equal_to(own, 15) | equal_to(vu8_load(layer->busy + lane), 0);
         if (layer->steady)
-            useless |= is_unchanged(at, 0, 0);
+            useless |= is_unchanged(at, 0, 0) & is_unchanged(at, -1, 0) & is_unchanged(at, 0, -1);
         for (unsigned tap = 0; tap <= DW_CONTOUR_TAPS; tap++) {
             vu8 index = tap < DW_CONTOUR_TAPS ? difference_index(tap_at(at, tap), base) : own;
-            vu16 words = widen(only_where(~useless, look_up(clamped, 16, index)), half);
-            vi16_store(samples->rows[tap] + first + lane / 2, (vi16)(words << 8) >> 8);
+            vu16 wide = widen(only_where(~useless, look_up(clamped, 16, index)), half);
+            vi16_store(samples->rows[tap] + first + lane / 2, (vi16)(wide << 8) >> 8);
         }
     }
 }
 
-DW_INLINE vu8 symbols_for(place at, pairs residual, bool steady) {
-    pairs level = pairs_at(at.now, 0, 0);
-    flags same = equal_pairs(level, pairs_at(at.past, 0, 0));
-    flags empty = equal_pairs(level, hole_level());
-    vu8 sign = signs_of(residual.low);
-    vu8 rank =
-        pick(equal(residual.high, sign), (residual.low + residual.low) ^ sign, vu8_splat(255));
-
-    vu8 symbols = steady ? vu8_splat(ESCAPE) : add_where(same, vu8_splat(ESCAPE), SAME - ESCAPE);
-    symbols = pick(not_below(vu8_splat(THIRD), rank), rank, symbols);
-    symbols = pick(empty, vu8_splat(HOLE), symbols);
-    symbols = pick(equal_to(rank, 0), vu8_splat(nearest_symbol(steady)), symbols);
-    return steady ? only_where(~same, symbols) : symbols;
+DW_INLINE vu8 symbols_for(place at, const guess *guessed, pairs residual, bool steady) {
+    pairs level = pairs_at(at.now, 0, 0), past = pairs_at(at.past, 0, 0);
+    flags same = equal_pairs(level, past), empty = equal_pairs(level, hole_level());
+    vu8 symbols = symbol_of(residual, steady);
+    if (!steady)
+        return pick(equal_to(symbols, ESCAPE),
+                    pick(empty, vu8_splat(HOLE), pick(same, vu8_splat(SAME), symbols)), symbols);
+    symbols =
+        pick(equal_to(residual.low & residual.high, 255), spare_symbol(guessed, past), symbols);
+    return only_where(~same, pick(empty, vu8_splat(1 + HOLE), symbols));
 }
 
-/* The contexts, symbols and residuals of the group that starts at `lane`. */
-DW_INLINE void describe(const model *prepared, place column, unsigned lane, bool steady,
-                        step *group, pairs residuals[PARTS]) {
+/* At an edge, a pixel is often on the surface that is up and to the right. Residuals 0 to 2 are
+ * free to say so in an escape. */
+DW_INLINE pairs escape_for(place at, pairs residual) {
+    pairs level = pairs_at(at.now, 0, 0), other = pairs_at(at.now, 1, -1);
+    vu8 code = level.low - other.low + 1;
+    flags beside = equal(level.high, other.high) & not_below(vu8_splat(2), code) &
+                   not_below(residual.low + 2, vu8_splat(7));
+    return (pairs){pick(beside, code, residual.low), only_where(~beside, residual.high)};
+}
+
+/* A group's contexts, symbols and residuals. */
+typedef struct description {
+    step group;
+    pairs residuals[PARTS];
+} description;
+
+DW_INLINE description describe(const model *prepared, const forecast *ahead, bool steady) {
+    description made;
     EACH_PART(part) {
-        unsigned first = lane + part * LANES;
-        place at = {column.now + first, column.past + first};
-        flags busy = busy_at(prepared, first);
-        guess made = guess_at(prepared, at, busy, steady);
-        residuals[part] = flipped(subtract_pairs(pairs_at(at.now, 0, 0), made.above), made.flip);
-        group->contexts[part] = made.context;
-        group->symbols[part] = only_where(busy, symbols_for(at, residuals[part], steady));
-    }
-}
+        size_t offset = ahead->offset + part * LANES;
+        place at = place_at(prepared, offset);
+        const guess *guessed = &ahead->guesses[part];
+        pairs residual = residual_of(guessed, pairs_at(at.now, 0, 0));
 
-DW_INLINE place column_of(const dw_layer *layer, uint32_t column) {
-    return (place){layer->sheet + (size_t)column * PITCH, layer->past + (size_t)column * PITCH};
+        made.residuals[part] = residual;
+        made.group.contexts[part] = ahead->contexts[part];
+        made.group.symbols[part] =
+            vu8_load(prepared->busy + offset % PITCH) & symbols_for(at, guessed, residual, steady);
+    }
+    return made;
 }
 
 DW_INLINE void tally_as(const dw_layer *layer, dw_columns columns, dw_tally *counts, bool steady) {
     model prepared;
     prepare_model(layer, &prepared);
-    for (uint32_t column = columns.first; column < layer->shape.columns; column += columns.stride)
-        for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += DW_GROUP) {
-            step group;
-            pairs residuals[PARTS];
-            describe(&prepared, column_of(layer, column), lane, steady, &group, residuals);
-            tally_step(counts, contexts_of(steady), &group);
+    for (size_t column = columns.first; column < layer->shape.columns; column += columns.stride)
+        for (unsigned lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
+            forecast ahead;
+            forecast_at(&prepared, column * PITCH + lane, steady, &ahead);
+            description made = describe(&prepared, &ahead, steady);
+            tally_step(counts, contexts_of(steady), &made.group);
         }
 }
 
@@ -100,30 +141,33 @@ static void tally(const dw_layer *layer, dw_columns columns, dw_tally *counts) {
         tally_as(layer, columns, counts, false);
 }
 
-/* Puts a group's escapes before the others. */
-DW_INLINE void prepend_escapes(dw_escapes *escapes, const step *group, const pairs *residuals) {
-    uint64_t bits = 0;
-    EACH_PART(part) bits |= flag_bits(equal_to(group->symbols[part], ESCAPE)) << part * LANES;
-    unsigned count = __builtin_popcountll(bits);
-    escapes->low -= count;
-    escapes->high -= count;
+DW_INLINE void store_flagged(uint8_t *low, uint8_t *high, uint64_t bits, pairs codes) {
 #if defined(DW_ISA_AVX512)
-    uint64_t first = _bzhi_u64(UINT64_MAX, count);
-    _mm512_mask_storeu_epi8(escapes->low, first,
-                            _mm512_maskz_compress_epi8(bits, (__m512i)residuals->low));
-    _mm512_mask_storeu_epi8(escapes->high, first,
-                            _mm512_maskz_compress_epi8(bits, (__m512i)residuals->high));
+    uint64_t first = _bzhi_u64(UINT64_MAX, __builtin_popcountll(bits));
+    _mm512_mask_storeu_epi8(low, first, _mm512_maskz_compress_epi8(bits, (__m512i)codes.low));
+    _mm512_mask_storeu_epi8(high, first, _mm512_maskz_compress_epi8(bits, (__m512i)codes.high));
 #else
-    uint8_t low[DW_GROUP], high[DW_GROUP];
-    EACH_PART(part) {
-        vu8_store(low + part * LANES, residuals[part].low);
-        vu8_store(high + part * LANES, residuals[part].high);
-    }
-    for (unsigned i = 0; bits; i++, bits &= bits - 1) {
-        escapes->low[i] = low[__builtin_ctzll(bits)];
-        escapes->high[i] = high[__builtin_ctzll(bits)];
+    for (; bits; bits &= bits - 1) {
+        *low++ = codes.low[__builtin_ctzll(bits)];
+        *high++ = codes.high[__builtin_ctzll(bits)];
     }
 #endif
+}
+
+/* Puts a group's escapes before the others. */
+DW_INLINE void prepend_escapes(const model *prepared, size_t offset, const description *made,
+                               dw_escapes *escapes) {
+    EACH_PART_BACKWARDS(part) {
+        flags escaped = equal_to(made->group.symbols[part], ESCAPE);
+        if (LANES < 64 && !any_flag(escaped))
+            continue;
+        uint64_t bits = flag_bits(escaped);
+        unsigned count = __builtin_popcountll(bits);
+        pairs codes = escape_for(place_at(prepared, offset + part * LANES), made->residuals[part]);
+        escapes->low -= count;
+        escapes->high -= count;
+        store_flagged(escapes->low, escapes->high, bits, codes);
+    }
 }
 
 DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_encoder *saved,
@@ -135,16 +179,24 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
     prepare_model(layer, &prepared);
     const dw_odds odds = *layer->odds;
     const uint8_t *end = escapes.low;
-    const unsigned lanes = dw_sheet_lanes(layer->shape);
-    for (uint32_t index = layer->shape.columns; index-- > 0;) {
-        place column = column_of(layer, index);
-        for (unsigned after = lanes; after > 0; after -= DW_GROUP) {
-            step group;
-            pairs residuals[PARTS];
-            describe(&prepared, column, after - DW_GROUP, steady, &group, residuals);
-            encode_step(&coder, &odds, contexts_of(steady), &group);
-            prepend_escapes(&escapes, &group, residuals);
+    size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP);
+    ptrdiff_t offset = (ptrdiff_t)layer->shape.columns * PITCH;
+    forecast ahead = {0};
+    intervals found = {0};
+    for (size_t turn = 0; turn < groups + 2; turn++) {
+        intervals ready = found;
+        if (turn >= 1 && turn <= groups) {
+            description made = describe(&prepared, &ahead, steady);
+            found = intervals_of(&odds, contexts_of(steady), &made.group);
+            prepend_escapes(&prepared, ahead.offset, &made, &escapes);
         }
+        if (turn >= 2)
+            encode_lanes(&coder, &ready, 1);
+        offset -= offset % PITCH == 0 ? PITCH - prepared.lanes + DW_GROUP : DW_GROUP;
+        prefetch(&prepared, offset - PREFETCH_DISTANCE);
+        forecast_at(&prepared, offset, steady, &ahead);
+        if (turn >= 2)
+            encode_lanes(&coder, &ready, 0);
     }
     close_encoder(&coder, saved);
     return end - escapes.low;
@@ -192,15 +244,41 @@ DW_INLINE pairs take_escapes(dw_escapes *escapes, flags which) {
     return taken;
 }
 
-DW_INLINE pairs level_for(const guess *made, vu8 symbols, flags busy, pairs past,
+DW_INLINE pairs level_for(const model *prepared, size_t offset, const guess *guessed, vu8 symbols,
                           dw_escapes *escapes, bool steady) {
-    static const uint8_t lows[16] = {[SECOND] = 255, [THIRD] = 1}, highs[16] = {[SECOND] = 255};
-    pairs residual = take_escapes(escapes, equal_to(symbols, ESCAPE));
-    residual.low |= look_up(lows, 16, symbols);
-    residual.high |= look_up(highs, 16, symbols);
-    pairs level = add_pairs(made->above, flipped(residual, made->flip));
-    level = pick_pairs(equal_to(symbols, HOLE), hole_level(), level);
-    return pick_pairs(equal_to(symbols, same_symbol(steady)) | ~busy, past, level);
+    static const uint8_t residuals[17] = {[1 + NEAREST] = 1, [1 + THIRD] = 2};
+    place at = place_at(prepared, offset);
+    flags escaped = equal_to(symbols, ESCAPE);
+    pairs past = pairs_at(at.past, 0, 0), residual = {look_up(residuals + !steady, 16, symbols)};
+    if (steady)
+        residual = pick_pairs(equal(symbols, spare_symbol(guessed, past)) & ~escaped,
+                              (pairs){vu8_splat(255), vu8_splat(255)}, residual);
+    pairs level;
+    /* Only narrow vectors lack escapes often enough for a branch to pay. */
+    if (LANES == 16 && !any_flag(escaped)) {
+        level = add_pairs(guessed->anchor, flipped(residual, guessed->flip));
+    } else {
+        pairs taken = take_escapes(escapes, escaped);
+        residual = (pairs){residual.low | taken.low, residual.high | taken.high};
+        flags beside = escaped & equal_to(residual.high, 0) & not_below(vu8_splat(2), residual.low);
+        pairs other = pairs_at(at.now, 1, -1);
+        level = pick_pairs(beside, (pairs){other.low + residual.low - 1, other.high},
+                           add_pairs(guessed->anchor, flipped(residual, guessed->flip)));
+    }
+    level = pick_pairs(equal_to(symbols, HOLE + steady), hole_level(), level);
+    flags same = equal_to(symbols, same_symbol(steady)) | ~busy_at(prepared, offset);
+    return pick_pairs(same, past, level);
+}
+
+DW_INLINE void rebuild(const model *prepared, const forecast *ahead, const vu8 *symbols,
+                       dw_escapes *escapes, bool steady) {
+    EACH_PART(part) {
+        size_t offset = ahead->offset + part * LANES;
+        pairs level =
+            level_for(prepared, offset, &ahead->guesses[part], symbols[part], escapes, steady);
+        vu8_store(prepared->now + offset, level.low);
+        vu8_store(prepared->now + offset + DW_SHEET_LANES, level.high);
+    }
 }
 
 DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_decoder *saved,
@@ -209,28 +287,25 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
     model prepared;
     prepare_model(layer, &prepared);
     const dw_odds odds = *layer->odds;
-    const uint8_t *start = escapes.low, *past = layer->past;
-    const unsigned lanes = dw_sheet_lanes(layer->shape);
-    uint8_t *now = layer->sheet, *end = now + (size_t)layer->shape.columns * PITCH;
-    for (; now < end; now += PITCH, past += PITCH)
-        for (unsigned lane = 0; lane < lanes; lane += DW_GROUP) {
-            step group;
-            guess made[PARTS];
-            EACH_PART(part) {
-                unsigned first = lane + part * LANES;
-                made[part] = guess_at(&prepared, (place){now + first, past + first},
-                                      busy_at(&prepared, first), steady);
-                group.contexts[part] = made[part].context;
-            }
-            decode_step(&coder, &odds, contexts_of(steady), &group);
-            EACH_PART(part) {
-                unsigned first = lane + part * LANES;
-                pairs level = level_for(&made[part], group.symbols[part], busy_at(&prepared, first),
-                                        pairs_at(past + first, 0, 0), &escapes, steady);
-                vu8_store(now + first, level.low);
-                vu8_store(now + first + DW_SHEET_LANES, level.high);
-            }
-        }
+    const uint8_t *start = escapes.low;
+    size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP), offset = 0;
+    forecast ahead = {0}, behind = {0};
+    half_decoded pending = {0};
+    vu8 symbols[PARTS] = {0};
+    for (size_t turn = 0; turn < groups + 2; turn++) {
+        bool decoding = turn >= 1 && turn <= groups;
+        if (turn >= 2)
+            rebuild(&prepared, &behind, symbols, &escapes, steady);
+        if (decoding)
+            decode_even(&coder, &odds, contexts_of(steady), ahead.contexts, &pending);
+        behind = ahead;
+        prefetch(&prepared, offset + PREFETCH_DISTANCE);
+        forecast_at(&prepared, offset, steady, &ahead);
+        if (decoding)
+            decode_odd(&coder, &pending, symbols);
+        offset += DW_GROUP;
+        offset += offset % PITCH == prepared.lanes ? PITCH - prepared.lanes : 0;
+    }
     close_decoder(&coder, saved);
     return escapes.low - start;
 }
@@ -240,4 +315,5 @@ static size_t decode(const dw_layer *layer, dw_escapes escapes, dw_rans_decoder 
                          : decode_as(layer, escapes, coder, false);
 }
 
-const dw_contour_kernels DW_KERNEL_TABLE(dw_contour) = {observe, tally, encode, decode};
+const dw_contour_kernels DW_KERNEL_TABLE(dw_contour) = {
+    DW_IF_ENCODING(observe), DW_IF_ENCODING(tally), DW_IF_ENCODING(encode), decode};

@@ -8,7 +8,7 @@
 enum {
     PITCH = 2 * DW_SHEET_LANES,
     NEAR = 7,  /* a neighbour further than this from the base is on another surface */
-    CLAMP = 4, /* and a nearer one counts for at most this */
+    CLAMP = 3, /* and a nearer one counts for at most this */
 };
 
 /* The vector's place in the sheet and in the past one. */
@@ -33,7 +33,7 @@ DW_INLINE vu8 tap_at(place at, unsigned tap) {
         bool past;
         int dx, dy;
     } taps[DW_CONTOUR_TAPS] = {
-        {false, 0, -1},  {false, 1, -1}, {false, -2, 0}, {false, -2, -1}, {false, 2, -1},
+        {false, 0, -1},  {false, 1, -1}, {false, -2, 0}, {false, -2, -2}, {false, 2, -1},
         {false, -1, -2}, {true, 0, 0},   {true, 0, 1},   {true, -1, -1},  {true, 1, -1},
     };
     return low_at(taps[tap].past ? at.past : at.now, taps[tap].dx, taps[tap].dy);
@@ -41,28 +41,44 @@ DW_INLINE vu8 tap_at(place at, unsigned tap) {
 
 /* 0 to 14 for differences of -NEAR to NEAR, and 15 for the others. */
 DW_INLINE vu8 difference_index(vu8 low, vu8 base) {
-    return vu8_min(low - (base - NEAR), vu8_splat(15));
+    return vu8_min(low - opaque(base - NEAR), vu8_splat(15));
 }
 
 /* What a difference adds to a prediction, by its index. */
-static inline void fill_terms(int weight, uint8_t terms[16]) {
+static __attribute__((noinline)) void fill_terms(int weight, uint8_t terms[16]) {
     for (int index = 0; index < 15; index++)
         terms[index] = weight * DW_CLAMP(index - NEAR, -CLAMP, CLAMP);
     terms[15] = 0;
 }
 
 typedef struct model {
+    uint8_t *now;
+    const uint8_t *past;
+    unsigned lanes;
+    vu8 radius;
     vu8 terms[DW_CONTOUR_TAPS];
-    uint8_t busy[DW_SHEET_LANES];
+    const uint8_t *busy;
 } model;
 
-static inline void prepare_model(const dw_layer *layer, model *prepared) {
+DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
+    prepared->now = layer->sheet;
+    prepared->past = layer->past;
+    prepared->radius = vu8_splat(layer->radius);
+    prepared->lanes = dw_sheet_lanes(layer->shape);
     for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) {
         uint8_t terms[16];
         fill_terms(layer->weights[0][tap], terms);
         prepared->terms[tap] = load_repeated(terms);
     }
-    dw_mark_busy_lanes(layer->shape, prepared->busy);
+    prepared->busy = layer->busy;
+}
+
+DW_INLINE place place_at(const model *prepared, size_t offset) {
+    return (place){prepared->now + offset, prepared->past + offset};
+}
+
+DW_INLINE flags busy_at(const model *prepared, size_t offset) {
+    return flags_from(vu8_load(prepared->busy + offset % PITCH));
 }
 
 /* The first of four neighbours that has a reading. `*holes` gets a bit for each that has none. */
@@ -78,67 +94,86 @@ DW_INLINE pairs find_base(place at, vu8 *holes) {
     return base;
 }
 
-/* The prediction lies between `above` and the level below it. A pixel's residual is
- * (level - above) ^ flip, which is 0 for the nearer of those two and -1 for the other. */
+/* A pixel's residual is (level - anchor) ^ flip. That is 1 for the level nearest the prediction, 0
+ * for the second nearest and 2 for the third. */
 typedef struct guess {
-    pairs above;
+    pairs anchor;
     vu8 flip;
-    vu8 context;
+
 } guess;
 
-/* How far some neighbours are from the likeliest level, in all. */
-DW_INLINE vu8 roughness(place at, vu8 likeliest, bool with_past) {
-    vu8 neighbours[] = {low_at(at.now, -1, 0), low_at(at.now, 0, -1), low_at(at.now, 1, -1),
-                        low_at(at.past, 0, 0)};
+/* How far three neighbours are from the nearest level, in all: 0 to 9. */
+DW_INLINE vu8 roughness(place at, vu8 nearest) {
+    vu8 neighbours[] = {low_at(at.now, -1, 0), low_at(at.now, 0, -1), low_at(at.now, 1, -1)};
     vu8 sum = {0};
-    UNROLLED for (unsigned i = 0; i < 3U + with_past; i++) sum +=
-        vu8_min(magnitudes(neighbours[i] - likeliest), vu8_splat(3));
+    UNROLLED for (unsigned i = 0; i < DW_COUNT(neighbours); i++) sum +=
+        vu8_min(magnitudes(neighbours[i] - nearest), vu8_splat(3));
     return sum;
 }
 
-/* `doubt` is the prediction's distance from the likeliest level, 0 to 15. */
-DW_INLINE vu8 fresh_context(place at, const guess *made, vu8 doubt, vu8 holes) {
-    static const uint8_t by_roughness[16] = {16, 24, 32, 40, 48, 48, 56, 56, 56, 56, 56, 56, 56};
-    static const uint8_t by_doubt[16] = {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7};
-    vu8 rough = roughness(at, made->above.low + made->flip, true);
-    vu8 solid = look_up(by_roughness, 16, rough) + look_up(by_doubt, 16, doubt);
-    return pick(equal_to(holes, 0), solid, holes);
+/* A prediction, in the terms that both kinds of layer start from. */
+typedef struct prediction {
+    vu8 nearest; /* the low byte of the nearest level */
+    vu8 flip;    /* 255 if the prediction is at or above that level, and 0 if it is below */
+    vu8 doubt;   /* its distance from that level, in 32nds: 0 to 15 */
+    vu8 holes;
+} prediction;
+
+DW_INLINE vu8 fresh_context(place at, prediction made) {
+    static const uint8_t by_roughness[16] = {16, 24, 32, 40, 48, 48, 56, 56, 56, 56};
+    static const uint8_t by_doubt[16] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+    vu8 solid =
+        look_up(by_roughness, 16, roughness(at, made.nearest)) + look_up(by_doubt, 16, made.doubt);
+    solid = add_where(equal(made.nearest, low_at(at.past, 0, 0)), solid, 4);
+    return pick(equal_to(made.holes, 0), solid, made.holes);
 }
 
 DW_INLINE flags is_unchanged(place at, int dx, int dy) {
     return equal(low_at(at.now, dx, dy), low_at(at.past, dx, dy));
 }
 
-DW_INLINE vu8 steady_context(place at, const guess *made, vu8 doubt, vu8 holes) {
-    static const uint8_t by_past[16] = {32, 48, 64, 80, 96, 112};
-    vu8 unchanged = only_where(is_unchanged(at, -1, 0), vu8_splat(1));
-    unchanged = add_where(is_unchanged(at, 0, -1), unchanged, 1);
-    unchanged = add_where(is_unchanged(at, 1, -1), unchanged, 1);
+/* A pixel changes when it leaves the dead band around its past level. So what matters most is how
+ * near the prediction is to the edge of that band, in half levels. */
+DW_INLINE vu8 steady_context(const model *prepared, place at, prediction made) {
+    static const uint8_t inside_by_roughness[16] = {32, 37, 42, 47, 52, 52, 57, 57, 57, 57};
+    static const uint8_t outside_by_roughness[16] = {92,  98,  104, 110, 116,
+                                                     116, 122, 122, 122, 122};
+    vu8 away = made.nearest - low_at(at.past, 0, 0), halves = away + away + ~made.flip;
+    flags near_band = not_below(prepared->radius + 1, magnitudes(away));
+    flags left = is_unchanged(at, -1, 0), above = is_unchanged(at, 0, -1);
+    vu8 rough = roughness(at, made.nearest);
 
-    vu8 past = (low_at(at.past, 0, 0) - made->above.low) ^ made->flip;
-    vu8 rough = roughness(at, made->above.low + made->flip, false);
-    vu8 solid = look_up(by_past, 16, vu8_min(past + 2, vu8_splat(5))) + (doubt & 8) + unchanged;
-    solid = add_where(not_below(rough, vu8_splat(2)), solid, 4);
-    return pick(equal_to(holes, 0), solid, add_where(equal_to(unchanged, 3), holes, 16));
+    vu8 inside = vu8_sub_saturate((halves ^ signs_of(halves)) + 2, prepared->radius * 2);
+    inside = add_where(left & above & is_unchanged(at, 1, -1), inside, 30);
+    inside += look_up(inside_by_roughness, 16, rough);
+    vu8 outside = pick(left | above, add_where(left & above, vu8_splat(4), 1), made.doubt >> 2);
+    outside += look_up(outside_by_roughness, 16, rough);
+    return pick(equal_to(made.holes, 0), pick(near_band, inside, outside),
+                add_where(not_below(vu8_splat(1), magnitudes(away)), made.holes, 16));
 }
 
-DW_INLINE guess guess_at(const model *prepared, place at, flags busy, bool steady) {
+DW_INLINE guess guess_at(const model *prepared, size_t offset, bool steady, vu8 *context) {
     /* The sum is in 32nds of a level, modulo 8 levels. These are by its top four bits. */
-    static const uint8_t steps_to_above[16] = {1,   1,   2,   2,   3,   3,   4, 4,
-                                               253, 253, 254, 254, 255, 255, 0, 0};
+    static const uint8_t steps[16] = {0, 1, 1, 2, 2, 3, 3, 4, 252, 253, 253, 254, 254, 255, 255, 0};
+    static const uint8_t steps_to_anchor[16] = {2,   0,   3,   1,   4, 2,   5, 3,
+                                                254, 252, 255, 253, 0, 254, 1, 255};
     static const uint8_t flips[16] = {255, 0, 255, 0, 255, 0, 255, 0,
                                       255, 0, 255, 0, 255, 0, 255, 0};
-    vu8 holes, sum = {0};
-    pairs base = find_base(at, &holes);
-    UNROLLED for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) sum +=
+    place at = place_at(prepared, offset);
+    prediction made;
+    pairs base = find_base(at, &made.holes);
+    vu8 sums[2] = {0};
+    UNROLLED for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) sums[tap % 2] +=
         shuffle(prepared->terms[tap], difference_index(tap_at(at, tap), base.low));
+    vu8 sum = sums[0] + sums[1];
+    made.nearest = base.low + look_up(steps, 16, sum >> 4);
+    made.flip = look_up(flips, 16, sum >> 4);
+    made.doubt = ~(sum ^ made.flip) & 15;
 
-    vu8 steps = look_up(steps_to_above, 16, sum >> 4);
-    guess made = {add_pairs(base, (pairs){steps, signs_of(steps)}), look_up(flips, 16, sum >> 4)};
-    vu8 doubt = ~(sum ^ made.flip) & 15;
-    made.context = only_where(busy, steady ? steady_context(at, &made, doubt, holes)
-                                           : fresh_context(at, &made, doubt, holes));
-    return made;
+    *context = vu8_load(prepared->busy + offset % PITCH) &
+               (steady ? steady_context(prepared, at, made) : fresh_context(at, made));
+    vu8 to_anchor = look_up(steps_to_anchor, 16, sum >> 4);
+    return (guess){add_pairs(base, (pairs){to_anchor, signs_of(to_anchor)}), made.flip};
 }
 
 DW_INLINE context_range contexts_of(bool steady) {

@@ -27,9 +27,8 @@ static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
     return list.count;
 }
 
-static void take_contour_layer(dw_band_job job, bool steady, dw_byte_reader *reader) {
-    dw_layer layer = dw_band_layer(job.band, 0, steady ? DW_SLOT_STEADY : DW_SLOT_FRESH);
-    layer.steady = steady;
+static void take_contour_layer(dw_band_job job, unsigned radius, dw_byte_reader *reader) {
+    dw_layer layer = dw_band_contour_layer(job.band, radius);
     take_weights(&layer, 1, DW_CONTOUR_TAPS, reader);
     dw_odds_take_patch(layer.odds, reader);
     dw_rans_decoder coder;
@@ -39,7 +38,7 @@ static void take_contour_layer(dw_band_job job, bool steady, dw_byte_reader *rea
     const dw_escapes escapes = job.scratch->escapes;
     const uint16_t *numbers = job.scratch->numbers;
     for (size_t i = 0; i < count; i++) {
-        uint16_t residual = dw_unfold_sign(numbers[i]);
+        uint16_t residual = dw_unfold_sign(numbers[i]) + 1;
         escapes.low[i] = residual;
         escapes.high[i] = residual >> 8;
     }
@@ -49,7 +48,7 @@ static void take_contour_layer(dw_band_job job, bool steady, dw_byte_reader *rea
 }
 
 static void take_dense_layer(dw_band_job job, unsigned plane, dw_byte_reader *reader) {
-    dw_layer layer = dw_band_layer(job.band, plane, plane);
+    dw_layer layer = dw_band_layer(job.band, plane);
     take_weights(&layer, DW_PHASES, dw_dense_taps(&layer), reader);
     dw_bit_reader bits = dw_bits_open(reader);
     dw_odds_take_patch(layer.odds, reader);
@@ -78,12 +77,13 @@ static void take_stored(dw_band *band, dw_byte_reader *reader, uint8_t *pixels) 
         __builtin_memcpy(pixels + dw_band_offset(band), stored, dw_band_size(band));
 }
 
-static void take_contours(dw_band_job job, bool steady, dw_byte_reader *reader, uint8_t *pixels) {
+static void take_contours(dw_band_job job, unsigned radius, dw_byte_reader *reader,
+                          uint8_t *pixels) {
     dw_band *band = job.band;
     if (band->layout == DW_LAYOUT_PALETTE)
-        band->stale |= dw_palette_take_additions(band->palette, reader);
+        dw_palette_take_additions(band->palette, reader);
     dw_band_recall(job);
-    take_contour_layer(job, steady, reader);
+    take_contour_layer(job, radius, reader);
     store_plane(job, 0, pixels + dw_band_offset(band));
 }
 
@@ -114,8 +114,11 @@ static void take_planes(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels
 
 void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
     static const uint8_t variants[16] = {
-        [DW_LAYOUT_STORED] = 1,    [DW_LAYOUT_PLANES] = 1,  [DW_LAYOUT_MOSAIC] = DW_RULE_COUNT,
-        [DW_LAYOUT_DISPARITY] = 2, [DW_LAYOUT_PALETTE] = 2,
+        [DW_LAYOUT_STORED] = 1,
+        [DW_LAYOUT_PLANES] = 1,
+        [DW_LAYOUT_MOSAIC] = DW_RULE_COUNT,
+        [DW_LAYOUT_DISPARITY] = DW_MAX_RADIUS + 1,
+        [DW_LAYOUT_PALETTE] = DW_MAX_RADIUS + 1,
     };
     dw_band *band = job.band;
     if (!job.previous)

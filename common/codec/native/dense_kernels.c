@@ -135,8 +135,7 @@ DW_INLINE token_group group_at(const uint8_t *tokens, uint32_t column, unsigned 
 
 static void tally(const dw_layer *layer, const uint8_t *tokens, dw_columns columns,
                   dw_tally *counts) {
-    uint8_t busy[DW_SHEET_LANES];
-    dw_mark_busy_lanes(layer->shape, busy);
+    const uint8_t *busy = layer->busy;
     for (uint32_t column = columns.first; column < layer->shape.columns; column += columns.stride)
         for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += DW_GROUP) {
             token_group group = group_at(tokens, column, lane, busy);
@@ -148,8 +147,7 @@ static void encode(const dw_layer *layer, const uint8_t *tokens, dw_rans_encoder
     encoder coder;
     if (!open_encoder(saved, &coder))
         return;
-    uint8_t busy[DW_SHEET_LANES];
-    dw_mark_busy_lanes(layer->shape, busy);
+    const uint8_t *busy = layer->busy;
     const dw_odds odds = *layer->odds;
     for (uint32_t column = layer->shape.columns; column-- > 0;)
         for (unsigned after = dw_sheet_lanes(layer->shape); after > 0; after -= DW_GROUP) {
@@ -206,8 +204,7 @@ DW_INLINE void rebuild_as(const dw_layer *layer, const uint8_t *tokens, dw_bit_r
 
 static void decode_all_tokens(const dw_layer *layer, uint8_t *tokens, dw_rans_decoder *saved) {
     decoder coder = open_decoder(saved);
-    uint8_t busy[DW_SHEET_LANES];
-    dw_mark_busy_lanes(layer->shape, busy);
+    const uint8_t *busy = layer->busy;
     clear_margin(tokens);
     const dw_odds odds = *layer->odds;
     for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SHEET_LANES)
@@ -232,4 +229,6 @@ static void decode(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *bits,
         rebuild_as(layer, tokens, bits, 1);
 }
 
-const dw_dense_kernels DW_KERNEL_TABLE(dw_dense) = {observe, tokenize, tally, encode, decode};
+const dw_dense_kernels DW_KERNEL_TABLE(dw_dense) = {DW_IF_ENCODING(observe),
+                                                    DW_IF_ENCODING(tokenize), DW_IF_ENCODING(tally),
+                                                    DW_IF_ENCODING(encode), decode};

@@ -7,23 +7,6 @@
 
 enum { NEAR = 127 /* a 16-bit neighbour further than this from the base is left out */ };
 
-/* A word for each byte lane. */
-typedef struct words {
-    vu16 half[2];
-} words;
-
-#define EACH_HALF(h) UNROLLED for (unsigned h = 0; h < 2; h++)
-
-DW_INLINE words words_at(const uint8_t *at, unsigned bytes) {
-    vu16 low = vu16_load(at), high = bytes == 2 ? vu16_load(at + DW_SHEET_LANES) : (vu16){0};
-    return (words){{(low & 255) | high << 8, low >> 8 | (high & 0xff00)}};
-}
-
-DW_INLINE pairs pairs_of(words numbers) {
-    vu16 even = numbers.half[0], odd = numbers.half[1];
-    return (pairs){(vu8)((even & 255) | odd << 8), (vu8)(even >> 8 | (odd & 0xff00))};
-}
-
 typedef struct model {
     const uint8_t *now, *past;
     const uint8_t *taps[DW_MAX_TAPS]; /* each one's neighbour of the sheet's first byte */
@@ -31,7 +14,7 @@ typedef struct model {
     uint16_t hole;
     vu16 weights[DW_PHASES][DW_MAX_TAPS];
     vu16 weight_sums[DW_PHASES];
-    uint8_t busy[DW_SHEET_LANES];
+    const uint8_t *busy;
 } model;
 
 static inline void find_taps(const dw_layer *layer, model *prepared) {
@@ -53,7 +36,7 @@ static inline void find_taps(const dw_layer *layer, model *prepared) {
     for (unsigned i = 0; i < prepared->tap_count; i++)
         prepared->taps[i] =
             sheets[taps[i].sheet] + dw_sheet_offset(layer->shape.bytes, taps[i].dx, taps[i].dy);
-    dw_mark_busy_lanes(layer->shape, prepared->busy);
+    prepared->busy = layer->busy;
 }
 
 static inline void prepare_model(const dw_layer *layer, model *prepared) {

@@ -24,13 +24,11 @@ static void put_list(dw_band_job job, size_t count, unsigned kinds, dw_rans_enco
     band->kernels.list->encode(list, &band->odds[DW_SLOT_LIST], coder);
 }
 
-static void put_contour_layer(dw_band_job job, bool steady, dw_byte_writer *writer) {
+static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *writer) {
     dw_band *band = job.band;
     const dw_contour_kernels *kernels = band->kernels.contour;
-    unsigned slot = steady ? DW_SLOT_STEADY : DW_SLOT_FRESH;
-    dw_learner *learner = &band->learners[slot];
-    dw_layer layer = dw_band_layer(band, 0, slot);
-    layer.steady = steady;
+    dw_layer layer = dw_band_contour_layer(band, radius);
+    dw_learner *learner = &band->learners[layer.odds - band->odds];
     dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
 
     dw_weight_model model = {kernels->observe, DW_CONTOUR_TAPS, 1, DW_CONTOUR_UNIT,
@@ -48,7 +46,7 @@ static void put_contour_layer(dw_band_job job, bool steady, dw_byte_writer *writ
     size_t count = kernels->encode(&layer, end, &coder);
     const uint8_t *low = end.low - count, *high = end.high - count;
     for (size_t i = 0; i < count; i++)
-        job.scratch->numbers[i] = dw_fold_sign(low[i] | high[i] << 8);
+        job.scratch->numbers[i] = dw_fold_sign((low[i] | high[i] << 8) - 1);
     put_list(job, count, 1, &coder);
     dw_rans_encoder_finish(&coder);
 }
@@ -57,7 +55,7 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
     dw_band *band = job.band;
     const dw_dense_kernels *kernels = band->kernels.dense;
     dw_learner *learner = &band->learners[plane];
-    dw_layer layer = dw_band_layer(band, plane, plane);
+    dw_layer layer = dw_band_layer(band, plane);
     layer.steady = steady;
     dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
 
@@ -101,32 +99,68 @@ static bool has_contours(const dw_band *band, const uint8_t *samples) {
     return 5 * flat >= readings;
 }
 
-/* The median filter lets no change of one level through, except when it refreshes a frame. */
-static bool looks_filtered(const dw_band *band) {
-    uint32_t changes = 0, smallest = 0;
-    for (size_t column = 0; column < band->format.width; column += SURVEY_STRIDE) {
-        size_t first = column * dw_sheet_pitch(2) + DW_SHEET_BORDER;
-        for (size_t i = first; i < first + band->rows; i++) {
-            uint8_t change = band->sheets[0][i] - band->past[0][i];
-            changes += change != 0;
-            smallest += change == 1 || change == UINT8_MAX;
+/* The median filter lets no small change through, except when it refreshes a frame: then this is 0.
+ * With too few changes to tell, it is the radius last found. */
+static unsigned find_radius(dw_band *band) {
+    uint32_t sizes[DW_MAX_RADIUS + 4] = {0};
+    for (size_t column = 0; column < band->format.width; column += SURVEY_STRIDE)
+        for (size_t lane = DW_SHEET_BORDER; lane + 8 <= DW_SHEET_BORDER + band->rows; lane += 8) {
+            size_t at = column * dw_sheet_pitch(2) + lane;
+            const uint8_t *now = band->sheets[0] + at, *past = band->past[0] + at;
+            if (dw_load64(now) != dw_load64(past))
+                for (unsigned i = 0; i < 8; i++)
+                    sizes[DW_MIN(__builtin_abs(now[i] - past[i]), DW_MAX_RADIUS + 3)] +=
+                        now[i + DW_SHEET_LANES] == past[i + DW_SHEET_LANES];
         }
-    }
-    return 4 * smallest <= changes;
+    uint32_t most = 64;
+    for (unsigned size = 1; size <= DW_MAX_RADIUS + 1; size++)
+        most = DW_MAX(most, sizes[size]);
+    if (8 * sizes[1] >= most && 5 * sizes[1] >= 4 * sizes[2])
+        return 0;
+    for (unsigned radius = 1; radius <= DW_MAX_RADIUS; radius++)
+        if (8 * sizes[radius + 1] >= most && 2 * sizes[radius + 1] >= sizes[radius + 2])
+            return band->radius = radius;
+    return DW_MAX(band->radius, 1);
 }
 
-static bool load_levels(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer) {
+/* Only rows with a gap need be searched for values that the palette lacks. */
+static void find_missing(dw_band_job job, const uint8_t *samples, const bool *gaps) {
+    const uint16_t *levels = job.band->palette->levels;
+    uint8_t *missing = job.scratch->missing;
+    size_t size = dw_band_row_size(job.band);
+    __builtin_memset(missing, 0, UINT16_MAX + 1);
+    for (uint32_t y = 0; y < job.band->rows; y++, samples += size)
+        for (size_t i = 0, end = gaps[y] ? size : 0; i < end; i += 2)
+            missing[dw_load16(samples + i)] = levels[dw_load16(samples + i)] == 0;
+}
+
+static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps) {
+    const dw_band *band = job.band;
+    const uint8_t *missing = job.scratch->missing;
+    dw_sheet_shape shape = dw_band_shape(band, band->layout);
+    for (uint32_t y = 0; y < shape.rows; y++, samples += dw_band_row_size(band))
+        for (uint32_t x = 0, end = gaps[y] ? shape.columns : 0; x < end; x++) {
+            uint16_t value = dw_load16(samples + 2 * x);
+            if (missing[value])
+                dw_sheet_set_level(shape, band->sheets[0], x, y, band->palette->levels[value]);
+        }
+}
+
+/* Writes the palette's additions too. False if they do not fit it. */
+static bool load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer) {
     dw_band *band = job.band;
-    if (band->layout == DW_LAYOUT_DISPARITY)
-        return dw_band_load(job, samples, band->sheets);
-    if (band->palette->count > 0 && dw_band_load(job, samples, band->sheets)) {
-        dw_put_count(writer, 0);
-        return true;
-    }
-    band->stale = true;
-    return dw_palette_put_additions(band->palette, samples, dw_band_size(band) / 2,
-                                    job.scratch->seen, writer) &&
-           dw_band_load(job, samples, band->sheets);
+    bool gaps[DW_BAND_ROWS], first = band->palette->count == 0;
+    __builtin_memset(gaps, true, sizeof gaps);
+    if (!first)
+        dw_band_load(job, samples, gaps, band->sheets);
+    find_missing(job, samples, gaps);
+    if (!dw_palette_put_additions(band->palette, job.scratch->missing, writer))
+        return false;
+    if (!first && dw_band_renumber(band, band->sheets[0]))
+        fill_gaps(job, samples, gaps);
+    else
+        dw_band_load(job, samples, NULL, band->sheets);
+    return true;
 }
 
 static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
@@ -138,14 +172,16 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
     bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL;
     dw_band_set_layout(band, raw ? DW_LAYOUT_DISPARITY : DW_LAYOUT_PALETTE);
     uint8_t *mode = writer->at++;
-    if (!load_levels(job, samples, writer)) {
+    if (raw) {
+        dw_band_load(job, samples, NULL, band->sheets);
+    } else if (!load_by_palette(job, samples, writer)) {
         writer->at = mode;
         return false;
     }
     dw_band_recall(job);
-    steady = steady && looks_filtered(band);
-    *mode = band->layout | steady << 4;
-    put_contour_layer(job, steady, writer);
+    unsigned radius = steady ? find_radius(band) : 0;
+    *mode = band->layout | radius << 4;
+    put_contour_layer(job, radius, writer);
     return true;
 }
 
@@ -159,7 +195,7 @@ static bool put_mosaic(dw_band_job job, const uint8_t *pixels, bool steady,
     if (!dw_mosaic_fit(job, pixels, &numbers))
         return false;
     dw_band_set_layout(band, DW_LAYOUT_MOSAIC);
-    dw_band_load(job, mosaic, band->sheets);
+    dw_band_load(job, mosaic, NULL, band->sheets);
     dw_band_recall(job);
     dw_put_byte(writer, band->layout | band->rule << 4);
     put_dense_layer(job, 0, steady, writer);
@@ -175,7 +211,7 @@ static void put_planes(dw_band_job job, const uint8_t *pixels, bool steady,
                        dw_byte_writer *writer) {
     dw_band *band = job.band;
     dw_band_set_layout(band, DW_LAYOUT_PLANES);
-    dw_band_load(job, dw_band_gather(job, band->layout, pixels), band->sheets);
+    dw_band_load(job, dw_band_gather(job, band->layout, pixels), NULL, band->sheets);
     dw_band_recall(job);
     dw_put_byte(writer, band->layout);
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++)

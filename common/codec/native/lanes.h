@@ -2,6 +2,7 @@
  * level its vectors are the compiler's generic ones, and what they lack is a plain loop. */
 #pragma once
 
+#include "common/codec/native/sheet.h"
 #include "common/simd/vector.h"
 
 #define UNROLLED _Pragma("GCC unroll 16")
@@ -34,6 +35,9 @@ DW_INLINE vu8 only_where(flags which, vu8 bytes) {
 DW_INLINE uint64_t flag_bits(flags which) {
     return which;
 }
+DW_INLINE flags flags_from(vu8 mask) {
+    return vu8_top_bits(mask);
+}
 #else
 typedef vu8 flags;
 
@@ -51,7 +55,7 @@ DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
 #endif
 }
 DW_INLINE vu8 add_where(flags which, vu8 sum, int8_t amount) {
-    return amount == 1 ? sum - which : sum + (which & (uint8_t)amount);
+    return amount == 1 ? sum - which : amount == -1 ? sum + which : sum + (which & (uint8_t)amount);
 }
 DW_INLINE vu8 only_where(flags which, vu8 bytes) {
     return which & bytes;
@@ -59,10 +63,31 @@ DW_INLINE vu8 only_where(flags which, vu8 bytes) {
 DW_INLINE uint64_t flag_bits(flags which) {
     return vu8_top_bits(which);
 }
+DW_INLINE flags flags_from(vu8 mask) {
+    return mask;
+}
 #endif
+
+/* Hides how a vector was made. GCC would otherwise fold a constant part back into each use. */
+DW_INLINE vu8 opaque(vu8 bytes) {
+#if defined(__x86_64__)
+    __asm__("" : "+v"(bytes));
+#elif defined(__aarch64__)
+    __asm__("" : "+w"(bytes));
+#endif
+    return bytes;
+}
 
 DW_INLINE flags equal_to(vu8 bytes, uint8_t value) {
     return equal(bytes, vu8_splat(value));
+}
+
+DW_INLINE bool any_flag(flags which) {
+#if defined(DW_ISA_NEON)
+    return vmaxvq_u32((uint32x4_t)which) != 0;
+#else
+    return flag_bits(which) != 0;
+#endif
 }
 
 /* 255 where a byte is negative, and 0 elsewhere. */
@@ -207,4 +232,22 @@ DW_INLINE pairs add_pairs(pairs a, pairs b) {
 
 DW_INLINE pairs subtract_pairs(pairs a, pairs b) {
     return (pairs){a.low - b.low, a.high - add_where(~not_below(a.low, b.low), b.high, 1)};
+}
+
+/* A word for each byte lane. */
+typedef struct words {
+    vu16 half[2];
+} words;
+
+#define EACH_HALF(h) UNROLLED for (unsigned h = 0; h < 2; h++)
+
+/* Samples of one or two bytes from a sheet. */
+DW_INLINE words words_at(const uint8_t *at, unsigned bytes) {
+    vu16 low = vu16_load(at), high = bytes == 2 ? vu16_load(at + DW_SHEET_LANES) : (vu16){0};
+    return (words){{(low & 255) | high << 8, low >> 8 | (high & 0xff00)}};
+}
+
+DW_INLINE pairs pairs_of(words numbers) {
+    vu16 even = numbers.half[0], odd = numbers.half[1];
+    return (pairs){(vu8)((even & 255) | odd << 8), (vu8)(even >> 8 | (odd & 0xff00))};
 }

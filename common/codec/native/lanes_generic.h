@@ -36,6 +36,10 @@ GENERIC_VECTOR(vu32, uint32_t)
 GENERIC_VECTOR(vi32, int32_t)
 typedef float vf32 __attribute__((vector_size(LANES)));
 
+DW_INLINE vu8 vu8_sub_saturate(vu8 a, vu8 b) {
+    return a - vu8_min(a, b);
+}
+
 DW_INLINE vu8 vu8_add_saturate(vu8 a, vu8 b) {
     return a + vu8_min(b, ~a);
 }

@@ -17,8 +17,11 @@ typedef struct dw_layer {
     const uint8_t *guide; /* green, while red or blue is coded; otherwise NULL */
     uint16_t hole;        /* dense depth only */
     bool steady;          /* most pixels are as in `past` */
+    unsigned radius;      /* steady contours only: the levels that the filter holds, either side */
     int8_t weights[DW_PHASES][DW_MAX_TAPS];
     dw_odds *odds;
+    _Alignas(
+        64) uint8_t busy[DW_SHEET_LANES]; /* 255 for a lane that holds a row, and otherwise 0 */
 } dw_layer;
 
 /* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */
@@ -35,9 +38,3 @@ typedef void dw_observe(const dw_layer *layer, uint32_t column, unsigned half, d
 typedef struct dw_columns {
     uint32_t first, stride;
 } dw_columns;
-
-/* 255 for each lane that holds a row, and 0 for an idle one. */
-static inline void dw_mark_busy_lanes(dw_sheet_shape shape, uint8_t busy[DW_SHEET_LANES]) {
-    __builtin_memset(busy, 0, DW_SHEET_LANES);
-    __builtin_memset(busy + DW_SHEET_BORDER, 255, shape.rows);
-}

@@ -21,7 +21,7 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
     unsigned step = model.phases > 1 ? 2 : 1, first = phase / 2;
     uint32_t columns = (layer->shape.columns + step - 1 - first) / step;
     uint32_t most = DW_MAX_SAMPLES / (DW_SHEET_LANES / 2);
-    uint32_t wanted = DW_MIN(is_young(learner) ? most : most / 4, columns);
+    uint32_t wanted = DW_MIN(is_young(learner) || layer->steady ? most : most / 4, columns);
     size_t count = 0;
     for (uint32_t i = 0; i < wanted; i++) {
         uint32_t column = (i * columns + (learner->age % 8 * 3 + 4) % 8 * columns / 8) / wanted;
@@ -77,50 +77,45 @@ dw_columns dw_learn_columns(const dw_learner *learner, dw_sheet_shape shape) {
     return (dw_columns){learner->age % stride * 7 % stride, stride};
 }
 
-/* The square root of each symbol's share of 65536. One that was never seen may yet come. */
-static float find_ideal_roots(const float *seen, unsigned stride, float *roots) {
-    float unseen = 0.1F * stride, total = 0;
-    for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
-        total += seen[symbol] + unseen;
-    float scale = 65536 / total;
-    for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
-        roots[symbol] = sqrtf((seen[symbol] + unseen) * scale);
-    return total;
+enum { ROOTS = DW_SYMBOLS - 1 };
+
+/* The nearest valid roots. A symbol that was never seen may yet come. */
+static void fit_roots(const float *seen, unsigned stride, uint8_t *roots) {
+    float below[DW_SYMBOLS + 1] = {0};
+    for (unsigned symbol = DW_SYMBOLS; symbol-- > 0;)
+        below[symbol] = below[symbol + 1] + seen[symbol] + 0.1F * stride;
+    float scale = 65536 / below[0];
+    for (int i = ROOTS, least = DW_LEAST_ROOT; i-- > 0; least = roots[i] + 1)
+        roots[i] = DW_CLAMP((int)(sqrtf(below[i + 1] * scale) + 0.5F), least, UINT8_MAX - i);
 }
 
-/* About how many bits a symbol wastes: the Hellinger distance, which needs no logarithm. */
-static float waste(const float *ideal, const dw_odds *odds, unsigned context) {
-    float rest = 65536, sum = 0;
-    for (unsigned symbol = 1; symbol < DW_SYMBOLS; symbol++) {
-        float root = odds->roots[symbol - 1][context];
-        rest -= root * root;
-        sum += (root - ideal[symbol]) * (root - ideal[symbol]);
-    }
-    float gap = sqrtf(rest) - ideal[0];
-    return (sum + gap * gap) * (2 * 1.4427F / 65536);
+/* To base 2, within 0.0002. The C library's would differ between systems. */
+static float log_of(unsigned number) {
+    unsigned whole = 31 - __builtin_clz(number);
+    float x = (float)(int32_t)(number << (16 - whole)) / 65536 - 1;
+    return whole + x * (1.43807F + x * (-0.67476F + x * (0.31700F - x * 0.08031F)));
 }
 
-static void set_roots(const float *ideal, dw_odds *odds, unsigned context) {
-    unsigned sum = 0;
-    uint8_t *largest = &odds->roots[0][context];
-    for (unsigned symbol = 1; symbol < DW_SYMBOLS; symbol++) {
-        uint8_t *root = &odds->roots[symbol - 1][context];
-        *root = DW_CLAMP((int)(ideal[symbol] + 0.5F), DW_LEAST_ROOT, UINT8_MAX);
-        sum += *root * *root;
-        largest = *root > *largest ? root : largest;
+/* The bits that the symbols seen would take, give or take a constant. */
+static float cost(const float *seen, const uint8_t *roots) {
+    float bits = 0;
+    for (unsigned symbol = 0, end = 65536; symbol < DW_SYMBOLS; symbol++) {
+        unsigned start = symbol < ROOTS ? roots[symbol] * roots[symbol] : 0;
+        bits -= seen[symbol] * log_of(end - start);
+        end = start;
     }
-    /* Rounding must leave symbol 0 at least half of its share. */
-    unsigned most = DW_MIN(65536 - (unsigned)(ideal[0] * ideal[0] / 2), DW_MOST_RARE);
-    for (; sum > most; --*largest)
-        sum -= 2 * *largest - 1;
+    return bits;
 }
 
 void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_odds *odds,
                    dw_byte_writer *writer) {
     const dw_odds before = *odds;
     for (unsigned context = 0; context < DW_CONTEXTS; context++) {
-        const uint32_t *counts = tally->counts[context];
-        float *seen = learner->seen[context], ideal[DW_SYMBOLS];
+        uint32_t counts[8] = {0};
+        for (unsigned way = 0; way < DW_TALLY_WAYS; way++)
+            for (unsigned symbol = 0; symbol < DW_COUNT(counts); symbol++)
+                counts[symbol] += tally->ways[way][context][symbol];
+        float *seen = learner->seen[context];
         uint32_t any = 0;
         for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
             any |= counts[symbol];
@@ -128,9 +123,13 @@ void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, 
             continue;
         for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
             seen[symbol] = seen[symbol] * DECAY + (float)(int32_t)(counts[symbol] * stride);
-        float total = find_ideal_roots(seen, stride, ideal);
-        if (total * waste(ideal, odds, context) > WORTH_A_PATCH)
-            set_roots(ideal, odds, context);
+        uint8_t old[ROOTS], fitted[ROOTS];
+        for (unsigned i = 0; i < ROOTS; i++)
+            old[i] = odds->roots[i][context];
+        fit_roots(seen, stride, fitted);
+        if (cost(seen, old) - cost(seen, fitted) > WORTH_A_PATCH)
+            for (unsigned i = 0; i < ROOTS; i++)
+                odds->roots[i][context] = fitted[i];
     }
     dw_odds_put_patch(&before, odds, writer);
     learner->age++;

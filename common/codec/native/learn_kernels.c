@@ -12,4 +12,4 @@ static void correlate(const dw_samples *samples, unsigned rows, size_t count, dw
         }
 }
 
-const dw_learn_kernels DW_KERNEL_TABLE(dw_learn) = {correlate};
+const dw_learn_kernels DW_KERNEL_TABLE(dw_learn) = {DW_IF_ENCODING(correlate)};

@@ -49,4 +49,5 @@ static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
     close_decoder(&coder, saved);
 }
 
-const dw_list_kernels DW_KERNEL_TABLE(dw_list) = {tally, encode, decode};
+const dw_list_kernels DW_KERNEL_TABLE(dw_list) = {DW_IF_ENCODING(tally), DW_IF_ENCODING(encode),
+                                                  decode};

@@ -161,7 +161,7 @@ const dw_codec_type dw_codec_native = {
     .bound = bound,
     .create = create,
     .destroy = destroy,
-    .encode = encode,
+    .encode = DW_IF_ENCODING(encode),
     .decode = decode,
-    .rekey = rekey,
+    .rekey = DW_IF_ENCODING(rekey),
 };

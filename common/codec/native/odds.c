@@ -1,9 +1,11 @@
 #include "common/codec/native/odds.h"
 
-enum { ROOTS = DW_SYMBOLS - 1, EVEN_ROOT = 104 };
+enum { ROOTS = DW_SYMBOLS - 1 };
 
 void dw_odds_reset(dw_odds *odds) {
-    __builtin_memset(odds->roots, EVEN_ROOT, sizeof odds->roots);
+    static const uint8_t even[ROOTS] = {234, 209, 181, 148, 105};
+    for (unsigned i = 0; i < ROOTS; i++)
+        __builtin_memset(odds->roots[i], even[i], DW_CONTEXTS);
 }
 
 void dw_odds_put_patch(const dw_odds *from, const dw_odds *to, dw_byte_writer *writer) {
@@ -23,13 +25,10 @@ void dw_odds_put_patch(const dw_odds *from, const dw_odds *to, dw_byte_writer *w
 }
 
 static bool are_valid(const uint8_t *roots) {
-    unsigned sum = 0;
-    for (unsigned i = 0; i < ROOTS; i++) {
-        if (roots[i] < DW_LEAST_ROOT)
+    for (unsigned i = 1; i < ROOTS; i++)
+        if (roots[i] >= roots[i - 1])
             return false;
-        sum += roots[i] * roots[i];
-    }
-    return sum <= DW_MOST_RARE;
+    return roots[ROOTS - 1] >= DW_LEAST_ROOT;
 }
 
 void dw_odds_take_patch(dw_odds *odds, dw_byte_reader *reader) {

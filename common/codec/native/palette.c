@@ -9,13 +9,19 @@ void dw_palette_reset(dw_palette *palette, uint16_t hole) {
     palette->levels[hole] = DW_HOLE_LEVEL;
 }
 
-/* The additions rise, and none is there yet. Merging from the top needs no second array. */
-static void merge(dw_palette *palette, const uint16_t *additions, unsigned count) {
+/* Takes the additions as values, and leaves them as levels. Merging from the top needs no second
+ * array. */
+static void merge(dw_palette *palette, unsigned count) {
     unsigned old = palette->count;
     palette->count += count;
+    palette->added = count;
     for (unsigned level = palette->count; count > 0; level--) {
-        bool keep = old > 0 && palette->values[old] > additions[count - 1];
-        palette->values[level] = keep ? palette->values[old--] : additions[--count];
+        if (old > 0 && palette->values[old] > palette->additions[count - 1]) {
+            palette->values[level] = palette->values[old--];
+        } else {
+            palette->values[level] = palette->additions[--count];
+            palette->additions[count] = level;
+        }
         palette->levels[palette->values[level]] = level;
     }
 }
@@ -26,25 +32,17 @@ static void put_values(const uint16_t *values, unsigned count, dw_byte_writer *w
         dw_put_count(writer, i == 0 ? values[0] : values[i] - values[i - 1] - 1);
 }
 
-bool dw_palette_put_additions(dw_palette *palette, const uint8_t *samples, size_t count,
-                              uint8_t *seen, dw_byte_writer *writer) {
-    __builtin_memset(seen, 0, DW_COUNT(palette->levels));
-    for (size_t i = 0; i < count; i++)
-        seen[dw_load16(samples + 2 * i)] = 1;
-
-    uint16_t additions[DW_PALETTE_MAX];
-    unsigned added = 0;
-    for (unsigned first = 0; first < DW_COUNT(palette->levels); first += 8)
-        for (uint64_t eight = dw_load64(seen + first); eight; eight &= eight - 1) {
-            unsigned value = first + __builtin_ctzll(eight) / 8;
-            if (palette->levels[value] != 0)
-                continue;
-            if (palette->count + added == DW_PALETTE_MAX)
+bool dw_palette_put_additions(dw_palette *palette, const uint8_t missing[65536],
+                              dw_byte_writer *writer) {
+    unsigned count = 0;
+    for (unsigned first = 0; first <= UINT16_MAX; first += 8)
+        for (uint64_t eight = dw_load64(missing + first); eight; eight &= eight - 1) {
+            if (palette->count + count == DW_PALETTE_MAX)
                 return false;
-            additions[added++] = value;
+            palette->additions[count++] = first + __builtin_ctzll(eight) / 8;
         }
-    put_values(additions, added, writer);
-    merge(palette, additions, added);
+    put_values(palette->additions, count, writer);
+    merge(palette, count);
     return true;
 }
 
@@ -52,18 +50,13 @@ void dw_palette_put(const dw_palette *palette, dw_byte_writer *writer) {
     put_values(palette->values + 1, palette->count, writer);
 }
 
-bool dw_palette_take_additions(dw_palette *palette, dw_byte_reader *reader) {
-    uint16_t additions[DW_PALETTE_MAX];
+void dw_palette_take_additions(dw_palette *palette, dw_byte_reader *reader) {
     uint32_t count = dw_take_count(reader, DW_PALETTE_MAX - palette->count);
     for (uint32_t i = 0, least = 0; i < count; i++) {
         uint32_t value = least + dw_take_count(reader, UINT16_MAX);
-        if (value > UINT16_MAX || palette->levels[value] != 0) {
-            reader->failed = true;
-            return false;
-        }
-        additions[i] = value;
+        reader->failed |= value > UINT16_MAX || palette->levels[(uint16_t)value] != 0;
+        palette->additions[i] = value;
         least = value + 1;
     }
-    merge(palette, additions, count);
-    return count > 0;
+    merge(palette, reader->failed ? 0 : count);
 }

@@ -15,18 +15,19 @@ typedef struct dw_palette {
     unsigned count;
     uint16_t values[DW_LEVELS]; /* levels 1 to count are readings, and the others are the hole */
     uint16_t levels[65536];     /* 0 for a value that is not in the palette */
+    unsigned added;             /* by the last additions */
+    uint16_t additions[DW_PALETTE_MAX]; /* their levels, rising */
 } dw_palette;
 
 /* The palette must be in use already, or all zero. */
 void dw_palette_reset(dw_palette *palette, uint16_t hole);
 
-/* Adds the samples' values and writes the additions. `seen` is 65536 bytes of scratch memory.
- * False, with nothing done, if they are too many. */
-bool dw_palette_put_additions(dw_palette *palette, const uint8_t *samples, size_t count,
-                              uint8_t *seen, dw_byte_writer *writer);
+/* Adds each value whose byte in `missing` is 1, and writes the additions. False, with nothing
+ * done, if they are too many. */
+bool dw_palette_put_additions(dw_palette *palette, const uint8_t missing[65536],
+                              dw_byte_writer *writer);
 
 /* Writes the whole palette, as additions to an empty one. */
 void dw_palette_put(const dw_palette *palette, dw_byte_writer *writer);
 
-/* True if there were any. */
-bool dw_palette_take_additions(dw_palette *palette, dw_byte_reader *reader);
+void dw_palette_take_additions(dw_palette *palette, dw_byte_reader *reader);

@@ -7,8 +7,8 @@
 
 enum { PARTS = DW_GROUP / LANES };
 
-/* The scalar level has too few registers to gain by unrolling these. */
-#if DW_VECTOR_BYTES
+/* Unrolling these only spills registers at the scalar level and in WebAssembly. */
+#if DW_VECTOR_BYTES && !defined(DW_ISA_WASM)
 #define PARTS_UNROLLED UNROLLED
 #else
 #define PARTS_UNROLLED _Pragma("GCC unroll 1")
@@ -26,8 +26,9 @@ typedef struct context_range {
     unsigned first, count;
 } context_range;
 
+/* The root of where a symbol below 5 starts. */
 DW_INLINE vu8 roots_of(const dw_odds *odds, context_range range, unsigned symbol, vu8 contexts) {
-    return look_up(odds->roots[symbol - 1] + range.first, range.count, contexts);
+    return look_up(odds->roots[symbol] + range.first, range.count, contexts);
 }
 
 DW_INLINE vu16 squares_of(vu8 roots, unsigned half) {
@@ -35,16 +36,14 @@ DW_INLINE vu16 squares_of(vu8 roots, unsigned half) {
 }
 
 DW_INLINE void tally_step(dw_tally *tally, context_range range, const step *group) {
-    uint16_t bins[2][DW_GROUP / 2];
+    uint16_t bins[DW_GROUP];
     EACH_PART(part)
     for (unsigned half = 0; half < 2; half++)
-        vu16_store(bins[half] + part * LANES / 2,
+        vu16_store(bins + (2 * part + half) * LANES / 2,
                    widen(group->contexts[part], half) * 8 + widen(group->symbols[part], half));
-    uint32_t *counts = (uint32_t *)(tally->counts + range.first);
-    for (unsigned i = 0; i < DW_GROUP / 2; i++) {
-        counts[bins[0][i]]++;
-        counts[bins[1][i]]++;
-    }
+    for (unsigned i = 0; i < DW_GROUP; i += DW_TALLY_WAYS)
+        UNROLLED for (unsigned way = 0; way < DW_TALLY_WAYS;
+                      way++)((uint32_t *)(tally->ways[way] + range.first))[bins[i + way]]++;
 }
 
 #if !defined(DW_ISA_AVX512)
@@ -96,11 +95,13 @@ DW_INLINE void close_decoder(const decoder *opened, dw_rans_decoder *saved) {
 
 /* Sets each state to frequency * high + offset, and shifts a word in if that is below 65536. */
 DW_INLINE void advance(decoder *coder, unsigned part, vu16 frequency, vu16 offset) {
-    vu16 low = frequency * coder->high[part] + offset;
+    vu16 product = frequency * coder->high[part], low = product + offset;
     vu16 high = vu16_multiply_high(frequency, coder->high[part]);
 #if defined(DW_ISA_AVX512)
     __mmask32 carry = _mm512_cmplt_epu16_mask((__m512i)low, (__m512i)offset);
-    __mmask32 empty = _mm512_cmpeq_epi16_mask((__m512i)high, _mm512_setzero_si512()) & ~carry;
+    __m512i top =
+        _mm512_or_si512(_mm512_subs_epu16((__m512i)product, (__m512i)~offset), (__m512i)high);
+    __mmask32 empty = _mm512_testn_epi16_mask(top, top);
     high = (vu16)_mm512_mask_add_epi16((__m512i)high, carry, (__m512i)high, _mm512_set1_epi16(1));
     coder->high[part] = (vu16)_mm512_mask_mov_epi16((__m512i)high, empty, (__m512i)low);
     coder->low[part] =
@@ -110,25 +111,33 @@ DW_INLINE void advance(decoder *coder, unsigned part, vu16 frequency, vu16 offse
     high = high + 1 + (vu16)(low >= offset);
     vu16 empty = (vu16)(high == 0);
     unsigned bits = word_bits(empty);
-    vu8 words = load_pieces(coder->at, 2 * __builtin_popcount(bits & 255));
-    words = shuffle(words, shuffles_for(dw_unpack_shuffles, bits));
+    vu8 next = load_pieces(coder->at, 2 * __builtin_popcount(bits & 255));
+    next = shuffle(next, shuffles_for(dw_unpack_shuffles, bits));
     coder->high[part] = high | (empty & low);
-    coder->low[part] = (vu16)pick((flags)empty, words, (vu8)low);
+    coder->low[part] = (vu16)pick((flags)empty, next, (vu8)low);
     coder->at += 2 * __builtin_popcount(bits);
 #endif
 }
 
-/* Symbol 5 has the lowest slots and symbol 0 the highest. Of the slot's distances from the bounds
- * between symbols, modulo 65536, the least is from its symbol's start and the greatest from its
- * end. The distances carry an offset of 32768, since not every processor compares unsigned words.
- */
+DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
+#if defined(DW_ISA_AVX512)
+    return (vu16)_mm512_mask_add_epi16((__m512i)count,
+                                       _mm512_cmpgt_epi16_mask((__m512i)a, (__m512i)b),
+                                       (__m512i)count, _mm512_set1_epi16(1));
+#else
+    return count - (vu16)(a > b);
+#endif
+}
+
+/* Of the slot's distances from the bounds between symbols, modulo 65536, the least is from its
+ * symbol's start and the greatest from its end. The distances carry an offset of 32768, since not
+ * every processor compares unsigned words. */
 DW_INLINE vu16 decode_half(decoder *coder, unsigned part, const vu8 *roots, unsigned half) {
-    vu16 slot = coder->low[part] ^ 0x8000, bound = {0}, symbols = {0};
-    vi16 distances[DW_SYMBOLS] = {(vi16)slot};
-    UNROLLED for (unsigned symbol = DW_SYMBOLS - 1; symbol > 0; symbol--) {
-        bound += squares_of(roots[symbol], half);
-        distances[symbol] = (vi16)(slot - bound);
-        symbols -= (vu16)(distances[symbol] > (vi16)slot);
+    vu16 slot = coder->low[part] ^ 0x8000, symbols = {0};
+    vi16 distances[DW_SYMBOLS] = {[DW_SYMBOLS - 1] = (vi16)slot};
+    UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++) {
+        distances[symbol] = (vi16)(slot - squares_of(roots[symbol], half));
+        symbols = count_greater(symbols, distances[symbol], (vi16)slot);
     }
 #define FOLD(f, d) f(f(f(d[0], d[1]), f(d[2], d[3])), f(d[4], d[5]))
     vu16 least = (vu16)FOLD(vi16_min, distances), greatest = (vu16)FOLD(vi16_max, distances);
@@ -137,18 +146,32 @@ DW_INLINE vu16 decode_half(decoder *coder, unsigned part, const vu8 *roots, unsi
     return symbols;
 }
 
+/* A step in two calls, so that a kernel can put other work between them. */
+typedef struct half_decoded {
+    vu8 roots[PARTS][DW_SYMBOLS - 1];
+    vu16 even[PARTS];
+} half_decoded;
+
+DW_INLINE void decode_even(decoder *coder, const dw_odds *odds, context_range range,
+                           const vu8 *contexts, half_decoded *pending) {
+    EACH_PART(part) {
+        UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++)
+            pending->roots[part][symbol] = roots_of(odds, range, symbol, contexts[part]);
+        pending->even[part] = decode_half(coder, part, pending->roots[part], 0);
+    }
+}
+
+DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 *symbols) {
+    EACH_PART(part)
+    symbols[part] = narrow(pending->even[part], decode_half(coder, part, pending->roots[part], 1));
+    coder->at = DW_MIN(coder->at, coder->end);
+}
+
 /* Fills in the symbols. */
 DW_INLINE void decode_step(decoder *coder, const dw_odds *odds, context_range range, step *group) {
-    vu8 roots[PARTS][DW_SYMBOLS];
-    vu16 even[PARTS];
-    EACH_PART(part) {
-        UNROLLED for (unsigned symbol = 1; symbol < DW_SYMBOLS; symbol++) roots[part][symbol] =
-            roots_of(odds, range, symbol, group->contexts[part]);
-        even[part] = decode_half(coder, part, roots[part], 0);
-    }
-    EACH_PART(part)
-    group->symbols[part] = narrow(even[part], decode_half(coder, part, roots[part], 1));
-    coder->at = DW_MIN(coder->at, coder->end);
+    half_decoded pending;
+    decode_even(coder, odds, range, group->contexts, &pending);
+    decode_odd(coder, &pending, group->symbols);
 }
 
 /* ---- Encoding: a state is 32 bits, to be divided as a float. ---- */
@@ -213,15 +236,26 @@ DW_INLINE vf32 twice_reciprocal(vf32 divisor) {
 #endif
 }
 
+/* All ones where a < b, for numbers below 2^31. A comparison would go through a mask register,
+ * which takes longer. */
+DW_INLINE vu32 is_less(vu32 a, vu32 b) {
+#if defined(DW_ISA_AVX512)
+    return (vu32)_mm512_srai_epi32((__m512i)(a - b), 31);
+#else
+    return (vu32)((vi32)a < (vi32)b);
+#endif
+}
+
 /* The estimated quotient is right or one too small, so how a processor rounds does not matter. */
 DW_INLINE vu32 push(vu32 state, vu32 start, vu32 frequency) {
     vf32 scale = twice_reciprocal(__builtin_convertvector((vi32)frequency, vf32));
-    state = DW_SELECT((vi32)frequency > (vi32)(state >> 16), state, state >> 16);
+    vu32 fits = is_less(state >> 16, frequency);
+    state = DW_SELECT(fits, state, state >> 16);
     vf32 halved = __builtin_convertvector((vi32)(state >> 1), vf32);
     vu32 quotient = (vu32) __builtin_convertvector(halved * scale, vi32);
-    vu32 rest = state - quotient * frequency;
-    vu32 correction = ~(vu32)((vi32)frequency > (vi32)rest) & (65536 - frequency);
-    return (quotient << 16) + start + rest + correction;
+    vu32 others = 65536 - frequency, pushed = state + quotient * others;
+    vu32 exact = is_less(pushed - (quotient << 16), frequency);
+    return pushed + start + (~exact & others);
 }
 
 DW_INLINE void encode_half(encoder *coder, unsigned part, vu16 start, vu16 frequency) {
@@ -230,35 +264,39 @@ DW_INLINE void encode_half(encoder *coder, unsigned part, vu16 start, vu16 frequ
     coder->odd[part] = push(coder->odd[part], (vu32)start >> 16, (vu32)frequency >> 16);
 }
 
-/* The slots of each lane's symbol, by half. */
+/* The roots of where each lane's symbol starts and ends. The square of 0 also stands for 65536. */
 typedef struct intervals {
-    vu16 start[2], frequency[2];
+    vu8 start[PARTS], end[PARTS];
 } intervals;
 
-DW_INLINE intervals intervals_of(const dw_odds *odds, context_range range, vu8 contexts,
-                                 vu8 symbols) {
-    intervals found = {0};
-    vu8 own = {0};
-    UNROLLED for (unsigned symbol = 1; symbol < DW_SYMBOLS; symbol++) {
-        vu8 roots = roots_of(odds, range, symbol, contexts);
-        vu8 lower = only_where(not_below(vu8_splat(symbol - 1), symbols), roots);
-        own |= only_where(equal_to(symbols, symbol), roots);
-        UNROLLED for (unsigned half = 0; half < 2; half++) found.start[half] +=
-            squares_of(lower, half);
+DW_INLINE intervals intervals_of(const dw_odds *odds, context_range range, const step *group) {
+    intervals found;
+    EACH_PART(part) {
+        vu8 start = {0}, end = {0};
+        UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++) {
+            vu8 roots = roots_of(odds, range, symbol, group->contexts[part]);
+            start = pick(equal_to(group->symbols[part], symbol), roots, start);
+            end = pick(equal_to(group->symbols[part], symbol + 1), roots, end);
+        }
+        found.start[part] = start;
+        found.end[part] = end;
     }
-    UNROLLED for (unsigned half = 0; half < 2; half++) found.frequency[half] =
-        squares_of(own, half) - (found.start[half] & (vu16)(widen(own, half) == 0));
     return found;
+}
+
+/* A step is the odd half, and then the even one. */
+DW_INLINE void encode_lanes(encoder *coder, const intervals *found, unsigned half) {
+    EACH_PART_BACKWARDS(part) {
+        vu16 start = squares_of(found->start[part], half);
+        encode_half(coder, part, start, squares_of(found->end[part], half) - start);
+    }
+    if (half == 0)
+        coder->at = DW_MAX(coder->at, coder->floor);
 }
 
 DW_INLINE void encode_step(encoder *coder, const dw_odds *odds, context_range range,
                            const step *group) {
-    intervals found[PARTS];
-    EACH_PART_BACKWARDS(part) {
-        found[part] = intervals_of(odds, range, group->contexts[part], group->symbols[part]);
-        encode_half(coder, part, found[part].start[1], found[part].frequency[1]);
-    }
-    EACH_PART_BACKWARDS(part)
-    encode_half(coder, part, found[part].start[0], found[part].frequency[0]);
-    coder->at = DW_MAX(coder->at, coder->floor);
+    intervals found = intervals_of(odds, range, group);
+    encode_lanes(coder, &found, 1);
+    encode_lanes(coder, &found, 0);
 }

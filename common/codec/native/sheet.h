@@ -30,9 +30,10 @@ static inline ptrdiff_t dw_sheet_offset(unsigned bytes, int dx, int dy) {
     return (dx + DW_SKEW * dy) * dw_sheet_pitch(bytes) + dy;
 }
 
-/* The lanes that are coded: whole groups. Those that hold no row are idle. */
+/* The lanes that are coded: whole groups, and two at least, so that a decoder can start on one
+ * before it has finished the last. Those that hold no row are idle. */
 static inline unsigned dw_sheet_lanes(dw_sheet_shape shape) {
-    return DW_ROUND_UP(DW_SHEET_BORDER + shape.rows, DW_GROUP);
+    return DW_MAX(DW_ROUND_UP(DW_SHEET_BORDER + shape.rows, DW_GROUP), 2 * DW_GROUP);
 }
 
 /* Margins included. A pointer to a sheet is to its column 0. */
@@ -46,16 +47,26 @@ static inline size_t dw_stage_pitch(dw_sheet_shape shape) {
 }
 
 typedef struct dw_sheet_kernels {
-    /* Fills the sheet from packed rows. With `levels`, a sample becomes levels[sample], and the
-     * result is false if that gives a 0. */
-    bool (*load)(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, uint8_t *stage,
-                 uint8_t *sheet);
+    /* Fills the sheet from packed rows. With `levels`, a sample becomes levels[sample]; and with
+     * `gaps`, each row's flag there tells whether that gave a 0. */
+    void (*load)(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+                 uint8_t *stage, uint8_t *sheet);
     /* The reverse. With `values`, a sample becomes values[sample % DW_LEVELS]. */
     void (*store)(dw_sheet_shape shape, const uint8_t *sheet, const uint16_t *values,
                   uint8_t *stage, uint8_t *rows);
+    /* Moves levels up, to make room for additions to the palette. */
+    void (*renumber)(dw_sheet_shape shape, const uint16_t *additions, unsigned count,
+                     uint8_t *sheet);
 } dw_sheet_kernels;
 
 DW_DECLARE_KERNELS(dw_sheet);
+
+static inline void dw_sheet_set_level(dw_sheet_shape shape, uint8_t *sheet, uint32_t x, uint32_t y,
+                                      uint16_t level) {
+    sheet += (x + DW_SKEW * y) % shape.columns * dw_sheet_pitch(2) + DW_SHEET_BORDER + y;
+    sheet[0] = level;
+    sheet[DW_SHEET_LANES] = level >> 8;
+}
 
 void dw_sheet_clear(dw_sheet_shape shape, uint8_t *sheet);
 

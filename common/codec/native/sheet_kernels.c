@@ -60,14 +60,21 @@ DW_INLINE void convey(uint8_t *to, const uint8_t *from, size_t size, const uint1
         __builtin_memcpy(to, from, size);
         return;
     }
-    _Pragma("GCC unroll 8") for (size_t i = 0; i < size; i += 2)
+    size_t i = 0;
+    for (; i + 8 <= size; i += 8) {
+        uint64_t four = 0;
+        UNROLLED for (unsigned j = 0; j < 8; j += 2) four |=
+            (uint64_t)table[dw_load16(from + i + j) & mask] << 8 * j;
+        dw_store64(to + i, four);
+    }
+    for (; i < size; i += 2)
         dw_store16(to + i, table[dw_load16(from + i) & mask]);
 }
 
-static bool has_zero(const uint8_t *words, size_t size) {
+static bool has_zero(const uint8_t *levels, size_t size) {
     uint16_t least = 1;
     for (size_t i = 0; i < size; i += 2)
-        least = DW_MIN(least, dw_load16(words + i));
+        least = DW_MIN(least, dw_load16(levels + i));
     return least == 0;
 }
 
@@ -76,10 +83,10 @@ static size_t lag_of(dw_sheet_shape shape, uint32_t row) {
     return (size_t)(row * DW_SKEW % shape.columns) * shape.bytes;
 }
 
-static bool load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, uint8_t *stage,
-                 uint8_t *sheet) {
+static void load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+                 uint8_t *stage, uint8_t *sheet) {
     size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_stage_pitch(shape);
-    bool known = true;
+
     for (unsigned first = 0; first < dw_sheet_lanes(shape); first += DW_GROUP) {
         for (unsigned lane = 0; lane < DW_GROUP; lane++) {
             uint32_t row = first + lane - DW_SHEET_BORDER;
@@ -91,11 +98,11 @@ static bool load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *leve
             size_t lag = lag_of(shape, row);
             convey(staged + lag, rows + row * size, size - lag, levels, UINT16_MAX);
             convey(staged, rows + row * size + size - lag, lag, levels, UINT16_MAX);
-            known = known && !(levels && has_zero(staged, size));
+            if (gaps)
+                gaps[row] = has_zero(staged, size);
         }
         stage_to_sheet(stage, pitch, size, sheet + first);
     }
-    return known;
 }
 
 static void store(dw_sheet_shape shape, const uint8_t *sheet, const uint16_t *values,
@@ -115,4 +122,18 @@ static void store(dw_sheet_shape shape, const uint8_t *sheet, const uint16_t *va
     }
 }
 
-const dw_sheet_kernels DW_KERNEL_TABLE(dw_sheet) = {load, store};
+static void renumber(dw_sheet_shape shape, const uint16_t *additions, unsigned count,
+                     uint8_t *sheet) {
+    for (uint32_t column = 0; column < shape.columns; column++, sheet += dw_sheet_pitch(2))
+        for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES) {
+            words levels = words_at(at, 2), moved = levels;
+            for (unsigned i = 0; i < count; i++)
+                EACH_HALF(h)
+                moved.half[h] -= (vu16)((vi16)levels.half[h] > (int16_t)(additions[i] - i - 1));
+            EACH_HALF(h) moved.half[h] = vu16_min(moved.half[h], vu16_splat(DW_HOLE_LEVEL));
+            vu8_store(at, pairs_of(moved).low);
+            vu8_store(at + DW_SHEET_LANES, pairs_of(moved).high);
+        }
+}
+
+const dw_sheet_kernels DW_KERNEL_TABLE(dw_sheet) = {load, store, renumber};
