@@ -8,9 +8,9 @@
 #include "common/filter/chain.h"
 #include "common/filter/transform_stage.h"
 
-/* A word of 1 is to be seen, and one of 2^12 white. */
-#define DARKEST 64
-#define PER_DOUBLING 16
+/* A word of 1 is to be seen, and one of 256 white. */
+#define DARKEST 110
+#define PER_DOUBLING 18
 
 static dw_status draw(const dw_planes *grid, const uint16_t *words, picture *drawn,
                       dw_error *error) {
