@@ -49,7 +49,7 @@ static void quantise_bands(const job *work, const float *bands, size_t plane, si
             if (stage->kept[u][v])
                 stage->base.quantiser->quantise(
                     quantiser, bands + (SIDE * u + v) * stage->band_stride,
-                    work->known ? work->known + at : NULL, work->words + at, stage->across);
+                    work->known ? work->known + at : NULL, work->words + at, stage->across, stage->base.grid.width);
             else
                 memset(work->words + at, 0, stage->across * sizeof *work->words);
         }
@@ -63,7 +63,7 @@ static void restore_bands(const job *work, float *bands, size_t plane, size_t st
             if (stage->kept[u][v])
                 stage->base.quantiser->restore(stage->base.step * DW_SAMPLE_UNIT,
                                                work->known + band_at(stage, plane, u, v, strip),
-                                               bands, stage->across);
+                                               bands, stage->across, stage->base.grid.width);
             else
                 memset(bands, 0, stage->across * sizeof *bands);
         }

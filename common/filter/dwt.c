@@ -46,7 +46,7 @@ static void quantise_band(void *context, const dw_band_row *band, const float *v
         quantiser.threshold = DW_MAX(stage->threshold / step, DW_QUANTISER_DEAD_ZONE);
     size_t at = band_at(stage, band);
     stage->base.quantiser->quantise(quantiser, values, work->known ? work->known + at : NULL,
-                                    work->words + at, band->count);
+                                    work->words + at, band->count, stage->base.grid.width);
 }
 
 static void restore_band(void *context, const dw_band_row *band, float *values) {
@@ -56,7 +56,7 @@ static void restore_band(void *context, const dw_band_row *band, float *values) 
         memset(values, 0, band->count * sizeof *values);
     else
         stage->base.quantiser->restore(step_of(stage, band) * DW_SAMPLE_UNIT / band->gain,
-                                       work->known + band_at(stage, band), values, band->count);
+                                       work->known + band_at(stage, band), values, band->count, stage->base.grid.width);
 }
 
 static void analyse(void *state, dw_row_reader *read, void *context, const uint16_t *previous,

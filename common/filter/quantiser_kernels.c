@@ -16,9 +16,11 @@ DW_INLINE vf32 choose(vf32 steps, vf32 last, float threshold, float hold) {
 }
 
 static void quantise(dw_quantiser quantiser, const float *values, const uint16_t *previous,
-                     uint16_t *words, size_t count) {
+                     uint16_t *words, size_t count, size_t stride) {
     float hold = previous ? DW_QUANTISER_HOLD : 0;
     for (size_t i = 0; i < count; i += WORDS) {
+        __builtin_prefetch((previous ? previous : words) + i + stride, 0, 2);
+        __builtin_prefetch(words + i + stride, 0, 2);
         float_pair last = signed_words_to_floats(previous ? load_steps(previous + i) : (vi16){0});
         float_pair next = float_pair_load(values + i);
         for (int half = 0; half < 2; half++)
@@ -30,8 +32,9 @@ static void quantise(dw_quantiser quantiser, const float *values, const uint16_t
     }
 }
 
-static void restore(float step, const uint16_t *words, float *values, size_t count) {
+static void restore(float step, const uint16_t *words, float *values, size_t count, size_t stride) {
     for (size_t i = 0; i < count; i += WORDS) {
+        __builtin_prefetch(words + i + stride, 0, 2);
         float_pair steps = signed_words_to_floats(load_steps(words + i));
         float_pair_store(values + i, (float_pair){{steps.half[0] * step, steps.half[1] * step}});
     }
