@@ -72,8 +72,9 @@ static void to_rgb(const float *row, size_t stride, size_t width, uint8_t *pixel
     for (size_t x = 0; x < width; x += DW_LANES(float)) {
         vf32 luma = vf32_load(row + x), orange = vf32_load(row + stride + x);
         vf32 green = vf32_load(row + 2 * stride + x), rest = luma - green;
-        vu8 pixel = (vu8)((round_to_sample(rest + orange) & 255) | round_to_sample(luma + green) << 8 |
-                          round_to_sample(rest - orange) << 16);
+        vu8 pixel =
+            (vu8)((round_to_sample(rest + orange) & 255) | round_to_sample(luma + green) << 8 |
+                  round_to_sample(rest - orange) << 16);
         store_within(pixels + 3 * x, DW_SHUFFLE(8, pixel, pixel, CLOSE_PIXELS), 3 * (width - x));
     }
 }

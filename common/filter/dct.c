@@ -49,7 +49,8 @@ static void quantise_bands(const job *work, const float *bands, size_t plane, si
             if (stage->kept[u][v])
                 stage->base.quantiser->quantise(
                     quantiser, bands + (SIDE * u + v) * stage->band_stride,
-                    work->known ? work->known + at : NULL, work->words + at, stage->across, stage->base.grid.width);
+                    work->known ? work->known + at : NULL, work->words + at, stage->across,
+                    stage->base.grid.width);
             else
                 memset(work->words + at, 0, stage->across * sizeof *work->words);
         }

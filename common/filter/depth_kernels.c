@@ -85,9 +85,9 @@ DW_INLINE tile load_tile(const dw_depth_scale *scale, const uint16_t *rows, unsi
     vi16 inside = (vu16){DW_EACH_16(DW_LANE_INDEX)} < (uint16_t)DW_MIN(scale->width - x, WORDS);
     DW_UNROLLED
     for (size_t y = 0; y < side; y++)
-        loaded.rows[y] = y < row_count
-                             ? DW_SELECT(inside, vu16_load(rows + y * scale->width + x), loaded.hole)
-                             : loaded.hole;
+        loaded.rows[y] =
+            y < row_count ? DW_SELECT(inside, vu16_load(rows + y * scale->width + x), loaded.hole)
+                          : loaded.hole;
     return loaded;
 }
 
@@ -99,7 +99,8 @@ DW_INLINE range range_within(const tile *tiles, range limits) {
         found.low = vu16_min(found.low, tiles->rows[y] | ~counts);
         found.high = vu16_max(found.high, tiles->rows[y] & counts);
     }
-    return (range){across_tile(vu16_min, found.low, tiles->side), across_tile(vu16_max, found.high, tiles->side)};
+    return (range){across_tile(vu16_min, found.low, tiles->side),
+                   across_tile(vu16_max, found.high, tiles->side)};
 }
 
 DW_INLINE vu16 count_within(const tile *tiles, range limits) {
@@ -191,8 +192,8 @@ static void patch(const dw_depth_scale *shared, const uint16_t *depth, const flo
         vu16 rebuilt = load_readings(&scale, row + x);
         vu16 last = previous ? vu16_load(previous + x) : (vu16){0};
         vi16 missed = (distance(rebuilt, values) > limit) | (rebuilt == scale.hole);
-        vi16 last_serves = (values == scale.hole) |
-                           ((last != 0) & (distance(last ^ scale.hole, values) <= limit));
+        vi16 last_serves =
+            (values == scale.hole) | ((last != 0) & (distance(last ^ scale.hole, values) <= limit));
         vu16 next = DW_SELECT(last_serves, last, (values ^ scale.hole) & (vu16)missed);
         store_within(patches + x, (vu8)next, (scale.width - x) * sizeof *patches);
     }

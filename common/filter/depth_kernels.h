@@ -4,7 +4,8 @@
 
 #include "common/filter/color_kernels.h"
 
-/* The sides of the tiles in which a transform follows one surface, and the dither spans one range. */
+/* The sides of the tiles in which a transform follows one surface, and the dither spans one range.
+ */
 #define DW_SURFACE_TILE 8
 #define DW_RANGE_TILE 4
 

@@ -12,8 +12,7 @@ typedef struct dw_depth_tiles {
 
 static inline dw_depth_tiles dw_depth_tiles_create(const dw_format *format, uint32_t side) {
     dw_depth_tiles tiles = {side, DW_DIVIDE_UP(format->width, side),
-                            DW_DIVIDE_UP(format->height, side),
-                            DW_ROUND_UP(format->width, 32)};
+                            DW_DIVIDE_UP(format->height, side), DW_ROUND_UP(format->width, 32)};
     tiles.ranges = dw_scratch_create(2 * tiles.stride * tiles.down * sizeof *tiles.ranges);
     return tiles;
 }
@@ -24,7 +23,8 @@ static inline dw_tile_row dw_depth_tiles_at(const dw_depth_tiles *tiles, uint32_
     return (dw_tile_row){low, low + tiles->stride};
 }
 
-static inline void dw_tile_set(dw_tile_row row, size_t side, size_t tile, uint16_t low, uint16_t high) {
+static inline void dw_tile_set(dw_tile_row row, size_t side, size_t tile, uint16_t low,
+                               uint16_t high) {
     for (size_t x = 0; x < side; x++)
         row.low[tile * side + x] = low;
     for (size_t x = 0; x < side; x++)

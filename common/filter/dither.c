@@ -92,8 +92,7 @@ static uint16_t *level_row(const dither_stage *stage, unsigned thread, unsigned 
 static void carry_ranges(const job *work, uint32_t y, const uint16_t *rows) {
     const dither_stage *stage = work->stage;
     dw_tile_row tiles = dw_depth_tiles_at(&stage->tiles, y);
-    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, TILE),
-                              tiles);
+    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, TILE), tiles);
     uint8_t *restrict bytes = work->output + ranges_at(stage, y / TILE);
     for (size_t tile = 0, across = stage->tiles.across; tile < across; tile++) {
         uint16_t start = tiles.low[tile * TILE], span = tiles.high[tile * TILE] - start;
@@ -130,7 +129,8 @@ static void pack_depth(void *context, uint32_t y, const uint8_t *raises, unsigne
     const dither_stage *stage = work->stage;
     size_t count = stage->row_samples;
     unsigned low_bits = DW_MIN(stage->bits, 8);
-    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS), *high = low + stage->level_stride;
+    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS),
+            *high = low + stage->level_stride;
     stage->depth->raise_levels(level_row(stage, thread, y % OPEN_ROWS), raises, count, low, high);
     stage->color->pack(low, count, low_bits, work->output + plane_at(stage, y, 0));
     stage->color->pack(high, count, stage->bits - low_bits,
@@ -143,7 +143,8 @@ static void unpack_depth(void *context, unsigned slice, unsigned thread) {
     dw_tile_row tiles = {level_row(stage, thread, 0), level_row(stage, thread, 1)};
     size_t count = stage->row_samples;
     unsigned low_bits = DW_MIN(stage->bits, 8);
-    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS), *high = low + stage->level_stride;
+    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS),
+            *high = low + stage->level_stride;
     for (size_t y = slice * SLICE_ROWS; y < slice_end(stage, slice); y++) {
         if (y % TILE == 0)
             restore_ranges(work, y, tiles);

@@ -56,7 +56,8 @@ static void restore_band(void *context, const dw_band_row *band, float *values) 
         memset(values, 0, band->count * sizeof *values);
     else
         stage->base.quantiser->restore(step_of(stage, band) * DW_SAMPLE_UNIT / band->gain,
-                                       work->known + band_at(stage, band), values, band->count, stage->base.grid.width);
+                                       work->known + band_at(stage, band), values, band->count,
+                                       stage->base.grid.width);
 }
 
 static void analyse(void *state, dw_row_reader *read, void *context, const uint16_t *previous,
@@ -109,19 +110,19 @@ static const char *const wavelet_names[] = {
     [DW_WAVELET_HAAR] = "haar", [DW_WAVELET_CDF53] = "cdf53", [DW_WAVELET_CDF97] = "cdf97", NULL};
 
 const dw_stage_type dw_stage_dwt = {
-    .syntax = {"dwt",
-               "sends quantised wavelet coefficients",
-               {
-                   [WAVELET] = {"wavelet", "from the sharpest to the smoothest", DW_WAVELET_CDF53,
-                                .choices = wavelet_names},
-                   [LEVELS] = {"levels", "times that the image is halved", 3, 1,
-                               DW_MAX_WAVELET_LEVELS},
-                   [QUALITY] = DW_QUALITY_OPTION,
-                   [THRESHOLD] = {"threshold", "smaller details are noise; try 3 times its deviation",
-                                  0, 0, 10000, .fractional = true},
-                   [DROP] = {"drop", "finest levels to leave out", 0, 0, DW_MAX_WAVELET_LEVELS},
-                   [TOLERANCE] = DW_TOLERANCE_OPTION,
-               }},
+    .syntax =
+        {"dwt",
+         "sends quantised wavelet coefficients",
+         {
+             [WAVELET] = {"wavelet", "from the sharpest to the smoothest", DW_WAVELET_CDF53,
+                          .choices = wavelet_names},
+             [LEVELS] = {"levels", "times that the image is halved", 3, 1, DW_MAX_WAVELET_LEVELS},
+             [QUALITY] = DW_QUALITY_OPTION,
+             [THRESHOLD] = {"threshold", "smaller details are noise; try 3 times its deviation", 0,
+                            0, 10000, .fractional = true},
+             [DROP] = {"drop", "finest levels to leave out", 0, 0, DW_MAX_WAVELET_LEVELS},
+             [TOLERANCE] = DW_TOLERANCE_OPTION,
+         }},
     .create = create,
     .destroy = destroy,
     .forward = dw_transform_stage_forward,

@@ -6,7 +6,8 @@
 
 #define TILE DW_SURFACE_TILE
 
-/* The quantiser's step at quality 50. On depth a coarser one costs more in patches than it saves. */
+/* The quantiser's step at quality 50. On depth a coarser one costs more in patches than it saves.
+ */
 #define COLOR_STEP 24.0F
 #define DEPTH_STEP_PER_TOLERANCE 4.0F
 
@@ -172,7 +173,8 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
     bool depth = dw_pixel_is_depth(setup->format.pixel);
     stage->workers = setup->workers;
     stage->format = setup->format;
-    stage->step = step_for(quality, depth ? DEPTH_STEP_PER_TOLERANCE * (float)tolerance : COLOR_STEP);
+    stage->step =
+        step_for(quality, depth ? DEPTH_STEP_PER_TOLERANCE * (float)tolerance : COLOR_STEP);
     stage->quantiser = DW_KERNELS(dw_quantiser);
     stage->color = DW_KERNELS(dw_color);
     stage->carried = (dw_format){DW_PIXEL_METRIC, stage->grid.width,

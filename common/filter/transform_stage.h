@@ -10,8 +10,10 @@
 #include "common/filter/stage.h"
 #include "common/transform/rows.h"
 
-#define DW_QUALITY_OPTION {"quality", "lower is coarser; 100 changes nothing", 100, 1, 100}
-#define DW_TOLERANCE_OPTION {"tolerance", "depth: the steps that a reading may move", 2, 1, 16}
+#define DW_QUALITY_OPTION                                                                          \
+    { "quality", "lower is coarser; 100 changes nothing", 100, 1, 100 }
+#define DW_TOLERANCE_OPTION                                                                        \
+    { "tolerance", "depth: the steps that a reading may move", 2, 1, 16 }
 
 /* Each call gets the stage's state. `previous` may be NULL. */
 typedef struct dw_transform {

@@ -26,11 +26,11 @@ static void transform_edge(const job *work, size_t left, size_t top) {
         for (size_t x = 0; x < CHUNK; x++)
             from[y][x] = work->from[row + DW_MIN(left + x, work->from_size.width - 1)];
     }
-    work->kernel(&(dw_dct_strip){(double *)from, (double *)to, CHUNK, CHUNK, CHUNK, (double *)from});
+    work->kernel(
+        &(dw_dct_strip){(double *)from, (double *)to, CHUNK, CHUNK, CHUNK, (double *)from});
     size_t columns = DW_MIN(CHUNK, work->to_size.width - left);
     for (size_t y = 0; y < DW_DCT_SIDE && top + y < work->to_size.height; y++)
-        memcpy(work->to + (top + y) * work->to_size.width + left, to[y],
-                         columns * sizeof(double));
+        memcpy(work->to + (top + y) * work->to_size.width + left, to[y], columns * sizeof(double));
 }
 
 static void transform_strip(void *context, dw_slice slice, unsigned thread) {
@@ -56,14 +56,20 @@ static extent in_blocks(uint32_t width, uint32_t height) {
 
 void dw_dct_forward(const double *samples, uint32_t width, uint32_t height, double *coefficients,
                     dw_workers *workers) {
-    job work = {DW_KERNELS(dw_dct_double)->forward, samples, coefficients, {width, height},
+    job work = {DW_KERNELS(dw_dct_double)->forward,
+                samples,
+                coefficients,
+                {width, height},
                 in_blocks(width, height)};
     dw_strips_run(workers, DW_DIVIDE_UP(height, DW_DCT_SIDE), transform_strip, &work);
 }
 
 void dw_dct_inverse(const double *coefficients, uint32_t width, uint32_t height, double *samples,
                     dw_workers *workers) {
-    job work = {DW_KERNELS(dw_dct_double)->inverse, coefficients, samples, in_blocks(width, height),
+    job work = {DW_KERNELS(dw_dct_double)->inverse,
+                coefficients,
+                samples,
+                in_blocks(width, height),
                 {width, height}};
     dw_strips_run(workers, DW_DIVIDE_UP(height, DW_DCT_SIDE), transform_strip, &work);
 }

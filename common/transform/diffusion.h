@@ -18,8 +18,8 @@
 
 typedef struct dw_diffusion_shape {
     uint32_t width, height; /* the width is at most 65000 */
-    unsigned channels; /* interleaved, each with errors of its own */
-    unsigned bits;     /* 1 to 7 */
+    unsigned channels;      /* interleaved, each with errors of its own */
+    unsigned bits;          /* 1 to 7 */
 } dw_diffusion_shape;
 
 /* A thread reads all the rows of its strip in order, and later writes them. A reader may go 128

@@ -95,7 +95,8 @@ _Static_assert(2 * sizeof(row_errors) <= sizeof((dw_wave){0}).errors[0], "room f
 DW_INLINE vu16 diffuse(row_errors *rows, vu16 samples, vi16 from_above, vi16 inside,
                        dw_level_scale scale) {
     /* 16 * (wanted - 1020) and a fraction, which just fits. */
-    vi16 fine = (vi16)(samples << 7) - (16 * 1020 - 8) - rows->last + (rows->last << 3) + from_above;
+    vi16 fine =
+        (vi16)(samples << 7) - (16 * 1020 - 8) - rows->last + (rows->last << 3) + from_above;
     vi16 centred = fine >> 4, error;
     vu16 level;
     if (scale.top == 1) {

@@ -17,7 +17,8 @@ typedef struct filters {
 static const filters analysis_filters[] = {
     [DW_WAVELET_HAAR] = {{{0, 0, 0, 0, 0.70710678F, 0.70710678F},
                           {0, 0, 0, 0.70710678F, -0.70710678F}}},
-    [DW_WAVELET_CDF53] = {{{0, 0, -0.17677670F, 0.35355339F, 1.06066017F, 0.35355339F, -0.17677670F},
+    [DW_WAVELET_CDF53] = {{{0, 0, -0.17677670F, 0.35355339F, 1.06066017F, 0.35355339F,
+                            -0.17677670F},
                            {0, 0, 0, 0.35355339F, -0.70710678F, 0.35355339F}}},
     [DW_WAVELET_CDF97] = {{{0.03782846F, -0.02384947F, -0.11062440F, 0.37740286F, 0.85269868F,
                             0.37740286F, -0.11062440F, -0.02384947F, 0.03782846F},
@@ -91,11 +92,13 @@ static void filter_along(const pass *work, float *const halves[2], float *const 
 static void analyse_row(const pass *work, int y, float *const lines[5]) {
     const float *rows[TAPS];
     for (int i = 0; i < TAPS; i++)
-        rows[i] = work->from + (size_t)extend(work, y + i - REACH, work->height) * work->bank->width;
+        rows[i] =
+            work->from + (size_t)extend(work, y + i - REACH, work->height) * work->bank->width;
     convolve(work, y, rows, lines[2], work->width);
     work->bank->kernels->unzip(lines[2], half_width(work, 0), lines[0], lines[1]);
     float *low = y % 2 ? work->to : work->to_approximation;
-    filter_along(work, lines, (float *[]){low + band_at(work, y, 0), work->to + band_at(work, y, 1)});
+    filter_along(work, lines,
+                 (float *[]){low + band_at(work, y, 0), work->to + band_at(work, y, 1)});
 }
 
 static void synthesise_row(const pass *work, int y, float *const lines[5]) {
@@ -162,10 +165,16 @@ dw_filter_bank *dw_filter_bank_create(dw_wavelet_family family, unsigned levels,
     dw_filter_bank *bank = dw_scratch_create(sizeof *bank);
     if (!bank)
         return NULL;
-    *bank = (dw_filter_bank){DW_KERNELS(dw_wavelet), workers, family,
-                             synthesis_from(&analysis_filters[family]), levels, width, height,
+    *bank = (dw_filter_bank){DW_KERNELS(dw_wavelet),
+                             workers,
+                             family,
+                             synthesis_from(&analysis_filters[family]),
+                             levels,
+                             width,
+                             height,
                              .line_floats = DW_ROUND_UP(width, MARGIN) + 3 * MARGIN};
-    bank->lines = dw_scratch_create(5 * dw_workers_count(workers) * bank->line_floats * sizeof(float));
+    bank->lines =
+        dw_scratch_create(5 * dw_workers_count(workers) * bank->line_floats * sizeof(float));
     for (int i = 0; i < 2; i++)
         bank->approximations[i] = dw_scratch_create(sizeof(float) * width * ((height + 1) / 2));
     if (bank->lines && bank->approximations[0] && bank->approximations[1])

@@ -123,7 +123,8 @@ static void merge_row(const slice *part, uint32_t y, float *row) {
 
 static void take_row(const slice *part, int at, float *row) {
     const pass *work = part->pass;
-    int y = dw_wavelet_extend(work->wavelet->family, work->synthesis, at, part->level->planes.height);
+    int y =
+        dw_wavelet_extend(work->wavelet->family, work->synthesis, at, part->level->planes.height);
     if (y < 0)
         memset(row, 0, part->row_floats * sizeof *row);
     else if (work->synthesis)
@@ -155,7 +156,11 @@ static void transform_slice(void *context, dw_slice strip, unsigned thread) {
 
     float *scratch = wavelet->scratch + thread * wavelet->scratch_floats + MARGIN;
     size_t half = half_floats(&input->planes);
-    slice part = {work, input, thread, dw_planes_stride(&input->planes), row_floats(&input->planes),
+    slice part = {work,
+                  input,
+                  thread,
+                  dw_planes_stride(&input->planes),
+                  row_floats(&input->planes),
                   {scratch, scratch + half}};
     float *window[REACH + 2];
     for (int i = 0; i < REACH + 2; i++)
@@ -179,7 +184,8 @@ static void run_level(pass *work) {
     const dw_planes *planes = &wavelet->levels[work->level].planes;
     for (int i = 0; i < 2 * REACH; i++) {
         int at = work->outside[i].at = i - REACH + (i < REACH ? 0 : (int)planes->width);
-        work->outside[i].twin = dw_wavelet_extend(wavelet->family, work->synthesis, at, planes->width);
+        work->outside[i].twin =
+            dw_wavelet_extend(wavelet->family, work->synthesis, at, planes->width);
     }
     work->slices = DW_CLAMP(planes->height / MIN_SLICE_ROWS, 1, dw_workers_count(wavelet->workers));
     dw_strips_run(wavelet->workers, work->slices, transform_slice, work);
@@ -195,8 +201,12 @@ void dw_wavelet_analyse(dw_wavelet *wavelet, dw_row_reader *read, void *read_con
 
 void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read_context,
                            dw_row_writer *write, void *write_context) {
-    pass work = {wavelet, .synthesis = true, .read_band = read, .band_context = read_context,
-                 .write_row = write, .row_context = write_context};
+    pass work = {wavelet,
+                 .synthesis = true,
+                 .read_band = read,
+                 .band_context = read_context,
+                 .write_row = write,
+                 .row_context = write_context};
     for (work.level = wavelet->level_count; work.level-- > 0;)
         run_level(&work);
 }

@@ -50,5 +50,7 @@ void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read
 
 /* The same for one plane in memory, with coefficients of the same size and 16 floats of slack. They
  * are multiplied by their gains if `scaled`. */
-void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients, bool scaled);
-void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples, bool scaled);
+void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients,
+                        bool scaled);
+void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples,
+                        bool scaled);

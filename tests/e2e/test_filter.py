@@ -190,7 +190,9 @@ def test_a_client_and_a_recording_rebuild_what_the_filter_gives(tmp_path, chain)
     direct = frames_of(*source, *both(chain))
     run("record", source[0], tmp_path / "a.dwr", *source[1:], *both(chain))
     with serving(*source, "--once", "--rate", "max") as server:
-        remote = frames_of(server.link, *both(chain), "--depth-codec", "lz4", "--color-codec", "rle")
+        remote = frames_of(
+            server.link, *both(chain), "--depth-codec", "lz4", "--color-codec", "rle"
+        )
     for result in (remote, frames_of(tmp_path / "a.dwr")):
         assert np.array_equal(result.depth, direct.depth)
         assert np.array_equal(result.color, direct.color)

@@ -208,6 +208,7 @@ static void check_dither(const stage_rig *rig) {
     bool depth = dw_pixel_is_depth(format->pixel);
     size_t height = format->height >> is_mosaic(format), samples = rig->size / height >> depth;
     unsigned bits = option(rig, "bits"), top = (1U << bits) - 1;
+    CHECK(bits > 0 && top > 0 && samples > 0);
     size_t width = (bits + depth) * bit_row(samples), tiles = UP(samples, 4);
     size_t range_rows = depth ? UP(4 * tiles * UP(height, 4), width) : 0;
     CHECK(dw_format_equal(&rig->traits.carried,
@@ -235,15 +236,22 @@ static void fill(stage_rig *rig, bool any_content, uint64_t *seed) {
     for (size_t i = 0; i < rig->carried_size; i += 2) {
         uint64_t random = dw_random(seed);
         unsigned word = any_content || random % 997 == 0 ? random >> 32 : random >> 32 & 62;
-        dw_store16(rig->carried + i, any_content || random % 3 == 0 ? word - (random % 5 == 0 && word) : 0);
+        dw_store16(rig->carried + i,
+                   any_content || random % 3 == 0 ? word - (random % 5 == 0 && word) : 0);
     }
 }
 
 KERNEL_TEST(carried_forms_decode_as_specified) {
-    static const char *const stages[] = {
-        "dct:quality=80", "dct:quality=30:keep=14:tolerance=3", "dct:keep=1",
-        "dwt:quality=70", "dwt:wavelet=haar:quality=45:drop=1", "dwt:wavelet=cdf97:quality=60",
-        "dwt:wavelet=cdf97:levels=8:drop=2", "dither", "dither:bits=6", "dither:bits=11"};
+    static const char *const stages[] = {"dct:quality=80",
+                                         "dct:quality=30:keep=14:tolerance=3",
+                                         "dct:keep=1",
+                                         "dwt:quality=70",
+                                         "dwt:wavelet=haar:quality=45:drop=1",
+                                         "dwt:wavelet=cdf97:quality=60",
+                                         "dwt:wavelet=cdf97:levels=8:drop=2",
+                                         "dither",
+                                         "dither:bits=6",
+                                         "dither:bits=11"};
     static const uint32_t sizes[][2] = {{1, 1}, {2, 6}, {9, 3}, {67, 21}, {150, 18}};
     uint64_t seed = 7;
     for (size_t i = 0; i < DW_COUNT(stages) * DW_COUNT(sizes) * STAGE_RIG_KINDS; i++) {

@@ -11,8 +11,9 @@
 #define TOLERANCE 2
 
 static const char *const stages[] = {
-    "dct:quality=50", "dct:quality=5:keep=6", "dwt:threshold=9:levels=5",
-    "dwt:wavelet=haar:drop=2", "dwt:wavelet=cdf97:quality=50", "dither", "dither:bits=3",
+    "dct:quality=50",          "dct:quality=5:keep=6",         "dwt:threshold=9:levels=5",
+    "dwt:wavelet=haar:drop=2", "dwt:wavelet=cdf97:quality=50", "dither",
+    "dither:bits=3",
 };
 
 /* A box that moves before a sloping wall, with a shadow, a post behind it, noise and specks. */
@@ -37,7 +38,8 @@ static void draw_noise(stage_rig *rig, uint64_t *seed) {
 }
 
 static bool is_within_tolerance(const dw_format *format, double was, double is) {
-    double step = format->pixel == DW_PIXEL_METRIC ? 0.0029 * was * was / format->units_per_metre : 1;
+    double step =
+        format->pixel == DW_PIXEL_METRIC ? 0.0029 * was * was / format->units_per_metre : 1;
     return fabs(is - was) <= TOLERANCE * fmax(step, 1) + 0.51;
 }
 
@@ -55,7 +57,8 @@ static void check_depth_promises(const stage_rig *rig) {
     for (size_t at = 0; at < rig->size / 2; at++) {
         unsigned was = dw_load16(rig->input + 2 * at), is = dw_load16(rig->output + 2 * at);
         CHECK((was == rig->format.hole) == (is == rig->format.hole));
-        CHECK(is_within_tolerance(&rig->format, was, is) || (dither && is_in_own_tile(rig, at, is)));
+        CHECK(is_within_tolerance(&rig->format, was, is) ||
+              (dither && is_in_own_tile(rig, at, is)));
     }
 }
 

@@ -28,8 +28,9 @@ typedef struct layout {
 
 static layout layout_of(const picture *image) {
     unsigned frame_size = picture_is_depth(image) ? 2 : 1;
-    return (layout){picture_pixels(image), image->channels, picture_colors(image),
-                    image->sample_size, frame_size, image->sample_size > frame_size ? 257 : 1};
+    return (layout){
+        picture_pixels(image), image->channels, picture_colors(image),
+        image->sample_size,    frame_size,      image->sample_size > frame_size ? 257 : 1};
 }
 
 static bool is_same(const layout *both) {

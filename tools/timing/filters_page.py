@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw  # type: ignore[import]
 from programs import ROOT, Row, run, run_json
 from tables import Cell, fill, table
 
@@ -54,7 +54,8 @@ WORK = {
 def shade(depth: Array) -> Array:
     """Stripes of 24 steps show small errors; holes are black."""
     tone = 70 + 7 * (depth % 24)
-    return np.dstack([tone, tone * 0.8 + 30, 290 - tone]) * (depth != HOLE)[..., None]
+    colors = np.dstack([tone, tone * 0.8 + 30, 290 - tone])
+    return np.where((depth != HOLE)[..., None], colors, 0)
 
 
 def montage(panels: dict[str, Array]) -> Image.Image:
@@ -82,7 +83,16 @@ class Page:
 
     def frames(self, source: object, stream: str, chain: str) -> Array:
         line = ["export", source, self.scratch / "raw", "--format", "raw", "--force"]
-        run(self.command, *line, "--frames", FRAMES, "--streams", stream, f"--{stream}-filter", chain)
+        run(
+            self.command,
+            *line,
+            "--frames",
+            FRAMES,
+            "--streams",
+            stream,
+            f"--{stream}-filter",
+            chain,
+        )
         if stream == "depth":
             return np.fromfile(self.scratch / "raw/depth.u16", "<i2").reshape(-1, 480, 640)
         return np.fromfile(self.scratch / "raw/color.rgb", "u1").reshape(-1, 480, 640, 3)
@@ -98,7 +108,9 @@ class Page:
         rows: list[list[Cell]] = []
         crops = {}
         for chain in chains:
-            result, coded = self.frames(source, stream, chain), self.bandwidth(source, stream, chain)
+            result, coded = self.frames(source, stream, chain), self.bandwidth(
+                source, stream, chain
+            )
             errors = np.abs(result - plain)[plain != HOLE]
             rows.append([f"`{chain}`", coded["lz4"]["mbit_s"], coded["native"]["mbit_s"]])
             rows[-1] += [coded["lz4"].get("psnr_db" if stream == "color" else "rms_error")]
@@ -111,7 +123,17 @@ class Page:
         return crops
 
     def draw_coefficients(self) -> None:
-        run(self.command, "export", "demo:320x240", self.scratch, "--format", "png", "--frames", 1, "--force")
+        run(
+            self.command,
+            "export",
+            "demo:320x240",
+            self.scratch,
+            "--format",
+            "png",
+            "--frames",
+            1,
+            "--force",
+        )
         sheet = Image.new("RGB", (644, 240), "white")
         source, drawn = self.scratch / "frame-000000.color.png", self.scratch / "drawn.png"
         for left, chain in [(0, "dct:quality=60"), (324, "dwt:quality=60")]:
