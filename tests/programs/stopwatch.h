@@ -21,6 +21,6 @@ static inline void stopwatch_count(stopwatch *watch) {
 }
 
 static inline void stopwatch_print(const stopwatch *watch) {
-    printf("%u %f %f\n", watch->frames - 1, watch->last[0] - watch->first[0],
+    printf("%u %f %f\n", watch->frames ? watch->frames - 1 : 0, watch->last[0] - watch->first[0],
            watch->last[1] - watch->first[1]);
 }
