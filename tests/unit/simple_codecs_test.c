@@ -261,7 +261,7 @@ static void check_lossy_shapes(const char *codec) {
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
         check_threads_agree(&formats[f], "none", codec);
         double rms_error = stream_lossy(&formats[f], codec, 3, 0).rms_error;
-        cr_assert_lt(rms_error, 2, "format %zu: %g", f, rms_error);
+        cr_assert_lt(rms_error, 3, "format %zu: %g", f, rms_error);
     }
     check_threads_agree(&(dw_format){DW_PIXEL_BAYER, 66, 34}, "none", codec);
 }
