@@ -55,9 +55,41 @@ DW_INLINE bool is_hole(uint16_t value, uint16_t hole) {
     return value == 0 || value == DW_FAR_HOLE || value == hole;
 }
 
+#if defined(DW_ISA_AVX512)
+/* Neighbours are at about one distance, so the 64 entries around `middle` serve many lanes with one
+ * permute. Returns the lanes that they serve. */
+DW_INLINE __mmask32 look_up_near(unsigned middle, __m512i own, const uint16_t *table,
+                                 __m512i *found) {
+    unsigned first = DW_CLAMP(middle, 32U, UINT16_MAX - 31U) - 32;
+    __m512i places = _mm512_sub_epi16(own, _mm512_set1_epi16((short)first));
+    __mmask32 served = _mm512_cmplt_epu16_mask(places, _mm512_set1_epi16(64));
+    __m512i entries = _mm512_permutex2var_epi16(_mm512_loadu_si512(table + first), places,
+                                                _mm512_loadu_si512(table + first + 32));
+    *found = _mm512_mask_mov_epi16(*found, served, entries);
+    return served;
+}
+
+/* Two windows cover a run with one edge in it. Whatever is left goes one by one. */
+DW_INLINE void look_up_32(const uint16_t *depth, const uint16_t *table, uint16_t *values) {
+    __m512i own = _mm512_loadu_si512(depth);
+    __m512i found = _mm512_set1_epi16((short)table[DW_DISPARITY_HOLE]);
+    uint32_t left = _mm512_cmpneq_epu16_mask(own, _mm512_set1_epi16(DW_DISPARITY_HOLE));
+    for (int window = 0; window < 2; window++)
+        left &= ~look_up_near(depth[_tzcnt_u32(left) % 32], own, table, &found);
+    _mm512_storeu_si512(values, found);
+    for (; left; left &= left - 1)
+        values[_tzcnt_u32(left)] = table[depth[_tzcnt_u32(left)]];
+}
+#endif
+
 static void look_up(const uint16_t *restrict depth, size_t count, const uint16_t *restrict table,
                     uint16_t *restrict values) {
-    for (size_t i = 0; i < count; i++)
+    size_t i = 0;
+#if defined(DW_ISA_AVX512)
+    for (; i + 32 <= count; i += 32)
+        look_up_32(depth + i, table, values + i);
+#endif
+    for (; i < count; i++)
         values[i] = table[depth[i]];
 }
 

@@ -43,6 +43,23 @@ KERNEL_TEST(disparity_has_a_distance_only_before_the_pole) {
     CHECK(dw_kinect_disparity(kinect, 0) == DW_DISPARITY_HOLE);
 }
 
+KERNEL_TEST(any_mixture_of_disparities_is_looked_up) {
+    uint64_t seed = 3;
+    for (size_t i = 0, middle = 0, spread = 1; i < DW_KINECT_PIXELS; i++) {
+        if (i % 20 == 0) {
+            middle = dw_random(&seed) % 1200;
+            spread = (size_t)1 << dw_random(&seed) % 17;
+        }
+        depth[i] = middle - spread / 2 + dw_random(&seed) % spread;
+        depth[i] = dw_random(&seed) % 8 ? depth[i] : DW_DISPARITY_HOLE;
+    }
+    dw_geometry *geometry = create(kinect_description(&dw_kinect_nominal));
+    dw_geometry_millimetres(geometry, depth, DW_VIEW_DEPTH, millimetres);
+    for (size_t i = 0; i < DW_KINECT_PIXELS; i++)
+        CHECK(millimetres[i] == dw_kinect_millimetres(&dw_kinect_nominal, depth[i]));
+    dw_geometry_destroy(geometry);
+}
+
 KERNEL_TEST(registration_keeps_the_nearest_reading_at_each_place) {
     static uint16_t expected[DW_KINECT_PIXELS];
     const dw_kinect_parameters *kinect = &dw_kinect_nominal;
