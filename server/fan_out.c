@@ -33,7 +33,7 @@ static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) 
     if (subscriber->outbox.bytes > flow->bytes + DW_OUTBOX_SLOTS * sizeof(dw_remark))
         return false;
     if (!subscriber->complete)
-        return dw_flow_is_fresh(flow, round->now_ns);
+        return dw_flow_is_fresh(flow, !subscriber->skipping, round->now_ns);
     return dw_flow_is_shallow(flow) || (dw_flow_has_room(flow) && round->memory_to_spare);
 }
 
@@ -98,6 +98,13 @@ static void admit(const frame_round *round, dw_subscriber *subscriber) {
 
 /* ---- Encoding and posting ---- */
 
+static size_t delta_bytes(const dw_subscriber *subscriber) {
+    size_t bytes = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        bytes += subscriber->lanes[stream] ? subscriber->lanes[stream]->message.size : 0;
+    return bytes;
+}
+
 /* Posts what is ready for the client, depth before colour, and asks for the keys that it lacks. */
 static void deliver(const frame_round *round, dw_subscriber *subscriber, int64_t now_ns) {
     bool in_turn = true;
@@ -115,6 +122,8 @@ static void deliver(const frame_round *round, dw_subscriber *subscriber, int64_t
         dw_flow_send(&subscriber->flow, round->frame->sequence, message->size, now_ns);
         subscriber->held[stream] = lane->serial;
         subscriber->due &= ~DW_STREAM_BIT(stream);
+        if (!subscriber->due)
+            dw_flow_end_frame(&subscriber->flow, delta_bytes(subscriber));
     }
 }
 

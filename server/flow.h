@@ -12,8 +12,16 @@
 
 typedef struct dw_flow {
     int64_t round_trip_ns; /* the shortest seen */
-    int64_t service_ns[3]; /* what the last frames took at the slowest point: link or decoder */
     int64_t last_ack_ns;   /* 0 before the first */
+
+    /* What the last frames took at the slowest point, be that the link or the decoder. */
+    double ns_per_frame[3], ns_per_byte[3];
+    unsigned slow_deltas; /* in a row */
+    int64_t slow_until_ns;
+
+    double delta_bytes; /* a frame's usual size for one who does not skip */
+    size_t heavy_bytes; /* of the last frame that was well over that */
+    int64_t heavy_sent_ns;
 
     /* The frames that are sent and not acknowledged, in a ring. */
     unsigned first, count;
@@ -25,15 +33,18 @@ typedef struct dw_flow {
     } frames[DW_QUEUE_FRAMES];
 } dw_flow;
 
-/* For a viewer: whether a frame sent now would be taken up without waiting behind others. */
-bool dw_flow_is_fresh(const dw_flow *flow, int64_t now_ns);
+/* For a viewer: whether a frame sent now would be taken up without waiting behind others.
+ * `follows` says that the frame before it was sent too. */
+bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns);
 /* For a source that can wait: whether there is room in a queue that just keeps the client busy. */
 bool dw_flow_is_shallow(const dw_flow *flow);
 /* For a complete client: whether the deep queue has room. */
 bool dw_flow_has_room(const dw_flow *flow);
 
-/* Adds to the newest frame if that has the same number; a new frame needs room. */
+/* Counts an image, of a new frame (which needs room) or of the newest. */
 void dw_flow_send(dw_flow *flow, uint64_t sequence, size_t bytes, int64_t now_ns);
+/* Follows a frame's last image. `delta_bytes` is the frame's size for one who has not skipped. */
+void dw_flow_end_frame(dw_flow *flow, size_t delta_bytes);
 
 /* Acknowledges the frame and all before it. A number that is not on its way is ignored. */
 void dw_flow_acknowledge(dw_flow *flow, uint64_t sequence, int64_t now_ns);

@@ -33,7 +33,7 @@ static head_count take_census(const dw_hub *hub) {
         census.with_room += dw_flow_is_shallow(flow);
         census.hungry += each->complete
                              ? dw_flow_is_shallow(flow)
-                             : flow->count < UNPACED_FRAMES && dw_flow_is_fresh(flow, now_ns);
+                             : flow->count < UNPACED_FRAMES && dw_flow_is_fresh(flow, true, now_ns);
     }
     return census;
 }

@@ -1,6 +1,9 @@
 """Servers that go away, links that damage, and peers that say nothing or the wrong thing."""
 
+import random
 import signal
+import socket
+import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -47,9 +50,10 @@ def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
 def test_a_relay_tells_its_clients_and_follows_a_new_format(tmp_path):
     with serving(SCENE) as origin, serving(origin.link) as relay:
         with wire.Client(relay.port) as client:
-            client.join(token())
+            client.join(token(), streams=wire.DEPTH).send(wire.START)
+            client.image()
             origin.process.terminate()
-            assert client.expect(wire.NOTICE)[0] == 1
+            assert next(body for kind, body in iter(client.receive, 0) if kind == wire.NOTICE)[0] == 1
             origin.process.wait(PATIENCE)
             with serving("demo:32x24", listen=f"127.0.0.1:{origin.port}"):
                 assert client.expect(wire.NOTICE)[0] == 0
@@ -96,6 +100,35 @@ def test_a_viewer_that_never_acknowledges_is_sent_little_and_holds_nobody_up():
             stopped.image()
             assert run_json("measure", server.link)["frames"] > 16
             assert len(list(iter(lambda: stopped.receive()[0], wire.CLOSE))) <= 16
+
+
+def test_clients_that_come_and_die_at_random_get_the_right_frames(tmp_path):
+    secret = token()
+
+    def visit(seed):
+        dice = random.Random(seed)
+        with wire.Client(server.port, tls=dice.random() < 0.2) as client:
+            reset_on_close = struct.pack("ii", 1, 0)
+            client.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, reset_on_close)
+            choice = {"depth_codec": "none", "profile": dice.choice(["exact", "live", "thin"])}
+            client.request(secret, complete=dice.random() < 0.3, **choice)
+            client.send(wire.START)
+            for _ in range(dice.randrange(12)):
+                kind, payload = client.receive()
+                if kind != wire.IMAGE:
+                    continue
+                image = wire.image(payload)
+                if image.stream == 1:
+                    client.acknowledge(image)
+                elif choice["profile"] == "exact":
+                    assert image.packet == truth[image.sequence % len(truth)].tobytes()
+
+    run("record", SCENE, tmp_path / "scene.dwr", "--frames", 23)
+    truth = frames_of(tmp_path / "scene.dwr").depth
+    with serving(tmp_path / "scene.dwr", "--lan", "--loop", "--rate", 500) as server:
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(visit, range(300)))
+        wait_until(lambda: server.log().endswith("left (0 connected)\n"))
 
 
 def test_silence_is_noticed_at_both_ends_but_a_paused_client_is_kept(tmp_path):

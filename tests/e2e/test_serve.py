@@ -137,6 +137,8 @@ def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
         line = command("record", origin.link, tmp_path / "all.dwr")
         with subprocess.Popen(line) as witness, serving(origin.link, "--profile", "classic") as relay:
             wait_until(lambda: "(2 connected)" in origin.log())
+            frames_of(origin.link, "--frames", 10)
+            frames_of(relay.link, "--frames", 3)
             late = frames_of(relay.link, "--frames", 10)
             frames_of(origin.link, "--frames", 50)
             witness.terminate()

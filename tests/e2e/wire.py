@@ -53,7 +53,7 @@ def wish(profile="", depth_filter="", depth_codec="", color_filter="", color_cod
 def image(payload):
     names = "stream streams key index sequence device_time host_time issued_time".split()
     fields = dict(zip(names, struct.unpack_from("<BB?IQqqq", payload)))
-    return SimpleNamespace(**fields, packet=payload[39:])
+    return SimpleNamespace(**fields, packet=payload[41:])
 
 
 class Peer:

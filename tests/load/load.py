@@ -19,7 +19,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 
 from harness import command, serving  # noqa: E402
-from wire import proxy  # noqa: E402
+from wire import proxy, wait_until  # noqa: E402
 
 
 def start_measuring(link, seconds, *options):
@@ -97,6 +97,27 @@ def stopped(source, seconds):
                 victim.wait()
 
 
+def cut_cable(source, _seconds):
+    """In a network namespace, where the client's address is taken away and then given back."""
+    address = "10.9.0.1/24 dev lo"
+    set_up = f'ip link set lo up && ip address add {address} && exec "$@"'
+    with serving(
+        source, "--loop", prefix=("unshare", "-rn", "sh", "-c", set_up, "-"), listen="0.0.0.0:0"
+    ) as server:
+        inside = ["nsenter", "-t", str(server.process.pid), "-U", "-n", "--preserve-credentials"]
+        line = command("measure", server.link.replace("127.0.0.1", "10.9.0.1"))
+        with subprocess.Popen(inside + line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as client:
+            wait_until(lambda: "joined" in server.log())
+            time.sleep(1)
+            for change, sign in (("del", "left"), ("add", "left (0 connected)\ndepthwire: 10.9")):
+                subprocess.run(inside + f"ip address {change} {address}".split(), check=True)
+                began = time.monotonic()
+                wait_until(lambda: sign in server.log())
+                label = "the server notices" if change == "del" else "the client is back"
+                print(f"{label} after {time.monotonic() - began:.1f} s", flush=True)
+            client.terminate()
+
+
 def crowd(source, seconds, clients=200):
     for label, options in (("plain", ()), ("TLS", ("--lan",))):
         with serving(source, "--loop", *options) as server:
@@ -128,7 +149,7 @@ def memory(source, _seconds):
 
 
 def main():
-    functions = (latency, slow_link, long_link, stopped, crowd, memory)
+    functions = (latency, slow_link, long_link, stopped, cut_cable, crowd, memory)
     scenarios = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")

@@ -12,6 +12,7 @@
 typedef struct path {
     int64_t round_trip_ns, transfer_ns, decode_ns;
     int64_t jitter_ns; /* added at random to each transfer */
+    unsigned key_extra; /* how many deltas larger than a delta the frame after a skip is */
 } path;
 
 typedef struct outcome {
@@ -30,11 +31,14 @@ static outcome simulate(path way) {
         for (; oldest < frame && acknowledged_ns[oldest] <= now_ns; oldest++)
             if (acknowledged_ns[oldest])
                 dw_flow_acknowledge(&flow, oldest, acknowledged_ns[oldest]);
+        bool follows = frame && acknowledged_ns[frame - 1];
         acknowledged_ns[frame] = 0;
-        if (!dw_flow_is_fresh(&flow, now_ns))
+        if (!dw_flow_is_fresh(&flow, follows, now_ns))
             continue;
-        dw_flow_send(&flow, frame, 50000, now_ns);
-        link_free_ns = DW_MAX(link_free_ns, now_ns) + way.transfer_ns +
+        unsigned deltas = follows ? 1 : 1 + way.key_extra;
+        dw_flow_send(&flow, frame, 20000 * deltas, now_ns);
+ dw_flow_end_frame(&flow, 20000);
+        link_free_ns = DW_MAX(link_free_ns, now_ns) + deltas * way.transfer_ns +
                        (int64_t)(dw_random(&seed) % (way.jitter_ns + 1));
         decoder_free_ns =
             DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
@@ -71,12 +75,25 @@ Test(flow, a_slow_link_or_decoder_is_kept_busy_with_no_queue) {
     }
 }
 
+Test(flow, a_link_that_can_carry_the_deltas_is_not_trapped_in_keys) {
+    for (int64_t round_trip_ms = 0; round_trip_ms <= 80; round_trip_ms += 40)
+        for (int64_t transfer_ms = 5; transfer_ms <= 25; transfer_ms++)
+            cr_expect_gt(simulate((path){round_trip_ms * MS, transfer_ms * MS, MS, 0, 3}).frame_rate,
+                         29.9, "at %d and %d ms", (int)round_trip_ms, (int)transfer_ms);
+}
+
+Test(flow, a_link_that_has_to_carry_keys_holds_no_queue) {
+    outcome result = simulate((path){MS, 80 * MS, 5 * MS, 5 * MS, 1});
+    cr_expect_gt(result.frame_rate, 5);
+    cr_expect_lt(result.worst_latency_ns, 180 * MS);
+}
+
 Test(flow, a_viewer_that_stops_is_sent_no_more_than_two_frames) {
     dw_flow flow = {0};
     dw_flow_send(&flow, 0, 1, 1);
     dw_flow_acknowledge(&flow, 0, MS);
     for (uint64_t frame = 1; frame < 100; frame++)
-        if (dw_flow_is_fresh(&flow, (int64_t)frame * PERIOD_NS))
+        if (dw_flow_is_fresh(&flow, true, (int64_t)frame * PERIOD_NS))
             dw_flow_send(&flow, frame, 1, (int64_t)frame * PERIOD_NS);
     cr_expect_eq(flow.count, 2);
 }
