@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import site
 import subprocess
 import sys
 import urllib.request
@@ -78,6 +79,14 @@ def test_a_program_builds_with_pkg_config(staged, tmp_path, compiler, language, 
     call(compiler, *strict, "-x", language, "-", *flags, "-o", tmp_path / "a", input=source)
     version = call(tmp_path / "a", env={"LD_LIBRARY_PATH": library})
     assert f"depthwire {version}" == run("--version").stdout
+
+
+@pytest.mark.unsanitized
+def test_the_python_package_lands_where_python_looks(tmp_path):
+    call("meson", "install", "--no-rebuild", "-C", BUILD, "--destdir", tmp_path)
+    searched = os.pathsep.join(f"{tmp_path}{folder}" for folder in site.getsitepackages())
+    line = [sys.executable, "-c", PYTHON_CHECK, tmp_path, "demo:64x48"]
+    call(*line, env={**os.environ, "PYTHONPATH": searched})
 
 
 # ---- What is made from --help ----

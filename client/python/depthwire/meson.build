@@ -1,3 +1,13 @@
+# Under /usr/local, Meson's own choice on Debian is a folder that Python does not search.
+searched = run_command(python, '-c', 'import site; print(*site.getsitepackages())', check: true)
+place = {'subdir': 'depthwire'}
+foreach folder : searched.stdout().split()
+  if with_command and folder.startswith(get_option('prefix') / 'lib')
+    place = {'install_dir': folder / 'depthwire'}
+    break
+  endif
+endforeach
+
 # The module carries the library, so that a wheel needs no other part of depthwire.
 python.extension_module(
   '_native',
@@ -5,12 +15,16 @@ python.extension_module(
   dependencies: [client, python.dependency(include_type: 'system')],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / '../native/exports.map',
   link_depends: '../native/exports.map',
-  install: true, subdir: 'depthwire',
+  install: true, kwargs: place,
 )
 
 package = ['__init__.py', '_native.pyi', 'codec.py', 'description.py', 'errors.py', 'frame.py',
            'py.typed', 'source.py']
-python.install_sources(package, subdir: 'depthwire', pure: false)
+if place.has_key('install_dir')
+  install_data(package, kwargs: place)
+else
+  python.install_sources(package, pure: false, kwargs: place)
+endif
 
 # With these copies, PYTHONPATH=BUILD/client/python imports the package uninstalled.
 cp = find_program('cp')
