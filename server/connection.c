@@ -1,5 +1,6 @@
 /* An accepted socket: finds out what it speaks, and carries a session or a tunnel for HTTP. */
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,9 @@
 
 /* So that a client with a long queue leaves the loop time for the others. */
 #define BYTES_PER_TURN ((size_t)1 << 20)
+
+/* More than a browser or a few programs open at once. */
+#define FLOOD_STRANGERS 16
 
 /* How long a peer has to read our last words and hang up. */
 #define LINGER_NS (2 * DW_NS_PER_SECOND)
@@ -258,16 +262,17 @@ static void expel(dw_connection *connection, const char *reason) {
 
 /* A flood from one address pushes out its own connections, and nobody else's. */
 static void make_room_for_stranger(dw_server *server, const char *peer) {
-    dw_connection *oldest = NULL, *each;
+    dw_connection *oldest = NULL, *oldest_of_peer = NULL, *each;
+    unsigned of_peer = 0;
     TAILQ_FOREACH(each, &server->connections, link) {
-        bool same_peer = strcmp(each->peer, peer) == 0;
-        if (each->stranger && (!oldest || same_peer))
+        if (each->stranger && !oldest)
             oldest = each;
-        if (each->stranger && same_peer)
-            break;
+        if (each->stranger && strcmp(each->peer, peer) == 0 && of_peer++ == 0)
+            oldest_of_peer = each;
     }
     if (oldest)
-        expel(oldest, "too many connections are waiting to show a token; try again");
+        expel(of_peer >= FLOOD_STRANGERS ? oldest_of_peer : oldest,
+              "too many connections are waiting to show a token; try again");
 }
 
 void dw_connection_accept(void *user, int socket, const struct sockaddr *peer) {

@@ -29,8 +29,7 @@ static size_t deep_queue_bytes(const dw_hub *hub) {
 
 static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) {
     const dw_flow *flow = &subscriber->flow;
-    /* Acknowledging what it has not read must not let a client pile up more. */
-    if (subscriber->outbox.bytes > flow->bytes + DW_OUTBOX_SLOTS * sizeof(dw_remark))
+    if (dw_subscriber_is_clogged(subscriber))
         return false;
     if (!subscriber->complete)
         return dw_flow_is_fresh(flow, !subscriber->skipping, round->now_ns);

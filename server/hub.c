@@ -83,7 +83,8 @@ static void post_remark(dw_hub *hub, dw_subscriber *subscriber, uint8_t type, ui
 
 void dw_hub_post_notice(dw_hub *hub, dw_subscriber *subscriber, dw_notice notice,
                         const char *text) {
-    post_remark(hub, subscriber, DW_MESSAGE_NOTICE, notice, text);
+    if (!dw_subscriber_is_clogged(subscriber))
+        post_remark(hub, subscriber, DW_MESSAGE_NOTICE, notice, text);
 }
 
 void dw_hub_broadcast(dw_hub *hub, dw_notice notice, const char *text) {

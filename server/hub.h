@@ -9,8 +9,9 @@
 #include "server/endpoint.h"
 #include "server/flow.h"
 
-/* Two images for each queued frame, and some replies. */
-#define DW_OUTBOX_SLOTS (DW_STREAM_COUNT * DW_QUEUE_FRAMES + 64)
+/* Two images for each queued frame, some notices, and a reserve for what must not be left out. */
+#define DW_OUTBOX_RESERVE 32
+#define DW_OUTBOX_SLOTS (DW_STREAM_COUNT * DW_QUEUE_FRAMES + 2 * DW_OUTBOX_RESERVE)
 
 typedef struct dw_subscription {
     unsigned streams;
@@ -97,6 +98,13 @@ void dw_hub_close(dw_hub *hub, dw_subscriber *subscriber, const dw_error *reason
 static inline bool dw_subscriber_is_active(const dw_subscriber *subscriber) {
     return (subscriber->started || subscriber->complete) && subscriber->granted.streams &&
            !subscriber->closed && !subscriber->left;
+}
+
+/* Whether so much is unsent that frames and notices are left out. That holds even for a client
+ * that acknowledges what it has not read. */
+static inline bool dw_subscriber_is_clogged(const dw_subscriber *subscriber) {
+    return subscriber->outbox.count >= DW_OUTBOX_SLOTS - DW_OUTBOX_RESERVE ||
+           subscriber->outbox.bytes >= DW_QUEUE_BYTES;
 }
 
 bool dw_outbox_pop(struct dw_outbox *outbox, dw_outgoing *message);

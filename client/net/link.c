@@ -8,7 +8,6 @@
 
 #include "client/net/config_folder.h"
 #include "common/error.h"
-#include "common/util.h"
 
 #define SCHEME "tcp://"
 
@@ -18,8 +17,8 @@ static dw_status parse_port(const char *text, const char *end, uint16_t *port, d
     for (; at < end && isdigit((unsigned char)*at) && number <= UINT16_MAX; at++)
         number = number * 10 + (*at - '0');
     if (at == text || at < end || number > UINT16_MAX)
-        return dw_fail(error, DW_ERROR_USAGE, "'%.*s' is not a port: give a number up to 65535",
-                       (int)DW_MIN((size_t)(end - text), strcspn(text, "=@")), text);
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "what follows the colon is not a port: give a number up to 65535");
     *port = number;
     return DW_OK;
 }
@@ -118,9 +117,10 @@ dw_status dw_link_parse(const char *text, dw_link *link, dw_error *error) {
     const char *end = text + length;
     bool has_scheme = skip_prefix(&text, SCHEME);
     size_t address_length = strcspn(text, "/#? \t\r\n");
-    if (!has_scheme || address_length == 0 || (*text == ':' && text[1] != ':'))
+    if (has_scheme)
+        DW_TRY(dw_address_parse(text, address_length, link, error));
+    if (!has_scheme || !*link->host)
         return dw_fail(error, DW_ERROR_USAGE, "a server is named as tcp://HOST or tcp://HOST:PORT");
-    DW_TRY(dw_address_parse(text, address_length, link, error));
     return parse_fields(text + address_length, end, link, error);
 }
 
