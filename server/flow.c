@@ -73,7 +73,8 @@ static void learn(dw_flow *flow, unsigned frames, size_t bytes, int64_t now_ns) 
     double service_ns = (double)(now_ns - service_start(flow)) / frames;
     bytes /= frames;
     add_sample(flow->ns_per_frame, service_ns, !flow->last_ack_ns);
-    add_sample(flow->ns_per_byte, service_ns / (double)(bytes + OVERHEAD_BYTES), !flow->last_ack_ns);
+    add_sample(flow->ns_per_byte, service_ns / (double)(bytes + OVERHEAD_BYTES),
+               !flow->last_ack_ns);
     flow->last_ack_ns = now_ns;
     if (is_heavy(flow, bytes))
         return;
@@ -97,8 +98,8 @@ static int64_t expected_wait(const dw_flow *flow, int64_t now_ns) {
 }
 
 static int64_t allowed_wait(const dw_flow *flow, bool follows, int64_t now_ns) {
-    int64_t excess_ns = service_by_size(flow, (double)flow->heavy_bytes) -
-                        service_by_size(flow, flow->delta_bytes);
+    int64_t excess_ns =
+        service_by_size(flow, (double)flow->heavy_bytes) - service_by_size(flow, flow->delta_bytes);
     if (follows && deltas_are_quick(flow, now_ns) && now_ns - flow->heavy_sent_ns < CATCH_UP_NS &&
         excess_ns > 0 && excess_ns <= MAX_EXCESS_NS)
         return MAX_WAIT_NS + excess_ns;
@@ -106,8 +107,8 @@ static int64_t allowed_wait(const dw_flow *flow, bool follows, int64_t now_ns) {
 }
 
 bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns) {
-    return flow->count == 0 ||
-           (dw_flow_is_shallow(flow) && expected_wait(flow, now_ns) <= allowed_wait(flow, follows, now_ns));
+    return flow->count == 0 || (dw_flow_is_shallow(flow) &&
+                                expected_wait(flow, now_ns) <= allowed_wait(flow, follows, now_ns));
 }
 
 bool dw_flow_is_shallow(const dw_flow *flow) {

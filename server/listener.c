@@ -105,9 +105,9 @@ static dw_status listen_on_host(dw_listener *listener, dw_error *error) {
                        "cannot listen on %s: %s; give --listen an address of this machine",
                        listener->link.host, gai_strerror(code));
     const struct addrinfo *chosen = addresses;
-    while (chosen && chosen->ai_family != AF_INET)
+    while (chosen->ai_next && chosen->ai_family != AF_INET)
         chosen = chosen->ai_next;
-    code = listen_at(listener, chosen ? chosen : addresses);
+    code = listen_at(listener, chosen);
     freeaddrinfo(addresses);
     return code ? explain_failure(listener, code, error) : DW_OK;
 }

@@ -13,8 +13,8 @@
 #define UNPACED_FRAMES 2
 
 typedef struct head_count {
-    unsigned present; /* clients, whether or not they have asked for frames yet */
-    unsigned active; /* those who have */
+    unsigned present;   /* clients, whether or not they have asked for frames yet */
+    unsigned active;    /* those who have */
     unsigned with_room; /* of the active */
     unsigned hungry;    /* of the active: those who would take a frame at once */
     bool unsettled;     /* the roster has work to do */

@@ -82,6 +82,7 @@ dw_status dw_credentials_accept(dw_credentials *credentials, dw_error *error) {
 }
 
 bool dw_credentials_retry(dw_credentials *credentials, bool turned_away) {
-    credentials->second_try = turned_away && credentials->leaned_on_memory && !credentials->second_try;
+    credentials->second_try =
+        turned_away && credentials->leaned_on_memory && !credentials->second_try;
     return credentials->second_try;
 }

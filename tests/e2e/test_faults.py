@@ -53,7 +53,9 @@ def test_a_relay_tells_its_clients_and_follows_a_new_format(tmp_path):
             client.join(token(), streams=wire.DEPTH).send(wire.START)
             client.image()
             origin.process.terminate()
-            assert next(body for kind, body in iter(client.receive, 0) if kind == wire.NOTICE)[0] == 1
+            assert (
+                next(body for kind, body in iter(client.receive, 0) if kind == wire.NOTICE)[0] == 1
+            )
             origin.process.wait(PATIENCE)
             with serving("demo:32x24", listen=f"127.0.0.1:{origin.port}"):
                 assert client.expect(wire.NOTICE)[0] == 0

@@ -44,7 +44,9 @@ def test_the_token_is_made_once_and_kept_private():
     }
 
 
-@pytest.mark.parametrize("saved", [b"sesame", b"\xef\xbb\xbfsesame\r\n", b"# mine\n\n  sesame \n\n"])
+@pytest.mark.parametrize(
+    "saved", [b"sesame", b"\xef\xbb\xbfsesame\r\n", b"# mine\n\n  sesame \n\n"]
+)
 def test_a_token_file_may_come_from_any_editor(saved):
     folder().mkdir(parents=True)
     (folder() / "token").write_bytes(saved)

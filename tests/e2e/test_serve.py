@@ -135,7 +135,9 @@ def test_a_relay_passes_packets_on_as_they_are(profile):
 def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
     with serving(SCENE, "--rate", 200, "--profile", "classic") as origin:
         line = command("record", origin.link, tmp_path / "all.dwr")
-        with subprocess.Popen(line) as witness, serving(origin.link, "--profile", "classic") as relay:
+        with subprocess.Popen(line) as witness, serving(
+            origin.link, "--profile", "classic"
+        ) as relay:
             wait_until(lambda: "(2 connected)" in origin.log())
             frames_of(origin.link, "--frames", 10)
             frames_of(relay.link, "--frames", 3)
@@ -156,7 +158,9 @@ def test_a_signal_closes_the_recording(tmp_path, number):
         assert server.process.wait(PATIENCE) == 0
         count = int(re.search(r"recorded (\d+) frames", server.log()).group(1))
     assert count >= 5 and run("info", tmp_path / "kept.dwr").stderr == ""
-    assert np.array_equal(frames_of(tmp_path / "kept.dwr").depth[0], frames_of(SCENE, "--frames", 1).depth[0])
+    assert np.array_equal(
+        frames_of(tmp_path / "kept.dwr").depth[0], frames_of(SCENE, "--frames", 1).depth[0]
+    )
     assert len(frames_of(tmp_path / "kept.dwr").rows) == count
 
 

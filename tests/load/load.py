@@ -106,7 +106,9 @@ def cut_cable(source, _seconds):
     ) as server:
         inside = ["nsenter", "-t", str(server.process.pid), "-U", "-n", "--preserve-credentials"]
         line = command("measure", server.link.replace("127.0.0.1", "10.9.0.1"))
-        with subprocess.Popen(inside + line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as client:
+        with subprocess.Popen(
+            inside + line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as client:
             wait_until(lambda: "joined" in server.log())
             time.sleep(1)
             for change, sign in (("del", "left"), ("add", "left (0 connected)\ndepthwire: 10.9")):

@@ -29,8 +29,9 @@ static dw_conversation meet_server(int64_t ahead_ns) {
     cr_assert_eq(hear(&conversation, DW_MESSAGE_CHALLENGE, dw_nonce_layout, zeros, NOON), DW_OK);
     dw_conversation_prove(&conversation, zeros, NOON);
     dw_welcome welcome = {.server_time_ns = NOON + 10 * MS + ahead_ns};
-    cr_assert_eq(hear(&conversation, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome, NOON + 40 * MS),
-                 DW_OK);
+    cr_assert_eq(
+        hear(&conversation, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome, NOON + 40 * MS),
+        DW_OK);
     return conversation;
 }
 
@@ -70,8 +71,9 @@ Test(conversation, nothing_is_believed_before_the_welcome) {
     cr_expect_eq(hear(&conversation, DW_MESSAGE_IMAGE, NULL, NULL, NOON), DW_ERROR_DATA);
     cr_expect_eq(hear(&conversation, DW_MESSAGE_WELCOME, dw_welcome_layout, &(dw_welcome){0}, NOON),
                  DW_ERROR_DATA);
-    cr_expect_eq(hear(&conversation, DW_MESSAGE_CLOSE, dw_remark_layout, &(dw_remark){DW_END}, NOON),
-                 DW_ERROR_NETWORK);
+    cr_expect_eq(
+        hear(&conversation, DW_MESSAGE_CLOSE, dw_remark_layout, &(dw_remark){DW_END}, NOON),
+        DW_ERROR_NETWORK);
 }
 
 Test(conversation, a_message_from_a_later_version_is_passed_over) {

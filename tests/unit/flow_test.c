@@ -11,7 +11,7 @@
 
 typedef struct path {
     int64_t round_trip_ns, transfer_ns, decode_ns;
-    int64_t jitter_ns; /* added at random to each transfer */
+    int64_t jitter_ns;  /* added at random to each transfer */
     unsigned key_extra; /* how many deltas larger than a delta the frame after a skip is */
 } path;
 
@@ -37,14 +37,14 @@ static outcome simulate(path way) {
             continue;
         unsigned deltas = follows ? 1 : 1 + way.key_extra;
         dw_flow_send(&flow, frame, 20000 * deltas, now_ns);
- dw_flow_end_frame(&flow, 20000);
+        dw_flow_end_frame(&flow, 20000);
         link_free_ns = DW_MAX(link_free_ns, now_ns) + deltas * way.transfer_ns +
                        (int64_t)(dw_random(&seed) % (way.jitter_ns + 1));
         decoder_free_ns =
             DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
         acknowledged_ns[frame] = decoder_free_ns + way.round_trip_ns / 2;
         if (frame >= 60 || way.round_trip_ns < PERIOD_NS)
- result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
+            result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
         result.frame_rate += 30.0 / FRAMES;
     }
     return result;
@@ -62,9 +62,8 @@ Test(flow, a_link_and_a_decoder_that_each_just_keep_up_work_side_by_side) {
 
 Test(flow, a_slow_link_or_decoder_is_kept_busy_with_no_queue) {
     for (int64_t service_ms = 40; service_ms <= 300; service_ms += 13) {
-        path ways[] = {{MS, service_ms * MS, MS},
-                       {MS, MS, service_ms * MS},
-                       {80 * MS, service_ms * MS, MS}};
+        path ways[] = {
+            {MS, service_ms * MS, MS}, {MS, MS, service_ms * MS}, {80 * MS, service_ms * MS, MS}};
         for (path *way = ways; way < ways + DW_COUNT(ways); way++) {
             outcome result = simulate(*way);
             cr_expect_gt(result.frame_rate, 0.8 * 1000 / (double)service_ms);
@@ -78,8 +77,9 @@ Test(flow, a_slow_link_or_decoder_is_kept_busy_with_no_queue) {
 Test(flow, a_link_that_can_carry_the_deltas_is_not_trapped_in_keys) {
     for (int64_t round_trip_ms = 0; round_trip_ms <= 80; round_trip_ms += 40)
         for (int64_t transfer_ms = 5; transfer_ms <= 25; transfer_ms++)
-            cr_expect_gt(simulate((path){round_trip_ms * MS, transfer_ms * MS, MS, 0, 3}).frame_rate,
-                         29.9, "at %d and %d ms", (int)round_trip_ms, (int)transfer_ms);
+            cr_expect_gt(
+                simulate((path){round_trip_ms * MS, transfer_ms * MS, MS, 0, 3}).frame_rate, 29.9,
+                "at %d and %d ms", (int)round_trip_ms, (int)transfer_ms);
 }
 
 Test(flow, a_link_that_has_to_carry_keys_holds_no_queue) {

@@ -9,8 +9,8 @@ Test(link, addresses_are_read_as_people_write_them) {
         const char *text, *host;
         uint16_t port;
     } cases[] = {
-        {"tcp://pi.local", "pi.local", 7440},   {"tcp://10.0.0.2:1/", "10.0.0.2", 1},
-        {" TCP://Pi:65535\r\n", "Pi", 65535},   {"tcp://[::1]", "::1", 7440},
+        {"tcp://pi.local", "pi.local", 7440},          {"tcp://10.0.0.2:1/", "10.0.0.2", 1},
+        {" TCP://Pi:65535\r\n", "Pi", 65535},          {"tcp://[::1]", "::1", 7440},
         {"tcp://[fe80::1%eth0]:9", "fe80::1%eth0", 9}, {"tcp://::1", "::1", 7440},
     };
     for (size_t i = 0; i < DW_COUNT(cases); i++) {

@@ -252,8 +252,8 @@ Test(server, pipelines_are_limited_and_shared) {
     dw_source *clients[DW_MAX_PIPELINES], *extra;
     unsigned notices[DW_NOTICE_REMARK + 1] = {0};
     char filter[32];
-    dw_source_options options = {.choice.filters[DW_DEPTH] = filter, .on_notice = count_notice,
-                                 .user = notices};
+    dw_source_options options = {
+        .choice.filters[DW_DEPTH] = filter, .on_notice = count_notice, .user = notices};
     for (unsigned i = 0; i < DW_MAX_PIPELINES; i++) {
         snprintf(filter, sizeof filter, "median:radius=%u", i + 1);
         clients[i] = connect_client(options);
@@ -276,10 +276,12 @@ Test(server, pipelines_are_limited_and_shared) {
 
 Test(server, clients_are_told_of_an_absent_camera_and_stay) {
     unsigned early[DW_NOTICE_REMARK + 1] = {0}, late[DW_NOTICE_REMARK + 1] = {0};
-    dw_source *first = connect_client((dw_source_options){.on_notice = count_notice, .user = early});
+    dw_source *first =
+        connect_client((dw_source_options){.on_notice = count_notice, .user = early});
     camera.unplugged = true;
     READ_UNTIL(first, early[DW_NOTICE_NO_CAMERA] == 1);
-    dw_source *second = connect_client((dw_source_options){.on_notice = count_notice, .user = late});
+    dw_source *second =
+        connect_client((dw_source_options){.on_notice = count_notice, .user = late});
     READ_UNTIL(second, late[DW_NOTICE_NO_CAMERA] == 1);
     camera.unplugged = false;
     READ_UNTIL(first, early[DW_NOTICE_STREAMING] == 1);

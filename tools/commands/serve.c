@@ -16,7 +16,6 @@
 #include "tools/cli/source_options.h"
 #include "tools/cli/transfer.h"
 
-
 static dw_server_options settings;
 static const char *record_path;
 static bool force, or_demo;
@@ -100,9 +99,7 @@ static dw_status play(dw_source *source, dw_error *error) {
     dw_status status = dw_server_start(server, source, error);
     if (status == DW_OK) {
         dw_announcement *announcement =
-            address->loopback
-                ? NULL
-                : dw_announcement_start(address->port, description.name);
+            address->loopback ? NULL : dw_announcement_start(address->port, description.name);
         status = dw_server_wait(server, error);
         dw_announcement_stop(announcement);
     }
