@@ -31,7 +31,7 @@ typedef struct job {
 } job;
 
 static size_t scratch_floats(const dct_stage *stage) {
-    return SIDE * stage->row_stride + FREQUENCIES * stage->band_stride;
+    return dw_thread_floats(SIDE * stage->row_stride + FREQUENCIES * stage->band_stride);
 }
 
 static size_t band_at(const dct_stage *stage, size_t plane, size_t u, size_t v, size_t strip) {

@@ -4,8 +4,7 @@
 
 #define WORDS DW_LANES(uint16_t)
 
-DW_INLINE vi16 load_steps(const uint16_t *words) {
-    vu16 folded = vu16_load(words);
+DW_INLINE vi16 unfold(vu16 folded) {
     return (vi16)(folded >> 1 ^ -(folded & 1));
 }
 
@@ -21,7 +20,7 @@ static void quantise(dw_quantiser quantiser, const float *values, const uint16_t
     for (size_t i = 0; i < count; i += WORDS) {
         __builtin_prefetch((previous ? previous : words) + i + stride, 0, 2);
         __builtin_prefetch(words + i + stride, 0, 2);
-        float_pair last = signed_words_to_floats(previous ? load_steps(previous + i) : (vi16){0});
+        float_pair last = signed_words_to_floats(unfold(previous ? vu16_load(previous + i) : (vu16){0}));
         float_pair next = float_pair_load(values + i);
         for (int half = 0; half < 2; half++)
             next.half[half] = choose(next.half[half] * quantiser.steps_per_unit, last.half[half],
@@ -35,7 +34,8 @@ static void quantise(dw_quantiser quantiser, const float *values, const uint16_t
 static void restore(float step, const uint16_t *words, float *values, size_t count, size_t stride) {
     for (size_t i = 0; i < count; i += WORDS) {
         __builtin_prefetch(words + i + stride, 0, 2);
-        float_pair steps = signed_words_to_floats(load_steps(words + i));
+        vu16 folded = (vu16)load_within(words + i, (count - i) * sizeof *words);
+        float_pair steps = signed_words_to_floats(unfold(folded));
         float_pair_store(values + i, (float_pair){{steps.half[0] * step, steps.half[1] * step}});
     }
 }

@@ -62,6 +62,19 @@ DW_INLINE void store_within(void *to, vu8 value, size_t room) {
 #endif
 }
 
+/* Likewise, for a row that another thread may be writing beyond. The rest is 0. */
+DW_INLINE vu8 load_within(const void *from, size_t room) {
+    if (__builtin_expect(room >= DW_VECTOR_BYTES, 1))
+        return vu8_load(from);
+#if defined(DW_ISA_AVX512)
+    return (vu8)_mm512_maskz_loadu_epi8((UINT64_C(1) << room) - 1, from);
+#else
+    vu8 copy = {0};
+    __builtin_memcpy(&copy, from, room);
+    return copy;
+#endif
+}
+
 /* The lesser and the greater of each pair of lanes. No lane that matters is ever NaN. */
 #if defined(DW_X86)
 #define DW_FLOAT_PICK(name, order) DW_X86(name##_ps)(a, b)

@@ -14,6 +14,12 @@ static inline size_t dw_planes_stride(const dw_planes *planes) {
     return DW_ROUND_UP((size_t)planes->width, 128) + 48;
 }
 
+/* A thread's share of scratch memory, with a page between it and the next: a core that prefetches
+ * its neighbour's lines keeps taking them away. */
+static inline size_t dw_thread_floats(size_t floats) {
+    return DW_ROUND_UP(floats, 1024) + 1024;
+}
+
 /* Both get row `y` of every plane, dw_planes_stride apart. They are called on several threads at
  * once, numbered as for a dw_task. A row may be read more than once, but is written once. */
 typedef void dw_row_reader(void *context, uint32_t y, float *row, unsigned thread);

@@ -53,8 +53,10 @@ static dw_status run_chain(filtering *job, dw_error *error) {
         return status;
     if (report || as_json)
         job->errors = picture_compare(&job->image, idle ? NULL : &job->after);
-    if (!idle)
-        picture_from_frame(&job->image, &job->after);
+    if (idle)
+        return DW_OK;
+    picture_from_frame(&job->image, &job->after);
+    job->image.speckled = strstr(job->spelt.filter, "dither") && !picture_is_depth(&job->image);
     return DW_OK;
 }
 

@@ -110,8 +110,8 @@ static bool encode(png_structp png, png_infop facts, const picture *image) {
     png_set_unknown_chunks(png, facts, chunks, chunk_count);
 
     /* Deflate would otherwise take a hundred times as long as the filters. */
-    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE | PNG_FILTER_UP);
-    png_set_compression_strategy(png, Z_RLE);
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, image->speckled ? PNG_FILTER_NONE : PNG_FILTER_UP);
+    png_set_compression_strategy(png, image->speckled ? Z_HUFFMAN_ONLY : Z_RLE);
     png_write_info(png, facts);
     png_set_swap(png);
     for (size_t y = 0; y < image->height; y++)

@@ -11,6 +11,7 @@ typedef struct picture {
     unsigned channels;    /* grey, grey and alpha, RGB or RGBA */
     unsigned sample_size; /* 1 or 2 */
     void *samples;        /* from dw_scratch_create */
+    bool speckled;        /* few values and no runs, as after a dither */
     struct png_struct_def *reader;
     struct png_info_def *facts; /* the colour space and resolution, to be written back */
 } picture;
