@@ -1,48 +1,17 @@
 #include "common/codec/native/contour_lanes.h"
 
-/* The symbols, from likely to rare. In a steady layer SAME comes first, and the others move up. */
-enum { NEAREST, SECOND, THIRD, HOLE, SAME, ESCAPE };
-
-DW_INLINE uint8_t same_symbol(bool steady) {
-    return steady ? 0 : SAME;
-}
-
-DW_INLINE pairs hole_level(void) {
-    return (pairs){vu8_splat(DW_HOLE_LEVEL & 255), vu8_splat(DW_HOLE_LEVEL >> 8)};
-}
-
-DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
-    return (pairs){numbers.low ^ flip, numbers.high ^ flip};
-}
-
-DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
-    return flipped(subtract_pairs(level, guessed->anchor), guessed->flip);
-}
-
-DW_INLINE vu8 symbol_of(pairs residual, bool steady) {
-    static const uint8_t by_residual[2][16] = {{SECOND, NEAREST, THIRD, ESCAPE},
-                                               {1 + SECOND, 1 + NEAREST, 1 + THIRD, ESCAPE}};
-    vu8 small = pick(equal_to(residual.high, 0), residual.low, vu8_splat(3));
-    return look_up(by_residual[steady], 16, vu8_min(small, vu8_splat(3)));
-}
-
-/* In a steady layer, a symbol that would give the past level again stands for the fourth nearest
- * level instead, whose residual is -1. This is that symbol, or ESCAPE if there is none. */
-DW_INLINE vu8 spare_symbol(const guess *guessed, pairs past) {
-    return symbol_of(residual_of(guessed, past), true);
-}
-
 /* The guesses for the group at `offset` in the sheet. */
 typedef struct forecast {
-    size_t offset;
+    ptrdiff_t offset;
     guess guesses[PARTS];
     vu8 contexts[PARTS];
 } forecast;
 
-DW_INLINE void forecast_at(const model *prepared, size_t offset, bool steady, forecast *made) {
+DW_INLINE void forecast_at(const model *prepared, ptrdiff_t offset, bool steady, forecast *made) {
     made->offset = offset;
-    EACH_PART(part)
-    made->guesses[part] = guess_at(prepared, offset + part * LANES, steady, &made->contexts[part]);
+    EACH_PART (part)
+        made->guesses[part] =
+            guess_at(prepared, offset + part * LANES, steady, &made->contexts[part]);
 }
 
 enum { PREFETCH_DISTANCE = 12 * PITCH };
@@ -61,7 +30,7 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
     uint8_t clamped[16];
     fill_terms(1, clamped);
     for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
-        size_t offset = (size_t)column * PITCH + lane;
+        ptrdiff_t offset = (size_t)column * PITCH + lane;
         place at = {layer->sheet + offset, layer->past + offset};
         vu8 holes, base = find_base(at, &holes).low;
         pairs level = pairs_at(at.now, 0, 0);
@@ -108,16 +77,15 @@ typedef struct description {
 
 DW_INLINE description describe(const model *prepared, const forecast *ahead, bool steady) {
     description made;
-    EACH_PART(part) {
-        size_t offset = ahead->offset + part * LANES;
+    EACH_PART (part) {
+        ptrdiff_t offset = ahead->offset + part * LANES;
         place at = place_at(prepared, offset);
         const guess *guessed = &ahead->guesses[part];
         pairs residual = residual_of(guessed, pairs_at(at.now, 0, 0));
-
         made.residuals[part] = residual;
         made.group.contexts[part] = ahead->contexts[part];
         made.group.symbols[part] =
-            vu8_load(prepared->busy + offset % PITCH) & symbols_for(at, guessed, residual, steady);
+            busy_at(prepared, offset) & symbols_for(at, guessed, residual, steady);
     }
     return made;
 }
@@ -141,6 +109,7 @@ static void tally(const dw_layer *layer, dw_columns columns, dw_tally *counts) {
         tally_as(layer, columns, counts, false);
 }
 
+/* Stores the lanes that `bits` names, one after another. */
 DW_INLINE void store_flagged(uint8_t *low, uint8_t *high, uint64_t bits, pairs codes) {
 #if defined(DW_ISA_AVX512)
     uint64_t first = _bzhi_u64(UINT64_MAX, __builtin_popcountll(bits));
@@ -155,9 +124,9 @@ DW_INLINE void store_flagged(uint8_t *low, uint8_t *high, uint64_t bits, pairs c
 }
 
 /* Puts a group's escapes before the others. */
-DW_INLINE void prepend_escapes(const model *prepared, size_t offset, const description *made,
+DW_INLINE void prepend_escapes(const model *prepared, ptrdiff_t offset, const description *made,
                                dw_escapes *escapes) {
-    EACH_PART_BACKWARDS(part) {
+    EACH_PART_BACKWARDS (part) {
         flags escaped = equal_to(made->group.symbols[part], ESCAPE);
         if (LANES < 64 && !any_flag(escaped))
             continue;
@@ -170,6 +139,9 @@ DW_INLINE void prepend_escapes(const model *prepared, size_t offset, const descr
     }
 }
 
+/* Three groups are under way at once: one being forecast, one described and one coded. Each of
+ * those is a long chain of instructions, which a processor overlaps only if they come in turns. The
+ * last two forecasts are of the margin, and go unused. */
 DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_encoder *saved,
                            bool steady) {
     encoder coder;
@@ -192,7 +164,7 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
         }
         if (turn >= 2)
             encode_lanes(&coder, &ready, 1);
-        offset -= offset % PITCH == 0 ? PITCH - prepared.lanes + DW_GROUP : DW_GROUP;
+        offset -= lane_of(offset) == 0 ? PITCH - prepared.lanes + DW_GROUP : DW_GROUP;
         prefetch(&prepared, offset - PREFETCH_DISTANCE);
         forecast_at(&prepared, offset, steady, &ahead);
         if (turn >= 2)
@@ -244,8 +216,8 @@ DW_INLINE pairs take_escapes(dw_escapes *escapes, flags which) {
     return taken;
 }
 
-DW_INLINE pairs level_for(const model *prepared, size_t offset, const guess *guessed, vu8 symbols,
-                          dw_escapes *escapes, bool steady) {
+DW_INLINE pairs level_for(const model *prepared, ptrdiff_t offset, const guess *guessed,
+                          vu8 symbols, dw_escapes *escapes, bool steady) {
     static const uint8_t residuals[17] = {[1 + NEAREST] = 1, [1 + THIRD] = 2};
     place at = place_at(prepared, offset);
     flags escaped = equal_to(symbols, ESCAPE);
@@ -266,14 +238,14 @@ DW_INLINE pairs level_for(const model *prepared, size_t offset, const guess *gue
                            add_pairs(guessed->anchor, flipped(residual, guessed->flip)));
     }
     level = pick_pairs(equal_to(symbols, HOLE + steady), hole_level(), level);
-    flags same = equal_to(symbols, same_symbol(steady)) | ~busy_at(prepared, offset);
+    flags same = equal_to(symbols, steady ? 0 : SAME) | equal_to(busy_at(prepared, offset), 0);
     return pick_pairs(same, past, level);
 }
 
 DW_INLINE void rebuild(const model *prepared, const forecast *ahead, const vu8 *symbols,
                        dw_escapes *escapes, bool steady) {
-    EACH_PART(part) {
-        size_t offset = ahead->offset + part * LANES;
+    EACH_PART (part) {
+        ptrdiff_t offset = ahead->offset + part * LANES;
         pairs level =
             level_for(prepared, offset, &ahead->guesses[part], symbols[part], escapes, steady);
         vu8_store(prepared->now + offset, level.low);
@@ -281,6 +253,7 @@ DW_INLINE void rebuild(const model *prepared, const forecast *ahead, const vu8 *
     }
 }
 
+/* As in encoding, three groups are under way: one being forecast, one decoded and one rebuilt. */
 DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_decoder *saved,
                            bool steady) {
     decoder coder = open_decoder(saved);
@@ -288,7 +261,8 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
     prepare_model(layer, &prepared);
     const dw_odds odds = *layer->odds;
     const uint8_t *start = escapes.low;
-    size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP), offset = 0;
+    size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP);
+    ptrdiff_t offset = 0;
     forecast ahead = {0}, behind = {0};
     half_decoded pending = {0};
     vu8 symbols[PARTS] = {0};
@@ -304,7 +278,7 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
         if (decoding)
             decode_odd(&coder, &pending, symbols);
         offset += DW_GROUP;
-        offset += offset % PITCH == prepared.lanes ? PITCH - prepared.lanes : 0;
+        offset += lane_of(offset) == prepared.lanes ? PITCH - prepared.lanes : 0;
     }
     close_decoder(&coder, saved);
     return escapes.low - start;

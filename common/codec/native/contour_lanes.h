@@ -1,4 +1,5 @@
-/* The contour model's predictions and contexts, for a vector of pixels. */
+/* The contour model's predictions, contexts and symbols, for a vector of pixels. `steady` is a
+ * constant wherever it is passed. */
 #pragma once
 
 #include "common/codec/native/contour.h"
@@ -44,7 +45,7 @@ DW_INLINE vu8 difference_index(vu8 low, vu8 base) {
     return vu8_min(low - opaque(base - NEAR), vu8_splat(15));
 }
 
-/* What a difference adds to a prediction, by its index. */
+/* What a difference adds to a prediction, by its index. Inlined, it is unrolled at great length. */
 static __attribute__((noinline)) void fill_terms(int weight, uint8_t terms[16]) {
     for (int index = 0; index < 15; index++)
         terms[index] = weight * DW_CLAMP(index - NEAR, -CLAMP, CLAMP);
@@ -73,12 +74,16 @@ DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
     prepared->busy = layer->busy;
 }
 
-DW_INLINE place place_at(const model *prepared, size_t offset) {
+DW_INLINE place place_at(const model *prepared, ptrdiff_t offset) {
     return (place){prepared->now + offset, prepared->past + offset};
 }
 
-DW_INLINE flags busy_at(const model *prepared, size_t offset) {
-    return flags_from(vu8_load(prepared->busy + offset % PITCH));
+DW_INLINE unsigned lane_of(ptrdiff_t offset) {
+    return offset & (PITCH - 1);
+}
+
+DW_INLINE vu8 busy_at(const model *prepared, ptrdiff_t offset) {
+    return vu8_load(prepared->busy + lane_of(offset));
 }
 
 /* The first of four neighbours that has a reading. `*holes` gets a bit for each that has none. */
@@ -87,7 +92,7 @@ DW_INLINE pairs find_base(place at, vu8 *holes) {
                           pairs_at(at.past, 0, 0)};
     pairs base = candidates[3];
     *holes = only_where(looks_empty(base), vu8_splat(8));
-    UNROLLED for (unsigned i = 3; i-- > 0;) {
+    EACH_BACKWARDS (i, 3) {
         base = pick_pairs(looks_empty(candidates[i]), base, candidates[i]);
         *holes = add_where(looks_empty(candidates[i]), *holes, 1 << i);
     }
@@ -99,15 +104,14 @@ DW_INLINE pairs find_base(place at, vu8 *holes) {
 typedef struct guess {
     pairs anchor;
     vu8 flip;
-
 } guess;
 
 /* How far three neighbours are from the nearest level, in all: 0 to 9. */
 DW_INLINE vu8 roughness(place at, vu8 nearest) {
     vu8 neighbours[] = {low_at(at.now, -1, 0), low_at(at.now, 0, -1), low_at(at.now, 1, -1)};
     vu8 sum = {0};
-    UNROLLED for (unsigned i = 0; i < DW_COUNT(neighbours); i++) sum +=
-        vu8_min(magnitudes(neighbours[i] - nearest), vu8_splat(3));
+    EACH (i, DW_COUNT(neighbours))
+        sum += vu8_min(magnitudes(neighbours[i] - nearest), vu8_splat(3));
     return sum;
 }
 
@@ -119,6 +123,7 @@ typedef struct prediction {
     vu8 holes;
 } prediction;
 
+/* Contexts 1 to 15 are for pixels beside a hole, and 0 is for idle lanes. */
 DW_INLINE vu8 fresh_context(place at, prediction made) {
     static const uint8_t by_roughness[16] = {16, 24, 32, 40, 48, 48, 56, 56, 56, 56};
     static const uint8_t by_doubt[16] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
@@ -152,7 +157,7 @@ DW_INLINE vu8 steady_context(const model *prepared, place at, prediction made) {
                 add_where(not_below(vu8_splat(1), magnitudes(away)), made.holes, 16));
 }
 
-DW_INLINE guess guess_at(const model *prepared, size_t offset, bool steady, vu8 *context) {
+DW_INLINE guess guess_at(const model *prepared, ptrdiff_t offset, bool steady, vu8 *context) {
     /* The sum is in 32nds of a level, modulo 8 levels. These are by its top four bits. */
     static const uint8_t steps[16] = {0, 1, 1, 2, 2, 3, 3, 4, 252, 253, 253, 254, 254, 255, 255, 0};
     static const uint8_t steps_to_anchor[16] = {2,   0,   3,   1,   4, 2,   5, 3,
@@ -163,14 +168,14 @@ DW_INLINE guess guess_at(const model *prepared, size_t offset, bool steady, vu8 
     prediction made;
     pairs base = find_base(at, &made.holes);
     vu8 sums[2] = {0};
-    UNROLLED for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) sums[tap % 2] +=
-        shuffle(prepared->terms[tap], difference_index(tap_at(at, tap), base.low));
+    EACH (tap, DW_CONTOUR_TAPS)
+        sums[tap % 2] += shuffle(prepared->terms[tap], difference_index(tap_at(at, tap), base.low));
     vu8 sum = sums[0] + sums[1];
     made.nearest = base.low + look_up(steps, 16, sum >> 4);
     made.flip = look_up(flips, 16, sum >> 4);
     made.doubt = ~(sum ^ made.flip) & 15;
 
-    *context = vu8_load(prepared->busy + offset % PITCH) &
+    *context = busy_at(prepared, offset) &
                (steady ? steady_context(prepared, at, made) : fresh_context(at, made));
     vu8 to_anchor = look_up(steps_to_anchor, 16, sum >> 4);
     return (guess){add_pairs(base, (pairs){to_anchor, signs_of(to_anchor)}), made.flip};
@@ -178,4 +183,34 @@ DW_INLINE guess guess_at(const model *prepared, size_t offset, bool steady, vu8 
 
 DW_INLINE context_range contexts_of(bool steady) {
     return (context_range){0, steady ? 128 : 64};
+}
+
+/* ---- Symbols ---- */
+
+/* The symbols, from likely to rare. In a steady layer SAME comes first, and the others move up. */
+enum { NEAREST, SECOND, THIRD, HOLE, SAME, ESCAPE };
+
+DW_INLINE pairs hole_level(void) {
+    return (pairs){vu8_splat(DW_HOLE_LEVEL & 255), vu8_splat(DW_HOLE_LEVEL >> 8)};
+}
+
+DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
+    return (pairs){numbers.low ^ flip, numbers.high ^ flip};
+}
+
+DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
+    return flipped(subtract_pairs(level, guessed->anchor), guessed->flip);
+}
+
+DW_INLINE vu8 symbol_of(pairs residual, bool steady) {
+    static const uint8_t by_residual[2][16] = {{SECOND, NEAREST, THIRD, ESCAPE},
+                                               {1 + SECOND, 1 + NEAREST, 1 + THIRD, ESCAPE}};
+    vu8 small = pick(equal_to(residual.high, 0), residual.low, vu8_splat(3));
+    return look_up(by_residual[steady], 16, vu8_min(small, vu8_splat(3)));
+}
+
+/* In a steady layer, a symbol that would give the past level again stands for the fourth nearest
+ * level instead, whose residual is -1. This is that symbol, or ESCAPE if there is none. */
+DW_INLINE vu8 spare_symbol(const guess *guessed, pairs past) {
+    return symbol_of(residual_of(guessed, past), true);
 }

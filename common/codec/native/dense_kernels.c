@@ -64,7 +64,7 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
 }
 
 DW_INLINE pairs folded_residuals(words own, words predicted) {
-    EACH_HALF(h) {
+    EACH (h, 2) {
         vu16 residual = own.half[h] - predicted.half[h];
         own.half[h] = residual << 1 ^ (vu16)((vi16)residual >> 15);
     }
@@ -120,8 +120,8 @@ static void tokenize(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits
 }
 
 DW_INLINE void set_classes(const uint8_t *tokens, const uint8_t *busy, token_group *group) {
-    EACH_PART(part)
-    group->classes[part] = class_at(tokens + part * LANES, vu8_load(busy + part * LANES));
+    EACH_PART (part)
+        group->classes[part] = class_at(tokens + part * LANES, vu8_load(busy + part * LANES));
 }
 
 DW_INLINE token_group group_at(const uint8_t *tokens, uint32_t column, unsigned lane,
@@ -129,7 +129,8 @@ DW_INLINE token_group group_at(const uint8_t *tokens, uint32_t column, unsigned 
     token_group group;
     tokens += (size_t)column * DW_SHEET_LANES + lane;
     set_classes(tokens, busy + lane, &group);
-    EACH_PART(part) group.tokens[part] = vu8_load(tokens + part * LANES);
+    EACH_PART (part)
+        group.tokens[part] = vu8_load(tokens + part * LANES);
     return group;
 }
 
@@ -164,7 +165,8 @@ DW_INLINE pairs rough_pixels(const model *prepared, uint32_t column, unsigned la
                              unsigned bytes) {
     words pixels = predict(prepared, column, lane, bytes);
     vu8 numbers = only_where(not_below(vu8_splat(DW_PLAIN_TOKENS - 1), tokens), tokens);
-    EACH_HALF(h) pixels.half[h] += widen(numbers, h) >> 1 ^ -(widen(numbers, h) & 1);
+    EACH (h, 2)
+        pixels.half[h] += widen(numbers, h) >> 1 ^ -(widen(numbers, h) & 1);
 
     flags same = equal_to(tokens, DW_TOKEN_SAME) | equal_to(vu8_load(prepared->busy + lane), 0);
     pairs past = pairs_at(prepared->past + column * dw_sheet_pitch(bytes) + lane, bytes);
@@ -212,7 +214,7 @@ static void decode_all_tokens(const dw_layer *layer, uint8_t *tokens, dw_rans_de
             token_group group;
             set_classes(tokens + lane, busy + lane, &group);
             decode_tokens(&coder, &odds, &group);
-            EACH_PART(part) {
+            EACH_PART (part) {
                 unsigned first = lane + part * LANES;
                 vu8_store(tokens + first, group.tokens[part] & vu8_load(busy + first));
             }

@@ -25,7 +25,7 @@ static inline void find_taps(const dw_layer *layer, model *prepared) {
         {NOW, -2, 0},   {NOW, -3, 0},   {NOW, -2, -1},   {NOW, -1, -1},  {NOW, 0, -1},
         {NOW, 1, -1},   {NOW, 2, -1},   {NOW, -2, -2},   {NOW, -1, -2},  {NOW, 0, -2},
         {NOW, 1, -2},   {NOW, 2, -2},   {PAST, 0, 0},    {PAST, -1, 0},  {PAST, -2, 0},
-        {PAST, 0, -1},  {PAST, 0, -2},  {PAST, 1, 0},    {PAST, 0, 1},   {GUIDE, 0, 0},
+        {PAST, 0, -1},  {PAST, 0, -2},  {PAST, -1, -1},  {PAST, 1, -1},  {GUIDE, 0, 0},
         {GUIDE, -1, 0}, {GUIDE, -2, 0}, {GUIDE, -1, -1}, {GUIDE, 0, -1}, {GUIDE, 1, -1},
     };
     const uint8_t *sheets[] = {layer->sheet, layer->past, layer->guide};
@@ -59,10 +59,11 @@ DW_INLINE words find_base(const model *prepared, size_t offset, unsigned bytes) 
                                    at + dw_sheet_offset(bytes, 0, -1),
                                    at + dw_sheet_offset(bytes, -1, 0)};
     words base = words_at(prepared->past + offset, bytes);
-    UNROLLED for (unsigned i = 0; i < DW_COUNT(candidates); i++) EACH_HALF(h) {
-        vu16 candidate = words_at(candidates[i], bytes).half[h];
-        base.half[h] = DW_SELECT(candidate == prepared->hole, base.half[h], candidate);
-    }
+    EACH (i, DW_COUNT(candidates))
+        EACH (h, 2) {
+            vu16 candidate = words_at(candidates[i], bytes).half[h];
+            base.half[h] = DW_SELECT(candidate == prepared->hole, base.half[h], candidate);
+        }
     return base;
 }
 
@@ -80,20 +81,20 @@ DW_INLINE words predict(const model *prepared, uint32_t column, unsigned lane, u
     unsigned phase = column % 2 * 2;
     words base = find_base(prepared, offset, bytes), sum;
     /* No byte is left out, so their base can be taken off once for all taps. */
-    EACH_HALF(h) {
+    EACH (h, 2) {
         sum.half[h] = vu16_splat(DW_DENSE_UNIT / 2);
         if (bytes == 1)
             sum.half[h] -= base.half[h] * prepared->weight_sums[phase + h];
     }
     for (unsigned i = 0; i < prepared->tap_count; i++) {
         words tap = words_at(prepared->taps[i] + offset, bytes);
-        EACH_HALF(h) {
+        EACH (h, 2) {
             vu16 term = bytes == 1 ? tap.half[h] : difference_from(base.half[h], tap.half[h], 2);
             sum.half[h] += term * prepared->weights[phase + h][i];
         }
     }
     _Static_assert(DW_DENSE_UNIT == 1 << 6, "the shift below divides by the unit");
-    EACH_HALF(h) {
+    EACH (h, 2) {
         vi16 predicted = (vi16)(base.half[h] + (vu16)((vi16)sum.half[h] >> 6));
         if (bytes == 1)
             predicted = vi16_min(vi16_max(predicted, (vi16){0}), vi16_splat(255));
@@ -121,8 +122,10 @@ DW_INLINE vu8 class_at(const uint8_t *at, vu8 busy) {
         11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11, 11};
     vu8 left = token_at(at, -1, 0), above = token_at(at, 0, -1);
     vu8 closer = left + above + token_at(at, -1, -1) + token_at(at, 1, -1) + token_at(at, -2, 0);
-    vu8 further = token_at(at, 0, -2) + token_at(at, -2, -1) + token_at(at, 2, -1) +
-                  token_at(at, -1, -2) + token_at(at, 1, -2);
+    vu8 further = vu8_average(token_at(at, -2, -1) + token_at(at, 2, -1) + token_at(at, -1, -2) +
+                                  token_at(at, 0, -2) + token_at(at, 1, -2),
+                              token_at(at, -3, 0) + token_at(at, -4, 0) + token_at(at, -2, -2) +
+                                  token_at(at, 0, -2) + token_at(at, 2, -2));
     vu8 class = look_up(by_size, 64, vu8_add_saturate(closer, further) >> 2);
     class = class_beside(left, above, DW_TOKEN_SAME, BESIDE_SAME, class);
     return class_beside(left, above, DW_TOKEN_HOLE, BESIDE_HOLE, class) & busy;

@@ -5,7 +5,9 @@
 #include "common/codec/native/sheet.h"
 #include "common/simd/vector.h"
 
-#define UNROLLED _Pragma("GCC unroll 16")
+/* Loops over a constant count, unrolled so that arrays of vectors can live in registers. */
+#define EACH(i, count) _Pragma("GCC unroll 16") for (unsigned i = 0; i < (count); i++)
+#define EACH_BACKWARDS(i, count) _Pragma("GCC unroll 16") for (unsigned i = (count); i-- > 0;)
 
 #if DW_VECTOR_BYTES
 #define LANES DW_VECTOR_BYTES
@@ -35,9 +37,7 @@ DW_INLINE vu8 only_where(flags which, vu8 bytes) {
 DW_INLINE uint64_t flag_bits(flags which) {
     return which;
 }
-DW_INLINE flags flags_from(vu8 mask) {
-    return vu8_top_bits(mask);
-}
+
 #else
 typedef vu8 flags;
 
@@ -63,9 +63,7 @@ DW_INLINE vu8 only_where(flags which, vu8 bytes) {
 DW_INLINE uint64_t flag_bits(flags which) {
     return vu8_top_bits(which);
 }
-DW_INLINE flags flags_from(vu8 mask) {
-    return mask;
-}
+
 #endif
 
 /* Hides how a vector was made. GCC would otherwise fold a constant part back into each use. */
@@ -190,12 +188,12 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
     return (vu8)found;
 #else
     vu8 found = {0};
-    UNROLLED for (uint8_t start = 0; start < size; start += 16) {
-        vu8 within = indexes - start;
+    EACH (piece, size / 16) {
+        vu8 within = indexes - (uint8_t)(16 * piece);
 #if defined(DW_ISA_AVX2)
         within = vu8_add_saturate(within, vu8_splat(128 - 16));
 #endif
-        found |= shuffle(load_repeated(table + start), within);
+        found |= shuffle(load_repeated(table + 16 * piece), within);
     }
     return found;
 #endif
@@ -238,8 +236,6 @@ DW_INLINE pairs subtract_pairs(pairs a, pairs b) {
 typedef struct words {
     vu16 half[2];
 } words;
-
-#define EACH_HALF(h) UNROLLED for (unsigned h = 0; h < 2; h++)
 
 /* Samples of one or two bytes from a sheet. */
 DW_INLINE words words_at(const uint8_t *at, unsigned bytes) {

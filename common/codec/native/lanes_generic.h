@@ -36,6 +36,10 @@ GENERIC_VECTOR(vu32, uint32_t)
 GENERIC_VECTOR(vi32, int32_t)
 typedef float vf32 __attribute__((vector_size(LANES)));
 
+DW_INLINE vu8 vu8_average(vu8 a, vu8 b) {
+    return (a | b) - ((a ^ b) >> 1);
+}
+
 DW_INLINE vu8 vu8_sub_saturate(vu8 a, vu8 b) {
     return a - vu8_min(a, b);
 }
@@ -48,8 +52,8 @@ DW_INLINE vu8 vu8_add_saturate(vu8 a, vu8 b) {
 static __attribute__((noinline, unused)) vu8 look_up_each(const uint8_t *table, vu8 indexes) {
     typedef uint64_t vu64 __attribute__((vector_size(LANES)));
     uint64_t found[2] = {0};
-    UNROLLED for (unsigned i = 0; i < LANES; i++) found[i / 8] |= (uint64_t)table[indexes[i]]
-                                                                  << i % 8 * 8;
+    EACH (i, LANES)
+        found[i / 8] |= (uint64_t)table[indexes[i]] << i % 8 * 8;
     return (vu8)(vu64){found[0], found[1]};
 }
 

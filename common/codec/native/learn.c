@@ -21,7 +21,9 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
     unsigned step = model.phases > 1 ? 2 : 1, first = phase / 2;
     uint32_t columns = (layer->shape.columns + step - 1 - first) / step;
     uint32_t most = DW_MAX_SAMPLES / (DW_SHEET_LANES / 2);
-    uint32_t wanted = DW_MIN(is_young(learner) || layer->steady ? most : most / 4, columns);
+    /* Unfiltered contours need the fewest samples, and have the least time to spare. */
+    bool few = !is_young(learner) && !layer->steady && model.phases == 1;
+    uint32_t wanted = DW_MIN(few ? most / 4 : most, columns);
     size_t count = 0;
     for (uint32_t i = 0; i < wanted; i++) {
         uint32_t column = (i * columns + (learner->age % 8 * 3 + 4) % 8 * columns / 8) / wanted;

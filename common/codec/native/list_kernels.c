@@ -8,15 +8,16 @@ DW_INLINE void set_classes(dw_list list, size_t first, token_group *group) {
         EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT};
     const uint8_t *busy = busy_then_idle + DW_GROUP - DW_MIN(list.count - first, DW_GROUP);
     vu8 in_turn = narrow(vu16_splat(1), vu16_splat(list.kinds));
-    EACH_PART(part) group->classes[part] = in_turn & vu8_load(busy + part * LANES);
+    EACH_PART (part)
+        group->classes[part] = in_turn & vu8_load(busy + part * LANES);
 }
 
 DW_INLINE token_group group_at(dw_list list, size_t first) {
     token_group group;
     set_classes(list, first, &group);
-    EACH_PART(part)
-    group.tokens[part] =
-        only_where(~equal_to(group.classes[part], 0), vu8_load(list.tokens + first + part * LANES));
+    EACH_PART (part)
+        group.tokens[part] = only_where(~equal_to(group.classes[part], 0),
+                                        vu8_load(list.tokens + first + part * LANES));
     return group;
 }
 
@@ -44,7 +45,8 @@ static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
         token_group group;
         set_classes(list, first, &group);
         decode_tokens(&coder, odds, &group);
-        EACH_PART(part) vu8_store(list.tokens + first + part * LANES, group.tokens[part]);
+        EACH_PART (part)
+            vu8_store(list.tokens + first + part * LANES, group.tokens[part]);
     }
     close_decoder(&coder, saved);
 }

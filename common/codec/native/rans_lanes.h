@@ -7,14 +7,13 @@
 
 enum { PARTS = DW_GROUP / LANES };
 
-/* Unrolling these only spills registers at the scalar level and in WebAssembly. */
 #if DW_VECTOR_BYTES && !defined(DW_ISA_WASM)
-#define PARTS_UNROLLED UNROLLED
-#else
-#define PARTS_UNROLLED _Pragma("GCC unroll 1")
+#define EACH_PART(part) EACH (part, PARTS)
+#define EACH_PART_BACKWARDS(part) EACH_BACKWARDS (part, PARTS)
+#else /* where unrolling only spills registers */
+#define EACH_PART(part) _Pragma("GCC unroll 1") for (unsigned part = 0; part < PARTS; part++)
+#define EACH_PART_BACKWARDS(part) _Pragma("GCC unroll 1") for (unsigned part = PARTS; part-- > 0;)
 #endif
-#define EACH_PART(part) PARTS_UNROLLED for (unsigned part = 0; part < PARTS; part++)
-#define EACH_PART_BACKWARDS(part) PARTS_UNROLLED for (unsigned part = PARTS; part-- > 0;)
 
 /* A context and a symbol for each lane of a group. */
 typedef struct step {
@@ -37,13 +36,13 @@ DW_INLINE vu16 squares_of(vu8 roots, unsigned half) {
 
 DW_INLINE void tally_step(dw_tally *tally, context_range range, const step *group) {
     uint16_t bins[DW_GROUP];
-    EACH_PART(part)
-    for (unsigned half = 0; half < 2; half++)
-        vu16_store(bins + (2 * part + half) * LANES / 2,
-                   widen(group->contexts[part], half) * 8 + widen(group->symbols[part], half));
+    EACH_PART (part)
+        for (unsigned half = 0; half < 2; half++)
+            vu16_store(bins + (2 * part + half) * LANES / 2,
+                       widen(group->contexts[part], half) * 8 + widen(group->symbols[part], half));
     for (unsigned i = 0; i < DW_GROUP; i += DW_TALLY_WAYS)
-        UNROLLED for (unsigned way = 0; way < DW_TALLY_WAYS;
-                      way++)((uint32_t *)(tally->ways[way] + range.first))[bins[i + way]]++;
+        EACH (way, DW_TALLY_WAYS)
+            ((uint32_t *)(tally->ways[way] + range.first))[bins[i + way]]++;
 }
 
 #if !defined(DW_ISA_AVX512)
@@ -78,7 +77,7 @@ typedef struct decoder {
 
 DW_INLINE decoder open_decoder(const dw_rans_decoder *saved) {
     decoder opened = {.at = saved->reader->at, .end = saved->reader->end};
-    EACH_PART(part) {
+    EACH_PART (part) {
         opened.low[part] = vu16_load(saved->low + part * LANES / 2);
         opened.high[part] = vu16_load(saved->high + part * LANES / 2);
     }
@@ -86,7 +85,7 @@ DW_INLINE decoder open_decoder(const dw_rans_decoder *saved) {
 }
 
 DW_INLINE void close_decoder(const decoder *opened, dw_rans_decoder *saved) {
-    EACH_PART(part) {
+    EACH_PART (part) {
         vu16_store(saved->low + part * LANES / 2, opened->low[part]);
         vu16_store(saved->high + part * LANES / 2, opened->high[part]);
     }
@@ -135,7 +134,7 @@ DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
 DW_INLINE vu16 decode_half(decoder *coder, unsigned part, const vu8 *roots, unsigned half) {
     vu16 slot = coder->low[part] ^ 0x8000, symbols = {0};
     vi16 distances[DW_SYMBOLS] = {[DW_SYMBOLS - 1] = (vi16)slot};
-    UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++) {
+    EACH (symbol, DW_SYMBOLS - 1) {
         distances[symbol] = (vi16)(slot - squares_of(roots[symbol], half));
         symbols = count_greater(symbols, distances[symbol], (vi16)slot);
     }
@@ -154,16 +153,17 @@ typedef struct half_decoded {
 
 DW_INLINE void decode_even(decoder *coder, const dw_odds *odds, context_range range,
                            const vu8 *contexts, half_decoded *pending) {
-    EACH_PART(part) {
-        UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++)
+    EACH_PART (part) {
+        EACH (symbol, DW_SYMBOLS - 1)
             pending->roots[part][symbol] = roots_of(odds, range, symbol, contexts[part]);
         pending->even[part] = decode_half(coder, part, pending->roots[part], 0);
     }
 }
 
 DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 *symbols) {
-    EACH_PART(part)
-    symbols[part] = narrow(pending->even[part], decode_half(coder, part, pending->roots[part], 1));
+    EACH_PART (part)
+        symbols[part] =
+            narrow(pending->even[part], decode_half(coder, part, pending->roots[part], 1));
     coder->at = DW_MIN(coder->at, coder->end);
 }
 
@@ -187,7 +187,7 @@ DW_INLINE bool open_encoder(dw_rans_encoder *saved, encoder *opened) {
     writer->full |= writer->end - writer->at <= DW_RANS_OVERRUN;
     if (writer->full)
         return false;
-    EACH_PART(part) {
+    EACH_PART (part) {
         opened->even[part] = vu32_load(saved->states[0] + part * LANES / 4);
         opened->odd[part] = vu32_load(saved->states[1] + part * LANES / 4);
     }
@@ -197,7 +197,7 @@ DW_INLINE bool open_encoder(dw_rans_encoder *saved, encoder *opened) {
 }
 
 DW_INLINE void close_encoder(const encoder *opened, dw_rans_encoder *saved) {
-    EACH_PART(part) {
+    EACH_PART (part) {
         vu32_store(saved->states[0] + part * LANES / 4, opened->even[part]);
         vu32_store(saved->states[1] + part * LANES / 4, opened->odd[part]);
     }
@@ -271,9 +271,9 @@ typedef struct intervals {
 
 DW_INLINE intervals intervals_of(const dw_odds *odds, context_range range, const step *group) {
     intervals found;
-    EACH_PART(part) {
+    EACH_PART (part) {
         vu8 start = {0}, end = {0};
-        UNROLLED for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++) {
+        EACH (symbol, DW_SYMBOLS - 1) {
             vu8 roots = roots_of(odds, range, symbol, group->contexts[part]);
             start = pick(equal_to(group->symbols[part], symbol), roots, start);
             end = pick(equal_to(group->symbols[part], symbol + 1), roots, end);
@@ -286,7 +286,7 @@ DW_INLINE intervals intervals_of(const dw_odds *odds, context_range range, const
 
 /* A step is the odd half, and then the even one. */
 DW_INLINE void encode_lanes(encoder *coder, const intervals *found, unsigned half) {
-    EACH_PART_BACKWARDS(part) {
+    EACH_PART_BACKWARDS (part) {
         vu16 start = squares_of(found->start[part], half);
         encode_half(coder, part, start, squares_of(found->end[part], half) - start);
     }

@@ -21,11 +21,12 @@ DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
 
 /* Transposes the square in each 16 lanes. */
 DW_INLINE void transpose(vu8 tile[TILE]) {
-    UNROLLED for (unsigned round = 0; round < 4; round++) {
+    EACH (round, 4) {
         vu8 mixed[TILE];
-        UNROLLED for (unsigned i = 0; i < TILE; i++) mixed[i] =
-            interleave(tile[i / 2], tile[i / 2 + TILE / 2], i % 2);
-        UNROLLED for (unsigned i = 0; i < TILE; i++) tile[i] = mixed[i];
+        EACH (i, TILE)
+            mixed[i] = interleave(tile[i / 2], tile[i / 2 + TILE / 2], i % 2);
+        EACH (i, TILE)
+            tile[i] = mixed[i];
     }
 }
 
@@ -33,10 +34,10 @@ static void stage_to_sheet(const uint8_t *stage, size_t pitch, size_t row_size, 
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
-            UNROLLED for (unsigned i = 0; i < TILE; i++) tile[i] =
-                load_pieces(stage + (lane + i) * pitch + x, TILE * pitch);
+            EACH (i, TILE)
+                tile[i] = load_pieces(stage + (lane + i) * pitch + x, TILE * pitch);
             transpose(tile);
-            UNROLLED for (unsigned i = 0; i < TILE; i++)
+            EACH (i, TILE)
                 vu8_store(group + (x + i) * DW_SHEET_LANES + lane, tile[i]);
         }
 }
@@ -45,10 +46,10 @@ static void sheet_to_stage(const uint8_t *group, size_t row_size, uint8_t *stage
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
-            UNROLLED for (unsigned i = 0; i < TILE; i++) tile[i] =
-                vu8_load(group + (x + i) * DW_SHEET_LANES + lane);
+            EACH (i, TILE)
+                tile[i] = vu8_load(group + (x + i) * DW_SHEET_LANES + lane);
             transpose(tile);
-            UNROLLED for (unsigned i = 0; i < TILE; i++)
+            EACH (i, TILE)
                 store_pieces(stage + (lane + i) * pitch + x, TILE * pitch, tile[i]);
         }
 }
@@ -63,8 +64,8 @@ DW_INLINE void convey(uint8_t *to, const uint8_t *from, size_t size, const uint1
     size_t i = 0;
     for (; i + 8 <= size; i += 8) {
         uint64_t four = 0;
-        UNROLLED for (unsigned j = 0; j < 8; j += 2) four |=
-            (uint64_t)table[dw_load16(from + i + j) & mask] << 8 * j;
+        EACH (j, 4)
+            four |= (uint64_t)table[dw_load16(from + i + 2 * j) & mask] << 16 * j;
         dw_store64(to + i, four);
     }
     for (; i < size; i += 2)
@@ -128,9 +129,10 @@ static void renumber(dw_sheet_shape shape, const uint16_t *additions, unsigned c
         for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES) {
             words levels = words_at(at, 2), moved = levels;
             for (unsigned i = 0; i < count; i++)
-                EACH_HALF(h)
-                moved.half[h] -= (vu16)((vi16)levels.half[h] > (int16_t)(additions[i] - i - 1));
-            EACH_HALF(h) moved.half[h] = vu16_min(moved.half[h], vu16_splat(DW_HOLE_LEVEL));
+                EACH (h, 2)
+                    moved.half[h] -= (vu16)((vi16)levels.half[h] > (int16_t)(additions[i] - i - 1));
+            EACH (h, 2)
+                moved.half[h] = vu16_min(moved.half[h], vu16_splat(DW_HOLE_LEVEL));
             vu8_store(at, pairs_of(moved).low);
             vu8_store(at + DW_SHEET_LANES, pairs_of(moved).high);
         }

@@ -18,7 +18,7 @@ DW_INLINE vu8 times(vu8 bytes, uint16_t factor) {
 
 DW_INLINE void split_tokens(const token_group *group, step *sixes, step *units) {
     static const uint8_t thirds[16] = {0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 4, 5};
-    EACH_PART(part) {
+    EACH_PART (part) {
         vu8 six = look_up(thirds, 16, vu8_min(group->tokens[part] >> 1, vu8_splat(15)));
         sixes->contexts[part] = group->classes[part];
         sixes->symbols[part] = six;
@@ -44,11 +44,12 @@ DW_INLINE void encode_tokens(encoder *coder, const dw_odds *odds, const token_gr
 /* Fills in the tokens. */
 DW_INLINE void decode_tokens(decoder *coder, const dw_odds *odds, token_group *group) {
     step sixes, units;
-    EACH_PART(part) sixes.contexts[part] = group->classes[part];
+    EACH_PART (part)
+        sixes.contexts[part] = group->classes[part];
     decode_step(coder, odds, SIXES_CONTEXTS, &sixes);
-    EACH_PART(part)
-    units.contexts[part] = times(sixes.symbols[part], DW_TOKEN_CLASSES) + group->classes[part];
+    EACH_PART (part)
+        units.contexts[part] = times(sixes.symbols[part], DW_TOKEN_CLASSES) + group->classes[part];
     decode_step(coder, odds, UNITS_CONTEXTS, &units);
-    EACH_PART(part)
-    group->tokens[part] = times(sixes.symbols[part], DW_SYMBOLS) + units.symbols[part];
+    EACH_PART (part)
+        group->tokens[part] = times(sixes.symbols[part], DW_SYMBOLS) + units.symbols[part];
 }

@@ -1,0 +1,98 @@
+/* tests/data/native.golden holds packets from the first release, each after its size as four bytes.
+ * Recordings hold such packets, so they must decode for ever: never make that file again. */
+#include <stdio.h>
+
+#include "tests/kernels/check.h"
+#include "tests/kernels/native_rig.h"
+#include "tests/kernels/native_scenes.h"
+
+__asm__(".pushsection .rodata\n"
+        "golden_start: .incbin \"tests/data/native.golden\"\n"
+        "golden_end:\n"
+        ".popsection");
+extern const uint8_t golden_start[] __attribute__((visibility("hidden")));
+extern const uint8_t golden_end[] __attribute__((visibility("hidden")));
+
+/* A stream has a packet for each scene, and after the second a rekey packet too. */
+enum { FRAMES = 4, REKEYED_FRAME = 1 };
+
+static const struct golden_stream {
+    uint32_t width, height;
+    scene frames[FRAMES];
+} streams[] = {
+    {24, 260, {SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DENSE}},
+    {61, 47, {SCENE_HELD, SCENE_HELD, SCENE_HELD, SCENE_HELD}},
+    {50, 64, {SCENE_METRIC, SCENE_METRIC, SCENE_METRIC, SCENE_METRIC}},
+    {48, 48, {SCENE_HELD_METRIC, SCENE_HELD_METRIC, SCENE_DENSE, SCENE_HELD_METRIC}},
+    {25, 30, {SCENE_DENSE, SCENE_DENSE, SCENE_DEPTH_NOISE, SCENE_DENSE}},
+    {2, 250, {SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DISPARITY}},
+    {48, 40, {SCENE_BAYER, SCENE_BAYER, SCENE_BAYER, SCENE_BAYER}},
+    {41, 37, {SCENE_GRAY, SCENE_GRAY, SCENE_GRAY, SCENE_GRAY}},
+    {9, 255, {SCENE_FREENECT, SCENE_EDGE, SCENE_WEIGHTED, SCENE_RGB}},
+    {32, 32, {SCENE_HELD_RGB, SCENE_HELD_RGB, SCENE_HELD_RGB, SCENE_WEIGHTED}},
+};
+
+static dw_format format_of(const struct golden_stream *stream) {
+    return scene_format(stream->frames[0], stream->width, stream->height);
+}
+
+/* Moves on to the next packet in the file. */
+static void take_packet(const uint8_t **at, native_end *sender) {
+    CHECK(golden_end - *at >= 4);
+    sender->size = dw_load32(*at);
+    CHECK(sender->size <= (size_t)(golden_end - *at - 4));
+    memcpy(sender->packet, *at + 4, sender->size);
+    *at += 4 + sender->size;
+}
+
+KERNEL_TEST(native_golden_streams_decode) {
+    const uint8_t *at = golden_start;
+    for (const struct golden_stream *stream = streams; stream < streams + DW_COUNT(streams);
+         stream++) {
+        native_end file = native_open_decoder(format_of(stream));
+        native_end early = native_open_decoder(file.format),
+                   late = native_open_decoder(file.format);
+        for (unsigned frame = 0; frame < FRAMES; frame++) {
+            scene_draw(stream->frames[frame], &file.format, frame, file.image);
+            take_packet(&at, &file);
+            CHECK(native_pass(&file, &early, frame == 0));
+            if (frame == REKEYED_FRAME)
+                take_packet(&at, &file);
+            if (frame >= REKEYED_FRAME)
+                CHECK(native_pass(&file, &late, frame == REKEYED_FRAME));
+        }
+        native_close(&file);
+        native_close(&early);
+        native_close(&late);
+    }
+    CHECK(at == golden_end);
+}
+
+static void add_to_digest(const native_end *sender, uint64_t *digest) {
+    for (size_t i = 0; i < sender->size; i++)
+        *digest = (*digest ^ sender->packet[i]) * 0x100000001b3U;
+}
+
+/* This holds x86 and Arm to the same bytes. A better encoder may change the digest. */
+KERNEL_TEST(native_encodes_alike_on_every_processor) {
+    uint64_t digest = 0;
+    for (const struct golden_stream *stream = streams; stream < streams + DW_COUNT(streams);
+         stream++) {
+        native_end sender = native_open(
+            (dw_codec_setup){format_of(stream), .steady = scene_is_steady(stream->frames[0])});
+        for (unsigned frame = 0; frame < FRAMES; frame++) {
+            scene_draw(stream->frames[frame], &sender.format, frame, native_next_image(&sender));
+            CHECK(native_encode(&sender, frame == 0));
+            add_to_digest(&sender, &digest);
+            if (frame == REKEYED_FRAME) {
+                CHECK(native_rekey(&sender));
+                add_to_digest(&sender, &digest);
+            }
+        }
+        native_close(&sender);
+    }
+    const uint64_t expected = 0x8aeaea9592a6c9b5U;
+    if (digest != expected)
+        printf("the digest is %#llx\n", (unsigned long long)digest);
+    CHECK(digest == expected);
+}
