@@ -1,5 +1,5 @@
 /* libfreenect's sync wrapper. The original cannot serve here, as it waits for ever for a mode that
- * was refused or a source that has ended. This one also needs no thread: the caller's reads. */
+ * was refused or a source that has ended. This one reads on the caller's thread. */
 #include <libfreenect_sync.h>
 
 #include "client/freenect/context.h"
