@@ -92,6 +92,10 @@ const dw_packet *dw_decoder_packet(const dw_decoder *decoder) {
     return &decoder->coder.packet;
 }
 
+const dw_image *dw_decoder_picture(const dw_decoder *decoder) {
+    return &decoder->coder.picture;
+}
+
 uint64_t dw_decoder_serial(const dw_decoder *decoder) {
     return decoder->serial;
 }

@@ -27,6 +27,8 @@ void dw_decoder_reset(dw_decoder *decoder);
 
 /* The last packet decoded, borrowed. */
 const dw_packet *dw_decoder_packet(const dw_decoder *decoder);
+/* What the codec made of it, before any stage's inverse; borrowed. */
+const dw_image *dw_decoder_picture(const dw_decoder *decoder);
 /* Rises by one with each packet; no two decoders of a process share a value. */
 uint64_t dw_decoder_serial(const dw_decoder *decoder);
 /* As dw_encoder_rekey. */

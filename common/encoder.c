@@ -85,13 +85,10 @@ static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *pi
     return status;
 }
 
-static dw_status encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
-                        dw_error *error) {
+/* Takes over the picture's reference. */
+static dw_status code(dw_encoder *encoder, dw_image picture, bool key, dw_packet *packet,
+                      dw_error *error) {
     dw_coder *coder = &encoder->coder;
-    dw_image picture;
-    encoder->relayed_serial = 0;
-    DW_TRY(filter(encoder, image, &picture, error));
-
     const void *previous = key || coder->codec->independent ? NULL : coder->picture.pixels;
     uint8_t *room = dw_coder_take_packet(coder, packet);
     packet->key = !previous;
@@ -105,6 +102,14 @@ static dw_status encode(dw_encoder *encoder, const dw_image *image, bool key, dw
         dw_packet_release(packet);
     }
     return status;
+}
+
+static dw_status encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
+                        dw_error *error) {
+    dw_image picture;
+    encoder->relayed_serial = 0;
+    DW_TRY(filter(encoder, image, &picture, error));
+    return code(encoder, picture, key, packet, error);
 }
 
 static dw_status pass_on(dw_encoder *encoder, dw_decoder *origin, bool rekey, dw_packet *packet,
@@ -145,4 +150,14 @@ dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *p
     DW_TRY(dw_decoder_rekey(origin, packet, error));
     packet->index = encoder->next_index - 1;
     return DW_OK;
+}
+
+dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
+                            bool key, dw_packet *packet, dw_error *error) {
+    *packet = (dw_packet){0};
+    bool relayed = origin && dw_decoder_serial(origin) == leader->relayed_serial;
+    const dw_image *picture = relayed ? dw_decoder_picture(origin) : &leader->coder.picture;
+    if (!picture->pixels)
+        return dw_fail(error, DW_ERROR_USAGE, "the leader has no picture to follow");
+    return code(encoder, dw_image_share(picture), key, packet, error);
 }

@@ -29,3 +29,9 @@ bool dw_encoder_can_rekey(const dw_encoder *encoder);
  * is the one given with that image, and must have decoded nothing since. */
 dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
                            dw_error *error);
+
+/* In place of dw_encoder_encode: codes the picture of the last packet of `leader`, an encoder that
+ * was created alike. Someone who gets only some frames then has the others' very pictures, yet as
+ * deltas. `origin` is as for dw_encoder_rekey. */
+dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
+                            bool key, dw_packet *packet, dw_error *error);

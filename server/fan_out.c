@@ -10,6 +10,9 @@
 #define JOIN_KEY_INTERVAL_NS (250 * DW_NS_PER_MS)
 #define SKIP_KEY_INTERVAL_NS (2 * DW_NS_PER_SECOND)
 
+/* A client that has kept up for this long is no longer one who keeps skipping. */
+#define RECOVERED_FRAMES 30
+
 typedef struct frame_round {
     dw_hub *hub;
     dw_lanes *lanes;
@@ -39,7 +42,7 @@ static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) 
 static bool needs_forced_key(const dw_subscriber *subscriber, dw_stream stream) {
     const dw_lane *lane = subscriber->lanes[stream];
     return (subscriber->due & DW_STREAM_BIT(stream)) && subscriber->held[stream] != lane->serial &&
-           !dw_encoder_can_rekey(lane->encoder);
+           (lane->own || !dw_encoder_can_rekey(lane->encoder));
 }
 
 static bool may_force_key(const frame_round *round, const dw_subscriber *subscriber,
@@ -61,8 +64,11 @@ static bool has_way_in(const frame_round *round, const dw_subscriber *subscriber
 static void book_lanes(const frame_round *round, const dw_subscriber *subscriber) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         dw_lane *lane = subscriber->lanes[stream];
-        if (subscriber->due & DW_STREAM_BIT(stream))
-            lane->wanted = true;
+        if (!(subscriber->due & DW_STREAM_BIT(stream)))
+            continue;
+        lane->wanted = true;
+        if (lane->leader)
+            lane->leader->wanted = true;
         if (needs_forced_key(subscriber, stream)) {
             lane->force_key = true;
             lane->last_key_ns = round->now_ns;
@@ -104,6 +110,14 @@ static size_t delta_bytes(const dw_subscriber *subscriber) {
     return bytes;
 }
 
+static void count_heavy_keys(dw_subscriber *subscriber, const dw_lane *lane,
+                             const dw_outgoing *message) {
+    if (subscriber->steady_frames >= RECOVERED_FRAMES)
+        subscriber->heavy_keys[lane->stream] = 0;
+    else if (message->size > lane->message.size * 5 / 4)
+        subscriber->heavy_keys[lane->stream]++;
+}
+
 /* Posts what is ready for the client, depth before colour, and asks for the keys that it lacks. */
 static void deliver(const frame_round *round, dw_subscriber *subscriber, int64_t now_ns) {
     bool in_turn = true;
@@ -120,6 +134,7 @@ static void deliver(const frame_round *round, dw_subscriber *subscriber, int64_t
         dw_subscriber_post(subscriber, message);
         dw_flow_send(&subscriber->flow, round->frame->sequence, message->size, now_ns);
         subscriber->held[stream] = lane->serial;
+        count_heavy_keys(subscriber, lane, message);
         subscriber->due &= ~DW_STREAM_BIT(stream);
         if (!subscriber->due)
             dw_flow_end_frame(&subscriber->flow, delta_bytes(subscriber));

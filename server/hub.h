@@ -41,10 +41,11 @@ typedef struct dw_subscriber {
     /* The producer's own. */
     dw_subscription granted; /* no streams until it has been described */
     struct dw_lane *lanes[DW_STREAM_COUNT];
-    uint64_t held[DW_STREAM_COUNT]; /* the serial of the last packet posted; 0 for none */
-    unsigned due;                   /* the streams of the frame at hand that it is yet to get */
-    bool skipping;                  /* it missed the last frame */
-    unsigned steady_frames;         /* since it last missed one */
+    uint64_t held[DW_STREAM_COUNT];       /* the serial of the last packet posted; 0 for none */
+    unsigned heavy_keys[DW_STREAM_COUNT]; /* posted lately in place of much smaller deltas */
+    unsigned due;           /* the streams of the frame at hand that it is yet to get */
+    bool skipping;          /* it missed the last frame */
+    unsigned steady_frames; /* since it last missed one */
 } dw_subscriber;
 
 typedef struct dw_hub {

@@ -25,38 +25,61 @@ static dw_status open_lane(dw_lanes *lanes, dw_lane *lane, dw_stream stream,
     return status;
 }
 
-dw_status dw_lanes_join(dw_lanes *lanes, dw_stream stream, const dw_pipeline *pipeline, bool own,
-                        const dw_lane *leaving, dw_lane **lane, dw_error *error) {
+/* NULL if there are `limit` lanes of that kind already, not counting one that is about to go. */
+static dw_lane *find_vacancy(dw_lane *slots, bool own, unsigned limit, const dw_lane *leaving) {
     dw_lane *vacant = NULL;
-    unsigned alike = 0;
-    for (dw_lane *slot = lanes->slots[stream]; slot < lanes->slots[stream] + DW_LANES_PER_STREAM;
-         slot++) {
-        if (!slot->encoder) {
+    unsigned taken = 0;
+    for (dw_lane *slot = slots; slot < slots + DW_LANES_PER_STREAM; slot++) {
+        if (!slot->encoder)
             vacant = slot;
-        } else if (!own && !slot->own &&
-                   dw_pipeline_equal(&dw_encoder_output(slot->encoder)->pipeline, pipeline)) {
-            slot->members++;
-            *lane = slot;
-            return DW_OK;
-        } else {
-            alike += slot->own == own && (slot != leaving || slot->members > 1);
-        }
+        else
+            taken += slot->own == own && (slot != leaving || slot->members > 1);
     }
-    if (!vacant || alike >= (own ? DW_MAX_OWN_LANES : DW_MAX_PIPELINES))
-        return dw_fail(error, DW_ERROR_LIMIT,
-                       "the server runs %d different %s pipelines already, which is its limit; "
-                       "ask for one that another client uses",
-                       DW_MAX_PIPELINES, dw_stream_name(stream));
-    DW_TRY(open_lane(lanes, vacant, stream, pipeline, error));
-    vacant->own = own;
-    vacant->members = 1;
-    *lane = vacant;
+    return taken < limit ? vacant : NULL;
+}
+
+static const dw_pipeline *pipeline_of(const dw_lane *lane) {
+    return &dw_encoder_output(lane->encoder)->pipeline;
+}
+
+dw_status dw_lanes_join(dw_lanes *lanes, dw_stream stream, const dw_pipeline *pipeline,
+                        const dw_lane *leaving, dw_lane **lane, dw_error *error) {
+    dw_lane *slots = lanes->slots[stream], *found = NULL;
+    for (dw_lane *slot = slots; slot < slots + DW_LANES_PER_STREAM; slot++)
+        if (slot->encoder && !slot->own && dw_pipeline_equal(pipeline_of(slot), pipeline))
+            found = slot;
+    if (!found) {
+        found = find_vacancy(slots, false, DW_MAX_PIPELINES, leaving);
+        if (!found)
+            return dw_fail(error, DW_ERROR_LIMIT,
+                           "the server runs %d different %s pipelines already, which is its limit; "
+                           "ask for one that another client uses",
+                           DW_MAX_PIPELINES, dw_stream_name(stream));
+        DW_TRY(open_lane(lanes, found, stream, pipeline, error));
+    }
+    found->members++;
+    *lane = found;
     return DW_OK;
+}
+
+dw_lane *dw_lanes_branch(dw_lanes *lanes, dw_lane *shared) {
+    dw_lane *lane = find_vacancy(lanes->slots[shared->stream], true, DW_MAX_OWN_LANES, NULL);
+    if (!lane || open_lane(lanes, lane, shared->stream, pipeline_of(shared), NULL) != DW_OK)
+        return NULL;
+    lane->own = true;
+    lane->members = 1;
+    /* With a codec that cannot rekey, no two clients' pictures could be kept the same anyway. */
+    if (dw_encoder_can_rekey(shared->encoder)) {
+        lane->leader = shared;
+        shared->members++;
+    }
+    return lane;
 }
 
 void dw_lane_leave(dw_lane *lane) {
     if (!lane || --lane->members)
         return;
+    dw_lane_leave(lane->leader);
     dw_encoder_destroy(lane->encoder);
     dw_pool_destroy(lane->pool);
     *lane = (dw_lane){0};
@@ -90,7 +113,7 @@ static void seek_way_back_to_relaying(dw_lanes *lanes, dw_lane *lane, const dw_d
     const dw_stream_info *input = &dw_source_describe(lanes->source)->streams[lane->stream];
     if (!origin || lane->own || dw_encoder_can_rekey(lane->encoder) ||
         packet->data == dw_decoder_packet(origin)->data ||
-        !dw_pipeline_equal(&input->pipeline, &dw_encoder_output(lane->encoder)->pipeline))
+        !dw_pipeline_equal(&input->pipeline, pipeline_of(lane)))
         return;
     int64_t now_ns = dw_clock_monotonic_ns();
     if (lane->last_asked_ns && now_ns - lane->last_asked_ns < ASK_INTERVAL_NS)
@@ -102,8 +125,12 @@ static void seek_way_back_to_relaying(dw_lanes *lanes, dw_lane *lane, const dw_d
 dw_status dw_lane_encode(dw_lanes *lanes, dw_lane *lane, const dw_frame *frame, dw_error *error) {
     dw_decoder *origin = dw_source_decoder(lanes->source, lane->stream);
     dw_packet packet;
-    DW_TRY(dw_encoder_encode(lane->encoder, &frame->images[lane->stream], origin, lane->force_key,
-                             &packet, error));
+    if (lane->leader)
+        DW_TRY(dw_encoder_follow(lane->encoder, lane->leader->encoder, origin, lane->force_key,
+                                 &packet, error));
+    else
+        DW_TRY(dw_encoder_encode(lane->encoder, &frame->images[lane->stream], origin,
+                                 lane->force_key, &packet, error));
     seek_way_back_to_relaying(lanes, lane, origin, &packet);
     lane->follows = packet.key ? 0 : lane->serial;
     lane->serial = ++lanes->serial;

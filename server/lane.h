@@ -13,7 +13,8 @@ typedef struct dw_lane {
     dw_encoder *encoder; /* NULL in a free slot */
     dw_pool *pool;
     dw_stream stream;
-    bool own; /* nobody else may join */
+    bool own;               /* nobody else may join */
+    struct dw_lane *leader; /* whose pictures an own lane codes, as a member of it; or NULL */
     unsigned members;
     uint64_t serial;       /* of the last packet, from 1; no two of a set's packets share one */
     int64_t last_key_ns;   /* when a key was last forced on all the members */
@@ -34,16 +35,18 @@ typedef struct dw_lanes {
     dw_lane slots[DW_STREAM_COUNT][DW_LANES_PER_STREAM];
 } dw_lanes;
 
-/* Joins the lane with this pipeline, making it if need be; with `own`, always makes one. `leaving`
- * is a lane that the caller will leave next, or NULL. */
-dw_status dw_lanes_join(dw_lanes *lanes, dw_stream stream, const dw_pipeline *pipeline, bool own,
+/* Joins the lane with this pipeline, making it if need be. `leaving` is a lane that the caller will
+ * leave next, or NULL. */
+dw_status dw_lanes_join(dw_lanes *lanes, dw_stream stream, const dw_pipeline *pipeline,
                         const dw_lane *leaving, dw_lane **lane, dw_error *error);
+/* Makes a lane like `shared` for one client; NULL if there is none to be had. */
+dw_lane *dw_lanes_branch(dw_lanes *lanes, dw_lane *shared);
 /* Accepts NULL. */
 void dw_lane_leave(dw_lane *lane);
 
 unsigned dw_lanes_count(const dw_lanes *lanes);
 
-/* These make `message` and `key` from the frame that was read last. */
+/* These make `message` and `key` from the frame that was read last. A leader goes first. */
 dw_status dw_lane_encode(dw_lanes *lanes, dw_lane *lane, const dw_frame *frame, dw_error *error);
 dw_status dw_lane_rekey(dw_lanes *lanes, dw_lane *lane, const dw_frame *frame, dw_error *error);
 

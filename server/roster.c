@@ -7,7 +7,9 @@
 #include "common/image.h"
 #include "proto/stream_messages.h"
 
-/* A client that has kept up for this many frames gives back a lane of its own. */
+/* A client gets a lane of its own after this many heavy keys, and gives it back when it
+ * has kept up for this many frames. */
+#define HEAVY_KEYS 3
 #define STEADY_FRAMES 300
 
 static void leave_lanes(dw_subscriber *subscriber) {
@@ -20,16 +22,16 @@ static void leave_lanes(dw_subscriber *subscriber) {
 
 static void move_to(dw_subscriber *subscriber, dw_stream stream, dw_lane *lane) {
     if (lane != subscriber->lanes[stream])
-        subscriber->held[stream] = 0;
+        subscriber->held[stream] = subscriber->heavy_keys[stream] = 0;
     dw_lane_leave(subscriber->lanes[stream]);
     subscriber->lanes[stream] = lane;
 }
 
 static dw_status join(dw_roster *roster, const dw_subscriber *subscriber, dw_stream stream,
-                      const dw_pipeline *pipeline, bool own, dw_lane **lane, dw_error *error) {
+                      const dw_pipeline *pipeline, dw_lane **lane, dw_error *error) {
     dw_hub_unlock(roster->hub);
-    dw_status status = dw_lanes_join(&roster->lanes, stream, pipeline, own,
-                                     subscriber->lanes[stream], lane, error);
+    dw_status status =
+        dw_lanes_join(&roster->lanes, stream, pipeline, subscriber->lanes[stream], lane, error);
     dw_hub_lock(roster->hub);
     return status;
 }
@@ -46,8 +48,8 @@ static dw_status change_lanes(dw_roster *roster, dw_subscriber *subscriber,
     dw_status status = DW_OK;
     for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)
         if (streams & DW_STREAM_BIT(stream))
-            status = join(roster, subscriber, stream, &wanted->pipelines[stream], false,
-                          &lanes[stream], error);
+            status =
+                join(roster, subscriber, stream, &wanted->pipelines[stream], &lanes[stream], error);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (status == DW_OK)
             move_to(subscriber, stream, lanes[stream]);
@@ -92,18 +94,30 @@ static void grant(dw_roster *roster, dw_subscriber *subscriber) {
     }
 }
 
-/* Where the only way back in is a key for every member, one who skips gets a lane of its own, and
- * there goes on with deltas. When none is to be had, it stays where it is. */
+static bool deserves_own_lane(const dw_subscriber *subscriber, const dw_lane *lane) {
+    if (lane->own || lane->members == 1 || !subscriber->skipping || !subscriber->held[lane->stream])
+        return false;
+    return !dw_encoder_can_rekey(lane->encoder) ||
+           subscriber->heavy_keys[lane->stream] >= HEAVY_KEYS;
+}
+
+static bool should_give_back(const dw_subscriber *subscriber, const dw_lane *lane) {
+    return lane->own && (subscriber->steady_frames >= STEADY_FRAMES ||
+                         (lane->leader && lane->leader->members == 1));
+}
+
+/* In a lane of its own, one who skips goes on with deltas. That spares the others a key where the
+ * codec cannot rekey, and elsewhere spares a slow link a key in every frame. */
 static void separate_or_reunite(dw_roster *roster, dw_subscriber *subscriber, dw_stream stream) {
-    const dw_lane *lane = subscriber->lanes[stream];
-    if (!lane || dw_encoder_can_rekey(lane->encoder))
-        return;
-    bool spoiler = subscriber->skipping && subscriber->held[stream] && lane->members > 1;
-    bool reformed = lane->own && subscriber->steady_frames >= STEADY_FRAMES;
-    dw_lane *other;
-    if ((spoiler || reformed) &&
-        join(roster, subscriber, stream, &subscriber->granted.pipelines[stream], spoiler, &other,
-             NULL) == DW_OK)
+    dw_lane *lane = subscriber->lanes[stream], *other = NULL;
+    if (lane && deserves_own_lane(subscriber, lane)) {
+        dw_hub_unlock(roster->hub);
+        other = dw_lanes_branch(&roster->lanes, lane);
+        dw_hub_lock(roster->hub);
+    } else if (lane && should_give_back(subscriber, lane)) {
+        join(roster, subscriber, stream, &subscriber->granted.pipelines[stream], &other, NULL);
+    }
+    if (other)
         move_to(subscriber, stream, other);
 }
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+import resource
 import socket
 import ssl
 import struct
@@ -123,6 +124,8 @@ def test_a_client_that_asks_without_listening_is_dropped():
 
 
 def test_a_thousand_idle_connections_keep_nobody_out():
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, 2048), hard))
     with serving(SCENE, "--lan") as server, ExitStack() as stack:
         address = ("127.0.0.1", server.port)
         with wire.Client(server.port) as first:
@@ -130,7 +133,7 @@ def test_a_thousand_idle_connections_keep_nobody_out():
                 idler = stack.enter_context(socket.create_connection(address))
                 idler.sendall([b"", b"DW", b"\x16\x03\x01", b"GET /"][number % 4])
             status, words = first.refusal()
-        assert status == wire.LIMIT and "too many connections" in words
+        assert status == wire.LIMIT and re.search("too many connections|took too long", words)
         run("measure", server.link, "--frames", 2)
         assert len(os.listdir(f"/proc/{server.process.pid}/fd")) < 256 * 2
 

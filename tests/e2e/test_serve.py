@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
@@ -91,6 +92,38 @@ def test_those_who_skip_share_a_key_and_the_others_keep_their_deltas():
     assert [image.key for image in history].count(True) == 1
     assert entry.key and entry.index == history[entry.sequence].index
     assert again.sequence > entry.sequence + 10 and again.index == history[again.sequence].index
+
+
+@pytest.mark.parametrize("relayed", [False, True])
+def test_a_viewer_that_keeps_skipping_gets_the_same_pictures_as_deltas(relayed):
+    secret, options = token(), ("--profile", "thin", "--streams", "depth")
+    with serving("demo:320x240", "--rate", 200, *options) as origin, ExitStack() as stack:
+        server = stack.enter_context(serving(origin.link, *options)) if relayed else origin
+        steady, slow = (stack.enter_context(wire.Client(server.port)) for _ in range(2))
+        steady.join(secret, complete=True).send(wire.START)
+        slow.join(secret).send(wire.START)
+        seen, deltas_over_gaps, last = {steady: [], slow: []}, 0, None
+        while deltas_over_gaps < 3:
+            assert len(seen[slow]) < 300
+            seen[slow].append(slow.expect(wire.IMAGE))
+            newest = wire.image(seen[slow][-1])
+            deltas_over_gaps += not newest.key and newest.sequence > last.sequence + 1
+            while not seen[steady] or wire.image(seen[steady][-1]).sequence < newest.sequence + 12:
+                seen[steady].append(steady.expect(wire.IMAGE))
+            steady.acknowledge(wire.image(seen[steady][-1]))
+            slow.acknowledge(last := newest)
+
+    def decoded(client):
+        def replay(connection):
+            wire.play_server(connection, secret, client.description, seen[client])
+
+        with wire.listening(replay) as port:
+            frames = frames_of(f"tcp://127.0.0.1:{port}")
+        return {row["sequence"]: depth for row, depth in zip(frames.rows, frames.depth)}
+
+    pictures, truth = decoded(slow), decoded(steady)
+    assert len(pictures) == len(seen[slow])
+    assert all(np.array_equal(picture, truth[number]) for number, picture in pictures.items())
 
 
 def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():

@@ -50,6 +50,11 @@ def wish(profile="", depth_filter="", depth_codec="", color_filter="", color_cod
     return b"".join(map(text, (profile, depth_filter, depth_codec, color_filter, color_codec)))
 
 
+def proofs(token, hello, challenge, fingerprint=bytes(32)):
+    transcript = b"depthwire proof\0" + hello + challenge + fingerprint
+    return hmac.digest(token.encode(), transcript, "sha256")
+
+
 def image(payload):
     names = "stream streams key index sequence device_time host_time issued_time".split()
     fields = dict(zip(names, struct.unpack_from("<BB?IQqqq", payload)))
@@ -104,8 +109,7 @@ class Client(Peer):
         """Gives the proof that the server owes."""
         nonce = os.urandom(16)
         self.send(HELLO, nonce)
-        transcript = b"depthwire proof\0" + nonce + self.expect(CHALLENGE) + self.fingerprint
-        mac = hmac.digest(token.encode(), transcript, "sha256")
+        mac = proofs(token, nonce, self.expect(CHALLENGE), self.fingerprint)
         self.send(REQUEST, mac[:16] + bytes([streams, complete]) + text("") + wish(**choice))
         return mac[16:]
 
@@ -126,6 +130,20 @@ class Client(Peer):
         payload = self.expect(CLOSE)
         assert self.file.read() == b""
         return payload[0], payload[3:].decode()
+
+
+def play_server(connection, token, description, images):
+    """Gives a client these payloads, and then the end."""
+    with Peer(connection) as client:
+        mac = proofs(token, client.expect(HELLO), bytes(16))
+        client.send(CHALLENGE, bytes(16))
+        assert client.expect(REQUEST)[:16] == mac[:16]
+        client.send(WELCOME, mac[16:] + struct.pack("<q?", time.time_ns(), True))
+        client.send(DESCRIPTION, description)
+        for payload in images:
+            client.send(IMAGE, payload)
+        client.send(CLOSE, bytes([END]) + text("no more frames"))
+        client.file.read()
 
 
 @contextmanager

@@ -63,9 +63,9 @@ def latency(source, seconds):
         show("live", measure(server.link, seconds))
 
 
-def slow_link(source, seconds):
-    """Beside a quick viewer, so that the slow ones pay for a key frame each time."""
-    with serving(source, "--loop") as server:
+def slow_link(source, seconds, *options):
+    """Beside a quick viewer, who shares their pipeline."""
+    with serving(source, "--loop", *options) as server:
         third = measure(server.link, 2)["mbit_per_s"] / 3
         with proxy(server.port, megabits=third) as port:
             viewers = {
@@ -75,6 +75,10 @@ def slow_link(source, seconds):
             }
             for label, viewer in viewers.items():
                 show(label, result_of(viewer))
+
+
+def slow_link_thin(source, seconds):
+    slow_link(source, seconds, "--profile", "thin")
 
 
 def long_link(source, seconds):
@@ -151,7 +155,7 @@ def memory(source, _seconds):
 
 
 def main():
-    functions = (latency, slow_link, long_link, stopped, cut_cable, crowd, memory)
+    functions = (latency, slow_link, slow_link_thin, long_link, stopped, cut_cable, crowd, memory)
     scenarios = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")
