@@ -46,7 +46,7 @@ static uint32_t slice_end(const dither_stage *stage, unsigned slice) {
     return DW_MIN((slice + 1) * SLICE_ROWS, stage->shape.height);
 }
 
-static size_t planes_at(const dither_stage *stage, size_t y) {
+static size_t row_at(const dither_stage *stage, size_t y) {
     return y * stage->carried.width;
 }
 
@@ -62,7 +62,7 @@ static void pack_color(void *context, uint32_t y, const uint8_t *levels, unsigne
     (void)thread;
     const job *work = context;
     const dither_stage *stage = work->stage;
-    stage->color->pack(levels, stage->row_samples, stage->bits, work->output + planes_at(stage, y));
+    stage->color->pack(levels, stage->row_samples, stage->bits, work->output + row_at(stage, y));
 }
 
 static void unpack_color(void *context, unsigned slice, unsigned thread) {
@@ -70,23 +70,27 @@ static void unpack_color(void *context, unsigned slice, unsigned thread) {
     const job *work = context;
     const dither_stage *stage = work->stage;
     for (size_t y = slice * SLICE_ROWS; y < slice_end(stage, slice); y++)
-        stage->color->unpack_samples(work->input + planes_at(stage, y), stage->row_samples,
+        stage->color->unpack_samples(work->input + row_at(stage, y), stage->row_samples,
                                      stage->bits, work->output + y * stage->row_samples);
 }
 
 /* ---- Depth ---- */
 
 static size_t plane_at(const dither_stage *stage, size_t y, unsigned bit) {
-    return planes_at(stage, y) + bit * dw_bit_row_size(stage->row_samples);
+    return row_at(stage, y) + bit * dw_bit_row_size(stage->row_samples);
 }
 
 /* A row of tiles is four runs of bytes: low and high of each range's start, then of its span. */
 static size_t ranges_at(const dither_stage *stage, size_t tile_row) {
-    return planes_at(stage, stage->shape.height) + 4 * tile_row * stage->tiles.across;
+    return row_at(stage, stage->shape.height) + 4 * tile_row * stage->tiles.across;
 }
 
 static uint16_t *level_row(const dither_stage *stage, unsigned thread, unsigned row) {
     return stage->levels + (thread * (OPEN_ROWS + 1) + row) * stage->level_stride;
+}
+
+static uint8_t *byte_row(const dither_stage *stage, unsigned thread, unsigned byte) {
+    return (uint8_t *)level_row(stage, thread, OPEN_ROWS) + byte * stage->level_stride;
 }
 
 static void carry_ranges(const job *work, uint32_t y, const uint16_t *rows) {
@@ -129,8 +133,7 @@ static void pack_depth(void *context, uint32_t y, const uint8_t *raises, unsigne
     const dither_stage *stage = work->stage;
     size_t count = stage->row_samples;
     unsigned low_bits = DW_MIN(stage->bits, 8);
-    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS),
-            *high = low + stage->level_stride;
+    uint8_t *low = byte_row(stage, thread, 0), *high = byte_row(stage, thread, 1);
     stage->depth->raise_levels(level_row(stage, thread, y % OPEN_ROWS), raises, count, low, high);
     stage->color->pack(low, count, low_bits, work->output + plane_at(stage, y, 0));
     stage->color->pack(high, count, stage->bits - low_bits,
@@ -143,8 +146,7 @@ static void unpack_depth(void *context, unsigned slice, unsigned thread) {
     dw_tile_row tiles = {level_row(stage, thread, 0), level_row(stage, thread, 1)};
     size_t count = stage->row_samples;
     unsigned low_bits = DW_MIN(stage->bits, 8);
-    uint8_t *low = (uint8_t *)level_row(stage, thread, OPEN_ROWS),
-            *high = low + stage->level_stride;
+    uint8_t *low = byte_row(stage, thread, 0), *high = byte_row(stage, thread, 1);
     for (size_t y = slice * SLICE_ROWS; y < slice_end(stage, slice); y++) {
         if (y % TILE == 0)
             restore_ranges(work, y, tiles);

@@ -20,7 +20,8 @@ static void quantise(dw_quantiser quantiser, const float *values, const uint16_t
     for (size_t i = 0; i < count; i += WORDS) {
         __builtin_prefetch((previous ? previous : words) + i + stride, 0, 2);
         __builtin_prefetch(words + i + stride, 0, 2);
-        float_pair last = signed_words_to_floats(unfold(previous ? vu16_load(previous + i) : (vu16){0}));
+        float_pair last =
+            signed_words_to_floats(unfold(previous ? vu16_load(previous + i) : (vu16){0}));
         float_pair next = float_pair_load(values + i);
         for (int half = 0; half < 2; half++)
             next.half[half] = choose(next.half[half] * quantiser.steps_per_unit, last.half[half],

@@ -8,7 +8,8 @@ typedef vf64 reals;
 
 #define CACHE_LINE (64 / sizeof(double))
 
-/* Exchanges the odd runs of `length` lanes of one vector with the even runs of another. */
+/* Exchanges the odd runs of `length` lanes of one vector with the even runs of another. The
+ * remainders only keep indices in range for lengths that a narrow vector never uses. */
 #define EVEN_RUNS(length, i, n) ((i) & (length) ? (i) + (n) - (length) : (i))
 #define EVEN_1(i, n) EVEN_RUNS(1, i, n)
 #define EVEN_2(i, n) EVEN_RUNS(2, i, n)

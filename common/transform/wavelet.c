@@ -215,7 +215,8 @@ void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read
 
 static bool take_memory(dw_wavelet *wavelet) {
     const dw_planes *planes = &wavelet->levels[0].planes;
-    wavelet->scratch_floats = dw_thread_floats(MARGIN + 2 * half_floats(planes) + (REACH + 2) * row_floats(planes));
+    wavelet->scratch_floats =
+        dw_thread_floats(MARGIN + 2 * half_floats(planes) + (REACH + 2) * row_floats(planes));
     wavelet->scratch = dw_scratch_create(dw_workers_count(wavelet->workers) *
                                          wavelet->scratch_floats * sizeof(float));
     for (level *next = wavelet->levels + 1; next < wavelet->levels + wavelet->level_count; next++) {
