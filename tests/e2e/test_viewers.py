@@ -1,0 +1,380 @@
+"""What both viewers do, and then what each does alone."""
+
+import base64
+import hashlib
+import json
+import os
+import socket
+import time
+
+import numpy as np
+import pytest
+from harness import BUILD, ROOT, frames_of, refusal, run
+from PIL import Image
+from test_kinect import library, rig  # noqa: F401
+from viewers import (
+    BLUE,
+    CARD,
+    CARD_MM,
+    COLUMNS,
+    FOCAL,
+    HEIGHT,
+    LENS,
+    RED,
+    ROWS,
+    WALL_MM,
+    WIDTH,
+    Tab,
+    Window,
+    centre_of,
+    chromium,
+    eventually,
+    link_to,
+    near,
+    serving_viewers,
+    status_of,
+    write_frame,
+    write_scene,
+    xvfb,
+)
+
+# Graphics drivers leak, and use threads that the sanitizers cannot follow.
+pytestmark = pytest.mark.unsanitized
+
+SLOWLY = ["--loop", "--rate", 10]
+SCALE = WIDTH / COLUMNS
+CARD_PIXEL = np.array([(CARD[1].start + CARD[1].stop) / 2, (CARD[0].start + CARD[0].stop) / 2])
+CARD_POINT = np.append((CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) / FOCAL, 1) * CARD_MM / 1000
+# The eye circles a point between the median reading and the middle of all readings.
+PIVOT = np.array([0, 0, (WALL_MM * (WALL_MM * CARD_MM) ** 0.5) ** 0.5 / 1000])
+
+
+def on_screen(point, yaw=0, pitch=0):
+    """Where a point is seen, with the controls hidden, once the scene has turned by some degrees."""
+    a, b = np.radians([yaw, pitch])
+    turn = np.array([[np.cos(a), 0, -np.sin(a)], [0, 1, 0], [np.sin(a), 0, np.cos(a)]])
+    nod = np.array([[1, 0, 0], [0, np.cos(b), -np.sin(b)], [0, np.sin(b), np.cos(b)]])
+    seen = nod @ turn @ (point - PIVOT) + PIVOT
+    return np.array([WIDTH, HEIGHT]) / 2 + seen[:2] / seen[2] * FOCAL * SCALE
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as run_script:
+        yield run_script
+
+
+@pytest.fixture(scope="module")
+def display():
+    with xvfb() as name:
+        yield name
+
+
+@pytest.fixture
+def tab(browser):
+    opened = Tab(browser)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def window(display, tmp_path):
+    opened = Window(display, tmp_path)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(params=["tab", "window"])
+def viewer(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return write_scene(tmp_path / "scene")
+
+
+@pytest.fixture
+def server(scene):
+    with serving_viewers(scene, *LENS, *SLOWLY) as served:
+        yield served
+
+
+def look_from_the_camera(viewer, server):
+    viewer.open(server.port)
+    viewer.streams()
+    viewer.press("h", "0")
+    viewer.has_card_at(on_screen(CARD_POINT))
+
+
+def color_at(viewer, place):
+    return viewer.picture()[int(place[1]), int(place[0])]
+
+
+def test_a_known_point_lands_on_its_pixel_as_the_view_moves(viewer, server):
+    look_from_the_camera(viewer, server)
+    viewer.press(*["ArrowRight"] * 4, "ArrowDown")
+    viewer.has_card_at(on_screen(CARD_POINT, 20, 5))
+
+    # A surface keeps the card in its place, with nothing stretched from it to the wall.
+    viewer.press("m")
+    wall_seen_from_card = on_screen(CARD_POINT * WALL_MM / CARD_MM + [0.25, 0, 0], 20, 5)
+    eventually(lambda: near(color_at(viewer, wall_seen_from_card), BLUE))
+    viewer.has_card_at(on_screen(CARD_POINT, 20, 5))
+    assert not near(color_at(viewer, on_screen(CARD_POINT * WALL_MM / CARD_MM, 20, 5)), BLUE)
+
+    viewer.press("0")
+    viewer.drag((400, 300), (450, 275))
+    degrees = np.degrees(2.4 / HEIGHT)
+    viewer.has_card_at(on_screen(CARD_POINT, 50 * degrees, -25 * degrees))
+
+
+def test_flat_views_and_clips(viewer, server):
+    look_from_the_camera(viewer, server)
+    viewer.press("f")
+    eventually(lambda: not near(viewer.picture(), BLUE).any())
+    viewer.has_card_at(on_screen(CARD_POINT))
+    viewer.press("r", "n")
+    eventually(viewer.picture, lambda seen: near(seen, BLUE).any() and not near(seen, RED).any())
+
+    viewer.press("r", "4")
+    pane = (WIDTH - 8) / 2
+    in_pane = CARD_PIXEL * pane / COLUMNS + [0, (HEIGHT - pane * ROWS / COLUMNS) / 2]
+    viewer.has_card_at(in_pane + [pane + 8, 0])
+    card, wall = color_at(viewer, in_pane), color_at(viewer, in_pane + 100)
+    assert min(card[:2]) > 220 > card[2], "near is yellow"
+    assert wall[2] > 120 > max(wall[:2]), "far is blue"
+
+
+def test_saving_a_png_and_a_ply(viewer, server, tmp_path):
+    look_from_the_camera(viewer, server)
+    picture = np.array(Image.open(viewer.save("s", tmp_path)).convert("RGB"))
+    assert picture.shape == (HEIGHT, WIDTH, 3)
+    assert centre_of(picture, RED) == pytest.approx(on_screen(CARD_POINT), abs=2)
+
+    body = viewer.save("e", tmp_path).read_bytes().split(b"end_header\n", 1)[1]
+    cloud = np.frombuffer(body, [("point", "<f4", 3), ("color", "u1", 3)])
+    card = cloud[cloud["point"][:, 2] < 2]
+    assert len(cloud) == COLUMNS * ROWS
+    assert card["point"].mean(axis=0) == pytest.approx(CARD_POINT, abs=1e-4)
+    assert near(np.median(card["color"], axis=0), RED)
+
+
+def test_it_waits_for_a_server_and_recovers_after_a_restart(viewer, scene):
+    with serving_viewers(scene, *LENS, *SLOWLY) as first:
+        look_from_the_camera(viewer, first)
+    viewer.shows("Reconnecting")
+    moved = write_scene(scene, frames=2, step=20)
+    for image in moved.glob("0.*"):
+        image.unlink()
+    with serving_viewers(moved, *LENS, *SLOWLY, listen=f"127.0.0.1:{first.port}"):
+        viewer.has_card_at(on_screen(CARD_POINT) + [20 * SCALE, 0])
+
+
+def test_a_wrong_token_is_named_and_gets_no_frame(viewer, server):
+    viewer.open(server.port, token="not the token at all")
+    viewer.shows("Wrong token")
+    assert status_of(server)["frames_sent"] == 0
+
+
+def test_no_camera(viewer, rig):  # noqa: F811
+    with serving_viewers("kinect", "--wait", env=rig(serials="")) as server:
+        viewer.open(server.port)
+        viewer.shows("No camera")
+
+
+def test_tilt(viewer, rig):  # noqa: F811
+    with serving_viewers("kinect", "--streams", "depth", env=rig()) as server:
+        viewer.open(server.port)
+        viewer.shows("Kinect A1")
+        viewer.press("PageUp")
+        eventually(lambda: "tilt 5" in rig.calls())
+
+
+# ---- The browser ----
+
+# Keeps a digest of the depth and the colour that last went to the GPU as plain pixels.
+WATCH_UPLOADS = """await page.addInitScript(() => {
+  const { prototype } = WebGL2RenderingContext, upload = prototype.texImage2D;
+  window.uploads = [];
+  prototype.texImage2D = function (...values) {
+    const pixels = values[8]?.slice();
+    if (pixels) uploads.push(crypto.subtle.digest("SHA-256", pixels));
+    upload.apply(this, values);
+  };
+})"""
+UPLOADS = """return page.evaluate(async () => (await Promise.all(uploads.splice(0))).map(
+  (digest) => btoa(String.fromCharCode(...new Uint8Array(digest)))))"""
+
+
+def digest(pixels):
+    return base64.b64encode(hashlib.sha256(pixels.tobytes()).digest()).decode()
+
+
+def click(tab, name):
+    tab.run(f"await page.getByRole('button', {{ name: {name!r}, exact: true }}).click()")
+
+
+def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
+    # Three of the Kinect-like scene, and one of noise, which takes other paths through the codec.
+    folder = tmp_path / "frames"
+    run("export", "demo:320x240", folder, "--format", "png", "--registered", "--frames", 3)
+    random = np.random.default_rng(1)
+    depth = random.integers(0, 65535, (240, 320), np.uint16)
+    write_frame(folder, "frame-000003", depth, random.integers(0, 256, (240, 320, 3), np.uint8))
+    for name in ("frames.csv", "camera.json"):
+        (folder / name).unlink(missing_ok=True)
+    source = frames_of(folder)
+    wanted = {digest(image) for image in [*source.depth, *source.color]}
+    assert len(wanted) == 8
+
+    with serving_viewers(folder, *SLOWLY) as server:
+        tab.run(WATCH_UPLOADS)
+        tab.open(server.port)
+        tab.streams()
+        tab.press("4")
+        click(tab, "exact")
+        eventually(lambda: "depth exact · colour exact" in tab.text())
+        tab.run(UPLOADS)
+        seen = set()
+        eventually(lambda: seen.update(tab.run(UPLOADS)) or len(seen) >= len(wanted))
+        assert seen == wanted
+
+
+def test_profile_radius_and_distance_in_the_browser(tab, scene):
+    # The operator's pipeline is one that the page cannot decode.
+    with serving_viewers(scene, *LENS, *SLOWLY, "--depth-codec", "lz4") as server:
+        tab.open(server.port)
+        eventually(lambda: "depth ±1 step · colour lossy" in tab.text())
+        assert "classic" not in tab.text()
+        click(tab, "thin")
+        eventually(lambda: "±3 steps" in tab.text())
+        click(tab, "Larger radius")
+        eventually(lambda: "±4 steps" in tab.text())
+        tab.press("h", "0")
+        tab.has_card_at(on_screen(CARD_POINT))
+        assert np.abs(color_at(tab, (600, 400)).astype(int) - BLUE).max() < 8
+
+        tab.move(*on_screen(CARD_POINT))
+        eventually(lambda: "1.488 m" in tab.text())
+        tab.press("2")
+        tab.move(600, 400)
+        eventually(lambda: "2.992 m" in tab.text())
+
+
+def test_the_token_leaves_the_address_and_travels_in_no_request(tab, server):
+    tab.run(
+        """this.sent = [];
+        page.context().on("request", (request) => this.sent.push(request.url().split("#")[0]));
+        page.on("websocket", (socket) => {
+          this.sent.push(socket.url());
+          socket.on("framesent", ({ payload }) => this.sent.push(String(payload)));
+        });"""
+    )
+    tab.open(server.port)
+    tab.streams()
+    assert tab.run("return page.url()") == f"http://127.0.0.1:{server.port}/"
+    tab.run("await page.reload()")
+    tab.streams()
+    sent = tab.run("return this.sent")
+    assert f"ws://127.0.0.1:{server.port}/stream" in sent
+    assert not any("viewers" in each for each in [*sent, server.log()])
+
+
+def test_a_hidden_tab_builds_no_backlog(browser, scene):
+    # Playwright keeps its own pages visible, so these tabs are opened behind its back.
+    def tabs(method, **values):
+        return browser(f"return this.tabs.send('Target.{method}', {json.dumps(values)})")
+
+    def during(seconds, counter):
+        before = status_of(server)[counter]
+        time.sleep(seconds)
+        return status_of(server)[counter] - before
+
+    browser("this.tabs = await browser.newBrowserCDPSession()")
+    with serving_viewers(scene, "--loop", "--rate", 30) as server:
+        watching = tabs("createTarget", url=link_to(server.port))
+        eventually(lambda: status_of(server)["frames_sent"] > 10)
+        other = tabs("createTarget", url="about:blank")
+        eventually(lambda: during(0.5, "frames_sent") == 0)
+        held = status_of(server)
+
+        # What it missed is passed over, on the same connection, and frames flow again.
+        tabs("closeTarget", **other)
+        eventually(lambda: status_of(server)["frames_sent"] > held["frames_sent"] + 10)
+        assert status_of(server)["frames_skipped"] >= 10
+        assert server.log().count("joined") == 1
+        tabs("closeTarget", **watching)
+
+
+def test_two_fingers_zoom_on_a_phone(browser, server):
+    phone = Tab(browser, viewport={"width": 390, "height": 700}, isMobile=True, hasTouch=True)
+    phone.open(server.port)
+    phone.streams()
+    boxes = phone.run(
+        "return Promise.all((await page.getByRole('button').all()).map((b) => b.boundingBox()))"
+    )
+    assert all(0 <= box["x"] <= 390 - box["width"] and box["width"] >= 32 for box in boxes)
+    phone.run("await page.getByRole('button', { name: 'Hide' }).tap()")
+    phone.press("0")
+    middle = np.array([195, 350])
+    offset = (CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) * 390 / COLUMNS
+    phone.has_card_at(middle + offset)
+    phone.run(
+        """const session = await page.context().newCDPSession(page);
+        const touch = (type, spread) => session.send("Input.dispatchTouchEvent", { type,
+          touchPoints: spread ? [-1, 1].map((side) => ({ x: 195 + side * spread, y: 350 })) : [] });
+        await touch("touchStart", 100);
+        for (let spread = 104; spread <= 120; spread += 4) await touch("touchMove", spread);
+        await touch("touchEnd");"""
+    )
+    ahead = CARD_POINT[2] - PIVOT[2] * (1 - 1 / 1.2)
+    phone.has_card_at(middle + offset * CARD_POINT[2] / ahead)
+    phone.close()
+
+
+def test_the_page_is_under_300_kb(browser):
+    files = [*(ROOT / "client/web").glob("*.*"), BUILD / "client/web/depthwire.wasm"]
+    served = [file for file in files if file.suffix in (".html", ".css", ".svg", ".js", ".wasm")]
+    assert sum(file.stat().st_size for file in served) < 300_000
+
+
+# ---- The window ----
+
+
+def test_a_recording_pauses_steps_and_seeks(window, tmp_path):
+    def shows_frame(index):
+        window.has_card_at((CARD_PIXEL + [10 * index, 0]) * SCALE)
+
+    recording = tmp_path / "moving.dwr"
+    run("record", write_scene(tmp_path / "scene", frames=8, step=10), recording)
+    window.start(recording, "--show", "color", "--bare")
+    shows_frame(7)
+    for keys, index in [([","], 6), (["Home"], 0), ([".", ".", "."], 3), (["l"], 7), (["j"], 0)]:
+        window.press(*keys)
+        shows_frame(index)
+    window.press(" ")
+    shows_frame(7)
+    assert window.quit() == (0, "")
+
+
+def test_the_window_waits_for_its_first_server(window, scene):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        port = unused.getsockname()[1]
+        window.open(port)
+        window.shows("Connecting")
+    with serving_viewers(scene, *SLOWLY, listen=f"127.0.0.1:{port}"):
+        window.streams()
+
+
+def test_a_limit_closes_the_window(window):
+    run("view", "demo:160x120", "--frames", 3, env=window.env)
+
+
+def test_the_window_refuses_in_one_line(display, tmp_path):
+    assert "missing.dwr" in refusal("view", tmp_path / "missing.dwr")
+    assert "1280x800" in refusal("view", "demo", "--size", "big", status=2)
+    headless = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "SDL" not in k}
+    headless["XDG_RUNTIME_DIR"] = str(tmp_path)
+    assert "no display" in refusal("view", "demo", env=headless)
