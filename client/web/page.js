@@ -14,7 +14,8 @@ const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"
 const worker = new Worker("worker.js", { type: "module" });
 
 /** @param {ToWorker} message */
-const tell = (message) => worker.postMessage(message);
+const tell = (message) =>
+  worker.postMessage(message, message.spent?.map(({ buffer }) => buffer) ?? []);
 
 /** The link's token moves out of the address bar, into what lasts as long as the tab. */
 function takeToken() {
@@ -101,6 +102,7 @@ class Page {
     });
     if (wasm.c.page_show_picture() && bitmap) this.#gpu.uploadBitmap(bitmap);
     bitmap?.close();
+    tell({ spent: images });
   }
 
   /** A hidden tab gets no animation frames, so it asks for no pictures. */

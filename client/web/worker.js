@@ -16,6 +16,7 @@ import { Wasm } from "./wasm.js";
  * @typedef {object} ToWorker
  * @property {{module: WebAssembly.Module, token: string}} [start]
  * @property {boolean} [ready] for the next picture
+ * @property {Picture["images"]} [spent] those of an earlier picture, to be filled again
  * @property {Uint8Array} [wish] the bytes of a dw_wish
  * @property {number} [tilt]
  */
@@ -28,6 +29,7 @@ const LAST_BACK_OFF_MS = 2000;
 /** A page that takes no picture for this long is hidden. Frames then go unacknowledged, so the
  * server stops sending them. */
 const HIDDEN_MS = 1000;
+const MAX_SPARES = 6;
 
 /** @type {Wasm} */
 let wasm;
@@ -43,6 +45,25 @@ let postedAt = Infinity;
 /** @type {(() => void) | undefined} */
 let withheld;
 
+/** Fresh memory would cost as much as decoding into it. @type {Picture["images"]} */
+let spares = [];
+
+/**
+ * @param {number} address
+ * @param {number} size
+ */
+function copyImage(address, size) {
+  const place = spares.findIndex(({ length }) => length === size);
+  const image = place < 0 ? new Uint8Array(size) : spares.splice(place, 1)[0];
+  image.set(wasm.bytes(address, size));
+  return image;
+}
+
+/** @param {Picture["images"]} images */
+function recycle(images = []) {
+  spares = [...images, ...spares].slice(0, MAX_SPARES);
+}
+
 function post() {
   if (!pageReady || !Object.keys(news).length) return;
   const { images = [], bitmap } = news.picture ?? {};
@@ -55,6 +76,7 @@ function post() {
 
 function dropPicture() {
   news.picture?.bitmap?.close();
+  recycle(news.picture?.images);
   delete news.picture;
 }
 
@@ -102,7 +124,7 @@ function imports() {
     js_picture: (sequence, head, size, depth, depthSize, color, colorSize) =>
       connection.deliver(sequence, {
         head: copy(head, size),
-        images: [copy(depth, depthSize), copy(color, colorSize)],
+        images: [copyImage(depth, depthSize), copyImage(color, colorSize)],
       }),
   };
 }
@@ -118,7 +140,7 @@ function resume() {
 }
 
 /** @param {MessageEvent<ToWorker>} event */
-onmessage = async ({ data: { start, ready, wish, tilt } }) => {
+onmessage = async ({ data: { start, ready, spent, wish, tilt } }) => {
   if (start) {
     token = start.token;
     wasm = await Wasm.create(start.module, imports);
@@ -129,6 +151,7 @@ onmessage = async ({ data: { start, ready, wish, tilt } }) => {
         "this address has no token; open the whole link that 'depthwire serve' prints",
       );
   }
+  recycle(spent);
   if (ready) resume();
   if (wish) wasm.lend(wish, (address) => wasm.c.stream_choose(address));
   if (tilt !== undefined) wasm.c.stream_tilt(tilt);

@@ -50,7 +50,7 @@ PIVOT = np.array([0, 0, (WALL_MM * (WALL_MM * CARD_MM) ** 0.5) ** 0.5 / 1000])
 
 
 def on_screen(point, yaw=0, pitch=0):
-    """Where a point is seen, with the controls hidden, once the scene has turned by some degrees."""
+    """Where a point is seen with the controls hidden, once the scene has turned by degrees."""
     a, b = np.radians([yaw, pitch])
     turn = np.array([[np.cos(a), 0, -np.sin(a)], [0, 1, 0], [np.sin(a), 0, np.cos(a)]])
     nod = np.array([[1, 0, 0], [0, np.cos(b), -np.sin(b)], [0, np.sin(b), np.cos(b)]])
