@@ -20,11 +20,14 @@ const tell = (message) =>
 /** The link's token moves out of the address bar, into what lasts as long as the tab. */
 function takeToken() {
   const given = /[#&]token=([^&]*)/.exec(location.hash);
-  if (!given) return sessionStorage.getItem("token") ?? "";
+  const token = decodeURIComponent(given?.[1] ?? "");
   history.replaceState(null, "", location.pathname);
-  const token = decodeURIComponent(given[1]);
-  sessionStorage.setItem("token", token);
-  return token;
+  try {
+    if (given) sessionStorage.setItem("token", token);
+    return sessionStorage.getItem("token") ?? "";
+  } catch {
+    return token; // A browser that blocks storage needs the link again after a reload.
+  }
 }
 
 async function decodesVp8() {
@@ -159,5 +162,8 @@ window.onhashchange = () => location.reload();
 canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
 worker.addEventListener("error", (event) => giveUp(event.message ?? "its worker did not load"));
-window.addEventListener("error", (event) => giveUp(event.error ?? event.message));
+window.addEventListener("error", ({ filename, error }) => {
+  // An extension's faults are not ours.
+  if (filename.startsWith(location.origin)) giveUp(error);
+});
 main().catch(giveUp);

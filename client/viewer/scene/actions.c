@@ -12,7 +12,7 @@
 /* The first view is from a little aside and above, where it is plain that the picture has depth. */
 #define HOME_YAW 0.26F
 #define HOME_PITCH 0.13F
-#define HOME_DISTANCE 1.04F
+#define HOME_DISTANCE 1.1F
 
 #define ZOOM_STEP 1.25F
 #define CLIP_STEP 0.025F /* of the scale */
