@@ -1,6 +1,9 @@
 /* depthwire-view, which `depthwire view` runs. It is a program apart, so that `depthwire` needs no
  * graphics library. */
 
+#include <stdio.h>
+#include <stdlib.h>
+
 #include "client/viewer/window.h"
 #include "tools/cli/source_options.h"
 #include "tools/commands/view.h"
@@ -33,5 +36,8 @@ static dw_status run(char **operands, dw_error *error) {
 int main(int argc, char **argv) {
     cli_command command = cli_command_view;
     command.run = run;
-    return cli_command_main(&command, argc, argv);
+    int status = cli_command_main(&command, argc, argv);
+    /* No exit handlers: a thread may still be waiting for a server, inside libraries. */
+    fflush(stdout);
+    _Exit(status);
 }

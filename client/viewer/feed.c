@@ -5,12 +5,13 @@
 #include <stdlib.h>
 
 #include "client/source.h"
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/thread.h"
 
 /* The longest that a request waits for a read. */
 #define READ_SLICE_MS 50
-#define RETRY_SECONDS 1
+#define RETRY_NS (500 * DW_NS_PER_MS)
 
 typedef struct requests {
     bool stop, paused, choose, tilt, seek;
@@ -32,6 +33,7 @@ struct dw_feed {
     pthread_mutex_t lock;
     pthread_cond_t requested;
     requests requests;
+    bool dialling; /* a server is being opened, which nothing can cut short */
     dw_feed_news news;
 };
 
@@ -86,8 +88,9 @@ static dw_feed_news *begin_news(dw_feed *feed) {
 }
 
 static void end_news(dw_feed *feed) {
+    if (!feed->requests.stop)
+        feed->wake();
     pthread_mutex_unlock(&feed->lock);
-    feed->wake();
 }
 
 static void post_notice(void *user, dw_notice notice, const char *message) {
@@ -118,14 +121,10 @@ static dw_status open_source(dw_feed *feed, dw_error *error) {
     return feed->open(feed->name, &hooks, &feed->source, error);
 }
 
-/* False if the feed was stopped meanwhile. */
-static bool wait_to_retry(dw_feed *feed) {
-    struct timespec until;
-    clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_sec += RETRY_SECONDS;
+/* False if the feed has been stopped. */
+static bool set_dialling(dw_feed *feed, bool dialling) {
     pthread_mutex_lock(&feed->lock);
-    while (!feed->requests.stop && !pthread_cond_timedwait(&feed->requested, &feed->lock, &until))
-        continue;
+    feed->dialling = dialling;
     bool stop = feed->requests.stop;
     pthread_mutex_unlock(&feed->lock);
     return !stop;
@@ -133,16 +132,15 @@ static bool wait_to_retry(dw_feed *feed) {
 
 static bool reach_server(dw_feed *feed) {
     dw_error error;
-    while (open_source(feed, &error) != DW_OK) {
+    while (set_dialling(feed, true) && open_source(feed, &error) != DW_OK) {
         if (!feed->patient || error.status != DW_ERROR_NETWORK) {
             post_end(feed, &error);
-            return false;
+            break;
         }
         post_notice(feed, DW_NOTICE_RECONNECTING, error.message);
-        if (!wait_to_retry(feed))
-            return false;
+        dw_clock_sleep_until(dw_clock_monotonic_ns() + RETRY_NS);
     }
-    return true;
+    return set_dialling(feed, false) && feed->source;
 }
 
 /* Waits while there is nothing to do. */
@@ -235,7 +233,10 @@ void dw_feed_stop(dw_feed *feed) {
     if (!feed)
         return;
     begin_request(feed)->stop = true;
+    bool dialling = feed->dialling;
     end_request(feed);
+    if (dialling)
+        return;
     pthread_join(feed->thread, NULL);
     destroy(feed);
 }

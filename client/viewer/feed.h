@@ -22,6 +22,7 @@ typedef struct dw_feed dw_feed;
  * `patient`, waited for. `wake` is called, on any thread, when there is news. */
 dw_status dw_feed_start(const char *name, dw_feed_opener *open, bool patient, void (*wake)(void),
                         dw_feed **feed, dw_error *error);
+/* A feed that is still waiting for its server is left behind, for the process to end. */
 void dw_feed_stop(dw_feed *feed);
 
 /* The caller releases the picture. */

@@ -42,6 +42,7 @@ from viewers import (
 pytestmark = pytest.mark.unsanitized
 
 SLOWLY = ["--loop", "--rate", 10]
+ACCENT = (94, 177, 255)
 SCALE = WIDTH / COLUMNS
 CARD_PIXEL = np.array([(CARD[1].start + CARD[1].stop) / 2, (CARD[0].start + CARD[0].stop) / 2])
 CARD_POINT = np.append((CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) / FOCAL, 1) * CARD_MM / 1000
@@ -49,12 +50,12 @@ CARD_POINT = np.append((CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) / FOCAL, 1) * CARD
 PIVOT = np.array([0, 0, (WALL_MM * (WALL_MM * CARD_MM) ** 0.5) ** 0.5 / 1000])
 
 
-def on_screen(point, yaw=0, pitch=0):
+def on_screen(point, yaw=0, pitch=0, zoom=1):
     """Where a point is seen with the controls hidden, once the scene has turned by degrees."""
     a, b = np.radians([yaw, pitch])
     turn = np.array([[np.cos(a), 0, -np.sin(a)], [0, 1, 0], [np.sin(a), 0, np.cos(a)]])
     nod = np.array([[1, 0, 0], [0, np.cos(b), -np.sin(b)], [0, np.sin(b), np.cos(b)]])
-    seen = nod @ turn @ (point - PIVOT) + PIVOT
+    seen = nod @ turn @ (point - PIVOT) + PIVOT / zoom
     return np.array([WIDTH, HEIGHT]) / 2 + seen[:2] / seen[2] * FOCAL * SCALE
 
 
@@ -127,6 +128,8 @@ def test_a_known_point_lands_on_its_pixel_as_the_view_moves(viewer, server):
     viewer.drag((400, 300), (450, 275))
     degrees = np.degrees(2.4 / HEIGHT)
     viewer.has_card_at(on_screen(CARD_POINT, 50 * degrees, -25 * degrees))
+    viewer.scroll()
+    viewer.has_card_at(on_screen(CARD_POINT, 50 * degrees, -25 * degrees, zoom=1.15))
 
 
 def test_flat_views_and_clips(viewer, server):
@@ -160,7 +163,7 @@ def test_saving_a_png_and_a_ply(viewer, server, tmp_path):
     assert near(np.median(card["color"], axis=0), RED)
 
 
-def test_it_waits_for_a_server_and_recovers_after_a_restart(viewer, scene):
+def test_it_recovers_after_a_server_restart(viewer, scene):
     with serving_viewers(scene, *LENS, *SLOWLY) as first:
         look_from_the_camera(viewer, first)
     viewer.shows("Reconnecting")
@@ -333,6 +336,14 @@ def test_two_fingers_zoom_on_a_phone(browser, server):
     phone.close()
 
 
+def test_the_page_works_over_tls(browser, scene):
+    tab = Tab(browser, ignoreHTTPSErrors=True)
+    with serving_viewers(scene, *SLOWLY, "--lan") as server:
+        tab.run(f"await page.goto({link_to(server.port).replace('http', 'https')!r})")
+        tab.streams()
+    tab.close()
+
+
 def test_the_page_is_under_300_kb(browser):
     files = [*(ROOT / "client/web").glob("*.*"), BUILD / "client/web/depthwire.wasm"]
     served = [file for file in files if file.suffix in (".html", ".css", ".svg", ".js", ".wasm")]
@@ -355,6 +366,13 @@ def test_a_recording_pauses_steps_and_seeks(window, tmp_path):
         shows_frame(index)
     window.press(" ")
     shows_frame(7)
+
+    # At the last frame the timeline is lit from end to end.
+    window.press("h")
+    lit = eventually(lambda: near(window.picture()[:, 300:600], ACCENT).all(axis=1), np.any)
+    window.drag((600, lit.argmax()), (0, lit.argmax()))
+    window.press("h")
+    shows_frame(0)
     assert window.quit() == (0, "")
 
 
@@ -366,6 +384,13 @@ def test_the_window_waits_for_its_first_server(window, scene):
         window.shows("Connecting")
     with serving_viewers(scene, *SLOWLY, listen=f"127.0.0.1:{port}"):
         window.streams()
+
+
+def test_the_window_closes_while_a_server_is_silent(window):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        window.open(silent.getsockname()[1])
+        window.shows("Connecting")
+        assert window.quit() == (0, "")
 
 
 def test_a_limit_closes_the_window(window):

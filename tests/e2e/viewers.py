@@ -95,7 +95,7 @@ def running(line, **options):
 
 
 class Viewer:
-    """Keys have a browser's names. Each kind has open, title, picture, press, move and drag."""
+    """Keys have a browser's names. Each kind has open, title, picture, the input calls and save."""
 
     def shows(self, title):
         eventually(self.title, lambda seen: seen.startswith(title))
@@ -161,6 +161,9 @@ class Tab(Viewer):
 
     def move(self, x, y):
         self.run(f"await page.mouse.move({x}, {y})")
+
+    def scroll(self):
+        self.run("await page.mouse.wheel(0, -100)")
 
     def drag(self, start, end):
         self.move(*start)
@@ -247,6 +250,9 @@ class Window(Viewer):
 
     def move(self, x, y):
         self.xdotool("mousemove", x, y)
+
+    def scroll(self):
+        self.xdotool("click", 4)
 
     def drag(self, start, end):
         self.xdotool("mousemove", *start, "mousedown", 1, "mousemove", *end, "mouseup", 1)

@@ -147,13 +147,16 @@ static void sketch_bar(dw_viewer *viewer, const bar *items, dw_rect box) {
 
 static void fill_top(const dw_viewer *viewer, bar *top, const char *radius) {
     add_gauge(top, dw_gauge_source, 170, 1);
-    add_gauge(top, dw_gauge_bandwidth, 334, 0.001F);
+    item *bandwidth = add_gauge(top, dw_gauge_bandwidth, 334, 0.001F);
     button profiles[MAX_BUTTONS + 1] = {0};
     for (int i = 0; dw_profiles[i].name && i < MAX_BUTTONS; i++)
         profiles[i] = (button){DW_ACTION_PROFILE + i, dw_profiles[i].name};
     add_group(viewer, top, profiles);
     ADD_GROUP(viewer, top, {DW_ACTION_RADIUS_DOWN, "−", "Smaller radius"}, {DW_ACTION_NONE, radius},
               {DW_ACTION_RADIUS_UP, "+", "Larger radius"});
+    /* The profiles and the radius stay together. */
+    float spare;
+    bandwidth->ends_row = row_length(top, 0, viewer->window.width - 2 * MARGIN, &spare) < top->count;
 }
 
 static void fill_bottom(const dw_viewer *viewer, bar *bottom) {

@@ -123,7 +123,7 @@ static void sketch_footnote(dw_viewer *viewer) {
         sketch_pill(viewer, foot, DW_STYLE_TEXT, viewer->toast);
     else if (viewer->controls_hidden)
         return;
-    else if (viewer->paused && !viewer->picture.description.seekable)
+    else if (viewer->paused && viewer->timeline.width == 0)
         sketch_pill(viewer, foot, DW_STYLE_TEXT, "Paused · Space goes on");
     else if (hint(viewer))
         sketch_pill(viewer, foot, DW_STYLE_NOTE, hint(viewer));

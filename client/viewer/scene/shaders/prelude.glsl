@@ -55,7 +55,7 @@ bool shown(float metres) {
 vec3 tint(float metres) {
     float along = clamp(log(metres / tint_span.x) / log(tint_span.y / tint_span.x), 0.0, 1.0);
     float hue = radians(mix(105.0, -100.0, along));
-    vec3 lab = vec3(mix(0.95, 0.38, along), mix(0.15, 0.17, along) * vec2(cos(hue), sin(hue)));
+    vec3 lab = vec3(mix(0.95, 0.44, along), mix(0.15, 0.17, along) * vec2(cos(hue), sin(hue)));
     vec3 cones = mat3(1.0, 1.0, 1.0, 0.3963, -0.1056, -0.0895, 0.2158, -0.0639, -1.2915) * lab;
     vec3 light = mat3(4.0767, -1.2684, -0.0042, -3.3077, 2.6098, -0.7034, 0.2310, -0.3413, 1.7076) *
                  (cones * cones * cones);
