@@ -216,7 +216,11 @@ dw_status dw_feed_start(const char *name, dw_feed_opener *open, bool patient, vo
     dw_feed *made = malloc(sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    *made = (dw_feed){name, open, patient, wake, .lock = PTHREAD_MUTEX_INITIALIZER,
+    *made = (dw_feed){name,
+                      open,
+                      patient,
+                      wake,
+                      .lock = PTHREAD_MUTEX_INITIALIZER,
                       .requested = PTHREAD_COND_INITIALIZER};
     dw_status status = dw_source_name_is_remote(name) ? DW_OK : open_source(made, error);
     if (status == DW_OK)

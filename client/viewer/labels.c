@@ -153,7 +153,8 @@ void dw_labels_draw(const dw_sketch *sketch, int width, int height) {
         letter(glyphs, label);
         /* On whole pixels, to stay sharp. */
         float x = roundf((label->box.x + label->inset) * pixels_per_unit);
-        float y = roundf(dw_rect_centre(label->box).y * pixels_per_unit - (float)glyphs->height / 2);
+        float y =
+            roundf(dw_rect_centre(label->box).y * pixels_per_unit - (float)glyphs->height / 2);
         dw_shape quad = dw_shape_of((dw_rect){x / (float)width, y / (float)height,
                                               (float)glyphs->width / (float)width,
                                               (float)glyphs->height / (float)height},

@@ -66,7 +66,8 @@ void dw_shell_save_png(const char *stem) {
     uint8_t *rgb = dw_gpu_read_window(width, height), *bytes = NULL;
     size_t size;
     dw_error error = {.message = "out of memory"};
-    if (rgb && dw_image_file_encode(DW_IMAGE_FILE_PNG, &format, rgb, &bytes, &size, &error) == DW_OK)
+    if (rgb &&
+        dw_image_file_encode(DW_IMAGE_FILE_PNG, &format, rgb, &bytes, &size, &error) == DW_OK)
         save(stem, "png", bytes, size);
     else
         dw_viewer_say(&viewer, "Cannot save a PNG: %s", error.message);

@@ -66,8 +66,9 @@ const cli_command cli_command_view = {
     .name = "view",
     .operands = "SOURCE",
     .summary = "watch a source in 3D",
-    .details = "Press ? in the window for its keys. The default profile is 'live'. With --frames or\n"
-               "--seconds, the window closes at the end.",
+    .details =
+        "Press ? in the window for its keys. The default profile is 'live'. With --frames or\n"
+        "--seconds, the window closes at the end.",
     .min_operands = 1,
     .max_operands = 1,
     .options = options,

@@ -60,7 +60,8 @@ bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
            (action == DW_ACTION_SURFACE && in_3d && viewer->surface) ||
            (action == DW_ACTION_TINT && in_3d && viewer->tinted) ||
            (action == DW_ACTION_KEYS && viewer->keys_listed) ||
-           (action >= DW_ACTION_PROFILE && (int)action - DW_ACTION_PROFILE == viewer->profile_in_use);
+           (action >= DW_ACTION_PROFILE &&
+            (int)action - DW_ACTION_PROFILE == viewer->profile_in_use);
 }
 
 /* ---- The view ---- */

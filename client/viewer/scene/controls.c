@@ -78,7 +78,8 @@ static void sketch_button(dw_viewer *viewer, const button *each, dw_rect box) {
                         lit ? DW_ACCENT_COLOR : DW_WELL_COLOR);
     dw_style style = DW_STYLE_TEXT;
     style.color = lit ? 0x08111cffU : each->action ? DW_TEXT_COLOR : DW_DIM_COLOR;
-    dw_label *label = dw_sketch_text(&viewer->sketch, box, DW_ALIGN_CENTRE, style, "%s", each->text);
+    dw_label *label =
+        dw_sketch_text(&viewer->sketch, box, DW_ALIGN_CENTRE, style, "%s", each->text);
     label->action = each->action;
     label->lit = lit;
     label->name = each->name;
@@ -156,7 +157,8 @@ static void fill_top(const dw_viewer *viewer, bar *top, const char *radius) {
               {DW_ACTION_RADIUS_UP, "+", "Larger radius"});
     /* The profiles and the radius stay together. */
     float spare;
-    bandwidth->ends_row = row_length(top, 0, viewer->window.width - 2 * MARGIN, &spare) < top->count;
+    bandwidth->ends_row =
+        row_length(top, 0, viewer->window.width - 2 * MARGIN, &spare) < top->count;
 }
 
 static void fill_bottom(const dw_viewer *viewer, bar *bottom) {
@@ -184,7 +186,8 @@ static void sketch_show_button(dw_viewer *viewer) {
     if (dw_clock_monotonic_ns() - viewer->pointers.moved_ns > SHOW_BUTTON_NS)
         return;
     button show = {DW_ACTION_HIDE, "Controls"};
-    dw_rect box = {0, viewer->window.height - ROW_GAP - ROW_HEIGHT, button_width(&show), ROW_HEIGHT};
+    dw_rect box = {0, viewer->window.height - ROW_GAP - ROW_HEIGHT, button_width(&show),
+                   ROW_HEIGHT};
     box.x = viewer->window.width - MARGIN - box.width;
     dw_sketch_shape(&viewer->sketch, box, 9, DW_PANEL_COLOR);
     sketch_button(viewer, &show, box);

@@ -63,7 +63,8 @@ void dw_gauge_bandwidth(dw_viewer *viewer, dw_rect box) {
     dw_sketch *sketch = &viewer->sketch;
     const dw_meter *meter = &viewer->meter;
     /* A whole number of units for each bar keeps their edges sharp. */
-    float graph_width = floorf((box.width - FIGURES_WIDTH - 16) / DW_METER_BARS) * DW_METER_BARS + 6;
+    float graph_width =
+        floorf((box.width - FIGURES_WIDTH - 16) / DW_METER_BARS) * DW_METER_BARS + 6;
     graph(sketch, meter, (dw_rect){box.x, box.y, graph_width, box.height});
 
     dw_rect figures = {box.x + graph_width + 10, box.y, box.width - graph_width - 10, box.height};
@@ -92,7 +93,7 @@ void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
         dw_sketch_shape(sketch, (dw_rect){x, track.y + 10, 1, 3}, 0, DW_DIM_COLOR);
         dw_sketch_text(sketch, (dw_rect){x - 20, track.y + 14, 41, 16}, DW_ALIGN_CENTRE,
                        (dw_style){11, false, DW_DIM_COLOR}, "%g%s", ticks[i],
- i + 1 == DW_COUNT(ticks) ? " m" : "");
+                       i + 1 == DW_COUNT(ticks) ? " m" : "");
     }
     handle(sketch, track, dw_scale_position(viewer->clip.near));
     handle(sketch, track, dw_scale_position(viewer->clip.far));
@@ -109,7 +110,8 @@ void dw_gauge_timeline(dw_viewer *viewer, dw_rect box) {
     dw_sketch_shape(sketch, (dw_rect){track.x, track.y, track.width * position, track.height}, 2,
                     DW_ACCENT_COLOR);
     handle(sketch, track, position);
-    dw_sketch_text(sketch, (dw_rect){box.x + box.width - COUNTER_WIDTH, box.y, COUNTER_WIDTH, box.height},
+    dw_sketch_text(sketch,
+                   (dw_rect){box.x + box.width - COUNTER_WIDTH, box.y, COUNTER_WIDTH, box.height},
                    DW_ALIGN_RIGHT, DW_STYLE_NOTE, "%llu of %llu", (unsigned long long)index + 1,
                    (unsigned long long)count);
     viewer->timeline = track;

@@ -81,7 +81,8 @@ static dw_slider slider_at(const dw_viewer *viewer, dw_spot spot) {
         return DW_SLIDER_TIME;
     if (!reaches(viewer->scale, spot))
         return DW_SLIDER_NONE;
-    float between = (dw_scale_position(viewer->clip.near) + dw_scale_position(viewer->clip.far)) / 2;
+    float between =
+        (dw_scale_position(viewer->clip.near) + dw_scale_position(viewer->clip.far)) / 2;
     return position_on(viewer->scale, spot) < between ? DW_SLIDER_NEAR : DW_SLIDER_FAR;
 }
 

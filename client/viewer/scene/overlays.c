@@ -104,7 +104,8 @@ static void sketch_distance(dw_viewer *viewer) {
     char text[24];
     snprintf(text, sizeof text, "%.3f m", point.z);
     /* Above the spot, where neither an arrow nor a finger hides it. */
-    sketch_pill(viewer, (dw_spot){pointers->cursor.x, pointers->cursor.y - 34}, DW_STYLE_TEXT, text);
+    sketch_pill(viewer, (dw_spot){pointers->cursor.x, pointers->cursor.y - 34}, DW_STYLE_TEXT,
+                text);
 }
 
 /* On a small screen the hint is for fingers, and goes once they have found the picture. */

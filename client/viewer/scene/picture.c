@@ -111,7 +111,8 @@ static dw_status make_color(dw_picture_maker *maker, const dw_image *color, dw_e
 
 static void count(dw_picture_maker *maker, const dw_frame *frame) {
     dw_picture *picture = &maker->latest;
-    bool follows = picture->progress.frames && !maker->jumped && frame->sequence > picture->sequence;
+    bool follows =
+        picture->progress.frames && !maker->jumped && frame->sequence > picture->sequence;
     picture->progress.frames += follows ? frame->sequence - picture->sequence : 1;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         picture->progress.bytes[stream] += frame->images[stream].wire_bytes;

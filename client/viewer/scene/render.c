@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "client/viewer/scene/shaders.h"
 #include "client/viewer/scene/shell.h"
 #include "client/viewer/scene/stage.h"
-#include "client/viewer/scene/shaders.h"
 
 /* A larger image is thinned to this, which is as much as a screen can show. */
 #define MAX_POINTS (1280 * 1024)

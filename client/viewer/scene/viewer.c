@@ -93,9 +93,9 @@ void dw_viewer_notice(dw_viewer *viewer, dw_notice notice, const char *message) 
     if (notice == DW_NOTICE_NO_CAMERA)
         dw_viewer_set_state(viewer, DW_STATE_NO_CAMERA, message);
     else if (notice == DW_NOTICE_RECONNECTING)
-        dw_viewer_set_state(
-            viewer, viewer->meter.last.frames ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
-            message);
+        dw_viewer_set_state(viewer,
+                            viewer->meter.last.frames ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
+                            message);
     else if (notice != DW_NOTICE_STREAMING)
         dw_viewer_say(viewer, "%s", message);
 }

@@ -23,12 +23,7 @@ typedef enum dw_state {
     DW_STATE_FAILED
 } dw_state;
 
-typedef enum dw_slider {
-    DW_SLIDER_NONE,
-    DW_SLIDER_NEAR,
-    DW_SLIDER_FAR,
-    DW_SLIDER_TIME
-} dw_slider;
+typedef enum dw_slider { DW_SLIDER_NONE, DW_SLIDER_NEAR, DW_SLIDER_FAR, DW_SLIDER_TIME } dw_slider;
 
 /* A mouse with a button held, or a finger. */
 typedef struct dw_contact {

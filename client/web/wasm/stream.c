@@ -56,7 +56,8 @@ static dw_status take_stream(const dw_message *message) {
     const dw_picture *picture = &maker.latest;
     const dw_image *depth = &picture->images[DW_DEPTH], *color = &picture->images[DW_COLOR];
     js_picture(picture->sequence, picture, sizeof *picture, depth->pixels, size_of(depth),
-               color->pixels, browser_decodes(&description->streams[DW_COLOR]) ? 0 : size_of(color));
+               color->pixels,
+               browser_decodes(&description->streams[DW_COLOR]) ? 0 : size_of(color));
     return DW_OK;
 }
 
