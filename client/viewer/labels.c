@@ -99,13 +99,6 @@ dw_status dw_labels_open(dw_error *error) {
     return DW_OK;
 }
 
-void dw_labels_close(void) {
-    close_fonts();
-    TTF_Quit();
-    free(font_paths[false]);
-    free(font_paths[true]);
-}
-
 void dw_labels_set_density(float density) {
     if (density != pixels_per_unit)
         close_fonts();

@@ -5,7 +5,6 @@
 #include "depthwire.h"
 
 dw_status dw_labels_open(dw_error *error);
-void dw_labels_close(void);
 
 /* Pixels in a window unit, for all that is measured and drawn from now on. */
 void dw_labels_set_density(float density);

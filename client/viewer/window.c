@@ -15,7 +15,6 @@
 #define LEAST_HEIGHT 360
 
 static SDL_Window *window;
-static SDL_GLContext context;
 static dw_feed *feed;
 static dw_viewer viewer;
 static atomic_bool news_waiting;
@@ -102,7 +101,7 @@ static dw_status open_window(const dw_window_options *options, dw_error *error) 
                    (options->fullscreen ? SDL_WINDOW_FULLSCREEN_DESKTOP : 0);
     window = SDL_CreateWindow("depthwire", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
                               options->width, options->height, flags);
-    if (!window || !(context = SDL_GL_CreateContext(window)))
+    if (!window || !SDL_GL_CreateContext(window))
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "cannot open a window with OpenGL ES 3 (%s); install a graphics driver, "
                        "such as libgl1-mesa-dri",
@@ -113,12 +112,12 @@ static dw_status open_window(const dw_window_options *options, dw_error *error) 
     return dw_labels_open(error);
 }
 
-static void close_window(void) {
-    dw_labels_close();
-    if (context)
-        SDL_GL_DeleteContext(context);
-    if (window)
-        SDL_DestroyWindow(window);
+/* A console needs its keyboard and screen back. On X11 the process's end closes the window: SDL
+ * wakes itself through a second connection, and dies if that call finds the window gone. */
+static void stop_sdl(void) {
+    const char *driver = SDL_GetCurrentVideoDriver();
+    if (!driver || strcmp(driver, "x11") != 0)
+        SDL_Quit();
 }
 
 /* Returns when to draw next, as dw_viewer_draw does. */
@@ -206,9 +205,8 @@ dw_status dw_window_run(const dw_window_options *options, dw_error *error) {
         status = open_window(options, error);
     if (status == DW_OK)
         status = watch(options, error);
-    close_window();
     dw_feed_stop(feed);
     dw_viewer_destroy(&viewer);
-    SDL_Quit();
+    stop_sdl();
     return status;
 }

@@ -1,4 +1,4 @@
-/* The native viewer. A process has one window. */
+/* The native viewer. A process runs it once, and then ends. */
 #pragma once
 
 #include "client/viewer/feed.h"
@@ -13,5 +13,5 @@ typedef struct dw_window_options {
     bool closes_at_end; /* otherwise it waits for a server, and stays open after the last frame */
 } dw_window_options;
 
-/* Returns when the window closes, with the error that ended the source if there was one. */
+/* Returns when the user is done, with the error that ended the source if there was one. */
 dw_status dw_window_run(const dw_window_options *options, dw_error *error);
