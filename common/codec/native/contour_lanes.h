@@ -67,7 +67,8 @@ DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
     prepared->radius = vu8_splat(layer->radius);
     prepared->lanes = dw_sheet_lanes(layer->shape);
     for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) {
-        uint8_t terms[16];
+        /* An aligned variable makes Clang align the stack, and so the vectors that it spills. */
+        _Alignas(LANES) uint8_t terms[16];
         fill_terms(layer->weights[0][tap], terms);
         prepared->terms[tap] = load_repeated(terms);
     }

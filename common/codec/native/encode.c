@@ -35,7 +35,7 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
                              DW_CONTOUR_UNIT - 1};
     dw_learn_weights(learner, band->kernels.learn, model, job.scratch->samples, &layer, writer);
     dw_tally tally = {0};
-    dw_columns columns = dw_learn_columns(learner, layer.shape);
+    dw_columns columns = dw_learn_columns(learner, &layer);
     kernels->tally(&layer, columns, &tally);
     dw_learn_odds(learner, &tally, columns.stride, layer.odds, writer);
 
@@ -68,7 +68,7 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
     kernels->tokenize(&layer, job.scratch->tokens, &bits);
     dw_bits_finish(&bits, writer);
     dw_tally tally = {0};
-    dw_columns columns = dw_learn_columns(learner, layer.shape);
+    dw_columns columns = dw_learn_columns(learner, &layer);
     kernels->tally(&layer, job.scratch->tokens, columns, &tally);
     dw_learn_odds(learner, &tally, columns.stride, layer.odds, writer);
 

@@ -6,8 +6,13 @@
 #include "common/simd/vector.h"
 
 /* Loops over a constant count, unrolled so that arrays of vectors can live in registers. */
-#define EACH(i, count) _Pragma("GCC unroll 16") for (unsigned i = 0; i < (count); i++)
-#define EACH_BACKWARDS(i, count) _Pragma("GCC unroll 16") for (unsigned i = (count); i-- > 0;)
+#if defined(__clang__)
+#define UNROLLED _Pragma("unroll")
+#else
+#define UNROLLED _Pragma("GCC unroll 16")
+#endif
+#define EACH(i, count) UNROLLED for (unsigned i = 0; i < (count); i++)
+#define EACH_BACKWARDS(i, count) UNROLLED for (unsigned i = (count); i-- > 0;)
 
 #if DW_VECTOR_BYTES
 #define LANES DW_VECTOR_BYTES
@@ -50,6 +55,8 @@ DW_INLINE flags not_below(vu8 a, vu8 b) {
 DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
 #if defined(DW_ISA_AVX2)
     return (vu8)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)which);
+#elif defined(DW_ISA_NEON)
+    return (vu8)vbslq_u8((uint8x16_t)which, (uint8x16_t)yes, (uint8x16_t)no);
 #else
     return DW_SELECT(which, yes, no);
 #endif
@@ -66,7 +73,7 @@ DW_INLINE uint64_t flag_bits(flags which) {
 
 #endif
 
-/* Hides how a vector was made. GCC would otherwise fold a constant part back into each use. */
+/* Hides how a vector was made, so that the compiler does not rewrite the code around it. */
 DW_INLINE vu8 opaque(vu8 bytes) {
 #if defined(__x86_64__)
     __asm__("" : "+v"(bytes));

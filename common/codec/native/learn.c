@@ -73,10 +73,11 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
 
 /* ---- Odds ---- */
 
-dw_columns dw_learn_columns(const dw_learner *learner, dw_sheet_shape shape) {
+dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer) {
     /* Odd, so that the columns of a mosaic take turns. */
-    uint32_t stride = DW_MIN(is_young(learner) ? 3 : 17, shape.columns / 32 | 1);
-    return (dw_columns){learner->age % stride * 7 % stride, stride};
+    uint32_t stride = is_young(learner) ? 5 : layer->steady ? 13 : 23;
+    stride = DW_MIN(stride, layer->shape.columns / 24 | 1);
+    return (dw_columns){(learner->age % stride * 8 + stride / 2) % stride, stride};
 }
 
 enum { ROOTS = DW_SYMBOLS - 1 };

@@ -35,7 +35,7 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
                       dw_samples *samples, dw_layer *layer, dw_byte_writer *writer);
 
 /* The columns to tally in this image. */
-dw_columns dw_learn_columns(const dw_learner *learner, dw_sheet_shape shape);
+dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer);
 
 /* Changes the odds where that saves more than it costs, and writes the patch. The tally is of one
  * symbol in `stride`. This ends the learner's image. */

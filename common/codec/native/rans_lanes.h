@@ -7,10 +7,10 @@
 
 enum { PARTS = DW_GROUP / LANES };
 
-#if DW_VECTOR_BYTES && !defined(DW_ISA_WASM)
+#if LANES > 16
 #define EACH_PART(part) EACH (part, PARTS)
 #define EACH_PART_BACKWARDS(part) EACH_BACKWARDS (part, PARTS)
-#else /* where unrolling only spills registers */
+#else /* with four parts, unrolling only spills registers */
 #define EACH_PART(part) _Pragma("GCC unroll 1") for (unsigned part = 0; part < PARTS; part++)
 #define EACH_PART_BACKWARDS(part) _Pragma("GCC unroll 1") for (unsigned part = PARTS; part-- > 0;)
 #endif
@@ -46,18 +46,31 @@ DW_INLINE void tally_step(dw_tally *tally, context_range range, const step *grou
 }
 
 #if !defined(DW_ISA_AVX512)
-/* A bit for each word of a comparison's result. */
-DW_INLINE unsigned word_bits(vu16 mask) {
+/* A bit for each word of a comparison's result, and how many are set. */
+typedef struct word_set {
+    unsigned bits, count;
+} word_set;
+
+DW_INLINE word_set word_set_of(vu16 mask) {
 #if defined(DW_ISA_AVX2)
-    return _pext_u32(_mm256_movemask_epi8((__m256i)mask), 0x55555555);
-#elif defined(DW_ISA_NEON)
-    return vaddvq_u16((uint16x8_t)(mask & (vu16){1, 2, 4, 8, 16, 32, 64, 128}));
+    __m128i second = _mm256_extracti128_si256((__m256i)mask, 1);
+    unsigned bits =
+        _mm_movemask_epi8(_mm_packs_epi16(_mm256_castsi256_si128((__m256i)mask), second));
+    return (word_set){bits, __builtin_popcount(bits)};
 #elif defined(DW_ISA_WASM)
-    return wasm_i16x8_bitmask((v128_t)mask);
+    unsigned bits = wasm_i16x8_bitmask((v128_t)mask);
+    return (word_set){bits, __builtin_popcount(bits)};
+#else
+    /* Counting bits is slow here, so one sum gives both. */
+    mask &= (vu16){1, 2, 4, 8, 16, 32, 64, 128} + 256;
+#if defined(DW_ISA_NEON)
+    unsigned sum = vaddvq_u16((uint16x8_t)mask);
 #else
     uint64_t halves[2];
-    vu16_store(halves, mask & (vu16){1, 2, 4, 8, 16, 32, 64, 128});
-    return (halves[0] | halves[1]) * 0x0001000100010001U >> 48;
+    vu16_store(halves, mask);
+    unsigned sum = (halves[0] + halves[1]) * 0x0001000100010001U >> 48;
+#endif
+    return (word_set){sum & 255, sum >> 8};
 #endif
 }
 
@@ -105,16 +118,16 @@ DW_INLINE void advance(decoder *coder, unsigned part, vu16 frequency, vu16 offse
     coder->high[part] = (vu16)_mm512_mask_mov_epi16((__m512i)high, empty, (__m512i)low);
     coder->low[part] =
         (vu16)_mm512_mask_expand_epi16((__m512i)low, empty, (__m512i)vu16_load(coder->at));
-    coder->at += 2 * __builtin_popcount(empty);
+    coder->at += 2 * __builtin_popcountll(empty);
 #else
     high = high + 1 + (vu16)(low >= offset);
     vu16 empty = (vu16)(high == 0);
-    unsigned bits = word_bits(empty);
-    vu8 next = load_pieces(coder->at, 2 * __builtin_popcount(bits & 255));
-    next = shuffle(next, shuffles_for(dw_unpack_shuffles, bits));
+    word_set refilled = word_set_of(empty);
+    vu8 next = load_pieces(coder->at, 2 * __builtin_popcount(refilled.bits & 255));
+    next = shuffle(next, shuffles_for(dw_unpack_shuffles, refilled.bits));
     coder->high[part] = high | (empty & low);
     coder->low[part] = (vu16)pick((flags)empty, next, (vu8)low);
-    coder->at += 2 * __builtin_popcount(bits);
+    coder->at += 2 * (size_t)refilled.count;
 #endif
 }
 
@@ -216,11 +229,11 @@ DW_INLINE void spill(encoder *coder, unsigned part, vu16 frequency) {
     _mm512_mask_storeu_epi16(coder->at, _bzhi_u32(~0U, count),
                              _mm512_maskz_compress_epi16(full, (__m512i)low));
 #else
-    unsigned bits = word_bits((vu16)(high >= frequency));
-    ptrdiff_t later = 2 * __builtin_popcount(bits >> 8);
+    word_set full = word_set_of((vu16)(high >= frequency));
+    ptrdiff_t later = 2 * __builtin_popcount(full.bits >> 8);
     store_pieces(coder->at - 16 - later, later,
-                 shuffle((vu8)low, shuffles_for(dw_pack_shuffles, bits)));
-    coder->at -= 2 * __builtin_popcount(bits);
+                 shuffle((vu8)low, shuffles_for(dw_pack_shuffles, full.bits)));
+    coder->at -= 2 * (size_t)full.count;
 #endif
 }
 
@@ -250,7 +263,11 @@ DW_INLINE vu32 is_less(vu32 a, vu32 b) {
 DW_INLINE vu32 push(vu32 state, vu32 start, vu32 frequency) {
     vf32 scale = twice_reciprocal(__builtin_convertvector((vi32)frequency, vf32));
     vu32 fits = is_less(state >> 16, frequency);
+#if defined(DW_ISA_AVX512)
     state = DW_SELECT(fits, state, state >> 16);
+#else
+    state = (vu32)pick((flags)fits, (vu8)state, (vu8)(state >> 16));
+#endif
     vf32 halved = __builtin_convertvector((vi32)(state >> 1), vf32);
     vu32 quotient = (vu32) __builtin_convertvector(halved * scale, vi32);
     vu32 others = 65536 - frequency, pushed = state + quotient * others;

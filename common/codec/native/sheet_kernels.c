@@ -54,11 +54,22 @@ static void sheet_to_stage(const uint8_t *group, size_t row_size, uint8_t *stage
         }
 }
 
+/* Quicker than memcpy for a row, which is short and seldom aligned. */
+DW_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
+    if (size < LANES) {
+        __builtin_memcpy(to, from, size);
+        return;
+    }
+    for (size_t i = 0; i < size - LANES; i += LANES)
+        vu8_store(to + i, opaque(vu8_load(from + i)));
+    vu8_store(to + size - LANES, vu8_load(from + size - LANES));
+}
+
 /* Copies `size` bytes, as words through `table` if there is one. */
 DW_INLINE void convey(uint8_t *to, const uint8_t *from, size_t size, const uint16_t *table,
                       uint16_t mask) {
     if (!table) {
-        __builtin_memcpy(to, from, size);
+        copy(to, from, size);
         return;
     }
     size_t i = 0;
