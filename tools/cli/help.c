@@ -61,13 +61,17 @@ static void print_profile(const dw_profile *profile) {
     print_row(profile->name, text);
 }
 
+static void print_stages(void) {
+    puts("\nStages, with their defaults (a CHAIN is STAGE:OPTION=VALUE,STAGE... or none):");
+    for (const dw_syntax *const *stage = dw_stage_table; *stage; stage++)
+        print_syntax(*stage);
+}
+
 void cli_print_pipeline_help(void) {
     puts("\nProfiles:");
     for (const dw_profile *profile = dw_profiles; profile->name; profile++)
         print_profile(profile);
-    puts("\nStages, with their defaults (a CHAIN is STAGE:OPTION=VALUE,STAGE... or none):");
-    for (const dw_syntax *const *stage = dw_stage_table; *stage; stage++)
-        print_syntax(*stage);
+    print_stages();
     puts("\nCodecs, with their defaults:");
     for (const dw_syntax *const *codec = dw_codec_table; *codec; codec++)
         print_syntax(*codec);
@@ -85,7 +89,8 @@ void cli_print_help(const cli_command *command) {
     if (command->reads_source) {
         puts("\nSource options:");
         print_options(cli_source_options);
-    }
-    if (command->reads_source || command->lists_stages)
         cli_print_pipeline_help();
+    } else if (command->lists_stages) {
+        print_stages();
+    }
 }
