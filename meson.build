@@ -42,6 +42,29 @@ websockets = with_command ? dependency('libwebsockets', required: get_option('we
 zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
 fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absent
 
+# ---- The layers, each of which uses only those before it ----
+
+custom_target(output: 'layers-checked', command: [find_program('tools/check-layers'), '@OUTPUT@'],
+              build_by_default: true, build_always_stale: true)
+
+layer = {'include_directories': includes, 'gnu_symbol_visibility': 'hidden'}
+subdir('common')
+if with_library
+  subdir('proto')
+  subdir('client')
+endif
+if with_command
+  subdir('server')
+  subdir('tools')
+  depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
+  subdir('client/viewer')
+  subdir('examples')
+  subdir('packaging')
+endif
+subdir('tests')
+
+# ---- What was found ----
+
 config = configuration_data()
 config.set_quoted('DW_VERSION', meson.project_version())
 config.set_quoted('DW_BINDIR', get_option('prefix') / get_option('bindir'))
@@ -55,25 +78,3 @@ foreach name, library : {
   config.set10('DW_HAVE_' + name, library.found())
 endforeach
 configure_file(output: 'config.h', configuration: config)
-
-# ---- The layers, each of which uses only those before it ----
-
-subdir('common')
-if with_library
-  subdir('proto')
-  subdir('client')
-endif
-if with_command
-  subdir('server')
-  subdir('tools')
-  depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
-endif
-if with_library and fs.exists('client/python/meson.build')
-  subdir('client/python')
-endif
-foreach part : ['client/freenect', 'client/viewer', 'examples', 'packaging']
-  if with_command and fs.exists(part / 'meson.build')
-    subdir(part)
-  endif
-endforeach
-subdir('tests')
