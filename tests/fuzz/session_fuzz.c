@@ -71,11 +71,24 @@ static void deliver(pair *both) {
     }
 }
 
-static void forge_to_server(pair *both, uint8_t type, const uint8_t *payload, size_t size) {
+/* Zeros make up what is missing of a payload, unless the input asks for a short one. */
+static dw_message forge(uint8_t type, const uint8_t *start, size_t size) {
+    static uint8_t payload[UINT8_MAX + 64];
+    memset(payload, 0, sizeof payload);
+    memcpy(payload, start, size);
+    return (dw_message){type, payload, size % 4 == 3 ? size : size + 64};
+}
+
+static void forge_to_server(pair *both, dw_message message) {
     uint8_t header[DW_HEADER_SIZE];
-    dw_header_write(&(dw_header){type, size, dw_crc32(0, payload, size)}, header);
+    uint32_t checksum = dw_crc32(0, message.payload, message.size);
+    dw_header_write(&(dw_header){message.type, message.size, checksum}, header);
     tell_server(both, header, sizeof header);
-    tell_server(both, payload, size);
+    tell_server(both, message.payload, message.size);
+}
+
+static void forge_to_client(pair *both, dw_message message) {
+    tell_client(both, &message);
 }
 
 static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size) {
@@ -95,13 +108,13 @@ static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size
         dw_conversation_choose(&both->conversation, &(dw_choice){profiles[detail % 4]}, NULL);
         break;
     case 4:
-        tell_client(both, &(dw_message){DW_MESSAGE_CHALLENGE + detail % 6, payload, size});
+        forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 6, payload, size));
         break;
     case 5:
         tell_server(both, payload, size);
         break;
     default:
-        forge_to_server(both, DW_MESSAGE_HELLO + detail % 11, payload, size);
+        forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 11, payload, size));
     }
 }
 
@@ -115,6 +128,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     both.conversation.request = (dw_request){.streams = data[0] % 4, .complete = data[0] & 4};
     if (data[0] & 8)
         dw_conversation_begin(&both.conversation, (uint8_t[DW_NONCE_SIZE]){0}, NULL);
+    if (data[0] & 16)
+        deliver(&both);
     for (size_t at = 1, length; at + 2 <= size; at += 2 + length) {
         length = data[at] % 8 < 4 ? 0 : DW_MIN(data[at + 1], size - at - 2);
         step(&both, data[at], data + at + 2, length);
