@@ -12,7 +12,8 @@ enum {
     DW_CONTOUR_UNIT = 32 /* the weight that stands for 1 */
 };
 
-/* Signed 16-bit residuals, in two arrays with room for a layer's lanes and DW_GROUP more. */
+/* Signed 16-bit residuals, in two arrays with room for all of a layer's lanes, and DW_BUFFER_SLACK.
+ */
 typedef struct dw_escapes {
     uint8_t *low, *high;
 } dw_escapes;

@@ -109,33 +109,31 @@ static void tally(const dw_layer *layer, dw_columns columns, dw_tally *counts) {
         tally_as(layer, columns, counts, false);
 }
 
-/* Stores the lanes that `bits` names, one after another. */
-DW_INLINE void store_flagged(uint8_t *low, uint8_t *high, uint64_t bits, pairs codes) {
+/* Puts the flagged lanes before the other escapes. */
+DW_INLINE void prepend(dw_escapes *escapes, flags which, pairs codes) {
+    uint64_t bits = flag_bits(which);
 #if defined(DW_ISA_AVX512)
-    uint64_t first = _bzhi_u64(UINT64_MAX, __builtin_popcountll(bits));
-    _mm512_mask_storeu_epi8(low, first, _mm512_maskz_compress_epi8(bits, (__m512i)codes.low));
-    _mm512_mask_storeu_epi8(high, first, _mm512_maskz_compress_epi8(bits, (__m512i)codes.high));
+    size_t count = __builtin_popcountll(bits);
+    store_before(escapes->low, _mm512_maskz_compress_epi8(bits, (__m512i)codes.low), count);
+    store_before(escapes->high, _mm512_maskz_compress_epi8(bits, (__m512i)codes.high), count);
+    escapes->low -= count;
+    escapes->high -= count;
 #else
-    for (; bits; bits &= bits - 1) {
-        *low++ = codes.low[__builtin_ctzll(bits)];
-        *high++ = codes.high[__builtin_ctzll(bits)];
+    for (unsigned lane; bits; bits ^= 1ULL << lane) {
+        lane = 63 - __builtin_clzll(bits);
+        *--escapes->low = codes.low[lane];
+        *--escapes->high = codes.high[lane];
     }
 #endif
 }
 
-/* Puts a group's escapes before the others. */
-DW_INLINE void prepend_escapes(const model *prepared, ptrdiff_t offset, const description *made,
-                               dw_escapes *escapes) {
+DW_INLINE void put_escapes(const model *prepared, ptrdiff_t offset, const description *made,
+                           dw_escapes *escapes) {
     EACH_PART_BACKWARDS (part) {
         flags escaped = equal_to(made->group.symbols[part], ESCAPE);
-        if (LANES < 64 && !any_flag(escaped))
-            continue;
-        uint64_t bits = flag_bits(escaped);
-        unsigned count = __builtin_popcountll(bits);
-        pairs codes = escape_for(place_at(prepared, offset + part * LANES), made->residuals[part]);
-        escapes->low -= count;
-        escapes->high -= count;
-        store_flagged(escapes->low, escapes->high, bits, codes);
+        if (LANES == 64 || any_flag(escaped))
+            prepend(escapes, escaped,
+                    escape_for(place_at(prepared, offset + part * LANES), made->residuals[part]));
     }
 }
 
@@ -160,7 +158,7 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
         if (turn >= 1 && turn <= groups) {
             description made = describe(&prepared, &ahead, steady);
             found = intervals_of(&odds, contexts_of(steady), &made.group);
-            prepend_escapes(&prepared, ahead.offset, &made, &escapes);
+            put_escapes(&prepared, ahead.offset, &made, &escapes);
         }
         if (turn >= 2)
             encode_lanes(&coder, &ready, 1);

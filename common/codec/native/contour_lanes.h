@@ -53,12 +53,11 @@ static __attribute__((noinline)) void fill_terms(int weight, uint8_t terms[16]) 
 }
 
 typedef struct model {
-    uint8_t *now;
-    const uint8_t *past;
-    unsigned lanes;
-    vu8 radius;
     vu8 terms[DW_CONTOUR_TAPS];
-    const uint8_t *busy;
+    vu8 radius;
+    uint8_t *now;
+    const uint8_t *past, *busy;
+    unsigned lanes;
 } model;
 
 DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {

@@ -8,13 +8,12 @@
 enum { NEAR = 127 /* a 16-bit neighbour further than this from the base is left out */ };
 
 typedef struct model {
-    const uint8_t *now, *past;
+    vu16 weights[DW_PHASES][DW_MAX_TAPS];
+    vu16 weight_sums[DW_PHASES];
+    const uint8_t *now, *past, *busy;
     const uint8_t *taps[DW_MAX_TAPS]; /* each one's neighbour of the sheet's first byte */
     unsigned tap_count;
     uint16_t hole;
-    vu16 weights[DW_PHASES][DW_MAX_TAPS];
-    vu16 weight_sums[DW_PHASES];
-    const uint8_t *busy;
 } model;
 
 static inline void find_taps(const dw_layer *layer, model *prepared) {

@@ -31,8 +31,8 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
     dw_learner *learner = &band->learners[layer.odds - band->odds];
     dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
 
-    dw_weight_model model = {kernels->observe, DW_CONTOUR_TAPS, 1, DW_CONTOUR_UNIT,
-                             DW_CONTOUR_UNIT - 1};
+    dw_weight_model model = {kernels->observe, DW_CONTOUR_TAPS,     1,
+                             DW_CONTOUR_UNIT,  DW_CONTOUR_UNIT - 1, .hurried = !layer.steady};
     dw_learn_weights(learner, band->kernels.learn, model, job.scratch->samples, &layer, writer);
     dw_tally tally = {0};
     dw_columns columns = dw_learn_columns(learner, &layer);
@@ -59,8 +59,9 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
     layer.steady = steady;
     dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
 
-    dw_weight_model model = {kernels->observe, dw_dense_taps(&layer), DW_PHASES, DW_DENSE_UNIT,
-                             INT8_MAX};
+    dw_weight_model model = {kernels->observe, dw_dense_taps(&layer),
+                             DW_PHASES,        DW_DENSE_UNIT,
+                             INT8_MAX,         .hurried = dw_band_planes(band) > 1};
     dw_learn_weights(learner, band->kernels.learn, model, job.scratch->samples, &layer, writer);
     dw_bit_writer bits;
     if (!dw_bits_start(writer, &bits))
@@ -80,12 +81,13 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
 
 /* ---- Layouts. One that does not suit the pixels returns false, having written nothing. ---- */
 
-enum { SURVEY_STRIDE = 16 };
+/* Surveys look at one row or column in so many. */
+enum { SURVEY_ROWS = 32, SURVEY_COLUMNS = 16 };
 
 /* Whether a fair share of the readings equal their left neighbours. */
 static bool has_contours(const dw_band *band, const uint8_t *samples) {
     uint32_t readings = 0, flat = 0;
-    for (uint32_t y = 0; y < band->rows; y += SURVEY_STRIDE) {
+    for (uint32_t y = band->rows / 2 % SURVEY_ROWS; y < band->rows; y += SURVEY_ROWS) {
         const uint8_t *row = samples + y * dw_band_row_size(band);
         uint16_t row_readings = 0, row_flat = 0;
         for (size_t x = 1; x < band->format.width; x++) {
@@ -103,7 +105,7 @@ static bool has_contours(const dw_band *band, const uint8_t *samples) {
  * With too few changes to tell, it is the radius last found. */
 static unsigned find_radius(dw_band *band) {
     uint32_t sizes[DW_MAX_RADIUS + 4] = {0};
-    for (size_t column = 0; column < band->format.width; column += SURVEY_STRIDE)
+    for (size_t column = 0; column < band->format.width; column += SURVEY_COLUMNS)
         for (size_t lane = DW_SHEET_BORDER; lane + 8 <= DW_SHEET_BORDER + band->rows; lane += 8) {
             size_t at = column * dw_sheet_pitch(2) + lane;
             const uint8_t *now = band->sheets[0] + at, *past = band->past[0] + at;

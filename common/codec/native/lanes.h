@@ -207,6 +207,20 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
 #endif
 }
 
+#if defined(DW_ISA_AVX512)
+/* Stores the first `count` bytes so that they end at `end`, and rubbish before them. A masked store
+ * would be many times slower whenever the vector reached a page that has not been touched. */
+DW_INLINE void store_before(uint8_t *end, __m512i bytes, size_t count) {
+#define EIGHT(i) i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7
+#define ALL EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)
+    static const uint8_t rotations[2 * LANES] = {ALL, ALL};
+#undef ALL
+#undef EIGHT
+    vu8_store(end - LANES,
+              (vu8)_mm512_permutexvar_epi8((__m512i)vu8_load(rotations + count), bytes));
+}
+#endif
+
 /* Byte lanes widen in two halves, which costs no shuffle: half 0 is the even lanes. */
 DW_INLINE vu16 widen(vu8 bytes, unsigned half) {
     return half ? (vu16)bytes >> 8 : (vu16)bytes & 255;

@@ -21,9 +21,7 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
     unsigned step = model.phases > 1 ? 2 : 1, first = phase / 2;
     uint32_t columns = (layer->shape.columns + step - 1 - first) / step;
     uint32_t most = DW_MAX_SAMPLES / (DW_SHEET_LANES / 2);
-    /* Unfiltered contours need the fewest samples, and have the least time to spare. */
-    bool few = !is_young(learner) && !layer->steady && model.phases == 1;
-    uint32_t wanted = DW_MIN(few ? most / 4 : most, columns);
+    uint32_t wanted = DW_MIN(model.hurried && !is_young(learner) ? most / 4 : most, columns);
     size_t count = 0;
     for (uint32_t i = 0; i < wanted; i++) {
         uint32_t column = (i * columns + (learner->age % 8 * 3 + 4) % 8 * columns / 8) / wanted;
@@ -110,29 +108,35 @@ static float cost(const float *seen, const uint8_t *roots) {
     return bits;
 }
 
+/* False if the context did not come up. */
+static bool remember(const dw_tally *tally, unsigned context, unsigned stride, float *seen) {
+    uint32_t counts[DW_SYMBOLS] = {0}, any = 0;
+    for (unsigned way = 0; way < DW_TALLY_WAYS; way++)
+        for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
+            any |= counts[symbol] += tally->ways[way][context][symbol];
+    for (unsigned symbol = 0; any && symbol < DW_SYMBOLS; symbol++)
+        seen[symbol] = seen[symbol] * DECAY + (float)(counts[symbol] * stride);
+    return any;
+}
+
+static void refit(const float *seen, unsigned stride, dw_odds *odds, unsigned context) {
+    uint8_t old[ROOTS], fitted[ROOTS];
+    for (unsigned i = 0; i < ROOTS; i++)
+        old[i] = odds->roots[i][context];
+    fit_roots(seen, stride, fitted);
+    if (cost(seen, old) - cost(seen, fitted) > WORTH_A_PATCH)
+        for (unsigned i = 0; i < ROOTS; i++)
+            odds->roots[i][context] = fitted[i];
+}
+
 void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_odds *odds,
                    dw_byte_writer *writer) {
     const dw_odds before = *odds;
     for (unsigned context = 0; context < DW_CONTEXTS; context++) {
-        uint32_t counts[8] = {0};
-        for (unsigned way = 0; way < DW_TALLY_WAYS; way++)
-            for (unsigned symbol = 0; symbol < DW_COUNT(counts); symbol++)
-                counts[symbol] += tally->ways[way][context][symbol];
-        float *seen = learner->seen[context];
-        uint32_t any = 0;
-        for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
-            any |= counts[symbol];
-        if (!any)
-            continue;
-        for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
-            seen[symbol] = seen[symbol] * DECAY + (float)(int32_t)(counts[symbol] * stride);
-        uint8_t old[ROOTS], fitted[ROOTS];
-        for (unsigned i = 0; i < ROOTS; i++)
-            old[i] = odds->roots[i][context];
-        fit_roots(seen, stride, fitted);
-        if (cost(seen, old) - cost(seen, fitted) > WORTH_A_PATCH)
-            for (unsigned i = 0; i < ROOTS; i++)
-                odds->roots[i][context] = fitted[i];
+        /* Odds drift slowly, so each context is looked at in every other image. */
+        bool due = learner->age < 4 || (context + learner->age) % 2 == 0;
+        if (remember(tally, context, stride, learner->seen[context]) && due)
+            refit(learner->seen[context], stride, odds, context);
     }
     dw_odds_put_patch(&before, odds, writer);
     learner->age++;

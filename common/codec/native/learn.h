@@ -28,6 +28,7 @@ typedef struct dw_weight_model {
     dw_observe *observe;
     unsigned taps, phases;
     int unit, limit; /* the weight that stands for 1, and the largest */
+    bool hurried;    /* a quarter of the samples will do, once there is a memory */
 } dw_weight_model;
 
 /* Sets the layer's weights by least squares, and writes them. */

@@ -1,14 +1,22 @@
+#include "common/codec/native/lanes.h"
 #include "common/codec/native/learn.h"
 
-/* Compilers turn the inner loop into each level's multiply-and-add. */
+enum { AT_ONCE = 4 };
+
+/* Compilers turn the loop over samples into each level's multiply-and-add. */
 static void correlate(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments) {
     count = count / DW_RANS_STATES * DW_RANS_STATES;
     for (unsigned a = 0; a < rows; a++)
-        for (unsigned b = a; b < rows; b++) {
-            int32_t sum = 0;
+        for (unsigned b = a; b < rows; b += AT_ONCE) {
+            const int16_t *others[AT_ONCE];
+            int32_t sums[AT_ONCE] = {0};
+            EACH (k, AT_ONCE)
+                others[k] = samples->rows[DW_MIN(b + k, rows - 1)];
             for (size_t i = 0; i < count; i++)
-                sum += samples->rows[a][i] * samples->rows[b][i];
-            moments->sums[a][b] += sum;
+                EACH (k, AT_ONCE)
+                    sums[k] += samples->rows[a][i] * others[k][i];
+            for (unsigned k = 0; k < AT_ONCE && b + k < rows; k++)
+                moments->sums[a][b + k] += sums[k];
         }
 }
 

@@ -224,10 +224,9 @@ DW_INLINE void spill(encoder *coder, unsigned part, vu16 frequency) {
     vu16 low = (vu16)((even & 0xffff) | odd << 16), high = (vu16)(even >> 16 | (odd & 0xffff0000U));
 #if defined(DW_ISA_AVX512)
     __mmask32 full = _mm512_cmpge_epu16_mask((__m512i)high, (__m512i)frequency);
-    unsigned count = __builtin_popcount(full);
-    coder->at -= 2 * count;
-    _mm512_mask_storeu_epi16(coder->at, _bzhi_u32(~0U, count),
-                             _mm512_maskz_compress_epi16(full, (__m512i)low));
+    size_t size = 2 * (size_t)__builtin_popcount(full);
+    store_before(coder->at, _mm512_maskz_compress_epi16(full, (__m512i)low), size);
+    coder->at -= size;
 #else
     word_set full = word_set_of((vu16)(high >= frequency));
     ptrdiff_t later = 2 * __builtin_popcount(full.bits >> 8);
