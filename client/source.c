@@ -148,6 +148,9 @@ static dw_status set_up(dw_source *source, dw_driver_open *open, dw_driver_setup
                         dw_error *error) {
     dw_source_options *options = &source->options;
     DW_TRY(check_options(options, error));
+    if (open != dw_folder_open && (options->units_per_metre || options->intrinsics.fx != 0))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "only a folder takes a depth scale or intrinsics; this source has its own");
     options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
     dw_text_append(source->default_profile, sizeof source->default_profile, "%s",
                    dw_text_is_empty(options->default_profile) ? "exact" : options->default_profile);

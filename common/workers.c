@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/error.h"
@@ -29,6 +30,7 @@ struct dw_workers {
     pthread_mutex_t mutex;
     pthread_cond_t work_posted, work_done;
 
+    pid_t process; /* a forked child has none of the threads, and the locks may be held */
     unsigned count, started;
     pthread_t threads[DW_MAX_THREADS];
 };
@@ -110,15 +112,14 @@ dw_status dw_workers_create(unsigned threads, dw_workers **workers, dw_error *er
     if (!made)
         return dw_fail_memory(error);
     made->count = threads ? threads : DW_MIN(dw_core_count(), DEFAULT_MAX_THREADS);
+    made->process = getpid();
     pthread_mutex_init(&made->mutex, NULL);
     pthread_cond_init(&made->work_posted, NULL);
     pthread_cond_init(&made->work_done, NULL);
     return DW_OK;
 }
 
-void dw_workers_destroy(dw_workers *workers) {
-    if (!workers)
-        return;
+static void stop_threads(dw_workers *workers) {
     atomic_store(&workers->quitting, true);
     announce(workers, &workers->work_posted);
     for (unsigned i = 0; i < workers->started; i++)
@@ -126,6 +127,11 @@ void dw_workers_destroy(dw_workers *workers) {
     pthread_cond_destroy(&workers->work_done);
     pthread_cond_destroy(&workers->work_posted);
     pthread_mutex_destroy(&workers->mutex);
+}
+
+void dw_workers_destroy(dw_workers *workers) {
+    if (workers && workers->process == getpid())
+        stop_threads(workers);
     free(workers);
 }
 
@@ -134,7 +140,8 @@ unsigned dw_workers_count(const dw_workers *workers) {
 }
 
 void dw_workers_run(dw_workers *workers, unsigned count, dw_task *task, void *context) {
-    if (count < 2 || dw_workers_count(workers) < 2 || atomic_exchange(&workers->busy, true)) {
+    if (count < 2 || dw_workers_count(workers) < 2 || workers->process != getpid() ||
+        atomic_exchange(&workers->busy, true)) {
         for (unsigned index = 0; index < count; index++)
             task(context, index, 0);
         return;

@@ -23,5 +23,6 @@ unsigned dw_workers_count(const dw_workers *workers);
 
 /* Runs tasks 0 to count - 1 and returns when all are done. They are started in order, so a task may
  * wait for progress in an earlier one. The caller works too, and never waits for a thread to wake.
- * While the workers are busy, as in a call from a task, the caller does all the work. */
+ * While the workers are busy, as in a call from a task, or in a forked child, the caller does it
+ * all. */
 void dw_workers_run(dw_workers *workers, unsigned count, dw_task *task, void *context);

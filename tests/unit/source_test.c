@@ -109,6 +109,12 @@ Test(source, a_start_past_the_end_is_refused) {
     cr_assert_null(source);
 }
 
+Test(source, a_scale_that_would_be_ignored_is_refused) {
+    dw_source *source;
+    dw_source_options options = {.units_per_metre = 5000};
+    cr_assert_eq(dw_source_open("demo:8x8", &options, &source, NULL), DW_ERROR_USAGE);
+}
+
 Test(source, a_time_out_loses_no_frame_and_a_seek_is_no_skip) {
     dw_source *source = open_with((dw_source_options){.rate = 0.001});
     dw_frame frame;

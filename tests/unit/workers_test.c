@@ -1,6 +1,8 @@
 #include <criterion/criterion.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "common/buffer.h"
 #include "common/util.h"
@@ -53,6 +55,20 @@ Test(workers, a_task_may_run_tasks) {
     for (unsigned i = 0; i < MAX_TASKS; i++)
         cr_assert_eq(counts.runs[i], 3);
     dw_workers_destroy(counts.workers);
+}
+
+Test(workers, a_forked_child_works_alone, .timeout = 60) {
+    tally counts = {0};
+    cr_assert_eq(dw_workers_create(THREADS, &counts.workers, NULL), DW_OK);
+    dw_workers_run(counts.workers, MAX_TASKS, count_run, &counts);
+    pid_t child = fork();
+    dw_workers_run(counts.workers, MAX_TASKS, count_run, &counts);
+    dw_workers_destroy(counts.workers);
+    if (child == 0)
+        _exit((int)counts.runs[MAX_TASKS - 1]);
+    int status;
+    cr_assert_eq(waitpid(child, &status, 0), child);
+    cr_assert_eq(WEXITSTATUS(status), 2);
 }
 
 Test(pool, reuses_a_buffer_and_lets_it_outlive_the_pool) {
