@@ -7,6 +7,7 @@
 typedef struct dw_kinect_options {
     dw_pixel video;       /* DW_PIXEL_RGB, DW_PIXEL_BAYER, or DW_PIXEL_GRAY for infrared */
     bool high_resolution; /* video at 1280x1024 and 10 fps */
+    bool motor;           /* open it from the start, which spares a second opening */
     bool wait;            /* a Kinect that is absent at the start is waited for, not an error */
     bool endless;         /* the end of fakenect's dump is an unplug, not DW_END */
 } dw_kinect_options;

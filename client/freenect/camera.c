@@ -6,6 +6,7 @@
 #include "client/handover.h"
 #include "client/source.h"
 #include "common/clock.h"
+#include "common/demosaic.h"
 #include "common/error.h"
 #include "common/geometry/geometry.h"
 #include "proto/stream_messages.h"
@@ -139,7 +140,7 @@ static void convert_video(const dw_image *image, freenect_video_format wanted, v
     if (wanted == FREENECT_VIDEO_RGB || wanted == FREENECT_VIDEO_YUV_RGB)
         dw_image_to_rgb(image, pixels);
     else if (image->format.pixel == DW_PIXEL_RGB)
-        dw_pixels_mosaic(image, pixels);
+        dw_mosaic_rows(image->pixels, image->format.width, 0, image->format.height, pixels);
     else
         memcpy(pixels, image->pixels, dw_format_size(&image->format));
 }

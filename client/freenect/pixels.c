@@ -25,15 +25,3 @@ void dw_pixels_pack11(const uint16_t *depth, uint8_t *packed) {
         dw_store32(packed + 7, __builtin_bswap32((uint32_t)second));
     }
 }
-
-void dw_pixels_mosaic(const dw_image *rgb, uint8_t *bayer) {
-    enum { RED, GREEN, BLUE, NEXT_PIXEL };
-    const uint8_t *from = rgb->pixels;
-    for (unsigned y = 0, width = rgb->format.width; y < rgb->format.height; y++) {
-        unsigned left = y % 2 ? BLUE : GREEN, right = NEXT_PIXEL + (y % 2 ? GREEN : RED);
-        for (unsigned x = 0; x < width; x += 2, from += 6) {
-            *bayer++ = from[left];
-            *bayer++ = from[right];
-        }
-    }
-}

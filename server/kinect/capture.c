@@ -14,6 +14,8 @@
 #define PUMP_MS 50
 #define STALL_NS (2 * DW_NS_PER_SECOND)
 #define FIRST_IMAGE_NS (5 * DW_NS_PER_SECOND)
+#define SETTLING_NS (3 * DW_NS_PER_SECOND)
+#define SETTLING_RETRY_NS (200 * DW_NS_PER_MS)
 #define SHORTEST_RETRY_NS (10 * DW_NS_PER_MS)
 #define LONGEST_RETRY_NS DW_NS_PER_SECOND
 
@@ -33,9 +35,11 @@ struct dw_capture {
     dw_tick_clock clock;
     dw_pairer pairer;
     uint64_t sequence, image_count;
-    int64_t started_ns, heard_ns[DW_STREAM_COUNT]; /* since the device was opened; 0 for not yet */
+    bool heard[DW_STREAM_COUNT]; /* since the device was opened */
+    int64_t silence_ns[DW_STREAM_COUNT];
     int64_t retry_ns, retry_gap_ns;
-    dw_error outage; /* the last one reported, until images come again */
+    dw_error outage;   /* the last one reported, until images come again */
+    dw_error no_motor; /* why it is out of reach, until the device is lost */
 
     uv_mutex_t lock;
     uv_cond_t changed;
@@ -80,7 +84,9 @@ static void post_frames(dw_capture *self, bool flush) {
 static void on_image(void *user, dw_image *image, uint32_t stamp) {
     dw_capture *self = user;
     dw_stream stream = dw_pixel_stream(image->format.pixel);
-    int64_t now_ns = self->heard_ns[stream] = dw_clock_monotonic_ns();
+    int64_t now_ns = dw_clock_monotonic_ns();
+    self->heard[stream] = true;
+    self->silence_ns[stream] = 0;
     image->host_time_ns = dw_clock_unix_ns();
     image->device_time_ns = dw_tick_clock_time_ns(&self->clock, stream, stamp, now_ns);
     self->image_count++;
@@ -96,7 +102,8 @@ static void disconnect(dw_capture *self) {
     dw_kinect_device_close(self->device);
     self->device = NULL;
     post_frames(self, true);
-    self->started_ns = self->heard_ns[DW_DEPTH] = self->heard_ns[DW_COLOR] = 0;
+    memset(self->heard, 0, sizeof self->heard);
+    memset(self->silence_ns, 0, sizeof self->silence_ns);
 }
 
 static dw_status apply(dw_capture *self, const dw_motor_setting *setting, dw_error *error) {
@@ -143,27 +150,39 @@ static void reconnect(dw_capture *self) {
     note_outage(self, &cause);
 }
 
-/* libfreenect gives no error for a stream that has stopped. */
-static dw_status check_alive(dw_capture *self, dw_error *error) {
-    int64_t now_ns = dw_clock_monotonic_ns();
-    int64_t depth_ns = self->heard_ns[DW_DEPTH], color_ns = self->heard_ns[DW_COLOR];
-    if (!self->started_ns)
-        self->started_ns = now_ns;
-    if (!depth_ns && !color_ns && now_ns - self->started_ns > FIRST_IMAGE_NS)
+static dw_status explain_silence(const dw_capture *self, dw_stream stream, dw_error *error) {
+    if (self->heard[stream])
+        return dw_fail(error, DW_ERROR_DEVICE, "the Kinect has stalled; starting it again");
+    if (!self->heard[!stream])
         return dw_fail(error, DW_ERROR_DEVICE,
                        "the Kinect sends no frames; check its power, and give it a USB 2 "
                        "controller of its own");
-    if ((depth_ns && now_ns - depth_ns > STALL_NS) || (color_ns && now_ns - color_ns > STALL_NS))
-        return dw_fail(error, DW_ERROR_DEVICE, "the Kinect has stalled; starting it again");
+    return dw_fail(error, DW_ERROR_DEVICE,
+                   "the Kinect sends no %s; give it a USB 2 controller of its own, or go without "
+                   "by --streams %s",
+                   stream == DW_DEPTH ? "depth" : "video", dw_stream_name(!stream));
+}
+
+/* libfreenect gives no error for a stream that has stopped, or never began. Only time spent
+ * listening counts, since the Kinect is not to blame when this machine is held up. */
+static dw_status check_alive(dw_capture *self, int64_t pumped_ns, dw_error *error) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        if (self->plan.periods_ns[stream])
+            self->silence_ns[stream] += DW_MIN(pumped_ns, 2 * PUMP_MS * DW_NS_PER_MS);
+        if (self->silence_ns[stream] > (self->heard[stream] ? STALL_NS : FIRST_IMAGE_NS))
+            return explain_silence(self, stream, error);
+    }
     return DW_OK;
 }
 
 static void pump_camera(dw_capture *self) {
     dw_error cause;
+    int64_t start_ns = dw_clock_monotonic_ns();
     if (dw_kinect_device_pump(self->device, PUMP_MS, &cause) == DW_OK &&
-        check_alive(self, &cause) == DW_OK)
+        check_alive(self, dw_clock_monotonic_ns() - start_ns, &cause) == DW_OK)
         return;
     disconnect(self);
+    self->no_motor.status = DW_OK;
     note_outage(self, &cause);
 }
 
@@ -185,23 +204,45 @@ static void pump_dump(dw_capture *self) {
 
 /* ---- Errands ---- */
 
-static dw_status open_first(dw_capture *self, dw_error *error) {
+/* libfreenect resets a later model's audio device as it opens the camera, which can take the Kinect
+ * off the bus for a moment. */
+static dw_status connect_patiently(dw_capture *self, dw_error *error) {
     dw_status status = connect_device(self, error);
+    if (status != DW_ERROR_IO)
+        return status;
+    int64_t end_ns = dw_clock_monotonic_ns() + SETTLING_NS;
+    while (status != DW_OK && status != DW_ERROR_UNSUPPORTED && dw_clock_monotonic_ns() < end_ns) {
+        dw_clock_sleep_until(dw_clock_monotonic_ns() + SETTLING_RETRY_NS);
+        status = connect_device(self, error);
+    }
+    return status;
+}
+
+static dw_status open_first(dw_capture *self, dw_error *error) {
+    dw_status status = connect_patiently(self, error);
     if (status == DW_OK || !self->plan.wait)
         return status;
     note_outage(self, error);
     return DW_OK;
 }
 
+/* This interrupts everybody's frames, so a refusal is remembered: some programs keep asking. */
+static dw_status reopen_with_motor(dw_capture *self, dw_error *error) {
+    if (self->no_motor.status != DW_OK)
+        return (*error = self->no_motor).status;
+    disconnect(self);
+    self->plan.wish.motor = true;
+    dw_status status = connect_patiently(self, error);
+    self->plan.wish.motor = status == DW_OK;
+    if (status == DW_ERROR_UNSUPPORTED || status == DW_ERROR_DENIED)
+        self->no_motor = *error;
+    return status;
+}
+
 static dw_status move(dw_capture *self, const dw_motor_setting *setting, dw_error *error) {
     dw_kinect_wish *wish = &self->plan.wish;
-    if (self->device && !wish->motor) {
-        disconnect(self);
-        wish->motor = true;
-        dw_status status = connect_device(self, error);
-        wish->motor = status == DW_OK;
-        DW_TRY(status);
-    }
+    if (!wish->motor && (self->device || self->no_motor.status != DW_OK))
+        DW_TRY(reopen_with_motor(self, error));
     if (self->device)
         DW_TRY(apply(self, setting, error));
     wish->motor = true;

@@ -35,6 +35,6 @@ typedef struct dw_motor_setting {
     dw_led led;
 } dw_motor_setting;
 
-/* The setting is applied again whenever the device comes back. The first call reopens the device,
- * with its motor. */
+/* The setting is applied again whenever the device comes back. A device that was opened
+ * without its motor is opened again. */
 dw_status dw_capture_move(dw_capture *self, const dw_motor_setting *setting, dw_error *error);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/demosaic.h"
 #include "common/error.h"
 #include "common/text.h"
 
@@ -14,9 +15,10 @@
 #pragma weak freenect_free_device_attributes
 #pragma weak freenect_copy_registration
 #pragma weak freenect_destroy_registration
+#pragma weak freenect_enabled_subdevices
 
 /* libusb's codes, which libfreenect passes on. */
-enum { USB_NO_ACCESS = -3, USB_BUSY = -6, USB_INTERRUPTED = -10 };
+enum { USB_NO_ACCESS = -3, USB_NO_DEVICE = -4, USB_BUSY = -6, USB_INTERRUPTED = -10 };
 
 #define MAX_KINECTS 16
 
@@ -25,7 +27,10 @@ struct dw_kinect_device {
     freenect_context *context;
     freenect_device *handle;
     bool started;
-    dw_image filling[DW_STREAM_COUNT];
+    /* What the library fills. It passes on an image that has lost a few packets, so each stream
+     * keeps to one buffer: the gap then shows the image before. */
+    void *landing[DW_STREAM_COUNT];
+    bool demosaics; /* video lands as the sensor's mosaic, and is wanted as RGB */
 };
 
 typedef struct roster {
@@ -34,15 +39,26 @@ typedef struct roster {
     char serials[MAX_KINECTS][DW_SERIAL_CAPACITY]; /* empty where not known */
 } roster;
 
-/* libfreenect 0.5 returns -1 for every failure to open, and gives the cause only to its log, whose
- * callback has no pointer of ours. */
+/* libfreenect 0.5 returns -1 for every failure to open and 0 for a failure to start, and gives the
+ * cause only to its log, whose callback has no pointer of ours. */
 static _Thread_local char complaint[160];
+
+/* USB took none of a stream's transfers. */
+static bool stream_was_refused(void) {
+    return strstr(complaint, "submit isochronous transfer 0:");
+}
 
 static void on_log(freenect_context *context, freenect_loglevel level, const char *message) {
     (void)context, (void)level;
     /* After the cause it says of each part that is not open that "it is not disabled". */
-    if (!strstr(message, "not disabled"))
+    if (!strstr(message, "not disabled") && !stream_was_refused())
         snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"), message);
+}
+
+/* A complaint ends in libusb's code, as a number or by name. */
+static bool complained_of(int code, const char *name) {
+    const char *cause = strrchr(complaint, ':');
+    return cause && (strtol(cause + 1, NULL, 10) == code || strstr(cause, name));
 }
 
 bool dw_kinect_library_is_fake(void) {
@@ -95,16 +111,14 @@ static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw
                    others);
 }
 
-static dw_status fail_open(int code, dw_error *error) {
-    const char *cause = strrchr(complaint, ':');
-    code = cause && strtol(cause + 1, NULL, 10) ? (int)strtol(cause + 1, NULL, 10) : code;
-    if (code == USB_NO_ACCESS || strstr(complaint, "LIBUSB_ERROR_ACCESS"))
+static dw_status fail_open(dw_error *error) {
+    if (complained_of(USB_NO_ACCESS, "LIBUSB_ERROR_ACCESS"))
         return fail_denied(error);
-    if (code == USB_BUSY || strstr(complaint, "LIBUSB_ERROR_BUSY"))
+    if (complained_of(USB_BUSY, "LIBUSB_ERROR_BUSY"))
         return dw_fail(error, DW_ERROR_DEVICE,
                        "the Kinect is in use by another program; stop that, or if it is 'depthwire "
                        "serve', read from tcp://127.0.0.1");
-    return dw_fail(error, DW_ERROR_DEVICE,
+    return dw_fail(error, DW_ERROR_IO,
                    "cannot open the Kinect (%s); run 'depthwire doctor' to check its permissions "
                    "and cables",
                    complaint[0] ? complaint : "libfreenect gives no cause");
@@ -125,7 +139,7 @@ static dw_status new_context(dw_kinect_device *device, dw_error *error) {
                        "no Kinect found, as this system shows no USB; in a container pass "
                        "/dev/bus/usb in, or use the source 'demo'");
     }
-    freenect_set_log_level(device->context, FREENECT_LOG_ERROR);
+    freenect_set_log_level(device->context, FREENECT_LOG_WARNING);
     freenect_set_log_callback(device->context, on_log);
     /* On later models the motor is behind the audio device, which needs firmware. */
     freenect_select_subdevices(device->context,
@@ -136,12 +150,11 @@ static dw_status new_context(dw_kinect_device *device, dw_error *error) {
 
 static dw_status open_index(dw_kinect_device *device, int index, dw_error *error) {
     complaint[0] = '\0';
-    int code = freenect_open_device(device->context, &device->handle, index);
-    if (code >= 0)
+    if (freenect_open_device(device->context, &device->handle, index) >= 0)
         return DW_OK;
     /* A failed open may leave half a device in the context. */
     device->handle = NULL;
-    dw_status status = fail_open(code, error);
+    dw_status status = fail_open(error);
     DW_TRY(new_context(device, error));
     return status;
 }
@@ -183,14 +196,28 @@ static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters
     freenect_destroy_registration(&given);
 }
 
-/* Without it libfreenect opens the camera all the same, and then ignores every tilt. */
+/* A later model's motor is behind its audio device. If that is out of reach, libfreenect opens the
+ * camera all the same, and then ignores every tilt. Only the accelerometer gives this away. */
+static bool motor_answers(const dw_kinect_device *device) {
+    if (!freenect_enabled_subdevices ||
+        freenect_enabled_subdevices(device->context) & FREENECT_DEVICE_MOTOR)
+        return true;
+    freenect_update_tilt_state(device->handle);
+    const freenect_raw_tilt_state *state = freenect_get_tilt_state(device->handle);
+    return state->accelerometer_x || state->accelerometer_y || state->accelerometer_z;
+}
+
 static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
-    if (!device->wish->motor || (!strstr(complaint, "firmware") && !strstr(complaint, "audio")))
+    if (!device->wish->motor || motor_answers(device))
         return DW_OK;
+    if (strstr(complaint, "firmware"))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "this model's motor and LED need its audio firmware (%s); put audios.bin in "
+                       "~/.libfreenect",
+                       complaint);
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                   "this model's motor and LED need its audio firmware (%s); put audios.bin in "
-                   "~/.libfreenect",
-                   complaint);
+                   "this model's motor and LED are behind its audio device, which does not answer; "
+                   "run 'depthwire doctor', or plug the Kinect in again");
 }
 
 dw_status dw_kinect_device_open(const dw_kinect_wish *wish, dw_kinect_device **device,
@@ -223,30 +250,27 @@ void dw_kinect_device_close(dw_kinect_device *device) {
     if (device->context)
         freenect_shutdown(device->context);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_image_release(&device->filling[stream]);
+        free(device->landing[stream]);
     free(device);
 }
 
 /* ---- Streaming ---- */
 
-/* Out of memory, the library keeps the buffer that it has. */
-static bool give_buffer(dw_kinect_device *device, dw_stream stream) {
-    dw_image fresh;
-    void *pixels =
-        dw_image_take(&fresh, device->wish->pools[stream], &device->wish->formats[stream]);
-    if (!pixels)
-        return false;
-    device->filling[stream] = fresh;
-    (stream == DW_DEPTH ? freenect_set_depth_buffer : freenect_set_video_buffer)(device->handle,
-                                                                                 pixels);
-    return true;
-}
-
+/* Out of memory, the image is lost. */
 static void pass_on(freenect_device *handle, dw_stream stream, uint32_t stamp) {
-    dw_kinect_device *device = freenect_get_user(handle);
-    dw_image filled = device->filling[stream];
-    if (give_buffer(device, stream))
-        device->wish->on_image(device->wish->user, &filled, stamp);
+    const dw_kinect_device *device = freenect_get_user(handle);
+    const dw_kinect_wish *wish = device->wish;
+    const dw_format *format = &wish->formats[stream];
+    dw_image image;
+    void *pixels = dw_image_take(&image, wish->pools[stream], format);
+    if (!pixels)
+        return;
+    if (stream == DW_COLOR && device->demosaics)
+        dw_demosaic_rows(device->landing[stream], format->width, format->height, 0, format->height,
+                         pixels);
+    else
+        memcpy(pixels, device->landing[stream], dw_format_size(format));
+    wish->on_image(wish->user, &image, stamp);
 }
 
 static void on_depth(freenect_device *handle, void *pixels, uint32_t stamp) {
@@ -263,38 +287,58 @@ static bool start_depth(dw_kinect_device *device) {
     freenect_frame_mode mode =
         freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT);
     freenect_set_depth_callback(device->handle, on_depth);
-    return freenect_set_depth_mode(device->handle, mode) >= 0 && give_buffer(device, DW_DEPTH) &&
+    freenect_set_depth_buffer(device->handle, device->landing[DW_DEPTH]);
+    return freenect_set_depth_mode(device->handle, mode) >= 0 &&
            freenect_start_depth(device->handle) >= 0;
 }
 
+/* USB queues only 32 ms, and libfreenect's own demosaicing would use up much of that on a small
+ * computer. Ours gives the same pixels. fakenect has no mosaic to give. */
 static bool start_video(dw_kinect_device *device) {
     const dw_format *format = &device->wish->formats[DW_COLOR];
+    bool fake = dw_kinect_library_is_fake();
+    device->demosaics = format->pixel == DW_PIXEL_RGB && !fake;
     freenect_frame_mode mode = freenect_find_video_mode(
         format->width > DW_KINECT_WIDTH ? FREENECT_RESOLUTION_HIGH : FREENECT_RESOLUTION_MEDIUM,
-        format->pixel == DW_PIXEL_RGB     ? FREENECT_VIDEO_RGB
-        : format->pixel == DW_PIXEL_BAYER ? FREENECT_VIDEO_BAYER
-                                          : FREENECT_VIDEO_IR_8BIT);
+        format->pixel == DW_PIXEL_GRAY ? FREENECT_VIDEO_IR_8BIT
+        : fake                         ? FREENECT_VIDEO_RGB
+                                       : FREENECT_VIDEO_BAYER);
     freenect_set_video_callback(device->handle, on_video);
-    return (size_t)mode.bytes == dw_format_size(format) &&
-           freenect_set_video_mode(device->handle, mode) >= 0 && give_buffer(device, DW_COLOR) &&
+    freenect_set_video_buffer(device->handle, device->landing[DW_COLOR]);
+    return (size_t)mode.bytes <= dw_format_size(format) &&
+           freenect_set_video_mode(device->handle, mode) >= 0 &&
            freenect_start_video(device->handle) >= 0;
 }
 
-dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_error *error) {
+static dw_status fail_unplugged(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DEVICE, "the Kinect was unplugged; waiting for it to come back");
+}
+
+static dw_status start(dw_kinect_device *device, dw_error *error) {
     const dw_format *formats = device->wish->formats;
-    if (!device->started) {
-        device->started = true;
-        freenect_set_user(device->handle, device);
-        if ((formats[DW_DEPTH].pixel && !start_depth(device)) ||
-            (formats[DW_COLOR].pixel && !start_video(device)))
-            return dw_fail(error, DW_ERROR_DEVICE,
-                           "the Kinect will not start; give it a USB 2 controller of its own");
-    }
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (formats[stream].pixel &&
+            !(device->landing[stream] = calloc(1, dw_format_size(&formats[stream]))))
+            return dw_fail_memory(error);
+    device->started = true;
+    freenect_set_user(device->handle, device);
+    complaint[0] = '\0';
+    if ((!formats[DW_DEPTH].pixel || start_depth(device)) &&
+        (!formats[DW_COLOR].pixel || start_video(device)) && !stream_was_refused())
+        return DW_OK;
+    if (complained_of(USB_NO_DEVICE, "LIBUSB_ERROR_NO_DEVICE"))
+        return fail_unplugged(error);
+    return dw_fail(error, DW_ERROR_DEVICE,
+                   "USB refuses the Kinect's streams; give it a USB 2 controller of its own, or "
+                   "try --streams depth");
+}
+
+dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_error *error) {
+    if (!device->started)
+        DW_TRY(start(device, error));
     struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
     int code = freenect_process_events_timeout(device->context, &timeout);
-    if (code >= 0 || code == USB_INTERRUPTED)
-        return DW_OK;
-    return dw_fail(error, DW_ERROR_DEVICE, "the Kinect was unplugged; waiting for it to come back");
+    return code >= 0 || code == USB_INTERRUPTED ? DW_OK : fail_unplugged(error);
 }
 
 /* ---- The motor ---- */

@@ -161,6 +161,7 @@ static dw_status set_up(kinect *self, const dw_driver_setup *setup, dw_error *er
     dw_capture_plan plan = {
         .backlog = setup->options->complete ? DW_CAPTURE_MAX_BACKLOG : FRESH_BACKLOG,
         .wait = options->wait,
+        .wish.motor = options->motor,
     };
     DW_TRY(read_name(setup->name, &plan.wish, error));
     DW_TRY(plan_streams(options, setup->options->streams, &plan, error));

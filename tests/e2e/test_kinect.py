@@ -1,4 +1,4 @@
-"""The Kinect source, through Debian's fakenect and through a scripted libfreenect."""
+"""The Kinect source, through Debian's fakenect and through libfreenect on a scripted USB."""
 
 import os
 import shutil
@@ -18,12 +18,9 @@ def library(tmp_path_factory):
     if subprocess.run(["pkg-config", "--exists", "libfreenect"]).returncode:
         pytest.skip("needs libfreenect-dev")
     folder = tmp_path_factory.mktemp("scripted")
-    flags = subprocess.check_output(["pkg-config", "--cflags", "libfreenect"], text=True).split()
-    source = Path(__file__).with_name("scripted_freenect.c")
-    for name in ("libfreenect.so.0.5", "libfreenect.so.0"):
-        (folder / name).symlink_to("scripted.so")
-    compile_line = ["cc", "-O3", "-shared", "-fPIC", *flags, source, "-o", folder / "scripted.so"]
-    subprocess.run(compile_line, check=True)
+    source = Path(__file__).with_name("scripted_usb.c")
+    target = folder / "libusb-1.0.so.0"
+    subprocess.run(["cc", "-O1", "-shared", "-fPIC", source, "-o", target], check=True)
     return folder
 
 
@@ -33,12 +30,13 @@ class Rig:
     def __init__(self, library, log):
         self.library, self.log = library, log
 
-    def __call__(self, script="", serials="A1"):
+    def __call__(self, script="", serials="A1", model="1414"):
         return {
             **os.environ,
             "LD_LIBRARY_PATH": str(self.library),
             "KINECT_SCRIPT": script,
             "KINECT_SERIALS": serials,
+            "KINECT_MODEL": model,
             "KINECT_LOG": str(self.log),
         }
 
@@ -168,6 +166,42 @@ def test_a_stall_of_video_alone_is_mended_too(rig):
         assert len(frames_of(server.link, "--frames", 2).color) == 2
 
 
+def test_video_that_never_starts_is_named_and_started_again(rig):
+    with serving("kinect", env=rig("stall-video")) as server:
+        wait_until(lambda: "is streaming" in server.log())
+        assert "no video" in server.log() and "--streams depth" in server.log()
+        assert len(frames_of(server.link, "--frames", 2).color) == 2
+
+
+def test_a_host_that_was_held_up_does_not_blame_the_kinect(rig, tmp_path):
+    raw, messages = capture(tmp_path, rig("frames=2 pause=2100 frames=2"), 4)
+    assert numbers(raw.depth) == [0, 1, 2, 3]
+    assert "stalled" not in messages and len(rig.calls()) == 1
+
+
+def test_a_stream_that_usb_refuses_is_reported_as_such(rig, tmp_path):
+    raw, messages = capture(tmp_path, rig("no-bandwidth frames=2"), 2)
+    assert numbers(raw.depth) == [0, 1] and "USB refuses" in messages
+
+
+def test_a_kinect_that_drops_off_the_bus_while_it_opens_is_tried_again(rig):
+    assert run_json("info", "kinect", env=rig("vanish absent", model="1473"))["name"] == "Kinect A1"
+
+
+@pytest.mark.parametrize("video", ["rgb", "bayer"])
+def test_a_lost_packet_shows_the_image_before(rig, tmp_path, video):
+    raw, _ = capture(tmp_path, rig("frames=6 tear frames=1"), 7, "--video", video)
+    assert np.unique(raw.color[6]).tolist() == [5, 6]
+
+
+def test_the_registration_is_that_of_the_depth_image_in_any_video_mode(rig):
+    usual, large = (
+        run_json("info", "kinect", *more, env=rig())["calibration"]["kinect"]
+        for more in ([], ["--high-resolution"])
+    )
+    assert usual == large
+
+
 def test_another_kinect_never_takes_the_place_of_an_unplugged_one(rig):
     with serving("kinect", env=rig("frames=2 remove", "A1 B22")) as server:
         wait_until(lambda: "serial A1" in server.log())
@@ -187,8 +221,27 @@ def test_the_motor_is_opened_on_request_and_set_again_after_an_unplug(rig, tmp_p
     assert rig.calls() == ["open A1", *settings, *settings]
 
 
-def test_a_motor_without_firmware_says_so(rig):
-    assert "audios.bin" in refusal("info", "kinect", "--tilt", "5", env=rig("no-firmware"))
+def test_a_later_model_has_its_serial_and_motor_in_its_audio_device(rig):
+    info = run_json("info", "kinect:B22", "--tilt", "-7", env=rig("", "A1 B22", "1473"))
+    assert info["name"] == "Kinect B22" and rig.calls()[-2:] == ["open B22 with motor", "tilt -7"]
+
+
+@pytest.mark.parametrize(
+    "model, words", [("1473-no-firmware", "audios.bin"), ("1473-no-audio", "audio device")]
+)
+def test_a_motor_out_of_reach_is_reported_and_pictures_need_none(rig, tmp_path, model, words):
+    # libfreenect itself leaks when it finds no firmware.
+    environment = {**rig(model=model), "LSAN_OPTIONS": "detect_leaks=0"}
+    assert words in refusal("info", "kinect", "--tilt", "5", env=environment)
+    assert numbers(capture(tmp_path, environment, 2)[0].depth) == [0, 1]
+
+
+def test_a_motor_out_of_reach_interrupts_the_frames_only_once(rig):
+    with serving("kinect", env=rig(model="1473-no-audio")) as server:
+        for degrees in range(3):
+            frames_of(server.link, "--frames", 2, "--tilt", degrees)
+        wait_until(lambda: len(rig.calls()) >= 3)
+    assert len(rig.calls()) == 3
 
 
 def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):

@@ -1,4 +1,4 @@
-"""`depthwire run kinect`: a scripted libfreenect below the command, and the stand-in above it."""
+"""`depthwire run kinect`: a scripted Kinect below the command, and the stand-in above it."""
 
 import signal
 import subprocess

@@ -145,7 +145,9 @@ static void check_permission(doctor *self, const part *device) {
         doctor_advise(self, "In a container, pass /dev/bus/usb in.");
     } else {
         doctor_find(self, failure, "no permission to open the %s (%s)%s", name, node,
-                    camera ? "" : ", which tilt and the LED may need");
+                    camera                  ? ""
+                    : device->kind == MOTOR ? ", which tilt and the LED may need"
+                                            : ", which later models need to tilt and stay awake");
         advise_permission(self, device);
     }
 }
