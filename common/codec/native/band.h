@@ -1,5 +1,14 @@
 /* The native codec cuts an image into bands of rows, and codes each with no regard to the others.
- * proto/native-codec.md specifies the bytes. Decoding uses no libc and allocates nothing. */
+ * proto/native-codec.md specifies the bytes.
+ *
+ *     native.c, bands.c    the dw_codec_type: threads, memory and errors
+ *     encode.c, decode.c   one band to bytes and back; levels.c and mosaic.c prepare its planes
+ *     sheet.h              how a plane is laid out for vectors
+ *     contour.h, dense.h   the two models, and learn.h, which fits them to the stream
+ *     rans.h, odds.h       the entropy coder
+ *
+ * A *_lanes.h header is inline vector code for the kernels. Below the first line, decoding
+ * allocates nothing, and needs of libc only the memcpy and memset that any compiled code does. */
 #pragma once
 
 #include "common/codec/native/contour.h"

@@ -9,7 +9,8 @@
 enum {
     DW_MAX_RADIUS = 15,
     DW_CONTOUR_TAPS = 10,
-    DW_CONTOUR_UNIT = 32 /* the weight that stands for 1 */
+    DW_CONTOUR_UNIT = 32,    /* the weight that stands for 1 */
+    DW_NEAREST_RESIDUAL = 1, /* of the level nearest the prediction */
 };
 
 /* Signed 16-bit residuals, in two arrays with room for all of a layer's lanes, and DW_BUFFER_SLACK.

@@ -13,17 +13,17 @@ static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
                         dw_rans_decoder *coder) {
     dw_band *band = job.band;
     dw_list list = {job.scratch->tokens, dw_take_count(reader, dw_band_list_limit(band)), kinds};
-    const dw_bit_reader opened = dw_bits_open(reader);
+    dw_bit_reader bits = dw_bits_open(reader);
     dw_odds_take_patch(&band->odds[DW_SLOT_LIST], reader);
     dw_rans_decoder_start(coder, reader);
     if (reader->failed)
         return 0;
     band->kernels.list->decode(list, &band->odds[DW_SLOT_LIST], coder);
-    dw_bit_reader bits = opened;
+
     uint16_t *numbers = job.scratch->numbers;
     for (size_t i = 0; i < list.count; i++)
         numbers[i] = dw_take_number(&bits, list.tokens[i]);
-    dw_bits_close(&bits, reader);
+    dw_bits_close(bits, reader);
     return list.count;
 }
 
@@ -38,7 +38,7 @@ static void take_contour_layer(dw_band_job job, unsigned radius, dw_byte_reader 
     const dw_escapes escapes = job.scratch->escapes;
     const uint16_t *numbers = job.scratch->numbers;
     for (size_t i = 0; i < count; i++) {
-        uint16_t residual = dw_unfold_sign(numbers[i]) + 1;
+        uint16_t residual = dw_unfold_sign(numbers[i]) + DW_NEAREST_RESIDUAL;
         escapes.low[i] = residual;
         escapes.high[i] = residual >> 8;
     }
@@ -57,7 +57,7 @@ static void take_dense_layer(dw_band_job job, unsigned plane, dw_byte_reader *re
     if (reader->failed)
         return;
     job.band->kernels.dense->decode(&layer, job.scratch->tokens, &bits, &coder);
-    dw_bits_close(&bits, reader);
+    dw_bits_close(bits, reader);
     dw_rans_decoder_finish(&coder);
 }
 

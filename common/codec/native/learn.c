@@ -2,13 +2,14 @@
 
 #include <math.h>
 
-/* What is left of a memory after each image. */
+/* What is left of a memory after each image. None may fade into subnormal floats, which are slow.
+ */
 #define DECAY 0.875F
 
 /* A patch entry takes 48 bits, and the gain that is estimated for it is partly sampling noise. */
 #define WORTH_A_PATCH 100.0F
 
-/* A learner with few images behind it samples more of the next. */
+/* A learner with no memory samples more of the image. */
 static bool is_young(const dw_learner *learner) {
     return learner->age == 0;
 }
@@ -22,9 +23,10 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
     uint32_t columns = (layer->shape.columns + step - 1 - first) / step;
     uint32_t most = DW_MAX_SAMPLES / (DW_SHEET_LANES / 2);
     uint32_t wanted = DW_MIN(model.hurried && !is_young(learner) ? most / 4 : most, columns);
+    uint32_t shift = (learner->age * 3 + 4) % 8 * columns / 8; /* so that images take turns */
     size_t count = 0;
     for (uint32_t i = 0; i < wanted; i++) {
-        uint32_t column = (i * columns + (learner->age % 8 * 3 + 4) % 8 * columns / 8) / wanted;
+        uint32_t column = (i * columns + shift) / wanted;
         unsigned half = (model.phases > 1 ? phase : i) % 2;
         model.observe(layer, first + column * step, half, samples, count);
         count += dw_sheet_lanes(layer->shape) / 2;
@@ -61,7 +63,7 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
         dw_moments *moments = &learner->moments[phase];
         for (unsigned row = 0; row <= model.taps; row++)
             for (unsigned column = row; column <= model.taps; column++)
-                moments->sums[row][column] *= DECAY;
+                moments->sums[row][column] = (int64_t)(moments->sums[row][column] * DECAY);
         size_t count = sample(learner, model, layer, phase, samples);
         kernels->correlate(samples, model.taps + 1, count, moments);
         solve(moments, model, layer->weights[phase]);
@@ -115,7 +117,7 @@ static bool remember(const dw_tally *tally, unsigned context, unsigned stride, f
         for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
             any |= counts[symbol] += tally->ways[way][context][symbol];
     for (unsigned symbol = 0; any && symbol < DW_SYMBOLS; symbol++)
-        seen[symbol] = seen[symbol] * DECAY + (float)(counts[symbol] * stride);
+        seen[symbol] = DW_MAX(seen[symbol] * DECAY, 0.001F) + (float)(counts[symbol] * stride);
     return any;
 }
 

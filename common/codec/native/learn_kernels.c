@@ -4,7 +4,11 @@
 enum { AT_ONCE = 4 };
 
 /* Compilers turn the loop over samples into each level's multiply-and-add. */
-static void correlate(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments) {
+#if defined(__clang__)
+__attribute__((no_sanitize("coverage"))) /* or fuzzers spend most of their time here */
+#endif
+static void
+correlate(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments) {
     count = count / DW_RANS_STATES * DW_RANS_STATES;
     for (unsigned a = 0; a < rows; a++)
         for (unsigned b = a; b < rows; b += AT_ONCE) {

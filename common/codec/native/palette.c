@@ -32,10 +32,9 @@ static void put_values(const uint16_t *values, unsigned count, dw_byte_writer *w
         dw_put_count(writer, i == 0 ? values[0] : values[i] - values[i - 1] - 1);
 }
 
-bool dw_palette_put_additions(dw_palette *palette, const uint8_t missing[65536],
-                              dw_byte_writer *writer) {
+bool dw_palette_put_additions(dw_palette *palette, const uint8_t *missing, dw_byte_writer *writer) {
     unsigned count = 0;
-    for (unsigned first = 0; first <= UINT16_MAX; first += 8)
+    for (unsigned first = 0; missing && first <= UINT16_MAX; first += 8)
         for (uint64_t eight = dw_load64(missing + first); eight; eight &= eight - 1) {
             if (palette->count + count == DW_PALETTE_MAX)
                 return false;

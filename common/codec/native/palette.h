@@ -22,10 +22,9 @@ typedef struct dw_palette {
 /* The palette must be in use already, or all zero. */
 void dw_palette_reset(dw_palette *palette, uint16_t hole);
 
-/* Adds each value whose byte in `missing` is 1, and writes the additions. False, with nothing
- * done, if they are too many. */
-bool dw_palette_put_additions(dw_palette *palette, const uint8_t missing[65536],
-                              dw_byte_writer *writer);
+/* Adds each value whose byte in `missing` is 1, or none if it is NULL, and writes the additions.
+ * False, with nothing done, if they are too many. */
+bool dw_palette_put_additions(dw_palette *palette, const uint8_t *missing, dw_byte_writer *writer);
 
 /* Writes the whole palette, as additions to an empty one. */
 void dw_palette_put(const dw_palette *palette, dw_byte_writer *writer);

@@ -45,18 +45,16 @@ const uint8_t dw_small_tokens[128] = {
 
 enum { COUNT_SIZE = sizeof(uint32_t), STORE_SIZE = sizeof(uint64_t) };
 
-bool dw_bits_start(dw_byte_writer *bytes, dw_bit_writer *bits) {
+dw_bit_writer dw_bits_start(dw_byte_writer *bytes) {
     bytes->full |= bytes->end - bytes->at <= COUNT_SIZE + STORE_SIZE;
-    if (!bytes->full)
-        *bits = (dw_bit_writer){.at = bytes->at + COUNT_SIZE, .limit = bytes->end - STORE_SIZE};
-    return !bytes->full;
+    return (dw_bit_writer){.at = bytes->at + COUNT_SIZE, .limit = bytes->end - STORE_SIZE};
 }
 
-void dw_bits_finish(const dw_bit_writer *bits, dw_byte_writer *bytes) {
-    uint8_t *end = bits->at + (bits->pending_bits > 0);
+void dw_bits_finish(dw_bit_writer bits, dw_byte_writer *bytes) {
+    uint8_t *end = bits.at + (bits.pending_bits > 0);
     dw_store32(bytes->at, end - bytes->at - COUNT_SIZE);
     bytes->at = end;
-    bytes->full |= bits->at == bits->limit;
+    bytes->full |= bits.at == bits.limit;
 }
 
 dw_bit_reader dw_bits_open(dw_byte_reader *bytes) {
@@ -65,6 +63,6 @@ dw_bit_reader dw_bits_open(dw_byte_reader *bytes) {
     return start ? (dw_bit_reader){start, dw_load32(count)} : (dw_bit_reader){bytes->at};
 }
 
-void dw_bits_close(const dw_bit_reader *bits, dw_byte_reader *bytes) {
-    bytes->failed |= DW_DIVIDE_UP(bits->bits_taken, 8) != bits->size;
+void dw_bits_close(dw_bit_reader bits, dw_byte_reader *bytes) {
+    bytes->failed |= DW_DIVIDE_UP(bits.bits_taken, 8) != bits.size;
 }

@@ -37,9 +37,10 @@ typedef struct dw_bit_writer {
     unsigned pending_bits;
 } dw_bit_writer;
 
-/* Nothing else may use `bytes` until the bits are finished. False if it has no room. */
-bool dw_bits_start(dw_byte_writer *bytes, dw_bit_writer *bits);
-void dw_bits_finish(const dw_bit_writer *bits, dw_byte_writer *bytes);
+/* Nothing else may use `bytes` until the bits are finished. If it is now full, they
+ * must not be used. */
+dw_bit_writer dw_bits_start(dw_byte_writer *bytes);
+void dw_bits_finish(dw_bit_writer bits, dw_byte_writer *bytes);
 
 /* Writes the number's extra bits and returns its token. */
 static inline uint8_t dw_put_number(dw_bit_writer *bits, uint16_t number) {
@@ -63,7 +64,7 @@ typedef struct dw_bit_reader {
 
 dw_bit_reader dw_bits_open(dw_byte_reader *bytes);
 /* Fails `bytes` unless the bits ended in their last byte. */
-void dw_bits_close(const dw_bit_reader *bits, dw_byte_reader *bytes);
+void dw_bits_close(dw_bit_reader bits, dw_byte_reader *bytes);
 
 static inline uint16_t dw_take_number(dw_bit_reader *bits, uint8_t token) {
     dw_token_range range = dw_token_ranges[token];

@@ -1,0 +1,93 @@
+#include "common/codec/native/levels.h"
+
+/* Surveys look at one row or column in so many. */
+enum { SURVEY_ROWS = 32, SURVEY_COLUMNS = 16 };
+
+bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples) {
+    uint32_t readings = 0, flat = 0;
+    for (uint32_t y = band->rows / 2 % SURVEY_ROWS; y < band->rows; y += SURVEY_ROWS) {
+        const uint8_t *row = samples + y * dw_band_row_size(band);
+        uint16_t row_readings = 0, row_flat = 0;
+        for (size_t x = 1; x < band->format.width; x++) {
+            uint16_t sample = dw_load16(row + 2 * x), reading = sample != band->format.hole;
+            row_readings += reading;
+            row_flat += reading & (sample == dw_load16(row + 2 * x - 2));
+        }
+        readings += row_readings;
+        flat += row_flat;
+    }
+    return 5 * flat >= readings;
+}
+
+enum { LARGE_CHANGE = DW_MAX_RADIUS + 3 };
+
+/* How many pixels changed by each number of levels. */
+static void count_changes(const dw_band *band, uint32_t sizes[LARGE_CHANGE + 1]) {
+    for (size_t column = 0; column < band->format.width; column += SURVEY_COLUMNS)
+        for (size_t lane = DW_SHEET_BORDER; lane + 8 <= DW_SHEET_BORDER + band->rows; lane += 8) {
+            size_t at = column * dw_sheet_pitch(2) + lane;
+            const uint8_t *now = band->sheets[0] + at, *past = band->past[0] + at;
+            if (dw_load64(now) != dw_load64(past))
+                for (unsigned i = 0; i < 8; i++)
+                    sizes[DW_MIN(__builtin_abs(now[i] - past[i]), LARGE_CHANGE)] +=
+                        now[i + DW_SHEET_LANES] == past[i + DW_SHEET_LANES];
+        }
+}
+
+/* The radius is just below the least size of change that is common. Metric steps are uneven, so a
+ * few smaller changes do get through the filter. */
+unsigned dw_levels_find_radius(dw_band *band) {
+    uint32_t sizes[LARGE_CHANGE + 1] = {0}, most = 64;
+    count_changes(band, sizes);
+    for (unsigned size = 1; size <= DW_MAX_RADIUS + 1; size++)
+        most = DW_MAX(most, sizes[size]);
+    if (8 * sizes[1] >= most && 5 * sizes[1] >= 4 * sizes[2])
+        return 0;
+    for (unsigned radius = 1; radius <= DW_MAX_RADIUS; radius++)
+        if (8 * sizes[radius + 1] >= most && 2 * sizes[radius + 1] >= sizes[radius + 2])
+            return band->radius = radius;
+    return DW_MAX(band->radius, 1);
+}
+
+/* A flag for each value that the palette lacks, or NULL if no row has a gap. */
+static const uint8_t *find_missing(dw_band_job job, const uint8_t *samples, const bool *gaps) {
+    const uint16_t *levels = job.band->palette->levels;
+    uint8_t *missing = NULL;
+    size_t size = dw_band_row_size(job.band);
+    for (uint32_t y = 0; y < job.band->rows; y++, samples += size) {
+        if (!gaps[y])
+            continue;
+        if (!missing)
+            missing = __builtin_memset(job.scratch->missing, 0, UINT16_MAX + 1);
+        for (size_t i = 0; i < size; i += 2)
+            missing[dw_load16(samples + i)] = levels[dw_load16(samples + i)] == 0;
+    }
+    return missing;
+}
+
+static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps) {
+    const dw_band *band = job.band;
+    const uint8_t *missing = job.scratch->missing;
+    dw_sheet_shape shape = dw_band_shape(band, band->layout);
+    for (uint32_t y = 0; y < shape.rows; y++, samples += dw_band_row_size(band))
+        for (uint32_t x = 0, end = gaps[y] ? shape.columns : 0; x < end; x++) {
+            uint16_t value = dw_load16(samples + 2 * x);
+            if (missing[value])
+                dw_sheet_set_level(shape, band->sheets[0], x, y, band->palette->levels[value]);
+        }
+}
+
+bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer) {
+    dw_band *band = job.band;
+    bool gaps[DW_BAND_ROWS], first = band->palette->count == 0;
+    __builtin_memset(gaps, true, sizeof gaps);
+    if (!first)
+        dw_band_load(job, samples, gaps, band->sheets);
+    if (!dw_palette_put_additions(band->palette, find_missing(job, samples, gaps), writer))
+        return false;
+    if (!first && dw_band_renumber(band, band->sheets[0]))
+        fill_gaps(job, samples, gaps);
+    else
+        dw_band_load(job, samples, NULL, band->sheets);
+    return true;
+}

@@ -1,0 +1,14 @@
+/* How the encoder sizes depth up and turns it into levels. `samples` are the band's own. */
+#pragma once
+
+#include "common/codec/native/band.h"
+
+/* Whether a fair share of the readings equal their left neighbours. */
+bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples);
+
+/* Loads the sheet, and writes the palette's additions. False if they do not fit it. */
+bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer);
+
+/* The median filter's radius in levels, from the sheet and the past one; or 0 for a frame that it
+ * let through whole. With too few changes to tell, it is the radius last found. */
+unsigned dw_levels_find_radius(dw_band *band);
