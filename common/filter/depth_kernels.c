@@ -26,13 +26,26 @@ DW_INLINE vu16 distance(vu16 a, vu16 b) {
 
 /* ---- Holes ---- */
 
-static void mark_holes(const dw_depth_scale *scale, const uint16_t *depth, uint8_t *holes) {
+/* In metric depth both 0 and 65535 are holes. This gives the stream's own marker for either. */
+DW_INLINE vu16 with_one_marker(const dw_depth_scale *scale, vu16 values) {
+    return scale->metric ? DW_SELECT(values + 1 <= 1, vu16_splat(scale->hole), values) : values;
+}
+
+DW_INLINE vu16 load_depth(const dw_depth_scale *scale, const uint16_t *depth) {
+    return with_one_marker(scale, vu16_load(depth));
+}
+
+DW_INLINE vu16 is_marked(const dw_depth_scale *scale, const uint16_t *depth, bool either) {
+    return (vu16)((either ? load_depth(scale, depth) : vu16_load(depth)) == scale->hole);
+}
+
+static void mark_holes(const dw_depth_scale *scale, const uint16_t *depth, bool either,
+                       uint8_t *holes) {
     const size_t width = scale->width;
-    const vu16 hole = vu16_splat(scale->hole);
     dw_store64(holes + dw_bit_row_size(width) - 8, 0);
     for (size_t x = 0; x < width; x += 2 * WORDS) {
-        vu16 first = (vu16)(vu16_load(depth + x) == hole);
-        vu16 second = (vu16)(vu16_load(depth + x + WORDS) == hole);
+        vu16 first = is_marked(scale, depth + x, either);
+        vu16 second = is_marked(scale, depth + x + WORDS, either);
         store_top_bits(holes, x, low_bytes(first, second), width);
     }
 }
@@ -86,8 +99,9 @@ DW_INLINE tile load_tile(const dw_depth_scale *scale, const uint16_t *rows, unsi
     DW_UNROLLED
     for (size_t y = 0; y < side; y++)
         loaded.rows[y] =
-            y < row_count ? DW_SELECT(inside, vu16_load(rows + y * scale->width + x), loaded.hole)
-                          : loaded.hole;
+            y < row_count
+                ? DW_SELECT(inside, load_depth(scale, rows + y * scale->width + x), loaded.hole)
+                : loaded.hole;
     return loaded;
 }
 
@@ -175,13 +189,19 @@ static void to_floats(const dw_depth_scale *shared, const uint16_t *depth, dw_ti
     const dw_depth_scale scale = *shared;
     for (size_t x = 0; x < scale.width; x += WORDS) {
         range surface = load_range(tiles, x);
-        vu16 values = vu16_load(depth + x);
+        vu16 values = load_depth(&scale, depth + x);
         vu16 middle = surface.low + ((surface.high - surface.low) >> 1);
         vu16 kept = is_reading_in(values, vu16_splat(scale.hole), surface);
         float_pair floats = words_to_floats(DW_SELECT(kept, values, middle));
         float_pair_store(row + x, (float_pair){{to_steps(&scale, floats.half[0]),
                                                 to_steps(&scale, floats.half[1])}});
     }
+}
+
+/* Only a reading stands for a reading, and nothing for a hole. */
+DW_INLINE vi16 stands_for(const dw_depth_scale *scale, vu16 shown, vu16 values, vu16 limit) {
+    return (distance(shown, values) <= limit) & (with_one_marker(scale, shown) != scale->hole) &
+           (with_one_marker(scale, values) != scale->hole);
 }
 
 static void patch(const dw_depth_scale *shared, const uint16_t *depth, const float *row,
@@ -191,9 +211,9 @@ static void patch(const dw_depth_scale *shared, const uint16_t *depth, const flo
         vu16 values = vu16_load(depth + x), limit = reach(&scale, scale.tolerance, values);
         vu16 rebuilt = load_readings(&scale, row + x);
         vu16 last = previous ? vu16_load(previous + x) : (vu16){0};
-        vi16 missed = (distance(rebuilt, values) > limit) | (rebuilt == scale.hole);
+        vi16 missed = ~stands_for(&scale, rebuilt, values, limit);
         vi16 last_serves =
-            (values == scale.hole) | ((last != 0) & (distance(last ^ scale.hole, values) <= limit));
+            (values == scale.hole) | stands_for(&scale, last ^ scale.hole, values, limit);
         vu16 next = DW_SELECT(last_serves, last, (values ^ scale.hole) & (vu16)missed);
         store_within(patches + x, (vu8)next, (scale.width - x) * sizeof *patches);
     }
@@ -233,7 +253,7 @@ static void to_levels(const dw_depth_scale *shared, const uint16_t *depth, dw_ti
     const dw_depth_scale scale = *shared;
     for (size_t x = 0; x < scale.width; x += WORDS) {
         range all = load_range(tiles, x);
-        vu16 values = vu16_load(depth + x);
+        vu16 values = load_depth(&scale, depth + x);
         float_pair offset = words_to_floats((values - all.low) & (vu16)(values != scale.hole));
         float_pair span = words_to_floats(all.high - all.low), below, rest;
         float_pair limit = words_to_floats(reach(&scale, scale.tolerance, values));

@@ -47,7 +47,10 @@ typedef struct dw_depth_kernels {
     void (*find_surfaces)(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
                           dw_tile_row tiles);
 
-    void (*mark_holes)(const dw_depth_scale *scale, const uint16_t *depth, uint8_t *holes);
+    /* Metric depth has two markers, 0 and 65535. Without `either` only the stream's own gets a bit,
+     * and `patch` keeps the other as it is. */
+    void (*mark_holes)(const dw_depth_scale *scale, const uint16_t *depth, bool either,
+                       uint8_t *holes);
 
     /* Floats that count the sensor's steps, with the middle of the tile's range in place of holes
      * and of readings outside it. */

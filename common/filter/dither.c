@@ -122,7 +122,8 @@ static void read_depth(void *context, uint32_t y, uint8_t *fractions, unsigned t
     const uint16_t *row = (const uint16_t *)work->input + y * stage->row_samples;
     if (y % TILE == 0)
         carry_ranges(work, y, row);
-    stage->depth->mark_holes(&stage->scale, row, work->output + plane_at(stage, y, stage->bits));
+    stage->depth->mark_holes(&stage->scale, row, true,
+                             work->output + plane_at(stage, y, stage->bits));
     stage->depth->to_levels(&stage->scale, row, dw_depth_tiles_at(&stage->tiles, y),
                             (1U << stage->bits) - 1, level_row(stage, thread, y % OPEN_ROWS),
                             fractions);

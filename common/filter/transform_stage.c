@@ -120,7 +120,7 @@ static void patch_depth(void *context, uint32_t y, const float *row, unsigned th
     size_t at = patches_at(stage, y);
     stage->depth->patch(&stage->scale, depth_row(work, y), row,
                         work->previous ? work->previous + at : NULL, words + at);
-    stage->depth->mark_holes(&stage->scale, depth_row(work, y),
+    stage->depth->mark_holes(&stage->scale, depth_row(work, y), false,
                              (uint8_t *)(words + holes_at(stage, y)));
 }
 

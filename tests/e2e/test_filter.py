@@ -248,3 +248,24 @@ def test_the_benchmark_compares_with_peers_and_thread_counts():
     assert lifting["times_peer"] == pytest.approx(times["peer:pywavelets", 1] / times["lifting", 2])
     assert lifting["speedup"] == pytest.approx(times["lifting", 1] / times["lifting", 2])
     assert lifting["parallel_fraction"] == pytest.approx(max(0, min(1, 2 - 2 / lifting["speedup"])))
+
+
+@pytest.mark.parametrize("chain", LOSSY + HARSH)
+def test_both_hole_markers_stay_holes_and_no_reading_becomes_one(filtered, tmp_path, chain):
+    values = np.array([0, 1, 2, 900, 901, 65000, 65534, 65535], np.uint16)
+    frames = values[noise(3, 21, 70) % 8]
+    (tmp_path / "clip").mkdir()
+    for number, frame in enumerate(frames):
+        cv2.imwrite(str(tmp_path / "clip" / f"{number}.png"), frame)
+    streamed = frames_of(tmp_path / "clip", "--depth-filter", chain).depth
+    assert np.array_equal(np.isin(streamed, (0, 65535)), np.isin(frames, (0, 65535)))
+    single = filtered(chain, frames[0])
+    for marker in (0, 65535):
+        assert np.array_equal(single == marker, frames[0] == marker)
+        assert "dither" in chain or np.array_equal(streamed == marker, frames == marker)
+
+
+def test_a_call_that_would_mislead_says_so(files, tmp_path):
+    cv2.imwrite(str(files[0]), waves())
+    assert ".png" in refusal("filter", "dither", files[0], tmp_path / "out.jpg", status=2)
+    assert "single image" in run("filter", "median:radius=3", *files).stderr

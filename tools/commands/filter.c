@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "client/folder/lines.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/filter/chain.h"
@@ -36,6 +37,14 @@ static bool is_same_file(const char *a, const char *b) {
 static dw_status check_distinct(const char *path, const char *other, dw_error *error) {
     if (other && is_same_file(path, other))
         return dw_fail(error, DW_ERROR_USAGE, "%s would be overwritten; name another file", path);
+    return DW_OK;
+}
+
+static dw_status check_extension(const char *path, dw_error *error) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (dot && dw_image_extension_length(dot) == strlen(dot) && strcasecmp(dot, ".png") != 0)
+        return dw_fail(error, DW_ERROR_USAGE, "%s would hold a PNG image; end its name in .png",
+                       path);
     return DW_OK;
 }
 
@@ -80,6 +89,8 @@ static dw_status print_report(const filtering *job, dw_error *error) {
 }
 
 static dw_status filter_file(filtering *job, const char *in, const char *out, dw_error *error) {
+    DW_TRY(check_extension(out, error));
+    DW_TRY(check_extension(coefficients_path, error));
     DW_TRY(check_distinct(in, out, error));
     DW_TRY(check_distinct(in, coefficients_path, error));
     DW_TRY(check_distinct(out, coefficients_path, error));
@@ -92,6 +103,8 @@ static dw_status filter_file(filtering *job, const char *in, const char *out, dw
         DW_TRY(picture_of_coefficients(job->spelt.filter, &job->before, job->workers,
                                        &job->coefficients, error));
     DW_TRY(run_chain(job, error));
+    if (strstr(job->spelt.filter, "median"))
+        cli_say("median works from one frame to the next, so it leaves a single image as it is");
     DW_TRY(picture_write(out, &job->image, error));
     if (coefficients_path)
         DW_TRY(picture_write(coefficients_path, &job->coefficients, error));
@@ -127,7 +140,7 @@ const cli_command cli_command_filter = {
     .name = "filter",
     .operands = "CHAIN IN.png OUT.png",
     .summary = "pass one image through a chain of filters",
-    .details = "16-bit grey is depth, with 0 for a hole. Alpha is left as it is.\n"
+    .details = "16-bit grey is depth, with 0 or 65535 for a hole. Alpha is left as it is.\n"
                "  depthwire filter dwt:wavelet=cdf97:threshold=12 noisy.png clean.png --report",
     .min_operands = 3,
     .max_operands = 3,

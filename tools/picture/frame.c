@@ -33,6 +33,10 @@ static layout layout_of(const picture *image) {
         image->sample_size,    frame_size,      image->sample_size > frame_size ? 257 : 1};
 }
 
+static bool is_hole(const layout *both, unsigned value) {
+    return both->frame_size == 2 && (value == 0 || value == UINT16_MAX);
+}
+
 static bool is_same(const layout *both) {
     return both->channels == both->colors && both->factor == 1;
 }
@@ -63,19 +67,23 @@ dw_status picture_to_frame(const picture *source, uint32_t units_per_metre, dw_p
 
 void picture_from_frame(picture *target, const dw_image *frame) {
     const layout both = layout_of(target);
-    if (is_same(&both)) {
+    if (is_same(&both) && !picture_is_depth(target)) {
         memcpy(target->samples, frame->pixels, dw_format_size(&frame->format));
         return;
     }
-    for (size_t i = 0; i < both.pixels; i++)
-        for (unsigned color = 0; color < both.colors; color++)
-            store(target->samples, both.picture_size, i * both.channels + color,
-                  load(frame->pixels, both.frame_size, i * both.colors + color) * both.factor);
+    for (size_t i = 0; i < both.pixels; i++) {
+        for (unsigned color = 0; color < both.colors; color++) {
+            unsigned value = load(frame->pixels, both.frame_size, i * both.colors + color);
+            /* A hole keeps the marker that it had. */
+            if (!is_hole(&both, value))
+                store(target->samples, both.picture_size, i * both.channels + color,
+                      value * both.factor);
+        }
+    }
 }
 
 picture_errors picture_compare(const picture *original, const dw_image *frame) {
     const layout both = layout_of(original);
-    const bool depth = picture_is_depth(original);
     picture_errors errors = {0};
     uint64_t sum = 0, squares = 0;
     for (size_t i = 0; i < both.pixels; i++) {
@@ -83,8 +91,8 @@ picture_errors picture_compare(const picture *original, const dw_image *frame) {
             int was = load(original->samples, both.picture_size, i * both.channels + color);
             size_t at = i * both.colors + color;
             int is = frame ? (int)(load(frame->pixels, both.frame_size, at) * both.factor) : was;
-            unsigned distance = abs(is - was);
-            errors.holes += depth && was == 0;
+            unsigned distance = is_hole(&both, was) ? 0 : abs(is - was);
+            errors.holes += is_hole(&both, was);
             errors.max = DW_MAX(errors.max, distance);
             sum += distance;
             squares += (uint64_t)distance * distance;
