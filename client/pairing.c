@@ -21,10 +21,10 @@ bool dw_images_pair(int64_t time_ns, int64_t next_ns, int64_t other_ns, int64_t 
 
 static int64_t ticks_since_last(const dw_tick_clock *clock, dw_stream stream, uint32_t stamp,
                                 int64_t host_ns) {
-    /* One stream's image may arrive after a later one of the other. */
+    /* One stream's image may arrive after a later one of the other, but its own times rise. */
     int64_t step = (int32_t)(stamp - clock->stamp);
     int64_t least =
-        clock->running[stream] ? clock->stream_ticks[stream] - clock->ticks : -TICKS_PER_SECOND;
+        clock->running[stream] ? clock->stream_ticks[stream] + 1 - clock->ticks : -TICKS_PER_SECOND;
     int64_t waited = dw_ns_to_ticks(DW_CLAMP(host_ns - clock->host_ns, 0, MAX_PAUSE_NS));
     /* The step with as many whole wraps as bring it nearest to the host's. */
     int64_t disagreement = (int32_t)(uint32_t)(step - waited), wrapped = waited + disagreement;

@@ -199,6 +199,17 @@ static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, b
     return status;
 }
 
+static void mention_unpaired(const folder *self, const dw_source_options *options) {
+    size_t depths = self->listing.series[DW_DEPTH].count,
+           colors = self->listing.series[DW_COLOR].count;
+    size_t pairs = depths + colors - self->listing.frame_count;
+    if (2 * pairs < DW_MIN(depths, colors))
+        dw_notify(
+            options, DW_NOTICE_REMARK,
+            "%s: only %zu of the %zu depth images have a colour image of the same number or time",
+            self->path, pairs, depths);
+}
+
 static void describe_times(folder *self) {
     dw_description *description = &self->driver.description;
     if (self->listing.undated)
@@ -233,6 +244,7 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     description->frame_rate = dw_listing_frame_rate(listing);
     DW_TRY(dw_layout_describe(directory, setup->options, layout, has_color, description, error));
     describe_times(self);
+    mention_unpaired(self, setup->options);
     self->reader = dw_read_ahead_create(load, self, listing->frame_count, frame_size,
                                         dw_workers_count(setup->workers));
     return self->reader ? DW_OK : dw_fail_memory(error);

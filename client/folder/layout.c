@@ -1,6 +1,7 @@
 #include "client/folder/layout.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,7 @@
 #include "client/folder/names.h"
 #include "client/folder/plain.h"
 #include "client/frame_table.h"
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
@@ -114,6 +116,27 @@ static void mention_unlisted(const file_reader *reader, const dw_listing *listin
                       SUBFOLDERS[stream], SUBFOLDERS[stream]);
 }
 
+/* ICL-NUIM's lists count 0, 1, 2 ... where the times belong. */
+static bool counts_frames(const dw_series *series) {
+    for (size_t i = 0; i < series->count; i++)
+        if (series->shots[i].device_time_ns !=
+            series->shots[0].device_time_ns + (int64_t)i * DW_NS_PER_SECOND)
+            return false;
+    return series->count == 0 || series->shots[0].device_time_ns == 0 ||
+           series->shots[0].device_time_ns == DW_NS_PER_SECOND;
+}
+
+static void drop_false_times(dw_listing *listing) {
+    if (!counts_frames(&listing->series[DW_DEPTH]) || !counts_frames(&listing->series[DW_COLOR]))
+        return;
+    listing->matched = listing->undated = true;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            *shot = (dw_shot){shot->name, .rank = shot->device_time_ns / DW_NS_PER_SECOND};
+        }
+}
+
 static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_error *error) {
     static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt",
                                                "associate.txt", "associated.txt"};
@@ -122,8 +145,10 @@ static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_err
     DW_TRY(parse_file(reader, color, parse_color_list, listing, error));
     for (size_t i = 0; is_empty(listing) && i < DW_COUNT(ASSOCIATIONS); i++)
         DW_TRY(parse_file(reader, ASSOCIATIONS[i], parse_associations, listing, error));
-    if (!is_empty(listing))
-        mention_unlisted(reader, listing);
+    if (is_empty(listing))
+        return DW_OK;
+    mention_unlisted(reader, listing);
+    drop_false_times(listing);
     return DW_OK;
 }
 
@@ -155,7 +180,7 @@ dw_status dw_layout_list(const dw_directory *folder, const dw_source_options *op
     if (is_empty(listing))
         return dw_fail(error, DW_ERROR_NOT_FOUND,
                        "%s holds no frames; give a fakenect dump, a TUM folder, or a folder of "
-                       "16-bit PNG or PGM images",
+                       "16-bit PNG or PGM images, and not a folder above it",
                        folder->path);
     return parse_file(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error);
 }
@@ -233,6 +258,15 @@ static dw_status read_camera_file(const file_reader *reader, dw_description *des
     return DW_OK;
 }
 
+static dw_status check_intrinsics(const dw_intrinsics *lens, dw_error *error) {
+    bool unset = lens->fx == 0 && lens->fy == 0 && lens->cx == 0 && lens->cy == 0;
+    if (unset ||
+        (lens->fx > 0 && lens->fy > 0 && isfinite(lens->fx + lens->fy + lens->cx + lens->cy)))
+        return DW_OK;
+    return dw_fail(error, DW_ERROR_USAGE,
+                   "the intrinsics are fx, fy, cx and cy in pixels, with fx and fy above 0");
+}
+
 static void apply_options(const dw_source_options *options, dw_description *description) {
     dw_format *depth = &description->streams[DW_DEPTH].format;
     dw_calibration *calibration = &description->calibration;
@@ -254,6 +288,7 @@ dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options
                              dw_error *error) {
     static const char *const NAMES[] = {"image folder", "TUM folder", "fakenect dump"};
     file_reader reader = {folder, options};
+    DW_TRY(check_intrinsics(&options->intrinsics, error));
     snprintf(description->name, sizeof description->name, "%s", NAMES[layout]);
     if (layout == DW_LAYOUT_DUMP)
         DW_TRY(describe_dump(&reader, description, error));

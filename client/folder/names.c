@@ -108,7 +108,7 @@ int dw_name_compare(const char *a, const char *b) {
     return 0;
 }
 
-int64_t dw_name_time_ns(const char *key) {
+int64_t dw_name_unix_time_ns(const char *key) {
     /* From 2001 to 2033. A wider span would take in names like 2405171200, a date and an hour. */
     const int64_t earliest = 1000000000 * DW_NS_PER_SECOND, latest = 2 * earliest;
     for (int places = 0; places <= 9; places += 3) {
@@ -118,4 +118,15 @@ int64_t dw_name_time_ns(const char *key) {
             return time_ns;
     }
     return 0;
+}
+
+int64_t dw_name_time_ns(const char *key) {
+    enum { COUNT_DIGITS = 7, TIME_DIGITS = 12 };
+    int64_t time_ns = dw_name_unix_time_ns(key);
+    if (time_ns)
+        return time_ns;
+    if (strspn(key, DIGITS) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
+        return -1;
+    const char *time = key + COUNT_DIGITS + 1, *end = dw_decimal_read(time, 3, &time_ns);
+    return end && !*end && end - time == TIME_DIGITS ? time_ns : -1;
 }

@@ -24,4 +24,8 @@ int dw_name_compare(const char *a, const char *b);
 
 /* The Unix time that a key holds, in seconds or their thousandths, millionths or billionths; 0 if
  * it is just a number. */
+int64_t dw_name_unix_time_ns(const char *key);
+
+/* That, or the time since the start in a name like Redwood's and SUN3D's "0000002-000000033516": a
+ * count and microseconds. -1 for neither. */
 int64_t dw_name_time_ns(const char *key);

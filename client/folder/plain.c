@@ -159,7 +159,7 @@ static size_t claims_color(const survey *self, const family *group) {
     if (file->label == DW_COLOR && (group->count > 1 || self->depth_count == 0))
         return weight(group);
     /* Anything less plain has to go with the depth. */
-    bool partnered = dw_name_time_ns(file->key) ||
+    bool partnered = dw_name_time_ns(file->key) >= 0 ||
                      bsearch(file, self->chosen, self->depth_count, sizeof *file, by_key);
     bool enough = file->label == DW_COLOR || 2 * group->count >= self->depth_count;
     return partnered && enough ? weight(group) : 0;
@@ -247,8 +247,8 @@ static size_t rank_by_key(const survey *self, dw_listing *listing) {
 
 static void match_by_name(const survey *self, dw_listing *listing) {
     dw_series *depths = &listing->series[DW_DEPTH], *colors = &listing->series[DW_COLOR];
-    /* Two cameras' own counters need not agree. */
-    if (rank_by_key(self, listing) == 0 && depths->count == colors->count)
+    /* Two cameras' own counters or clocks need not agree, but for a few names by chance. */
+    if (2 * rank_by_key(self, listing) < depths->count && depths->count == colors->count)
         for (size_t i = 0; i < depths->count; i++)
             depths->shots[i].rank = colors->shots[i].rank = i;
     listing->matched = listing->undated = true;
@@ -257,11 +257,11 @@ static void match_by_name(const survey *self, dw_listing *listing) {
 static dw_status list_chosen(const survey *self, dw_listing *listing, dw_error *error) {
     bool dated = true;
     for (size_t i = 0; dated && i < self->chosen_count; i++)
-        dated = dw_name_time_ns(self->chosen[i].key);
+        dated = dw_name_time_ns(self->chosen[i].key) >= 0;
     for (const candidate *file = self->chosen; file < self->chosen + self->chosen_count; file++) {
-        int64_t time_ns = dated ? dw_name_time_ns(file->key) : 0;
-        DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name), time_ns,
-                             time_ns, error));
+        DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name),
+                             dated ? dw_name_time_ns(file->key) : 0,
+                             dated ? dw_name_unix_time_ns(file->key) : 0, error));
     }
     if (!dated)
         match_by_name(self, listing);

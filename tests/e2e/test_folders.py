@@ -2,6 +2,8 @@
 
 import io
 import json
+import struct
+import zlib
 
 import numpy as np
 import pytest
@@ -114,6 +116,21 @@ def test_names_that_are_unix_times_are_the_times(folder, spelling):
     assert column(raw, "depth_host_ns")[0] == EPOCH * 10**9 + 100 * 10**6
 
 
+def test_names_with_a_count_and_microseconds(folder):
+    files = {f"depth/{n + 1:07}-{33500 * n:012}.png": depth(n) for n in range(4)}
+    files |= {f"rgb/{n:07}-{33500 * n + 120:012}.png": color(n) for n in (1, 2, 3)}
+    raw = check(folder(files), range(4), [1, 2, 3])
+    assert pairing(raw) == "dbbb"
+    assert column(raw, "depth_device_ns") == [33_500_000 * n for n in range(4)]
+
+
+def test_numbers_that_agree_only_by_chance(folder):
+    files = {f"depth/{33 * n}.png": depth(n) for n in range(4)}
+    files |= {f"rgb/{34 * n}.png": color(n) for n in range(4)}
+    assert pairing(check(folder(files), range(4), range(4))) == "bbbb"
+    assert "only 1 of the 5" in run("info", folder({"depth/500.png": depth(4)})).stderr
+
+
 def test_stray_files_are_left_out_and_stray_images_are_mentioned(folder):
     files = {f"{n}.png": depth(n) for n in range(4)}
     files |= {"notes.txt": "x", "._1.png": b"\0\5", "Thumbs.db": b"", "2.png.bak": b"", "old/7": ""}
@@ -130,6 +147,25 @@ def test_a_second_series_beside_labelled_depth_is_not_mixed_in(folder):
     files |= {f"depth_{n}.png": depth(n) for n in range(3)}
     files |= {f"depth_colorized_{n}.png": color(n) for n in range(3)}
     check(folder(files), range(3))
+
+
+@pytest.mark.parametrize("bits, kind, pixel_size", [(16, 0, 2), (8, 2, 3)])
+def test_png_rows_with_every_filter(folder, bits, kind, pixel_size):
+    def chunk(name, data):
+        return (
+            struct.pack(">I", len(data)) + name + data + zlib.crc32(name + data).to_bytes(4, "big")
+        )
+
+    rows = np.random.default_rng(1).integers(-3, 4, (50, 1 + 37 * pixel_size)).astype("u1")
+    rows[:, 0] = (np.arange(50) + 4) % 5
+    packed = zlib.compress(rows.tobytes())
+    png = b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", struct.pack(">IIBB3x", 37, 50, bits, kind))
+    png += chunk(b"tEXt", b"a\0b") + chunk(b"IDAT", packed[:99]) + chunk(b"IDAT", packed[99:])
+    png += chunk(b"IEND", b"")
+    raw = frames_of(folder({"1.depth.png" if bits == 16 else "1.color.png": png}))
+    assert np.array_equal(
+        raw.depth if bits == 16 else raw.color, [np.array(Image.open(io.BytesIO(png)))]
+    )
 
 
 def test_colour_as_jpeg(folder):
@@ -259,6 +295,36 @@ def test_associations_alone(folder, line):
     files = {f"depth/{n}.png": depth(n) for n in range(2)} | {"rgb/0.png": color(0)}
     files |= {"rgb/1.png": color(1), "associations.txt": line.format(0) + "\n" + line.format(1)}
     assert pairing(check(folder(files), [0, 1], [0, 1])) == "bb"
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_list_that_counts_frames_has_no_times(folder, first):
+    files = {f"depth/{n}.png": depth(n) for n in range(3)} | {
+        f"rgb/{n}.png": color(n) for n in range(3)
+    }
+    lines = [f"{first + n} depth/{n}.png {first + n} rgb/{n}.png\n" for n in range(3)]
+    raw = check(folder(files | {"associations.txt": "".join(lines)}), range(3), range(3))
+    assert pairing(raw) == "bbb" and raw.camera["frame_rate"] == 30
+    assert np.allclose(np.diff(column(raw, "depth_device_ns")), 1e9 / 30, atol=1)
+
+
+def test_a_dump_whose_ticks_stand_still_goes_by_the_hosts_clock(folder):
+    raw = check(folder({f"d-{EPOCH}.{n}-0.pgm": pgm(depth(n)) for n in range(3)}), range(3))
+    assert column(raw, "depth_device_ns") == [n * 10**8 for n in range(3)]
+
+
+def test_an_export_keeps_its_pace_when_the_clock_is_set_back(folder, tmp_path):
+    hosts = [f"{EPOCH}.0", f"{EPOCH}.1", f"{EPOCH - 3600}.2", f"{EPOCH - 3600}.3"]
+    files = {f"d-{host}-{6_000_000 * n}.pgm": pgm(depth(n)) for n, host in enumerate(hosts)}
+    run(
+        "export",
+        folder(files | {"INDEX.txt": "\n".join(files)}),
+        tmp_path / "tum",
+        "--format",
+        "tum",
+    )
+    names = sorted(path.name for path in (tmp_path / "tum/depth").iterdir())
+    assert names == [f"{EPOCH}.{n}00000.png" for n in range(4)]
 
 
 @pytest.mark.parametrize("index", [None, " ", "{}\n", "{}\t\r\n\r\n# note\r\na-1.0-2.dump\r\n"])

@@ -20,3 +20,8 @@ dw_status cli_print_json(json_t *value, dw_error *error);
 /* From this call on, the first SIGINT or SIGTERM only sets cli_interrupted(). */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
+
+/* "s", unless there is just one. */
+static inline const char *cli_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

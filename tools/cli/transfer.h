@@ -22,8 +22,3 @@ void cli_transfer_show(const cli_transfer *transfer, const char *detail);
 
 /* Wipes that line, and tells of any gaps or an early stop. */
 void cli_transfer_end(const cli_transfer *transfer);
-
-/* "s", unless there is just one. */
-static inline const char *cli_plural(uint64_t count) {
-    return count == 1 ? "" : "s";
-}

@@ -19,9 +19,18 @@
 
 /* File names count microseconds, and must differ. */
 #define LEAST_STAMP_STEP_NS 1000
+/* The year 2067. Sums of three such times do not overflow. */
+#define MAX_STAMP_NS (INT64_MAX / 3 - DW_NS_PER_SECOND * 86400)
 
 const export_format *const export_formats[] = {
     &export_raw, &export_png, &export_tum, &export_fakenect, &export_ply, &export_mcap, NULL};
+
+/* One stream's last stamp, and the times that it came from. */
+typedef struct stamper {
+    bool running;
+    int64_t stamp_ns, time_ns, device_time_ns;
+    int64_t shift_ns; /* makes up for a clock that was set back */
+} stamper;
 
 typedef struct flow {
     exporter export;
@@ -30,7 +39,7 @@ typedef struct flow {
     cli_transfer transfer;
     bool begun, drained;
     uint64_t taken;
-    int64_t least_stamps_ns[DW_STREAM_COUNT];
+    stamper stampers[DW_STREAM_COUNT];
 
     pthread_mutex_t writing; /* guards this group */
     pthread_cond_t turn_ended;
@@ -40,16 +49,18 @@ typedef struct flow {
 
 /* ---- Reading ---- */
 
-static void stamp(flow *self, export_job *job) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const dw_image *image = &job->frame.images[stream];
-        if (!image->pixels)
-            continue;
-        int64_t time = image->host_time_ns ? image->host_time_ns : image->device_time_ns;
-        time = DW_MAX(DW_MIN(time, INT64_MAX / 2), self->least_stamps_ns[stream]);
-        job->stamps_ns[stream] = time;
-        self->least_stamps_ns[stream] = time + LEAST_STAMP_STEP_NS;
-    }
+/* Where the host's clock goes back, the stamps carry on by the device's. */
+static int64_t next_stamp(stamper *last, const dw_image *image) {
+    int64_t device_time_ns = DW_CLAMP(image->device_time_ns, 0, MAX_STAMP_NS);
+    int64_t time_ns =
+        image->host_time_ns ? DW_CLAMP(image->host_time_ns, 0, MAX_STAMP_NS) : device_time_ns;
+    int64_t shift_ns = last->shift_ns;
+    if (time_ns < last->time_ns)
+        shift_ns = last->stamp_ns + DW_MAX(device_time_ns - last->device_time_ns, 0) - time_ns;
+    int64_t least_ns = last->running ? last->stamp_ns + LEAST_STAMP_STEP_NS : 0;
+    int64_t stamp_ns = DW_MAX(DW_MIN(time_ns + shift_ns, MAX_STAMP_NS), least_ns);
+    *last = (stamper){true, stamp_ns, time_ns, device_time_ns, shift_ns};
+    return stamp_ns;
 }
 
 /* The --start that gives the frame last read. It loses the source's place. */
@@ -89,7 +100,10 @@ static dw_status read_frame(flow *self, export_job *job, dw_error *error) {
     DW_TRY(status);
     if (!export_follow(&self->export, source))
         return fail_changed(self->transfer.source, job->index, error);
-    stamp(self, job);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (job->frame.images[stream].pixels)
+            job->stamps_ns[stream] =
+                next_stamp(&self->stampers[stream], &job->frame.images[stream]);
     cli_transfer_show(&self->transfer, "");
     return DW_OK;
 }

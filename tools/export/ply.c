@@ -7,11 +7,16 @@
 
 #include "common/error.h"
 #include "common/util.h"
+#include "tools/cli/console.h"
 #include "tools/export/files.h"
 
 static dw_status plan(exporter *export, dw_error *error) {
     if (!export_has(export, DW_DEPTH))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "points need depth, and the source has none");
+    if (export->source.streams[DW_DEPTH].format.pixel == DW_PIXEL_METRIC &&
+        export->source.calibration.origin == DW_CALIBRATION_NOMINAL)
+        cli_say("the points assume a Kinect's lens; for a folder from another camera, pass "
+                "--intrinsics");
     export_match_color(export, EXPORT_MILLIMETRES);
     if (export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
