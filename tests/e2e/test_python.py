@@ -165,6 +165,40 @@ def test_a_new_choice_reaches_the_description(depthwire, recording):
     assert before.description.depth.max_error == 0
 
 
+FORKING = """
+import os, sys, depthwire
+cam = depthwire.open(sys.argv[1], threads=2)
+cam.read()
+if os.fork() == 0:
+    try:
+        print(cam.read().sequence, cam[7].sequence, flush=True)
+    except depthwire.UsageError as error:
+        print(error, flush=True)
+    cam.close()
+    sys.exit()
+assert os.wait()[1] == 0
+cam.read()
+"""
+
+
+def test_a_source_after_a_fork(depthwire, recording, tmp_path):
+    def child_says(source):
+        line = [sys.executable, "-c", FORKING, source]
+        return subprocess.check_output(line, text=True, timeout=PATIENCE)
+
+    run("export", recording, tmp_path / "png", "--format", "png")
+    assert child_says(recording) == child_says(tmp_path / "png") == "1 7\n"
+    with serving(SMALL) as server:
+        assert "open it in each process" in child_says(server.link)
+
+
+@pytest.mark.parametrize("lens", [(1, 2, 3), (-1, 2, 3, 4), (9, 0, 3, 4), (9, 9, np.nan, 4)])
+def test_impossible_intrinsics(depthwire, tmp_path, lens):
+    Image.fromarray(np.ones((2, 2), np.uint16)).save(tmp_path / "1.png")
+    with pytest.raises(depthwire.UsageError, match="fx, fy"):
+        depthwire.open(tmp_path, intrinsics=lens)
+
+
 def test_threads_share_a_source(depthwire, recording):
     cam, seen = depthwire.open(recording), []
     threads = [

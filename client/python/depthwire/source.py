@@ -8,6 +8,7 @@ import operator
 import os
 import threading
 import time
+import weakref
 from concurrent.futures import Future
 from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, TypeVar
 
@@ -62,6 +63,8 @@ def open(
     names = streams.split(",") if isinstance(streams, str) else list(streams)
     if not names or (seconds is not None and seconds <= 0):
         raise UsageError("no frame could be read: name a stream, and give seconds above 0")
+    if intrinsics is not None and len(tuple(intrinsics)) != 4:
+        raise UsageError("intrinsics takes four numbers in pixels: fx, fy, cx and cy")
     options = (
         sum({_look_up("stream", name, _STREAMS) for name in names}),
         whole("threads", threads, 0, 2**31),
@@ -85,12 +88,13 @@ class Source:
 
     def __init__(self, name: bytes, options: _native._Options, timeout: float | None) -> None:
         self.timeout = timeout
-        self._lock = threading.RLock()
-        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
+        self._name, self._options = name, options
         self._notices: list[tuple[int, str]] = []
         self._handle: _native._Source | None
         self._handle = _interruptible(_native.open, name, options, self._notices)
+        self._enter_process(inherited=False)
         self._describe()
+        _sources.add(self)
 
     def close(self) -> None:
         """Ends iteration, on other threads too. Frames that are held stay valid."""
@@ -183,9 +187,9 @@ class Source:
         color_codec: str | None = None,
     ) -> None:
         """Changes the pipeline of the frames to come."""
-        self._control(
-            _native.choose, (profile, depth_filter, color_filter, depth_codec, color_codec)
-        )
+        choice = (profile, depth_filter, color_filter, depth_codec, color_codec)
+        self._control(_native.choose, choice)
+        self._options = (*self._options[:2], choice, *self._options[3:])
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""
@@ -217,7 +221,34 @@ class Source:
         handle = self._handle
         if handle is None:
             raise _Closed("the source is closed")
+        if self._inherited:
+            handle = self._handle = self._open_again(_native.tell(handle))
+            self._inherited = False
         return handle
+
+    def _enter_process(self, inherited: bool) -> None:
+        self._inherited = inherited
+        self._lock = threading.RLock()
+        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
+
+    def _open_again(self, position: int) -> _native._Source:
+        """Threads do not survive a fork, so the child needs a source of its own."""
+        if not self.description.seekable:
+            raise UsageError("a server's frames cannot follow a fork; open it in each process")
+        handle = _native.open(self._name, self._options, self._notices)
+        _native.seek(handle, position)
+        return handle
+
+
+_sources: weakref.WeakSet[Source] = weakref.WeakSet()
+
+
+def _after_fork() -> None:
+    for source in _sources:
+        source._enter_process(inherited=True)
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Closed(UsageError):

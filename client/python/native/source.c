@@ -4,6 +4,7 @@
 
 typedef struct open_source {
     dw_source *source;
+    pid_t owner;
     PyObject *notices;        /* a list that the Python layer empties */
     dw_description described; /* what that layer was last told */
 } open_source;
@@ -20,7 +21,9 @@ static void queue_notice(void *user, dw_notice notice, const char *message) {
 
 static void close_source(PyObject *capsule) {
     open_source *self = PyCapsule_GetPointer(capsule, SOURCE);
-    WITHOUT_GIL(dw_source_close(self->source));
+    /* After a fork its threads are gone, and its connection is still the parent's. */
+    if (self->owner == getpid())
+        WITHOUT_GIL(dw_source_close(self->source));
     Py_DECREF(self->notices);
     free(self);
 }
@@ -66,6 +69,7 @@ static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
         free(self);
         return NULL;
     }
+    self->owner = getpid();
     self->notices = Py_NewRef(notices);
 
     dw_error error;
