@@ -118,16 +118,17 @@ def test_a_server_is_recorded_whole_at_both_ends(tmp_path, recording, scene):
         assert_same(frames_of(tmp_path / name), scene)
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGHUP])
 def test_a_stopped_recorder_leaves_a_file_that_plays(tmp_path, scene, stop):
     path = tmp_path / "stopped.dwr"
-    with subprocess.Popen(command("record", SMALL, path), stderr=subprocess.PIPE) as recorder:
+    line = ["env", "--default-signal=HUP", *command("record", SMALL, path)]
+    with subprocess.Popen(line, stderr=subprocess.PIPE) as recorder:
         deadline = time.monotonic() + PATIENCE
         while not (path.exists() and path.read_bytes().count(b"DW\1\2") > 12):
             assert recorder.poll() is None and time.monotonic() < deadline
             time.sleep(0.05)
         recorder.send_signal(stop)
-        assert recorder.wait(PATIENCE) == (0 if stop == signal.SIGINT else -stop)
+        assert recorder.wait(PATIENCE) == (-stop if stop == signal.SIGKILL else 0)
     assert_same(frames_of(path, "--frames", 6), scene, slice(6))
     assert ("cut short" in run("info", path).stderr) == (stop == signal.SIGKILL)
 

@@ -175,9 +175,15 @@ void cli_mention_loss(const dw_source *source) {
         bool chosen =
             dw_choice_names(&cli_source.choice, stream) &&
             (!cli_source.choice.profile || strcasecmp(cli_source.choice.profile, "exact") != 0);
-        if (info->max_error != DW_EXACT && !chosen)
-            cli_say("the %s of this source is not exact (filter %s, codec %s)",
-                    stream == DW_DEPTH ? "depth" : "colour", info->pipeline.filter,
-                    info->pipeline.codec);
+        const char *name = stream == DW_DEPTH ? "depth" : "colour";
+        if (info->max_error == DW_EXACT || chosen)
+            continue;
+        if (info->max_error == DW_LOSSY)
+            cli_say(
+                "the %s of this source is not exact: it has been through a lossy filter or codec",
+                name);
+        else
+            cli_say("the %s of this source is not exact: a filter has moved it by up to %d step%s",
+                    name, info->max_error, cli_plural(info->max_error));
     }
 }
