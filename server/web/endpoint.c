@@ -82,8 +82,10 @@ static void adopt(void *state, int socket, uint64_t connection, bool secure) {
         close(socket);
         return;
     }
+    /* lws_adopt_socket_vhost would allow TLS, for which version 4.0 then waits for ever. */
     *visitor = (dw_visitor){
-        .socket = lws_adopt_socket_vhost(web->host, socket),
+        .socket = lws_adopt_descriptor_vhost(web->host, LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP,
+                                             (lws_sock_file_fd_type){.sockfd = socket}, NULL, NULL),
         .server = web->server,
         .connection = connection,
         .secure = secure,

@@ -40,11 +40,14 @@ static int send_part(dw_visitor *visitor) {
     if (!jpeg.data)
         return result;
     const char *part_end = visitor->responded ? "\r\n" : "";
-    if (!visitor->responded &&
-        dw_visitor_begin(visitor, HTTP_STATUS_OK, "multipart/x-mixed-replace; boundary=" BOUNDARY,
-                         LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON)
-        return DW_WEB_HANG_UP;
-    lws_set_timeout(visitor->socket, NO_PENDING_TIMEOUT, 0);
+    if (!visitor->responded) {
+        if (dw_visitor_begin(visitor, HTTP_STATUS_OK,
+                             "multipart/x-mixed-replace; boundary=" BOUNDARY,
+                             LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON)
+            return DW_WEB_HANG_UP;
+        /* An endless response: libwebsockets limits both a request's time and its headers' life. */
+        lws_http_mark_sse(visitor->socket);
+    }
     char head[128];
     snprintf(head, sizeof head,
              "%s--" BOUNDARY "\r\nContent-Type: image/jpeg\r\nContent-Length: %zu\r\n\r\n",
