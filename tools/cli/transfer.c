@@ -3,10 +3,13 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/util.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
+
+#define NOTABLE_SECONDS_BEHIND 1
 
 static uint64_t expected_frames(const dw_source *source) {
     const dw_description *description = dw_source_describe(source);
@@ -33,6 +36,8 @@ dw_status cli_transfer_open(cli_transfer *transfer, const char *name, dw_error *
 dw_status cli_transfer_read(cli_transfer *transfer, dw_frame *frame, dw_error *error) {
     DW_TRY(cli_source_read(transfer->source, frame, error));
     transfer->frames++;
+    transfer->seconds_behind =
+        ((double)dw_clock_unix_ns() - (double)frame->issued_time_ns) / DW_NS_PER_SECOND;
     transfer->missing += frame->skipped;
     transfer->gaps += frame->skipped > 0;
     return DW_OK;
@@ -41,14 +46,16 @@ dw_status cli_transfer_read(cli_transfer *transfer, dw_frame *frame, dw_error *e
 void cli_transfer_show(const cli_transfer *transfer, const char *detail) {
     static const char bar[] = "####################";
     const int width = sizeof bar - 1;
-    if (!transfer->expected) {
-        cli_progress("%" PRIu64 " frames, %" PRIu64 " missing%s", transfer->frames,
-                     transfer->missing, detail);
-        return;
+    char share[40] = "", lag[40] = "";
+    if (transfer->expected) {
+        double done = fmin((double)transfer->frames / (double)transfer->expected, 1);
+        snprintf(share, sizeof share, "[%-*.*s] %3.0f%%  ", width, (int)(done * width), bar,
+                 100 * done);
     }
-    double done = fmin((double)transfer->frames / (double)transfer->expected, 1);
-    cli_progress("[%-*.*s] %3.0f%%  %" PRIu64 " frames, %" PRIu64 " missing%s", width,
-                 (int)(done * width), bar, 100 * done, transfer->frames, transfer->missing, detail);
+    if (transfer->seconds_behind >= NOTABLE_SECONDS_BEHIND)
+        snprintf(lag, sizeof lag, ", %.0f s behind", transfer->seconds_behind);
+    cli_progress("%s%" PRIu64 " frames, %" PRIu64 " missing%s%s", share, transfer->frames,
+                 transfer->missing, detail, lag);
 }
 
 void cli_transfer_end(const cli_transfer *transfer) {
@@ -56,6 +63,10 @@ void cli_transfer_end(const cli_transfer *transfer) {
     if (cli_interrupted() && transfer->frames < transfer->expected)
         cli_say("interrupted after %" PRIu64 " of %" PRIu64 " frames", transfer->frames,
                 transfer->expected);
+    if (cli_interrupted() && transfer->seconds_behind >= NOTABLE_SECONDS_BEHIND)
+        cli_say("the last %.0f s had not arrived and are not saved; use a smaller --profile, or "
+                "'serve --record' beside the camera",
+                transfer->seconds_behind);
     if (transfer->missing)
         cli_say("%" PRIu64 " frame%s of the source went missing, in %" PRIu64 " gap%s",
                 transfer->missing, cli_plural(transfer->missing), transfer->gaps,

@@ -8,6 +8,7 @@ typedef struct cli_transfer {
     dw_source *source;
     uint64_t expected; /* frames in all; 0 when that is not known */
     uint64_t frames, missing, gaps;
+    double seconds_behind; /* how long the last frame waited on its way here */
 } cli_transfer;
 
 /* From here on an interrupt ends the source early, so that what was read can be saved. The caller
