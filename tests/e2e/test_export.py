@@ -277,3 +277,15 @@ def test_a_bad_frame_fails_the_export_and_keeps_those_before_it(tmp_path):
     )
     kept = read_raw(tmp_path / "raw")
     assert len(kept.rows) == len(kept.depth) == len(kept.color) == 6
+
+
+@pytest.mark.parametrize(
+    "first, second", [("tum", "png"), ("png", "raw"), ("raw", "fakenect"), ("fakenect", "tum")]
+)
+def test_two_formats_do_not_share_a_camera_file(tmp_path, first, second):
+    run("export", "demo", tmp_path, "--format", first, "--frames", 1)
+    before = contents(tmp_path)
+    assert "another format" in refusal(
+        "export", "demo", tmp_path, "--format", second, "--force", *FEW
+    )
+    assert contents(tmp_path) == before

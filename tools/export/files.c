@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "client/camera_file.h"
 #include "client/frame_table.h"
 #include "common/error.h"
 #include "proto/output_file.h"
@@ -41,10 +42,36 @@ static dw_status for_each_match(const char *folder, const char *pattern, file_ac
     return status;
 }
 
+static dw_status refuse_other_format(const char *path, dw_error *error) {
+    return dw_fail(error, DW_ERROR_IO,
+                   "%s belongs to another format; give each a folder of its own", path);
+}
+
+static bool writes(const export_format *format, const char *name) {
+    for (const export_pattern *pattern = format->patterns; pattern && pattern->name; pattern++)
+        if (strcmp(pattern->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* A new camera.json would give their images the wrong units. */
+static dw_status check_no_other_format(const export_request *request, dw_error *error) {
+    for (const export_format *const *other = export_formats; *other; other++) {
+        if (!writes(request->format, DW_CAMERA_FILE) || !writes(*other, DW_CAMERA_FILE))
+            continue;
+        for (const export_pattern *pattern = (*other)->patterns; pattern->name; pattern++)
+            if (strcmp(pattern->folder, ".") == 0 && !writes(request->format, pattern->name))
+                DW_TRY(for_each_match(request->out, pattern->name, refuse_other_format, error));
+    }
+    return DW_OK;
+}
+
 dw_status export_check_output(const exporter *export, dw_error *error) {
     const export_request *request = &export->request;
     if (!export->to_folder)
         return dw_output_check(request->out, request->source, request->force, error);
+    DW_TRY(dw_output_check_distinct(request->out, request->source, error));
+    DW_TRY(check_no_other_format(request, error));
     for (const export_pattern *pattern = request->format->patterns; pattern->name; pattern++) {
         char folder[PATH_MAX];
         DW_TRY(join(request->out, pattern->folder, folder, error));
