@@ -18,6 +18,9 @@
 /* So that "1 s" at 30 fps is 30 frames however the times were rounded. */
 #define TIME_TOLERANCE_SECONDS 0.001
 
+/* A source that is silent for this long has no frames queued. */
+#define QUEUE_PATIENCE_NS (2 * DW_NS_PER_SECOND)
+
 void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...) {
     if (!options->on_notice)
         return;
@@ -204,6 +207,21 @@ void dw_source_close(dw_source *source) {
 
 /* ---- Reading ---- */
 
+/* A complete reader may be far behind, and is owed every frame that was issued within the span. */
+static dw_status follow_span(dw_source *source, const dw_frame *frame, int64_t span_ns) {
+    int64_t now_ns = dw_clock_monotonic_ns();
+    if (source->frames_read == 0) {
+        source->live_deadline_ns = now_ns + span_ns;
+        source->first_issued_ns = frame->issued_time_ns;
+    }
+    if (!source->options.complete)
+        return DW_OK;
+    bool past = (double)frame->issued_time_ns - (double)source->first_issued_ns >= (double)span_ns;
+    source->live_deadline_ns =
+        past ? now_ns : DW_MAX(source->live_deadline_ns, now_ns + QUEUE_PATIENCE_NS);
+    return past ? DW_END : DW_OK;
+}
+
 static dw_status read_live(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
     dw_driver *driver = source->driver;
     if (source->options.seconds == 0)
@@ -218,8 +236,8 @@ static dw_status read_live(dw_source *source, dw_frame *frame, int timeout_ms, d
         bool callers_limit = timeout_ms >= 0 && timeout_ms < left_ms;
         dw_status status =
             driver->ops->read(driver, frame, callers_limit ? timeout_ms : left_ms, error);
-        if (status == DW_OK && source->frames_read == 0)
-            source->live_deadline_ns = dw_clock_monotonic_ns() + span_ns;
+        if (status == DW_OK)
+            return follow_span(source, frame, span_ns);
         if (status != DW_TIMEOUT || callers_limit)
             return status;
     }

@@ -28,7 +28,7 @@ struct dw_source {
     bool follows_last; /* false at the start and after a seek */
     int64_t last_device_time_ns;
     double device_seconds;
-    int64_t live_deadline_ns;
+    int64_t live_deadline_ns, first_issued_ns;
 
     struct dw_source_callbacks {
         bool running;

@@ -10,6 +10,7 @@ import zlib
 
 import numpy as np
 import pytest
+import wire
 from harness import PATIENCE, ROOT, clip, command, frames_of, read_raw, refusal, run, serving
 
 SMALL = "demo:64x48"
@@ -211,3 +212,13 @@ def test_frames_that_hold_only_the_other_stream_are_no_gap(tmp_path):
         out = tmp_path / source.stem
         said = run("export", source, out, "--format", "raw", "--streams", "depth").stderr
         assert "missing" not in said and len(read_raw(out).depth) == 9
+
+
+def test_seconds_are_the_cameras_on_a_link_that_is_too_slow(tmp_path):
+    # A frame is 15 kB, so the link carries five of them a second.
+    plain = ("--depth-codec", "none", "--color-codec", "none")
+    with serving(SMALL) as server, wire.proxy(server.port, megabits=0.6) as port:
+        result = run(
+            "record", f"tcp://127.0.0.1:{port}", tmp_path / "a.dwr", "--seconds", 0.5, *plain
+        )
+    assert len(frames_of(tmp_path / "a.dwr").rows) >= 7, result.stderr
