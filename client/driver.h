@@ -1,5 +1,5 @@
 /* What each kind of source implements. Pace, looping, limits, skip counts and a local pipeline are
- * added once, by source.c. */
+ * added once, by dw_source. */
 #pragma once
 
 #include "common/decoder.h"

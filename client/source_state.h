@@ -39,3 +39,12 @@ struct dw_source {
         void *user;
     } callbacks;
 };
+
+/* The driver's description, as the recoders change it. */
+void dw_source_update_description(dw_source *source);
+
+/* Sets up the recoders for a choice: all of them or, if it fails, none. */
+dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_error *error);
+
+/* Takes a frame from the driver through the recoders, which follow any change of its format. */
+dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error);

@@ -63,6 +63,11 @@ dw_status dw_pipelines_resolve(const char *default_profile, const dw_choice *ope
     return DW_OK;
 }
 
+dw_status dw_choice_check(const char *default_profile, const dw_choice *choice, dw_error *error) {
+    dw_pipeline pipelines[DW_STREAM_COUNT];
+    return dw_pipelines_resolve(default_profile, NULL, choice, pipelines, error);
+}
+
 dw_status dw_pipeline_make(dw_stream stream, const char *filter, const char *codec,
                            dw_pipeline *pipeline, dw_error *error) {
     *pipeline = (dw_pipeline){0};

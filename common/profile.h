@@ -20,6 +20,9 @@ dw_status dw_pipelines_resolve(const char *default_profile, const dw_choice *ope
                                const dw_choice *choice, dw_pipeline pipelines[DW_STREAM_COUNT],
                                dw_error *error);
 
+/* Whether they would resolve. */
+dw_status dw_choice_check(const char *default_profile, const dw_choice *choice, dw_error *error);
+
 /* Checks and spells out one stream's filter chain and codec. */
 dw_status dw_pipeline_make(dw_stream stream, const char *filter, const char *codec,
                            dw_pipeline *pipeline, dw_error *error);
