@@ -16,13 +16,15 @@ enum {
     DW_MESSAGE_TILT = 23,
     DW_MESSAGE_LED = 24,
     DW_MESSAGE_SELECT = 25,
+    DW_MESSAGE_ECHO = 26,
 
     /* From the server. */
     DW_MESSAGE_CHALLENGE = 40,
     DW_MESSAGE_WELCOME = 41,
     DW_MESSAGE_PONG = 42,
     DW_MESSAGE_NOTICE = 43,
-    DW_MESSAGE_CLOSE = 44
+    DW_MESSAGE_CLOSE = 44,
+    DW_MESSAGE_PROBE = 45
 };
 
 #define DW_NONCE_SIZE 16
@@ -86,7 +88,7 @@ typedef struct dw_remark {
 dw_layout dw_wish_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, dw_remark_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
-/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED and SELECT. */
+/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, PROBE, ECHO. */
 dw_layout dw_number_layout;
 
 /* Whether a client that gets `streams` has the whole frame with this image, and acknowledges it. */

@@ -103,6 +103,10 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
         dw_pong pong;
         DW_TRY(dw_message_read(message, dw_pong_layout, &pong, error));
         compare_clocks(conversation, pong.client_time_ns, pong.server_time_ns, now_ns);
+    } else if (message->type == DW_MESSAGE_PROBE) {
+        int64_t number;
+        DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
+        say(conversation, DW_MESSAGE_ECHO, dw_number_layout, &number);
     } else if (message->type == DW_MESSAGE_NOTICE) {
         DW_TRY(dw_message_read(message, dw_remark_layout, &conversation->notice, error));
         conversation->notice.code = DW_MIN(conversation->notice.code, DW_NOTICE_REMARK);

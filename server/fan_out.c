@@ -99,6 +99,11 @@ static void admit(const frame_round *round, dw_subscriber *subscriber) {
     subscriber->steady_frames++;
     round->hub->status.frames_sent++;
     book_lanes(round, subscriber);
+    if (dw_flow_probe(&subscriber->flow, round->now_ns)) {
+        dw_small_message probe;
+        dw_message_write(DW_MESSAGE_PROBE, dw_number_layout, &round->now_ns, &probe);
+        dw_hub_post_small(round->hub, subscriber, &probe);
+    }
 }
 
 /* ---- Encoding and posting ---- */

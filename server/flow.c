@@ -21,6 +21,12 @@
 #define SLOW_DELTAS 2
 #define SLOW_MEMORY_NS (30 * DW_NS_PER_SECOND)
 
+/* A hiccup in the handshake would pass for a long link, and the frames sent to fill that link would
+ * queue for ever after. So the round trip is timed again, on an empty link, for the first seconds.
+ */
+#define PROBES 8
+#define PROBE_INTERVAL_NS (500 * DW_NS_PER_MS)
+
 /* Stands for the part of a frame's service that does not depend on its size. */
 #define OVERHEAD_BYTES 4096
 
@@ -30,6 +36,31 @@
 
 static unsigned slot(const dw_flow *flow, unsigned index) {
     return (flow->first + index) % DW_QUEUE_FRAMES;
+}
+
+/* ---- The round trip ---- */
+
+void dw_flow_begin(dw_flow *flow, int64_t round_trip_ns, bool viewer, int64_t now_ns) {
+    flow->round_trip_ns = round_trip_ns;
+    flow->probes_left = viewer ? PROBES : 0;
+    flow->probed_ns = now_ns - PROBE_INTERVAL_NS;
+}
+
+static bool probe_is_due(const dw_flow *flow, int64_t now_ns) {
+    return flow->probes_left && now_ns - flow->probed_ns >= PROBE_INTERVAL_NS;
+}
+
+bool dw_flow_probe(dw_flow *flow, int64_t now_ns) {
+    if (flow->count || !probe_is_due(flow, now_ns))
+        return false;
+    flow->probes_left--;
+    flow->probed_ns = now_ns;
+    return true;
+}
+
+void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns) {
+    if (probed_ns >= 0 && probed_ns <= now_ns)
+        flow->round_trip_ns = DW_MIN(flow->round_trip_ns, now_ns - probed_ns);
 }
 
 /* ---- What frames take ---- */
@@ -107,8 +138,11 @@ static int64_t allowed_wait(const dw_flow *flow, bool follows, int64_t now_ns) {
 }
 
 bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns) {
-    return flow->count == 0 || (dw_flow_is_shallow(flow) &&
-                                expected_wait(flow, now_ns) <= allowed_wait(flow, follows, now_ns));
+    if (flow->count == 0)
+        return true;
+    /* The link is let run empty for a probe only if its viewer is skipping anyway. */
+    return dw_flow_is_shallow(flow) && (follows || !probe_is_due(flow, now_ns)) &&
+           expected_wait(flow, now_ns) <= allowed_wait(flow, follows, now_ns);
 }
 
 bool dw_flow_is_shallow(const dw_flow *flow) {

@@ -14,6 +14,9 @@ typedef struct dw_flow {
     int64_t round_trip_ns; /* the shortest seen */
     int64_t last_ack_ns;   /* 0 before the first */
 
+    unsigned probes_left;
+    int64_t probed_ns;
+
     /* What the last frames took at the slowest point, be that the link or the decoder. */
     double ns_per_frame[3], ns_per_byte[3];
     unsigned slow_deltas; /* in a row */
@@ -32,6 +35,13 @@ typedef struct dw_flow {
         size_t bytes;
     } frames[DW_QUEUE_FRAMES];
 } dw_flow;
+
+/* Starts from the handshake's round trip, which a viewer's probes will check. */
+void dw_flow_begin(dw_flow *flow, int64_t round_trip_ns, bool viewer, int64_t now_ns);
+
+/* Whether to send a probe ahead of the frame that is about to go; if so, it is counted as sent. */
+bool dw_flow_probe(dw_flow *flow, int64_t now_ns);
+void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns);
 
 /* For a viewer: whether a frame sent now would be taken up without waiting behind others.
  * `follows` says that the frame before it was sent too. */

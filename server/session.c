@@ -115,7 +115,7 @@ static dw_status take_hello(dw_session *session, const dw_message *message, dw_e
 static dw_status take_request(dw_session *session, const dw_message *message, dw_error *error) {
     dw_server *server = session->server;
     uint8_t mac[DW_MAC_SIZE];
-    session->subscriber->flow.round_trip_ns = dw_clock_monotonic_ns() - session->challenged_ns;
+    int64_t now_ns = dw_clock_monotonic_ns();
     DW_TRY(dw_message_read(message, dw_request_layout, &session->request, error));
     dw_server_refresh_token(server);
     DW_TRY(dw_token_sign(server->token, &session->transcript, mac, error));
@@ -125,6 +125,8 @@ static dw_status take_request(dw_session *session, const dw_message *message, dw
                        "set " DW_TOKEN_VARIABLE " to what `depthwire token` prints there");
     DW_TRY(check_request(session, error));
 
+    dw_flow_begin(&session->subscriber->flow, now_ns - session->challenged_ns,
+                  !is_complete(session), now_ns);
     dw_welcome welcome = {.server_time_ns = dw_clock_unix_ns(), .complete = is_complete(session)};
     memcpy(welcome.proof, mac + DW_PROOF_SIZE, DW_PROOF_SIZE);
     post(session, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome);
@@ -173,6 +175,8 @@ static dw_status take_number(dw_session *session, const dw_message *message, dw_
     DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
     if (message->type == DW_MESSAGE_ACK) {
         dw_flow_acknowledge(&session->subscriber->flow, number, dw_clock_monotonic_ns());
+    } else if (message->type == DW_MESSAGE_ECHO) {
+        dw_flow_take_echo(&session->subscriber->flow, number, dw_clock_monotonic_ns());
     } else if (message->type == DW_MESSAGE_PING) {
         answer_ping(session, number);
     } else if (message->type == DW_MESSAGE_SELECT) {
@@ -198,6 +202,7 @@ static dw_status take_from_client(dw_session *session, const dw_message *message
     case DW_MESSAGE_CHOOSE:
         return take_choice(session, message, error);
     case DW_MESSAGE_ACK:
+    case DW_MESSAGE_ECHO:
     case DW_MESSAGE_PING:
     case DW_MESSAGE_SELECT:
     case DW_MESSAGE_TILT:

@@ -1,8 +1,9 @@
 #include "client/net/dialer.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
-#include <string.h>
+#include <unistd.h>
 
 #include "common/clock.h"
 #include "common/error.h"
@@ -11,9 +12,21 @@
 /* Long enough for two lost packets. An address that is not the host's last gets half. */
 #define CONNECT_PATIENCE_NS (4 * DW_NS_PER_SECOND)
 
+/* libuv aborts if one of its descriptors is a standard one, which a daemon may have closed. */
+static int init_loop(uv_loop_t *loop) {
+    int placeholders[3];
+    for (size_t i = 0; i < DW_COUNT(placeholders); i++)
+        placeholders[i] = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    int code = uv_loop_init(loop);
+    for (size_t i = 0; i < DW_COUNT(placeholders); i++)
+        if (placeholders[i] >= 0)
+            close(placeholders[i]);
+    return code;
+}
+
 dw_status dw_dialer_init(dw_dialer *dialer, dw_error *error) {
     *dialer = (dw_dialer){.channel.socket = -1};
-    int code = uv_loop_init(&dialer->loop);
+    int code = init_loop(&dialer->loop);
     if (code)
         return dw_fail(error, DW_ERROR_IO, "cannot make a connection: %s", uv_strerror(code));
     uv_timer_init(&dialer->loop, &dialer->timer);

@@ -17,7 +17,7 @@ from harness import PATIENCE, run
 
 DESCRIPTION, IMAGE = 1, 2
 HELLO, REQUEST, START, ACK, PING, CHOOSE, WANT_KEY, TILT = range(16, 24)
-CHALLENGE, WELCOME, PONG, NOTICE, CLOSE = range(40, 45)
+CHALLENGE, WELCOME, PONG, NOTICE, CLOSE, PROBE = range(40, 46)
 END, USAGE, DATA, DENIED, LIMIT, UNSUPPORTED = 1, 3, 6, 7, 10, 11
 DEPTH, COLOR = 1, 2
 
@@ -85,7 +85,7 @@ class Peer:
         assert len(head) == 16, "the connection ended"
         payload = self.file.read(struct.unpack_from("<I", head, 4)[0])
         assert head + payload == message(head[3], payload)
-        return head[3], payload
+        return self.receive() if head[3] == PROBE else (head[3], payload)
 
     def expect(self, kind):
         found, payload = self.receive()

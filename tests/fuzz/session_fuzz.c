@@ -108,13 +108,13 @@ static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size
         dw_conversation_choose(&both->conversation, &(dw_choice){profiles[detail % 4]}, NULL);
         break;
     case 4:
-        forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 6, payload, size));
+        forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 7, payload, size));
         break;
     case 5:
         tell_server(both, payload, size);
         break;
     default:
-        forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 11, payload, size));
+        forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 12, payload, size));
     }
 }
 

@@ -66,7 +66,8 @@ def latency(source, seconds):
 def slow_link(source, seconds, *options):
     """Beside a quick viewer, who shares their pipeline."""
     with serving(source, "--loop", *options) as server:
-        third = measure(server.link, 2)["mbit_per_s"] / 3
+        sample = measure(server.link, 10**6, "--frames", 120)
+        third = sample["wire_bytes"] / sample["frames"] * 30 * 8 / 1e6 / 3
         with proxy(server.port, megabits=third) as port:
             viewers = {
                 "quick viewer": start_measuring(server.link, seconds),

@@ -13,6 +13,7 @@ typedef struct path {
     int64_t round_trip_ns, transfer_ns, decode_ns;
     int64_t jitter_ns;  /* added at random to each transfer */
     unsigned key_extra; /* how many deltas larger than a delta the frame after a skip is */
+    int64_t hiccup_ns;  /* in the handshake */
 } path;
 
 typedef struct outcome {
@@ -22,7 +23,8 @@ typedef struct outcome {
 
 static outcome simulate(path way) {
     static int64_t acknowledged_ns[FRAMES]; /* 0 for a frame that was skipped */
-    dw_flow flow = {.round_trip_ns = way.round_trip_ns};
+    dw_flow flow = {0};
+    dw_flow_begin(&flow, way.round_trip_ns + way.hiccup_ns, true, DW_NS_PER_SECOND);
     outcome result = {0};
     int64_t link_free_ns = 0, decoder_free_ns = 0;
     uint64_t seed = 1;
@@ -35,6 +37,9 @@ static outcome simulate(path way) {
         acknowledged_ns[frame] = 0;
         if (!dw_flow_is_fresh(&flow, follows, now_ns))
             continue;
+        if (dw_flow_probe(&flow, now_ns))
+            dw_flow_take_echo(&flow, now_ns,
+                              now_ns + way.round_trip_ns + (frame ? 0 : way.hiccup_ns));
         unsigned deltas = follows ? 1 : 1 + way.key_extra;
         dw_flow_send(&flow, frame, 20000 * deltas, now_ns);
         dw_flow_end_frame(&flow, 20000);
@@ -43,7 +48,7 @@ static outcome simulate(path way) {
         decoder_free_ns =
             DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
         acknowledged_ns[frame] = decoder_free_ns + way.round_trip_ns / 2;
-        if (frame >= 60 || way.round_trip_ns < PERIOD_NS)
+        if (frame >= 120 || way.round_trip_ns + way.hiccup_ns < PERIOD_NS)
             result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
         result.frame_rate += 30.0 / FRAMES;
     }
@@ -86,6 +91,11 @@ Test(flow, a_link_that_has_to_carry_keys_holds_no_queue) {
     outcome result = simulate((path){MS, 80 * MS, 5 * MS, 5 * MS, 1});
     cr_expect_gt(result.frame_rate, 5);
     cr_expect_lt(result.worst_latency_ns, 180 * MS);
+}
+
+Test(flow, a_hiccup_in_the_handshake_leaves_no_lasting_queue) {
+    outcome result = simulate((path){MS, 100 * MS, MS, .hiccup_ns = 500 * MS});
+    cr_expect_lt(result.worst_latency_ns, 135 * MS);
 }
 
 Test(flow, a_viewer_that_stops_is_sent_no_more_than_two_frames) {
