@@ -210,6 +210,7 @@ class Window(Viewer):
         self.folder, self.process = folder, None
 
     def start(self, *arguments, token=TOKEN):
+        self.move(0, 0)  # so that the distance under the cursor covers nothing
         self.process = subprocess.Popen(
             command("view", *arguments, "--size", f"{WIDTH}x{HEIGHT}"),
             env={**self.env, "DEPTHWIRE_TOKEN": token},
@@ -230,7 +231,7 @@ class Window(Viewer):
         if self.process and self.process.returncode is None:
             self.process.terminate()
             messages = self.process.communicate(timeout=PATIENCE)[1]
-            assert self.process.returncode in (0, 1), messages
+            assert self.process.returncode == 0 or "the token is wrong" in messages, messages
 
     def xdotool(self, *arguments):
         line = ["xdotool", *map(str, arguments)]
