@@ -246,7 +246,8 @@ def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
 
 def test_profile_radius_and_distance_in_the_browser(tab, scene):
     # The operator's pipeline is one that the page cannot decode.
-    with serving_viewers(scene, *LENS, *SLOWLY, "--depth-codec", "lz4") as server:
+    pipeline = ["--profile", "classic", "--depth-filter", "dct:quality=50"]
+    with serving_viewers(scene, *LENS, *SLOWLY, *pipeline) as server:
         tab.open(server.port)
         eventually(lambda: "depth ±1 step · colour lossy" in tab.text())
         assert "classic" not in tab.text()
