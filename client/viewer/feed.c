@@ -71,7 +71,7 @@ void dw_feed_pause(dw_feed *feed, bool paused) {
 void dw_feed_seek(dw_feed *feed, uint64_t index) {
     requests *asked = begin_request(feed);
     asked->seek = true;
-    asked->index = index;
+    asked->index = feed->news.picture.index = index;
     end_request(feed);
 }
 
@@ -106,6 +106,8 @@ static void post_picture(dw_feed *feed) {
     dw_picture_release(&news->picture);
     news->picture = dw_picture_share(&feed->maker.latest);
     news->has_picture = true;
+    if (feed->requests.seek)
+        news->picture.index = feed->requests.index;
     end_news(feed);
 }
 

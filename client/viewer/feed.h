@@ -32,5 +32,6 @@ void dw_feed_take(dw_feed *feed, dw_feed_news *news);
 void dw_feed_choose(dw_feed *feed, const dw_wish *wish);
 void dw_feed_tilt(dw_feed *feed, double degrees);
 void dw_feed_pause(dw_feed *feed, bool paused);
-/* That frame comes even while paused. */
+/* That frame comes even while paused. Any picture before it already has its index, so that quick
+ * steps add up. */
 void dw_feed_seek(dw_feed *feed, uint64_t index);

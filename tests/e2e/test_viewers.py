@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import socket
-import time
 
 import numpy as np
 import pytest
@@ -13,6 +12,7 @@ from harness import BUILD, ROOT, frames_of, refusal, run
 from PIL import Image
 from test_kinect import library, rig  # noqa: F401
 from viewers import (
+    ACCENT,
     BLUE,
     CARD,
     CARD_MM,
@@ -42,7 +42,6 @@ from viewers import (
 pytestmark = pytest.mark.unsanitized
 
 SLOWLY = ["--loop", "--rate", 10]
-ACCENT = (94, 177, 255)
 SCALE = WIDTH / COLUMNS
 CARD_PIXEL = np.array([(CARD[1].start + CARD[1].stop) / 2, (CARD[0].start + CARD[0].stop) / 2])
 CARD_POINT = np.append((CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) / FOCAL, 1) * CARD_MM / 1000
@@ -290,17 +289,18 @@ def test_a_hidden_tab_builds_no_backlog(browser, scene):
     def tabs(method, **values):
         return browser(f"return this.tabs.send('Target.{method}', {json.dumps(values)})")
 
-    def during(seconds, counter):
-        before = status_of(server)[counter]
-        time.sleep(seconds)
-        return status_of(server)[counter] - before
+    def sends_none_of_15_frames():
+        before = status_of(server)
+        enough = before["frames_read"] + 15
+        after = eventually(lambda: status_of(server), lambda now: now["frames_read"] >= enough)
+        return after["frames_sent"] == before["frames_sent"]
 
     browser("this.tabs = await browser.newBrowserCDPSession()")
     with serving_viewers(scene, "--loop", "--rate", 30) as server:
         watching = tabs("createTarget", url=link_to(server.port))
         eventually(lambda: status_of(server)["frames_sent"] > 10)
         other = tabs("createTarget", url="about:blank")
-        eventually(lambda: during(0.5, "frames_sent") == 0)
+        eventually(sends_none_of_15_frames)
         held = status_of(server)
 
         # What it missed is passed over, on the same connection, and frames flow again.

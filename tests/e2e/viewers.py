@@ -25,6 +25,7 @@ FOCAL, COLUMNS, ROWS = 150, 160, 120
 WALL_MM, CARD_MM = 2992, 1488
 CARD = np.s_[32:48, 32:48]
 BLUE, RED = (40, 80, 200), (230, 20, 20)
+PANEL, ACCENT = (20, 23, 30), (94, 177, 255)
 LENS = ["--intrinsics", f"{FOCAL},{FOCAL},{(COLUMNS - 1) / 2},{(ROWS - 1) / 2}"]
 
 
@@ -189,7 +190,9 @@ def xvfb():
     require("Xvfb", "xdotool")
     if not (BUILD / "client/viewer/depthwire-view").exists():
         pytest.skip("the build has no native viewer")
-    line = f"Xvfb -displayfd 1 -noreset -nolisten tcp -screen 0 {WIDTH}x{HEIGHT}x24".split()
+    # On a busy machine a key may be down for long, and must not repeat.
+    line = "Xvfb -displayfd 1 -noreset -nolisten tcp -r -ardelay 60000 -screen 0".split()
+    line.append(f"{WIDTH}x{HEIGHT}x24")
     with running(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
         yield ":" + server.stdout.readline().strip()
 
@@ -218,8 +221,14 @@ class Window(Viewer):
             stderr=subprocess.PIPE,
             text=True,
         )
-        self.window = self.xdotool("search", "--sync", "--name", " - depthwire").strip()
+        self.window = eventually(self.find)
         self.xdotool("windowfocus", "--sync", self.window)
+
+    def find(self):
+        """A search also fails when one of SDL's trial windows vanishes under it."""
+        assert self.process.poll() is None, self.process.communicate()[1]
+        line = ["xdotool", "search", "--onlyvisible", "--name", " - depthwire"]
+        return subprocess.run(line, env=self.env, capture_output=True, text=True).stdout.strip()
 
     def quit(self):
         """Returns the exit status and what was printed."""
@@ -262,9 +271,8 @@ class Window(Viewer):
         before = set(folder.iterdir())
         self.press(key)
         (path,) = eventually(lambda: set(folder.iterdir()) - before)
-        # The viewer has finished the file by the time it draws a later key's effect.
-        picture = self.picture()
-        self.press("h")
-        eventually(lambda: (self.picture()[:8] != picture[:8]).any())
-        self.press("h")
+        # The file is finished once a later key has had its effect.
+        for shown in (True, False):
+            self.press("h")
+            eventually(lambda: (tuple(self.picture()[0, 0]) == PANEL) == shown)
         return path

@@ -27,6 +27,7 @@ void dw_viewer_init(dw_viewer *viewer) {
     memset(viewer, 0, sizeof *viewer);
     viewer->clip = (dw_span){0, INFINITY};
     viewer->range = (dw_span){DW_SCALE_NEAR, DW_SCALE_FAR};
+    viewer->profile_in_use = -1;
     viewer->profiles = dw_profiles_in_build();
 }
 
@@ -47,14 +48,15 @@ static void follow_distances(dw_viewer *viewer) {
     range->far += DW_MAX(bulk.far - range->far, 0) * RANGE_GROWTH;
 }
 
+/* Until the source has heeded a wish, the radius and the profile are those wished for. */
 static void follow_pipelines(dw_viewer *viewer, const dw_description *description) {
-    /* Until the source has heeded a wish, the radius is the one wished for. */
     int radius = dw_radius_in_use(description);
     if (radius != dw_radius_in_use(&viewer->picture.description))
         viewer->radius = radius;
-    viewer->profile_in_use = dw_profile_in_use(description);
-    if (viewer->profile_in_use >= 0)
-        viewer->profile = viewer->profile_in_use;
+    int profile = dw_profile_in_use(description);
+    if (profile >= 0 && profile != viewer->profile_in_use)
+        viewer->profile = profile;
+    viewer->profile_in_use = profile;
 }
 
 bool dw_viewer_show(dw_viewer *viewer, dw_picture *picture) {
@@ -84,18 +86,17 @@ const char *dw_state_name(dw_state state) {
     return names[state];
 }
 
-void dw_viewer_set_state(dw_viewer *viewer, dw_state state, const char *detail) {
+static void set_state(dw_viewer *viewer, dw_state state, const char *detail) {
     viewer->state = state;
     snprintf(viewer->detail, sizeof viewer->detail, "%s", detail);
 }
 
 void dw_viewer_notice(dw_viewer *viewer, dw_notice notice, const char *message) {
     if (notice == DW_NOTICE_NO_CAMERA)
-        dw_viewer_set_state(viewer, DW_STATE_NO_CAMERA, message);
+        set_state(viewer, DW_STATE_NO_CAMERA, message);
     else if (notice == DW_NOTICE_RECONNECTING)
-        dw_viewer_set_state(viewer,
-                            viewer->meter.last.frames ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
-                            message);
+        set_state(viewer, viewer->meter.last.frames ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
+                  message);
     else if (notice != DW_NOTICE_STREAMING)
         dw_viewer_say(viewer, "%s", message);
 }
@@ -104,11 +105,11 @@ void dw_viewer_end(dw_viewer *viewer, dw_status status, const char *message) {
     if (status == DW_END && viewer->picture.description.seekable)
         viewer->paused = true;
     else if (status == DW_END)
-        dw_viewer_set_state(viewer, DW_STATE_ENDED, "");
+        set_state(viewer, DW_STATE_ENDED, "");
     else if (status == DW_ERROR_DENIED && strstr(message, "token"))
-        dw_viewer_set_state(viewer, DW_STATE_DENIED, message);
+        set_state(viewer, DW_STATE_DENIED, message);
     else
-        dw_viewer_set_state(viewer, DW_STATE_FAILED, message);
+        set_state(viewer, DW_STATE_FAILED, message);
 }
 
 void dw_viewer_say(dw_viewer *viewer, const char *format, ...) {

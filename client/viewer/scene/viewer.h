@@ -86,9 +86,8 @@ void dw_viewer_destroy(dw_viewer *viewer);
 /* Takes the picture over. False if it is dropped, because a live stream is paused. */
 bool dw_viewer_show(dw_viewer *viewer, dw_picture *picture);
 
-/* A picture brings DW_STATE_STREAMING by itself. */
-void dw_viewer_set_state(dw_viewer *viewer, dw_state state, const char *detail);
-/* Each shows what a source's notice, or the error that ended it, means. */
+/* Each shows what a source's notice, or the error that ended it, means. The next picture brings
+ * DW_STATE_STREAMING back. */
 void dw_viewer_notice(dw_viewer *viewer, dw_notice notice, const char *message);
 void dw_viewer_end(dw_viewer *viewer, dw_status status, const char *message);
 /* "Connecting", "Wrong token" and so on. */
