@@ -147,12 +147,17 @@ def crowd(source, seconds, clients=200):
             )
 
 
-def memory(source, _seconds):
+def memory(source, _seconds, frames=100_000):
     with serving(source, "--loop", "--rate", "max") as server:
-        for frames in (1_000, 100_000):
-            result = measure(server.link, 10**6, "--profile", "exact", "--frames", frames)
-            peak = kilobytes(server, "VmHWM") / 1024
-            print(f"{result['frames']} exact frames at {result['fps']:.0f} fps: peak {peak:.1f} MB")
+        client = start_measuring(server.link, 10**6, "--profile", "exact", "--frames", frames)
+        peaks = []
+        while client.poll() is None:
+            time.sleep(1)
+            peaks.append(kilobytes(server, "VmHWM") / 1024)
+        print(
+            f"{result_of(client)['frames']} exact frames: peak {peaks[len(peaks) // 10]:.1f} MB "
+            f"after a tenth of the time, {peaks[-1]:.1f} MB at the end"
+        )
 
 
 def main():

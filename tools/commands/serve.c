@@ -1,4 +1,5 @@
 #include <inttypes.h>
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -134,9 +135,19 @@ static dw_status check_options(dw_error *error) {
     return DW_OK;
 }
 
+/* Encoders come and go with their clients, and take large buffers that they mostly leave untouched.
+ * Once one has been freed, glibc would by itself move them to the heap, and keep all their pages. */
+static void keep_large_buffers_mapped(void) {
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
+#endif
+}
+
 static dw_status run(char **operands, dw_error *error) {
     DW_TRY(check_options(error));
     cli_raise_file_limit();
+    keep_large_buffers_mapped();
     cli_default_rate(DW_RATE_RECORDED);
     settings.choice = cli_source.choice;
     settings.unpaced = cli_source.rate == DW_RATE_MAX;
