@@ -1,5 +1,6 @@
 #include "server/web/endpoint.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -14,6 +15,8 @@
 
 /* Enough for a slow link to fetch the page. */
 #define REQUEST_SECONDS DW_HTTP_STRANGER_SECONDS
+
+#define INPUT_CHECK_US 100000
 
 typedef struct web_state {
     dw_server *server;
@@ -37,6 +40,16 @@ static int begin_websocket(dw_visitor *visitor) {
     return visitor->session ? DW_WEB_GO_ON : DW_WEB_HANG_UP;
 }
 
+/* While it answers a request, libwebsockets before 4.3 polls for input but reads none. A hang-up or
+ * further bytes would keep it spinning for as long as the answer waits for a picture. */
+static int check_input(dw_visitor *visitor) {
+    if (!visitor->refill || visitor->framing != LWS_WRITE_HTTP)
+        return DW_WEB_GO_ON;
+    lws_set_timer_usecs(visitor->socket, INPUT_CHECK_US);
+    struct pollfd input = {lws_get_socket_fd(visitor->socket), POLLIN, 0};
+    return poll(&input, 1, 0) == 1 ? DW_WEB_HANG_UP : DW_WEB_GO_ON;
+}
+
 static int on_event(struct lws *socket, enum lws_callback_reasons event, void *user, void *data,
                     size_t size) {
     (void)user;
@@ -46,7 +59,10 @@ static int on_event(struct lws *socket, enum lws_callback_reasons event, void *u
     switch (event) {
     case LWS_CALLBACK_HTTP:
         dw_visitor_reset(visitor);
+        lws_set_timer_usecs(socket, INPUT_CHECK_US);
         return dw_web_route_request(visitor, data);
+    case LWS_CALLBACK_TIMER:
+        return check_input(visitor);
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         dw_visitor_reset(visitor);
         return dw_web_route_upgrade(visitor, data);

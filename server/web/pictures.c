@@ -43,7 +43,8 @@ static int send_part(dw_visitor *visitor) {
     if (!visitor->responded) {
         if (dw_visitor_begin(visitor, HTTP_STATUS_OK,
                              "multipart/x-mixed-replace; boundary=" BOUNDARY,
-                             LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON)
+                             LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON ||
+            !dw_visitor_wants_body(visitor))
             return DW_WEB_HANG_UP;
         /* An endless response: libwebsockets limits both a request's time and its headers' life. */
         lws_http_mark_sse(visitor->socket);

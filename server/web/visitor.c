@@ -89,15 +89,18 @@ int dw_visitor_begin(dw_visitor *visitor, unsigned status, const char *type, lws
                : DW_WEB_HANG_UP;
 }
 
+bool dw_visitor_wants_body(dw_visitor *visitor) {
+    return lws_hdr_total_length(visitor->socket, WSI_TOKEN_HEAD_URI) == 0;
+}
+
 static int finish_request(dw_visitor *visitor) {
     dw_visitor_reset(visitor);
     return lws_http_transaction_completed(visitor->socket) ? DW_WEB_HANG_UP : DW_WEB_GO_ON;
 }
 
 int dw_visitor_respond(dw_visitor *visitor, const char *type, const void *body, size_t size) {
-    bool wants_body = lws_hdr_total_length(visitor->socket, WSI_TOKEN_HEAD_URI) == 0;
     visitor->refill = finish_request;
-    dw_visitor_queue(visitor, body, wants_body ? size : 0);
+    dw_visitor_queue(visitor, body, dw_visitor_wants_body(visitor) ? size : 0);
     return dw_visitor_begin(visitor, HTTP_STATUS_OK, type, size);
 }
 

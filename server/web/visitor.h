@@ -48,6 +48,9 @@ int dw_visitor_write(dw_visitor *visitor, const void *bytes, size_t size);
 /* Writes a response's headers. `size` may be LWS_ILLEGAL_HTTP_CONTENT_LEN for an endless body. */
 int dw_visitor_begin(dw_visitor *visitor, unsigned status, const char *type, lws_filepos_t size);
 
+/* False for a HEAD request. */
+bool dw_visitor_wants_body(dw_visitor *visitor);
+
 /* A whole response; the body must last until the request is reset. */
 int dw_visitor_respond(dw_visitor *visitor, const char *type, const void *body, size_t size);
 

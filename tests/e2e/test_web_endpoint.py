@@ -14,6 +14,7 @@ import numpy as np
 import pytest
 from harness import PATIENCE, frames_of, serving
 from PIL import Image
+from test_kinect import wait_until
 
 TOKEN = "a token for the web tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -111,6 +112,22 @@ def test_mjpeg_carries_the_colour_stream(server):
         assert np.abs(np.asarray(Image.open(io.BytesIO(jpeg))) - source).mean() < 15
         pictures.add(jpeg)
     assert len(pictures) == 3
+
+
+def test_an_mjpeg_reader_who_leaves_while_no_frames_come_is_let_go():
+    with serving("demo:160x120", "--rate", 0.001) as server:
+        with get(server, "/stream.mjpg", BEARER) as response:
+            response.readline()
+            response.read(int(http.client.parse_headers(response)["Content-Length"]))
+        wait_until(lambda: json.load(get(server, "/status", BEARER))["clients"] == 0)
+
+
+def test_head_gets_no_mjpeg(server):
+    lines = ["HEAD /stream.mjpg HTTP/1.1", "Host: localhost", f"Authorization: Bearer {TOKEN}"]
+    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as link:
+        link.sendall("\r\n".join([*lines, "", ""]).encode())
+        head, _, body = link.makefile("rb").read(1 << 16).partition(b"\r\n\r\n")
+    assert b"multipart" in head and not body
 
 
 def test_a_source_with_no_colour_has_no_snapshot():
