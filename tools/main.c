@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/util.h"
 #include "tools/cli/command.h"
@@ -47,7 +49,18 @@ static bool is_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
+/* A closed one would go to the next file or socket: messages would land there, and libuv aborts.
+ * Writing to the stand-ins fails, as it would have. */
+static void fill_standard_descriptors(void) {
+    int spare = 0;
+    while (spare >= 0 && spare <= STDERR_FILENO)
+        spare = open("/dev/null", O_RDONLY);
+    if (spare >= 0)
+        close(spare);
+}
+
 int main(int argc, char **argv) {
+    fill_standard_descriptors();
     if (argc < 2) {
         cli_say("name a command, as in 'depthwire serve demo'; see 'depthwire --help'");
         return CLI_EXIT_USAGE;

@@ -3,12 +3,12 @@
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, run_json, serving
+from wire import wait_until
 
 FRAME_NS = 1e9 / 30
 
@@ -65,13 +65,6 @@ def numbers(images):
 def times(raw, stream="depth"):
     column = f"{stream}_device_ns"
     return np.array([int(row[column]) for row in raw.rows if row[column]])
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 @pytest.mark.parametrize(
@@ -218,12 +211,12 @@ def test_a_server_can_wait_for_its_kinect(rig):
 def test_the_motor_is_opened_on_request_and_set_again_after_an_unplug(rig, tmp_path):
     capture(tmp_path, rig("frames=1 unplug frames=1"), 2, "--tilt", "-12", "--led", "red")
     settings = ["open A1 with motor", "tilt -12", "led 2"]
-    assert rig.calls() == ["open A1", *settings, *settings]
+    assert rig.calls() == [*settings, *settings]
 
 
 def test_a_later_model_has_its_serial_and_motor_in_its_audio_device(rig):
     info = run_json("info", "kinect:B22", "--tilt", "-7", env=rig("", "A1 B22", "1473"))
-    assert info["name"] == "Kinect B22" and rig.calls()[-2:] == ["open B22 with motor", "tilt -7"]
+    assert info["name"] == "Kinect B22" and rig.calls() == ["open B22 with motor", "tilt -7"]
 
 
 @pytest.mark.parametrize(
@@ -242,6 +235,12 @@ def test_a_motor_out_of_reach_interrupts_the_frames_only_once(rig):
             frames_of(server.link, "--frames", 2, "--tilt", degrees)
         wait_until(lambda: len(rig.calls()) >= 3)
     assert len(rig.calls()) == 3
+
+
+def test_a_waiting_server_goes_on_without_a_motor_that_is_out_of_reach(rig):
+    with serving("kinect", "--wait", "--tilt", 5, env=rig(model="1473-no-audio")) as server:
+        wait_until(lambda: "is streaming" in server.log())
+        assert "audio device" in server.log()
 
 
 def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 from harness import PATIENCE, frames_of, serving
 from PIL import Image
-from test_kinect import wait_until
+from wire import wait_until
 
 TOKEN = "a token for the web tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -134,6 +134,11 @@ def test_a_source_with_no_colour_has_no_snapshot():
     with serving("demo:160x120", "--streams", "depth") as server:
         response = get(server, "/snapshot.jpg", BEARER)
         assert response.status == 404 and b"no colour" in response.read()
+
+
+def test_a_server_whose_standard_input_is_closed_ends_cleanly():
+    with serving("demo:160x120", prefix=["sh", "-c", 'exec "$@" <&-', "sh"]) as server:
+        assert get(server, "/status", BEARER).status == 200
 
 
 def test_tls_serves_the_same_pages_under_any_name():

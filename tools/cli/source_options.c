@@ -133,6 +133,7 @@ static dw_status open_source(const char *name, const dw_source_options *options,
     if (dw_source_name_is_kinect(name)) {
         if (video >= 0)
             cli_kinect.video = video_pixels[video];
+        cli_kinect.motor = !isnan(tilt) || led >= 0;
         return dw_source_open_with(dw_kinect_open, &cli_kinect, name, options, source, error);
     }
     if (video >= 0 || cli_kinect.high_resolution)
