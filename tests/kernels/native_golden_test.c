@@ -91,7 +91,7 @@ KERNEL_TEST(native_encodes_alike_on_every_processor) {
         }
         native_close(&sender);
     }
-    const uint64_t expected = 0xf7552d2b8ae97a39U;
+    const uint64_t expected = 0x73728a69840be306U;
     if (digest != expected)
         printf("the digest is %#llx\n", (unsigned long long)digest);
     CHECK(digest == expected);

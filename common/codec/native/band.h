@@ -2,13 +2,14 @@
  * proto/native-codec.md specifies the bytes.
  *
  *     native.c, bands.c    the dw_codec_type: threads, memory and errors
- *     encode.c, decode.c   one band to bytes and back; levels.c and mosaic.c prepare its planes
+ *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
  *     sheet.h              how a plane is laid out for vectors
  *     contour.h, dense.h   the two models, and learn.h, which fits them to the stream
  *     rans.h, odds.h       the entropy coder
  *
  * A *_lanes.h header is inline vector code for the kernels. Below the first line, decoding
- * allocates nothing, and needs of libc only the memcpy and memset that any compiled code does. */
+ * allocates nothing, and needs of libc only the memcpy, memmove and memset that any compiled code
+ * does. */
 #pragma once
 
 #include "common/codec/native/contour.h"

@@ -1,4 +1,5 @@
 #include "common/codec/native/mosaic.h"
+#include "common/codec/native/seeds.h"
 
 /* ---- Layers ---- */
 
@@ -29,6 +30,7 @@ static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
 
 static void take_contour_layer(dw_band_job job, unsigned radius, dw_byte_reader *reader) {
     dw_layer layer = dw_band_contour_layer(job.band, radius);
+    dw_seeds_take(&layer, reader);
     take_weights(&layer, 1, DW_CONTOUR_TAPS, reader);
     dw_odds_take_patch(layer.odds, reader);
     dw_rans_decoder coder;

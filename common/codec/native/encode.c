@@ -1,5 +1,6 @@
 #include "common/codec/native/levels.h"
 #include "common/codec/native/mosaic.h"
+#include "common/codec/native/seeds.h"
 
 /* ---- Layers ---- */
 
@@ -40,6 +41,7 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
     dw_layer layer = dw_band_contour_layer(band, radius);
     dw_learner *learner = &band->learners[layer.odds - band->odds];
     dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
+    dw_seeds_put(&layer, writer);
 
     dw_weight_model model = {
         .observe = kernels->observe,

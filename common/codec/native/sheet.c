@@ -1,8 +1,5 @@
 #include "common/codec/native/sheet.h"
 
-/* The columns that a neighbour can be away. */
-enum { REACH_BACK = 8, REACH_ON = 4 };
-
 void dw_sheet_clear(dw_sheet_shape shape, uint8_t *sheet) {
     __builtin_memset(sheet - DW_SHEET_MARGIN * dw_sheet_pitch(shape.bytes), 0,
                      dw_sheet_size(shape));
@@ -23,11 +20,12 @@ static void fill_border(dw_sheet_shape shape, uint8_t *sheet) {
 void dw_sheet_surround(dw_sheet_shape shape, uint8_t *past, uint8_t *sheet) {
     ptrdiff_t pitch = dw_sheet_pitch(shape.bytes), size = shape.columns * pitch;
     fill_border(shape, past);
-    for (ptrdiff_t at = -pitch; at >= -REACH_BACK * pitch; at -= pitch)
+    for (ptrdiff_t at = -pitch; at >= -DW_SHEET_REACH * pitch; at -= pitch)
         __builtin_memcpy(past + at, past + at + size, pitch);
-    for (ptrdiff_t at = 0; at < REACH_ON * pitch; at += pitch)
+    for (ptrdiff_t at = 0; at < DW_SKEW * pitch; at += pitch)
         __builtin_memcpy(past + at + size, past + at, pitch);
-    __builtin_memcpy(sheet - REACH_BACK * pitch, past - REACH_BACK * pitch, REACH_BACK * pitch);
+    __builtin_memcpy(sheet - DW_SHEET_REACH * pitch, past - DW_SHEET_REACH * pitch,
+                     DW_SHEET_REACH * pitch);
 }
 
 void dw_sheet_copy_border(dw_sheet_shape shape, const uint8_t *past, uint8_t *sheet) {

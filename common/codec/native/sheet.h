@@ -15,6 +15,7 @@ enum {
     DW_SHEET_BORDER = 2, /* lanes before the first row */
     DW_SHEET_ROWS = DW_SHEET_LANES - DW_SHEET_BORDER - 2,
     DW_SHEET_MARGIN = 16, /* columns before the first and after the last */
+    DW_SHEET_REACH = 8,   /* a neighbour is at most this many columns back, and DW_SKEW on */
 };
 
 typedef struct dw_sheet_shape {

@@ -42,18 +42,22 @@ typedef struct dw_bit_writer {
 dw_bit_writer dw_bits_start(dw_byte_writer *bytes);
 void dw_bits_finish(dw_bit_writer bits, dw_byte_writer *bytes);
 
+/* Up to 24 bits. */
+static inline void dw_put_bits(dw_bit_writer *bits, uint32_t value, unsigned count) {
+    bits->pending |= (uint64_t)value << bits->pending_bits;
+    bits->pending_bits += count;
+    dw_store64(bits->at, bits->pending);
+    bits->at = DW_MIN(bits->at + bits->pending_bits / 8, bits->limit);
+    bits->pending >>= bits->pending_bits & ~7U;
+    bits->pending_bits %= 8;
+}
+
 /* Writes the number's extra bits and returns its token. */
 static inline uint8_t dw_put_number(dw_bit_writer *bits, uint16_t number) {
     unsigned token = number < DW_COUNT(dw_small_tokens)
                          ? dw_small_tokens[number]
                          : DW_NUMBER_TOKENS + 15U - __builtin_clz(number);
-    dw_token_range range = dw_token_ranges[token];
-    bits->pending |= (uint64_t)(number - range.least) << bits->pending_bits;
-    bits->pending_bits += range.extra_bits;
-    dw_store64(bits->at, bits->pending);
-    bits->at = DW_MIN(bits->at + bits->pending_bits / 8, bits->limit);
-    bits->pending >>= bits->pending_bits & ~7U;
-    bits->pending_bits %= 8;
+    dw_put_bits(bits, number - dw_token_ranges[token].least, dw_token_ranges[token].extra_bits);
     return token;
 }
 
@@ -66,10 +70,14 @@ dw_bit_reader dw_bits_open(dw_byte_reader *bytes);
 /* Fails `bytes` unless the bits ended in their last byte. */
 void dw_bits_close(dw_bit_reader bits, dw_byte_reader *bytes);
 
-static inline uint16_t dw_take_number(dw_bit_reader *bits, uint8_t token) {
-    dw_token_range range = dw_token_ranges[token];
+/* Up to 24 bits. */
+static inline uint32_t dw_take_bits(dw_bit_reader *bits, unsigned count) {
     uint32_t window = dw_load32(bits->bytes + DW_MIN(bits->bits_taken / 8, bits->size));
     window >>= bits->bits_taken % 8;
-    bits->bits_taken += range.extra_bits;
-    return range.least + (window & ((1U << range.extra_bits) - 1));
+    bits->bits_taken += count;
+    return window & ((1U << count) - 1);
+}
+
+static inline uint16_t dw_take_number(dw_bit_reader *bits, uint8_t token) {
+    return dw_token_ranges[token].least + dw_take_bits(bits, dw_token_ranges[token].extra_bits);
 }
