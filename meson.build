@@ -25,6 +25,9 @@ includes = include_directories('.', 'include')
 
 absent = dependency('', required: false)
 system = [dependency('threads'), cc.find_library('m')]
+if host_machine.cpu_family() == 'arm'
+  system += cc.find_library('atomic') # ARMv6 has no 64-bit atomic instructions
+endif
 with_library = parts != 'kernels'
 with_command = parts == 'all'
 
