@@ -10,7 +10,6 @@
 #include "client/folder/names.h"
 #include "client/folder/plain.h"
 #include "client/frame_table.h"
-#include "common/clock.h"
 #include "common/error.h"
 #include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
@@ -116,27 +115,6 @@ static void mention_unlisted(const file_reader *reader, const dw_listing *listin
                       SUBFOLDERS[stream], SUBFOLDERS[stream]);
 }
 
-/* ICL-NUIM's lists count 0, 1, 2 ... where the times belong. */
-static bool counts_frames(const dw_series *series) {
-    for (size_t i = 0; i < series->count; i++)
-        if (series->shots[i].device_time_ns !=
-            series->shots[0].device_time_ns + (int64_t)i * DW_NS_PER_SECOND)
-            return false;
-    return series->count == 0 || series->shots[0].device_time_ns == 0 ||
-           series->shots[0].device_time_ns == DW_NS_PER_SECOND;
-}
-
-static void drop_false_times(dw_listing *listing) {
-    if (!counts_frames(&listing->series[DW_DEPTH]) || !counts_frames(&listing->series[DW_COLOR]))
-        return;
-    listing->matched = listing->undated = true;
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        for (size_t i = 0; i < listing->series[stream].count; i++) {
-            dw_shot *shot = &listing->series[stream].shots[i];
-            *shot = (dw_shot){shot->name, .rank = shot->device_time_ns / DW_NS_PER_SECOND};
-        }
-}
-
 static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_error *error) {
     static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt",
                                                "associate.txt", "associated.txt"};
@@ -148,7 +126,7 @@ static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_err
     if (is_empty(listing))
         return DW_OK;
     mention_unlisted(reader, listing);
-    drop_false_times(listing);
+    dw_tum_drop_false_times(listing);
     return DW_OK;
 }
 

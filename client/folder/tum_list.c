@@ -2,6 +2,7 @@
 
 #include "client/folder/lines.h"
 #include "client/folder/lists.h"
+#include "common/clock.h"
 #include "common/error.h"
 
 #define SEPARATORS " \t,;\""
@@ -85,4 +86,24 @@ dw_status dw_tum_list_parse(char *text, dw_stream stream, dw_listing *listing, d
         }
     }
     return DW_OK;
+}
+
+static bool counts_frames(const dw_series *series) {
+    for (size_t i = 0; i < series->count; i++)
+        if (series->shots[i].device_time_ns !=
+            series->shots[0].device_time_ns + (int64_t)i * DW_NS_PER_SECOND)
+            return false;
+    return series->count == 0 || series->shots[0].device_time_ns == 0 ||
+           series->shots[0].device_time_ns == DW_NS_PER_SECOND;
+}
+
+void dw_tum_drop_false_times(dw_listing *listing) {
+    if (!counts_frames(&listing->series[DW_DEPTH]) || !counts_frames(&listing->series[DW_COLOR]))
+        return;
+    listing->matched = listing->undated = true;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            *shot = (dw_shot){shot->name, .rank = shot->device_time_ns / DW_NS_PER_SECOND};
+        }
 }

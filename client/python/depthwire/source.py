@@ -96,6 +96,12 @@ class Source:
         self._describe()
         _sources.add(self)
 
+    def _enter_process(self, inherited: bool) -> None:
+        """After a fork, the locks may be held by threads that are gone."""
+        self._inherited = inherited
+        self._lock = threading.RLock()
+        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
+
     def close(self) -> None:
         """Ends iteration, on other threads too. Frames that are held stay valid."""
         self._handle = None  # C closes it, once a call in progress lets go of it too
@@ -225,11 +231,6 @@ class Source:
             handle = self._handle = self._open_again(_native.tell(handle))
             self._inherited = False
         return handle
-
-    def _enter_process(self, inherited: bool) -> None:
-        self._inherited = inherited
-        self._lock = threading.RLock()
-        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
 
     def _open_again(self, position: int) -> _native._Source:
         """Threads do not survive a fork, so the child needs a source of its own."""
