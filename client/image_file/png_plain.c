@@ -1,12 +1,12 @@
 /* PNG as cameras' programs save it: grey or RGB, with no palette, alpha or interlacing. That is
  * little more than one zlib stream, and libdeflate is much faster at it than libpng's zlib. */
 #include <endian.h>
-#include <errno.h>
 #include <libdeflate.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "client/image_file/formats.h"
+#include "client/image_file/noisy_zlib.h"
 #include "common/util.h"
 #include "proto/message.h"
 
@@ -190,21 +190,24 @@ static void filter_rows(const dw_format *format, const uint8_t *row, uint8_t *co
     }
 }
 
-bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels) {
-    /* Sensor noise leaves no long matches worth a search. */
-    struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(1);
-    size_t size = dw_format_size(format) + format->height;
-    size_t room = deflater ? libdeflate_zlib_compress_bound(deflater, size) : 0;
-    uint8_t *rows = deflater ? malloc(size + room) : NULL;
-    bool written = false;
-    if (rows) {
-        filter_rows(format, pixels, rows);
-        written = put_file(stream, format, rows + size,
-                           libdeflate_zlib_compress(deflater, rows, size, rows + size, room));
-    } else {
-        errno = ENOMEM;
-    }
-    free(rows);
+/* Returns the size, or 0 when out of memory. */
+static size_t deflate_all(const uint8_t *rows, size_t size, uint8_t *packed, size_t room) {
+    size_t packed_size = dw_noisy_zlib_compress(rows, size, packed);
+    struct libdeflate_compressor *deflater = packed_size ? NULL : libdeflate_alloc_compressor(1);
+    if (deflater)
+        packed_size = libdeflate_zlib_compress(deflater, rows, size, packed, room);
     libdeflate_free_compressor(deflater);
+    return packed_size;
+}
+
+bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels) {
+    size_t size = dw_format_size(format) + format->height, room = dw_noisy_zlib_bound(size);
+    uint8_t *rows = malloc(size + room);
+    if (!rows)
+        return false;
+    filter_rows(format, pixels, rows);
+    size_t packed_size = deflate_all(rows, size, rows + size, room);
+    bool written = packed_size && put_file(stream, format, rows + size, packed_size);
+    free(rows);
     return written;
 }

@@ -289,3 +289,14 @@ def test_two_formats_do_not_share_a_camera_file(tmp_path, first, second):
         "export", "demo", tmp_path, "--format", second, "--force", *FEW
     )
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("width, decay", [(151, 0.001), (152, 0.1), (153, 0.45), (154, 0.99)])
+def test_png_of_any_noise_comes_back_exactly(tmp_path, width, decay):
+    steps = np.random.default_rng(width).geometric(decay, (225, width, 4)) - 1
+    samples = steps.cumsum(axis=0)
+    depth, color = 1 + samples[..., 0] % 65000, samples[..., 1:] % 256
+    run("export", metric_folder(tmp_path / "in", depth, color), tmp_path / "out", "--format", "png")
+    assert np.array_equal(picture(tmp_path / "out/frame-000000.depth.png"), depth)
+    assert np.array_equal(picture(tmp_path / "out/frame-000000.color.png"), color)
+    assert np.array_equal(frames_of(tmp_path / "out").color, [color])
