@@ -300,3 +300,9 @@ def test_png_of_any_noise_comes_back_exactly(tmp_path, width, decay):
     assert np.array_equal(picture(tmp_path / "out/frame-000000.depth.png"), depth)
     assert np.array_equal(picture(tmp_path / "out/frame-000000.color.png"), color)
     assert np.array_equal(frames_of(tmp_path / "out").color, [color])
+
+
+def test_tum_has_no_folder_for_a_stream_that_is_not_there(tmp_path):
+    run("export", "demo:8x8", tmp_path, "--format", "tum", *FEW)
+    run("export", "demo:8x8", tmp_path, "--format", "tum", *FEW, "--streams", "depth", "--force")
+    assert not (tmp_path / "rgb").exists() and run("info", tmp_path).stderr == ""

@@ -97,14 +97,22 @@ static dw_status remove_file(const char *path, dw_error *error) {
     return unlink(path) == 0 ? DW_OK : dw_fail_errno(error, errno, "replace", path);
 }
 
+dw_status export_make_folder(const exporter *export, const char *name, dw_error *error) {
+    char folder[PATH_MAX];
+    DW_TRY(join(export->request.out, name, folder, error));
+    return make_folders(folder, error);
+}
+
 dw_status export_prepare_folder(const exporter *export, dw_error *error) {
     const export_request *request = &export->request;
+    DW_TRY(export_make_folder(export, ".", error));
     for (const export_pattern *pattern = request->format->patterns; pattern->name; pattern++) {
         char folder[PATH_MAX];
         DW_TRY(join(request->out, pattern->folder, folder, error));
-        DW_TRY(make_folders(folder, error));
         DW_TRY(for_each_match(folder, pattern->name,
                               request->force ? remove_file : dw_output_refuse, error));
+        if (strcmp(pattern->folder, ".") != 0)
+            rmdir(folder); /* if it is empty now */
     }
     return DW_OK;
 }

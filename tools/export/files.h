@@ -7,8 +7,10 @@
 /* Fails if the export would replace the source, or anything at all without --force. */
 dw_status export_check_output(const exporter *export, dw_error *error);
 
-/* Makes the folders, and removes the files of an earlier export so that the two cannot mix. */
+/* Makes OUT, and removes the files of an earlier export so that the two cannot mix. */
 dw_status export_prepare_folder(const exporter *export, dw_error *error);
+/* Makes a subfolder of OUT. */
+dw_status export_make_folder(const exporter *export, const char *name, dw_error *error);
 
 /* Opens a file for the rest of the export. */
 dw_status export_open(exporter *export, const char *name, FILE **stream, dw_error *error);

@@ -25,6 +25,7 @@ static dw_status start(exporter *export, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (!export_has(export, stream))
             continue;
+        DW_TRY(export_make_folder(export, folders[stream], error));
         DW_TRY(export_open(export, lists[stream], &state->lists[stream], error));
         /* Some readers pass over exactly three lines. */
         fprintf(state->lists[stream],
