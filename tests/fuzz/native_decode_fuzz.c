@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool key = true;
     for (unsigned frame = 0; frame < 3 && input.size > 0; frame++) {
         uint8_t plan = take_byte(&input);
-        scene_draw(kind, &sender.format, frame, native_next_image(&sender));
+        scene_draw(kind, &sender.format, frame + plan / 32, native_next_image(&sender));
         if (!native_encode(&sender, frame == 0) || (key && frame > 0 && !native_rekey(&sender)))
             abort();
         for (unsigned i = 0; i < plan % 4U; i++)

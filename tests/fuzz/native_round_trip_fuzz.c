@@ -23,8 +23,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (unsigned frame = 0; frame < 4 && (frame == 0 || input.size > 0); frame++) {
         uint8_t plan = take_byte(&input);
         bool key = frame == 0 || plan % 8 == 7;
-        scene_draw(take_scene(&input, &sender.format), &sender.format, frame,
-                   native_next_image(&sender));
+        kind = take_scene(&input, &sender.format);
+        scene_draw(kind, &sender.format, frame + take_byte(&input) % 8, native_next_image(&sender));
         for (unsigned i = 0; i < plan / 8U % 8; i++)
             scribble(&input, &sender);
         if (!native_encode(&sender, key) || !native_pass(&sender, &early, key) ||

@@ -19,6 +19,7 @@ enum { FRAMES = 4, REKEYED_FRAME = 1 };
 static const struct golden_stream {
     uint32_t width, height;
     scene frames[FRAMES];
+    unsigned first; /* the number of the first frame */
 } streams[] = {
     {24, 260, {SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DENSE}},
     {61, 47, {SCENE_HELD, SCENE_HELD, SCENE_HELD, SCENE_HELD}},
@@ -30,6 +31,7 @@ static const struct golden_stream {
     {41, 37, {SCENE_GRAY, SCENE_GRAY, SCENE_GRAY, SCENE_GRAY}},
     {9, 255, {SCENE_FREENECT, SCENE_EDGE, SCENE_WEIGHTED, SCENE_RGB}},
     {32, 32, {SCENE_HELD_RGB, SCENE_HELD_RGB, SCENE_HELD_RGB, SCENE_WEIGHTED}},
+    {27, 30, {SCENE_EDGE, SCENE_FREENECT, SCENE_FREENECT, SCENE_FREENECT}, 5},
 };
 
 static dw_format format_of(const struct golden_stream *stream) {
@@ -53,7 +55,7 @@ KERNEL_TEST(native_golden_streams_decode) {
         native_end early = native_open_decoder(file.format),
                    late = native_open_decoder(file.format);
         for (unsigned frame = 0; frame < FRAMES; frame++) {
-            scene_draw(stream->frames[frame], &file.format, frame, file.image);
+            scene_draw(stream->frames[frame], &file.format, stream->first + frame, file.image);
             take_packet(&at, &file);
             CHECK(native_pass(&file, &early, frame == 0));
             if (frame == REKEYED_FRAME)
@@ -81,7 +83,8 @@ KERNEL_TEST(native_encodes_alike_on_every_processor) {
         native_end sender = native_open(
             (dw_codec_setup){format_of(stream), .steady = scene_is_steady(stream->frames[0])});
         for (unsigned frame = 0; frame < FRAMES; frame++) {
-            scene_draw(stream->frames[frame], &sender.format, frame, native_next_image(&sender));
+            scene_draw(stream->frames[frame], &sender.format, stream->first + frame,
+                       native_next_image(&sender));
             CHECK(native_encode(&sender, frame == 0));
             add_to_digest(&sender, &digest);
             if (frame == REKEYED_FRAME) {
@@ -91,7 +94,7 @@ KERNEL_TEST(native_encodes_alike_on_every_processor) {
         }
         native_close(&sender);
     }
-    const uint64_t expected = 0x73728a69840be306U;
+    const uint64_t expected = 0xecd8b32a4a38417eU;
     if (digest != expected)
         printf("the digest is %#llx\n", (unsigned long long)digest);
     CHECK(digest == expected);

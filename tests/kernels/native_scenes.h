@@ -76,8 +76,13 @@ static inline uint8_t scene_light(uint32_t x, uint32_t y, unsigned channel, unsi
     return abs((int)((x + y * (channel + 1)) % 200) - 100) + (box ? 40 * channel + 65 : 0) + grain;
 }
 
-static inline unsigned scene_site(uint32_t x, uint32_t y) {
-    return 1 + y % 2 - x % 2;
+/* A mosaic in RGB shifts by a column or a row in every other frame. */
+static inline unsigned scene_shifts(unsigned frame) {
+    return frame / 2 % 4;
+}
+
+static inline unsigned scene_site(uint32_t x, uint32_t y, unsigned shifts) {
+    return 1 + (y + shifts / 2) % 2 - (x + shifts) % 2;
 }
 
 /* OpenNI's rules, written plainly as a check on the codec's. */
@@ -86,17 +91,18 @@ static inline uint8_t scene_interpolated(scene kind, const dw_format *format, ui
     uint32_t xs[] = {dw_mirrored_before(x, format->width), x, dw_mirrored_after(x, format->width)};
     uint32_t ys[] = {dw_mirrored_before(y, format->height), y,
                      dw_mirrored_after(y, format->height)};
+    unsigned shifts = scene_shifts(frame), site = scene_site(x, y, shifts);
     int at[3][3];
     for (unsigned i = 0; i < 9; i++)
         at[i / 3][i % 3] =
-            scene_light(xs[i % 3], ys[i / 3], scene_site(xs[i % 3], ys[i / 3]), frame);
+            scene_light(xs[i % 3], ys[i / 3], scene_site(xs[i % 3], ys[i / 3], shifts), frame);
     int across = at[1][0] + at[1][2], upright = at[0][1] + at[2][1];
     int left = at[0][0] + at[2][0], right = at[0][2] + at[2][2];
     int step_across = abs(at[1][0] - at[1][2]), step_up = abs(at[0][1] - at[2][1]);
-    if (channel == scene_site(x, y))
+    if (channel == site)
         return at[1][1];
-    if (scene_site(x, y) == 1)
-        return (channel == y % 2 * 2 ? across : upright) / 2;
+    if (site == 1)
+        return (channel == scene_site(x + 1, y, shifts) ? across : upright) / 2;
     if (kind == SCENE_FREENECT)
         return channel == 1 ? (across / 2 + upright / 2) / 2 : (left / 2 + right / 2) / 2;
     if (channel != 1)
@@ -112,11 +118,12 @@ static inline uint8_t scene_color(scene kind, const dw_format *format, uint32_t 
                                   unsigned channel, unsigned frame) {
     switch (kind) {
     case SCENE_BAYER:
-        return scene_light(x, y, scene_site(x, y), frame);
+        return scene_light(x, y, scene_site(x, y, 0), frame);
     case SCENE_FREENECT:
     case SCENE_EDGE:
     case SCENE_WEIGHTED:
-        if (channel != scene_site(x, y) && scene_noise(3 * x + channel, y, 99) % 997 == 0)
+        if (channel != scene_site(x, y, scene_shifts(frame)) &&
+            scene_noise(3 * x + channel, y, 99) % 997 == 0)
             return x + frame;
         return scene_interpolated(kind, format, x, y, channel, frame);
     case SCENE_HELD_RGB:

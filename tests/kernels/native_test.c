@@ -62,11 +62,12 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
     };
     for (scene kind = 0; kind < SCENE_COUNT; kind++) {
         stream both = open_scene(kind, 100, 90);
-        for (unsigned frame = 0; frame < 4; frame++) {
+        unsigned frames = expected[kind].layout == DW_LAYOUT_MOSAIC ? 8 : 4;
+        for (unsigned frame = 0; frame < frames; frame++) {
             uint8_t mode = send_scene(&both, kind);
             CHECK(mode % 16 == expected[kind].layout);
             if (expected[kind].layout == DW_LAYOUT_MOSAIC)
-                CHECK(mode / 16 == kind - SCENE_FREENECT);
+                CHECK(mode / 16 == kind - SCENE_FREENECT + 4 * scene_shifts(frame));
             if (kind == SCENE_HELD || kind == SCENE_HELD_METRIC)
                 CHECK((mode / 16 > 0) == (frame > 0));
         }

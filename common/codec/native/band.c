@@ -53,6 +53,21 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
     return true;
 }
 
+void dw_band_set_recipe(dw_band *band, dw_recipe recipe) {
+    band->stale |= recipe.shift_x != band->recipe.shift_x || recipe.shift_y != band->recipe.shift_y;
+    band->recipe = recipe;
+}
+
+void dw_band_sample_row(const dw_band *band, dw_recipe recipe, const uint8_t *image, uint32_t y,
+                        uint8_t *row) {
+    const uint8_t *rgb = image + y * dw_band_row_size(band);
+    bool odd = (y + recipe.shift_y) % 2;
+    size_t first = recipe.shift_x;
+    row[0] = rgb[odd]; /* red or green, if the mosaic is shifted */
+    band->kernels.demosaic->sample_row(rgb + 3 * first, band->format.width - first, odd,
+                                       row + first);
+}
+
 const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image) {
     const dw_band *band = job.band;
     if (band->format.pixel != DW_PIXEL_RGB)
@@ -64,9 +79,9 @@ const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint
                                  planes);
         return planes;
     }
-    for (uint32_t i = 0, y = band->first_row - (band->first_row > 0); i < shape.rows; i++, y++)
-        band->kernels.demosaic->sample_row(image + y * dw_band_row_size(band), shape.columns, y % 2,
-                                           planes + (size_t)i * shape.columns);
+    for (size_t i = 0; i < shape.rows; i++)
+        dw_band_sample_row(band, band->recipe, image, dw_band_first_mosaic_row(band) + i,
+                           planes + i * shape.columns);
     return planes;
 }
 

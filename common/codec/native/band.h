@@ -23,6 +23,8 @@
 /* A mosaic's sheet also holds the row above the band and the one below. */
 enum { DW_BAND_ROWS = DW_SHEET_ROWS - 2 };
 
+enum { DW_VARIANTS = 16, DW_ROW_BUFFERS = 5 };
+
 /* What a band's sheets hold. It is the low half of the band's first byte. */
 typedef enum dw_band_layout {
     DW_LAYOUT_STORED,    /* nothing: the pixels are as they are */
@@ -58,10 +60,11 @@ typedef struct dw_band {
     /* The past sheets save loading the previous image, unless they are stale. */
     uint8_t *sheets[DW_RGB_PLANES], *past[DW_RGB_PLANES];
     bool stale;
+    dw_recipe recipe; /* of the last mosaic */
 
     dw_learner *learners; /* encoding only: one for each slot */
-    dw_rule rule;         /* encoding only: the last that fitted */
-    unsigned radius;      /* likewise */
+
+    unsigned radius; /* encoding only: the last that was found */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */
@@ -71,7 +74,7 @@ typedef struct dw_band_scratch {
     uint16_t *numbers;   /* a list */
     dw_escapes escapes;  /* depth only */
     uint8_t *planes;     /* RGB only: the band's planes, or its mosaic */
-    uint8_t *row;        /* RGB only: one row as planes, then one packed */
+    uint8_t *rows;       /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
     uint8_t *missing;    /* encoding depth only: a flag for each value */
     dw_samples *samples; /* encoding only */
 } dw_band_scratch;
@@ -126,6 +129,16 @@ void dw_band_forget(dw_band *band);
 
 /* False if the format cannot have that layout. */
 bool dw_band_set_layout(dw_band *band, unsigned layout);
+
+void dw_band_set_recipe(dw_band *band, dw_recipe recipe);
+
+static inline uint32_t dw_band_first_mosaic_row(const dw_band *band) {
+    return band->first_row - (band->first_row > 0);
+}
+
+/* Row `y` of the mosaic inside an RGB image. */
+void dw_band_sample_row(const dw_band *band, dw_recipe recipe, const uint8_t *image, uint32_t y,
+                        uint8_t *row);
 
 /* The band's part of `image` as packed planes, in place or in scratch memory. */
 const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image);

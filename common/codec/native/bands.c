@@ -62,7 +62,7 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
     }
     if (band->format.pixel == DW_PIXEL_RGB) {
         scratch->planes = take(bands, DW_RGB_PLANES * lanes);
-        scratch->row = take(bands, 2 * dw_band_row_size(band));
+        scratch->rows = take(bands, DW_ROW_BUFFERS * (dw_band_row_size(band) + 3));
     }
     scratch->samples = encoding ? take(bands, sizeof *scratch->samples) : NULL;
 }

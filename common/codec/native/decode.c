@@ -89,14 +89,16 @@ static void take_contours(dw_band_job job, unsigned radius, dw_byte_reader *read
     store_plane(job, 0, pixels + dw_band_offset(band));
 }
 
-static void take_mosaic(dw_band_job job, dw_rule rule, dw_byte_reader *reader, uint8_t *pixels) {
+static void take_mosaic(dw_band_job job, dw_recipe recipe, dw_byte_reader *reader,
+                        uint8_t *pixels) {
+    dw_band_set_recipe(job.band, recipe);
     dw_band_recall(job);
     take_dense_layer(job, 0, reader);
     store_plane(job, 0, job.scratch->planes);
     dw_rans_decoder coder;
     size_t numbers = take_list(job, 2, reader, &coder);
     dw_rans_decoder_finish(&coder);
-    if (!dw_mosaic_rebuild(job, rule, numbers, pixels))
+    if (!dw_mosaic_rebuild(job, numbers, pixels))
         reader->failed = true;
 }
 
@@ -114,19 +116,18 @@ static void take_planes(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels
         band->kernels.rgb->merge(job.scratch->planes, plane_size, rows);
 }
 
+static bool has_variant(unsigned layout, unsigned variant) {
+    if (layout == DW_LAYOUT_MOSAIC)
+        return dw_recipe_of(variant).rule < DW_RULE_COUNT;
+    return variant == 0 || layout == DW_LAYOUT_DISPARITY || layout == DW_LAYOUT_PALETTE;
+}
+
 void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
-    static const uint8_t variants[16] = {
-        [DW_LAYOUT_STORED] = 1,
-        [DW_LAYOUT_PLANES] = 1,
-        [DW_LAYOUT_MOSAIC] = DW_RULE_COUNT,
-        [DW_LAYOUT_DISPARITY] = DW_MAX_RADIUS + 1,
-        [DW_LAYOUT_PALETTE] = DW_MAX_RADIUS + 1,
-    };
     dw_band *band = job.band;
     if (!job.previous)
         dw_band_forget(band);
     unsigned mode = dw_take_byte(reader), layout = mode % 16, variant = mode / 16;
-    if (variant >= variants[layout] || !dw_band_set_layout(band, layout)) {
+    if (!has_variant(layout, variant) || !dw_band_set_layout(band, layout)) {
         reader->failed = true;
         return;
     }
@@ -135,7 +136,7 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
     else if (layout == DW_LAYOUT_PLANES)
         take_planes(job, reader, pixels);
     else if (layout == DW_LAYOUT_MOSAIC)
-        take_mosaic(job, variant, reader, pixels);
+        take_mosaic(job, dw_recipe_of(variant), reader, pixels);
     else
         take_contours(job, variant, reader, pixels);
     dw_band_advance(band);

@@ -123,16 +123,13 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
 static bool put_mosaic(dw_band_job job, const uint8_t *pixels, bool steady,
                        dw_byte_writer *writer) {
     dw_band *band = job.band;
-    if (band->format.pixel != DW_PIXEL_RGB)
-        return false;
-    const uint8_t *mosaic = dw_band_gather(job, DW_LAYOUT_MOSAIC, pixels);
     size_t numbers;
-    if (!dw_mosaic_fit(job, pixels, &numbers))
+    if (band->format.pixel != DW_PIXEL_RGB || !dw_mosaic_fit(job, pixels, &numbers))
         return false;
     dw_band_set_layout(band, DW_LAYOUT_MOSAIC);
-    dw_band_load(job, mosaic, NULL, band->sheets);
+    dw_band_load(job, job.scratch->planes, NULL, band->sheets);
     dw_band_recall(job);
-    dw_put_byte(writer, band->layout | band->rule << 4);
+    dw_put_byte(writer, band->layout | dw_recipe_variant(band->recipe) << 4);
     put_dense_layer(job, 0, steady, writer);
 
     dw_rans_encoder coder;

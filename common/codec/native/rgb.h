@@ -7,6 +7,21 @@
  * four diagonal neighbours at once, and in favouring the smoother direction for green. */
 typedef enum dw_rule { DW_RULE_FREENECT, DW_RULE_EDGE, DW_RULE_WEIGHTED, DW_RULE_COUNT } dw_rule;
 
+/* A picture that was mirrored or cropped may start one column or row into the mosaic's pattern. */
+typedef struct dw_recipe {
+    dw_rule rule;
+    bool shift_x, shift_y;
+} dw_recipe;
+
+/* A recipe as the four bits of a band's variant. Check the rule of one that was read. */
+static inline unsigned dw_recipe_variant(dw_recipe recipe) {
+    return recipe.rule | recipe.shift_x << 2 | recipe.shift_y << 3;
+}
+
+static inline dw_recipe dw_recipe_of(unsigned variant) {
+    return (dw_recipe){variant & 3, variant >> 2 & 1, variant >> 3 & 1};
+}
+
 /* The planes' order in memory and in the stream. */
 enum { DW_GREEN_PLANE, DW_RED_PLANE, DW_BLUE_PLANE, DW_RGB_PLANES };
 
