@@ -150,9 +150,11 @@ def test_flat_views_and_clips(viewer, server):
 
 def test_saving_a_png_and_a_ply(viewer, server, tmp_path):
     look_from_the_camera(viewer, server)
-    picture = np.array(Image.open(viewer.save("s", tmp_path)).convert("RGB"))
+    picture = eventually(
+        lambda: np.array(Image.open(viewer.save("s", tmp_path)).convert("RGB")),
+        lambda saved: np.abs(centre_of(saved, RED) - on_screen(CARD_POINT)).max() < 1.5,
+    )
     assert picture.shape == (HEIGHT, WIDTH, 3)
-    assert centre_of(picture, RED) == pytest.approx(on_screen(CARD_POINT), abs=2)
 
     body = viewer.save("e", tmp_path).read_bytes().split(b"end_header\n", 1)[1]
     cloud = np.frombuffer(body, [("point", "<f4", 3), ("color", "u1", 3)])

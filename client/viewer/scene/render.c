@@ -86,7 +86,7 @@ static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
     unsigned stride = 1, most = viewer->surface ? MAX_CELLS : MAX_POINTS;
     while ((depth->width / stride) * (depth->height / stride) > most)
         stride++;
-    stride += viewer->gliding ? (unsigned)viewer->thinning : 0;
+    stride += viewer->gliding && !viewer->png_wanted ? (unsigned)viewer->thinning : 0;
     unsigned columns = (depth->width - 1) / stride, rows = (depth->height - 1) / stride;
     values->stride = (int32_t)stride;
     values->columns = (int32_t)columns + !viewer->surface;
