@@ -11,9 +11,6 @@ typedef dw_status dw_image_decoder(const uint8_t *bytes, size_t size, dw_pool *p
 
 dw_image_decoder dw_png_decode, dw_pnm_decode, dw_jpeg_file_decode;
 
-/* False, with `image` left empty, for any PNG but a sound one of plain grey or RGB. */
-bool dw_png_decode_plain(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image);
-
 /* False, with errno set, when the stream refuses the bytes. */
 bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels);
 bool dw_pnm_put(FILE *stream, const dw_format *format, const void *pixels, bool as_fakenect);

@@ -1,6 +1,6 @@
-/* Reads any PNG, and says what is wrong with a damaged one. */
 #include <png.h>
 #include <string.h>
+#include <zlib.h>
 
 #include "client/image_file/formats.h"
 #include "common/error.h"
@@ -46,6 +46,8 @@ static dw_status read_image(png_structp png, png_infop info, dw_pool *pool, dw_i
                             dw_error *error) {
     /* Only the pixels matter, and a text chunk could inflate to any size. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    /* Each chunk's CRC already covers the compressed bytes. */
+    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
     png_read_info(png, info);
     DW_TRY(dw_image_file_take(image, pool, choose_pixel(png, info), png_get_image_width(png, info),
                               png_get_image_height(png, info), error));
@@ -70,8 +72,6 @@ static dw_status try_read_image(png_structp png, png_infop info, dw_pool *pool, 
 
 dw_status dw_png_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
                         dw_error *error) {
-    if (dw_png_decode_plain(bytes, size, pool, image))
-        return DW_OK;
     input from = {bytes, size};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, error, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
@@ -79,4 +79,41 @@ dw_status dw_png_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_ima
     dw_status status = info ? try_read_image(png, info, pool, image, error) : dw_fail_memory(error);
     png_destroy_read_struct(&png, &info, NULL);
     return status;
+}
+
+static void write_image(png_structp png, png_infop info, const dw_format *format,
+                        const uint8_t *pixels) {
+    bool depth = dw_pixel_is_depth(format->pixel);
+    png_set_IHDR(png, info, format->width, format->height, depth ? 16 : 8,
+                 format->pixel == DW_PIXEL_RGB ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY,
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    /* Sensor noise leaves no long matches worth a search. */
+    png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
+    png_set_compression_level(png, Z_BEST_SPEED);
+    png_set_compression_strategy(png, Z_RLE);
+    png_set_compression_buffer_size(png, 1 << 16);
+    png_write_info(png, info);
+    if (depth)
+        png_set_swap(png);
+    size_t row_size = (size_t)format->width * dw_pixel_size(format->pixel);
+    for (uint32_t y = 0; y < format->height; y++)
+        png_write_row(png, pixels + y * row_size);
+    png_write_end(png, NULL);
+}
+
+static bool try_write_image(png_structp png, png_infop info, const dw_format *format,
+                            const void *pixels) {
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    write_image(png, info, format, pixels);
+    return true;
+}
+
+bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels) {
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, on_error, on_warning);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, stream);
+    bool written = info && try_write_image(png, info, format, pixels);
+    png_destroy_write_struct(&png, &info);
+    return written;
 }
