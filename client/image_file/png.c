@@ -46,8 +46,6 @@ static dw_status read_image(png_structp png, png_infop info, dw_pool *pool, dw_i
                             dw_error *error) {
     /* Only the pixels matter, and a text chunk could inflate to any size. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    /* Each chunk's CRC already covers the compressed bytes. */
-    png_set_option(png, PNG_IGNORE_ADLER32, PNG_OPTION_ON);
     png_read_info(png, info);
     DW_TRY(dw_image_file_take(image, pool, choose_pixel(png, info), png_get_image_width(png, info),
                               png_get_image_height(png, info), error));
