@@ -56,9 +56,7 @@ def serving(*arguments, prefix=(), listen="127.0.0.1:0", status=0, **options):
     """A server on a free port, with .link, .port, .process and .log(); it must end cleanly."""
     with tempfile.NamedTemporaryFile("r") as log, open(log.name, "a") as sink:
         line = [*map(str, prefix), *command("serve", *arguments, "--listen", listen)]
-        process = subprocess.Popen(
-            line, stdout=subprocess.PIPE, stderr=sink, text=True, **options
-        )
+        process = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=sink, text=True, **options)
         try:
             ready = select.select([process.stdout], [], [], PATIENCE)[0]
             link = process.stdout.readline().strip() if ready else ""
