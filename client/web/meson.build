@@ -2,13 +2,14 @@
 clang = find_program('clang', required: get_option('web'), native: true)
 wasm_target = ['--target=wasm32-wasi', '--sysroot=/usr', '-msimd128', '-mbulk-memory', '-msign-ext',
                '-mnontrapping-fptoint']
-wasm_link = wasm_target + ['-mexec-model=reactor', '-Wl,--strip-all']
+# Without the compiler's runtime, which Ubuntu 22.04 lacks: see wasm/platform.c.
+wasm_link = wasm_target + ['-mexec-model=reactor', '-nodefaultlibs', '-lc', '-Wl,--strip-all']
 if not clang.found() or get_option('web').disabled()
   subdir_done()
 endif
 if run_command(clang, wasm_link, '-include', 'stdio.h', '-x', 'c', '/dev/null',
                '-o', meson.current_build_dir() / 'probe.wasm', check: false).returncode() != 0
-  problem = 'the browser viewer needs lld, wasi-libc and libclang-rt-dev-wasm32'
+  problem = 'the browser viewer needs lld and wasi-libc'
   assert(not get_option('web').enabled(), problem)
   warning(problem)
   subdir_done()

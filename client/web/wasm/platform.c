@@ -23,6 +23,15 @@ void dw_workers_run(dw_workers *workers, unsigned count, dw_task *task, void *co
         task(context, index, 0);
 }
 
+/* All that wasi-libc wants of the compiler's runtime: the product of two 128-bit numbers. */
+__uint128_t multiply_wide(__uint128_t a, __uint128_t b) __asm__("__multi3");
+__uint128_t multiply_wide(__uint128_t a, __uint128_t b) {
+    __uint128_t product = 0;
+    for (; b; a <<= 1, b >>= 1)
+        product += b & 1 ? a : 0;
+    return product;
+}
+
 #define CRC_POLYNOMIAL 0xedb88320U
 #define CRC_STRIDE 16
 
