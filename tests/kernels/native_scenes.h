@@ -42,7 +42,7 @@ static inline dw_format scene_format(scene kind, uint32_t width, uint32_t height
 }
 
 static inline uint32_t scene_noise(uint32_t x, uint32_t y, unsigned frame) {
-    uint64_t seed = (uint64_t)frame << 40 | (uint64_t)y << 20 | x;
+    uint64_t seed = (frame * 0x100000ULL + y) * 0x100000 + x;
     return (uint32_t)dw_random(&seed);
 }
 
