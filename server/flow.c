@@ -22,8 +22,7 @@
 #define SLOW_MEMORY_NS (30 * DW_NS_PER_SECOND)
 
 /* A hiccup in the handshake would pass for a long link, and the frames sent to fill that link would
- * queue for ever after. So the round trip is timed again, on an empty link, for the first seconds.
- */
+ * queue for ever after. So the round trip is timed a few times more, on an empty link. */
 #define PROBES 8
 #define PROBE_INTERVAL_NS (500 * DW_NS_PER_MS)
 

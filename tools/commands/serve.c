@@ -136,7 +136,7 @@ static dw_status check_options(dw_error *error) {
 }
 
 /* Encoders come and go with their clients, and take large buffers that they mostly leave untouched.
- * Once one has been freed, glibc would by itself move them to the heap, and keep all their pages. */
+ * Once one has been freed, glibc would move them to the heap, and keep all their pages. */
 static void keep_large_buffers_mapped(void) {
 #ifdef M_MMAP_THRESHOLD
     mallopt(M_MMAP_THRESHOLD, 256 << 10);
