@@ -27,7 +27,7 @@ unsigned dw_field_small(dw_fields *fields, unsigned value, unsigned last) {
 }
 
 void dw_field_bool(dw_fields *fields, bool *value) {
-    bool set = dw_field_small(fields, fields->output && *value, 1);
+    bool set = dw_field_small(fields, !fields->input && *value, 1);
     if (fields->input)
         *value = set;
 }

@@ -53,7 +53,7 @@ static dw_decoder *decoder_for(const dw_encoder *encoder) {
 }
 
 static bool same_pixels(const dw_image *a, const dw_image *b) {
-    return memcmp(a->pixels, b->pixels, dw_format_size(&a->format)) == 0;
+    return a->pixels && b->pixels && memcmp(a->pixels, b->pixels, dw_format_size(&a->format)) == 0;
 }
 
 /* A viewer behind a relay, where both leave frames out at random. */

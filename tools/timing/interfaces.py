@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times reading through Python and the stand-in against C, and a recording against PNG files.
 
-    tools/bench-interfaces [SOURCE] [--build FOLDER] [--frames N] [--rounds N] [--json]
+    tools/timing/interfaces.py [SOURCE] [--build FOLDER] [--frames N] [--rounds N] [--json]
 
 SOURCE, by default the demo scene, is looped into a recording. Each reader then gets that recording
 from a server at full speed, and from the file. Readers take turns, and the best round counts.
@@ -14,8 +14,11 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from programs import ROOT, Row, run, run_json
 
 PYTHON_READER = """
 import sys, time, depthwire
@@ -52,26 +55,19 @@ for frame in depthwire.open(sys.argv[1], frames=30):
 FREENECT_11BIT, FREENECT_MM, FREENECT_RGB, NO_VIDEO = 0, 5, 0, -1
 
 
-def output(*line):
-    result = subprocess.run([str(word) for word in line], capture_output=True, text=True)
-    if result.returncode != 0:
-        sys.exit(result.stderr.strip())
-    return result.stdout
-
-
 class Bench:
-    def __init__(self, options, scratch):
+    def __init__(self, options: argparse.Namespace, scratch: Path) -> None:
         self.options, self.scratch = options, scratch
         self.command = options.build / "depthwire"
         self.recording = scratch / "frames.dwr"
         os.environ.update(DEPTHWIRE_TOKEN=os.urandom(16).hex(), XDG_CONFIG_HOME=str(scratch))
         os.environ["PYTHONPATH"] = str(options.build / "client/python")
         length = ["--loop", "--frames", options.frames]
-        output(self.command, "record", options.source, self.recording, *length)
-        output(sys.executable, "-c", PNG_WRITER, self.recording, scratch)
-        self.info = json.loads(output(self.command, "info", self.recording, "--json"))
+        run(self.command, "record", options.source, self.recording, *length)
+        run(sys.executable, "-c", PNG_WRITER, self.recording, scratch)
+        self.info = run_json(self.command, "info", self.recording)
 
-    def readers(self, source, streams):
+    def readers(self, source: object, streams: str) -> dict[str, list[object]]:
         programs, threads = self.options.build / "tests/programs", self.options.threads
         color, mm = "color" in streams, ["mm"] * streams.startswith("depth_mm")
         streams = streams.replace("_mm", "")
@@ -83,36 +79,37 @@ class Bench:
         if (depth["width"], depth["height"]) == (640, 480) and (
             mm or depth["pixel"] == "disparity"
         ):
-            run = [self.command, "run", source, "--rate", "max", "--streams", streams]
-            run += ["--threads", threads, "--", programs / "freenect-probe"]
+            line = [self.command, "run", source, "--rate", "max", "--streams", streams]
+            line += ["--threads", threads, "--", programs / "freenect-probe"]
             modes = [FREENECT_MM if mm else FREENECT_11BIT, FREENECT_RGB if color else NO_VIDEO]
-            lines["libfreenect"] = [*run, "time-stream", *modes]
-            lines["libfreenect_sync"] = [*run, "time-pull", *modes]
+            lines["libfreenect"] = [*line, "time-stream", *modes]
+            lines["libfreenect_sync"] = [*line, "time-pull", *modes]
         return lines
 
     @contextmanager
-    def served(self):
+    def served(self) -> Iterator[str]:
         line = [self.command, "serve", self.recording, "--once", "--rate", "max"]
         line += ["--listen", "127.0.0.1:0"]
         with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+            assert server.stdout
             try:
                 yield server.stdout.readline().decode().strip()
             finally:
                 server.terminate()
 
-    def time(self, path, streams, reader):
+    def time(self, path: str, streams: str, reader: str) -> tuple[float, float]:
         """Milliseconds a frame, by the wall and by the reader's processor time."""
         if reader == "peer:cv2.imread":
-            result = output(sys.executable, "-c", PNG_READER, self.scratch, streams)
+            result = run(sys.executable, "-c", PNG_READER, self.scratch, streams)
         elif path == "file":
-            result = output(*self.readers(self.recording, streams)[reader])
+            result = run(*self.readers(self.recording, streams)[reader])
         else:
             with self.served() as link:
-                result = output(*self.readers(link, streams)[reader])
+                result = run(*self.readers(link, streams)[reader])
         count, wall, cpu = map(float, result.split())
         return wall * 1000 / count, cpu * 1000 / count
 
-    def rows(self, path, streams):
+    def rows(self, path: str, streams: str) -> Iterator[Row]:
         names = [*self.readers("", streams), *["peer:cv2.imread"] * (path == "file")]
         rounds = [[self.time(path, streams, x) for x in names] for _ in range(self.options.rounds)]
         best = [[min(times) for times in zip(*reader)] for reader in zip(*rounds)]
@@ -128,10 +125,10 @@ class Bench:
             }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source", nargs="?", default="demo")
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[1] / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1, help="for each reader (default: 1)")
