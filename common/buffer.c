@@ -8,7 +8,21 @@
 /* A burst, such as a recorder's queue, must not stay allocated for ever. */
 #define MAX_IDLE_BUFFERS 64U
 
+/* WebAssembly has one thread, and no mutexes. */
+#ifdef __wasm__
+typedef int takers_lock;
+#define lock_takers(pool) (void)(pool)
+#define unlock_takers(pool) (void)(pool)
+#define PTHREAD_MUTEX_INITIALIZER 0
+#else
+#include <pthread.h>
+typedef pthread_mutex_t takers_lock;
+#define lock_takers(pool) pthread_mutex_lock(&(pool)->takers)
+#define unlock_takers(pool) pthread_mutex_unlock(&(pool)->takers)
+#endif
+
 struct dw_pool {
+    takers_lock takers; /* releasing takes no lock, so that it is safe even after a fork */
     _Atomic(dw_buffer *) idle;
     atomic_uint idle_count;
     atomic_uint holders; /* the owner, and each buffer that is out */
@@ -41,30 +55,30 @@ void *dw_buffer_data(const dw_buffer *buffer) {
     return (uint8_t *)buffer + DATA_OFFSET;
 }
 
-static void push_idle(dw_pool *pool, dw_buffer *first, dw_buffer *last) {
+static void push_idle(dw_pool *pool, dw_buffer *buffer) {
     dw_buffer *head = atomic_load(&pool->idle);
     do
-        last->next_idle = head;
-    while (!atomic_compare_exchange_weak(&pool->idle, &head, first));
+        buffer->next_idle = head;
+    while (!atomic_compare_exchange_weak(&pool->idle, &head, buffer));
 }
 
-/* Takes the whole list and gives back the rest, since popping one node would risk ABA. */
+/* One taker at a time, or the head could leave and come back unseen between the two steps. */
 static dw_buffer *pop_idle(dw_pool *pool) {
-    dw_buffer *first = atomic_exchange(&pool->idle, NULL);
-    if (!first)
-        return NULL;
-    dw_buffer *last = first;
-    while (last->next_idle)
-        last = last->next_idle;
-    if (last != first)
-        push_idle(pool, first->next_idle, last);
-    atomic_fetch_sub(&pool->idle_count, 1);
-    return first;
+    lock_takers(pool);
+    dw_buffer *head = atomic_load(&pool->idle);
+    while (head && !atomic_compare_exchange_weak(&pool->idle, &head, head->next_idle))
+        continue;
+    unlock_takers(pool);
+    if (head)
+        atomic_fetch_sub(&pool->idle_count, 1);
+    return head;
 }
 
 static void free_idle(dw_pool *pool) {
-    for (dw_buffer *buffer; (buffer = pop_idle(pool));)
+    for (dw_buffer *buffer = atomic_exchange(&pool->idle, NULL), *next; buffer; buffer = next) {
+        next = buffer->next_idle;
         free(buffer->allocation);
+    }
 }
 
 static void drop_holder(dw_pool *pool) {
@@ -75,9 +89,9 @@ static void drop_holder(dw_pool *pool) {
 }
 
 dw_pool *dw_pool_create(void) {
-    dw_pool *pool = calloc(1, sizeof *pool);
+    dw_pool *pool = malloc(sizeof *pool);
     if (pool)
-        atomic_init(&pool->holders, 1);
+        *pool = (dw_pool){.takers = PTHREAD_MUTEX_INITIALIZER, .holders = 1};
     return pool;
 }
 
@@ -116,7 +130,7 @@ void dw_buffer_release(dw_buffer *buffer) {
         return;
     dw_pool *pool = buffer->pool;
     if (atomic_fetch_add(&pool->idle_count, 1) < MAX_IDLE_BUFFERS) {
-        push_idle(pool, buffer, buffer);
+        push_idle(pool, buffer);
     } else {
         atomic_fetch_sub(&pool->idle_count, 1);
         free(buffer->allocation);
