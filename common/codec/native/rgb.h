@@ -29,7 +29,8 @@ typedef struct dw_rgb_kernels {
     /* The planes are `count` bytes each, back to back. */
     void (*split)(const uint8_t *rgb, size_t count, uint8_t *planes);
     void (*merge)(const uint8_t *planes, size_t count, uint8_t *rgb);
-    /* One row of planes from three rows of a mosaic, by one of OpenNI's rules. */
+    /* One row of planes from three rows of a mosaic, by one of OpenNI's rules. The rows
+     * need DW_BUFFER_SLACK. */
     void (*interpolate)(dw_rule rule, const uint8_t *const rows[3], uint32_t width, bool odd,
                         uint8_t *planes);
 } dw_rgb_kernels;

@@ -1,3 +1,4 @@
+#include "common/codec/native/lanes.h"
 #include "common/codec/native/rgb.h"
 #include "common/demosaic.h"
 #include "common/simd/rgb.h"
@@ -38,55 +39,84 @@ static void merge(const uint8_t *planes, size_t count, uint8_t *rgb) {
     }
 }
 
-/* The weighted quotient is below 256 and its divisor below 1024, so a float finds its floor. */
-DW_INLINE uint8_t green_between(uint8_t left, uint8_t right, uint8_t above, uint8_t below,
-                                bool weighted) {
-    int16_t across = __builtin_abs(left - right), upright = __builtin_abs(above - below);
-    int16_t flat = (across | upright) == 0;
-    int16_t vertical = weighted ? across + flat : across >= upright;
-    int16_t horizontal = weighted ? upright + flat : upright >= across;
-    return (int)((float)((above + below) * vertical + (left + right) * horizontal) /
-                 (float)(2 * (vertical + horizontal)));
-}
+/* Pixels of a row, with their neighbours on each side. */
+typedef struct run {
+    vu8 left, own, right;
+} run;
 
-/* For `count` columns from `x`, whose neighbours are `left` and `right` from them. It is free of
- * branches so that compilers vectorise it. */
-DW_INLINE void interpolate_run(const uint8_t *const rows[3], size_t x, size_t count, ptrdiff_t left,
-                               ptrdiff_t right, bool odd, bool weighted, uint8_t *restrict green,
-                               uint8_t *restrict of_this_row, uint8_t *restrict of_other_rows) {
-    const uint8_t *above = rows[0], *row = rows[1], *below = rows[2];
-    uint8_t parity = x + odd;
-    for (size_t end = x + count; x < end; x++, parity++) {
-        uint8_t green_site = (parity & 1) - 1;
-        uint8_t across = (row[x + left] + row[x + right]) / 2, upright = (above[x] + below[x]) / 2;
-        uint8_t diagonal =
-            (above[x + left] + above[x + right] + below[x + left] + below[x + right]) / 4;
-        uint8_t between =
-            green_between(row[x + left], row[x + right], above[x], below[x], weighted);
-        uint8_t own = row[x];
-        green[x] = (green_site & own) | (~green_site & between);
-        of_this_row[x] = (green_site & across) | (~green_site & own);
-        of_other_rows[x] = (green_site & upright) | (~green_site & diagonal);
+DW_INLINE run run_at(const uint8_t *row, uint32_t x, uint32_t width) {
+    run found = {vu8_load(row + x - 1), vu8_load(row + x), vu8_load(row + x + 1)};
+    if (x == 0)
+        found.left[0] = row[dw_mirrored_before(0, width)];
+    if (width - x <= LANES) {
+        uint8_t right[LANES];
+        vu8_store(right, found.right);
+        right[width - 1 - x] = row[dw_mirrored_after(width - 1, width)];
+        found.right = vu8_load(right);
     }
+    return found;
 }
 
-DW_INLINE void interpolate_as(const uint8_t *const rows[3], size_t width, bool odd, bool weighted,
+DW_INLINE vf32 floats_of(vu16 numbers, unsigned half) {
+    return __builtin_convertvector((vi32)(half ? (vu32)numbers >> 16 : (vu32)numbers & 0xffff),
+                                   vf32);
+}
+
+/* The quotient is below 256 and its divisor below 1024, so a float finds its floor. */
+DW_INLINE vu16 green_between(vu16 left, vu16 right, vu16 above, vu16 below, dw_rule rule) {
+    vu16 across = vu16_max(left, right) - vu16_min(left, right);
+    vu16 upright = vu16_max(above, below) - vu16_min(above, below);
+    vu16 tie = (vu16)(across == upright);
+    vu16 vertical = (rule == DW_RULE_WEIGHTED ? across : (vu16)(across > upright) & 1) - tie;
+    vu16 horizontal = (rule == DW_RULE_WEIGHTED ? upright : (vu16)(upright > across) & 1) - tie;
+    vu32 quotients[2];
+    EACH (h, 2) {
+        vf32 sum = floats_of(above + below, h) * floats_of(vertical, h) +
+                   floats_of(left + right, h) * floats_of(horizontal, h);
+        quotients[h] =
+            (vu32) __builtin_convertvector(sum / floats_of((vertical + horizontal) * 2, h), vi32);
+    }
+    return (vu16)(quotients[0] | quotients[1] << 16);
+}
+
+/* The first `count` bytes, or a whole vector if that is less. */
+DW_INLINE void store_sites(uint8_t *to, size_t count, vu16 at_green, vu16 elsewhere, bool odd) {
+    vu8 bytes = odd ? narrow(elsewhere, at_green) : narrow(at_green, elsewhere);
+    if (count >= LANES) {
+        vu8_store(to, bytes);
+        return;
+    }
+    uint8_t last[LANES];
+    vu8_store(last, bytes);
+    __builtin_memcpy(to, last, count);
+}
+
+DW_INLINE void interpolate_as(dw_rule rule, const uint8_t *const rows[3], size_t width, bool odd,
                               uint8_t *planes) {
-    uint8_t *green = GREEN(planes, width), *red = RED(planes, width), *blue = BLUE(planes, width);
-    uint8_t *here = odd ? blue : red, *other = odd ? red : blue;
-    ptrdiff_t inwards = dw_mirrored_before(0, width);
-    interpolate_run(rows, 0, 1, inwards, inwards, odd, weighted, green, here, other);
-    if (width > 2)
-        interpolate_run(rows, 1, width - 2, -1, 1, odd, weighted, green, here, other);
-    interpolate_run(rows, width - 1, 1, -inwards, -inwards, odd, weighted, green, here, other);
+    uint8_t *this_row = odd ? BLUE(planes, width) : RED(planes, width);
+    uint8_t *other_rows = odd ? RED(planes, width) : BLUE(planes, width);
+    const unsigned green = odd, other = !odd; /* the half that each kind of site is in */
+    for (uint32_t x = 0; x < width; x += LANES) {
+        run above = run_at(rows[0], x, width), row = run_at(rows[1], x, width);
+        run below = run_at(rows[2], x, width);
+        vu16 between = green_between(widen(row.left, other), widen(row.right, other),
+                                     widen(above.own, other), widen(below.own, other), rule);
+        vu16 across = widen(row.left, green) + widen(row.right, green);
+        vu16 upright = widen(above.own, green) + widen(below.own, green);
+        vu16 diagonal = widen(above.left, other) + widen(above.right, other) +
+                        widen(below.left, other) + widen(below.right, other);
+        store_sites(GREEN(planes, width) + x, width - x, widen(row.own, green), between, odd);
+        store_sites(this_row + x, width - x, across / 2, widen(row.own, other), odd);
+        store_sites(other_rows + x, width - x, upright / 2, diagonal / 4, odd);
+    }
 }
 
 static void interpolate(dw_rule rule, const uint8_t *const rows[3], uint32_t width, bool odd,
                         uint8_t *planes) {
-    if (rule == DW_RULE_WEIGHTED)
-        interpolate_as(rows, width, odd, true, planes);
+    if (odd)
+        interpolate_as(rule, rows, width, true, planes);
     else
-        interpolate_as(rows, width, odd, false, planes);
+        interpolate_as(rule, rows, width, false, planes);
 }
 
 const dw_rgb_kernels DW_KERNEL_TABLE(dw_rgb) = {split, merge, interpolate};
