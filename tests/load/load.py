@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Measures a server under load and on bad links, and prints what it finds.
 
 Usage: tests/load/load.py SOURCE SCENARIO... [--seconds S]
