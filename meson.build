@@ -9,7 +9,6 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 parts = get_option('parts')
-list_sources = find_program('tools/list-sources')
 
 # Fused multiply-add only where a kernel asks for it, so that every processor rounds alike.
 add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64', '-ffp-contract=off', '-Wshadow',

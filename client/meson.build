@@ -1,4 +1,15 @@
-client_sources = run_command(list_sources, '.', '^(viewer|web|python|freenect)/', check: true).stdout().split()
+client_sources = [
+  'camera_file.c', 'frame_table.c', 'handover.c', 'image_file.c', 'pack.c', 'pairing.c',
+  'playback.c', 'recoder.c', 'recording.c', 'source.c', 'source_callbacks.c', 'source_name.c',
+  'source_pipeline.c', 'source_read.c', 'whole_file.c',
+  'demo/demo.c', 'demo/render.c', 'demo/scene.c', 'demo/sensor.c',
+  'folder/directory.c', 'folder/dump_index.c', 'folder/folder.c', 'folder/frame_times.c',
+  'folder/layout.c', 'folder/lines.c', 'folder/listing.c', 'folder/names.c', 'folder/plain.c',
+  'folder/read_ahead.c', 'folder/tum_list.c',
+  'image_file/jpeg.c', 'image_file/png.c', 'image_file/pnm.c',
+  'net/channel.c', 'net/config_folder.c', 'net/credentials.c', 'net/dialer.c',
+  'net/known_servers.c', 'net/link.c', 'net/tcp.c', 'net/token.c', 'net/uplink.c', 'net/watcher.c',
+]
 
 client_uses = [proto, uv, openssl, jansson, png]
 client_library = static_library('client', client_sources, dependencies: client_uses, kwargs: layer)

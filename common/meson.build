@@ -1,4 +1,18 @@
-common_sources = run_command(list_sources, '.', '_kernels.c|codec/(lz4|zlib|jpeg|vp8)', check: true).stdout().split()
+common_sources = [
+  'buffer.c', 'clock.c', 'coder.c', 'decoder.c', 'demosaic.c', 'encoder.c', 'error.c', 'image.c',
+  'options.c', 'profile.c', 'slices.c', 'text.c', 'thread.c', 'workers.c',
+  'codec/codecs.c', 'codec/none.c', 'codec/rle.c', 'codec/runs.c', 'codec/sliced.c',
+  'codec/native/band.c', 'codec/native/bands.c', 'codec/native/decode.c', 'codec/native/encode.c',
+  'codec/native/learn.c', 'codec/native/levels.c', 'codec/native/mosaic.c', 'codec/native/native.c',
+  'codec/native/odds.c', 'codec/native/palette.c', 'codec/native/rans.c', 'codec/native/seeds.c',
+  'codec/native/sheet.c', 'codec/native/tokens.c',
+  'filter/chain.c', 'filter/dct.c', 'filter/dither.c', 'filter/dwt.c', 'filter/median.c',
+  'filter/stages.c', 'filter/transform_stage.c',
+  'geometry/geometry.c', 'geometry/kinect.c', 'geometry/ply.c',
+  'simd/cpu.c',
+  'transform/dct.c', 'transform/diffusion.c', 'transform/filter_bank.c', 'transform/wavelet.c',
+  'transform/wavelet_image.c',
+]
 foreach name, library : {'lz4': lz4, 'zlib': deflate, 'jpeg': turbojpeg, 'vp8': vpx}
   if library.found()
     common_sources += 'codec' / name + '.c'
@@ -6,7 +20,17 @@ foreach name, library : {'lz4': lz4, 'zlib': deflate, 'jpeg': turbojpeg, 'vp8': 
 endforeach
 
 # Each of these is compiled once for every level: see simd/cpu.h.
-kernel_sources = run_command(list_sources, '_kernels.c', '^$', check: true).stdout().split()
+kernel_sources = [
+  'demosaic_kernels.c',
+  'codec/delta_kernels.c', 'codec/runs_kernels.c', 'codec/yuv_kernels.c',
+  'codec/native/contour_kernels.c', 'codec/native/dense_kernels.c', 'codec/native/learn_kernels.c',
+  'codec/native/list_kernels.c', 'codec/native/rgb_kernels.c', 'codec/native/sheet_kernels.c',
+  'filter/color_kernels.c', 'filter/depth_kernels.c', 'filter/median_kernels.c',
+  'filter/quantiser_kernels.c',
+  'geometry/geometry_kernels.c',
+  'transform/dct_double_kernels.c', 'transform/dct_float_kernels.c',
+  'transform/diffusion_kernels.c', 'transform/wavelet_kernels.c',
+]
 
 levels = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'

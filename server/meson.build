@@ -1,11 +1,19 @@
-server_sources = run_command(list_sources, '.', '^web/|^kinect/(device|capture|driver|absent)', check: true).stdout().split()
+server_sources = [
+  'archive.c', 'connection.c', 'discovery.c', 'fan_out.c', 'flow.c', 'hub.c', 'identity.c',
+  'lane.c', 'listener.c', 'liveness.c', 'producer.c', 'roster.c', 'server.c', 'session.c',
+  'tunnel.c',
+  'kinect/pairer.c',
+]
 if freenect.found()
-  server_sources += run_command(list_sources, '^kinect/(device|capture|driver)', '^$', check: true).stdout().split()
+  server_sources += ['kinect/capture.c', 'kinect/device.c', 'kinect/driver.c']
 else
   server_sources += 'kinect/absent.c'
 endif
 if websockets.found()
-  server_sources += web_assets + run_command(list_sources, '^web/', '^$', check: true).stdout().split()
+  server_sources += web_assets + [
+    'web/endpoint.c', 'web/guard.c', 'web/pictures.c', 'web/routes.c', 'web/status.c',
+    'web/visitor.c',
+  ]
 endif
 
 server_uses = [client, freenect, avahi, websockets]

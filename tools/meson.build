@@ -1,4 +1,18 @@
-tools_sources = run_command(list_sources, '.', '^(main|viewer_main).c', check: true).stdout().split()
+tools_sources = [
+  'bench/clip.c', 'bench/codecs.c', 'bench/experiments.c', 'bench/fidelity.c',
+  'bench/library_peers.c', 'bench/loopback.c', 'bench/pipeline.c', 'bench/program.c',
+  'bench/program_peers.c', 'bench/report.c', 'bench/rvl.c', 'bench/transform_dct.c',
+  'bench/transform_dwt.c', 'bench/transform_trial.c', 'bench/transforms.c', 'bench/trial.c',
+  'cli/command.c', 'cli/console.c', 'cli/help.c', 'cli/source_options.c', 'cli/transfer.c',
+  'commands/bench.c', 'commands/discover.c', 'commands/doctor.c', 'commands/export.c',
+  'commands/filter.c', 'commands/info.c', 'commands/measure.c', 'commands/record.c',
+  'commands/run.c', 'commands/serve.c', 'commands/token.c', 'commands/view.c',
+  'doctor/checks.c', 'doctor/usb.c',
+  'export/export.c', 'export/fakenect.c', 'export/files.c', 'export/mcap.c', 'export/ply.c',
+  'export/png.c', 'export/raw.c', 'export/ros_messages.c', 'export/session.c', 'export/tum.c',
+  'measure/crowd.c', 'measure/report.c', 'measure/tally.c',
+  'picture/coefficients.c', 'picture/frame.c', 'picture/picture.c',
+]
 
 tools_uses = [server, zstd, fftw]
 tools_library = static_library('tools', tools_sources, dependencies: tools_uses, kwargs: layer)
