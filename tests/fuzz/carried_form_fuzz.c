@@ -18,6 +18,11 @@ static void *repeated(const uint8_t *data, size_t size, const dw_format *format)
     return bytes;
 }
 
+static bool is_hole(const dw_format *format, uint16_t value) {
+    return value == format->hole ||
+           (format->pixel == DW_PIXEL_METRIC && (value == 0 || value == UINT16_MAX));
+}
+
 static void exercise(const dw_stage_type *type, void *state, const dw_format *format,
                      const dw_format *carried, const uint8_t *data, size_t size) {
     void *hostile = repeated(data, size, carried), *honest = repeated(data, size, carried);
@@ -26,7 +31,7 @@ static void exercise(const dw_stage_type *type, void *state, const dw_format *fo
     type->forward(state, &(dw_image){input, *format}, size % 2 ? hostile : NULL, honest);
     type->inverse(state, honest, output);
     for (size_t i = 0; dw_pixel_is_depth(format->pixel) && i < dw_format_size(format) / 2; i++)
-        if ((input[i] == format->hole) != (output[i] == format->hole))
+        if (is_hole(format, input[i]) != is_hole(format, output[i]))
             abort();
     dw_scratch_destroy(hostile);
     dw_scratch_destroy(honest);
