@@ -44,7 +44,7 @@ def inside(tmp_path, monkeypatch):
     with running("unshare", "--net", "--mount", "sh", "-c", NETWORK, **pipes) as holder:
         if holder.stdout.readline() != "ready\n":
             pytest.skip("needs network and mount namespaces, and veth")
-        prefix = ["nsenter", f"--target={holder.pid}", "--net", "--mount"]
+        prefix = ["nsenter", f"--target={holder.pid}", "--net", "--mount", "--root"]
         bus = ["dbus-daemon", f"--config-file={tmp_path / 'bus.conf'}", "--print-address"]
         with running(*prefix, *bus, **pipes) as daemon:
             assert daemon.stdout.readline()
