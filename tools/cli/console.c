@@ -1,5 +1,6 @@
 #include "tools/cli/console.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -13,18 +14,23 @@
 #define TERMINAL_INTERVAL_NS (100 * DW_NS_PER_MS)
 #define LOG_INTERVAL_NS (5 * DW_NS_PER_SECOND)
 
-/* Both are guarded by the lock of stderr. */
+/* The lock guards these two, and keeps lines from different threads apart. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_showing;
 static int64_t next_progress_ns;
 
 static atomic_bool interrupted;
 
-void cli_progress_end(void) {
-    flockfile(stderr);
+static void wipe_progress(void) {
     if (progress_showing)
         fputs("\r\033[K", stderr);
     progress_showing = false;
-    funlockfile(stderr);
+}
+
+void cli_progress_end(void) {
+    pthread_mutex_lock(&lock);
+    wipe_progress();
+    pthread_mutex_unlock(&lock);
 }
 
 void cli_say(const char *format, ...) {
@@ -33,10 +39,10 @@ void cli_say(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    flockfile(stderr);
-    cli_progress_end();
+    pthread_mutex_lock(&lock);
+    wipe_progress();
     fprintf(stderr, "depthwire: %s\n", line);
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 static void show_progress(const char *line, bool terminal) {
@@ -53,7 +59,7 @@ static void show_progress(const char *line, bool terminal) {
 
 void cli_progress(const char *format, ...) {
     int64_t now_ns = dw_clock_monotonic_ns();
-    flockfile(stderr);
+    pthread_mutex_lock(&lock);
     if (now_ns >= next_progress_ns) {
         char line[512];
         va_list arguments;
@@ -65,7 +71,7 @@ void cli_progress(const char *format, ...) {
             show_progress(line, terminal);
         next_progress_ns = now_ns + (terminal ? TERMINAL_INTERVAL_NS : LOG_INTERVAL_NS);
     }
-    funlockfile(stderr);
+    pthread_mutex_unlock(&lock);
 }
 
 dw_status cli_print_json(json_t *value, dw_error *error) {
