@@ -55,6 +55,12 @@ static dw_status describe_stream(dw_receiver *receiver, dw_stream stream,
     return DW_OK;
 }
 
+/* Half a description must not stand: its frames would not be what the caller was last told. */
+static void forget_streams(dw_receiver *receiver) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        describe_stream(receiver, stream, &(dw_stream_info){0}, NULL);
+}
+
 static dw_status take_description(dw_receiver *receiver, const dw_message *message,
                                   dw_error *error) {
     dw_description description;
@@ -66,7 +72,11 @@ static dw_status take_description(dw_receiver *receiver, const dw_message *messa
         receiver->largest_image = DW_MAX(receiver->largest_image, dw_format_size(&info->format));
         if (!(receiver->streams & DW_STREAM_BIT(stream)))
             *info = (dw_stream_info){0};
-        DW_TRY(describe_stream(receiver, stream, info, error));
+        dw_status status = describe_stream(receiver, stream, info, error);
+        if (status != DW_OK) {
+            forget_streams(receiver);
+            return status;
+        }
     }
     receiver->description = description;
     return DW_OK;

@@ -189,3 +189,19 @@ Test(stream, a_huge_length_is_refused_at_its_header) {
     dw_header_write(&(dw_header){DW_MESSAGE_IMAGE, UINT32_MAX, 0}, stream.bytes);
     cr_assert_eq(read_stream(&stream, 0, &frames), DW_ERROR_LIMIT);
 }
+
+Test(stream, a_description_that_fails_half_way_leaves_no_decoder) {
+    dw_description description = {
+        .streams = {{sensor.format, {"none", "rle"}}, {{DW_PIXEL_RGB, 2, 2}, {"none", "unknown"}}},
+    };
+    dw_small_message written;
+    dw_description_write(&description, &written);
+    dw_message message = {DW_MESSAGE_DESCRIPTION, written.bytes + DW_HEADER_SIZE,
+                          written.size - DW_HEADER_SIZE};
+    dw_receiver *receiver;
+    dw_frame frame;
+    cr_assert_eq(dw_receiver_create(DW_ALL_STREAMS, NULL, &receiver, NULL), DW_OK);
+    cr_assert_eq(dw_receiver_take(receiver, &message, &frame, NULL), DW_ERROR_UNSUPPORTED);
+    cr_assert_null(dw_receiver_decoder(receiver, DW_DEPTH));
+    dw_receiver_destroy(receiver);
+}
