@@ -68,7 +68,8 @@ def test_the_table_names_the_kernels_in_use():
 
 @pytest.mark.parametrize("program, peer", [("ffmpeg", "peer:ffv1"), ("cjxl", "peer:jxl")])
 def test_a_peer_program_has_rows_only_where_it_is_installed(program, peer, tmp_path):
-    arguments = ("bench", "demo:320x240", "--frames", 4, "--streams", "depth", "--only")
+    # ffmpeg counts its time in scheduler ticks, so it needs work for many of them.
+    arguments = ("bench", "demo", "--frames", 24, "--streams", "depth", "--only")
     bare = {**os.environ, "PATH": str(tmp_path)}
     assert [row["codec"] for row in run_json(*arguments, f"{peer},floor", env=bare)] == [
         "floor:memcpy"
