@@ -4,6 +4,10 @@
 
 #include "common/decoder.h"
 
+/* The limits of the options' `seconds` and `start`, and of a `rate` in frames a second. */
+#define DW_MAX_SECONDS 1e9
+#define DW_MIN_RATE 0.001
+
 typedef struct dw_driver dw_driver;
 
 typedef struct dw_driver_ops {

@@ -8,7 +8,6 @@
 #include "common/util.h"
 
 #define USUAL_FRAME_RATE 30.0
-#define MAX_SEEK_SECONDS 1e9
 
 /* A longer pause in a recording, such as an unplugged camera, is not sat through. */
 #define MAX_PAUSE_NS (2 * DW_NS_PER_SECOND)
@@ -127,9 +126,9 @@ dw_status dw_playback_seek(dw_playback *playback, uint64_t index, dw_error *erro
 dw_status dw_playback_seek_time(dw_playback *playback, double seconds, dw_error *error) {
     dw_driver *driver = playback->driver;
     DW_TRY(check_seekable(playback, error));
-    if (!(seconds >= 0 && seconds <= MAX_SEEK_SECONDS))
+    if (!(seconds >= 0 && seconds <= DW_MAX_SECONDS))
         return dw_fail(error, DW_ERROR_USAGE, "cannot seek to %g s; give 0 to %g", seconds,
-                       MAX_SEEK_SECONDS);
+                       DW_MAX_SECONDS);
     uint64_t index;
     DW_TRY(driver->ops->locate(driver, (int64_t)(seconds * DW_NS_PER_SECOND), &index, error));
     return dw_playback_seek(playback, index, error);

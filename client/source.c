@@ -9,9 +9,6 @@
 #include "common/simd/cpu.h"
 #include "common/text.h"
 
-#define MAX_SECONDS 1e9
-#define MIN_RATE 0.001
-
 void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...) {
     if (!options->on_notice)
         return;
@@ -28,11 +25,11 @@ void dw_notify(const dw_source_options *options, dw_notice notice, const char *f
 static dw_status check_options(const dw_source_options *options, dw_error *error) {
     if (options->streams > DW_ALL_STREAMS)
         return dw_fail(error, DW_ERROR_USAGE, "the streams are not a set of DW_STREAM_BIT");
-    if (!(options->seconds >= 0 && options->seconds <= MAX_SECONDS))
-        return dw_fail(error, DW_ERROR_USAGE, "the seconds must be from 0 to %g", MAX_SECONDS);
+    if (!(options->seconds >= 0 && options->seconds <= DW_MAX_SECONDS))
+        return dw_fail(error, DW_ERROR_USAGE, "the seconds must be from 0 to %g", DW_MAX_SECONDS);
     if (options->rate != DW_RATE_MAX && options->rate != DW_RATE_RECORDED &&
-        !(options->rate >= MIN_RATE))
-        return dw_fail(error, DW_ERROR_USAGE, "the rate must be at least %g fps", MIN_RATE);
+        !(options->rate >= DW_MIN_RATE))
+        return dw_fail(error, DW_ERROR_USAGE, "the rate must be at least %g fps", DW_MIN_RATE);
     DW_TRY(dw_cpu_check_environment(error));
     return dw_choice_check(options->default_profile, &options->choice, error);
 }

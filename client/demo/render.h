@@ -9,7 +9,7 @@
 #define DW_NEARNESS_AT_ONE_METRE 8192
 
 typedef struct dw_demo_camera {
-    dw_vec position;
+    dw_vec3 position;
     dw_intrinsics lens;
     int width, height;
     bool distorts; /* as the nominal Kinect's colour lens does */
@@ -25,8 +25,8 @@ typedef struct dw_pixel_area {
 /* A solid as one camera sees it. The vectors are along the solid's own axes. */
 typedef struct dw_sighting {
     dw_solid solid;
-    dw_vec eye, light;
-    dw_vec right, down, ahead; /* the camera's axes */
+    dw_vec3 eye, light;
+    dw_vec3 right, down, ahead; /* the camera's axes */
     dw_pixel_area body, shadow;
 } dw_sighting;
 

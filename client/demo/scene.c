@@ -27,9 +27,9 @@ static const char LETTERING[][48] = {
 };
 // clang-format on
 
-static dw_vec mix(dw_vec from, dw_vec to, float share) {
+static dw_vec3 mix(dw_vec3 from, dw_vec3 to, float share) {
     share = DW_CLAMP(share, 0, 1);
-    return dw_vec_step(dw_vec_step(from, from, -share), to, share);
+    return dw_vec3_step(dw_vec3_step(from, from, -share), to, share);
 }
 
 /* Rounds down, for anything in the room. */
@@ -38,35 +38,35 @@ static int cell(float position) {
 }
 
 /* Floorboards, with a chequered rug on them. */
-static dw_vec floor_pattern(dw_vec at) {
+static dw_vec3 floor_pattern(dw_vec3 at) {
     float from_edge = DW_MIN(1.1F - fabsf(at.x), 0.7F - fabsf(at.z));
     if (from_edge > 0.1F) {
         bool light = (cell(at.x * 5) + cell(at.z * 5)) & 1;
-        return mix((dw_vec)NAVY, light ? (dw_vec)CREAM : (dw_vec){132, 170, 196},
+        return mix((dw_vec3)NAVY, light ? (dw_vec3)CREAM : (dw_vec3){132, 170, 196},
                    (from_edge - 0.1F) * 100);
     }
     unsigned board = (unsigned)cell(at.x * 7) * 2654435761U;
-    dw_vec wood = mix((dw_vec)WOOD, (dw_vec){140, 92, 58}, (float)(board >> 29) / 8);
-    return mix(wood, (dw_vec)NAVY, from_edge * 100);
+    dw_vec3 wood = mix((dw_vec3)WOOD, (dw_vec3){140, 92, 58}, (float)(board >> 29) / 8);
+    return mix(wood, (dw_vec3)NAVY, from_edge * 100);
 }
 
 /* The name in round lamps. */
-static dw_vec back_wall_pattern(dw_vec at) {
+static dw_vec3 back_wall_pattern(dw_vec3 at) {
     enum { ROWS = DW_COUNT(LETTERING), COLUMNS = sizeof LETTERING[0] - 1, COLUMNS_OF_DEPTH = 29 };
     if (at.y < -1.4F)
-        return (dw_vec)CREAM;
-    dw_vec wall = mix((dw_vec){58, 104, 150}, (dw_vec)NAVY, (at.y + 1.4F) * 0.6F);
+        return (dw_vec3)CREAM;
+    dw_vec3 wall = mix((dw_vec3){58, 104, 150}, (dw_vec3)NAVY, (at.y + 1.4F) * 0.6F);
     float across = at.x * 19 + COLUMNS / 2.0F, down = (0.12F - at.y) * 19;
     int column = cell(across), row = cell(down);
     if (row < 0 || row >= ROWS || column < 0 || column >= COLUMNS || LETTERING[row][column] == ' ')
         return wall;
     float x = across - column - 0.5F, y = down - row - 0.5F;
-    return mix(wall, column < COLUMNS_OF_DEPTH ? (dw_vec)CREAM : (dw_vec)AMBER,
+    return mix(wall, column < COLUMNS_OF_DEPTH ? (dw_vec3)CREAM : (dw_vec3)AMBER,
                (0.3F - x * x - y * y) * 8);
 }
 
-static dw_vec beach_ball_pattern(dw_vec at) {
-    static const dw_vec PANELS[] = {CORAL, CREAM, AMBER, CREAM, CREAM, TEAL, CREAM, NAVY};
+static dw_vec3 beach_ball_pattern(dw_vec3 at) {
+    static const dw_vec3 PANELS[] = {CORAL, CREAM, AMBER, CREAM, CREAM, TEAL, CREAM, NAVY};
     float across = 0.87F * at.x + 0.5F * at.y;
     return PANELS[(across > 0) * 4 + (at.z > 0) * 2 + (fabsf(across) > fabsf(at.z))];
 }

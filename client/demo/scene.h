@@ -4,30 +4,19 @@
 
 #include <stddef.h>
 
-typedef struct dw_vec {
-    float x, y, z;
-} dw_vec;
-
-static inline dw_vec dw_vec_step(dw_vec from, dw_vec direction, float distance) {
-    return (dw_vec){from.x + direction.x * distance, from.y + direction.y * distance,
-                    from.z + direction.z * distance};
-}
-
-static inline float dw_vec_dot(dw_vec a, dw_vec b) {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
+#include "common/geometry/vec3.h"
 
 typedef enum dw_shape { DW_SHAPE_BOX, DW_SHAPE_BALL, DW_SHAPE_COLUMN, DW_SHAPE_WALL } dw_shape;
 
 /* Red, green and blue from 0 to 255, at a point given from the solid's centre along its own axes.
  */
-typedef dw_vec dw_pattern(dw_vec at);
+typedef dw_vec3 dw_pattern(dw_vec3 at);
 
 typedef struct dw_solid {
     dw_shape shape; /* a wall is the flat rectangle that has no size along one axis */
-    dw_vec centre;
-    dw_vec reach; /* half its size */
-    dw_vec color;
+    dw_vec3 centre;
+    dw_vec3 reach; /* half its size */
+    dw_vec3 color;
     float turn;          /* about the upright, in radians */
     dw_pattern *pattern; /* in place of the colour; may be NULL */
 } dw_solid;

@@ -15,9 +15,7 @@
 /* The longest that an interrupt waits for a read. */
 #define READ_SLICE_MS 100
 
-#define MIN_RATE 0.001
 #define MAX_RATE 1e6
-#define MAX_SECONDS 1e9
 #define MAX_PIXELS 1e6
 
 static void say_notice(void *user, dw_notice notice, const char *message) {
@@ -55,10 +53,10 @@ static dw_status parse_rate(const char *value, dw_error *error) {
         cli_source.rate = DW_RATE_MAX;
     else if (strcasecmp(value, "recorded") == 0)
         cli_source.rate = DW_RATE_RECORDED;
-    else if (!cli_parse_number(value, MIN_RATE, MAX_RATE, &cli_source.rate))
+    else if (!cli_parse_number(value, DW_MIN_RATE, MAX_RATE, &cli_source.rate))
         return dw_fail(error, DW_ERROR_USAGE,
                        "--rate takes max, recorded, or frames a second from %g to %.0f, not '%s'",
-                       MIN_RATE, MAX_RATE, value);
+                       DW_MIN_RATE, MAX_RATE, value);
     return DW_OK;
 }
 
@@ -82,9 +80,9 @@ const cli_option cli_source_options[] = {
      .parse = parse_streams},
     {"frames", "N", "end after N frames", .count = &cli_source.frames, .min = 1, .max = 1e15},
     {"seconds", "S", "end after S seconds", .number = &cli_source.seconds, .min = 0.001,
-     .max = MAX_SECONDS},
+     .max = DW_MAX_SECONDS},
     {"start", "S", "pass over the first S seconds of a recording", .number = &cli_source.start,
-     .max = MAX_SECONDS},
+     .max = DW_MAX_SECONDS},
     {"rate", "FPS|recorded|max", "the pace of a recording", .parse = parse_rate},
     {"loop", NULL, "play a recording again and again", .flag = &cli_source.loop},
     {"profile", "NAME", "the pipeline, from the profiles below",

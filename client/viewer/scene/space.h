@@ -3,10 +3,7 @@
 
 #include <stdbool.h>
 
-/* Metres: x right, y down, z forward. */
-typedef struct dw_vec3 {
-    float x, y, z;
-} dw_vec3;
+#include "common/geometry/vec3.h" /* here in metres: x right, y down, z forward */
 
 /* Window units (CSS pixels in a browser), from the top left corner. */
 typedef struct dw_spot {
@@ -21,16 +18,6 @@ typedef struct dw_rect {
 typedef struct dw_span {
     float near, far;
 } dw_span;
-
-/* `from` + `direction` × `length`. */
-static inline dw_vec3 dw_vec3_step(dw_vec3 from, dw_vec3 direction, float length) {
-    return (dw_vec3){from.x + direction.x * length, from.y + direction.y * length,
-                     from.z + direction.z * length};
-}
-
-static inline float dw_vec3_dot(dw_vec3 a, dw_vec3 b) {
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
 
 static inline bool dw_rect_holds(dw_rect rect, dw_spot spot) {
     return spot.x >= rect.x && spot.x < rect.x + rect.width && spot.y >= rect.y &&
