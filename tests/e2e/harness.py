@@ -8,6 +8,7 @@ import select
 import signal
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -27,6 +28,15 @@ def clip(name):
     if not (CLIPS / name).is_dir():
         pytest.skip(f"needs the real clip '{name}' in DEPTHWIRE_CLIPS")
     return CLIPS / name
+
+
+def eventually(look, holds=bool):
+    """Looks again and again until what it sees holds, and returns that."""
+    deadline = time.monotonic() + PATIENCE
+    while not holds(seen := look()):
+        assert time.monotonic() < deadline, seen
+        time.sleep(0.02)
+    return seen
 
 
 def command(*arguments):
