@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "client/driver.h"
+#include "client/net/back_off.h"
 #include "client/net/uplink.h"
 #include "common/clock.h"
 #include "common/error.h"
@@ -10,8 +11,6 @@
 #include "proto/receiver.h"
 
 #define OPEN_PATIENCE_SECONDS 30
-#define FIRST_BACK_OFF_NS (100 * DW_NS_PER_MS)
-#define LAST_BACK_OFF_NS (2 * DW_NS_PER_SECOND)
 
 /* A frame that has lain waiting for its reader for longer than this many frame periods is not the
  * newest. It gives way to the next, if that comes within the grace. */
@@ -27,7 +26,8 @@ typedef struct tcp_driver {
     dw_error failure; /* waits for the next read, or stays if it is final */
 
     bool reconnecting;
-    int64_t back_off_ns, retry_ns;
+    dw_back_off back_off;
+    int64_t retry_ns; /* when to dial again; 0 if that is not awaited */
 
     int64_t left_ns;          /* when the last read returned */
     int64_t least_latency_ns; /* on this connection */
@@ -54,11 +54,8 @@ static void lose_connection(tcp_driver *tcp, const dw_error *reason) {
                   reason->message);
     tcp->reconnecting = tcp->joining = true;
     tcp->least_latency_ns = INT64_MAX;
-    tcp->back_off_ns = DW_CLAMP(tcp->back_off_ns * 2, FIRST_BACK_OFF_NS, LAST_BACK_OFF_NS);
-    /* The jitter keeps a room full of clients from all coming back at once. */
-    uint64_t seed = dw_clock_monotonic_ns();
-    tcp->retry_ns = (int64_t)seed + tcp->back_off_ns;
-    tcp->retry_ns -= (int64_t)(dw_random(&seed) % (tcp->back_off_ns / 2));
+    int64_t now_ns = dw_clock_monotonic_ns();
+    tcp->retry_ns = now_ns + dw_back_off_next_ns(&tcp->back_off, now_ns);
 }
 
 static void fail(tcp_driver *tcp, dw_error reason) {
@@ -120,7 +117,7 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     dw_conversation_acknowledge(conversation, frame->sequence);
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
     keep_rising(tcp, frame);
-    tcp->back_off_ns = 0;
+    tcp->back_off = (dw_back_off){0};
     return DW_OK;
 }
 
