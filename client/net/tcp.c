@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "client/driver.h"
-#include "client/net/back_off.h"
 #include "client/net/uplink.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/image.h"
 #include "common/util.h"
+#include "proto/back_off.h"
 #include "proto/receiver.h"
 
 #define OPEN_PATIENCE_SECONDS 30
@@ -26,8 +26,7 @@ typedef struct tcp_driver {
     dw_error failure; /* waits for the next read, or stays if it is final */
 
     bool reconnecting;
-    dw_back_off back_off;
-    int64_t retry_ns; /* when to dial again; 0 if that is not awaited */
+    int64_t back_off_ns, retry_ns;
 
     int64_t left_ns;          /* when the last read returned */
     int64_t least_latency_ns; /* on this connection */
@@ -54,8 +53,7 @@ static void lose_connection(tcp_driver *tcp, const dw_error *reason) {
                   reason->message);
     tcp->reconnecting = tcp->joining = true;
     tcp->least_latency_ns = INT64_MAX;
-    int64_t now_ns = dw_clock_monotonic_ns();
-    tcp->retry_ns = now_ns + dw_back_off_next_ns(&tcp->back_off, now_ns);
+    tcp->retry_ns = dw_clock_monotonic_ns() + dw_back_off(&tcp->back_off_ns);
 }
 
 static void fail(tcp_driver *tcp, dw_error reason) {
@@ -117,7 +115,7 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     dw_conversation_acknowledge(conversation, frame->sequence);
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
     keep_rising(tcp, frame);
-    tcp->back_off = (dw_back_off){0};
+    tcp->back_off_ns = 0;
     return DW_OK;
 }
 
