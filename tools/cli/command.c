@@ -17,6 +17,8 @@
 #define MAX_OPTIONS 64
 #define FIRST_OPTION_CODE 256
 
+char **cli_arguments;
+
 typedef struct option_table {
     unsigned count;
     const cli_option *options[MAX_OPTIONS];
@@ -123,6 +125,7 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
 }
 
 int cli_command_main(const cli_command *command, int argc, char **argv) {
+    cli_arguments = argv;
     /* A closed pipe or a size limit is then an error that the command can report and survive. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -40,6 +40,9 @@ typedef struct cli_command {
 /* False unless all of `text` is a number from min to max. */
 bool cli_parse_number(const char *text, double min, double max, double *number);
 
+/* The argv of cli_command_main, for a command that hands over to another program. */
+extern char **cli_arguments;
+
 /* Parses the arguments from argv[1] on, and runs the command. Returns the exit status. SIGPIPE and
  * SIGXFSZ are ignored from here on, so restore them before running another program. */
 int cli_command_main(const cli_command *command, int argc, char **argv);
