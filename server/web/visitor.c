@@ -12,6 +12,9 @@ static const char *const fixed_headers[][2] = {
      "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' ws: wss:; "
      "img-src 'self' blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},
     {"cross-origin-resource-policy:", "same-origin"},
+    /* Only a page that is isolated by these two may share memory between its threads. */
+    {"cross-origin-opener-policy:", "same-origin"},
+    {"cross-origin-embedder-policy:", "require-corp"},
     {"x-content-type-options:", "nosniff"},
     {"referrer-policy:", "no-referrer"},
     {"cache-control:", "no-store"},
