@@ -11,8 +11,18 @@ client_sources = [
   'net/known_servers.c', 'net/link.c', 'net/tcp.c', 'net/token.c', 'net/uplink.c', 'net/watcher.c',
 ]
 
+# Without errno to set, a square root is one vector instruction.
+client_kernels = []
+foreach level, flags : levels
+  client_kernels += static_library(
+    'demo-' + level, 'demo/render_kernels.c', kwargs: layer,
+    c_args: flags + ['-DDW_ISA=' + level, '-DDW_ISA_' + level.to_upper(), '-fno-math-errno'],
+  )
+endforeach
+
 client_uses = [proto, uv, openssl, jansson, png]
-client_library = static_library('client', client_sources, dependencies: client_uses, kwargs: layer)
+client_library = static_library('client', client_sources, dependencies: client_uses,
+                                link_whole: client_kernels, kwargs: layer)
 client = declare_dependency(link_with: client_library, dependencies: client_uses)
 
 libdepthwire = shared_library('depthwire', link_whole: [client_library, common_library],

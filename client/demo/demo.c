@@ -21,7 +21,6 @@ typedef struct view {
     dw_demo_camera camera;
     dw_pool *pool;
     int16_t *still_nearness;
-    uint8_t *still_mosaic; /* colour only */
     dw_sighting *still;
     dw_sighting moving[DW_SCENE_MOVING_COUNT];
 } view;
@@ -33,7 +32,7 @@ typedef struct demo {
     view views[DW_STREAM_COUNT];
     bool warm; /* the sensor is set up and the still pictures are drawn */
     dw_demo_sensor sensor;
-    uint8_t *mosaic;
+    uint8_t *still_mosaic, *mosaic;
     void *pixels[DW_STREAM_COUNT]; /* of the frame being made */
 } demo;
 
@@ -51,9 +50,11 @@ static void draw_still_band(void *context, unsigned band, unsigned thread) {
     for (view *seen = self->views; seen < self->views + DW_STREAM_COUNT; seen++)
         for (int y = band * BAND_ROWS; seen->wanted && y < band_end(self, band); y++) {
             size_t start = (size_t)y * self->width;
-            dw_render_row(&seen->camera, seen->still, dw_scene_still_count, y,
-                          seen->still_nearness + start,
-                          seen->still_mosaic ? seen->still_mosaic + start : NULL);
+            dw_demo_row row = {y};
+            dw_render_row(&seen->camera, seen->still, dw_scene_still_count, &row);
+            memcpy(seen->still_nearness + start, row.nearness, self->width * sizeof *row.nearness);
+            if (seen->camera.sees_color)
+                memcpy(self->still_mosaic + start, row.mosaic, self->width);
         }
 }
 
@@ -66,28 +67,26 @@ static void warm_up(demo *self) {
     self->warm = true;
 }
 
-static void draw_row(demo *self, dw_stream stream, int y) {
-    const view *seen = &self->views[stream];
-    size_t start = (size_t)y * self->width;
-    int16_t padded[DW_MAX_SIDE + 2], *nearness = padded + 1;
-    uint8_t *mosaic = stream == DW_COLOR ? self->mosaic + start : NULL;
-    memcpy(nearness, seen->still_nearness + start, self->width * sizeof *nearness);
-    if (mosaic)
-        memcpy(mosaic, seen->still_mosaic + start, self->width);
-    dw_render_row(&seen->camera, seen->moving, DW_SCENE_MOVING_COUNT, y, nearness, mosaic);
-    if (mosaic)
-        dw_demo_sense_color(&self->sensor, self->driver.position, y, mosaic);
+static void draw_row(demo *self, const view *seen, dw_demo_row *row) {
+    size_t start = (size_t)row->y * self->width;
+    uint64_t frame = self->driver.position;
+    memcpy(row->nearness, seen->still_nearness + start, self->width * sizeof *row->nearness);
+    if (seen->camera.sees_color)
+        memcpy(row->mosaic, self->still_mosaic + start, self->width);
+    dw_render_row(&seen->camera, seen->moving, DW_SCENE_MOVING_COUNT, row);
+    if (seen->camera.sees_color)
+        dw_demo_sense_color(&self->sensor, frame, row, self->mosaic + start);
     else
-        dw_demo_sense_depth(&self->sensor, self->driver.position, y, nearness,
-                            (uint16_t *)self->pixels[DW_DEPTH] + start);
+        dw_demo_sense_depth(&self->sensor, frame, row, (uint16_t *)self->pixels[DW_DEPTH] + start);
 }
 
 static void draw_band(void *context, unsigned band, unsigned thread) {
     (void)thread;
     demo *self = context;
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        for (int y = band * BAND_ROWS; self->views[stream].wanted && y < band_end(self, band); y++)
-            draw_row(self, stream, y);
+    dw_demo_row row = {0};
+    for (view *seen = self->views; seen < self->views + DW_STREAM_COUNT; seen++)
+        for (row.y = band * BAND_ROWS; seen->wanted && row.y < band_end(self, band); row.y++)
+            draw_row(self, seen, &row);
 }
 
 static void demosaic_band(void *context, unsigned band, unsigned thread) {
@@ -149,11 +148,11 @@ static void demo_close(dw_driver *driver) {
     demo *self = (demo *)driver;
     for (view *seen = self->views; seen < self->views + DW_STREAM_COUNT; seen++) {
         dw_pool_destroy(seen->pool);
-        free(seen->still_nearness);
-        free(seen->still_mosaic);
+        dw_scratch_destroy(seen->still_nearness);
         free(seen->still);
     }
-    free(self->mosaic);
+    dw_scratch_destroy(self->still_mosaic);
+    dw_scratch_destroy(self->mosaic);
     free(self);
 }
 
@@ -195,7 +194,7 @@ static bool view_init(demo *self, dw_stream stream) {
     seen->camera =
         dw_demo_camera_make(&description->calibration, &description->streams[stream].format);
     seen->pool = dw_pool_create();
-    seen->still_nearness = calloc(count, sizeof *seen->still_nearness);
+    seen->still_nearness = dw_scratch_create(count * sizeof *seen->still_nearness);
     seen->still = calloc(dw_scene_still_count, sizeof *seen->still);
     if (!seen->pool || !seen->still_nearness || !seen->still)
         return false;
@@ -203,9 +202,9 @@ static bool view_init(demo *self, dw_stream stream) {
         seen->still[i] = dw_sight(&seen->camera, &dw_scene_still[i]);
     if (stream == DW_DEPTH)
         return true;
-    seen->still_mosaic = calloc(count, 1);
-    self->mosaic = malloc(count);
-    return seen->still_mosaic && self->mosaic;
+    self->still_mosaic = dw_scratch_create(count);
+    self->mosaic = dw_scratch_create(count);
+    return self->still_mosaic && self->mosaic;
 }
 
 dw_status dw_demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {

@@ -8,17 +8,31 @@
 
 typedef enum dw_shape { DW_SHAPE_BOX, DW_SHAPE_BALL, DW_SHAPE_COLUMN, DW_SHAPE_WALL } dw_shape;
 
-/* Red, green and blue from 0 to 255, at a point given from the solid's centre along its own axes.
- */
-typedef dw_vec3 dw_pattern(dw_vec3 at);
+typedef enum dw_pattern {
+    DW_PATTERN_NONE,
+    DW_PATTERN_FLOOR,
+    DW_PATTERN_BACK_WALL,
+    DW_PATTERN_BEACH_BALL
+} dw_pattern;
+
+/* Red, green and blue. */
+// clang-format off
+#define CREAM  {244, 234, 212}
+#define CORAL  {242, 96, 76}
+#define AMBER  {250, 186, 58}
+#define TEAL   {34, 176, 168}
+#define NAVY   {38, 66, 116}
+#define LEAF   {92, 184, 92}
+#define WOOD   {186, 128, 80}
+// clang-format on
 
 typedef struct dw_solid {
     dw_shape shape; /* a wall is the flat rectangle that has no size along one axis */
     dw_vec3 centre;
     dw_vec3 reach; /* half its size */
     dw_vec3 color;
-    float turn;          /* about the upright, in radians */
-    dw_pattern *pattern; /* in place of the colour; may be NULL */
+    float turn;         /* about the upright, in radians */
+    dw_pattern pattern; /* in place of the colour */
 } dw_solid;
 
 /* The walls come first. */

@@ -11,6 +11,8 @@
 #define RAGGED 5
 /* It has no reading in the last 8 of its 640 columns. */
 #define BLIND_SHARE 80
+/* Shadows are rare, so this many pixels are tested for one at a time. */
+#define SMOOTH_RUN 32
 
 /* Sums of white noise over a sliding window, which wrap round at the edges of the square. */
 static void make_flicker(dw_demo_sensor *sensor, uint64_t *random) {
@@ -60,16 +62,30 @@ void dw_demo_sensor_init(dw_demo_sensor *sensor, const dw_format *depth, double 
         sensor->grain[i] = (int8_t)(__builtin_popcount(dw_random(&random) & 0x3ff) - 5);
 }
 
-/* The projector is to the right of the camera, so things throw shadows to their left. */
-static void cast_shadows(const dw_demo_sensor *sensor, int16_t *nearness) {
-    int lit = sensor->width - sensor->width / BLIND_SHARE, slope = sensor->shadow_slope;
-    memset(nearness + lit, 0, (sensor->width - lit) * sizeof *nearness);
-    /* A pixel is lit if the projector sees it further left than all that came before. */
-    int leftmost = INT32_MAX;
-    for (int x = lit - 1; x >= 0; x--) {
-        int projected = x * slope - nearness[x];
-        leftmost = DW_MIN(leftmost, projected);
-        nearness[x] = projected == leftmost ? nearness[x] : 0;
+/* Whether no pixel of the run stands far enough before its left neighbour to shade it. */
+static bool is_smooth(const int16_t *nearness, int slope) {
+    int16_t steepest = 0;
+    for (int x = 0; x < SMOOTH_RUN; x++)
+        steepest = DW_MAX(steepest, (int16_t)(nearness[x + 1] - nearness[x]));
+    return steepest <= slope;
+}
+
+/* The projector is to the right of the camera, so things throw shadows to their left. A pixel is
+ * lit if the projector sees it further left than all that came before. */
+static void cast_shadows(const dw_demo_sensor *sensor, const int16_t *nearness, int16_t *lit) {
+    int x = sensor->width - sensor->width / BLIND_SHARE, slope = sensor->shadow_slope;
+    memcpy(lit, nearness, x * sizeof *lit);
+    memset(lit + x, 0, (sensor->width - x) * sizeof *lit);
+    for (int leftmost = INT32_MAX; x > 0;) {
+        int end = DW_MAX(x - SMOOTH_RUN, 0);
+        if (leftmost != INT32_MAX && end > 0 && lit[x] && is_smooth(nearness + end, slope))
+            x = end + 1;
+        while (x > end) {
+            x--;
+            int projected = x * slope - nearness[x];
+            leftmost = DW_MIN(leftmost, projected);
+            lit[x] = projected == leftmost ? nearness[x] : 0;
+        }
     }
 }
 
@@ -84,11 +100,12 @@ static void add_flicker(const int16_t *nearness, const int8_t *fixed, const int8
     }
 }
 
-void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, int y, int16_t *nearness,
+void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
                          uint16_t *depth) {
     enum { SIDE = DW_FLICKER_SIDE };
-    int width = sensor->width;
-    cast_shadows(sensor, nearness);
+    int width = sensor->width, y = row->y;
+    int16_t padded[DW_MAX_SIDE + 2], *nearness = padded + 1;
+    cast_shadows(sensor, row->nearness, nearness);
     nearness[-1] = nearness[0];
     nearness[width] = nearness[width - 1];
     uint64_t random = frame;
@@ -102,12 +119,13 @@ void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, int y, in
         depth[x] = sensor->readings[depth[x]];
 }
 
-void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, int y, uint8_t *mosaic) {
-    uint64_t random = frame * DW_MAX_SIDE + y;
+void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
+                         uint8_t *mosaic) {
+    uint64_t random = frame * DW_MAX_SIDE + row->y;
     const int8_t *grain = sensor->grain + dw_random(&random) % DW_GRAIN_COUNT;
     int width = sensor->width;
     for (int x = 0; x < width; x++) {
-        int16_t sum = mosaic[x] + grain[x];
+        int16_t sum = row->mosaic[x] + grain[x];
         mosaic[x] = DW_CLAMP(sum, 0, UINT8_MAX);
     }
 }

@@ -18,7 +18,8 @@ typedef struct dw_demo_sensor {
 
 void dw_demo_sensor_init(dw_demo_sensor *sensor, const dw_format *depth, double focal_length);
 
-/* Spoils `nearness`, which needs one spare element at each end. */
-void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, int y, int16_t *nearness,
+/* Each writes that row of the frame's image. */
+void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
                          uint16_t *depth);
-void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, int y, uint8_t *mosaic);
+void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
+                         uint8_t *mosaic);

@@ -1,5 +1,7 @@
 """The generated scene."""
 
+import os
+
 import numpy as np
 import pytest
 from harness import frames_of, refusal, run
@@ -13,6 +15,14 @@ def test_a_frame_depends_only_on_its_index():
     assert np.array_equal(later.color, whole.color[3:])
     alone = frames_of("demo", "--frames", 1, "--streams", "color")
     assert alone.depth is None and np.array_equal(alone.color[0], whole.color[0])
+
+
+@pytest.mark.parametrize("source", ["demo", "demo:333x77"])
+@pytest.mark.parametrize("level", ["scalar", "avx2"])
+def test_every_processor_draws_the_same(source, level):
+    best = frames_of(source, "--frames", 2)
+    capped = frames_of(source, "--frames", 2, env={**os.environ, "DEPTHWIRE_CPU": level})
+    assert np.array_equal(capped.depth, best.depth) and np.array_equal(capped.color, best.color)
 
 
 def test_it_flickers_moves_and_has_shadows_as_a_kinect_does():
