@@ -41,6 +41,7 @@ struct dw_driver {
     dw_description description; /* only the streams that were asked for; `read` may change it */
     bool live;                  /* frames come at their own pace */
     uint64_t position;          /* of a driver that seeks: the index of the next frame */
+    unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
 };
 
 typedef struct dw_driver_setup {

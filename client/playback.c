@@ -67,7 +67,7 @@ static dw_status begin_round(dw_playback *playback, int timeout_ms, dw_error *er
 static void add_offset(dw_frame *frame, const struct dw_playback_stamps *offset) {
     frame->sequence += offset->sequence;
     for (dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++) {
-        if (image->pixels)
+        if (dw_image_is_there(image))
             image->device_time_ns = (int64_t)(image->device_time_ns + offset->device_time_ns);
         if (image->host_time_ns)
             image->host_time_ns = (int64_t)(image->host_time_ns + offset->host_time_ns);

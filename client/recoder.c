@@ -22,11 +22,12 @@ void dw_recoder_close(dw_recoder *recoder) {
     *recoder = (dw_recoder){0};
 }
 
-dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_error *error) {
-    if (!recoder->encoder || !image->pixels)
+dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_decoder *origin,
+                         dw_error *error) {
+    if (!recoder->encoder || !dw_image_is_there(image))
         return DW_OK;
     dw_packet packet;
-    DW_TRY(dw_encoder_encode(recoder->encoder, image, NULL, recoder->key_wanted, &packet, error));
+    DW_TRY(dw_encoder_encode(recoder->encoder, image, origin, recoder->key_wanted, &packet, error));
     dw_image original = *image;
     dw_status status = dw_decoder_decode(recoder->decoder, &packet, image, error);
     dw_image_copy_times(image, &original);

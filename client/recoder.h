@@ -17,5 +17,5 @@ dw_status dw_recoder_open(dw_recoder *recoder, const dw_stream_info *input,
                           dw_error *error);
 void dw_recoder_close(dw_recoder *recoder);
 
-/* Replaces `image`, if it is there. */
-dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_error *error);
+/* Replaces `image`, if it is there. `origin` is as for dw_encoder_encode. */
+dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_decoder *origin, dw_error *error);

@@ -90,6 +90,8 @@ static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, 
     (void)timeout_ms;
     recording *self = (recording *)driver;
     do {
+        bool on_the_way = self->cursor.frames < driver->position;
+        dw_receiver_defer(self->receiver, on_the_way ? DW_ALL_STREAMS : driver->deferrable);
         dw_frame_release(frame);
         DW_TRY(advance(self, frame, error));
     } while (!dw_frame_streams(frame) || self->cursor.frames <= driver->position);

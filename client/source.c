@@ -53,7 +53,7 @@ static dw_status set_up(dw_source *source, dw_driver_open *open, dw_driver_setup
     source->driver = driver;
     if (!driver->live && !dw_description_streams(&driver->description))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s has no %s; ask for the other stream",
-                       setup.name, options->streams & DW_STREAM_BIT(DW_DEPTH) ? "depth" : "colour");
+                       setup.name, dw_stream_word(dw_first_stream(options->streams)));
     DW_TRY(dw_playback_init(&source->playback, driver, options, error));
     DW_TRY(dw_source_choose_here(source, &options->choice, error));
 

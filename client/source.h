@@ -26,6 +26,11 @@ dw_workers *dw_source_workers(dw_source *source);
  * until the next call that reads, seeks or chooses. */
 dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream);
 
+/* Lets a recording defer (common/image.h) the images of these streams, for a reader who gives them
+ * to an encoder and does not look at them. Packets that are passed on are then never decoded; but
+ * the first key or image that is asked for costs the decoding of up to a second's frames. */
+void dw_source_defer(dw_source *source, unsigned streams);
+
 /* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */
 dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error);
 

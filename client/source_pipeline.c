@@ -69,6 +69,11 @@ dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error)
     return source->driver->ops->select(source->driver, streams, error);
 }
 
+static dw_decoder *drivers_decoder(dw_source *source, dw_stream stream) {
+    dw_driver *driver = source->driver;
+    return driver->ops->decoder ? driver->ops->decoder(driver, stream) : NULL;
+}
+
 dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_stream_info *input = &source->driver->description.streams[stream];
@@ -79,16 +84,19 @@ dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) 
                                 recoder, error));
             source->recoder_inputs[stream] = *input;
         }
-        DW_TRY(dw_recoder_run(recoder, &frame->images[stream], error));
+        DW_TRY(dw_recoder_run(recoder, &frame->images[stream], drivers_decoder(source, stream),
+                              error));
     }
     return DW_OK;
 }
 
 dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream) {
-    dw_driver *driver = source->driver;
-    if (source->recoders[stream].decoder)
-        return source->recoders[stream].decoder;
-    return driver->ops->decoder ? driver->ops->decoder(driver, stream) : NULL;
+    dw_decoder *recoded = source->recoders[stream].decoder;
+    return recoded ? recoded : drivers_decoder(source, stream);
+}
+
+void dw_source_defer(dw_source *source, unsigned streams) {
+    source->driver->deferrable = streams;
 }
 
 void dw_source_request_key(dw_source *source) {

@@ -77,9 +77,9 @@ static void count_skips(dw_source *source, dw_frame *frame) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         dw_image *image = &frame->images[stream];
         uint16_t *without = &source->frames_without[stream];
-        if (image->pixels)
+        if (dw_image_is_there(image))
             image->frames_without = *without;
-        *without = image->pixels ? 0 : DW_MIN(*without + 1, UINT16_MAX);
+        *without = dw_image_is_there(image) ? 0 : DW_MIN(*without + 1, UINT16_MAX);
     }
 }
 

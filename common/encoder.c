@@ -104,12 +104,18 @@ static dw_status code(dw_encoder *encoder, dw_image picture, bool key, dw_packet
     return status;
 }
 
-static dw_status encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
-                        dw_error *error) {
-    dw_image picture;
+static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin, bool key,
+                        dw_packet *packet, dw_error *error) {
+    dw_image deferred = {0}, picture;
     encoder->relayed_serial = 0;
-    DW_TRY(filter(encoder, image, &picture, error));
-    return code(encoder, picture, key, packet, error);
+    if (!image->pixels) {
+        DW_TRY(dw_decoder_image(origin, &deferred, error));
+        dw_image_copy_times(&deferred, image);
+        image = &deferred;
+    }
+    dw_status status = filter(encoder, image, &picture, error);
+    dw_image_release(&deferred);
+    return status == DW_OK ? code(encoder, picture, key, packet, error) : status;
 }
 
 static dw_status pass_on(dw_encoder *encoder, dw_decoder *origin, bool rekey, dw_packet *packet,
@@ -129,6 +135,8 @@ dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decod
     *packet = (dw_packet){0};
     if (!dw_format_equal(&image->format, &encoder->input))
         return dw_fail(error, DW_ERROR_USAGE, "the image is not of the encoder's format");
+    if (origin && !dw_decoder_packet(origin)->data)
+        return dw_fail(error, DW_ERROR_DATA, "the source's image is damaged");
     if (encoder->relays && origin) {
         bool follows = dw_decoder_serial(origin) == encoder->relayed_serial + 1;
         bool rekey = (key || !follows) && !dw_decoder_packet(origin)->key;
@@ -138,7 +146,7 @@ dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decod
     /* A second pass through the filter would break the stated bound. */
     if (encoder->relays && encoder->output.max_error > 0)
         return dw_fail(error, DW_ERROR_USAGE, "a filtered image needs the decoder that made it");
-    return encode(encoder, image, key, packet, error);
+    return encode(encoder, image, origin, key, packet, error);
 }
 
 dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
@@ -155,9 +163,12 @@ dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *p
 dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
                             bool key, dw_packet *packet, dw_error *error) {
     *packet = (dw_packet){0};
-    bool relayed = origin && dw_decoder_serial(origin) == leader->relayed_serial;
-    const dw_image *picture = relayed ? dw_decoder_picture(origin) : &leader->coder.picture;
-    if (!picture->pixels)
+    dw_image picture;
+    if (origin && dw_decoder_serial(origin) == leader->relayed_serial)
+        DW_TRY(dw_decoder_picture(origin, &picture, error));
+    else
+        picture = dw_image_share(&leader->coder.picture);
+    if (!picture.pixels)
         return dw_fail(error, DW_ERROR_USAGE, "the leader has no picture to follow");
-    return code(encoder, dw_image_share(picture), key, packet, error);
+    return code(encoder, picture, key, packet, error);
 }

@@ -16,8 +16,8 @@ void dw_encoder_destroy(dw_encoder *encoder);
 const dw_stream_info *dw_encoder_output(const dw_encoder *encoder);
 
 /* Codes the next image, whose pixels must be in a dw_buffer; images may be left out freely.
- * `origin` is the decoder that has just made it, or NULL. `key` forces a key packet; the first is
- * one anyway. The caller releases the packet. */
+ * `origin` is the decoder that has just made or deferred it, or NULL. `key` forces a key packet;
+ * the first is one anyway. The caller releases the packet. */
 dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
                             bool key, dw_packet *packet, dw_error *error);
 
@@ -26,7 +26,7 @@ bool dw_encoder_can_rekey(const dw_encoder *encoder);
 
 /* A key packet with the picture and index of the last packet, for those who missed some: they can
  * follow on from it, and the others' packets do not change. It is made once and shared. `origin`
- * is the one given with that image, and must have decoded nothing since. */
+ * is the one given with that image, and must have taken nothing since. */
 dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
                            dw_error *error);
 

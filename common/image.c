@@ -8,6 +8,10 @@ const char *dw_stream_name(dw_stream stream) {
     return stream == DW_DEPTH ? "depth" : "color";
 }
 
+const char *dw_stream_word(dw_stream stream) {
+    return stream == DW_DEPTH ? "depth" : "colour";
+}
+
 const char *dw_pixel_name(dw_pixel pixel) {
     static const char *const names[] = {"none", "disparity", "metric", "rgb", "bayer", "gray"};
     return names[pixel];
@@ -80,7 +84,7 @@ void dw_frame_release(dw_frame *frame) {
 unsigned dw_frame_streams(const dw_frame *frame) {
     unsigned streams = 0;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (frame->images[stream].pixels)
+        if (dw_image_is_there(&frame->images[stream]))
             streams |= DW_STREAM_BIT(stream);
     return streams;
 }

@@ -24,8 +24,10 @@ static inline dw_stream dw_pixel_stream(dw_pixel pixel) {
     return dw_pixel_is_depth(pixel) ? DW_DEPTH : DW_COLOR;
 }
 
-/* "depth" or "color". */
+/* "depth" or "color", as in options, keys and file names. */
 const char *dw_stream_name(dw_stream stream);
+/* "depth" or "colour", for sentences. */
+const char *dw_stream_word(dw_stream stream);
 /* "disparity", "metric", "rgb", "bayer", "gray" or "none". */
 const char *dw_pixel_name(dw_pixel pixel);
 
@@ -45,9 +47,20 @@ void dw_image_copy_times(dw_image *to, const dw_image *from);
 /* Another reference to the same pixels. */
 dw_image dw_image_share(const dw_image *image);
 
+/* A deferred image is there, with its format and times, but its pixels are yet to be had from
+ * dw_decoder_image. Only those who ask for them with dw_source_defer meet one. */
+static inline bool dw_image_is_there(const dw_image *image) {
+    return image->pixels || image->wire_bytes;
+}
+
 /* The image that dates a frame: depth if it has any. */
 static inline const dw_image *dw_frame_lead(const dw_frame *frame) {
-    return &frame->images[frame->images[DW_DEPTH].pixels ? DW_DEPTH : DW_COLOR];
+    return &frame->images[dw_image_is_there(&frame->images[DW_DEPTH]) ? DW_DEPTH : DW_COLOR];
+}
+
+/* The first stream of a set of DW_STREAM_BIT that is not empty. */
+static inline dw_stream dw_first_stream(unsigned streams) {
+    return streams & DW_STREAM_BIT(DW_DEPTH) ? DW_DEPTH : DW_COLOR;
 }
 
 /* DW_STREAM_BIT of each stream that is there. */

@@ -13,7 +13,7 @@
 #define MAX_PACKET_OVERHEAD ((size_t)1 << 20)
 
 struct dw_receiver {
-    unsigned streams;
+    unsigned streams, deferred;
     dw_workers *workers;
     dw_description description;
     size_t largest_image; /* of all that the sender describes, wanted or not */
@@ -91,13 +91,17 @@ static dw_status take_image(dw_receiver *receiver, const dw_message *message, dw
     dw_decoder *decoder = receiver->decoders[fields.stream];
     if (!decoder)
         return dw_fail(error, DW_ERROR_DATA, "a %s image came with no description",
-                       dw_stream_name(fields.stream));
+                       dw_stream_word(fields.stream));
 
     dw_frame *partial = &receiver->partial;
     dw_image *image = &partial->images[fields.stream];
-    if (partial->sequence != fields.sequence || image->pixels)
+    if (partial->sequence != fields.sequence || dw_image_is_there(image))
         dw_frame_release(partial);
-    DW_TRY(dw_decoder_decode(decoder, &fields.packet, image, error));
+    DW_TRY(dw_decoder_take(decoder, &fields.packet, error));
+    if (receiver->deferred & DW_STREAM_BIT(fields.stream))
+        image->format = receiver->description.streams[fields.stream].format;
+    else
+        DW_TRY(dw_decoder_image(decoder, image, error));
     image->device_time_ns = fields.device_time_ns;
     image->host_time_ns = fields.host_time_ns;
     image->frames_without = fields.frames_without;
@@ -122,6 +126,10 @@ dw_status dw_receiver_take(dw_receiver *receiver, const dw_message *message, dw_
         return take_image(receiver, message, frame, error);
     return dw_fail(error, DW_ERROR_DATA, "a message of type %d has no place in a stream",
                    message->type);
+}
+
+void dw_receiver_defer(dw_receiver *receiver, unsigned streams) {
+    receiver->deferred = streams;
 }
 
 void dw_receiver_reset(dw_receiver *receiver) {

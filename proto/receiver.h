@@ -18,6 +18,9 @@ void dw_receiver_destroy(dw_receiver *receiver);
 dw_status dw_receiver_take(dw_receiver *receiver, const dw_message *message, dw_frame *frame,
                            dw_error *error);
 
+/* From now on, the images of these streams are deferred (common/image.h) and not decoded. */
+void dw_receiver_defer(dw_receiver *receiver, unsigned streams);
+
 /* Forgets the past but for the description: after a seek or a lost connection. */
 void dw_receiver_reset(dw_receiver *receiver);
 

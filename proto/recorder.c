@@ -196,11 +196,11 @@ static dw_status append_images(dw_recorder *recorder, const dw_frame *frame,
     size_t count = 0;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         track *coded = &recorder->tracks[stream];
-        if (!frame->images[stream].pixels)
+        if (!dw_image_is_there(&frame->images[stream]))
             continue;
         if (!coded->encoder)
             return dw_fail(error, DW_ERROR_USAGE, "the frame's %s image is not described",
-                           dw_stream_name(stream));
+                           dw_stream_word(stream));
         DW_TRY(dw_encoder_encode(coded->encoder, &frame->images[stream], origins[stream],
                                  coded->key_due, &packets[stream], error));
         coded->key_due = false;

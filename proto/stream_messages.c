@@ -95,7 +95,7 @@ dw_status dw_description_read(const dw_message *message, dw_description *descrip
         DW_TRY(dw_format_check(&info->format, error));
         if (dw_pixel_stream(info->format.pixel) != stream)
             return dw_fail(error, DW_ERROR_DATA, "the %s stream is described as %s",
-                           dw_stream_name(stream), dw_pixel_name(info->format.pixel));
+                           dw_stream_word(stream), dw_pixel_name(info->format.pixel));
     }
     return DW_OK;
 }

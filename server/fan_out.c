@@ -81,7 +81,7 @@ static void admit(const frame_round *round, dw_subscriber *subscriber) {
     if (!dw_subscriber_is_active(subscriber))
         return;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        if (subscriber->lanes[stream] && round->frame->images[stream].pixels)
+        if (subscriber->lanes[stream] && dw_image_is_there(&round->frame->images[stream]))
             subscriber->due |= DW_STREAM_BIT(stream);
         if (subscriber->wants_key)
             subscriber->held[stream] = 0;

@@ -54,7 +54,7 @@ dw_status dw_lanes_join(dw_lanes *lanes, dw_stream stream, const dw_pipeline *pi
             return dw_fail(error, DW_ERROR_LIMIT,
                            "the server runs %d different %s pipelines already, which is its limit; "
                            "ask for one that another client uses",
-                           DW_MAX_PIPELINES, dw_stream_name(stream));
+                           DW_MAX_PIPELINES, dw_stream_word(stream));
         DW_TRY(open_lane(lanes, found, stream, pipeline, error));
     }
     found->members++;
@@ -85,12 +85,22 @@ void dw_lane_leave(dw_lane *lane) {
     *lane = (dw_lane){0};
 }
 
-unsigned dw_lanes_count(const dw_lanes *lanes) {
+static unsigned count_lanes(const dw_lanes *lanes, dw_stream stream) {
     unsigned count = 0;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        for (unsigned i = 0; i < DW_LANES_PER_STREAM; i++)
-            count += lanes->slots[stream][i].encoder != NULL;
+    for (unsigned i = 0; i < DW_LANES_PER_STREAM; i++)
+        count += lanes->slots[stream][i].encoder != NULL;
     return count;
+}
+
+unsigned dw_lanes_count(const dw_lanes *lanes) {
+    return count_lanes(lanes, DW_DEPTH) + count_lanes(lanes, DW_COLOR);
+}
+
+unsigned dw_lanes_idle_streams(const dw_lanes *lanes) {
+    unsigned streams = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        streams |= count_lanes(lanes, stream) ? 0 : DW_STREAM_BIT(stream);
+    return streams;
 }
 
 /* Releases the packet. Its buffer has room for the worst case, which a queue must not hold. */

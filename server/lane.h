@@ -45,6 +45,8 @@ dw_lane *dw_lanes_branch(dw_lanes *lanes, dw_lane *shared);
 void dw_lane_leave(dw_lane *lane);
 
 unsigned dw_lanes_count(const dw_lanes *lanes);
+/* DW_STREAM_BIT of each stream that has no lane. */
+unsigned dw_lanes_idle_streams(const dw_lanes *lanes);
 
 /* These make `message` and `key` from the frame that was read last. A leader goes first. */
 dw_status dw_lane_encode(dw_lanes *lanes, dw_lane *lane, const dw_frame *frame, dw_error *error);

@@ -88,6 +88,13 @@ static dw_status await_demand(dw_producer *producer, dw_error *error) {
     }
 }
 
+/* A paced recording is decoded as it goes, so that a key for one client never holds up the others
+ * while the server catches up. Without a pace, only speed counts. */
+static unsigned streams_to_defer(const dw_producer *producer) {
+    return producer->options->unpaced ? DW_ALL_STREAMS
+                                      : dw_lanes_idle_streams(&producer->roster.lanes);
+}
+
 /* Starts and ends with the lock held. */
 static dw_status play_frame(dw_producer *producer, dw_error *error) {
     const dw_server_options *options = producer->options;
@@ -96,6 +103,7 @@ static dw_status play_frame(dw_producer *producer, dw_error *error) {
     dw_frame frame;
 
     dw_hub_unlock(hub);
+    dw_source_defer(source, streams_to_defer(producer));
     dw_status status = dw_source_read(source, &frame, READ_SLICE_MS, error);
     dw_hub_lock(hub);
     dw_roster_update(&producer->roster);

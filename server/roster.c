@@ -43,7 +43,7 @@ static dw_status change_lanes(dw_roster *roster, dw_subscriber *subscriber,
     if (!streams)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "the server's source has no %s; ask for the other stream",
-                       wanted->streams & DW_STREAM_BIT(DW_DEPTH) ? "depth" : "colour");
+                       dw_stream_word(dw_first_stream(wanted->streams)));
     dw_lane *lanes[DW_STREAM_COUNT] = {0};
     dw_status status = DW_OK;
     for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)

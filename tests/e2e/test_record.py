@@ -119,6 +119,17 @@ def test_a_server_is_recorded_whole_at_both_ends(tmp_path, recording, scene):
         assert_same(frames_of(tmp_path / name), scene)
 
 
+@pytest.mark.parametrize("rate", ["max", 200])
+def test_a_replay_is_entered_between_keys_in_a_stream_that_nobody_took(recording, scene, rate):
+    with serving(recording, "--loop", "--rate", rate) as server:
+        frames_of(server.link, "--streams", "depth", "--frames", 10)
+        for options in (), ("--depth-codec", "lz4", "--color-codec", "rle"):
+            found = frames_of(server.link, "--frames", 5, *options)
+            places = [int(row["sequence"]) % len(scene.rows) for row in found.rows]
+            assert np.array_equal(found.depth, scene.depth[places])
+            assert np.array_equal(found.color, scene.color[places])
+
+
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGHUP])
 def test_a_stopped_recorder_leaves_a_file_that_plays(tmp_path, scene, stop):
     path = tmp_path / "stopped.dwr"

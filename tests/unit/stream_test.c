@@ -98,6 +98,58 @@ Test(stream, a_relay_passes_on_the_very_picture_through_any_skips) {
         check_relay(lossless_codecs[i], i);
 }
 
+/* Images are asked for at random, and then after a longer wait than a decoder keeps packets for. */
+static void check_deferring(const char *filter, const char *codec, uint64_t seed) {
+    dw_encoder *encoder = encoder_for(&sensor, filter, codec);
+    dw_decoder *prompt = decoder_for(encoder), *deferring = decoder_for(encoder);
+    for (uint64_t number = 0; number <= 300; number++) {
+        dw_image image = scene(number), expected, seen = {0};
+        dw_packet packet;
+        bool early = number < 100, key = early && dw_random(&seed) % 9 == 0;
+        cr_assert_eq(dw_encoder_encode(encoder, &image, NULL, key, &packet, NULL), DW_OK);
+        cr_assert_eq(dw_decoder_decode(prompt, &packet, &expected, NULL), DW_OK);
+        cr_assert_eq(dw_decoder_take(deferring, &packet, NULL), DW_OK);
+        dw_packet_release(&packet);
+        if (early ? dw_random(&seed) % 7 == 0 : number == 300) {
+            cr_assert_eq(dw_decoder_image(deferring, &seen, NULL), DW_OK);
+            cr_assert(same_pixels(&seen, &expected), "%s, frame %d", codec, (int)number);
+        }
+        dw_image_release(&image);
+        dw_image_release(&expected);
+        dw_image_release(&seen);
+    }
+    dw_decoder_destroy(deferring);
+    dw_decoder_destroy(prompt);
+    dw_encoder_destroy(encoder);
+}
+
+Test(stream, an_image_asked_for_late_is_the_same) {
+    for (size_t i = 0; i < DW_COUNT(lossless_codecs); i++)
+        check_deferring(i % 2 ? "dwt" : "none", lossless_codecs[i], i);
+}
+
+Test(stream, a_relay_tells_of_damage_that_it_finds_late) {
+    dw_encoder *server = encoder_for(&sensor, "none", "rle");
+    dw_decoder *upstream = decoder_for(server);
+    dw_encoder *relay = encoder_for(dw_encoder_output(server), "none", "rle");
+    dw_packet packet;
+    for (uint64_t number = 0; number < 3; number++) {
+        dw_image image = scene(number);
+        cr_assert_eq(dw_encoder_encode(server, &image, NULL, false, &packet, NULL), DW_OK);
+        packet.size /= number == 1 ? 2 : 1;
+        cr_assert_eq(dw_decoder_take(upstream, &packet, NULL), DW_OK);
+        dw_packet_release(&packet);
+        dw_image_release(&image);
+    }
+    dw_image deferred = {.format = sensor.format, .wire_bytes = 1};
+    for (int attempt = 0; attempt < 2; attempt++)
+        cr_assert_eq(dw_encoder_encode(relay, &deferred, upstream, false, &packet, NULL),
+                     DW_ERROR_DATA);
+    dw_encoder_destroy(relay);
+    dw_decoder_destroy(upstream);
+    dw_encoder_destroy(server);
+}
+
 typedef struct wire {
     size_t size;
     uint8_t bytes[16384];
