@@ -157,6 +157,20 @@ def test_seeking(depthwire, recording, expected):
             cam[index]
 
 
+def test_the_length_is_where_the_frames_end(depthwire, recording):
+    for source, frames, length in (recording, 10, 10), (recording, 99, 40), (SMALL, 3, 3):
+        cam = depthwire.open(source, frames=frames)
+        assert cam[-1].sequence == length - 1
+        with pytest.raises(IndexError):
+            cam[length]
+        assert len(cam) == len(list(depthwire.open(source, frames=frames))) == length
+    later = depthwire.open(recording, start=0.49, frames=10)
+    assert [frame.sequence for frame in later] == list(range(15, len(later)))
+    for unknown in depthwire.open(SMALL), depthwire.open(recording, seconds=0.5):
+        with pytest.raises(TypeError):
+            len(unknown)
+
+
 def test_a_new_choice_reaches_the_description(depthwire, recording):
     cam = depthwire.open(recording)
     before = cam.read()

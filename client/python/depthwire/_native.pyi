@@ -2,6 +2,8 @@ from typing import Any, NewType
 
 from numpy.typing import NDArray
 
+from .source import _Options
+
 _Source = NewType("_Source", object)
 _Geometry = NewType("_Geometry", object)
 _Packer = NewType("_Packer", object)
@@ -13,10 +15,6 @@ _Format = tuple[int, int, int, int, int]
 _Intrinsics = tuple[float, float, float, float]
 # profile, depth filter, colour filter, depth codec, colour codec
 _Choice = tuple[str | None, str | None, str | None, str | None, str | None]
-# The fields of dw_source_options in order, from streams to no_reconnect, without default_profile
-_Options = tuple[
-    int, int, _Choice, int, float, float, float, bool, int, _Intrinsics, str | None, bool, bool
-]
 # format, intrinsics, filter, codec, max_error
 _Stream = tuple[_Format, _Intrinsics, str, str, int]
 # name, depth, colour, calibration origin, registered, frame rate, frame count, duration, seekable,

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import threading
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
 from .description import Format
 from .errors import UsageError, whole
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 _KEY_OFFSET = 3  # of the byte that says whether a pack decodes alone
 

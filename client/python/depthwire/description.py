@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
 from .errors import UsageError, whole
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 Pixel = Literal["disparity", "metric", "rgb", "bayer", "gray"]
 Origin = Literal["nominal", "device", "convention", "options"]

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import threading
-from typing import Any, Callable
+from typing import TYPE_CHECKING, Any, Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
 from .description import PIXELS, Description
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 class Geometry:

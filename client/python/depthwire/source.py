@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import logging
 import math
 import operator
 import os
 import threading
 import time
 import weakref
-from concurrent.futures import Future
-from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, TypeVar
+from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, NamedTuple, TypeVar
 
 from . import _native
 from .description import Description, Intrinsics
@@ -29,7 +27,23 @@ _STREAMING_AGAIN = 0
 # A wait returns to Python this often, which is when Ctrl-C and other threads get their turn.
 _SLICE_SECONDS = 0.2
 
-_log = logging.getLogger("depthwire")
+
+class _Options(NamedTuple):
+    """The fields of dw_source_options, in the order that the C layer reads them."""
+
+    streams: int
+    threads: int
+    choice: tuple[str | None, str | None, str | None, str | None, str | None]
+    frames: int
+    seconds: float
+    start: float
+    rate: float
+    loop: bool
+    units_per_metre: int
+    intrinsics: tuple[float, float, float, float]
+    token: str | None
+    complete: bool
+    no_reconnect: bool
 
 
 def open(
@@ -65,20 +79,20 @@ def open(
         raise UsageError("no frame could be read: name a stream, and give seconds above 0")
     if intrinsics is not None and len(tuple(intrinsics)) != 4:
         raise UsageError("intrinsics takes four numbers in pixels: fx, fy, cx and cy")
-    options = (
-        sum({_look_up("stream", name, _STREAMS) for name in names}),
-        whole("threads", threads, 0, 2**31),
-        (profile, depth_filter, color_filter, depth_codec, color_codec),
-        whole("frames", frames, 1, 2**63),
-        seconds or 0,
-        start,
-        _look_up("rate", rate, _RATES) if isinstance(rate, str) else rate,
-        loop,
-        whole("units_per_metre", units_per_metre, 1, 2**32 - 1),
-        (0, 0, 0, 0) if intrinsics is None else intrinsics,
-        token,
-        complete,
-        not reconnect,
+    options = _Options(
+        streams=sum({_look_up("stream", name, _STREAMS) for name in names}),
+        threads=whole("threads", threads, 0, 2**31),
+        choice=(profile, depth_filter, color_filter, depth_codec, color_codec),
+        frames=whole("frames", frames, 1, 2**62),
+        seconds=seconds or 0,
+        start=start,
+        rate=_look_up("rate", rate, _RATES) if isinstance(rate, str) else rate,
+        loop=loop,
+        units_per_metre=whole("units_per_metre", units_per_metre, 1, 2**32 - 1),
+        intrinsics=(0, 0, 0, 0) if intrinsics is None else intrinsics,
+        token=token,
+        complete=complete,
+        no_reconnect=not reconnect,
     )
     return Source(os.fsencode(source), options, timeout)
 
@@ -86,7 +100,7 @@ def open(
 class Source:
     """Frames from `depthwire.open`. Threads may share one; each frame goes to one of them."""
 
-    def __init__(self, name: bytes, options: _native._Options, timeout: float | None) -> None:
+    def __init__(self, name: bytes, options: _Options, timeout: float | None) -> None:
         self.timeout = timeout
         self._name, self._options = name, options
         self._notices: list[tuple[int, str]] = []
@@ -94,6 +108,7 @@ class Source:
         self._handle = _interruptible(_native.open, name, options, self._notices)
         self._enter_process(inherited=False)
         self._describe()
+        self._first = self.tell()
         _sources.add(self)
 
     def _enter_process(self, inherited: bool) -> None:
@@ -152,9 +167,10 @@ class Source:
             yield frame
 
     def __len__(self) -> int:
-        if self.description.frame_count is None:
-            raise TypeError(f"{self.description.name} has no known number of frames")
-        return self.description.frame_count
+        """The index at which a loop over the newly opened source ends."""
+        if self._length is None or self._options.seconds:
+            raise TypeError(f"{self.description.name} has no known number of frames to give")
+        return self._length
 
     def __bool__(self) -> bool:
         return True
@@ -163,12 +179,12 @@ class Source:
         """Seeks and reads. A negative index counts from the end."""
         if not self.description.seekable:
             raise UnsupportedError(f"{self.description.name} cannot seek; record it first")
-        count = self.description.frame_count
+        count = self._length
         index = operator.index(index)
         if count is not None and not -count <= index < count:
             raise IndexError(f"no frame {index} among {count}")
         with self._gate, self._lock:
-            self.seek(index + len(self) if index < 0 else index)
+            self.seek(index + count if count and index < 0 else index)
             return self.read()
 
     def seek(self, index: int) -> None:
@@ -195,7 +211,7 @@ class Source:
         """Changes the pipeline of the frames to come."""
         choice = (profile, depth_filter, color_filter, depth_codec, color_codec)
         self._control(_native.choose, choice)
-        self._options = (*self._options[:2], choice, *self._options[3:])
+        self._options = self._options._replace(choice=choice)
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""
@@ -204,6 +220,11 @@ class Source:
     def led(self, light: Led) -> None:
         """Sets the Kinect's light."""
         self._control(_native.led, _look_up("light", light, _LEDS))
+
+    @property
+    def _length(self) -> int | None:
+        limit = self._options.frames and self._first + self._options.frames
+        return min(filter(None, (self.description.frame_count, limit)), default=None)
 
     def _describe(self) -> None:
         fields = self._call(_native.describe)
@@ -219,9 +240,7 @@ class Source:
             return function(self._open_handle(), *arguments)
         finally:
             while self._notices:
-                notice, message = self._notices.pop(0)
-                level = logging.INFO if notice == _STREAMING_AGAIN else logging.WARNING
-                _log.log(level, "%s", message)
+                _log(*self._notices.pop(0))
 
     def _open_handle(self) -> _native._Source:
         handle = self._handle
@@ -263,17 +282,27 @@ def _look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
         raise UsageError(f"unknown {kind} {name!r}; use one of {', '.join(table)}") from None
 
 
+def _log(notice: int, message: str) -> None:
+    import logging  # slow to import, and seldom needed
+
+    level = logging.INFO if notice == _STREAMING_AGAIN else logging.WARNING
+    logging.getLogger("depthwire").log(level, "%s", message)
+
+
 def _interruptible(function: Callable[..., T], *arguments: Any) -> T:
     """Makes a call that C cannot cut short on another thread, so that Ctrl-C ends the wait."""
-    outcome: Future[T] = Future()
+    results: list[T] = []
+    errors: list[BaseException] = []
 
     def work() -> None:
         try:
-            outcome.set_result(function(*arguments))
+            results.append(function(*arguments))
         except BaseException as error:
-            outcome.set_exception(error)
+            errors.append(error)
 
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     thread.join()
-    return outcome.result()
+    if errors:
+        raise errors.pop()
+    return results[0]
