@@ -1,6 +1,7 @@
 #include "common/buffer.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdlib.h>
 
 #include "common/util.h"
@@ -8,17 +9,22 @@
 /* A burst, such as a recorder's queue, must not stay allocated for ever. */
 #define MAX_IDLE_BUFFERS 64U
 
-/* WebAssembly has one thread, and no mutexes. */
+/* WebAssembly has one thread, no mutexes and no pages. */
 #ifdef __wasm__
 typedef int takers_lock;
 #define lock_takers(pool) (void)(pool)
 #define unlock_takers(pool) (void)(pool)
 #define PTHREAD_MUTEX_INITIALIZER 0
+#define HUGE_PAGE SIZE_MAX
+#define ask_for_huge_pages(start, size) (void)0
 #else
 #include <pthread.h>
+#include <sys/mman.h>
 typedef pthread_mutex_t takers_lock;
 #define lock_takers(pool) pthread_mutex_lock(&(pool)->takers)
 #define unlock_takers(pool) pthread_mutex_unlock(&(pool)->takers)
+#define HUGE_PAGE ((size_t)2 << 20)
+#define ask_for_huge_pages(start, size) madvise(start, size, MADV_HUGEPAGE)
 #endif
 
 struct dw_pool {
@@ -39,13 +45,18 @@ struct dw_buffer {
 
 #define DATA_OFFSET (sizeof(dw_buffer) + DW_BUFFER_SLACK)
 
-static dw_buffer *allocate(size_t capacity) {
-    const size_t overhead = DATA_OFFSET + 2 * DW_BUFFER_SLACK;
+/* Huge pages take a third of the time to fault in, but one byte written costs a whole one. */
+static dw_buffer *allocate(size_t capacity, bool dense) {
+    size_t huge_bytes = dense ? capacity / HUGE_PAGE * HUGE_PAGE : 0;
+    size_t alignment = huge_bytes ? HUGE_PAGE : DW_BUFFER_SLACK;
+    size_t overhead = alignment + DATA_OFFSET + DW_BUFFER_SLACK;
     uint8_t *allocation = capacity <= SIZE_MAX - overhead ? calloc(1, capacity + overhead) : NULL;
     if (!allocation)
         return NULL;
-    size_t padding = -(uintptr_t)(allocation + DATA_OFFSET) % DW_BUFFER_SLACK;
+    size_t padding = -(uintptr_t)(allocation + DATA_OFFSET) % alignment;
     dw_buffer *buffer = (dw_buffer *)(allocation + padding);
+    if (huge_bytes)
+        ask_for_huge_pages(dw_buffer_data(buffer), huge_bytes);
     buffer->allocation = allocation;
     buffer->capacity = capacity;
     return buffer;
@@ -104,19 +115,27 @@ void dw_pool_destroy(dw_pool *pool) {
     drop_holder(pool);
 }
 
-dw_buffer *dw_pool_take(dw_pool *pool, size_t size) {
+static dw_buffer *take(dw_pool *pool, size_t size, bool dense) {
     dw_buffer *buffer = pop_idle(pool);
     if (buffer && buffer->capacity < size) {
         size = DW_MAX(size, buffer->capacity + buffer->capacity / 2);
         free(buffer->allocation);
         buffer = NULL;
     }
-    if (!buffer && !(buffer = allocate(size)))
+    if (!buffer && !(buffer = allocate(size, dense)))
         return NULL;
     buffer->pool = pool;
     atomic_store(&buffer->references, 1);
     atomic_fetch_add(&pool->holders, 1);
     return buffer;
+}
+
+dw_buffer *dw_pool_take(dw_pool *pool, size_t size) {
+    return take(pool, size, false);
+}
+
+dw_buffer *dw_pool_take_dense(dw_pool *pool, size_t size) {
+    return take(pool, size, true);
 }
 
 dw_buffer *dw_buffer_retain(dw_buffer *buffer) {
@@ -139,7 +158,7 @@ void dw_buffer_release(dw_buffer *buffer) {
 }
 
 void *dw_scratch_create(size_t size) {
-    dw_buffer *buffer = allocate(size);
+    dw_buffer *buffer = allocate(size, true);
     return buffer ? dw_buffer_data(buffer) : NULL;
 }
 

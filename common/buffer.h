@@ -20,6 +20,9 @@ void dw_pool_destroy(dw_pool *pool);
  * Taking, retaining and releasing are safe on any thread. */
 dw_buffer *dw_pool_take(dw_pool *pool, size_t size);
 
+/* The same for a buffer that will be written all over, as an image is. */
+dw_buffer *dw_pool_take_dense(dw_pool *pool, size_t size);
+
 void *dw_buffer_data(const dw_buffer *buffer);
 
 /* Both accept NULL. */

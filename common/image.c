@@ -41,7 +41,7 @@ bool dw_format_equal(const dw_format *a, const dw_format *b) {
 }
 
 void *dw_image_take(dw_image *image, dw_pool *pool, const dw_format *format) {
-    dw_buffer *buffer = dw_pool_take(pool, dw_format_size(format));
+    dw_buffer *buffer = dw_pool_take_dense(pool, dw_format_size(format));
     void *pixels = buffer ? dw_buffer_data(buffer) : NULL;
     *image = (dw_image){.pixels = pixels, .format = *format, .buffer = buffer};
     return pixels;
