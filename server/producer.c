@@ -6,8 +6,10 @@
 #include "common/thread.h"
 #include "server/fan_out.h"
 
-/* The longest that a newcomer, a tilt or a stop waits while no frames come. */
-#define READ_SLICE_MS 50
+/* The longest that a newcomer, a tilt or a stop waits for a read. While frames flow it is well
+ * within their period, or a newcomer would be let in just as one left, and wait for the next. */
+#define FLOWING_SLICE_MS 5
+#define IDLE_SLICE_MS 50
 
 /* With an unpaced source, one frame is on its way while the one before is decoded. */
 #define UNPACED_FRAMES 2
@@ -100,11 +102,12 @@ static dw_status play_frame(dw_producer *producer, dw_error *error) {
     const dw_server_options *options = producer->options;
     dw_hub *hub = producer->roster.hub;
     dw_source *source = producer->roster.lanes.source;
+    int slice_ms = hub->status.streaming ? FLOWING_SLICE_MS : IDLE_SLICE_MS;
     dw_frame frame;
 
     dw_hub_unlock(hub);
     dw_source_defer(source, streams_to_defer(producer));
-    dw_status status = dw_source_read(source, &frame, READ_SLICE_MS, error);
+    dw_status status = dw_source_read(source, &frame, slice_ms, error);
     dw_hub_lock(hub);
     dw_roster_update(&producer->roster);
     if (status != DW_OK)
