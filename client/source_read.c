@@ -105,15 +105,21 @@ dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms, dw_
     return status;
 }
 
+static void start_afresh(dw_source *source) {
+    source->follows_last = false;
+    source->frames_read = 0;
+    source->device_seconds = 0;
+}
+
 dw_status dw_source_seek(dw_source *source, uint64_t index, dw_error *error) {
     DW_TRY(dw_playback_seek(&source->playback, index, error));
-    source->follows_last = false;
+    start_afresh(source);
     return DW_OK;
 }
 
 dw_status dw_source_seek_time(dw_source *source, double seconds, dw_error *error) {
     DW_TRY(dw_playback_seek_time(&source->playback, seconds, error));
-    source->follows_last = false;
+    start_afresh(source);
     return DW_OK;
 }
 

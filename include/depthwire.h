@@ -48,8 +48,7 @@ typedef enum dw_status {
     DW_ERROR_MEMORY = 12
 } dw_status;
 
-/* Filled in by a call that fails: one line that names the cause and, if there is one, the remedy.
- */
+/* Filled in by a call that fails: one line that names the cause, and any remedy. */
 typedef struct dw_error {
     dw_status status;
     char message[512];
@@ -153,8 +152,8 @@ typedef struct dw_pipeline {
 typedef struct dw_stream_info {
     dw_format format;
     dw_pipeline pipeline;
-    int32_t
-        max_error; /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's */
+    /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's. */
+    int32_t max_error;
 } dw_stream_info;
 
 typedef struct dw_description {
@@ -199,6 +198,7 @@ typedef struct dw_source_options {
     /* Fills in what neither `choice` nor the server's operator names. NULL is "exact". */
     const char *default_profile;
 
+    /* Both count from the start, or from the last seek. */
     uint64_t frames; /* end after this many */
     double seconds;  /* end after this long: by the clock for a server, else by device time */
 

@@ -101,6 +101,17 @@ Test(source, limits_start_and_loop) {
     cr_expect_str_eq(PLAYED(.loop = true, .seconds = 1.2), "01234-5678901");
 }
 
+Test(source, the_limits_count_from_a_seek) {
+    const dw_source_options limits[] = {{.frames = 3}, {.seconds = 0.3}};
+    for (size_t i = 0; i < 2; i++) {
+        dw_source *source = open_with(limits[i]);
+        for (dw_frame frame; dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK;)
+            dw_frame_release(&frame);
+        cr_assert_eq(dw_source_seek(source, 6, NULL), DW_OK);
+        cr_expect_str_eq(played(source), "678");
+    }
+}
+
 Test(source, a_start_past_the_end_is_refused) {
     dw_source *source;
     dw_source_options options = {.start = 5};
