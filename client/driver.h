@@ -46,8 +46,7 @@ struct dw_driver {
 
 typedef struct dw_driver_setup {
     const char *name;
-    /* `streams` is never 0. Strings last only for the open call; the rest, as long as the driver.
-     */
+    /* `streams` is never 0. Strings last for the open call; the rest, as long as the driver. */
     const dw_source_options *options;
     dw_workers *workers; /* outlives the driver */
     const void *extra;   /* from dw_source_open_with */

@@ -15,9 +15,6 @@
 #define VERSION 1
 #define CHECKSUM_SIZE 4
 
-/* For the options that count in seconds. */
-#define ASSUMED_FRAME_RATE 30
-
 typedef struct pack_head {
     uint16_t magic;
     uint8_t version;
@@ -59,7 +56,7 @@ static dw_status set_up_packer(dw_packer *packer, const char *filter, const char
         return dw_fail_memory(error);
     DW_TRY(dw_workers_create(threads, &packer->workers, error));
     return dw_encoder_create(&(dw_stream_info){.format = packer->format}, &pipeline,
-                             ASSUMED_FRAME_RATE, packer->workers, &packer->encoder, error);
+                             DW_KINECT_FRAME_RATE, packer->workers, &packer->encoder, error);
 }
 
 dw_status dw_packer_create(const dw_format *format, const char *filter, const char *codec,

@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "common/image.h"
 #include "common/util.h"
 
 /* An image goes with the nearer of two neighbours, but the earlier one reaches a little past half
- * way. Otherwise jitter would split frame after frame while the streams drift through that point.
- */
+ * way. Otherwise jitter would split frame after frame as the streams drift past that point. */
 #define REACH 0.58
 
 #define TICKS_PER_SECOND INT64_C(60000000)
-#define TICKS_PER_FRAME (TICKS_PER_SECOND / 30)
+#define TICKS_PER_FRAME (TICKS_PER_SECOND / DW_KINECT_FRAME_RATE)
 #define MAX_PAUSE_NS (86400 * DW_NS_PER_SECOND)
 
 bool dw_images_pair(int64_t time_ns, int64_t next_ns, int64_t other_ns, int64_t period_ns) {

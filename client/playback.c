@@ -7,8 +7,6 @@
 #include "common/image.h"
 #include "common/util.h"
 
-#define USUAL_FRAME_RATE 30.0
-
 /* A longer pause in a recording, such as an unplugged camera, is not sat through. */
 #define MAX_PAUSE_NS (2 * DW_NS_PER_SECOND)
 /* A reader that is later than this carries on from where it is, with no burst to catch up. */
@@ -16,7 +14,7 @@
 
 static int64_t frame_period_ns(const dw_playback *playback) {
     double rate = playback->driver->description.frame_rate;
-    return (int64_t)(DW_NS_PER_SECOND / (rate >= 0.001 ? rate : USUAL_FRAME_RATE));
+    return (int64_t)(DW_NS_PER_SECOND / (rate >= DW_MIN_RATE ? rate : DW_KINECT_FRAME_RATE));
 }
 
 static dw_status check_seekable(const dw_playback *playback, dw_error *error) {
@@ -97,8 +95,7 @@ static dw_status fetch(dw_playback *playback, int timeout_ms, dw_error *error) {
 
 dw_status dw_playback_read(dw_playback *playback, dw_frame *frame, int timeout_ms,
                            dw_error *error) {
-    int64_t deadline_ns =
-        timeout_ms < 0 ? INT64_MAX : dw_clock_monotonic_ns() + timeout_ms * DW_NS_PER_MS;
+    int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     if (!dw_frame_streams(&playback->pending))
         DW_TRY(fetch(playback, timeout_ms, error));
     dw_clock_sleep_until(DW_MIN(playback->due_ns, deadline_ns));

@@ -16,6 +16,10 @@ int64_t dw_clock_unix_ns(void) {
     return read_clock(CLOCK_REALTIME);
 }
 
+int64_t dw_clock_deadline_ns(int timeout_ms) {
+    return timeout_ms < 0 ? INT64_MAX : dw_clock_monotonic_ns() + timeout_ms * DW_NS_PER_MS;
+}
+
 void dw_clock_sleep_until(int64_t deadline_ns) {
     struct timespec deadline = {deadline_ns / DW_NS_PER_SECOND, deadline_ns % DW_NS_PER_SECOND};
     while (dw_clock_monotonic_ns() < deadline_ns)

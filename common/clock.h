@@ -5,8 +5,14 @@
 #define DW_NS_PER_MS INT64_C(1000000)
 #define DW_NS_PER_SECOND INT64_C(1000000000)
 
+/* About the year 2116. Times past it are refused, so that the sum or difference of two fits. */
+#define DW_MAX_TIME_NS (INT64_MAX / 2)
+
 int64_t dw_clock_monotonic_ns(void);
 int64_t dw_clock_unix_ns(void);
+
+/* When a timeout that starts now ends, on the monotonic clock; never, if it is negative. */
+int64_t dw_clock_deadline_ns(int timeout_ms);
 
 /* Sleeps until dw_clock_monotonic_ns() reaches `deadline_ns`. */
 void dw_clock_sleep_until(int64_t deadline_ns);

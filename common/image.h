@@ -6,6 +6,7 @@
 
 #define DW_KINECT_WIDTH 640
 #define DW_KINECT_HEIGHT 480
+#define DW_KINECT_FRAME_RATE 30 /* also taken for a source that states none */
 #define DW_DISPARITY_HOLE 2047
 
 static inline bool dw_pixel_is_depth(dw_pixel pixel) {

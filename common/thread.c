@@ -8,8 +8,7 @@ dw_status dw_thread_start(pthread_t *thread, const char *name, void *(*run)(void
                           dw_error *error) {
     sigset_t blocked, before;
     sigfillset(&blocked);
-    /* A blocked fault would kill the process without reaching a debugger's or sanitizer's handler.
-     */
+    /* A blocked fault would kill the process without reaching a debugger or a sanitizer. */
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);

@@ -12,8 +12,7 @@
 
 #define DEFAULT_MAX_THREADS 8U
 
-/* A slice takes about as long as waking a thread, so both sides poll this long before they sleep.
- */
+/* A slice takes about as long as waking a thread, so both sides poll this long before sleeping. */
 #define POLL_NS 100000
 
 struct dw_workers {

@@ -9,9 +9,6 @@
 /* Two clocks are taken to drift apart by at most one part in this many. */
 #define DRIFT_DIVISOR 10000
 
-/* Times are refused past this, in the year 2116, so that sums of two cannot overflow. */
-#define LAST_TIME_NS (INT64_MAX / 2)
-
 static void say(dw_conversation *conversation, uint8_t type, dw_layout *layout,
                 const void *record) {
     dw_small_message message;
@@ -31,7 +28,7 @@ void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW
                                       .user = conversation->user,
                                       .request = conversation->request,
                                       .phase = DW_PHASE_GREETED,
-                                      .round_trip_ns = LAST_TIME_NS};
+                                      .round_trip_ns = DW_MAX_TIME_NS};
     dw_transcript_init(&conversation->transcript, fingerprint);
     memcpy(conversation->transcript.client_nonce, nonce, DW_NONCE_SIZE);
     say(conversation, DW_MESSAGE_HELLO, dw_nonce_layout, nonce);
@@ -52,7 +49,7 @@ void dw_conversation_prove(dw_conversation *conversation, const uint8_t mac[DW_M
  * that was held up gives wide bounds, and so does no harm. */
 static void compare_clocks(dw_conversation *conversation, int64_t asked_ns, int64_t server_ns,
                            int64_t now_ns) {
-    if (asked_ns < 0 || asked_ns > now_ns || server_ns < 0 || server_ns > LAST_TIME_NS)
+    if (asked_ns < 0 || asked_ns > now_ns || server_ns < 0 || server_ns > DW_MAX_TIME_NS)
         return;
     int64_t drift = DW_MAX(now_ns - conversation->offset_time_ns, 0) / DRIFT_DIVISOR;
     int64_t low = DW_MAX(asked_ns - server_ns, conversation->offset_low_ns - drift);
@@ -68,7 +65,7 @@ int64_t dw_conversation_local_time(const dw_conversation *conversation, int64_t 
     int64_t low = conversation->offset_low_ns, high = conversation->offset_high_ns;
     /* Clocks that may be equal most likely are: one machine, or two that are kept in step. */
     int64_t offset = low <= 0 && high >= 0 ? 0 : low + (high - low) / 2;
-    return DW_CLAMP(server_time_ns, 0, LAST_TIME_NS) + offset;
+    return DW_CLAMP(server_time_ns, 0, DW_MAX_TIME_NS) + offset;
 }
 
 static dw_status take_welcome(dw_conversation *conversation, const dw_message *message,

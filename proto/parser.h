@@ -20,8 +20,7 @@ void dw_parser_init(dw_parser *parser, dw_pool *pool, size_t limit);
 void dw_parser_reset(dw_parser *parser);
 
 /* Where the next bytes go, and how many are wanted: read straight into it, then advance. When a
- * message is complete, `message->buffer` is set and the caller releases it; otherwise it is NULL.
- */
+ * message is complete, `message->buffer` is set and the caller releases it; else it is NULL. */
 uint8_t *dw_parser_space(dw_parser *parser, size_t *wanted);
 dw_status dw_parser_advance(dw_parser *parser, size_t count, dw_message *message, dw_error *error);
 

@@ -19,10 +19,8 @@
 /* A segment lasts a second, less a little for rounded times. */
 #define SEGMENT_NS (DW_NS_PER_SECOND - DW_NS_PER_MS)
 #define MAX_SEGMENT_FRAMES 240
-#define USUAL_FRAME_RATE 30
 
-/* How many frames a segment may run over, waiting for a key packet that only the source can make.
- */
+/* How many frames a segment may run over, waiting for a key that only the source can make. */
 #define KEY_PATIENCE 15
 
 typedef struct track {
@@ -130,7 +128,7 @@ static dw_status append_mark(dw_recorder *recorder, bool last, dw_error *error) 
 
 static dw_status begin_segment(dw_recorder *recorder, int64_t device_time_ns, double frame_rate,
                                dw_error *error) {
-    double frames = ceil(frame_rate >= 1 ? frame_rate - 0.5 : USUAL_FRAME_RATE);
+    double frames = ceil(frame_rate >= 1 ? frame_rate - 0.5 : DW_KINECT_FRAME_RATE);
     recorder->segment = (struct segment){device_time_ns, recorder->place.elapsed_ns,
                                          .frame_limit = DW_MIN(frames, MAX_SEGMENT_FRAMES)};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)

@@ -6,8 +6,7 @@
 
 #include "common/decoder.h"
 
-/* The most coded bytes that wait for a slow disk, beside one frame: over ten seconds of a Kinect.
- */
+/* The most coded bytes that wait for a slow disk, beside one frame: ten seconds of a Kinect. */
 #define DW_RECORDER_BACKLOG ((size_t)64 << 20)
 
 typedef struct dw_recorder dw_recorder;

@@ -3,13 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/error.h"
 #include "common/image.h"
 
 #define MAX_FRAME_RATE 1e6
-
-/* About the year 2116. Within it, the difference of any two times fits in 64 bits. */
-#define MAX_TIME_NS (INT64_MAX / 2)
 
 static void finite_double(dw_fields *fields, double *value) {
     DW_FIELD(fields, *value);
@@ -23,7 +21,7 @@ static void finite_float(dw_fields *fields, float *value) {
 
 static void time_field(dw_fields *fields, int64_t *time_ns) {
     DW_FIELD(fields, *time_ns);
-    fields->failed |= fields->input && (*time_ns > MAX_TIME_NS || *time_ns < -MAX_TIME_NS);
+    fields->failed |= fields->input && (*time_ns > DW_MAX_TIME_NS || *time_ns < -DW_MAX_TIME_NS);
 }
 
 void dw_stream_info_layout(dw_fields *fields, void *record) {
