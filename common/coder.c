@@ -16,6 +16,7 @@ dw_status dw_coder_open(dw_coder *coder, const dw_pipeline *pipeline, dw_codec_s
     const dw_stage_traits *traits = dw_chain_traits(coder->chain);
     coder->format = setup.format = traits->carried;
     setup.steady = traits->steady;
+    setup.sparse_rows = traits->sparse_rows;
     setup.values = setting.values;
     coder->packet_pool = dw_pool_create();
     if (!coder->packet_pool)

@@ -17,7 +17,7 @@ typedef struct dw_coder {
     dw_packet key;    /* its rekeyed twin, once somebody has asked */
 } dw_coder;
 
-/* `setup` holds all but `values` and `steady`. Close the coder even if this fails. */
+/* `setup` holds all but `values` and the hints. Close the coder even if this fails. */
 dw_status dw_coder_open(dw_coder *coder, const dw_pipeline *pipeline, dw_codec_setup setup,
                         dw_error *error);
 void dw_coder_close(dw_coder *coder);

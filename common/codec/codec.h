@@ -10,8 +10,9 @@ typedef struct dw_codec_setup {
     const double *values; /* one for each option, within its range */
     dw_workers *workers;  /* outlives the codec */
     double frame_rate;
-    bool steady;   /* a hint for encoding: most samples will equal those of the previous image */
-    bool decoding; /* the state will get `decode` calls, and otherwise `encode` calls */
+    bool steady; /* a hint for encoding: most samples will equal those of the previous image */
+    uint32_t sparse_rows; /* another, as in dw_stage_traits */
+    bool decoding;        /* the state will get `decode` calls, and otherwise `encode` calls */
 } dw_codec_setup;
 
 /* In each call `previous` is the image of the call before, or NULL for a key packet: one that

@@ -80,6 +80,7 @@ static dw_status add_stage(dw_chain *chain, const dw_setting *setting, dw_worker
     chain->traits.max_error = dw_max_error_sum(chain->traits.max_error, traits.max_error);
     chain->traits.steady |= traits.steady;
     chain->traits.idle = false;
+    chain->traits.sparse_rows = traits.sparse_rows;
     stage->carried = traits.carried;
     stage->carried_pool = dw_pool_create();
     return stage->carried_pool ? DW_OK : dw_fail_memory(error);
@@ -107,6 +108,8 @@ dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
     if (carry && made->count > 0 && made->stages[made->count - 1].type->inverse) {
         made->carrier = &made->stages[made->count - 1];
         made->traits.carried = made->carrier->carried;
+    } else {
+        made->traits.sparse_rows = 0;
     }
     *chain = made;
     return DW_OK;

@@ -22,6 +22,8 @@ typedef struct dw_stage_traits {
     dw_format carried;
     int32_t max_error; /* as in dw_stream_info */
     bool steady;       /* most samples will equal those of the previous output */
+    /* The first rows of a 16-bit carried form whose words are mostly 0. Any others are bit rows. */
+    uint32_t sparse_rows;
     bool idle; /* with these options the stage changes nothing, so the chain leaves it out */
 } dw_stage_traits;
 
