@@ -11,11 +11,21 @@
 #include "common/error.h"
 #include "common/util.h"
 
+/* Opening reads the first image of each stream, and the middle and last of depth. */
+enum { MIDDLE_DEPTH = DW_STREAM_COUNT, LAST_DEPTH, SAMPLE_COUNT };
+
+typedef struct sample {
+    const dw_shot *shot; /* NULL if there is none, or it is an earlier sample */
+    dw_image image;      /* kept until its frame is read */
+    dw_error fault;
+} sample;
+
 typedef struct folder {
     dw_driver driver;
     char *path;
     dw_listing listing;
     dw_pool *pools[DW_STREAM_COUNT];
+    sample samples[SAMPLE_COUNT];
     dw_read_ahead *reader;
 } folder;
 
@@ -38,12 +48,18 @@ static dw_status read_shot(const folder *self, dw_stream stream, const dw_shot *
                    path);
 }
 
-static size_t count_from(const dw_image *depth, uint16_t least) {
+/* In columns, so that the vectors do not wait for one another. */
+static uint16_t largest_value(const dw_image *depth) {
+    enum { COLUMNS = 64 };
     const uint16_t *values = depth->pixels;
-    uint32_t found = 0;
-    for (size_t i = 0, count = dw_format_size(&depth->format) / 2; i < count; i++)
-        found += values[i] >= least;
-    return found;
+    uint16_t tops[COLUMNS] = {0}, largest = 0;
+    size_t count = dw_format_size(&depth->format) / 2;
+    for (; count >= COLUMNS; count -= COLUMNS, values += COLUMNS)
+        for (size_t i = 0; i < COLUMNS; i++)
+            tops[i] = DW_MAX(tops[i], values[i]);
+    for (size_t i = 0; i < COLUMNS; i++)
+        largest = DW_MAX(largest, DW_MAX(tops[i], i < count ? values[i] : 0));
+    return largest;
 }
 
 static dw_status check_shot(const folder *self, const dw_shot *shot, const dw_image *image,
@@ -58,7 +74,7 @@ static dw_status check_shot(const folder *self, const dw_shot *shot, const dw_im
         return dw_fail(error, DW_ERROR_DATA,
                        "%s/%s is %s, but the first image is not; keep one kind in a folder",
                        self->path, shot->name, found->pixel == DW_PIXEL_RGB ? "RGB" : "grey");
-    if (format->pixel == DW_PIXEL_DISPARITY && count_from(image, DW_DISPARITY_HOLE + 1))
+    if (format->pixel == DW_PIXEL_DISPARITY && largest_value(image) > DW_DISPARITY_HOLE)
         return dw_fail(error, DW_ERROR_DATA,
                        "%s/%s has values past 2047, so it is not a Kinect's raw depth; if it holds "
                        "millimetres, pass --depth-scale 1000",
@@ -66,14 +82,25 @@ static dw_status check_shot(const folder *self, const dw_shot *shot, const dw_im
     return DW_OK;
 }
 
+static bool take_sample(folder *self, const dw_shot *shot, dw_image *image) {
+    for (sample *kept = self->samples; kept < self->samples + SAMPLE_COUNT; kept++)
+        if (kept->shot == shot && kept->image.pixels) {
+            *image = kept->image;
+            kept->image = (dw_image){0};
+            return true;
+        }
+    return false;
+}
+
 static dw_status load(void *context, uint64_t index, dw_stream stream, dw_image *image,
                       dw_error *error) {
-    const folder *self = context;
+    folder *self = context;
     const dw_shot *shot = self->listing.frames[index].shots[stream];
     const dw_format *format = &self->driver.description.streams[stream].format;
     if (!shot)
         return DW_OK;
-    DW_TRY(read_shot(self, stream, shot, image, error));
+    if (!take_sample(self, shot, image))
+        DW_TRY(read_shot(self, stream, shot, image, error));
     dw_status status = check_shot(self, shot, image, format, error);
     if (status != DW_OK) {
         dw_image_release(image);
@@ -129,6 +156,8 @@ static dw_status folder_locate(dw_driver *driver, int64_t offset_ns, uint64_t *i
 static void folder_close(dw_driver *driver) {
     folder *self = (folder *)driver;
     dw_read_ahead_destroy(self->reader);
+    for (int i = 0; i < SAMPLE_COUNT; i++)
+        dw_image_release(&self->samples[i].image);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_pool_destroy(self->pools[stream]);
     dw_listing_destroy(&self->listing);
@@ -151,18 +180,40 @@ static dw_status check_present(const folder *self, const dw_series *series, dw_e
     return DW_OK;
 }
 
-/* 7-Scenes marks holes with 65535, though not in every frame. */
-static bool marks_holes_high(const folder *self, const dw_image *first) {
-    const dw_series *series = &self->listing.series[DW_DEPTH];
-    bool found = count_from(first, UINT16_MAX);
-    for (size_t half = 1; !found && half <= 2 && half < series->count; half++) {
-        dw_image image = {0};
-        const dw_shot *shot = &series->shots[DW_DIVIDE_UP((series->count - 1) * half, 2)];
-        found = read_shot(self, DW_DEPTH, shot, &image, NULL) == DW_OK &&
-                count_from(&image, UINT16_MAX);
-        dw_image_release(&image);
+static void read_sample(void *context, unsigned index, unsigned thread) {
+    (void)thread;
+    folder *self = context;
+    sample *wanted = &self->samples[index];
+    if (wanted->shot)
+        read_shot(self, index == DW_COLOR ? DW_COLOR : DW_DEPTH, wanted->shot, &wanted->image,
+                  &wanted->fault);
+}
+
+static dw_status read_samples(folder *self, dw_layout layout, dw_workers *workers,
+                              dw_error *error) {
+    const dw_series *series = self->listing.series, *depths = &series[DW_DEPTH];
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        if (!(self->pools[stream] = dw_pool_create()))
+            return dw_fail_memory(error);
+        DW_TRY(check_present(self, &series[stream], error));
+        self->samples[stream].shot = series[stream].shots;
     }
-    return found;
+    if (layout != DW_LAYOUT_DUMP && depths->count > 2)
+        self->samples[MIDDLE_DEPTH].shot = &depths->shots[depths->count / 2];
+    if (layout != DW_LAYOUT_DUMP && depths->count > 1)
+        self->samples[LAST_DEPTH].shot = &depths->shots[depths->count - 1];
+    dw_workers_run(workers, SAMPLE_COUNT, read_sample, self);
+    return DW_OK;
+}
+
+/* 7-Scenes marks holes with 65535, though not in every frame. */
+static bool marks_holes_high(const folder *self) {
+    for (int i = 0; i < SAMPLE_COUNT; i++) {
+        const dw_image *image = &self->samples[i].image;
+        if (i != DW_COLOR && image->pixels && largest_value(image) == UINT16_MAX)
+            return true;
+    }
+    return false;
 }
 
 /* Some people change the recorder to save distances, and say so with a scale. */
@@ -171,7 +222,7 @@ static dw_status interpret_dump(const folder *self, const dw_image *first, bool 
     if (!scale_given)
         *format = (dw_format){DW_PIXEL_DISPARITY, format->width, format->height,
                               .hole = DW_DISPARITY_HOLE};
-    else if (count_from(first, DW_DISPARITY_HOLE) && !count_from(first, DW_DISPARITY_HOLE + 1))
+    else if (largest_value(first) == DW_DISPARITY_HOLE)
         return dw_fail(error, DW_ERROR_USAGE,
                        "%s holds a Kinect's raw depth, which has no scale; leave out --depth-scale",
                        self->path);
@@ -180,23 +231,17 @@ static dw_status interpret_dump(const folder *self, const dw_image *first, bool 
 
 static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, bool scale_given,
                              dw_error *error) {
-    const dw_series *series = &self->listing.series[stream];
+    const sample *first = &self->samples[stream];
     dw_format *format = &self->driver.description.streams[stream].format;
-    dw_image first;
-    if (series->count == 0)
+    if (first->fault.status != DW_OK)
+        return dw_fail(error, first->fault.status, "%s", first->fault.message);
+    *format = first->image.format;
+    if (!dw_pixel_is_depth(format->pixel))
         return DW_OK;
-    if (!(self->pools[stream] = dw_pool_create()))
-        return dw_fail_memory(error);
-    DW_TRY(check_present(self, series, error));
-    DW_TRY(read_shot(self, stream, &series->shots[0], &first, error));
-    *format = first.format;
-    dw_status status = DW_OK;
-    if (stream == DW_DEPTH && layout == DW_LAYOUT_DUMP)
-        status = interpret_dump(self, &first, scale_given, format, error);
-    else if (stream == DW_DEPTH && marks_holes_high(self, &first))
-        format->hole = UINT16_MAX;
-    dw_image_release(&first);
-    return status;
+    if (layout == DW_LAYOUT_DUMP)
+        return interpret_dump(self, &first->image, scale_given, format, error);
+    format->hole = marks_holes_high(self) ? UINT16_MAX : 0;
+    return DW_OK;
 }
 
 static void mention_unpaired(const folder *self, const dw_source_options *options) {
@@ -236,6 +281,7 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     if (listing->frame_count == 0)
         return DW_OK;
 
+    DW_TRY(read_samples(self, layout, setup->workers, error));
     size_t frame_size = 0;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         DW_TRY(find_format(self, stream, layout, setup->options->units_per_metre, error));
