@@ -130,8 +130,22 @@ typedef struct reader {
     ((from)->status =                                                                              \
          (from)->status ? (from)->status : dw_fail((from)->error, DW_ERROR_DATA, __VA_ARGS__))
 
+/* As people type it: in any letter case, and in either spelling. */
+static const json_t *field_of(const json_t *object, const char *key) {
+    const char *spelling = strcmp(key, "color") == 0             ? "colour"
+                           : strcmp(key, "units_per_metre") == 0 ? "units_per_meter"
+                                                                 : key;
+    const char *name;
+    json_t *field;
+    json_object_foreach((json_t *)object, name, field) {
+        if (strcasecmp(name, key) == 0 || strcasecmp(name, spelling) == 0)
+            return field;
+    }
+    return NULL;
+}
+
 static double number(reader *from, const json_t *object, const char *key, double min, double max) {
-    const json_t *field = json_object_get(object, key);
+    const json_t *field = field_of(object, key);
     double value = json_number_value(field);
     if (json_is_number(field) && value >= min && value <= max)
         return value;
@@ -141,12 +155,12 @@ static double number(reader *from, const json_t *object, const char *key, double
 
 static double number_or(reader *from, const json_t *object, const char *key, double min, double max,
                         double fallback) {
-    return json_object_get(object, key) ? number(from, object, key, min, max) : fallback;
+    return field_of(object, key) ? number(from, object, key, min, max) : fallback;
 }
 
 static int word_or(reader *from, const json_t *object, const char *key, const char *const *words,
                    int count, int fallback) {
-    const json_t *field = json_object_get(object, key);
+    const json_t *field = field_of(object, key);
     for (int i = 0; json_is_string(field) && i < count; i++)
         if (strcasecmp(json_string_value(field), words[i]) == 0)
             return i;
@@ -156,17 +170,17 @@ static int word_or(reader *from, const json_t *object, const char *key, const ch
 }
 
 static void read_kinect(reader *from, const json_t *object, dw_kinect_parameters *kinect) {
-    const json_t *info = json_object_get(object, "reg_info");
+    const json_t *info = field_of(object, "reg_info");
     for (size_t i = 0; i < DW_COUNT(REGISTRATION); i++) {
         const char *name = REGISTRATION[i].name;
-        bool given = REGISTRATION[i].required || json_object_get(info, name);
+        bool given = REGISTRATION[i].required || field_of(info, name);
         kinect->registration[i] = given ? number(from, info, name, INT32_MIN, INT32_MAX) : 0;
     }
-    const json_t *pad = json_object_get(info, "pad_info");
+    const json_t *pad = field_of(info, "pad_info");
     kinect->start_lines = number(from, pad, "start_lines", 0, UINT16_MAX);
     kinect->end_lines = number(from, pad, "end_lines", 0, UINT16_MAX);
     kinect->cropping_lines = number(from, pad, "cropping_lines", 0, UINT16_MAX);
-    const json_t *plane = json_object_get(info, "zero_plane_info");
+    const json_t *plane = field_of(info, "zero_plane_info");
     kinect->emitter_distance = number(from, plane, "dcmos_emitter_distance", 1e-3, 1e4);
     kinect->color_distance = number(from, plane, "dcmos_rcmos_distance", -1e4, 1e4);
     kinect->reference_distance = number(from, plane, "reference_distance", 1e-3, 1e4);
@@ -193,13 +207,14 @@ static void read_format(reader *from, const json_t *object, dw_stream stream, dw
 
 static void read_stream(reader *from, const json_t *root, dw_stream stream,
                         dw_description *description) {
-    const json_t *object = json_object_get(root, dw_stream_name(stream));
+    const json_t *object = field_of(root, dw_stream_name(stream));
     dw_stream_info *info = &description->streams[stream];
     dw_calibration *calibration = &description->calibration;
     read_format(from, object, stream, &info->format);
-    if (json_object_get(object, "units_per_metre"))
+    if (field_of(object, "units_per_metre"))
         calibration->scale_origin = DW_CALIBRATION_DEVICE;
-    if (json_object_get(object, "fx")) {
+    if (field_of(object, "fx") || field_of(object, "fy") || field_of(object, "cx") ||
+        field_of(object, "cy")) {
         calibration->origin = DW_CALIBRATION_DEVICE;
         dw_intrinsics *lens = &calibration->intrinsics[stream];
         lens->fx = number(from, object, "fx", 0, 1e6);
@@ -207,7 +222,7 @@ static void read_stream(reader *from, const json_t *root, dw_stream stream,
         lens->cx = number(from, object, "cx", -1e6, 1e6);
         lens->cy = number(from, object, "cy", -1e6, 1e6);
     }
-    info->max_error = json_is_null(json_object_get(object, "max_error"))
+    info->max_error = json_is_null(field_of(object, "max_error"))
                           ? DW_LOSSY
                           : number_or(from, object, "max_error", 0, INT32_MAX, info->max_error);
 }
@@ -217,18 +232,18 @@ static void read_calibration(reader *from, const json_t *object, dw_calibration 
         word_or(from, object, "origin", ORIGINS, DW_COUNT(ORIGINS), calibration->origin);
     calibration->scale_origin = word_or(from, object, "scale_origin", ORIGINS, DW_COUNT(ORIGINS),
                                         calibration->scale_origin);
-    const json_t *registered = json_object_get(object, "registered");
+    const json_t *registered = field_of(object, "registered");
     if (json_is_boolean(registered))
         calibration->registered = json_is_true(registered);
     else if (registered)
         complain(from, "\"registered\" must be true or false");
-    if (json_object_get(object, "kinect"))
-        read_kinect(from, json_object_get(object, "kinect"), &calibration->kinect);
+    if (field_of(object, "kinect"))
+        read_kinect(from, field_of(object, "kinect"), &calibration->kinect);
 }
 
 static dw_status read_camera(const json_t *root, dw_description *description, dw_error *error) {
     reader from = {DW_OK, error};
-    if (!json_object_get(root, "depthwire"))
+    if (!field_of(root, "depthwire"))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no \"depthwire\" field");
     if (number(&from, root, "depthwire", 1, INT32_MAX) > CAMERA_FILE_VERSION)
         return dw_fail(error, DW_ERROR_DATA, "a newer depthwire wrote it");
@@ -237,7 +252,7 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
     description->frame_rate = rate >= 0.001 ? rate : description->frame_rate;
     read_stream(&from, root, DW_DEPTH, description);
     read_stream(&from, root, DW_COLOR, description);
-    read_calibration(&from, json_object_get(root, "calibration"), &description->calibration);
+    read_calibration(&from, field_of(root, "calibration"), &description->calibration);
     return from.status;
 }
 

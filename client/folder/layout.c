@@ -18,6 +18,9 @@
 #define DUMP_INDEX "INDEX.txt"
 #define TUM_UNITS_PER_METRE 5000
 
+static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt", "associate.txt",
+                                           "associated.txt"};
+
 /* What the TUM benchmark advises for depth that is registered to a Kinect's colour. */
 static const dw_intrinsics REGISTERED_KINECT = {525, 525, 319.5, 239.5};
 
@@ -115,16 +118,26 @@ static void mention_unlisted(const file_reader *reader, const dw_listing *listin
                       SUBFOLDERS[stream], SUBFOLDERS[stream]);
 }
 
+/* As plain images, a TUM folder's depth would be taken for millimetres. */
+static dw_status check_no_list(const dw_directory *folder, dw_error *error) {
+    const char *list = dw_directory_find(folder, "depth.txt");
+    for (size_t i = 0; !list && i < DW_COUNT(ASSOCIATIONS); i++)
+        list = dw_directory_find(folder, ASSOCIATIONS[i]);
+    if (!list || !dw_directory_find(folder, "depth"))
+        return DW_OK;
+    return dw_fail(error, DW_ERROR_DATA,
+                   "%s/%s lists no images; restore it, or remove it and give --depth-scale",
+                   folder->path, list);
+}
+
 static dw_status list_tum(const file_reader *reader, dw_listing *listing, dw_error *error) {
-    static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt",
-                                               "associate.txt", "associated.txt"};
     DW_TRY(parse_file(reader, "depth.txt", parse_depth_list, listing, error));
     const char *color = dw_directory_find(reader->folder, "rgb.txt") ? "rgb.txt" : "color.txt";
     DW_TRY(parse_file(reader, color, parse_color_list, listing, error));
     for (size_t i = 0; is_empty(listing) && i < DW_COUNT(ASSOCIATIONS); i++)
         DW_TRY(parse_file(reader, ASSOCIATIONS[i], parse_associations, listing, error));
     if (is_empty(listing))
-        return DW_OK;
+        return check_no_list(reader->folder, error);
     mention_unlisted(reader, listing);
     dw_tum_drop_false_times(listing);
     return DW_OK;
@@ -145,8 +158,7 @@ static dw_status list_images(const file_reader *reader, dw_layout *layout, dw_li
     DW_TRY(dw_plain_folder_list(reader->folder, reader->options, listing, error));
     if (!is_empty(listing))
         return DW_OK;
-    /* Beside other images, an index.txt is somebody's notes. Alone, it is a dump that lost its own.
-     */
+    /* Beside other images an index.txt is somebody's notes; alone, it is what a dump left. */
     *layout = DW_LAYOUT_DUMP;
     return parse_file(reader, DUMP_INDEX, parse_dump_index, listing, error);
 }
@@ -193,6 +205,15 @@ static dw_intrinsics fit(const dw_intrinsics *lens, double width, double height,
     return scaled;
 }
 
+/* Registered images have one view, so the other stream gets this one's intrinsics. */
+static void share_lens(dw_description *description, dw_stream stream) {
+    const dw_format *own = &description->streams[stream].format;
+    dw_intrinsics *lenses = description->calibration.intrinsics;
+    if (description->calibration.registered && own->pixel)
+        lenses[!stream] =
+            fit(&lenses[stream], own->width, own->height, &description->streams[!stream].format);
+}
+
 static void describe_metric(dw_layout layout, bool has_color, dw_description *description) {
     dw_format *depth = &description->streams[DW_DEPTH].format;
     bool tum = layout == DW_LAYOUT_TUM, registered = tum || has_color;
@@ -211,10 +232,22 @@ static void describe_metric(dw_layout layout, bool has_color, dw_description *de
         depth->units_per_metre = TUM_UNITS_PER_METRE;
 }
 
+/* Of a registered pair, one camera's intrinsics are enough. */
+static void fill_in_lenses(dw_description *given, const dw_intrinsics *usual) {
+    dw_intrinsics *lenses = given->calibration.intrinsics;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (lenses[stream].fx == 0 && lenses[!stream].fx > 0)
+            share_lens(given, !stream);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (lenses[stream].fx == 0)
+            lenses[stream] = usual[stream];
+}
+
 /* camera.json says what the values mean, but the images must be those that it speaks of. */
 static dw_status read_camera_file(const file_reader *reader, dw_description *description,
                                   dw_error *error) {
     dw_description given = *description;
+    memset(given.calibration.intrinsics, 0, sizeof given.calibration.intrinsics);
     DW_TRY(parse_file(reader, DW_CAMERA_FILE, parse_camera, &given, error));
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_format *real = &description->streams[stream].format;
@@ -232,6 +265,7 @@ static dw_status read_camera_file(const file_reader *reader, dw_description *des
         if (said->pixel != DW_PIXEL_METRIC)
             said->units_per_metre = 0;
     }
+    fill_in_lenses(&given, description->calibration.intrinsics);
     *description = given;
     return DW_OK;
 }
@@ -256,9 +290,7 @@ static void apply_options(const dw_source_options *options, dw_description *desc
         return;
     calibration->origin = DW_CALIBRATION_OPTIONS;
     calibration->intrinsics[depth->pixel ? DW_DEPTH : DW_COLOR] = options->intrinsics;
-    if (calibration->registered && depth->pixel)
-        calibration->intrinsics[DW_COLOR] = fit(&options->intrinsics, depth->width, depth->height,
-                                                &description->streams[DW_COLOR].format);
+    share_lens(description, DW_DEPTH);
 }
 
 dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options *options,

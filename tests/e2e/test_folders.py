@@ -233,6 +233,9 @@ def test_65535_marks_holes_and_comes_through(folder, marked):
         ({"depth.txt": "1 depth/1.png"}, ["depth/1.png", "missing"]),
         ({"depth.txt": "#\n1 a.png\n2\n", "a.png": depth(1)}, ["depth.txt", "line 3"]),
         ({"depth.txt": "1 a.png\n".encode("utf-16")}, ["depth.txt", "UTF-8"]),
+        ({"depth.txt": "# depth maps", "depth/1.png": depth(1)}, ["depth.txt", "no images"]),
+        ({"associations.txt": "", "depth/1.png": depth(1)}, ["associations.txt", "no images"]),
+        ({"1.png": depth(1), "camera.json": '{"depthwire":1,"depth":{"cx":8}}'}, ['"fx"']),
         ({"INDEX.txt": "d-1.0-5.pgm\n"}, ["d-1.0-5.pgm", "missing"]),
         ({"INDEX.txt": "d-1.0-5.pgm\nd-2.\n", "d-1.0-5.pgm": pgm(depth(1))}, ["line 2"]),
         ({"d-1.0-5.pgm": pgm(depth(1) * 8)}, ["2047", "--depth-scale"]),
@@ -366,6 +369,17 @@ def test_a_camera_file_written_by_hand(folder):
     source = folder({"1.png": depth(1), "2.png": depth(2), "camera.json": camera})
     assert lens.items() <= run_json("info", source)["depth"].items()
     assert column(frames_of(source), "depth_device_ns") == [0, 10**8]
+
+
+@pytest.mark.parametrize("stream", ["depth", "Colour"])
+def test_registered_images_share_the_intrinsics_that_are_given(folder, stream):
+    camera = {"depthwire": 1, "depth": {"units_per_meter": 4000}}
+    camera.setdefault(stream, {}).update(FX=20, FY=21, CX=8, CY=6)
+    files = {"1.depth.png": depth(1), "1.color.png": color(1), "camera.json": json.dumps(camera)}
+    info = run_json("info", folder(files))
+    assert info["depth"]["units_per_metre"] == 4000
+    for part in "depth", "color":
+        assert [info[part][key] for key in ("fx", "fy", "cx", "cy")] == [20, 21, 8, 6]
 
 
 def test_a_dump_that_was_turned_into_png_is_still_raw(folder):
