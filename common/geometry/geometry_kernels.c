@@ -39,6 +39,16 @@ DW_INLINE vi32 load_wide(const uint16_t *from) {
 #endif
 }
 
+/* The values must fit in 16 bits. */
+DW_INLINE void store_narrow(uint16_t *to, vi32 values) {
+#if defined(DW_ISA_WASM)
+    /* Clang would narrow lane by lane. */
+    wasm_v128_store64_lane(to, wasm_u16x8_narrow_i32x4((v128_t)values, (v128_t)values), 0);
+#else
+    *(narrow *)to = __builtin_convertvector(values, narrow);
+#endif
+}
+
 /* Lane by lane: gather instructions are no faster, and on many processors much slower. */
 DW_INLINE vi32 gather(const uint32_t *table, const uint16_t *indices) {
 #define ENTRY(n) (int32_t) table[indices[n]]
@@ -97,12 +107,17 @@ static void rescale(const uint16_t *depth, size_t count, uint16_t hole, float ra
                     uint16_t *values) {
     size_t i = 0;
 #if DW_VECTOR_BYTES
+    /* Millimetres stay as they are, but for the holes. */
+    for (; ratio == 1 && i + 2 * LANES <= count; i += 2 * LANES) {
+        vu16 own = vu16_load(depth + i);
+        vu16_store(values + i, own & (vu16)((own != DW_FAR_HOLE) & (own != hole)));
+    }
     for (; i + LANES <= count; i += LANES) {
         vi32 own = load_wide(depth + i);
         vf32 scaled = __builtin_convertvector(own, vf32) * ratio + 0.5F;
         vi32 units = vi32_max(__builtin_convertvector(scaled, vi32), vi32_splat(1));
         units &= (scaled < DW_FAR_HOLE) & ~are_holes(own, hole);
-        *(narrow *)(values + i) = __builtin_convertvector(units, narrow);
+        store_narrow(values + i, units);
     }
 #endif
     for (; i < count; i++) {

@@ -163,7 +163,8 @@ KERNEL_TEST(metric_depth_is_rounded_and_projected_at_any_width) {
     static const uint32_t units[] = {1000, 5000, 4000, 100};
     uint64_t seed = 2;
     for (uint32_t width = 1; width <= 40; width++)
-        check_metric(width, units[width % DW_COUNT(units)], &seed);
+        for (size_t i = 0; i < DW_COUNT(units); i++)
+            check_metric(width, units[i], &seed);
 }
 
 KERNEL_TEST(wild_calibration_is_refused_or_harmless) {
