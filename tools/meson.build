@@ -8,8 +8,9 @@ tools_sources = [
   'commands/filter.c', 'commands/info.c', 'commands/measure.c', 'commands/record.c',
   'commands/run.c', 'commands/serve.c', 'commands/token.c', 'commands/view.c',
   'doctor/checks.c', 'doctor/usb.c',
-  'export/export.c', 'export/fakenect.c', 'export/files.c', 'export/mcap.c', 'export/ply.c',
-  'export/png.c', 'export/raw.c', 'export/ros_messages.c', 'export/session.c', 'export/tum.c',
+  'export/export.c', 'export/fakenect.c', 'export/files.c', 'export/mcap.c', 'export/mcap_file.c',
+  'export/ply.c', 'export/png.c', 'export/raw.c', 'export/ros_messages.c', 'export/session.c',
+  'export/tum.c',
   'measure/crowd.c', 'measure/report.c', 'measure/tally.c',
   'picture/coefficients.c', 'picture/frame.c', 'picture/picture.c',
 ]

@@ -42,6 +42,16 @@ bool dw_geometry_can_register(const dw_description *description) {
             dw_format_has_kinect_size(&description->streams[DW_DEPTH].format));
 }
 
+static bool has_two_views(const dw_description *description) {
+    return !description->calibration.registered && dw_geometry_can_register(description);
+}
+
+dw_color_pose dw_geometry_color_pose(const dw_description *description) {
+    if (!has_two_views(description))
+        return (dw_color_pose){0};
+    return dw_kinect_color_pose(&description->calibration.kinect);
+}
+
 /* ---- Setting up ---- */
 
 static bool is_camera(const dw_intrinsics *camera) {
@@ -159,8 +169,7 @@ dw_status dw_geometry_create_in(const dw_description *description, uint32_t unit
     made->units_per_metre = units_per_metre;
     fill_units(made);
 
-    if (!calibration->registered && dw_geometry_can_register(description) &&
-        set_registration(made, error) != DW_OK) {
+    if (has_two_views(description) && set_registration(made, error) != DW_OK) {
         dw_geometry_destroy(made);
         return DW_ERROR_MEMORY;
     }

@@ -1,11 +1,10 @@
 #include "common/geometry/kinect.h"
 
-#include "common/geometry/geometry.h"
-
 /* The sensor adds this to disparities and shifts, in pixels. */
 #define PIXEL_OFFSET 0.375
 #define DISPARITIES_PER_PIXEL 4
 #define MILLIMETRES_PER_CM 10
+#define CM_PER_METRE 100
 #define WARP_ONE (1 << 17) /* a pixel, in the warp's fixed point */
 
 /* The figures of one real device, which early versions of libfreenect fell back on. */
@@ -162,7 +161,9 @@ void dw_kinect_warp_row(const dw_kinect_parameters *kinect, unsigned y,
     }
 }
 
-/* ---- Intrinsics ---- */
+/* ---- The two cameras ---- */
+
+enum { MIDDLE_X = DW_KINECT_WIDTH / 2, MIDDLE_Y = DW_KINECT_HEIGHT / 2 };
 
 typedef struct point {
     double x, y;
@@ -178,17 +179,40 @@ static point sight(const dw_kinect_parameters *kinect, unsigned x, unsigned y) {
                    (double)moved[x][1] / WARP_ONE - kinect->start_lines - 0.5};
 }
 
-/* The device does not state the colour camera's intrinsics, but the warp holds them: it is nearly
- * a change of scale and centre. */
-static dw_intrinsics color_intrinsics(const dw_kinect_parameters *kinect, double depth_focal) {
-    enum { X = DW_KINECT_WIDTH / 2, Y = DW_KINECT_HEIGHT / 2, REACH = 200 };
-    double across = (sight(kinect, X + REACH, Y).x - sight(kinect, X - REACH, Y).x) / (2 * REACH);
-    double down = (sight(kinect, X, Y + REACH).y - sight(kinect, X, Y - REACH).y) / (2 * REACH);
-    point centre = sight(kinect, X, Y);
-    dw_intrinsics found = {depth_focal * across, depth_focal * down, centre.x, centre.y};
-    bool sound = within(across, 0.5, 2) && within(down, 0.5, 2) &&
-                 within(found.cx, 0, DW_KINECT_WIDTH) && within(found.cy, 0, DW_KINECT_HEIGHT);
-    return sound ? found : (dw_intrinsics){depth_focal, depth_focal, X, Y};
+/* How far that place moves for each depth pixel in one direction, about the middle of the image. */
+static point sight_slope(const dw_kinect_parameters *kinect, unsigned right, unsigned down) {
+    enum { REACH = 200 };
+    point from = sight(kinect, MIDDLE_X - REACH * right, MIDDLE_Y - REACH * down);
+    point to = sight(kinect, MIDDLE_X + REACH * right, MIDDLE_Y + REACH * down);
+    return (point){(to.x - from.x) / (2 * REACH), (to.y - from.y) / (2 * REACH)};
+}
+
+static double focal_length(const dw_kinect_parameters *kinect) {
+    return kinect->reference_distance / (2.0 * kinect->reference_pixel_size);
+}
+
+typedef struct color_camera {
+    dw_intrinsics lens;
+    dw_color_pose pose;
+} color_camera;
+
+/* The device does not state the colour camera, but the warp holds it: it is nearly a change of
+ * scale and centre, and a roll so slight that it equals its tangent. */
+static color_camera color_camera_of(const dw_kinect_parameters *kinect) {
+    point across = sight_slope(kinect, 1, 0), down = sight_slope(kinect, 0, 1);
+    point centre = sight(kinect, MIDDLE_X, MIDDLE_Y);
+    if (!within(across.x, 0.5, 2) || !within(down.y, 0.5, 2) ||
+        !within(centre.x, 0, DW_KINECT_WIDTH) || !within(centre.y, 0, DW_KINECT_HEIGHT))
+        across = (point){1, 0}, down = (point){0, 1}, centre = (point){MIDDLE_X, MIDDLE_Y};
+    double focal = focal_length(kinect);
+    /* The shift is reckoned in depth pixels, and then applied in colour pixels. */
+    double baseline = kinect->color_distance / across.x / CM_PER_METRE;
+    return (color_camera){{focal * across.x, focal * down.y, centre.x, centre.y},
+                          {(down.x - across.y) / (across.x + down.y), baseline}};
+}
+
+dw_color_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect) {
+    return color_camera_of(kinect).pose;
 }
 
 dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const dw_format *color) {
@@ -201,9 +225,9 @@ dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const d
     calibration.scale_origin = calibration.origin;
     kinect = &calibration.kinect;
 
-    double focal = kinect->reference_distance / (2.0 * kinect->reference_pixel_size);
-    dw_intrinsics depth = {focal, focal, DW_KINECT_WIDTH / 2.0, DW_KINECT_HEIGHT / 2.0};
-    dw_intrinsics seen = calibration.registered ? depth : color_intrinsics(kinect, focal);
+    double focal = focal_length(kinect);
+    dw_intrinsics depth = {focal, focal, MIDDLE_X, MIDDLE_Y};
+    dw_intrinsics seen = calibration.registered ? depth : color_camera_of(kinect).lens;
     /* A taller picture has more rows at the bottom, and the same shape of pixel. */
     double scale = color && color->width ? color->width / (double)DW_KINECT_WIDTH : 1;
     calibration.intrinsics[DW_DEPTH] = depth;

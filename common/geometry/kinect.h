@@ -2,7 +2,7 @@
  * parameters, however wild, are safe. */
 #pragma once
 
-#include "common/image.h"
+#include "common/geometry/geometry.h"
 
 /* Places in dw_kinect_parameters.registration. The warp from the depth image to the colour image is
  * a cubic in x and y for each axis, given by its forward differences. */
@@ -54,6 +54,9 @@ bool dw_kinect_is_plausible(const dw_kinect_parameters *kinect);
  * ones, marked so. `color` is the colour stream's format, or NULL: its intrinsics follow its size,
  * and infrared (DW_PIXEL_GRAY) is seen by the depth camera itself. */
 dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const dw_format *color);
+
+/* What dw_geometry_color_pose gives for these plausible parameters. */
+dw_color_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect);
 
 /* libfreenect's raw_to_mm_shift[disparity], but 0 for a hole and for whatever is no distance of 1
  * to 65535 mm. (Its FREENECT_DEPTH_MM images then cap this at DW_KINECT_MAX_MILLIMETRES.) */

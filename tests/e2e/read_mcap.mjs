@@ -26,7 +26,8 @@ for await (const { channelId, logTime, data } of indexed.readMessages({ validate
   const definitions = rosmsg.parse(new TextDecoder().decode(schema.data), { ros2: true });
   const message = new serialization.MessageReader(definitions).readMessage(data);
   if (message.data) message.data = createHash("sha256").update(message.data).digest("hex");
-  messages.push({ topic: channel.topic, type: schema.name, time: String(logTime), ...message });
+  const qos = channel.metadata.get("offered_qos_profiles");
+  messages.push({ topic: channel.topic, type: schema.name, qos, time: `${logTime}`, ...message });
 }
 
 const report = {

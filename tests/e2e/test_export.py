@@ -178,12 +178,17 @@ def test_ply_takes_colour_from_a_picture_of_another_size(tmp_path):
     assert np.allclose(vertices["f0"][:, 2], 1.5)
 
 
-@pytest.mark.skipif(not (ROOT / "node_modules/@mcap").is_dir(), reason="needs npm install")
+def read_mcap(path):
+    if not (ROOT / "node_modules/@mcap").is_dir():
+        pytest.skip("needs npm install")
+    reader = ["node", Path(__file__).with_name("read_mcap.mjs"), path]
+    return json.loads(subprocess.check_output(reader, timeout=PATIENCE))
+
+
 def test_foxglove_reads_our_mcap(tmp_path, demo):
     run("export", "demo", tmp_path / "demo.mcap", *FEW)
-    reader = ["node", Path(__file__).with_name("read_mcap.mjs"), tmp_path / "demo.mcap"]
-    found = json.loads(subprocess.check_output(reader, timeout=PATIENCE))
-    assert (found["profile"], found["complete"], found["counts"]) == ("ros2", True, [12, 12])
+    found = read_mcap(tmp_path / "demo.mcap")
+    assert (found["profile"], found["complete"], found["counts"]) == ("ros2", True, [13, 13])
 
     depth = millimetres(demo.depth).astype("<u2")
     for stream, images, encoding in ("depth", depth, "16UC1"), ("color", demo.color, "rgb8"):
@@ -206,6 +211,76 @@ def test_foxglove_reads_our_mcap(tmp_path, demo):
 
     piped = run("export", "demo", "-", "--format", "mcap", *FEW, text=False).stdout
     assert piped == (tmp_path / "demo.mcap").read_bytes()
+
+
+def poses_in(messages):
+    """The rotation matrix and the translation of each frame of /tf_static, from camera_link."""
+    (static,) = (each for each in messages if each["topic"] == "/tf_static")
+    assert "durability: 1" in static["qos"] and static["time"] == messages[0]["time"]
+    poses = {}
+    for link in static["transforms"]:
+        assert link["header"]["frame_id"] == "camera_link"
+        *axis, w = (link["transform"]["rotation"][part] for part in "xyzw")
+        cross = np.cross(np.eye(3), axis)
+        poses[link["child_frame_id"]] = (
+            np.eye(3) + 2 * w * cross + 2 * cross @ cross,
+            np.array([link["transform"]["translation"][part] for part in "xyz"]),
+        )
+    return poses
+
+
+def dump_of_dots(folder, roll):
+    """One frame of a Kinect whose colour camera is turned, with no two readings alike."""
+    run("export", "demo", folder, "--format", "fakenect", "--frames", 1)
+    for ours in "camera.json", "frames.csv":
+        (folder / ours).unlink()
+    device = json.loads((folder / "device.json").read_text())
+    device["reg_info"]["dxdy_start"] += round(roll * 2**15)
+    device["reg_info"]["dydx_start"] -= round(roll * 2**15)
+    (folder / "device.json").write_text(json.dumps(device))
+    raw = np.full((480, 640), 2047, "<u2")
+    raw[80:401:40, 80:561:40] = np.arange(500, 968, 4).reshape(9, 13)
+    next(folder.glob("*.pgm")).write_bytes(b"P5 640 480 65535\n" + raw.tobytes())
+    return folder
+
+
+@pytest.mark.parametrize("roll", [0, 0.02])
+def test_tf_static_puts_a_point_where_registration_does(tmp_path, roll):
+    dump = dump_of_dots(tmp_path / "dump", roll)
+    run("export", dump, tmp_path / "dots.mcap")
+    messages = read_mcap(tmp_path / "dots.mcap")["messages"]
+    poses = poses_in(messages)
+    infos = {each["topic"].split("/")[2]: each for each in messages if "k" in each}
+    (depth_k, depth_turn, depth_place), (color_k, color_turn, color_place) = (
+        (np.reshape(infos[stream]["k"], (3, 3)), *poses[infos[stream]["header"]["frame_id"]])
+        for stream in ("depth", "color")
+    )
+    assert np.allclose(depth_turn @ [1, 2, 3], [3, -1, -2])
+
+    depth = millimetres(frames_of(dump).depth[0])
+    registered = frames_of(dump, "--registered").depth[0]
+    misses = []
+    for y, x in np.argwhere(depth):
+        point = depth_turn @ np.linalg.solve(depth_k, [x, y, 1]) * depth[y, x] / 1000 + depth_place
+        u, v, z = color_k @ color_turn.T @ (point - color_place)
+        (place,) = np.argwhere(registered == depth[y, x])
+        misses.append(np.linalg.norm(place - [v / z, u / z]))
+    assert len(misses) == 117 and np.mean(misses) < 1.5
+
+
+@pytest.mark.parametrize(
+    "options, view",
+    [
+        (["--registered"], "color"),
+        (["--streams", "color"], "color"),
+        (["--streams=depth"], "depth"),
+    ],
+)
+def test_tf_static_has_only_the_frame_in_use(tmp_path, options, view):
+    run("export", "demo", tmp_path / "one.mcap", "--frames", 1, *options)
+    messages = read_mcap(tmp_path / "one.mcap")["messages"]
+    used = {each["header"]["frame_id"] for each in messages if "header" in each}
+    assert set(poses_in(messages)) == used == {f"camera_{view}_optical_frame"}
 
 
 def test_one_raw_stream_goes_to_a_pipe(demo):

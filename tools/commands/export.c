@@ -29,7 +29,7 @@ const cli_command cli_command_export = {
                "  tum       a TUM RGB-D folder\n"
                "  fakenect  a dump for libfreenect's fakenect\n"
                "  ply       OUT/frame-000000.ply, coloured points in metres; or one, as OUT.ply\n"
-               "  mcap      one file of ROS 2 Image and CameraInfo messages\n"
+               "  mcap      a ROS 2 bag of Image, CameraInfo and /tf_static\n"
                "OUT may be - for mcap, for ply, and for one stream of raw:\n"
                "  depthwire export demo - --format raw --streams color --seconds 5 |\n"
                "      ffmpeg -f rawvideo -pix_fmt rgb24 -s 640x480 -r 30 -i - demo.mp4",

@@ -93,7 +93,7 @@ static inline bool export_has(const exporter *export, dw_stream stream) {
     return export->source.streams[stream].format.pixel != DW_PIXEL_NONE;
 }
 
-/* The frame's image as `written` describes it; NULL if it has none. */
+/* The frame's image as `written` describes it, until the job's next frame; NULL if it has none. */
 const void *export_pixels(const exporter *export, export_job *job, dw_stream stream);
 
 /* The streams in the order that the frame's images were taken. */
@@ -106,6 +106,9 @@ typedef struct export_time {
     char text[32];
 } export_time;
 export_time export_seconds(const export_job *job, dw_stream stream);
+
+/* For `plan`: says so if there are two cameras, and the source does not say how they lie. */
+void export_mention_unknown_pose(const exporter *export);
 
 /* For `plan`: converts depth to these units in the colour camera's view if there is colour to
  * match, and says so if that view cannot be found. */

@@ -11,6 +11,10 @@ typedef struct raw_state {
     FILE *streams[DW_STREAM_COUNT];
 } raw_state;
 
+typedef struct raw_frame {
+    const void *pixels[DW_STREAM_COUNT];
+} raw_frame;
+
 static dw_status plan(exporter *export, dw_error *error) {
     if (!export->to_folder && export_has(export, DW_DEPTH) && export_has(export, DW_COLOR))
         return dw_fail(error, DW_ERROR_USAGE,
@@ -32,14 +36,26 @@ static dw_status start(exporter *export, dw_error *error) {
     return export->to_folder ? export_open_frame_table(export, error) : DW_OK;
 }
 
+static size_t scratch_size(const exporter *export) {
+    (void)export;
+    return sizeof(raw_frame);
+}
+
+static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+    (void)error;
+    raw_frame *frame = (raw_frame *)job->scratch;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        frame->pixels[stream] = export_pixels(export, job, stream);
+    return DW_OK;
+}
+
 static void commit(exporter *export, export_job *job) {
-    raw_state *state = export->state;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const void *pixels = export_pixels(export, job, stream);
-        if (pixels)
-            fwrite(pixels, 1, dw_format_size(&export->written.streams[stream].format),
-                   state->streams[stream]);
-    }
+    const raw_state *state = export->state;
+    const raw_frame *frame = (const raw_frame *)job->scratch;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (frame->pixels[stream])
+            fwrite(frame->pixels[stream], 1,
+                   dw_format_size(&export->written.streams[stream].format), state->streams[stream]);
 }
 
 static const export_pattern patterns[] = {
@@ -51,6 +67,8 @@ const export_format export_raw = {
     .streams = true,
     .state_size = sizeof(raw_state),
     .plan = plan,
+    .scratch_size = scratch_size,
     .start = start,
+    .convert = convert,
     .commit = commit,
 };

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/image.h"
 #include "common/util.h"
+#include "tools/export/bytes.h"
 
 /* A definition is followed by those of the types that it uses, each under a rule. */
 #define RULE "================================================================================\n"
@@ -22,30 +23,39 @@
          "uint32 width\n"                                                                          \
          "bool do_rectify\n"
 
-const ros_type ros_image_type = {
-    "sensor_msgs/msg/Image",
-    "std_msgs/Header header\n"
-    "uint32 height\n"
-    "uint32 width\n"
-    "string encoding\n"
-    "uint8 is_bigendian\n"
-    "uint32 step\n"
-    "uint8[] data\n" HEADER_TYPES,
-};
+#define TRANSFORM_TYPES                                                                            \
+    RULE "MSG: geometry_msgs/TransformStamped\n"                                                   \
+         "std_msgs/Header header\n"                                                                \
+         "string child_frame_id\n"                                                                 \
+         "geometry_msgs/Transform transform\n" RULE "MSG: geometry_msgs/Transform\n"               \
+         "geometry_msgs/Vector3 translation\n"                                                     \
+         "geometry_msgs/Quaternion rotation\n" RULE "MSG: geometry_msgs/Vector3\n"                 \
+         "float64 x\nfloat64 y\nfloat64 z\n" RULE "MSG: geometry_msgs/Quaternion\n"                \
+         "float64 x\nfloat64 y\nfloat64 z\nfloat64 w\n"
 
-const ros_type ros_camera_info_type = {
-    "sensor_msgs/msg/CameraInfo",
-    "std_msgs/Header header\n"
-    "uint32 height\n"
-    "uint32 width\n"
-    "string distortion_model\n"
-    "float64[] d\n"
-    "float64[9] k\n"
-    "float64[9] r\n"
-    "float64[12] p\n"
-    "uint32 binning_x\n"
-    "uint32 binning_y\n"
-    "sensor_msgs/RegionOfInterest roi\n" HEADER_TYPES REGION_TYPE,
+const ros_schema ros_schemas[ROS_TYPE_COUNT] = {
+    [ROS_CAMERA_INFO] = {"sensor_msgs/msg/CameraInfo",
+                         "std_msgs/Header header\n"
+                         "uint32 height\n"
+                         "uint32 width\n"
+                         "string distortion_model\n"
+                         "float64[] d\n"
+                         "float64[9] k\n"
+                         "float64[9] r\n"
+                         "float64[12] p\n"
+                         "uint32 binning_x\n"
+                         "uint32 binning_y\n"
+                         "sensor_msgs/RegionOfInterest roi\n" HEADER_TYPES REGION_TYPE},
+    [ROS_IMAGE] = {"sensor_msgs/msg/Image", "std_msgs/Header header\n"
+                                            "uint32 height\n"
+                                            "uint32 width\n"
+                                            "string encoding\n"
+                                            "uint8 is_bigendian\n"
+                                            "uint32 step\n"
+                                            "uint8[] data\n" HEADER_TYPES},
+    [ROS_TRANSFORMS] =
+        {"tf2_msgs/msg/TFMessage",
+         "geometry_msgs/TransformStamped[] transforms\n" TRANSFORM_TYPES HEADER_TYPES},
 };
 
 /* In CDR each number is aligned to its size, counting from the end of the preamble. */
@@ -69,41 +79,51 @@ static void put_string(byte_writer *body, const char *text) {
     put_bytes(body, text, strlen(text) + 1);
 }
 
-/* Writes what both messages begin with, and returns the writer for the rest. */
-static byte_writer begin(byte_writer *out, ros_header header, const dw_format *format) {
+/* Writes the preamble, and returns the writer for the rest. */
+static byte_writer begin(ros_message *message) {
     static const uint8_t little_endian_cdr[] = {0, 1, 0, 0};
-    put_bytes(out, little_endian_cdr, sizeof little_endian_cdr);
-    byte_writer body = {out->end, out->end};
-    put_word(&body, header.stamp_ns / DW_NS_PER_SECOND);
-    put_word(&body, header.stamp_ns % DW_NS_PER_SECOND);
-    put_string(&body, header.frame_id);
-    put_word(&body, format->height);
-    put_word(&body, format->width);
-    return body;
+    *message = (ros_message){0};
+    uint8_t *body = mempcpy(message->bytes, little_endian_cdr, sizeof little_endian_cdr);
+    return (byte_writer){body, body};
 }
 
-void ros_put_image(byte_writer *out, ros_header header, const dw_format *format,
-                   const void *pixels) {
-    byte_writer body = begin(out, header, format);
+static void put_header(byte_writer *body, ros_header header) {
+    put_word(body, header.stamp_ns / DW_NS_PER_SECOND);
+    put_word(body, header.stamp_ns % DW_NS_PER_SECOND);
+    put_string(body, header.frame_id);
+}
+
+ros_message ros_image(ros_header header, const dw_format *format, const void *pixels) {
+    ros_message message;
+    byte_writer body = begin(&message);
+    put_header(&body, header);
+    put_word(&body, format->height);
+    put_word(&body, format->width);
     put_string(&body, dw_pixel_is_depth(format->pixel) ? "16UC1"
                       : format->pixel == DW_PIXEL_RGB  ? "rgb8"
                                                        : "mono8");
     put8(&body, false); /* is_bigendian */
     put_word(&body, format->width * dw_pixel_size(format->pixel));
     put_word(&body, dw_format_size(format));
-    put_bytes(&body, pixels, dw_format_size(format));
-    out->end = body.end;
+    message.size = body.end - message.bytes;
+    message.pixels = pixels;
+    message.pixels_size = dw_format_size(format);
+    return message;
 }
 
-void ros_put_camera_info(byte_writer *out, ros_header header, const dw_format *format,
-                         const dw_intrinsics *camera) {
+ros_message ros_camera_info(ros_header header, const dw_format *format,
+                            const dw_intrinsics *camera) {
     const double distortion[5] = {0};
     const double k[] = {camera->fx, 0, camera->cx, 0, camera->fy, camera->cy, 0, 0, 1};
     const double r[] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
     const double p[] = {camera->fx, 0, camera->cx, 0, 0, camera->fy, camera->cy, 0, 0, 0, 1, 0};
     const uint32_t binning_and_region[6] = {0};
 
-    byte_writer body = begin(out, header, format);
+    ros_message message;
+    byte_writer body = begin(&message);
+    put_header(&body, header);
+    put_word(&body, format->height);
+    put_word(&body, format->width);
     put_string(&body, "plumb_bob");
     put_word(&body, DW_COUNT(distortion));
     put_doubles(&body, distortion, DW_COUNT(distortion));
@@ -112,5 +132,20 @@ void ros_put_camera_info(byte_writer *out, ros_header header, const dw_format *f
     put_doubles(&body, p, DW_COUNT(p));
     put_bytes(&body, binning_and_region, sizeof binning_and_region);
     put8(&body, false); /* do_rectify */
-    out->end = body.end;
+    message.size = body.end - message.bytes;
+    return message;
+}
+
+ros_message ros_transforms(ros_header header, const ros_transform *transforms, unsigned count) {
+    ros_message message;
+    byte_writer body = begin(&message);
+    put_word(&body, count);
+    for (const ros_transform *each = transforms; each < transforms + count; each++) {
+        put_header(&body, header);
+        put_string(&body, each->frame_id);
+        put_doubles(&body, each->translation, DW_COUNT(each->translation));
+        put_doubles(&body, each->rotation, DW_COUNT(each->rotation));
+    }
+    message.size = body.end - message.bytes;
+    return message;
 }

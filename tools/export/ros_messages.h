@@ -1,25 +1,42 @@
-/* ROS 2's sensor_msgs Image and CameraInfo, as definitions and in CDR. */
+/* The ROS 2 messages that describe a camera, as definitions and in CDR. */
 #pragma once
 
 #include "depthwire.h"
-#include "tools/export/bytes.h"
 
-typedef struct ros_type {
+typedef enum ros_type { ROS_CAMERA_INFO, ROS_IMAGE, ROS_TRANSFORMS, ROS_TYPE_COUNT } ros_type;
+
+typedef struct ros_schema {
     const char *name, *definition;
-} ros_type;
+} ros_schema;
 
-extern const ros_type ros_image_type, ros_camera_info_type;
+extern const ros_schema ros_schemas[ROS_TYPE_COUNT];
 
+/* The message is its bytes, then the pixels that it borrows, if any. */
+typedef struct ros_message {
+    uint8_t bytes[512];
+    size_t size;
+    const void *pixels;
+    size_t pixels_size;
+} ros_message;
+
+/* The names of frames, here and below, have at most 32 characters. */
 typedef struct ros_header {
     int64_t stamp_ns;
     const char *frame_id;
 } ros_header;
 
-/* More than either message takes, beside its pixels. */
-#define ROS_MESSAGE_OVERHEAD 512
-
 /* Depth must be in millimetres, and colour RGB or grey. */
-void ros_put_image(byte_writer *out, ros_header header, const dw_format *format,
-                   const void *pixels);
-void ros_put_camera_info(byte_writer *out, ros_header header, const dw_format *format,
-                         const dw_intrinsics *camera);
+ros_message ros_image(ros_header header, const dw_format *format, const void *pixels);
+ros_message ros_camera_info(ros_header header, const dw_format *format,
+                            const dw_intrinsics *camera);
+
+#define ROS_MAX_TRANSFORMS 2
+
+/* Where a frame lies in the header's. */
+typedef struct ros_transform {
+    const char *frame_id;
+    double translation[3];
+    double rotation[4]; /* x, y, z, w */
+} ros_transform;
+
+ros_message ros_transforms(ros_header header, const ros_transform *transforms, unsigned count);

@@ -13,14 +13,20 @@
 
 /* ---- Converting images ---- */
 
+static bool has_both(const exporter *export) {
+    return dw_description_streams(&export->source) == DW_ALL_STREAMS;
+}
+
+void export_mention_unknown_pose(const exporter *export) {
+    if (has_both(export) && !dw_geometry_can_register(&export->source))
+        cli_say("the source does not say how its two cameras lie, so colour may not match depth");
+}
+
 void export_match_color(exporter *export, uint32_t units_per_metre) {
     export->units_per_metre = units_per_metre;
-    if (!export_has(export, DW_DEPTH) || !export_has(export, DW_COLOR))
-        return;
-    if (dw_geometry_can_register(&export->source))
+    if (has_both(export) && dw_geometry_can_register(&export->source))
         export->view = DW_VIEW_COLOR;
-    else
-        cli_say("the source does not say how its two cameras lie, so colour may not match depth");
+    export_mention_unknown_pose(export);
 }
 
 const void *export_pixels(const exporter *export, export_job *job, dw_stream stream) {
