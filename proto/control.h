@@ -90,8 +90,3 @@ dw_layout dw_wish_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, 
 dw_layout dw_nonce_layout;
 /* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, PROBE, ECHO. */
 dw_layout dw_number_layout;
-
-/* Whether a client that gets `streams` has the whole frame with this image, and acknowledges it. */
-static inline bool dw_image_ends_frame(const dw_image_fields *image, unsigned streams) {
-    return (image->frame_streams & streams) >> image->stream == 1;
-}

@@ -104,11 +104,7 @@ static dw_status follow_description(dw_recorder *recorder, const dw_description 
         if (recorder->tracks[stream].encoder)
             recorded.streams[stream] = *dw_encoder_output(recorder->tracks[stream].encoder);
     }
-    dw_small_message message, *held = &recorder->description;
-    dw_description_write(&recorded, &message);
-    *changed = message.size != held->size || memcmp(message.bytes, held->bytes, message.size) != 0;
-    if (*changed)
-        *held = message;
+    *changed = dw_description_update(&recorded, &recorder->description);
     return DW_OK;
 }
 

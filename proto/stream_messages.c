@@ -80,6 +80,15 @@ void dw_description_write(const dw_description *description, dw_small_message *m
     dw_message_write(DW_MESSAGE_DESCRIPTION, description_layout, description, message);
 }
 
+bool dw_description_update(const dw_description *description, dw_small_message *held) {
+    dw_small_message message;
+    dw_description_write(description, &message);
+    if (message.size == held->size && memcmp(message.bytes, held->bytes, message.size) == 0)
+        return false;
+    *held = message;
+    return true;
+}
+
 dw_status dw_description_read(const dw_message *message, dw_description *description,
                               dw_error *error) {
     memset(description, 0, sizeof *description);

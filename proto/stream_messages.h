@@ -6,6 +6,8 @@
 #include "proto/fields.h"
 
 void dw_description_write(const dw_description *description, dw_small_message *message);
+/* Writes it over `held`, which may be all zero, and says whether that changed anything. */
+bool dw_description_update(const dw_description *description, dw_small_message *held);
 /* Checks formats, and that numbers are finite and in range. */
 dw_status dw_description_read(const dw_message *message, dw_description *description,
                               dw_error *error);
@@ -33,3 +35,8 @@ void dw_image_head_write(const dw_frame *frame, dw_stream stream, const dw_packe
 
 /* The packet borrows the message's buffer. Only the first DW_IMAGE_FIELDS_SIZE bytes are read. */
 dw_status dw_image_fields_read(const dw_message *message, dw_image_fields *image, dw_error *error);
+
+/* Whether a reader of `streams` has the whole frame with this image. */
+static inline bool dw_image_ends_frame(const dw_image_fields *image, unsigned streams) {
+    return (image->frame_streams & streams) >> image->stream == 1;
+}

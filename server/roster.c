@@ -1,7 +1,6 @@
 #include "server/roster.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/error.h"
 #include "common/image.h"
@@ -123,12 +122,8 @@ static void separate_or_reunite(dw_roster *roster, dw_subscriber *subscriber, dw
 
 static void follow_source(dw_roster *roster) {
     const dw_description *description = dw_source_describe(roster->lanes.source);
-    dw_small_message message;
-    dw_description_write(description, &message);
-    if (message.size == roster->described.size &&
-        memcmp(message.bytes, roster->described.bytes, message.size) == 0)
+    if (!dw_description_update(description, &roster->described))
         return;
-    roster->described = message;
     roster->hub->status.description = *description;
     dw_roster_clear(roster);
     for (dw_subscriber *each = roster->hub->subscribers; each; each = each->next)

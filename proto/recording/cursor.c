@@ -1,6 +1,7 @@
 #include "proto/recording/cursor.h"
 
 #include "common/error.h"
+#include "common/image.h"
 #include "proto/stream_messages.h"
 
 dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_link *mark) {
@@ -28,17 +29,14 @@ static dw_status pass_mark(dw_cursor *cursor, const dw_message *message, dw_erro
 static dw_status pass_image(dw_cursor *cursor, const dw_message *message, dw_error *error) {
     dw_image_fields image;
     DW_TRY(dw_image_fields_read(message, &image, error));
-    unsigned bit = DW_STREAM_BIT(image.stream);
     if (!cursor->dated)
         cursor->mark_device_time_ns = image.device_time_ns;
     cursor->dated = true;
 
-    bool first_of_frame = (image.frame_streams & (bit - 1)) == 0;
-    if (first_of_frame)
+    if (image.stream == dw_first_stream(image.frame_streams))
         cursor->elapsed_ns = dw_elapsed_reach(cursor->elapsed_ns, cursor->mark_elapsed_ns,
                                               image.device_time_ns - cursor->mark_device_time_ns);
-    bool last_wanted = (image.frame_streams & cursor->streams) / bit == 1;
-    if (last_wanted) {
+    if (dw_image_ends_frame(&image, cursor->streams)) {
         cursor->frames++;
         cursor->duration_ns = cursor->elapsed_ns;
     }
