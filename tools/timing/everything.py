@@ -16,12 +16,11 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from programs import ROOT, Row, run, run_json
+from programs import ROOT, Row, Server, run, run_json, serving
 from tables import Cell, table
 from workshop import (
     ROUNDS,
     SHORT_FRAMES,
-    Server,
     Timing,
     Workshop,
     best_run,
@@ -194,7 +193,7 @@ def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
 
     def served(client: Callable[[Server], float], frames: int) -> float:
         arguments = "--once", "--rate", "max", "--profile", "exact"
-        with shop.serving(shop.recording(size, frames), *arguments) as server:
+        with serving(shop.command, shop.recording(size, frames), *arguments) as server:
             return client(server)
 
     def program(*line: object) -> Callable[[Server], float]:
@@ -224,7 +223,7 @@ def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
         return Timing(what, size, None, best_run(*line, rounds=5), beside, floor)
 
     def listen() -> None:
-        with shop.serving(f"demo:{size}"):
+        with serving(shop.command, f"demo:{size}"):
             pass
 
     recording = shop.recording(size, shop.lengths(size)[1])
@@ -242,7 +241,7 @@ def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
     floor = bare + native_ms(shop, size, "encode_ms") + native_ms(shop, size, "decode_ms")
     beside = "--version + native both ways"
     yield row("first frame of demo", beside, floor, shop.command, "measure", f"demo:{size}", *one)
-    with shop.serving(f"demo:{size}") as server:
+    with serving(shop.command, f"demo:{size}") as server:
         yield row(
             "first frame of a server", beside, floor, shop.command, "measure", server.link, *one
         )
@@ -255,7 +254,7 @@ def processor_ms(pid: int) -> float:
 
 def idle(shop: Workshop, size: str) -> Iterator[Timing]:
     """Processor milliseconds in a second, of a server whose only client has left."""
-    with shop.serving(f"demo:{size}") as server:
+    with serving(shop.command, f"demo:{size}") as server:
         run(shop.command, "measure", server.link, "--frames", 3)
         time.sleep(0.2)
         before = processor_ms(server.pid)

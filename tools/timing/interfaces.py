@@ -10,15 +10,12 @@ In the rows for depth_mm, every reader but the peer also converts to millimetres
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from programs import ROOT, Row, run, run_json
+from programs import ROOT, Row, run, run_json, serving, use_build
 
 PYTHON_READER = """
 import sys, time, depthwire
@@ -60,8 +57,7 @@ class Bench:
         self.options, self.scratch = options, scratch
         self.command = options.build / "depthwire"
         self.recording = scratch / "frames.dwr"
-        os.environ.update(DEPTHWIRE_TOKEN=os.urandom(16).hex(), XDG_CONFIG_HOME=str(scratch))
-        os.environ["PYTHONPATH"] = str(options.build / "client/python")
+        use_build(options.build, scratch)
         length = ["--loop", "--frames", options.frames]
         run(self.command, "record", options.source, self.recording, *length)
         run(sys.executable, "-c", PNG_WRITER, self.recording, scratch)
@@ -86,17 +82,6 @@ class Bench:
             lines["libfreenect_sync"] = [*line, "time-pull", *modes]
         return lines
 
-    @contextmanager
-    def served(self) -> Iterator[str]:
-        line = [self.command, "serve", self.recording, "--once", "--rate", "max"]
-        line += ["--listen", "127.0.0.1:0"]
-        with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-            assert server.stdout
-            try:
-                yield server.stdout.readline().decode().strip()
-            finally:
-                server.terminate()
-
     def time(self, path: str, streams: str, reader: str) -> tuple[float, float]:
         """Milliseconds a frame, by the wall and by the reader's processor time."""
         if reader == "peer:cv2.imread":
@@ -104,8 +89,8 @@ class Bench:
         elif path == "file":
             result = run(*self.readers(self.recording, streams)[reader])
         else:
-            with self.served() as link:
-                result = run(*self.readers(link, streams)[reader])
+            with serving(self.command, self.recording, "--once", "--rate", "max") as server:
+                result = run(*self.readers(server.link, streams)[reader])
         count, wall, cpu = map(float, result.split())
         return wall * 1000 / count, cpu * 1000 / count
 

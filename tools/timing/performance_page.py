@@ -93,20 +93,21 @@ class Page:
             for each in entrants
             if "threads" not in each.name and "AVX2" not in each.name
         ]
-        (self.docs / name).write_text(scatter(title, points), "utf-8")
+        (self.docs / "images" / name).write_text(scatter(title, points), "utf-8")
 
     def exact_entrants(self, stream: str, clips: list[Path]) -> list[Contender]:
         """`native` on one thread and on all, and with AVX2 alone; then the rest."""
         unfiltered = ["--streams", stream, f"--{stream}-filter", "none", "--only"]
-        native = self.contest(clips, *unfiltered, "native")
-        if native[0].rows[clips[0].name]["cpu"] == "avx512":
+        alone, *rest = self.contest(
+            clips, *unfiltered, f"{OUR_EXACT},{EXACT_PEERS}", "--threads", 1
+        )
+        native = [alone, *self.contest(clips, *unfiltered, "native")[1:]]
+        if alone.rows[clips[0].name]["cpu"] == "avx512":
             (capped,) = self.contest(
                 clips, *unfiltered, "native", "--threads", 1, DEPTHWIRE_CPU="avx2"
             )
             native.append(Contender(capped.name + ", AVX2 alone", True, capped.rows))
-        return native + self.contest(
-            clips, *unfiltered, f"rle,lz4,zlib,{EXACT_PEERS}", "--threads", 1
-        )
+        return native + rest
 
     def depth(self) -> None:
         entrants = self.exact_entrants("depth", self.clips)

@@ -4,6 +4,9 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,3 +26,32 @@ def run(*line: object, **environment: str) -> str:
 
 def run_json(*line: object, **environment: str) -> Any:
     return json.loads(run(*line, "--json", **environment))
+
+
+def use_build(build: Path, scratch: Path) -> str:
+    """Gives the programs to come the build's Python package, and a new token, which it returns."""
+    token = os.urandom(16).hex()
+    os.environ.update(DEPTHWIRE_TOKEN=token, XDG_CONFIG_HOME=str(scratch))
+    os.environ["PYTHONPATH"] = str(build / "client/python")
+    return token
+
+
+@dataclass
+class Server:
+    link: str
+    pid: int
+
+
+@contextmanager
+def serving(command: Path, *arguments: object) -> Iterator[Server]:
+    words = [command, "serve", *arguments, "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(
+        list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
+        try:
+            link = process.stdout.readline().strip() if process.stdout else ""
+            if not link:
+                sys.exit("the server did not start")
+            yield Server(link, process.pid)
+        finally:
+            process.terminate()

@@ -1,16 +1,12 @@
-"""What the sections of everything.py share: inputs of each size, a server, and a stopwatch."""
+"""What the sections of everything.py share: inputs of each size, and a stopwatch."""
 
-import os
 import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from programs import run
+from programs import run, use_build
 
 ROUNDS = 2
 
@@ -28,12 +24,6 @@ class Timing:
     long: float
     beside: str
     beside_ms: float
-
-
-@dataclass
-class Server:
-    link: str
-    pid: int
 
 
 def milliseconds(work: Callable[[], object]) -> float:
@@ -63,9 +53,7 @@ class Workshop:
         self.build, self.scratch, self.sizes = build, scratch, sizes
         self.command = build / "depthwire"
         self.reader = build / "tests/programs/read-source"
-        self.token = os.urandom(16).hex()
-        os.environ.update(DEPTHWIRE_TOKEN=self.token, XDG_CONFIG_HOME=str(scratch))
-        os.environ["PYTHONPATH"] = str(build / "client/python")
+        self.token = use_build(build, scratch)
 
     @staticmethod
     def lengths(size: str) -> tuple[int, int]:
@@ -81,17 +69,3 @@ class Workshop:
         """A frame's share of the `total` milliseconds of a short run, and of a long one."""
         short, long = self.lengths(size)
         return total(short) / short, total(long) / long
-
-    @contextmanager
-    def serving(self, *arguments: object) -> Iterator[Server]:
-        words = [self.command, "serve", *arguments, "--listen", "127.0.0.1:0"]
-        with subprocess.Popen(
-            list(map(str, words)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-        ) as process:
-            try:
-                link = process.stdout.readline().strip() if process.stdout else ""
-                if not link:
-                    sys.exit("the server did not start")
-                yield Server(link, process.pid)
-            finally:
-                process.terminate()
