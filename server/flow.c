@@ -21,10 +21,14 @@
 #define SLOW_DELTAS 2
 #define SLOW_MEMORY_NS (30 * DW_NS_PER_SECOND)
 
-/* A hiccup in the handshake would pass for a long link, and the frames sent to fill that link would
- * queue for ever after. So the round trip is timed a few times more, on an empty link. */
-#define PROBES 8
-#define PROBE_INTERVAL_NS (500 * DW_NS_PER_MS)
+/* A hiccup in the handshake would pass for a long link, and the frames sent to fill it would queue.
+ * A link that has grown longer would pass for a slow one, and be left half empty. So the round trip
+ * is timed again and again on an empty link: quickly while it is in doubt, and otherwise seldom,
+ * since emptying the link costs frames. */
+#define FIRST_QUICK_PROBES 8
+#define QUICK_PROBE_INTERVAL_NS (500 * DW_NS_PER_MS)
+#define QUICK_PROBE_ROUND_TRIPS 4 /* the least between two */
+#define SELDOM 4                  /* times as long */
 
 /* Stands for the part of a frame's service that does not depend on its size. */
 #define OVERHEAD_BYTES 4096
@@ -39,27 +43,56 @@ static unsigned slot(const dw_flow *flow, unsigned index) {
 
 /* ---- The round trip ---- */
 
+static int64_t probe_interval(const dw_flow *flow) {
+    return DW_MAX(QUICK_PROBE_INTERVAL_NS, QUICK_PROBE_ROUND_TRIPS * flow->round_trip_ns) *
+           (flow->quick_probes ? 1 : SELDOM);
+}
+
 void dw_flow_begin(dw_flow *flow, int64_t round_trip_ns, bool viewer, int64_t now_ns) {
+    for (unsigned i = 0; i < DW_FLOW_ECHOES; i++)
+        flow->shortest_ns[i] = round_trip_ns;
     flow->round_trip_ns = round_trip_ns;
-    flow->probes_left = viewer ? PROBES : 0;
-    flow->probed_ns = now_ns - PROBE_INTERVAL_NS;
+    flow->probing = viewer;
+    flow->quick_probes = FIRST_QUICK_PROBES;
+    flow->probed_ns = now_ns - probe_interval(flow);
 }
 
 static bool probe_is_due(const dw_flow *flow, int64_t now_ns) {
-    return flow->probes_left && now_ns - flow->probed_ns >= PROBE_INTERVAL_NS;
+    return flow->probing && now_ns - flow->probed_ns >= probe_interval(flow);
 }
 
 bool dw_flow_probe(dw_flow *flow, int64_t now_ns) {
     if (flow->count || !probe_is_due(flow, now_ns))
         return false;
-    flow->probes_left--;
+    flow->quick_probes -= flow->quick_probes > 0;
     flow->probed_ns = now_ns;
     return true;
 }
 
+static void doubt_round_trip(dw_flow *flow) {
+    flow->quick_probes = DW_MAX(flow->quick_probes, DW_FLOW_ECHOES);
+}
+
+/* An acknowledgement can show only that it is shorter. */
+static void bound_round_trip(dw_flow *flow, int64_t round_trip_ns) {
+    if (round_trip_ns < flow->round_trip_ns - MAX_WAIT_NS)
+        doubt_round_trip(flow);
+    flow->shortest_ns[0] = DW_MIN(flow->shortest_ns[0], round_trip_ns);
+    flow->round_trip_ns = DW_MIN(flow->round_trip_ns, round_trip_ns);
+}
+
 void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns) {
-    if (probed_ns >= 0 && probed_ns <= now_ns)
-        flow->round_trip_ns = DW_MIN(flow->round_trip_ns, now_ns - probed_ns);
+    if (probed_ns != flow->probed_ns)
+        return;
+    int64_t round_trip_ns = now_ns - probed_ns;
+    if (round_trip_ns > flow->round_trip_ns + MAX_WAIT_NS)
+        doubt_round_trip(flow);
+    flow->round_trip_ns = round_trip_ns;
+    for (unsigned i = DW_FLOW_ECHOES - 1; i > 0; i--) {
+        flow->shortest_ns[i] = flow->shortest_ns[i - 1];
+        flow->round_trip_ns = DW_MIN(flow->round_trip_ns, flow->shortest_ns[i]);
+    }
+    flow->shortest_ns[0] = round_trip_ns;
 }
 
 /* ---- What frames take ---- */
@@ -179,7 +212,7 @@ void dw_flow_acknowledge(dw_flow *flow, uint64_t sequence, int64_t now_ns) {
         bytes += frame->bytes;
         if (frame->sequence != sequence)
             continue;
-        flow->round_trip_ns = DW_MIN(flow->round_trip_ns, now_ns - frame->sent_ns);
+        bound_round_trip(flow, now_ns - frame->sent_ns);
         learn(flow, frames, bytes, now_ns);
         flow->bytes -= bytes;
         flow->first = slot(flow, frames);

@@ -10,12 +10,17 @@
 #define DW_QUEUE_FRAMES 512
 #define DW_QUEUE_BYTES ((size_t)128 << 20)
 
-typedef struct dw_flow {
-    int64_t round_trip_ns; /* the shortest seen */
-    int64_t last_ack_ns;   /* 0 before the first */
+/* A round trip must stay longer for this many probes before that is believed. */
+#define DW_FLOW_ECHOES 4
 
-    unsigned probes_left;
+typedef struct dw_flow {
+    int64_t round_trip_ns;               /* the least of ... */
+    int64_t shortest_ns[DW_FLOW_ECHOES]; /* ... the shortest since each of the last echoes */
+    bool probing;
+    unsigned quick_probes; /* still to be sent */
     int64_t probed_ns;
+
+    int64_t last_ack_ns; /* 0 before the first */
 
     /* What the last frames took at the slowest point, be that the link or the decoder. */
     double ns_per_frame[3], ns_per_byte[3];
@@ -36,7 +41,7 @@ typedef struct dw_flow {
     } frames[DW_QUEUE_FRAMES];
 } dw_flow;
 
-/* Starts from the handshake's round trip, which a viewer's probes will check. */
+/* Starts from the handshake's round trip, which a viewer's probes keep up to date. */
 void dw_flow_begin(dw_flow *flow, int64_t round_trip_ns, bool viewer, int64_t now_ns);
 
 /* Whether to send a probe ahead of the frame that is about to go; if so, it is counted as sent. */

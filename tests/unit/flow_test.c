@@ -7,6 +7,8 @@
 
 #define PERIOD_NS (DW_NS_PER_SECOND / 30)
 #define FRAMES (30 * 600)
+#define DETOUR_FRAMES (30 * 60)
+#define SETTLING_FRAMES 120
 #define MS DW_NS_PER_MS
 
 typedef struct path {
@@ -14,6 +16,7 @@ typedef struct path {
     int64_t jitter_ns;  /* added at random to each transfer */
     unsigned key_extra; /* how many deltas larger than a delta the frame after a skip is */
     int64_t hiccup_ns;  /* in the handshake */
+    int64_t detour_ns;  /* added to the round trip for the first minute; may be negative */
 } path;
 
 typedef struct outcome {
@@ -21,15 +24,22 @@ typedef struct outcome {
     int64_t worst_latency_ns; /* once the frames sent before any answer could come are through */
 } outcome;
 
+static bool is_settled(const path *way, uint64_t frame) {
+    if (way->detour_ns)
+        return frame >= DETOUR_FRAMES + SETTLING_FRAMES;
+    return frame >= SETTLING_FRAMES || way->round_trip_ns + way->hiccup_ns < PERIOD_NS;
+}
+
 static outcome simulate(path way) {
     static int64_t acknowledged_ns[FRAMES]; /* 0 for a frame that was skipped */
     dw_flow flow = {0};
-    dw_flow_begin(&flow, way.round_trip_ns + way.hiccup_ns, true, DW_NS_PER_SECOND);
+    dw_flow_begin(&flow, way.round_trip_ns + way.detour_ns + way.hiccup_ns, true, DW_NS_PER_SECOND);
     outcome result = {0};
-    int64_t link_free_ns = 0, decoder_free_ns = 0;
+    int64_t link_free_ns = 0, decoder_free_ns = 0, answered_ns = 0;
     uint64_t seed = 1;
     for (uint64_t frame = 0, oldest = 0; frame < FRAMES; frame++) {
         int64_t now_ns = DW_NS_PER_SECOND + (int64_t)frame * PERIOD_NS;
+        int64_t round_trip_ns = way.round_trip_ns + (frame < DETOUR_FRAMES ? way.detour_ns : 0);
         for (; oldest < frame && acknowledged_ns[oldest] <= now_ns; oldest++)
             if (acknowledged_ns[oldest])
                 dw_flow_acknowledge(&flow, oldest, acknowledged_ns[oldest]);
@@ -38,17 +48,16 @@ static outcome simulate(path way) {
         if (!dw_flow_is_fresh(&flow, follows, now_ns))
             continue;
         if (dw_flow_probe(&flow, now_ns))
-            dw_flow_take_echo(&flow, now_ns,
-                              now_ns + way.round_trip_ns + (frame ? 0 : way.hiccup_ns));
+            dw_flow_take_echo(&flow, now_ns, now_ns + round_trip_ns + (frame ? 0 : way.hiccup_ns));
         unsigned deltas = follows ? 1 : 1 + way.key_extra;
         dw_flow_send(&flow, frame, 20000 * deltas, now_ns);
         dw_flow_end_frame(&flow, 20000);
         link_free_ns = DW_MAX(link_free_ns, now_ns) + deltas * way.transfer_ns +
                        (int64_t)(dw_random(&seed) % (way.jitter_ns + 1));
-        decoder_free_ns =
-            DW_MAX(decoder_free_ns, link_free_ns + way.round_trip_ns / 2) + way.decode_ns;
-        acknowledged_ns[frame] = decoder_free_ns + way.round_trip_ns / 2;
-        if (frame >= 120 || way.round_trip_ns + way.hiccup_ns < PERIOD_NS)
+        decoder_free_ns = DW_MAX(decoder_free_ns, link_free_ns + round_trip_ns / 2) + way.decode_ns;
+        answered_ns = DW_MAX(answered_ns, decoder_free_ns + round_trip_ns / 2);
+        acknowledged_ns[frame] = answered_ns;
+        if (is_settled(&way, frame))
             result.worst_latency_ns = DW_MAX(result.worst_latency_ns, decoder_free_ns - now_ns);
         result.frame_rate += 30.0 / FRAMES;
     }
@@ -95,6 +104,23 @@ Test(flow, a_link_that_has_to_carry_keys_holds_no_queue) {
 
 Test(flow, a_hiccup_in_the_handshake_leaves_no_lasting_queue) {
     outcome result = simulate((path){MS, 100 * MS, MS, .hiccup_ns = 500 * MS});
+    cr_expect_lt(result.worst_latency_ns, 135 * MS);
+}
+
+Test(flow, a_link_that_grows_longer_for_good_gets_its_frame_rate_back) {
+    for (int64_t round_trip_ms = 40; round_trip_ms <= 400; round_trip_ms += 20) {
+        path way = {
+            round_trip_ms * MS, 10 * MS, 5 * MS, 10 * MS, 1, .detour_ns = (2 - round_trip_ms) * MS};
+        cr_expect_gt(simulate(way).frame_rate, 29.7, "at %d ms", (int)round_trip_ms);
+    }
+}
+
+Test(flow, probes_cost_a_long_and_slow_link_few_frames) {
+    cr_expect_gt(simulate((path){400 * MS, 50 * MS, MS}).frame_rate, 0.9 * 20);
+}
+
+Test(flow, a_slow_link_that_grows_shorter_is_left_with_no_queue) {
+    outcome result = simulate((path){MS, 100 * MS, MS, .detour_ns = 300 * MS});
     cr_expect_lt(result.worst_latency_ns, 135 * MS);
 }
 
