@@ -7,8 +7,8 @@ client_sources = [
   'folder/layout.c', 'folder/lines.c', 'folder/listing.c', 'folder/names.c', 'folder/plain.c',
   'folder/read_ahead.c', 'folder/tum_list.c',
   'image_file/jpeg.c', 'image_file/png.c', 'image_file/pnm.c',
-  'net/channel.c', 'net/config_folder.c', 'net/credentials.c', 'net/dialer.c',
-  'net/known_servers.c', 'net/link.c', 'net/tcp.c', 'net/token.c', 'net/uplink.c', 'net/watcher.c',
+  'net/address.c', 'net/channel.c', 'net/config_folder.c', 'net/credentials.c', 'net/dialer.c',
+  'net/known_servers.c', 'net/link.c', 'net/tcp.c', 'net/token.c', 'net/uplink.c',
 ]
 
 # Without errno to set, a square root is one vector instruction.
@@ -20,10 +20,12 @@ foreach level, flags : levels
   )
 endforeach
 
-client_uses = [proto, uv, openssl, jansson, png]
+client_uses = [proto, openssl, jansson, png]
 client_library = static_library('client', client_sources, dependencies: client_uses,
                                 link_whole: client_kernels, kwargs: layer)
-client = declare_dependency(link_with: client_library, dependencies: client_uses)
+# An abandoned search for a host may outlive its source, so the code must stay after dlclose.
+client = declare_dependency(link_with: client_library, dependencies: client_uses,
+                            link_args: '-Wl,-z,nodelete')
 
 libdepthwire = shared_library('depthwire', link_whole: [client_library, common_library],
                               dependencies: client, version: meson.project_version(),

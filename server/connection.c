@@ -61,6 +61,7 @@ static void close_connection(dw_connection *connection) {
     TAILQ_REMOVE(&server->connections, connection, link);
     uv_close((uv_handle_t *)&connection->watcher.poll, free_connection);
     dw_channel_close(&connection->channel);
+    dw_listener_resume(&server->listener);
     uv_async_send(&server->wake); /* the server may be waiting for the last to go */
 }
 
@@ -76,7 +77,6 @@ static bool await(dw_connection *connection, int events) {
 static bool linger(dw_connection *connection) {
     drop_cargo(connection);
     dw_channel_finish(&connection->channel);
-    connection->channel.must_write = false;
     connection->stage = LINGERING;
     connection->deadline_ns = dw_clock_monotonic_ns() + LINGER_NS;
     return await(connection, UV_READABLE);
@@ -275,7 +275,7 @@ static void make_room_for_stranger(dw_server *server, const char *peer) {
               "too many connections are waiting to show a token; try again");
 }
 
-void dw_connection_accept(void *user, int socket, const struct sockaddr *peer) {
+void dw_connection_accept(void *user, int socket, const dw_socket_address *peer) {
     dw_server *server = user;
     dw_connection *connection = calloc(1, sizeof *connection);
     if (!connection ||
@@ -332,6 +332,8 @@ void dw_connections_sweep(dw_server *server) {
         } else if (dw_liveness_is_dead(each->channel.socket)) {
             dw_server_log(server, "%s no longer answers", each->peer);
             close_connection(each);
+        } else if (each->tunnel && dw_tunnel_is_deserted(each->tunnel, now_ns)) {
+            linger(each);
         } else if (!each->deadline_ns && each->session && dw_session_is_refused(each->session)) {
             each->deadline_ns = now_ns; /* it is not reading its refusal */
         }

@@ -1,7 +1,10 @@
 /* Announcing and finding servers on the local network by mDNS, through avahi-daemon. */
 #pragma once
 
-#include "depthwire.h"
+#include "client/net/link.h"
+
+#define DW_SERVICE_TYPE "_depthwire._tcp"
+#define DW_SERVICE_SOURCE_KEY "source" /* in the TXT record */
 
 typedef struct dw_announcement dw_announcement;
 
@@ -15,9 +18,8 @@ void dw_announcement_stop(dw_announcement *announcement);
 /* Whatever another machine chose to say, with control characters replaced. */
 typedef struct dw_found_server {
     char name[64];
-    char host[256];   /* "pi.local" */
-    char address[64]; /* numeric; IPv4 where the server has both */
-    uint16_t port;
+    char host[256]; /* "pi.local" */
+    dw_link link;   /* a numeric address, IPv4 where the server has both, and a port */
     char source[128];
 } dw_found_server;
 

@@ -7,6 +7,7 @@
 #include "server/session.h"
 
 typedef struct dw_http_endpoint {
+    /* If it sets `*state`, `stop` and `destroy` follow, even after a failure. */
     dw_status (*start)(dw_server *server, uv_loop_t *loop, void **state, dw_error *error);
 
     /* Takes over `socket`, which does not block and carries a connection's HTTP from its first

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/net/channel.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "common/util.h"
@@ -13,12 +12,12 @@
 /* So that a flood of connections leaves the loop time for those that it has. */
 #define ACCEPTS_PER_TURN 16
 
-void dw_peer_format(const struct sockaddr *address, char text[DW_PEER_CAPACITY]) {
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    if (address->sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(six))
+void dw_peer_format(const dw_socket_address *address, char text[DW_PEER_CAPACITY]) {
+    const struct in6_addr *six = &address->six.sin6_addr;
+    if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(six))
         uv_inet_ntop(AF_INET, six->s6_addr + 12, text, DW_PEER_CAPACITY);
     else
-        uv_ip_name(address, text, DW_PEER_CAPACITY);
+        uv_ip_name(&address->any, text, DW_PEER_CAPACITY);
 }
 
 /* How likely other machines are to reach us at this address; 0 if they cannot. */
@@ -41,39 +40,35 @@ static void pick_own_address(bool with_ipv6, char host[DW_HOST_CAPACITY]) {
     snprintf(host, DW_HOST_CAPACITY, "127.0.0.1");
     uv_interface_addresses(&interfaces, &count);
     for (int i = 0; i < count; i++) {
-        const struct sockaddr *address = (const struct sockaddr *)&interfaces[i].address;
+        const dw_socket_address address = {.six = interfaces[i].address.address6};
         int rank = rank_interface(&interfaces[i]);
-        if (rank > best && (with_ipv6 || address->sa_family == AF_INET)) {
+        if (rank > best && (with_ipv6 || address.any.sa_family == AF_INET)) {
             best = rank;
-            dw_peer_format(address, host);
+            dw_peer_format(&address, host);
         }
     }
     uv_free_interface_addresses(interfaces, count);
 }
 
 static void learn_address(dw_listener *listener) {
-    union {
-        struct sockaddr any;
-        struct sockaddr_in four;
-        struct sockaddr_in6 six;
-    } bound = {.six = {0}};
+    dw_socket_address bound = {.six = {0}};
     getsockname(listener->socket, &bound.any, &(socklen_t){sizeof bound});
     bool ipv6 = bound.any.sa_family == AF_INET6;
-    listener->loopback = dw_address_is_loopback(&bound.any);
+    listener->loopback = dw_address_is_loopback(&bound);
     listener->link.port = ntohs(ipv6 ? bound.six.sin6_port : bound.four.sin_port);
     if (ipv6 ? IN6_IS_ADDR_UNSPECIFIED(&bound.six.sin6_addr) : !bound.four.sin_addr.s_addr)
         pick_own_address(ipv6, listener->link.host);
 }
 
 /* Gives an errno value. */
-static int listen_at(dw_listener *listener, const struct addrinfo *address) {
-    int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+static int listen_at(dw_listener *listener, const dw_socket_address *address) {
+    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (fd < 0)
         return errno;
     setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (address->ai_family == AF_INET6)
+    if (address->any.sa_family == AF_INET6)
         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    if (bind(fd, address->ai_addr, address->ai_addrlen) != 0 || listen(fd, SOMAXCONN) != 0) {
+    if (bind(fd, &address->any, sizeof *address) != 0 || listen(fd, SOMAXCONN) != 0) {
         int code = errno;
         close(fd);
         return code;
@@ -96,19 +91,16 @@ static dw_status explain_failure(const dw_listener *listener, int code, dw_error
 }
 
 static dw_status listen_on_host(dw_listener *listener, dw_error *error) {
-    char port[8];
-    snprintf(port, sizeof port, "%u", listener->link.port);
-    struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *addresses;
-    int code = getaddrinfo(listener->link.host, port, &hints, &addresses);
-    if (code)
+    dw_addresses found;
+    dw_addresses_find(&listener->link, false, &found);
+    if (!found.count)
         return dw_fail(error, DW_ERROR_NETWORK,
                        "cannot listen on %s: %s; give --listen an address of this machine",
-                       listener->link.host, gai_strerror(code));
-    const struct addrinfo *chosen = addresses;
-    while (chosen->ai_next && chosen->ai_family != AF_INET)
-        chosen = chosen->ai_next;
-    code = listen_at(listener, chosen);
-    freeaddrinfo(addresses);
+                       listener->link.host, found.failure);
+    unsigned chosen = 0;
+    while (chosen + 1 < found.count && found.list[chosen].any.sa_family != AF_INET)
+        chosen++;
+    int code = listen_at(listener, &found.list[chosen]);
     return code ? explain_failure(listener, code, error) : DW_OK;
 }
 
@@ -136,15 +128,15 @@ static dw_status parse_address(const char *address, bool lan, dw_link *link, dw_
 static void on_connections(void *user) {
     dw_listener *listener = user;
     for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-        struct sockaddr_storage peer;
-        int fd = accept4(listener->socket, (struct sockaddr *)&peer, &(socklen_t){sizeof peer},
+        dw_socket_address peer;
+        int fd = accept4(listener->socket, &peer.any, &(socklen_t){sizeof peer},
                          SOCK_NONBLOCK | SOCK_CLOEXEC);
         if (fd < 0) {
             if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS)
                 dw_watcher_set(&listener->watcher, 0);
             return;
         }
-        listener->on_accept(listener->user, fd, (struct sockaddr *)&peer);
+        listener->on_accept(listener->user, fd, &peer);
     }
 }
 

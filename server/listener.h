@@ -1,8 +1,8 @@
 /* The server's listening socket. */
 #pragma once
 
-#include "client/net/link.h"
-#include "client/net/watcher.h"
+#include "client/net/address.h"
+#include "server/watcher.h"
 
 #define DW_PEER_CAPACITY 64
 
@@ -12,7 +12,7 @@ typedef struct dw_listener {
     dw_link link; /* the host and port that clients should use */
 
     dw_watcher watcher;
-    void (*on_accept)(void *user, int socket, const struct sockaddr *peer);
+    void (*on_accept)(void *user, int socket, const dw_socket_address *peer);
     void *user;
 } dw_listener;
 
@@ -26,4 +26,4 @@ void dw_listener_resume(dw_listener *listener);
 void dw_listener_close(dw_listener *listener);
 
 /* The host of an address, in numbers. */
-void dw_peer_format(const struct sockaddr *address, char text[DW_PEER_CAPACITY]);
+void dw_peer_format(const dw_socket_address *address, char text[DW_PEER_CAPACITY]);

@@ -148,6 +148,8 @@ static void on_sweep(uv_timer_t *sweeper) {
 
 static void *run_loop(void *argument) {
     dw_server *server = argument;
+    /* OpenSSL sets itself up at its first use, which the first client need not wait for. */
+    dw_token_matches(server->token, "");
     uv_run(&server->loop, UV_RUN_DEFAULT);
     return NULL;
 }
@@ -224,7 +226,6 @@ dw_status dw_server_start(dw_server *server, dw_source *source, dw_error *error)
     server->started_ns = dw_clock_monotonic_ns();
     if (http)
         DW_TRY(http->start(server, &server->loop, &server->http_state, error));
-    server->has_http = http != NULL;
     dw_listener_resume(&server->listener);
     uv_update_time(&server->loop);
     uv_timer_start(&server->sweeper, on_sweep, SWEEP_INTERVAL_MS, SWEEP_INTERVAL_MS);
@@ -261,7 +262,7 @@ static void close_loop(dw_server *server) {
     uv_close((uv_handle_t *)&server->sweeper, NULL);
     /* The endpoint's sessions may still wake the loop, which must not wait for that. */
     uv_unref((uv_handle_t *)&server->wake);
-    if (server->has_http) {
+    if (server->http_state) {
         server->options.http->stop(server->http_state);
         uv_run(&server->loop, UV_RUN_DEFAULT);
         server->options.http->destroy(server->http_state);

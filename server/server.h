@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "depthwire.h"
+#include "client/net/link.h"
 
 #define DW_DEFAULT_MAX_CLIENTS 256
 
@@ -34,7 +34,8 @@ typedef struct dw_server_options {
     bool always_play; /* a source that can wait does not wait for clients, unless `once` */
     bool once;        /* wait for a client, never skip, and end when the last one leaves */
 
-    /* Borrows each frame on the producer thread, once it is on its way to the clients. */
+    /* Borrows each frame on the producer thread, once it is on its way to the clients. A
+     * recording's images may be deferred (dw_source_defer). */
     void (*on_frame)(void *user, dw_source *source, const dw_frame *frame);
     /* Gets a line about each client that comes, goes or is refused, and the source's notices. It is
      * called on either thread. */
@@ -44,10 +45,10 @@ typedef struct dw_server_options {
 
 typedef struct dw_server_address {
     uint16_t port;
-    bool secure;         /* TLS is offered, and required of other machines */
-    bool loopback;       /* only this machine can connect */
-    char link[1280];     /* tcp://HOST:PORT, with the token and fingerprint if `secure` */
-    char web_link[1280]; /* http(s)://HOST:PORT/#token=TOKEN */
+    bool secure;                 /* TLS is offered, and required of other machines */
+    bool loopback;               /* only this machine can connect */
+    char link[DW_LINK_CAPACITY]; /* tcp://HOST:PORT, with the token and fingerprint if `secure` */
+    char web_link[DW_LINK_CAPACITY]; /* http(s)://HOST:PORT/#token=TOKEN */
 } dw_server_address;
 
 /* Listens; those who connect wait until the start. */

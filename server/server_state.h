@@ -37,7 +37,7 @@ struct dw_server {
     int64_t started_ns;
 
     pthread_t thread;
-    bool has_loop, has_http, running;
+    bool has_loop, running;
     atomic_bool stop_wanted;
 };
 
@@ -61,7 +61,7 @@ bool dw_session_is_refused(dw_session *session);
 /* ---- connection.c ---- */
 
 /* Takes over a new socket. `user` is the server. */
-void dw_connection_accept(void *user, int socket, const struct sockaddr *peer);
+void dw_connection_accept(void *user, int socket, const dw_socket_address *peer);
 /* Makes the connection no longer a stranger. */
 void dw_connection_admit(dw_server *server, uint64_t number);
 /* The peer's address, for the log. */

@@ -4,7 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
+
 #define READS_PER_TURN 64
+#define ANSWER_PATIENCE_NS (2 * DW_NS_PER_SECOND)
 
 typedef struct direction {
     size_t start, end;
@@ -14,6 +17,7 @@ typedef struct direction {
 struct dw_tunnel {
     dw_watcher watcher;
     dw_channel inner;
+    int64_t half_closed_ns; /* when it was last pumped with no more to come in; or 0 */
     direction inward, outward;
 };
 
@@ -51,36 +55,44 @@ static bool is_empty(const direction *way) {
     return way->start == way->end;
 }
 
-/* Gives the channel that has ended, or NULL. */
-static const dw_channel *move(direction *way, dw_channel *from, dw_channel *to) {
+static void move(direction *way, dw_channel *from, dw_channel *to) {
     for (int reads = 0; reads < READS_PER_TURN;) {
         bool reading = is_empty(way);
         ssize_t count = reading
                             ? dw_channel_read(from, way->bytes, sizeof way->bytes)
                             : dw_channel_write(to, way->bytes + way->start, way->end - way->start);
-        if (count == DW_CHANNEL_CLOSED)
-            return reading ? from : to;
-        if (count == 0)
-            break;
+        if (count <= 0)
+            return;
         way->start = reading ? 0 : way->start + count;
         way->end = reading ? (size_t)count : way->end;
         reads += reading;
     }
-    return NULL;
 }
 
-static int awaited_events(const direction *from_it, const direction *to_it) {
-    return (is_empty(from_it) ? UV_READABLE : 0) | (is_empty(to_it) ? 0 : UV_WRITABLE);
+static int awaited_events(const dw_channel *channel, const direction *from_it,
+                          const direction *to_it) {
+    return (is_empty(from_it) && !channel->read_ended ? UV_READABLE : 0) |
+           (is_empty(to_it) ? 0 : UV_WRITABLE);
 }
 
+/* The end of the input is not passed on, since libwebsockets would drop the answer. */
 bool dw_tunnel_pump(dw_tunnel *tunnel, dw_channel *outer, int *events) {
-    const dw_channel *ended = move(&tunnel->inward, outer, &tunnel->inner);
+    move(&tunnel->inward, outer, &tunnel->inner);
     /* An endpoint that has stopped listening may have left an answer to pass on. */
-    if (ended == &tunnel->inner)
+    if (tunnel->inner.write_ended)
         tunnel->inward.start = tunnel->inward.end;
-    if (ended == outer || move(&tunnel->outward, &tunnel->inner, outer))
+    move(&tunnel->outward, &tunnel->inner, outer);
+    if (tunnel->inner.read_ended || outer->write_ended)
         return false;
-    dw_watcher_set(&tunnel->watcher, awaited_events(&tunnel->outward, &tunnel->inward));
-    *events = awaited_events(&tunnel->inward, &tunnel->outward);
+    if (outer->read_ended)
+        tunnel->half_closed_ns = dw_clock_monotonic_ns();
+    dw_watcher_set(&tunnel->watcher,
+                   awaited_events(&tunnel->inner, &tunnel->outward, &tunnel->inward));
+    *events = awaited_events(outer, &tunnel->inward, &tunnel->outward);
     return true;
+}
+
+bool dw_tunnel_is_deserted(const dw_tunnel *tunnel, int64_t now_ns) {
+    return tunnel->half_closed_ns && is_empty(&tunnel->outward) &&
+           now_ns - tunnel->half_closed_ns >= ANSWER_PATIENCE_NS;
 }

@@ -13,6 +13,7 @@ endif
 subdir('programs')
 
 unit_tests = [
+  'unit/channel_test.c',
   'unit/conversation_test.c', 'unit/doctor_test.c', 'unit/flow_test.c', 'unit/image_file_test.c',
   'unit/link_test.c', 'unit/options_test.c', 'unit/pack_test.c', 'unit/pairing_test.c',
   'unit/recording_test.c', 'unit/scene_test.c', 'unit/server_test.c', 'unit/simple_codecs_test.c',

@@ -1,34 +1,35 @@
 #include "client/net/channel.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-static ssize_t socket_outcome(ssize_t count) {
-    if (count > 0)
-        return count;
-    return count < 0 && (errno == EAGAIN || errno == EINTR) ? 0 : DW_CHANNEL_CLOSED;
+static int socket_outcome(ssize_t count, bool *ended) {
+    *ended |= count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR);
+    return count > 0 ? (int)count : 0;
 }
 
-static ssize_t socket_read(const dw_channel *channel, void *bytes, size_t capacity) {
-    return socket_outcome(recv(channel->socket, bytes, capacity, 0));
+static int socket_read(dw_channel *channel, void *bytes, size_t capacity) {
+    return socket_outcome(recv(channel->socket, bytes, capacity, 0), &channel->read_ended);
 }
 
-static ssize_t socket_write(const dw_channel *channel, const void *bytes, size_t size) {
-    return socket_outcome(send(channel->socket, bytes, size, MSG_NOSIGNAL));
+static int socket_write(dw_channel *channel, const void *bytes, size_t size) {
+    return socket_outcome(send(channel->socket, bytes, size, MSG_NOSIGNAL), &channel->write_ended);
 }
 
-/* OpenSSL's own socket BIO raises SIGPIPE, which would kill a program that uses this library. */
+/* OpenSSL's own socket BIO raises SIGPIPE, which would kill a program that uses this library. Ours
+ * also passes off an ended direction as a wait: OpenSSL allows no call after a socket's failure,
+ * and the other direction may still hold an answer. */
 
-static int bio_outcome(BIO *bio, ssize_t count, int direction) {
+static int bio_outcome(BIO *bio, int count, int direction) {
     BIO_clear_retry_flags(bio);
     if (count == 0)
         BIO_set_flags(bio, direction | BIO_FLAGS_SHOULD_RETRY);
-    return count > 0 ? (int)count : -1;
+    return count ? count : -1;
 }
 
 static int bio_read(BIO *bio, char *bytes, int capacity) {
@@ -55,44 +56,65 @@ static void create_bio_method(void) {
     BIO_meth_set_ctrl(bio_method, bio_control);
 }
 
-static ssize_t tls_outcome(dw_channel *channel, int result, bool *must_write) {
-    int reason = result > 0 ? SSL_ERROR_NONE : SSL_get_error(channel->tls, result);
-    if (must_write)
-        *must_write = reason == SSL_ERROR_WANT_WRITE;
+/* Gives the number of bytes. The thread's error queue must be empty before the call that gave
+ * `result`, or what another user of OpenSSL left there would be taken for ours. */
+static int tls_outcome(dw_channel *channel, int result) {
     if (result > 0)
         return result;
-    if (reason == SSL_ERROR_WANT_READ || reason == SSL_ERROR_WANT_WRITE)
-        return 0;
-    ERR_clear_error();
-    return DW_CHANNEL_CLOSED;
+    int reason = SSL_get_error(channel->tls, result);
+    if (reason != SSL_ERROR_WANT_READ && reason != SSL_ERROR_WANT_WRITE) {
+        channel->read_ended = true;
+        channel->write_ended |= reason != SSL_ERROR_ZERO_RETURN;
+        ERR_clear_error();
+    }
+    return 0;
 }
 
-/* Each call below first empties the thread's error queue, where another user of OpenSSL may have
- * left something that SSL_get_error would take for ours. */
+/* TLS may have to write before it can read on. */
+static int tls_read_outcome(dw_channel *channel, int result) {
+    int count = tls_outcome(channel, result);
+    channel->must_write = !count && SSL_want_write(channel->tls);
+    channel->read_ended |= channel->must_write && channel->write_ended;
+    return count;
+}
+
+static int tls_read(dw_channel *channel, void *bytes, size_t capacity) {
+    ERR_clear_error();
+    return tls_read_outcome(channel, SSL_read(channel->tls, bytes, (int)capacity));
+}
+
+static int tls_write(dw_channel *channel, const void *bytes, size_t size) {
+    ERR_clear_error();
+    return tls_outcome(channel, SSL_write(channel->tls, bytes, (int)size));
+}
+
+static int unless_ended(int count, bool ended) {
+    return !count && ended ? DW_CHANNEL_CLOSED : count;
+}
 
 ssize_t dw_channel_read(dw_channel *channel, void *bytes, size_t capacity) {
-    if (!channel->tls)
-        return socket_read(channel, bytes, capacity);
-    ERR_clear_error();
-    return tls_outcome(channel, SSL_read(channel->tls, bytes, (int)capacity), &channel->must_write);
+    int count =
+        channel->read_ended ? 0 : (channel->tls ? tls_read : socket_read)(channel, bytes, capacity);
+    return unless_ended(count, channel->read_ended);
 }
 
 ssize_t dw_channel_write(dw_channel *channel, const void *bytes, size_t size) {
-    if (!channel->tls)
-        return socket_write(channel, bytes, size);
-    ERR_clear_error();
-    return tls_outcome(channel, SSL_write(channel->tls, bytes, (int)size), NULL);
+    int count =
+        channel->write_ended ? 0 : (channel->tls ? tls_write : socket_write)(channel, bytes, size);
+    return unless_ended(count, channel->write_ended);
 }
 
 int dw_channel_handshake(dw_channel *channel) {
     ERR_clear_error();
-    return (int)tls_outcome(channel, SSL_do_handshake(channel->tls), &channel->must_write);
+    int done = tls_read_outcome(channel, SSL_do_handshake(channel->tls));
+    return unless_ended(done, channel->read_ended);
 }
 
 void dw_channel_finish(dw_channel *channel) {
-    if (channel->tls)
+    if (channel->tls && !channel->write_ended)
         SSL_shutdown(channel->tls);
     shutdown(channel->socket, SHUT_WR);
+    channel->must_write = false;
 }
 
 void dw_channel_close(dw_channel *channel) {
@@ -150,13 +172,4 @@ bool dw_channel_secure(dw_channel *channel, SSL_CTX *context) {
 
 bool dw_certificate_fingerprint(const X509 *certificate, uint8_t fingerprint[DW_FINGERPRINT_SIZE]) {
     return certificate && X509_digest(certificate, EVP_sha256(), fingerprint, NULL);
-}
-
-bool dw_address_is_loopback(const struct sockaddr *address) {
-    if (address->sa_family == AF_INET)
-        return ntohl(((const struct sockaddr_in *)address)->sin_addr.s_addr) >> 24 ==
-               IN_LOOPBACKNET;
-    const struct in6_addr *six = &((const struct sockaddr_in6 *)address)->sin6_addr;
-    return IN6_IS_ADDR_LOOPBACK(six) ||
-           (IN6_IS_ADDR_V4MAPPED(six) && six->s6_addr[12] == IN_LOOPBACKNET);
 }

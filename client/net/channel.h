@@ -2,14 +2,15 @@
 #pragma once
 
 #include <openssl/types.h>
-#include <sys/socket.h>
+#include <sys/types.h>
 
 #include "proto/control.h"
 
 typedef struct dw_channel {
-    int socket;      /* -1 when closed */
-    SSL *tls;        /* NULL for plain bytes */
-    bool must_write; /* the last read or handshake waits for room to write */
+    int socket;                   /* -1 when closed */
+    SSL *tls;                     /* NULL for plain bytes */
+    bool must_write;              /* the last read or handshake waits for room to write */
+    bool read_ended, write_ended; /* each direction may go on without the other */
 } dw_channel;
 
 /* The calls that move bytes give their number, 0 when they would have to wait, or this. */
@@ -33,5 +34,3 @@ bool dw_channel_secure(dw_channel *channel, SSL_CTX *context);
 int dw_channel_handshake(dw_channel *channel);
 
 bool dw_certificate_fingerprint(const X509 *certificate, uint8_t fingerprint[DW_FINGERPRINT_SIZE]);
-
-bool dw_address_is_loopback(const struct sockaddr *address);

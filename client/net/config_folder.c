@@ -3,28 +3,33 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 #include "client/whole_file.h"
 #include "common/error.h"
+#include "common/text.h"
 
 #define MAX_FILE_SIZE 65536
 
 dw_status dw_config_path(const char *name, char path[PATH_MAX], dw_error *error) {
     const char *base = getenv("XDG_CONFIG_HOME"), *below = "";
-    char home[PATH_MAX];
-    if (!base || !*base) {
-        if (uv_os_homedir(home, &(size_t){sizeof home}) != 0)
-            return dw_fail(error, DW_ERROR_NOT_FOUND,
-                           "this user has no home folder; set XDG_CONFIG_HOME");
-        base = home;
+    if (dw_text_is_empty(base)) {
+        base = getenv("HOME");
         below = "/.config";
     }
+    struct passwd entry, *user = NULL;
+    char strings[PATH_MAX];
+    if (dw_text_is_empty(base) && !getpwuid_r(geteuid(), &entry, strings, sizeof strings, &user) &&
+        user)
+        base = user->pw_dir;
+    if (dw_text_is_empty(base))
+        return dw_fail(error, DW_ERROR_NOT_FOUND,
+                       "this user has no home folder; set XDG_CONFIG_HOME");
     if (snprintf(path, PATH_MAX, "%s%s/depthwire/%s", base, below, name) >= PATH_MAX)
         return dw_fail_errno(error, ENAMETOOLONG, "use", base);
     return DW_OK;
@@ -69,11 +74,28 @@ dw_status dw_config_read_line(const char *name, char *line, size_t capacity, dw_
     return fault ? dw_fail(error, DW_ERROR_DATA, "%s %s; mend or delete it", path, fault) : DW_OK;
 }
 
+/* What root makes for a service, or under sudo, must stay readable to the owner of the folder. */
+static void give_to_owner(int file, const struct stat *folder) {
+    if (geteuid() == 0)
+        (void)!fchown(file, folder->st_uid, folder->st_gid);
+}
+
 /* A folder that cannot be made shows as a file that cannot be. */
-static void make_folders_of(char *path) {
+static void make_folder(const char *path) {
+    int made = mkdir(path, S_IRWXU) ? -1 : open(path, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat parent;
+    if (made < 0)
+        return;
+    if (fstatat(made, "..", &parent, 0) == 0)
+        give_to_owner(made, &parent);
+    close(made);
+}
+
+static void make_folders_of(char *path, struct stat *innermost) {
     for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
-        mkdir(path, S_IRWXU);
+        make_folder(path);
+        stat(path, innermost);
         *slash = '/';
     }
 }
@@ -89,11 +111,13 @@ dw_status dw_config_write(const char *name, const void *bytes, size_t size, bool
                           dw_error *error) {
     char path[PATH_MAX], draft[PATH_MAX + 8];
     DW_TRY(dw_config_path(name, path, error));
-    make_folders_of(path);
+    struct stat folder = {0};
+    make_folders_of(path, &folder);
     snprintf(draft, sizeof draft, "%s.XXXXXX", path);
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0)
         return dw_fail_errno(error, errno, "write", path);
+    give_to_owner(file, &folder);
 
     errno = ENOSPC; /* what a short write means */
     bool done = write(file, bytes, size) == (ssize_t)size && fsync(file) == 0 &&

@@ -1,35 +1,27 @@
-/* Makes a TCP connection a step at a time, on a private loop that runs only inside these calls. */
+/* Makes a TCP connection a step at a time, so that a read can keep its time-out. */
 #pragma once
 
+#include "client/net/address.h"
 #include "client/net/channel.h"
-#include "client/net/link.h"
-#include "client/net/watcher.h"
 
+/* At rest, it is all zero but for a closed channel. */
 typedef struct dw_dialer {
-    dw_channel channel;
-    bool loopback; /* once connected: the peer is this machine */
+    dw_channel channel; /* while `looking_up`, the one that brings the addresses */
+    bool loopback;      /* once connected: the peer is this machine */
 
-    uv_loop_t loop;
-    uv_timer_t timer;
-    dw_watcher watcher;
-    uv_getaddrinfo_t lookup;
     bool looking_up;
-    struct addrinfo *addresses, *address; /* all that the host has, and the one being tried */
-    int64_t give_up_ns;                   /* on that one */
-    int failure;                          /* the last libuv error code */
+    dw_addresses addresses;
+    unsigned tried;     /* of the addresses; the next is under way */
+    int64_t give_up_ns; /* on that one */
+    int failure;        /* the last errno value */
 } dw_dialer;
-
-/* The dialer must not move afterwards. */
-dw_status dw_dialer_init(dw_dialer *dialer, dw_error *error);
-void dw_dialer_destroy(dw_dialer *dialer);
 
 void dw_dialer_begin(dw_dialer *dialer, const dw_link *server);
 
-/* DW_OK once connected. After DW_TIMEOUT, wait until the channel is writable and call again. */
+/* DW_OK once connected. After DW_TIMEOUT, await dw_dialer_events on the channel and call again. */
 dw_status dw_dialer_advance(dw_dialer *dialer, dw_error *error);
+/* For poll. */
+short dw_dialer_events(const dw_dialer *dialer);
 
+/* Never waits, and leaves the dialer at rest. */
 void dw_dialer_hang_up(dw_dialer *dialer);
-
-/* Sleeps until the channel has one of the libuv `events`, a name is found, or the monotonic clock
- * reaches `deadline_ns`. */
-void dw_dialer_wait(dw_dialer *dialer, int events, int64_t deadline_ns);

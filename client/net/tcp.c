@@ -16,7 +16,9 @@
  * newest. It gives way to the next, if that comes within the grace. */
 #define STALE_PERIODS 1.2
 #define GRACE_NS (250 * DW_NS_PER_MS)
-#define FASTEST_FRAME_RATE 30.0
+
+/* A link may grow longer, but one frame that was held up must not make stale ones look fresh. */
+#define TRAVEL_RISE_NS (5 * DW_NS_PER_MS)
 
 typedef struct tcp_driver {
     dw_driver base;
@@ -28,8 +30,8 @@ typedef struct tcp_driver {
     bool reconnecting;
     int64_t back_off_ns, retry_ns;
 
-    int64_t left_ns;          /* when the last read returned */
-    int64_t least_latency_ns; /* on this connection */
+    int64_t left_ns;   /* when the last read returned */
+    int64_t travel_ns; /* the least latency of late; -1 until that is known of this connection */
 
     /* A restarted server counts from the start again, but our frames go on from the last. */
     bool joining;
@@ -52,7 +54,7 @@ static void lose_connection(tcp_driver *tcp, const dw_error *reason) {
         dw_notify(tcp->options, DW_NOTICE_RECONNECTING, "%s: %s; reconnecting", tcp->uplink.address,
                   reason->message);
     tcp->reconnecting = tcp->joining = true;
-    tcp->least_latency_ns = INT64_MAX;
+    tcp->travel_ns = -1;
     tcp->retry_ns = dw_clock_monotonic_ns() + dw_back_off(&tcp->back_off_ns);
 }
 
@@ -154,20 +156,27 @@ static dw_status finish_frame(tcp_driver *tcp, int64_t deadline_ns, dw_frame *fr
 
 /* ---- Reading ---- */
 
+/* A frame that was there before it was asked for only bounds the time that frames travel. */
+static void learn_travel_time(tcp_driver *tcp, int64_t latency_ns, int64_t reading_ns) {
+    int64_t rise_ns = tcp->uplink.has_waited ? TRAVEL_RISE_NS : 0;
+    tcp->uplink.has_waited = false;
+    if (tcp->travel_ns >= 0)
+        tcp->travel_ns = DW_MIN(tcp->travel_ns + rise_ns, latency_ns);
+    else if (latency_ns <= reading_ns)
+        tcp->travel_ns = latency_ns;
+}
+
 /* How long the frame lay waiting because its reader was away, as opposed to being on its way. */
 static int64_t time_lain(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
     int64_t latency_ns = DW_MAX(dw_clock_unix_ns() - DW_MAX(frame->issued_time_ns, 0), 0);
     int64_t reading_ns = dw_clock_monotonic_ns() - entered_ns;
-    /* A frame that was there before the read says nothing about the link. */
-    if (latency_ns <= reading_ns || tcp->least_latency_ns != INT64_MAX)
-        tcp->least_latency_ns = DW_MIN(tcp->least_latency_ns, latency_ns);
-    int64_t travel_ns = tcp->least_latency_ns == INT64_MAX ? 0 : tcp->least_latency_ns;
-    return DW_MIN(entered_ns - tcp->left_ns, latency_ns - reading_ns - travel_ns);
+    learn_travel_time(tcp, latency_ns, reading_ns);
+    return DW_MIN(entered_ns - tcp->left_ns, latency_ns - reading_ns - DW_MAX(tcp->travel_ns, 0));
 }
 
 static bool is_stale(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
     double rate = tcp->base.description.frame_rate;
-    rate = rate > 0 ? DW_MIN(rate, FASTEST_FRAME_RATE) : FASTEST_FRAME_RATE;
+    rate = rate > 0 ? DW_MIN(rate, DW_KINECT_FRAME_RATE) : DW_KINECT_FRAME_RATE;
     return (double)time_lain(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
 }
 
@@ -187,7 +196,7 @@ static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadli
 static dw_status tcp_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
     tcp_driver *tcp = (tcp_driver *)driver;
     int64_t entered_ns = dw_clock_monotonic_ns();
-    int64_t deadline_ns = timeout_ms < 0 ? INT64_MAX : entered_ns + timeout_ms * DW_NS_PER_MS;
+    int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     dw_status status = read_newest(tcp, entered_ns, deadline_ns, frame);
     tcp->left_ns = dw_clock_monotonic_ns();
     if (status != DW_OK && error)
@@ -282,7 +291,7 @@ dw_status dw_tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error
         return dw_fail_memory(error);
     tcp->base = (dw_driver){.ops = &tcp_ops, .live = true};
     tcp->options = setup->options;
-    tcp->least_latency_ns = INT64_MAX;
+    tcp->travel_ns = -1;
     dw_status status = dw_uplink_init(&tcp->uplink, setup->name, setup->options, error);
     if (status != DW_OK) {
         free(tcp);

@@ -1,10 +1,10 @@
 #include "client/net/token.h"
 
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "client/net/config_folder.h"
 #include "common/error.h"
@@ -12,7 +12,7 @@
 #define RANDOM_TOKEN_BYTES 16
 
 dw_status dw_random_bytes(uint8_t *bytes, size_t size, dw_error *error) {
-    if (RAND_bytes(bytes, (int)size) != 1)
+    if (getentropy(bytes, size) != 0)
         return dw_fail(error, DW_ERROR_IO, "the system gives no random numbers");
     return DW_OK;
 }

@@ -8,6 +8,7 @@
 #define DW_TOKEN_VARIABLE "DEPTHWIRE_TOKEN"
 #define DW_TOKEN_FILE "token"
 
+/* Up to 256 of them, fit for secrets. */
 dw_status dw_random_bytes(uint8_t *bytes, size_t size, dw_error *error);
 
 /* 128 random bits, in hexadecimal. */

@@ -1,6 +1,7 @@
 #include "client/net/uplink.h"
 
 #include <openssl/ssl.h>
+#include <poll.h>
 #include <string.h>
 
 #include "client/driver.h"
@@ -45,24 +46,23 @@ static void send_message(void *user, const uint8_t *bytes, size_t size) {
 
 dw_status dw_uplink_init(dw_uplink *uplink, const char *name, const dw_source_options *options,
                          dw_error *error) {
-    *uplink =
-        (dw_uplink){.options = options, .conversation = {.send = send_message, .user = uplink}};
+    /* A program may read from, or close, a source while it exits. */
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
+    *uplink = (dw_uplink){.conversation = {.send = send_message, .user = uplink},
+                          .dialer.channel.socket = -1,
+                          .options = options};
     DW_TRY(dw_credentials_init(&uplink->credentials, name, options->token, error));
     DW_TRY(dw_request_set(&uplink->conversation.request, options, error));
     dw_address_format(&uplink->credentials.link, uplink->address);
-    DW_TRY(dw_dialer_init(&uplink->dialer, error));
     uplink->pool = dw_pool_create();
-    if (!uplink->pool) {
-        dw_dialer_destroy(&uplink->dialer);
+    if (!uplink->pool)
         return dw_fail_memory(error);
-    }
     dw_parser_init(&uplink->parser, uplink->pool, DW_MAX_CONTROL_PAYLOAD);
     return DW_OK;
 }
 
 void dw_uplink_destroy(dw_uplink *uplink) {
-    dw_dialer_destroy(&uplink->dialer);
-    dw_parser_reset(&uplink->parser);
+    dw_uplink_hang_up(uplink);
     dw_pool_destroy(uplink->pool);
     SSL_CTX_free(uplink->tls);
 }
@@ -207,11 +207,15 @@ static dw_status check_pulse(dw_uplink *uplink, int64_t now_ns, dw_error *error)
     return DW_OK;
 }
 
-static int awaited_events(const dw_uplink *uplink) {
+static void await(dw_uplink *uplink, int64_t patience_ns) {
+    const dw_channel *channel = &uplink->dialer.channel;
+    struct pollfd awaited = {channel->socket, POLLIN};
     if (uplink->stage == DW_UPLINK_DIALING)
-        return UV_WRITABLE;
-    bool writing = uplink->unsent_size || uplink->dialer.channel.must_write;
-    return UV_READABLE | (writing ? UV_WRITABLE : 0);
+        awaited.events = dw_dialer_events(&uplink->dialer);
+    else if (uplink->unsent_size || channel->must_write)
+        awaited.events |= POLLOUT;
+    poll(&awaited, 1, (int)DW_DIVIDE_UP(patience_ns, DW_NS_PER_MS));
+    uplink->has_waited = true;
 }
 
 static bool worth_another_try(dw_uplink *uplink, dw_status failure) {
@@ -230,8 +234,7 @@ dw_status dw_uplink_next(dw_uplink *uplink, int64_t deadline_ns, dw_message *mes
             DW_TRY(check_pulse(uplink, now_ns, error));
             if (now_ns >= deadline_ns)
                 return DW_TIMEOUT;
-            dw_dialer_wait(&uplink->dialer, awaited_events(uplink),
-                           DW_MIN(deadline_ns, now_ns + TICK_NS));
+            await(uplink, DW_MIN(deadline_ns - now_ns, TICK_NS));
         } else if (status != DW_OK) {
             if (!worth_another_try(uplink, status))
                 return status;

@@ -16,9 +16,10 @@ typedef enum dw_uplink_stage {
 typedef struct dw_uplink {
     dw_conversation conversation;
     dw_parser parser; /* the caller raises its limit to suit each description */
-    dw_dialer dialer;
     char address[DW_ADDRESS_CAPACITY];
+    bool has_waited; /* for bytes, since the caller last cleared this */
 
+    dw_dialer dialer;
     const dw_source_options *options;
     dw_credentials credentials;
     dw_uplink_stage stage;

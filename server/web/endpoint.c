@@ -132,7 +132,7 @@ static dw_status start(dw_server *server, uv_loop_t *loop, void **state, dw_erro
     /* Sessions notice dead peers themselves, and let a hidden tab be. */
     static const lws_retry_bo_t no_pings = {0};
 
-    web_state *web = calloc(1, sizeof *web);
+    web_state *web = *state = calloc(1, sizeof *web);
     if (!web)
         return dw_fail_memory(error);
     lws_set_log_level(0, NULL);
@@ -151,13 +151,11 @@ static dw_status start(dw_server *server, uv_loop_t *loop, void **state, dw_erro
     };
     web->server = server;
     web->context = lws_create_context(&info);
-    if (!web->context) {
-        free(web);
+    /* From version 4.3, one that has failed may be given back, to be closed on the loop. */
+    web->host = web->context ? lws_get_vhost_by_name(web->context, "default") : NULL;
+    if (!web->host)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "libwebsockets cannot run on libuv; install libwebsockets-evlib-uv");
-    }
-    web->host = lws_get_vhost_by_name(web->context, "default");
-    *state = web;
     return DW_OK;
 }
 

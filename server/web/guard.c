@@ -1,22 +1,21 @@
 #include "server/web/guard.h"
 
-#include <arpa/inet.h>
 #include <libwebsockets.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
+#include "client/net/address.h"
 #include "common/text.h"
 
 static bool is_loopback_host(const char *host) {
-    size_t length = host[0] == '[' ? strcspn(host, "]") + 1 : strcspn(host, ":");
-    char name[INET6_ADDRSTRLEN + 2] = "";
-    struct in_addr address;
-    if (!dw_text_append(name, sizeof name, "%.*s", (int)length, host))
+    dw_link link;
+    dw_addresses found;
+    if (dw_address_parse(host, strlen(host), &link, NULL) != DW_OK)
         return false;
-    if (inet_pton(AF_INET, name, &address) == 1)
-        return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-    return strcasecmp(name, "localhost") == 0 || strcmp(name, "[::1]") == 0;
+    dw_addresses_find(&link, true, &found);
+    return found.count ? dw_address_is_loopback(found.list)
+                       : strcasecmp(link.host, "localhost") == 0;
 }
 
 const char *dw_web_guard_refusal(const dw_web_request *request) {

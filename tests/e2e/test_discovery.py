@@ -4,16 +4,15 @@ import json
 import os
 import shutil
 import subprocess
-import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from harness import PATIENCE, command, run, serving
+from harness import PATIENCE, command, eventually, run, serving
 
 BUS = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth><policy context="default">
 <allow user="*"/><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>
 </policy></busconfig>"""
-AVAHI = "[server]\nhost-name=rig\nuse-ipv6=no\n[publish]\npublish-workstation=no\n"
+AVAHI = "[server]\nhost-name=rig\n{}\n[publish]\npublish-workstation=no\n"
 NETWORK = """mount -t tmpfs none /run && ip link set lo up &&
 ip link add near type veth peer name far &&
 ip address add 192.0.2.1/24 dev near && ip link set near up && ip link set far up &&
@@ -36,7 +35,6 @@ def inside(tmp_path, monkeypatch):
     if os.geteuid() != 0 or not all(map(shutil.which, tools)):
         pytest.skip(f"needs root and {', '.join(tools)}")
     (tmp_path / "bus.conf").write_text(BUS.format("/run/bus"))
-    (tmp_path / "avahi.conf").write_text(AVAHI)
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/run/bus")
     # libdbus takes two of its own locks in both orders, on one thread.
     monkeypatch.setenv("TSAN_OPTIONS", os.environ.get("TSAN_OPTIONS", "") + " detect_deadlocks=0")
@@ -51,28 +49,28 @@ def inside(tmp_path, monkeypatch):
             yield prefix
 
 
+def avahi(inside, folder, settings):
+    (folder / "avahi.conf").write_text(AVAHI.format(settings))
+    options = ("-f", folder / "avahi.conf", "--no-drop-root", "--no-chroot", "--no-rlimits")
+    return running(*inside, "avahi-daemon", *options, stderr=subprocess.DEVNULL)
+
+
 def await_servers(inside, count):
-    deadline = time.monotonic() + PATIENCE
-    while time.monotonic() < deadline:
-        line = [*inside, *command("discover", "--json", "--seconds", 0.3)]
-        result = subprocess.run(line, capture_output=True, text=True)
-        assert result.returncode == 0, result.stderr
-        found = json.loads(result.stdout)
-        if len(found) == count:
-            return found
-    pytest.fail(f"found {found}")
+    line = [*inside, *command("discover", "--json", "--seconds", 0.3)]
+    return eventually(
+        lambda: json.loads(subprocess.run(line, capture_output=True, check=True).stdout),
+        lambda found: len(found) == count,
+    )
 
 
 def test_servers_are_found_without_their_secrets_whenever_avahi_runs(inside, tmp_path):
-    avahi = [*inside, "avahi-daemon", "-f", tmp_path / "avahi.conf"]
-    avahi += ["--no-drop-root", "--no-chroot", "--no-rlimits"]
     with ExitStack() as stack:
         private, *public = (
             stack.enter_context(serving("demo:8x8", prefix=inside, listen=address))
             for address in ("127.0.0.1:0", "0.0.0.0:0", "0.0.0.0:0")
         )
         for _ in ("a daemon that starts late", "and one that starts again"):
-            with running(*avahi, stderr=subprocess.DEVNULL):
+            with avahi(inside, tmp_path, "use-ipv6=no"):
                 found = await_servers(inside, 2)
             assert {server["port"] for server in found} == {server.port for server in public}
             assert [server["name"] for server in found] == [
@@ -85,6 +83,16 @@ def test_servers_are_found_without_their_secrets_whenever_avahi_runs(inside, tmp
             assert all(
                 server["link"] == f"tcp://{server['address']}:{server['port']}" for server in found
             )
+
+
+def test_a_link_local_server_is_found_with_its_interface(inside, tmp_path):
+    if not os.path.exists("/proc/net/if_inet6"):
+        pytest.skip("this machine has no IPv6")
+    with serving("demo:8x8", prefix=inside, listen="[::]:0"):
+        with avahi(inside, tmp_path, "use-ipv4=no\nallow-interfaces=near"):
+            [found] = await_servers(inside, 1)
+        assert found["address"].startswith("fe80:")
+        subprocess.run([*inside, *command("info", found["link"])], check=True, timeout=PATIENCE)
 
 
 def test_without_a_bus_nothing_is_found_and_nothing_fails(tmp_path, monkeypatch):

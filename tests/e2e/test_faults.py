@@ -1,26 +1,31 @@
 """Servers that go away, links that damage, and peers that say nothing or the wrong thing."""
 
+import os
 import random
 import signal
 import socket
 import struct
 import subprocess
+import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import numpy as np
+import pytest
 
 import wire
-from harness import PATIENCE, command, frames_of, refusal, run, run_json, serving
-from wire import token, wait_until
+from harness import BUILD, PATIENCE, command, eventually, frames_of, refusal, run, run_json, serving
+from wire import token
 
 SCENE = "demo:64x48"
 
 
 @contextmanager
-def running(log, *arguments):
+def running(log, *arguments, prefix=()):
     """A client that must end cleanly when it is asked to."""
-    with open(log, "w") as sink, subprocess.Popen(command(*arguments), stderr=sink) as process:
+    line = [*prefix, *command(*arguments)]
+    with open(log, "w") as sink, subprocess.Popen(line, stderr=sink) as process:
         try:
             yield process
             process.terminate()
@@ -33,10 +38,10 @@ def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
     log, recording = tmp_path / "log", tmp_path / "both.dwr"
     with serving(SCENE, "--rate", 100, status=-signal.SIGKILL) as first:
         with running(log, "record", first.link, recording) as recorder:
-            wait_until(lambda: "joined" in first.log())
+            eventually(lambda: "joined" in first.log())
             run("measure", first.link, "--frames", 20)
             first.process.kill()
-            wait_until(lambda: "reconnecting" in log.read_text())
+            eventually(lambda: "reconnecting" in log.read_text())
             again = (SCENE, "--once", "--frames", 5, "--rate", "max")
             with serving(*again, listen=f"127.0.0.1:{first.port}"):
                 recorder.wait(PATIENCE)
@@ -45,6 +50,43 @@ def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
     assert np.array_equal(frames.depth[-5:], frames_of(SCENE, "--frames", 5).depth)
     for column in ("sequence", "depth_device_ns"):
         assert (np.diff([int(row[column]) for row in frames.rows]) > 0).all()
+
+
+def test_a_client_can_leave_while_a_name_is_being_looked_up(tmp_path):
+    """The client's own /etc/hosts becomes a pipe that never opens, like a lost name server."""
+    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+        pytest.skip("needs mount namespaces")
+    hosts = tmp_path / "hosts"
+    os.mkfifo(hosts)
+    with serving(SCENE) as server:
+        line = ("record", f"tcp://localhost:{server.port}", tmp_path / "cut.dwr")
+        with running(tmp_path / "log", *line, prefix=("unshare", "-rm")) as client:
+            eventually(lambda: "joined" in server.log())
+            run("measure", server.link, "--frames", 5)
+            mount = ["mount", "--bind", hosts, "/etc/hosts"]
+            subprocess.run([*wire.inside(client, "-m"), *mount], check=True)
+            server.process.terminate()
+            eventually(lambda: "reconnecting" in (tmp_path / "log").read_text())
+            time.sleep(0.3)  # past the first back-off
+
+
+# Exit handlers run in reverse order, so this one comes after any of OpenSSL's.
+CONNECTS_WHILE_EXITING = """
+import ctypes, os, sys
+libc, library, source = ctypes.CDLL(None), ctypes.CDLL(sys.argv[1]), ctypes.c_void_p()
+connect = lambda: library.dw_source_open(sys.argv[2].encode(), None, ctypes.byref(source), None)
+handler = ctypes.CFUNCTYPE(None)(lambda: os._exit(connect()))
+libc.__cxa_atexit(handler, None, None)
+connect()
+libc.exit(1)
+"""
+
+
+@pytest.mark.unsanitized
+def test_the_library_works_while_its_program_exits():
+    with serving(SCENE, "--lan") as server:
+        arguments = [CONNECTS_WHILE_EXITING, BUILD / "client/libdepthwire.so", server.link]
+        subprocess.run([sys.executable, "-c", *arguments], check=True, timeout=PATIENCE)
 
 
 def test_a_relay_tells_its_clients_and_follows_a_new_format(tmp_path):
@@ -130,7 +172,7 @@ def test_clients_that_come_and_die_at_random_get_the_right_frames(tmp_path):
     with serving(tmp_path / "scene.dwr", "--lan", "--loop", "--rate", 500) as server:
         with ThreadPoolExecutor(8) as pool:
             list(pool.map(visit, range(300)))
-        wait_until(lambda: server.log().endswith("left (0 connected)\n"))
+        eventually(lambda: server.log().endswith("left (0 connected)\n"))
 
 
 def test_silence_is_noticed_at_both_ends_but_a_paused_client_is_kept(tmp_path):
@@ -150,14 +192,14 @@ def test_silence_is_noticed_at_both_ends_but_a_paused_client_is_kept(tmp_path):
         with running(logs["paused"], "measure", healthy.link) as paused:
             with running(logs["abandoned"], "measure", frozen.link):
                 for server in (healthy, frozen):
-                    wait_until(lambda: "joined" in server.log())
+                    eventually(lambda: "joined" in server.log())
                     run("measure", server.link, "--frames", 10)
                 for process in (paused, frozen.process):
                     process.send_signal(signal.SIGSTOP)
-                wait_until(lambda: "stopped answering" in logs["abandoned"].read_text())
+                eventually(lambda: "stopped answering" in logs["abandoned"].read_text())
                 for process in (paused, frozen.process):
                     process.send_signal(signal.SIGCONT)
-                wait_until(lambda: "connected again" in logs["abandoned"].read_text())
+                eventually(lambda: "connected again" in logs["abandoned"].read_text())
         for other in others:
             other.result()
         assert healthy.log().count("joined") == 2

@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 
 import wire
-from harness import PATIENCE, command, refusal, run, serving
-from wire import token, wait_until
+from harness import PATIENCE, command, eventually, refusal, run, serving
+from wire import token
 
 SCENE = "demo:64x48"
 
@@ -43,6 +43,15 @@ def test_the_token_is_made_once_and_kept_private():
         "token": 0o600,
         "server.pem": 0o600,
     }
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
+def test_what_root_writes_in_a_users_folder_belongs_to_that_user():
+    folder().parent.mkdir()
+    os.chown(folder().parent, 65534, 65534)
+    for options in ([], ["--replace"]):
+        run("token", *options)
+        assert [path.stat().st_uid for path in (folder(), folder() / "token")] == [65534] * 2
 
 
 @pytest.mark.parametrize(
@@ -119,7 +128,7 @@ def test_a_client_that_asks_without_listening_is_dropped():
         client.join(token())
         with suppress(OSError):
             client.socket.sendall(wire.message(wire.PING, bytes(8)) * 500_000)
-        wait_until(lambda: "left (0 connected)" in server.log())
+        eventually(lambda: "left (0 connected)" in server.log())
         run("measure", server.link, "--frames", 1)
 
 
@@ -136,6 +145,15 @@ def test_a_thousand_idle_connections_keep_nobody_out():
         assert status == wire.LIMIT and re.search("too many connections|took too long", words)
         run("measure", server.link, "--frames", 2)
         assert len(os.listdir(f"/proc/{server.process.pid}/fd")) < 256 * 2
+
+
+def test_a_server_that_runs_out_of_descriptors_serves_again_when_it_has_some():
+    with serving(SCENE, prefix=("prlimit", "--nofile=40")) as server:
+        with ExitStack() as stack:
+            for _ in range(60):
+                stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+            eventually(lambda: os.path.lexists(f"/proc/{server.process.pid}/fd/39"))
+        run("measure", server.link, "--frames", 1)
 
 
 def test_a_replaced_token_shuts_out_those_who_had_it(stranger):
@@ -195,9 +213,8 @@ def test_only_tls_1_3_is_spoken_and_a_proof_holds_for_one_certificate():
             client.fingerprint = hashlib.sha256(b"of a machine in the middle").digest()
             client.request(token())
             assert client.refusal()[0] == wire.DENIED
-        old = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        old.check_hostname, old.maximum_version = False, ssl.TLSVersion.TLSv1_2
-        old.verify_mode = ssl.CERT_NONE
+        old = wire.trusting_context()
+        old.maximum_version = ssl.TLSVersion.TLSv1_2
         with socket.create_connection(("127.0.0.1", server.port)) as connection:
             with pytest.raises(ssl.SSLError):
                 old.wrap_socket(connection)
@@ -230,26 +247,23 @@ def test_a_server_without_the_token_is_not_believed():
 
 
 def test_another_machine_must_use_tls(stranger):
-    """In a network of its own, where 10.9.0.1 stands for an address on the LAN."""
     if subprocess.run("unshare -rn ip link", shell=True, capture_output=True).returncode:
         pytest.skip("needs network namespaces and iproute2")
-    own_network = 'ip link set lo up && ip address add 10.9.0.1/24 dev lo && exec "$@"'
-    prefix = ("unshare", "-rn", "sh", "-c", own_network, "-")
-    with serving(SCENE, prefix=prefix, listen="0.0.0.0:0") as server:
+    with serving(SCENE, prefix=wire.OWN_NETWORK, listen="0.0.0.0:0") as server:
 
         def inside(*line, **options):
-            enter = ("nsenter", "-t", str(server.process.pid), "-U", "-n", "--preserve-credentials")
             options = {"capture_output": True, "timeout": PATIENCE, **options}
-            return subprocess.run([*enter, *line], **options)
+            return subprocess.run([*wire.inside(server.process, "-n"), *line], **options)
 
         def answer_to(opening):
-            talk = f"exec 3<>/dev/tcp/10.9.0.1/{server.port}; cat >&3; cat <&3"
+            talk = f"exec 3<>/dev/tcp/{wire.LAN_HOST}/{server.port}; cat >&3; cat <&3"
             return inside("bash", "-c", talk, input=opening, check=True).stdout
 
         assert b"must use TLS" in answer_to(wire.message(wire.HELLO, bytes(16)))
         assert answer_to(b"GET / HTTP/1.1\r\n\r\n").startswith(b"HTTP/1.1 400")
-        info = command("info", f"tcp://10.9.0.1:{server.port}")
+        info = command("info", f"tcp://{wire.LAN_HOST}:{server.port}")
         assert b"needs a token" in inside(*info, env=stranger).stderr
         assert inside(*info, env={**stranger, "DEPTHWIRE_TOKEN": token()}).returncode == 0
-        known = Path(stranger["XDG_CONFIG_HOME"], f"depthwire/servers/10.9.0.1_{server.port}")
+        [known] = Path(stranger["XDG_CONFIG_HOME"], "depthwire/servers").iterdir()
+        assert known.name == f"{wire.LAN_HOST}_{server.port}"
         assert "fingerprint=" in known.read_text() and token() not in known.read_text()

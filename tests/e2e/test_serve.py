@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import wire
-from harness import PATIENCE, clip, command, frames_of, refusal, run, run_json, serving
-from wire import token, wait_until
+from harness import PATIENCE, clip, command, eventually, frames_of, refusal, run, run_json, serving
+from wire import token
 
 SCENE = "demo:96x64"
 FAST = ("--rate", "max")
@@ -171,7 +171,7 @@ def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
         with subprocess.Popen(line) as witness, serving(
             origin.link, "--profile", "classic"
         ) as relay:
-            wait_until(lambda: "(2 connected)" in origin.log())
+            eventually(lambda: "(2 connected)" in origin.log())
             frames_of(origin.link, "--frames", 10)
             frames_of(relay.link, "--frames", 3)
             late = frames_of(relay.link, "--frames", 10)
@@ -201,7 +201,7 @@ def test_a_full_disk_ends_the_recording_but_not_the_stream(tmp_path):
     limited = ("prlimit", "--fsize=50000")
     options = ("--rate", 200, "--record", tmp_path / "cut.dwr")
     with serving(SCENE, *options, prefix=limited, status=1) as server:
-        wait_until(lambda: "the recording has stopped" in server.log())
+        eventually(lambda: "the recording has stopped" in server.log())
         assert run_json("measure", server.link, "--frames", 3)["frames"] == 3
 
 
@@ -232,7 +232,7 @@ def test_measure_loads_a_server_up_to_its_limit():
     with serving(SCENE, "--max-clients", 20) as server:
         result = run_json("measure", server.link, "--clients", 20, "--frames", 10)
         assert result["clients"] == 20 and result["others"]["frames"] >= 19
-        wait_until(lambda: "left (0 connected)" in server.log())
+        eventually(lambda: "left (0 connected)" in server.log())
         line = refusal("measure", server.link, "--clients", 21, "--frames", 1)
     assert "client 21" in line and "--max-clients" in line
 

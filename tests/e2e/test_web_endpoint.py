@@ -4,17 +4,14 @@ import base64
 import http.client
 import io
 import json
-import os
 import socket
-import ssl
-import struct
-import zlib
 
 import numpy as np
 import pytest
-from harness import PATIENCE, frames_of, serving
+from harness import PATIENCE, eventually, frames_of, serving
 from PIL import Image
-from wire import wait_until
+
+import wire
 
 TOKEN = "a token for the web tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
@@ -47,6 +44,11 @@ def get(server, path, headers=None, connection=None, method="GET"):
     connection = connection or connect(server)
     connection.request(method, path, headers=headers or {})
     return connection.getresponse()
+
+
+def send_request(client, line, headers):
+    lines = [line, "Host: localhost", *map(": ".join, headers.items()), "", ""]
+    client.socket.sendall("\r\n".join(lines).encode())
 
 
 def basic(password):
@@ -119,15 +121,30 @@ def test_an_mjpeg_reader_who_leaves_while_no_frames_come_is_let_go():
         with get(server, "/stream.mjpg", BEARER) as response:
             response.readline()
             response.read(int(http.client.parse_headers(response)["Content-Length"]))
-        wait_until(lambda: json.load(get(server, "/status", BEARER))["clients"] == 0)
+        eventually(lambda: json.load(get(server, "/status", BEARER))["clients"] == 0)
 
 
 def test_head_gets_no_mjpeg(server):
-    lines = ["HEAD /stream.mjpg HTTP/1.1", "Host: localhost", f"Authorization: Bearer {TOKEN}"]
-    with socket.create_connection(("127.0.0.1", server.port), PATIENCE) as link:
-        link.sendall("\r\n".join([*lines, "", ""]).encode())
-        head, _, body = link.makefile("rb").read(1 << 16).partition(b"\r\n\r\n")
+    with wire.Client(server.port) as client:
+        send_request(client, "HEAD /stream.mjpg HTTP/1.1", BEARER)
+        head, _, body = client.file.read(1 << 16).partition(b"\r\n\r\n")
     assert b"multipart" in head and not body
+
+
+@pytest.mark.parametrize("tls", [False, True])
+def test_a_client_that_stops_sending_after_its_request_gets_the_answer(tls):
+    with serving("demo:160x120", "--lan") as server:
+        for path, pictures in (("/", 0), ("/status", 0), ("/snapshot.jpg", 1), ("/stream.mjpg", 8)):
+            with wire.Client(server.port, tls=tls) as client:
+                send_request(client, f"GET {path} HTTP/1.1", BEARER)
+                socket.socket.shutdown(client.socket, socket.SHUT_WR)  # which leaves TLS on
+                assert b" 200 " in client.file.readline()
+                size = int(http.client.parse_headers(client.file).get("Content-Length", 0))
+                body = client.file.read(size)
+                assert len(body) == size
+                while body.count(b"JFIF") < pictures:
+                    assert (more := client.file.read1())
+                    body += more
 
 
 def test_a_source_with_no_colour_has_no_snapshot():
@@ -143,8 +160,7 @@ def test_a_server_whose_standard_input_is_closed_ends_cleanly():
 
 def test_tls_serves_the_same_pages_under_any_name():
     with serving("demo:160x120", "--lan") as server:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+        context = wire.trusting_context()
         connection = http.client.HTTPSConnection("127.0.0.1", server.port, context=context)
         headers = {**BEARER, "Host": "pi.local", "Origin": "https://pi.local"}
         assert get(server, "/snapshot.jpg", headers, connection).read().startswith(b"\xff\xd8")
@@ -152,17 +168,12 @@ def test_tls_serves_the_same_pages_under_any_name():
 
 def test_a_websocket_is_challenged_like_any_client_and_survives_until_shutdown():
     with serving("demo:160x120") as server:
-        link = socket.create_connection(("127.0.0.1", server.port), PATIENCE)
-        lines = ["GET /stream HTTP/1.1", "Host: localhost", *map(": ".join, UPGRADE.items())]
-        link.sendall("\r\n".join([*lines, "", ""]).encode())
-        reader = link.makefile("rb")
-        assert b" 101 " in reader.readline()
-        http.client.parse_headers(reader)
-
-        nonce = os.urandom(16)
-        head = b"DW\x01\x10" + struct.pack("<II", len(nonce), zlib.crc32(nonce))
-        hello = head + struct.pack("<I", zlib.crc32(head)) + nonce
-        link.sendall(bytes([0x82, 0x80 | len(hello)]) + bytes(4) + hello)
-        assert reader.read(34)[:6] == b"\x82\x20DW\x01\x28"
-    reader.read()
-    link.close()
+        client = wire.Client(server.port)
+        send_request(client, "GET /stream HTTP/1.1", UPGRADE)
+        assert b" 101 " in client.file.readline()
+        http.client.parse_headers(client.file)
+        hello = wire.message(wire.HELLO, bytes(16))
+        client.socket.sendall(bytes([0x82, 0x80 | len(hello)]) + bytes(4) + hello)
+        assert client.file.read(34)[:6] == b"\x82\x20DW\x01\x28"
+    with client:
+        client.file.read()

@@ -13,7 +13,7 @@ import zlib
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
-from harness import PATIENCE, run
+from harness import PATIENCE, eventually, run
 
 DESCRIPTION, IMAGE = 1, 2
 HELLO, REQUEST, START, ACK, PING, CHOOSE, WANT_KEY, TILT = range(16, 24)
@@ -21,16 +21,19 @@ CHALLENGE, WELCOME, PONG, NOTICE, CLOSE, PROBE = range(40, 46)
 END, USAGE, DATA, DENIED, LIMIT, UNSUPPORTED = 1, 3, 6, 7, 10, 11
 DEPTH, COLOR = 1, 2
 
+# What goes before a command to give it a network of its own, where LAN_HOST stands for an address
+# that other machines can reach.
+LAN_HOST = "10.9.0.1"
+LAN_ADDRESS = f"{LAN_HOST}/24 dev lo"
+LAN_SET_UP = f'ip link set lo up && ip address add {LAN_ADDRESS} && exec "$@"'
+OWN_NETWORK = ("unshare", "-rn", "sh", "-c", LAN_SET_UP, "-")
+
 
 def token():
     return run("token").stdout.strip()
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+wait_until = eventually
 
 
 def header(kind, size, checksum=0, version=1):
@@ -59,6 +62,17 @@ def image(payload):
     names = "stream streams key index sequence device_time host_time issued_time".split()
     fields = dict(zip(names, struct.unpack_from("<BB?IQqqq", payload)))
     return SimpleNamespace(**fields, packet=payload[41:])
+
+
+def trusting_context():
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    return context
+
+
+def inside(process, *namespaces):
+    """What goes before a command to run it where `unshare -r` has put that process."""
+    return ["nsenter", "-t", str(process.pid), "-U", *namespaces, "--preserve-credentials"]
 
 
 class Peer:
@@ -98,10 +112,7 @@ class Client(Peer):
         connection = socket.create_connection((host, port), PATIENCE)
         self.fingerprint = bytes(32)
         if tls:
-            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.check_hostname = False
-            context.verify_mode = ssl.CERT_NONE
-            connection = context.wrap_socket(connection)
+            connection = trusting_context().wrap_socket(connection)
             self.fingerprint = hashlib.sha256(connection.getpeercert(True)).digest()
         super().__init__(connection)
 
@@ -169,7 +180,7 @@ def listening(handle):
             thread.join()
 
 
-def carry(source, sink, change, delay, bytes_per_second):
+def carry(source, sink, change, round_trip, bytes_per_second):
     """One direction of a link. Its queue has no bound, as in the worst of routers."""
     under_way = queue.SimpleQueue()
 
@@ -187,22 +198,23 @@ def carry(source, sink, change, delay, bytes_per_second):
         while data := source.recv(4096 if bytes_per_second else 1 << 18):
             free_at = max(free_at, time.monotonic())
             free_at += len(data) / bytes_per_second if bytes_per_second else 0
-            under_way.put((free_at + delay, change(data)))
+            under_way.put((free_at + round_trip() / 2, change(data)))
     under_way.put(None)
     courier.join()
 
 
-def proxy(port, up=bytes, down=bytes, round_trip=0.0, megabits=0.0):
-    """Yields a port that leads to `port`. `up` and `down` may read or change what passes."""
+def proxy(port, up=bytes, down=bytes, round_trip=lambda: 0, megabits=0.0):
+    """Yields a port that leads to `port`. `up` and `down` may read or change what passes.
+    `round_trip` gives the link's present one, in seconds."""
 
     def handle(near):
         with socket.create_connection(("127.0.0.1", port)) as far:
             for end in (near, far):
                 end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            upward = (near, far, up, round_trip / 2, 0)
+            upward = (near, far, up, round_trip, 0)
             thread = threading.Thread(target=carry, args=upward, daemon=True)
             thread.start()
-            carry(far, near, down, round_trip / 2, megabits * 1e6 / 8)
+            carry(far, near, down, round_trip, megabits * 1e6 / 8)
             thread.join()
 
     return listening(handle)

@@ -18,8 +18,8 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 
-from harness import command, serving  # noqa: E402
-from wire import proxy, wait_until  # noqa: E402
+from harness import command, eventually, serving  # noqa: E402
+from wire import LAN_ADDRESS, LAN_HOST, OWN_NETWORK, inside, proxy  # noqa: E402
 
 
 def start_measuring(link, seconds, *options):
@@ -83,8 +83,18 @@ def slow_link_thin(source, seconds):
 
 
 def long_link(source, seconds):
-    with serving(source, "--loop") as server, proxy(server.port, round_trip=0.08) as port:
+    with serving(source, "--loop") as server, proxy(server.port, round_trip=lambda: 0.08) as port:
         show("80 ms of round trip", measure(f"tcp://127.0.0.1:{port}", seconds))
+
+
+def longer_link(source, seconds):
+    """The round trip goes from nothing to 200 ms after a second, as it may on roaming."""
+    with serving(source, "--loop") as server:
+        for label, options in (("a viewer", ()), ("100 ms for each frame", ("--pause", 100))):
+            change = time.monotonic() + 1
+            with proxy(server.port, round_trip=lambda: 0.2 * (time.monotonic() > change)) as port:
+                result = measure(f"tcp://127.0.0.1:{port}", seconds, *options)
+            show(f"a link that grows longer, {label}", result)
 
 
 def stopped(source, seconds):
@@ -104,24 +114,21 @@ def stopped(source, seconds):
 
 def cut_cable(source, _seconds):
     """In a network namespace, where the client's address is taken away and then given back."""
-    address = "10.9.0.1/24 dev lo"
-    set_up = f'ip link set lo up && ip address add {address} && exec "$@"'
-    with serving(
-        source, "--loop", prefix=("unshare", "-rn", "sh", "-c", set_up, "-"), listen="0.0.0.0:0"
-    ) as server:
-        inside = ["nsenter", "-t", str(server.process.pid), "-U", "-n", "--preserve-credentials"]
-        line = command("measure", server.link.replace("127.0.0.1", "10.9.0.1"))
-        with subprocess.Popen(
-            inside + line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        ) as client:
-            wait_until(lambda: "joined" in server.log())
+    with serving(source, "--loop", prefix=OWN_NETWORK, listen="0.0.0.0:0") as server:
+        enter = inside(server.process, "-n")
+
+        def await_change(label, change, sign):
+            subprocess.run(enter + f"ip address {change} {LAN_ADDRESS}".split(), check=True)
+            began = time.monotonic()
+            eventually(sign)
+            print(f"{label} after {time.monotonic() - began:.1f} s", flush=True)
+
+        line = enter + command("measure", server.link.replace("127.0.0.1", LAN_HOST))
+        with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as client:
+            eventually(lambda: "joined" in server.log())
             time.sleep(1)
-            for change, sign in (("del", "left"), ("add", "left (0 connected)\ndepthwire: 10.9")):
-                subprocess.run(inside + f"ip address {change} {address}".split(), check=True)
-                began = time.monotonic()
-                wait_until(lambda: sign in server.log())
-                label = "the server notices" if change == "del" else "the client is back"
-                print(f"{label} after {time.monotonic() - began:.1f} s", flush=True)
+            await_change("the server notices", "del", lambda: "left" in server.log())
+            await_change("the client is back", "add", lambda: server.log().count("joined") > 1)
             client.terminate()
 
 
@@ -161,7 +168,8 @@ def memory(source, _seconds, frames=100_000):
 
 
 def main():
-    functions = (latency, slow_link, slow_link_thin, long_link, stopped, cut_cable, crowd, memory)
+    functions = [latency, slow_link, slow_link_thin, long_link, longer_link]
+    functions += [stopped, cut_cable, crowd, memory]
     scenarios = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")

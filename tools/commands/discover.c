@@ -1,5 +1,4 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "common/error.h"
 #include "common/util.h"
@@ -10,29 +9,24 @@
 static double seconds = 2;
 static bool as_json;
 
-static void format_link(const dw_found_server *server, char *link, size_t capacity) {
-    snprintf(link, capacity, strchr(server->address, ':') ? "tcp://[%s]:%u" : "tcp://%s:%u",
-             server->address, server->port);
-}
-
 static dw_status print_json(const dw_found_server *servers, size_t count, dw_error *error) {
     json_t *list = json_array();
     for (const dw_found_server *server = servers; server < servers + count; server++) {
-        char link[96];
-        format_link(server, link, sizeof link);
+        char link[DW_LINK_CAPACITY];
+        dw_link_format(&server->link, "tcp", link);
         /* A name that is not UTF-8 becomes null. */
         json_array_append_new(
             list, json_pack("{ssso?so?sssiso?}", "link", link, "name", json_string(server->name),
-                            "host", json_string(server->host), "address", server->address, "port",
-                            server->port, "source", json_string(server->source)));
+                            "host", json_string(server->host), "address", server->link.host, "port",
+                            server->link.port, "source", json_string(server->source)));
     }
     return cli_print_json(list, error);
 }
 
 static void print_text(const dw_found_server *servers, size_t count) {
     for (const dw_found_server *server = servers; server < servers + count; server++) {
-        char link[96];
-        format_link(server, link, sizeof link);
+        char link[DW_LINK_CAPACITY];
+        dw_link_format(&server->link, "tcp", link);
         printf("%-28s %-24s %s\n", link, server->host, server->source);
     }
     if (count == 0)
@@ -63,7 +57,7 @@ static const cli_option options[] = {
 const cli_command cli_command_discover = {
     .name = "discover",
     .operands = "",
-    .summary = "List the servers on the local network",
+    .summary = "list the servers on the local network",
     .details =
         "Servers are found by mDNS, through avahi-daemon. The token and the fingerprint are\n"
         "not announced: the first time, connect with the link that the server prints.",

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "client/source.h"
@@ -74,7 +75,9 @@ static dw_status open_source(const char **name, dw_source **source, dw_error *er
     dw_status status = cli_source_open(*name, source, error);
     if (!may_fall_back || (status != DW_ERROR_DEVICE && status != DW_ERROR_UNSUPPORTED))
         return status;
-    cli_say("serving the demo scene instead of a Kinect: %s", error->message);
+    int cause_length = (int)strcspn(error->message, ";");
+    cli_say("%.*s, so the demo scene is served instead; 'depthwire doctor' says what to check",
+            cause_length, error->message);
     *name = "demo";
     return cli_source_open(*name, source, error);
 }

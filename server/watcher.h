@@ -6,7 +6,7 @@
 typedef struct dw_watcher {
     uv_poll_t poll; /* for uv_close, whose callback finds the watcher at the same address */
     int events;
-    void (*on_event)(void *user); /* may be NULL. An error shows in the next read or write. */
+    void (*on_event)(void *user); /* an error shows in the next read or write */
     void *user;
 } dw_watcher;
 

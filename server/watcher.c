@@ -1,4 +1,4 @@
-#include "client/net/watcher.h"
+#include "server/watcher.h"
 
 int dw_watcher_init(dw_watcher *watcher, uv_loop_t *loop, int socket, void (*on_event)(void *user),
                     void *user) {
@@ -11,8 +11,7 @@ static void on_poll(uv_poll_t *poll, int status, int events) {
     dw_watcher *watcher = (dw_watcher *)poll;
     if (status < 0)
         watcher->events = 0; /* libuv has stopped watching */
-    if (watcher->on_event)
-        watcher->on_event(watcher->user);
+    watcher->on_event(watcher->user);
 }
 
 void dw_watcher_set(dw_watcher *watcher, int events) {
