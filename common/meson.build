@@ -5,7 +5,7 @@ common_sources = [
   'codec/native/band.c', 'codec/native/bands.c', 'codec/native/decode.c', 'codec/native/encode.c',
   'codec/native/learn.c', 'codec/native/levels.c', 'codec/native/mosaic.c', 'codec/native/native.c',
   'codec/native/odds.c', 'codec/native/palette.c', 'codec/native/rans.c', 'codec/native/seeds.c',
-  'codec/native/sheet.c', 'codec/native/tokens.c',
+  'codec/native/sheet.c', 'codec/native/sparse.c', 'codec/native/tokens.c',
   'filter/chain.c', 'filter/dct.c', 'filter/dither.c', 'filter/dwt.c', 'filter/median.c',
   'filter/stages.c', 'filter/transform_stage.c',
   'geometry/geometry.c', 'geometry/kinect.c', 'geometry/ply.c',
@@ -23,6 +23,7 @@ endforeach
 kernel_sources = [
   'demosaic_kernels.c',
   'codec/delta_kernels.c', 'codec/runs_kernels.c', 'codec/yuv_kernels.c',
+  'codec/native/changes_kernels.c',
   'codec/native/contour_kernels.c', 'codec/native/dense_kernels.c', 'codec/native/learn_kernels.c',
   'codec/native/list_kernels.c', 'codec/native/rgb_kernels.c', 'codec/native/sheet_kernels.c',
   'filter/color_kernels.c', 'filter/depth_kernels.c', 'filter/median_kernels.c',

@@ -2,7 +2,8 @@
 kernel_tests = [
   'kernels/carried_form_test.c', 'kernels/demosaic_test.c', 'kernels/geometry_test.c',
   'kernels/main.c', 'kernels/median_test.c', 'kernels/native_golden_test.c',
-  'kernels/native_test.c', 'kernels/runs_test.c', 'kernels/stage_rig.c',
+  'kernels/native_test.c', 'kernels/runs_test.c', 'kernels/sparse_test.c',
+  'kernels/stage_rig.c',
   'kernels/transform_stage_test.c', 'kernels/transform_test.c', 'kernels/yuv_test.c',
 ]
 executable('kernel-tests', kernel_tests, dependencies: common, build_by_default: parts == 'kernels')

@@ -179,6 +179,7 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
     stage->color = DW_KERNELS(dw_color);
     stage->carried = (dw_format){DW_PIXEL_METRIC, stage->grid.width,
                                  stage->grid.height * stage->grid.count, .units_per_metre = 1000};
+    traits->sparse_rows = stage->carried.height;
     if (depth) {
         stage->depth = DW_KERNELS(dw_depth);
         stage->scale = dw_depth_scale_for(&setup->format, tolerance);
@@ -186,6 +187,7 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
         stage->carried.width = DW_ROUND_UP(setup->format.width, 8);
         stage->carried.height =
             DW_DIVIDE_UP(holes_at(stage, setup->format.height), stage->carried.width);
+        traits->sparse_rows = DW_DIVIDE_UP(holes_at(stage, 0), stage->carried.width);
     }
     traits->carried = stage->carried;
     traits->steady = true;

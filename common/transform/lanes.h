@@ -115,19 +115,34 @@ typedef struct float_pair {
     vf32 half[2];
 } float_pair;
 
+#if defined(DW_ISA_AVX2)
+#define DW_WIDEN_HALF(instruction, words, half)                                                    \
+    _mm256_cvtepi32_ps(_mm256_##instruction(_mm256_extracti128_si256((__m256i)(words), half)))
+#endif
+
 DW_INLINE float_pair words_to_floats(vu16 words) {
+#if defined(DW_ISA_AVX2)
+    return (float_pair){
+        {DW_WIDEN_HALF(cvtepu16_epi32, words, 0), DW_WIDEN_HALF(cvtepu16_epi32, words, 1)}};
+#else
     const vu16 zero = {0};
     return (float_pair){{
         __builtin_convertvector((vi32)DW_SHUFFLE(16, words, zero, DW_ZIP_LOW), vf32),
         __builtin_convertvector((vi32)DW_SHUFFLE(16, words, zero, DW_ZIP_HIGH), vf32),
     }};
+#endif
 }
 
 DW_INLINE float_pair signed_words_to_floats(vi16 words) {
+#if defined(DW_ISA_AVX2)
+    return (float_pair){
+        {DW_WIDEN_HALF(cvtepi16_epi32, words, 0), DW_WIDEN_HALF(cvtepi16_epi32, words, 1)}};
+#else
     return (float_pair){{
         __builtin_convertvector((vi32)DW_SHUFFLE(16, words, words, DW_ZIP_LOW) >> 16, vf32),
         __builtin_convertvector((vi32)DW_SHUFFLE(16, words, words, DW_ZIP_HIGH) >> 16, vf32),
     }};
+#endif
 }
 
 /* Rounds to the nearest, and keeps the low 16 bits. */
@@ -145,8 +160,45 @@ DW_INLINE void float_pair_store(float *to, float_pair floats) {
     vf32_store(to + DW_LANES(float), floats.half[1]);
 }
 
+/* The even lanes of a run, and the odd ones. */
+DW_INLINE float_pair float_pair_unzip(float_pair run) {
+#if defined(DW_ISA_AVX2)
+    __m256d even = (__m256d)_mm256_shuffle_ps(run.half[0], run.half[1], 0x88);
+    __m256d odd = (__m256d)_mm256_shuffle_ps(run.half[0], run.half[1], 0xdd);
+    return (float_pair){
+        {(vf32)_mm256_permute4x64_pd(even, 0xd8), (vf32)_mm256_permute4x64_pd(odd, 0xd8)}};
+#else
+    return (float_pair){{DW_SHUFFLE(32, run.half[0], run.half[1], DW_EVEN_LANES),
+                         DW_SHUFFLE(32, run.half[0], run.half[1], DW_ODD_LANES)}};
+#endif
+}
+
+DW_INLINE float_pair float_pair_zip(vf32 even, vf32 odd) {
+    return (float_pair){
+        {DW_SHUFFLE(32, even, odd, DW_ZIP_LOW), DW_SHUFFLE(32, even, odd, DW_ZIP_HIGH)}};
+}
+
+DW_INLINE bool is_all_zero(vu8 bytes) {
+#if defined(DW_ISA_AVX512)
+    return _mm512_test_epi32_mask((__m512i)bytes, (__m512i)bytes) == 0;
+#elif defined(DW_ISA_AVX2)
+    return _mm256_testz_si256((__m256i)bytes, (__m256i)bytes);
+#else
+    return (((vu64)bytes)[0] | ((vu64)bytes)[1]) == 0;
+#endif
+}
+
 DW_INLINE vu8 low_bytes(vu16 first, vu16 second) {
     return DW_SHUFFLE(8, (vu8)first, (vu8)second, DW_EVEN_LANES);
+}
+
+/* The same for the results of comparisons, which is quicker. */
+DW_INLINE vu8 mask_bytes(vi16 first, vi16 second) {
+#if defined(DW_ISA_AVX2)
+    return (vu8)_mm256_permute4x64_epi64(_mm256_packs_epi16((__m256i)first, (__m256i)second), 0xd8);
+#else
+    return low_bytes((vu16)first, (vu16)second);
+#endif
 }
 
 /* What vector.h has only for the levels with instructions of their own. */

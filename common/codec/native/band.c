@@ -9,6 +9,8 @@ dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
 }
 
 unsigned dw_band_planes(const dw_band *band) {
+    if (band->layout == DW_LAYOUT_SPARSE)
+        return 0;
     return band->layout == DW_LAYOUT_PLANES ? dw_pixel_channels(band->format.pixel) : 1;
 }
 
@@ -27,6 +29,7 @@ static bool can_have(const dw_band *band, unsigned layout) {
         return band->format.pixel == DW_PIXEL_RGB;
     case DW_LAYOUT_DISPARITY:
     case DW_LAYOUT_PALETTE:
+    case DW_LAYOUT_SPARSE:
         return dw_pixel_is_depth(band->format.pixel);
     default:
         return false;

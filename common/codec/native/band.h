@@ -5,6 +5,7 @@
  *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
  *     sheet.h              how a plane is laid out for vectors
  *     contour.h, dense.h   the two models, and learn.h, which fits them to the stream
+ *     changes.h, sparse.h  the model for a transform's coefficients
  *     rans.h, odds.h       the entropy coder
  *
  * A *_lanes.h header is inline vector code for the kernels. Below the first line, decoding
@@ -12,6 +13,7 @@
  * does. */
 #pragma once
 
+#include "common/codec/native/changes.h"
 #include "common/codec/native/contour.h"
 #include "common/codec/native/dense.h"
 #include "common/codec/native/learn.h"
@@ -32,6 +34,7 @@ typedef enum dw_band_layout {
     DW_LAYOUT_MOSAIC,    /* the mosaic inside RGB */
     DW_LAYOUT_DISPARITY, /* the samples, as levels */
     DW_LAYOUT_PALETTE,   /* each sample's level in the palette */
+    DW_LAYOUT_SPARSE,    /* nothing: only the changes are coded */
 } dw_band_layout;
 
 /* Each kind of layer has its own odds and learner. The planes of colour come first. */
@@ -42,6 +45,7 @@ typedef struct dw_band_kernels {
     const dw_contour_kernels *contour;
     const dw_dense_kernels *dense;
     const dw_list_kernels *list;
+    const dw_changes_kernels *changes;
     const dw_learn_kernels *learn;
     const dw_rgb_kernels *rgb;
     const dw_demosaic_kernels *demosaic;
@@ -73,6 +77,8 @@ typedef struct dw_band_scratch {
     uint8_t *tokens;     /* a sheet of bytes */
     uint16_t *numbers;   /* a list */
     dw_escapes escapes;  /* depth only */
+    uint8_t *classes;    /* depth only: those of a sparse band's list */
+    uint16_t *sections;  /* encoding depth only: dw_band_section_size numbers for each class */
     uint8_t *planes;     /* RGB only: the band's planes, or its mosaic */
     uint8_t *rows;       /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
     uint8_t *missing;    /* encoding depth only: a flag for each value */
@@ -84,6 +90,7 @@ typedef struct dw_band_job {
     dw_band *band;
     const dw_band_scratch *scratch;
     const uint8_t *previous; /* NULL for a key packet */
+    uint32_t sparse_rows;    /* encoding only: as in dw_codec_setup */
 } dw_band_job;
 
 /* The writer must have dw_band_bound bytes, of which at most dw_band_size + 1 are used. */
@@ -117,6 +124,15 @@ static inline size_t dw_band_bound(const dw_band *band) {
 /* The most numbers in a list. */
 static inline size_t dw_band_list_limit(const dw_band *band) {
     return (size_t)band->rows * band->format.width;
+}
+
+/* The most numbers that the encoder gives a sparse band, and the room for one class of them. */
+static inline size_t dw_band_sparse_limit(uint32_t width, uint32_t rows) {
+    return (size_t)width * rows * 3 / 4;
+}
+
+static inline size_t dw_band_section_size(uint32_t width) {
+    return dw_band_sparse_limit(width, DW_BAND_ROWS) + dw_changes_row_bound(width);
 }
 
 /* ---- What encoding and decoding share ---- */

@@ -35,8 +35,9 @@ dw_band dw_band_outline(const dw_format *format, unsigned index) {
 
 static void equip_band(dw_bands *bands, dw_band *band, bool encoding) {
     band->kernels = (dw_band_kernels){
-        DW_KERNELS(dw_sheet), DW_KERNELS(dw_contour), DW_KERNELS(dw_dense),    DW_KERNELS(dw_list),
-        DW_KERNELS(dw_learn), DW_KERNELS(dw_rgb),     DW_KERNELS(dw_demosaic),
+        DW_KERNELS(dw_sheet), DW_KERNELS(dw_contour),  DW_KERNELS(dw_dense),
+        DW_KERNELS(dw_list),  DW_KERNELS(dw_changes),  DW_KERNELS(dw_learn),
+        DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic),
     };
     for (unsigned plane = 0; plane < dw_pixel_channels(band->format.pixel); plane++) {
         band->sheets[plane] = take_sheet(bands, dw_band_shape(band, DW_LAYOUT_PLANES));
@@ -58,6 +59,9 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
     scratch->numbers = take(bands, lanes * sizeof *scratch->numbers);
     if (dw_pixel_is_depth(band->format.pixel)) {
         scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
+        scratch->classes = take(bands, lanes);
+        size_t sections = DW_TOKEN_CLASSES * dw_band_section_size(shape.columns);
+        scratch->sections = encoding ? take(bands, sections * sizeof *scratch->sections) : NULL;
         scratch->missing = encoding ? take(bands, UINT16_MAX + 1) : NULL;
     }
     if (band->format.pixel == DW_PIXEL_RGB) {

@@ -1,5 +1,6 @@
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
+#include "common/codec/native/sparse.h"
 
 /* ---- Layers ---- */
 
@@ -13,7 +14,8 @@ static void take_weights(dw_layer *layer, unsigned phases, unsigned taps, dw_byt
 static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
                         dw_rans_decoder *coder) {
     dw_band *band = job.band;
-    dw_list list = {job.scratch->tokens, dw_take_count(reader, dw_band_list_limit(band)), kinds};
+    dw_list list = {job.scratch->tokens, dw_take_count(reader, dw_band_list_limit(band)), kinds,
+                    job.scratch->classes};
     dw_bit_reader bits = dw_bits_open(reader);
     dw_odds_take_patch(&band->odds[DW_SLOT_LIST], reader);
     dw_rans_decoder_start(coder, reader);
@@ -79,6 +81,18 @@ static void take_stored(dw_band *band, dw_byte_reader *reader, uint8_t *pixels) 
         __builtin_memcpy(pixels + dw_band_offset(band), stored, dw_band_size(band));
 }
 
+static void take_sparse(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
+    dw_sparse_outline outline = dw_sparse_take_outline(job, reader);
+    if (outline.total > 0) {
+        dw_rans_decoder coder;
+        size_t numbers = take_list(job, 0, reader, &coder);
+        dw_rans_decoder_finish(&coder);
+        reader->failed |= numbers != outline.total;
+    }
+    if (reader->failed || !dw_sparse_apply(job, &outline, pixels))
+        reader->failed = true;
+}
+
 static void take_contours(dw_band_job job, unsigned radius, dw_byte_reader *reader,
                           uint8_t *pixels) {
     dw_band *band = job.band;
@@ -137,6 +151,8 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
         take_planes(job, reader, pixels);
     else if (layout == DW_LAYOUT_MOSAIC)
         take_mosaic(job, dw_recipe_of(variant), reader, pixels);
+    else if (layout == DW_LAYOUT_SPARSE)
+        take_sparse(job, reader, pixels);
     else
         take_contours(job, variant, reader, pixels);
     dw_band_advance(band);

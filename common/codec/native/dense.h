@@ -13,11 +13,12 @@ static inline unsigned dw_dense_taps(const dw_layer *layer) {
 }
 
 /* A list's tokens, in an array with room for whole groups. They take turns among `kinds` classes,
- * which is 1 or 2. */
+ * which is 1 or 2; or it is 0, and each has its own in `classes`. */
 typedef struct dw_list {
     uint8_t *tokens;
     size_t count;
     unsigned kinds;
+    const uint8_t *classes;
 } dw_list;
 
 /* `tokens` is a sheet of bytes, in the layer's shape. */

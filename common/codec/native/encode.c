@@ -1,6 +1,7 @@
 #include "common/codec/native/levels.h"
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
+#include "common/codec/native/sparse.h"
 
 /* ---- Layers ---- */
 
@@ -8,7 +9,7 @@
 static void put_list(dw_band_job job, size_t count, unsigned kinds, dw_rans_encoder *coder) {
     dw_band *band = job.band;
     dw_byte_writer *writer = coder->writer;
-    dw_list list = {job.scratch->tokens, count, kinds};
+    dw_list list = {job.scratch->tokens, count, kinds, job.scratch->classes};
     dw_put_count(writer, count);
     dw_bit_writer bits = dw_bits_start(writer);
     if (writer->full)
@@ -98,6 +99,22 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
 
 /* ---- Layouts. One that does not suit the pixels returns false, having written nothing. ---- */
 
+static bool put_sparse(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
+    dw_sparse_outline outline;
+    if (!job.sparse_rows || !dw_sparse_find(job, pixels, &outline))
+        return false;
+    dw_band_set_layout(job.band, DW_LAYOUT_SPARSE);
+    dw_put_byte(writer, DW_LAYOUT_SPARSE);
+    dw_sparse_put_outline(&outline, writer);
+    if (outline.total == 0)
+        return true;
+    dw_rans_encoder coder;
+    dw_rans_encoder_start(&coder, writer);
+    put_list(job, outline.total, 0, &coder);
+    dw_rans_encoder_finish(&coder);
+    return true;
+}
+
 static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
                          dw_byte_writer *writer) {
     dw_band *band = job.band;
@@ -156,7 +173,8 @@ void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte
     if (!job.previous)
         dw_band_forget(band);
     steady = steady && job.previous;
-    if (!put_contours(job, pixels, steady, writer) && !put_mosaic(job, pixels, steady, writer))
+    if (!put_sparse(job, pixels, writer) && !put_contours(job, pixels, steady, writer) &&
+        !put_mosaic(job, pixels, steady, writer))
         put_planes(job, pixels, steady, writer);
     dw_band_advance(band);
 

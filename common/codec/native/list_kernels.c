@@ -2,22 +2,28 @@
 #include "common/codec/native/tokens_lanes.h"
 
 /* Lanes past the end of the list are idle, with class 0 and token 0. */
-DW_INLINE void set_classes(dw_list list, size_t first, token_group *group) {
+DW_INLINE vu8 only_busy(dw_list list, size_t first, unsigned part, vu8 bytes) {
     static const uint8_t busy_then_idle[2 * DW_GROUP] = {
 #define EIGHT 255, 255, 255, 255, 255, 255, 255, 255
         EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT, EIGHT};
     const uint8_t *busy = busy_then_idle + DW_GROUP - DW_MIN(list.count - first, DW_GROUP);
+    return bytes & vu8_load(busy + part * LANES);
+}
+
+DW_INLINE void set_classes(dw_list list, size_t first, token_group *group) {
     vu8 in_turn = narrow(vu16_splat(1), vu16_splat(list.kinds));
     EACH_PART (part)
-        group->classes[part] = in_turn & vu8_load(busy + part * LANES);
+        group->classes[part] =
+            only_busy(list, first, part,
+                      list.kinds ? in_turn : vu8_load(list.classes + first + part * LANES));
 }
 
 DW_INLINE token_group group_at(dw_list list, size_t first) {
     token_group group;
     set_classes(list, first, &group);
     EACH_PART (part)
-        group.tokens[part] = only_where(~equal_to(group.classes[part], 0),
-                                        vu8_load(list.tokens + first + part * LANES));
+        group.tokens[part] =
+            only_busy(list, first, part, vu8_load(list.tokens + first + part * LANES));
     return group;
 }
 

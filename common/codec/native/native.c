@@ -24,6 +24,7 @@ typedef struct passage {
     const uint8_t *previous, *input;
     uint8_t *output;
     bool steady;
+    uint32_t sparse_rows;
     union {
         dw_byte_writer writers[MAX_BANDS];
         dw_byte_reader readers[MAX_BANDS];
@@ -50,7 +51,7 @@ static dw_band_job job_for(const passage *image, unsigned index, unsigned thread
     const dw_bands *bands = image->bands;
     const dw_band_scratch *scratch =
         &bands->scratch[bands->threads == bands->count ? index : thread];
-    return (dw_band_job){&bands->bands[index], scratch, image->previous};
+    return (dw_band_job){&bands->bands[index], scratch, image->previous, image->sparse_rows};
 }
 
 static dw_status create(const dw_codec_setup *setup, void **state, dw_error *error) {
@@ -78,7 +79,8 @@ static void encode_band(void *context, unsigned index, unsigned thread) {
 /* Each band is written to a part of the packet that is enough for it, and then they close up. */
 static dw_byte_writer encode_bands(const codec *native, const dw_bands *bands, const void *pixels,
                                    const void *previous, uint8_t *packet) {
-    passage image = {bands, previous, pixels, .steady = native->setup.steady};
+    passage image = {bands, previous, pixels, .steady = native->setup.steady,
+                     .sparse_rows = native->setup.sparse_rows};
     uint8_t *at = packet;
     for (unsigned i = 0; i < bands->count; i++) {
         at += SIZE_FIELD;
