@@ -14,21 +14,30 @@ DW_INLINE vf32 choose(vf32 steps, vf32 last, float threshold, float hold) {
     return (vf32)((vi32)float_clamp(chosen, -32767, 32767) & (float_abs(steps) >= least));
 }
 
+/* Most words were 0 and stay so, which is quick to see. */
+DW_INLINE vu16 choose_words(dw_quantiser quantiser, float_pair values, vu16 previous, float hold) {
+    float_pair next = {
+        {values.half[0] * quantiser.steps_per_unit, values.half[1] * quantiser.steps_per_unit}};
+    vi32 large = float_max(float_abs(next.half[0]), float_abs(next.half[1])) >= quantiser.threshold;
+    if (is_all_zero((vu8)large | (vu8)previous))
+        return previous;
+    float_pair last = signed_words_to_floats(unfold(previous));
+    for (int half = 0; half < 2; half++)
+        next.half[half] = choose(next.half[half], last.half[half], quantiser.threshold, hold);
+    vu16 steps = floats_to_words(next);
+    return steps << 1 ^ (vu16)((vi16)steps >> 15);
+}
+
 static void quantise(dw_quantiser quantiser, const float *values, const uint16_t *previous,
                      uint16_t *words, size_t count, size_t stride) {
     float hold = previous ? DW_QUANTISER_HOLD : 0;
     for (size_t i = 0; i < count; i += WORDS) {
         __builtin_prefetch((previous ? previous : words) + i + stride, 0, 2);
         __builtin_prefetch(words + i + stride, 0, 2);
-        float_pair last =
-            signed_words_to_floats(unfold(previous ? vu16_load(previous + i) : (vu16){0}));
-        float_pair next = float_pair_load(values + i);
-        for (int half = 0; half < 2; half++)
-            next.half[half] = choose(next.half[half] * quantiser.steps_per_unit, last.half[half],
-                                     quantiser.threshold, hold);
-        vu16 steps = floats_to_words(next);
-        vu16 folded = steps << 1 ^ (vu16)((vi16)steps >> 15);
-        store_within(words + i, (vu8)folded, (count - i) * sizeof *words);
+        vu16 last = previous ? vu16_load(previous + i) : (vu16){0};
+        store_within(words + i,
+                     (vu8)choose_words(quantiser, float_pair_load(values + i), last, hold),
+                     (count - i) * sizeof *words);
     }
 }
 

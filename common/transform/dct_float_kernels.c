@@ -5,32 +5,66 @@ typedef float real;
 typedef vf32 reals;
 #include "common/transform/dct_butterflies.h"
 
+#if defined(DW_ISA_AVX2)
+/* Only the first round crosses the middle of a vector, which is slow here. */
+DW_INLINE eight eight_transpose(eight rows) {
+    eight before = rows;
+    DW_UNROLLED
+    for (int i = 0; i < 4; i++) {
+        rows.at[i] = _mm256_permute2f128_ps(before.at[i], before.at[i + 4], 0x20);
+        rows.at[i + 4] = _mm256_permute2f128_ps(before.at[i], before.at[i + 4], 0x31);
+    }
+    DW_UNROLLED
+    for (int round = 0; round < 2; round++) {
+        before = rows;
+        DW_UNROLLED
+        for (int i = 0; i < 4; i++) {
+            int from = i + i / 2 * 2;
+            rows.at[2 * i] = _mm256_unpacklo_ps(before.at[from], before.at[from + 2]);
+            rows.at[2 * i + 1] = _mm256_unpackhi_ps(before.at[from], before.at[from + 2]);
+        }
+    }
+    return rows;
+}
+#endif
+
 /* Turns a run of samples into vectors that each hold one column of as many blocks as there are
  * lanes, so that the transform along a row needs no work across lanes either. */
 DW_INLINE eight eight_unzip(eight run) {
+#if defined(DW_ISA_AVX2)
+    return eight_transpose(run);
+#else
     DW_UNROLLED
     for (int round = 0; round < 3; round++) {
         eight before = run;
         DW_UNROLLED
         for (int i = 0; i < 4; i++) {
-            run.at[i] = DW_SHUFFLE(32, before.at[2 * i], before.at[2 * i + 1], DW_EVEN_LANES);
-            run.at[i + 4] = DW_SHUFFLE(32, before.at[2 * i], before.at[2 * i + 1], DW_ODD_LANES);
+            float_pair pair =
+                float_pair_unzip((float_pair){{before.at[2 * i], before.at[2 * i + 1]}});
+            run.at[i] = pair.half[0];
+            run.at[i + 4] = pair.half[1];
         }
     }
     return run;
+#endif
 }
 
 DW_INLINE eight eight_zip(eight columns) {
+#if defined(DW_ISA_AVX2)
+    return eight_transpose(columns);
+#else
     DW_UNROLLED
     for (int round = 0; round < 3; round++) {
         eight before = columns;
         DW_UNROLLED
         for (int i = 0; i < 4; i++) {
-            columns.at[2 * i] = DW_SHUFFLE(32, before.at[i], before.at[i + 4], DW_ZIP_LOW);
-            columns.at[2 * i + 1] = DW_SHUFFLE(32, before.at[i], before.at[i + 4], DW_ZIP_HIGH);
+            float_pair pair = float_pair_zip(before.at[i], before.at[i + 4]);
+            columns.at[2 * i] = pair.half[0];
+            columns.at[2 * i + 1] = pair.half[1];
         }
     }
     return columns;
+#endif
 }
 
 static void forward(const float *rows, size_t stride, float *bands, size_t band_stride,

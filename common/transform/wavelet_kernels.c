@@ -23,13 +23,22 @@ DW_INLINE bool changes_odd(bool undo, int turn) {
     return turn % 2 == undo;
 }
 
+/* The product by a power of two is exact, so it does not matter whether this is fused. */
+DW_INLINE vf32 scale_and_add(vf32 value, float power_of_two, float addend) {
+#if defined(DW_X86)
+    return DW_X86(fmadd_ps)(value, vf32_splat(power_of_two), vf32_splat(addend));
+#else
+    return value * power_of_two + addend;
+#endif
+}
+
 DW_INLINE vf32 lift(const scheme *by, bool undo, int turn, vf32 target, vf32 before, vf32 after) {
     int step = undo ? by->steps - 1 - turn : turn;
     if (by->paired)
         before = after = changes_odd(undo, turn) ? before : after;
-    vf32 change = (before + after) * by->weights[step];
-    if (by->rounded)
-        change = float_round(change + by->biases[step]);
+    vf32 sum = before + after;
+    vf32 change = by->rounded ? float_round(scale_and_add(sum, by->weights[step], by->biases[step]))
+                              : sum * by->weights[step];
     return undo ? target - change : target + change;
 }
 
@@ -48,53 +57,45 @@ DW_INLINE void lift_down(const scheme *by, bool undo, float *const *shared, size
     }
 }
 
-typedef struct halves {
-    vf32 even, odd;
-} halves;
-
-DW_INLINE halves load_unzipped(const float *row) {
-    float_pair run = float_pair_load(row);
-    return (halves){DW_SHUFFLE(32, run.half[0], run.half[1], DW_EVEN_LANES),
-                    DW_SHUFFLE(32, run.half[0], run.half[1], DW_ODD_LANES)};
+/* Along a row, each step is a pass of its own over the two halves: taking a vector through all the
+ * steps would need shuffles, and makes too long a chain for the processor to overlap. */
+DW_INLINE vf32 lift_at(const scheme *by, bool undo, int turn, const float *even, const float *odd) {
+    const float *target = changes_odd(undo, turn) ? odd : even;
+    const float *before = changes_odd(undo, turn) ? even : odd - 1;
+    return lift(by, undo, turn, vf32_load(target), vf32_load(before), vf32_load(before + 1));
 }
 
-DW_INLINE void store_zipped(float *row, halves pairs) {
-    float_pair_store(row, (float_pair){{DW_SHUFFLE(32, pairs.even, pairs.odd, DW_ZIP_LOW),
-                                        DW_SHUFFLE(32, pairs.even, pairs.odd, DW_ZIP_HIGH)}});
-}
+/* A pass starts a vector early, for the samples before the row. */
+#define EACH_VECTOR_OF_PAIRS(i, pairs)                                                             \
+    for (ptrdiff_t i = -(ptrdiff_t)LANES; i < (ptrdiff_t)(pairs) + MAX_STEPS / 2; i += LANES)
 
-/* Takes the next pairs of a row through all the steps; `last` has what each step got before. A step
- * that needs the pair to the right works one pair late instead, so the results lag by steps / 2. */
-DW_INLINE halves lift_pairs(const scheme *by, bool undo, halves next, halves *last) {
-    DW_UNROLLED
-    for (int turn = 0; turn < by->steps; turn++) {
-        halves left = {DW_SHUFFLE(32, last[turn].even, next.even, DW_ONE_LANE_BACK),
-                       DW_SHUFFLE(32, last[turn].odd, next.odd, DW_ONE_LANE_BACK)};
-        last[turn] = next;
-        if (changes_odd(undo, turn))
-            next = (halves){left.even, lift(by, undo, turn, left.odd, left.even, next.even)};
-        else
-            next.even = lift(by, undo, turn, next.even, left.odd, next.odd);
-    }
-    return next;
+DW_INLINE void lift_halves(const scheme *by, bool undo, int turn, float *even, float *odd,
+                           size_t pairs) {
+    EACH_VECTOR_OF_PAIRS(i, pairs)
+    vf32_store((changes_odd(undo, turn) ? odd : even) + i,
+               lift_at(by, undo, turn, even + i, odd + i));
 }
 
 DW_INLINE void lift_along(const scheme *by, const float *row, size_t pairs, float *even,
                           float *odd) {
-    halves last[MAX_STEPS] = {0};
-    for (size_t i = 0; i < pairs + by->steps; i += LANES) {
-        halves lifted = lift_pairs(by, false, load_unzipped(row + 2 * i - by->steps), last);
-        vf32_store(even + i - by->steps, lifted.even);
-        vf32_store(odd + i - by->steps, lifted.odd);
+    EACH_VECTOR_OF_PAIRS(i, pairs) {
+        float_pair next = float_pair_unzip(float_pair_load(row + 2 * i));
+        vf32 after = float_pair_unzip(float_pair_load(row + 2 * i + 2)).half[0];
+        vf32_store(even + i, next.half[0]);
+        vf32_store(odd + i, lift(by, false, 0, next.half[1], next.half[0], after));
     }
+    DW_UNROLLED
+    for (int turn = 1; turn < by->steps; turn++)
+        lift_halves(by, false, turn, even, odd, pairs);
 }
 
-DW_INLINE void undo_along(const scheme *by, const float *even, const float *odd, size_t pairs,
-                          float *row) {
-    halves last[MAX_STEPS] = {0};
-    for (size_t i = 0; i < pairs + by->steps; i += LANES) {
-        halves next = {vf32_load(even + i - by->steps / 2), vf32_load(odd + i - by->steps / 2)};
-        store_zipped(row + 2 * i - 2 * by->steps, lift_pairs(by, true, next, last));
+DW_INLINE void undo_along(const scheme *by, float *even, float *odd, size_t pairs, float *row) {
+    DW_UNROLLED
+    for (int turn = 0; turn < by->steps - 1; turn++)
+        lift_halves(by, true, turn, even, odd, pairs);
+    for (size_t i = 0; i < pairs; i += LANES) {
+        vf32 lifted = lift_at(by, true, by->steps - 1, even + i, odd + i);
+        float_pair_store(row + 2 * i, float_pair_zip(vf32_load(even + i), lifted));
     }
 }
 
@@ -108,7 +109,7 @@ DW_INLINE void undo_along(const scheme *by, const float *even, const float *odd,
     static void name##_lift_along(const float *row, size_t pairs, float *even, float *odd) {       \
         lift_along(&name, row, pairs, even, odd);                                                  \
     }                                                                                              \
-    static void name##_undo_along(const float *even, const float *odd, size_t pairs, float *row) { \
+    static void name##_undo_along(float *even, float *odd, size_t pairs, float *row) {             \
         undo_along(&name, even, odd, pairs, row);                                                  \
     }
 #define KERNELS_OF(name) name##_lift_down, name##_undo_down, name##_lift_along, name##_undo_along
@@ -119,15 +120,15 @@ DEFINE_FAMILY(cdf97)
 
 static void unzip(const float *row, size_t pairs, float *even, float *odd) {
     for (size_t i = 0; i < pairs; i += LANES) {
-        halves next = load_unzipped(row + 2 * i);
-        vf32_store(even + i, next.even);
-        vf32_store(odd + i, next.odd);
+        float_pair next = float_pair_unzip(float_pair_load(row + 2 * i));
+        vf32_store(even + i, next.half[0]);
+        vf32_store(odd + i, next.half[1]);
     }
 }
 
 static void zip(const float *even, const float *odd, size_t pairs, float *row) {
     for (size_t i = 0; i < pairs; i += LANES)
-        store_zipped(row + 2 * i, (halves){vf32_load(even + i), vf32_load(odd + i)});
+        float_pair_store(row + 2 * i, float_pair_zip(vf32_load(even + i), vf32_load(odd + i)));
 }
 
 static void scale(const float *from, float *to, size_t count, float factor) {

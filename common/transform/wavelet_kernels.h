@@ -28,9 +28,9 @@ typedef struct dw_lifting {
     void (*lift_down)(float *const *rows, size_t count);
     void (*undo_down)(float *const *rows, size_t count);
 
-    /* Both read up to DW_WAVELET_REACH samples beyond each end. */
+    /* Both need DW_WAVELET_REACH samples beyond each end. Undoing spoils the halves. */
     void (*lift_along)(const float *row, size_t pairs, float *even, float *odd);
-    void (*undo_along)(const float *even, const float *odd, size_t pairs, float *row);
+    void (*undo_along)(float *even, float *odd, size_t pairs, float *row);
 } dw_lifting;
 
 typedef struct dw_wavelet_kernels {
