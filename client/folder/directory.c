@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "client/driver.h"
 #include "client/whole_file.h"
 #include "common/error.h"
 
@@ -40,8 +41,8 @@ const char *dw_directory_find(const dw_directory *directory, const char *name) {
     return NULL;
 }
 
-dw_status dw_directory_read_text(const dw_directory *directory, const char *name, char **text,
-                                 dw_error *error) {
+static dw_status read_text(const dw_directory *directory, const char *name, char **text,
+                           dw_error *error) {
     char path[PATH_MAX];
     size_t size, mark = strlen(BYTE_ORDER_MARK);
     DW_TRY(dw_path_join(path, directory->path, name, error));
@@ -52,6 +53,23 @@ dw_status dw_directory_read_text(const dw_directory *directory, const char *name
     }
     if (strncmp(*text, BYTE_ORDER_MARK, mark) == 0)
         memmove(*text, *text + mark, size - mark + 1);
+    return DW_OK;
+}
+
+dw_status dw_folder_parse(const dw_folder_reader *reader, const char *name, dw_text_parser *parse,
+                          void *result, dw_error *error) {
+    char *text;
+    if (!(name = dw_directory_find(reader->folder, name)))
+        return DW_OK;
+    DW_TRY(read_text(reader->folder, name, &text, error));
+    dw_error fault;
+    dw_status status = parse(text, result, &fault);
+    free(text);
+    if (status == DW_ERROR_UNSUPPORTED)
+        dw_notify(reader->options, DW_NOTICE_REMARK, "%s/%s is not used, as %s",
+                  reader->folder->path, name, fault.message);
+    else if (status != DW_OK)
+        return dw_fail(error, status, "%s/%s: %s", reader->folder->path, name, fault.message);
     return DW_OK;
 }
 

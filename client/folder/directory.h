@@ -4,7 +4,7 @@
 #include <dirent.h>
 #include <limits.h>
 
-#include "common/image.h"
+#include "depthwire.h"
 
 typedef struct dw_directory {
     char *path;
@@ -19,9 +19,17 @@ void dw_directory_close(dw_directory *directory);
 /* The entry that is called `name` in any letter case, or NULL. */
 const char *dw_directory_find(const dw_directory *directory, const char *name);
 
-/* Reads an entry as text, without its byte-order mark. The caller frees it. */
-dw_status dw_directory_read_text(const dw_directory *directory, const char *name, char **text,
-                                 dw_error *error);
+typedef struct dw_folder_reader {
+    const dw_directory *folder;
+    const dw_source_options *options; /* for remarks */
+} dw_folder_reader;
+
+typedef dw_status dw_text_parser(char *text, void *result, dw_error *error);
+
+/* Parses the entry of that name, if there is one, without its byte-order mark. Errors name the
+ * file, and a parser's DW_ERROR_UNSUPPORTED is only a remark. */
+dw_status dw_folder_parse(const dw_folder_reader *reader, const char *name, dw_text_parser *parse,
+                          void *result, dw_error *error);
 
 /* FOLDER/NAME, or an absolute name as it is. */
 dw_status dw_path_join(char path[PATH_MAX], const char *folder, const char *name, dw_error *error);

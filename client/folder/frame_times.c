@@ -66,7 +66,7 @@ static dw_status read_time(const table *self, dw_stream stream, int field, int64
                            dw_error *error) {
     const char *cell = self->cells[self->columns[stream][field]];
     const char *digits = cell + (*cell == '-');
-    if (digits[strspn(digits, "0123456789")] || !dw_decimal_read(digits, 0, time_ns))
+    if (digits[strspn(digits, DW_DIGITS)] || !dw_decimal_read(digits, 0, time_ns))
         return dw_fail(error, DW_ERROR_DATA,
                        "line %u: %s is '%.40s', not a whole number; fix it, or remove the file",
                        self->lines.number, FIELDS[stream][field], cell);

@@ -6,7 +6,6 @@
 #include "common/text.h"
 #include "common/util.h"
 
-#define DIGITS "0123456789"
 #define MAX_VALUE (INT64_C(1) << 62)
 
 char *dw_lines_next(dw_lines *lines) {
@@ -27,14 +26,15 @@ char *dw_lines_next(dw_lines *lines) {
 }
 
 const char *dw_decimal_read(const char *text, int places, int64_t *value) {
-    long whole = (long)strspn(text, DIGITS);
+    long whole = (long)strspn(text, DW_DIGITS);
     const char *fraction = text + whole;
-    long decimals = *fraction == '.' ? (long)strspn(++fraction, DIGITS) : 0;
+    long decimals = *fraction == '.' ? (long)strspn(++fraction, DW_DIGITS) : 0;
     char *end = (char *)(decimals ? fraction + decimals : text + whole);
     if (whole == 0)
         return NULL;
     long exponent = 0;
-    if ((*end == 'e' || *end == 'E') && strspn(end + 1 + (end[1] == '+' || end[1] == '-'), DIGITS))
+    if ((*end == 'e' || *end == 'E') &&
+        strspn(end + 1 + (end[1] == '+' || end[1] == '-'), DW_DIGITS))
         exponent = strtol(end + 1, &end, 10);
 
     *value = 0;

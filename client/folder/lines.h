@@ -3,6 +3,8 @@
 
 #include "depthwire.h"
 
+#define DW_DIGITS "0123456789"
+
 typedef struct dw_lines {
     char *rest;
     unsigned number; /* of the line last given, from 1 */

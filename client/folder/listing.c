@@ -94,7 +94,7 @@ static double frame_rate(const dw_series *series) {
 double dw_listing_frame_rate(const dw_listing *listing) {
     double rate =
         fmax(frame_rate(&listing->series[DW_DEPTH]), frame_rate(&listing->series[DW_COLOR]));
-    return rate > 0 ? rate : DW_USUAL_FRAME_RATE;
+    return rate > 0 ? rate : DW_KINECT_FRAME_RATE;
 }
 
 /* What orders the shot at `index`: its rank or its time. */

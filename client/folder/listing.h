@@ -6,9 +6,6 @@
 /* Over nine hours at 30 fps. */
 #define DW_MAX_SHOTS 1000000
 
-/* For images that have no times. */
-#define DW_USUAL_FRAME_RATE 30
-
 #define DW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* One image file. */

@@ -13,7 +13,6 @@ dw_status dw_tum_list_parse(char *text, dw_stream stream, dw_listing *listing, d
 /* Once all lists are read: ICL-NUIM's count 0, 1, 2 ... where the times belong. */
 void dw_tum_drop_false_times(dw_listing *listing);
 
-/* frames.csv gives the shots that are already listed their times and their partners. Where it is
- * another program's file, or lacks one of them, it gives DW_ERROR_UNSUPPORTED and changes nothing.
- */
+/* frames.csv gives the shots that are already listed their times and their partners. Another
+ * program's file, or one that lacks a shot, gives DW_ERROR_UNSUPPORTED and changes nothing. */
 dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error);

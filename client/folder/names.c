@@ -6,8 +6,6 @@
 #include "common/clock.h"
 #include "common/util.h"
 
-#define DIGITS "0123456789"
-
 static const struct {
     const char *word;
     dw_stream stream;
@@ -50,8 +48,8 @@ static char lower(char letter) {
 
 /* Digits, with any decimals. */
 static size_t number_length(const char *text) {
-    size_t whole = strspn(text, DIGITS);
-    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DIGITS) : 0;
+    size_t whole = strspn(text, DW_DIGITS);
+    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DW_DIGITS) : 0;
     return decimals ? whole + 1 + decimals : whole;
 }
 
@@ -69,7 +67,7 @@ void dw_name_pattern(const char *path, char *pattern) {
 
 void dw_name_key(const char *path, char *key) {
     const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
-    bool numbered = strpbrk(at, DIGITS);
+    bool numbered = strpbrk(at, DW_DIGITS);
     for (const char *start = key, *end = strrchr(at, '.'); at < end;) {
         dw_stream stream;
         size_t number = number_length(at), label = label_length(at, &stream);
@@ -85,22 +83,23 @@ void dw_name_key(const char *path, char *key) {
 
 int dw_name_compare(const char *a, const char *b) {
     while (*a || *b) {
-        if (!strspn(a, DIGITS) || !strspn(b, DIGITS)) {
+        if (!strspn(a, DW_DIGITS) || !strspn(b, DW_DIGITS)) {
             if (*a != *b)
                 return (unsigned char)*a - (unsigned char)*b;
             a++, b++;
             continue;
         }
         a += strspn(a, "0"), b += strspn(b, "0");
-        size_t length = strspn(a, DIGITS), other_length = strspn(b, DIGITS);
+        size_t length = strspn(a, DW_DIGITS), other_length = strspn(b, DW_DIGITS);
         int order = length == other_length ? memcmp(a, b, length) : length < other_length ? -1 : 1;
         if (order)
             return order;
         a += length, b += length;
         /* Decimals go digit by digit: 1.25 is before 1.5. */
         if (*a == '.' && *b == '.')
-            for (a++, b++; strspn(a, DIGITS) || strspn(b, DIGITS);) {
-                int mine = strspn(a, DIGITS) ? *a++ : '0', theirs = strspn(b, DIGITS) ? *b++ : '0';
+            for (a++, b++; strspn(a, DW_DIGITS) || strspn(b, DW_DIGITS);) {
+                int mine = strspn(a, DW_DIGITS) ? *a++ : '0',
+                    theirs = strspn(b, DW_DIGITS) ? *b++ : '0';
                 if (mine != theirs)
                     return mine - theirs;
             }
@@ -125,7 +124,7 @@ int64_t dw_name_time_ns(const char *key) {
     int64_t time_ns = dw_name_unix_time_ns(key);
     if (time_ns)
         return time_ns;
-    if (strspn(key, DIGITS) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
+    if (strspn(key, DW_DIGITS) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
         return -1;
     const char *time = key + COUNT_DIGITS + 1, *end = dw_decimal_read(time, 3, &time_ns);
     return end && !*end && end - time == TIME_DIGITS ? time_ns : -1;

@@ -23,8 +23,8 @@ static size_t path_length(const char *path) {
 
 /* In "12,5 a.png" the comma is a decimal point, and in "12,5.png" it is not. */
 static void mend_decimal_comma(char *time) {
-    char *comma = time + strspn(time, "0123456789");
-    size_t decimals = *comma == ',' ? strspn(comma + 1, "0123456789") : 0;
+    char *comma = time + strspn(time, DW_DIGITS);
+    size_t decimals = *comma == ',' ? strspn(comma + 1, DW_DIGITS) : 0;
     if (decimals && strspn(comma + 1 + decimals, " \t;\""))
         *comma = '.';
 }
@@ -75,7 +75,7 @@ dw_status dw_tum_list_parse(char *text, dw_stream stream, dw_listing *listing, d
     dw_lines lines = {text};
     char *line = dw_lines_next(&lines);
     /* A title, or the names of the columns. */
-    while (line && !path_length(line) && !strspn(line, "0123456789"))
+    while (line && !path_length(line) && !strspn(line, DW_DIGITS))
         line = dw_lines_next(&lines);
     listing->matched = stream == DW_STREAM_COUNT;
     for (; line; line = dw_lines_next(&lines)) {
