@@ -3,6 +3,9 @@
 
 #include "client/driver.h"
 
+/* Of the places where libfreenect looks for audios.bin, the one that a service can see too. */
+#define DW_FIRMWARE_FOLDER "/usr/local/share/libfreenect"
+
 /* The `extra` of dw_kinect_open. */
 typedef struct dw_kinect_options {
     dw_pixel video;       /* DW_PIXEL_RGB, DW_PIXEL_BAYER, or DW_PIXEL_GRAY for infrared */

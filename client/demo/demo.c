@@ -12,7 +12,6 @@
 #include "common/geometry/kinect.h"
 #include "common/util.h"
 
-#define FRAME_RATE 30
 #define TICKS_PER_FRAME 2000000
 #define BAND_ROWS 32
 
@@ -107,7 +106,7 @@ static dw_status demo_read(dw_driver *driver, dw_frame *frame, int timeout_ms, d
     if (!self->warm)
         warm_up(self);
     dw_solid moving[DW_SCENE_MOVING_COUNT];
-    dw_scene_moving((double)driver->position / FRAME_RATE, moving);
+    dw_scene_moving((double)driver->position / DW_KINECT_FRAME_RATE, moving);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         view *seen = &self->views[stream];
         if (!seen->wanted)
@@ -161,7 +160,8 @@ static dw_status describe(const char *name, dw_description *description, dw_erro
     dw_format *depth = &description->streams[DW_DEPTH].format;
     dw_format *color = &description->streams[DW_COLOR].format;
     dw_calibration *calibration = &description->calibration;
-    *description = (dw_description){"demo scene", .frame_rate = FRAME_RATE, .seekable = true};
+    *description =
+        (dw_description){"demo scene", .frame_rate = DW_KINECT_FRAME_RATE, .seekable = true};
     *calibration = dw_kinect_calibration(&dw_kinect_nominal, NULL);
     *depth = (dw_format){DW_PIXEL_DISPARITY, DW_KINECT_WIDTH, DW_KINECT_HEIGHT,
                          .hole = DW_DISPARITY_HOLE};

@@ -1,12 +1,10 @@
 #include "client/freenect/pixels.h"
 
-#include "common/image.h"
+#include "common/geometry/kinect.h"
 #include "common/util.h"
 
-#define DEPTH_PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
-
 void dw_pixels_limit(const uint16_t *depth, uint16_t limit, uint16_t beyond, uint16_t *out) {
-    for (size_t i = 0; i < DEPTH_PIXELS; i++)
+    for (size_t i = 0; i < DW_KINECT_PIXELS; i++)
         out[i] = depth[i] < limit ? depth[i] : beyond;
 }
 
@@ -19,7 +17,7 @@ static uint64_t join_four(const uint16_t *depth) {
 }
 
 void dw_pixels_pack11(const uint16_t *depth, uint8_t *packed) {
-    for (size_t i = 0; i < DEPTH_PIXELS; i += 8, packed += 11) {
+    for (size_t i = 0; i < DW_KINECT_PIXELS; i += 8, packed += 11) {
         uint64_t first = join_four(depth + i), second = join_four(depth + i + 4);
         dw_store64(packed, __builtin_bswap64(first << 20 | second >> 24));
         dw_store32(packed + 7, __builtin_bswap32((uint32_t)second));

@@ -6,7 +6,6 @@
 #include "common/geometry/kinect.h"
 #include "common/util.h"
 
-#define PIXELS (DW_KINECT_WIDTH * DW_KINECT_HEIGHT)
 #define NOWHERE (-1)
 
 _Static_assert(sizeof(freenect_reg_info) == sizeof dw_kinect_nominal.registration,
@@ -31,7 +30,7 @@ freenect_registration freenect_copy_registration(freenect_device *dev) {
         .const_shift = kinect->const_shift,
         .raw_to_mm_shift = calloc(FREENECT_DEPTH_RAW_MAX_VALUE, sizeof(uint16_t)),
         .depth_to_rgb_shift = calloc(FREENECT_DEPTH_MM_MAX_VALUE, sizeof(int32_t)),
-        .registration_table = calloc(PIXELS, sizeof *copy.registration_table),
+        .registration_table = calloc(DW_KINECT_PIXELS, sizeof *copy.registration_table),
     };
     memcpy(&copy.reg_info, kinect->registration, sizeof copy.reg_info);
     if (!copy.raw_to_mm_shift || !copy.depth_to_rgb_shift || !copy.registration_table) {
@@ -53,7 +52,7 @@ void freenect_camera_to_world(freenect_device *dev, int cx, int cy, int wz, doub
     *wy = (cy - dev->lens.cy) * wz / dev->lens.fy;
 }
 
-/* The colour pixel that shows a depth pixel. */
+/* The colour pixel that shows a depth pixel. libfreenect, too, counts start_lines by the height. */
 static int32_t place_of(const freenect_device *device, int32_t index, unsigned millimetres) {
     if (millimetres == FREENECT_DEPTH_MM_NO_VALUE || millimetres >= FREENECT_DEPTH_MM_MAX_VALUE)
         return NOWHERE;
@@ -65,7 +64,8 @@ static int32_t place_of(const freenect_device *device, int32_t index, unsigned m
         DW_KINECT_SUBPIXELS;
     int64_t place = (int64_t)tables->registration_table[index][1] * DW_KINECT_WIDTH + x -
                     tables->reg_pad_info.start_lines * DW_KINECT_HEIGHT;
-    return x >= 0 && x < DW_KINECT_WIDTH && place >= 0 && place < PIXELS ? (int32_t)place : NOWHERE;
+    return x >= 0 && x < DW_KINECT_WIDTH && place >= 0 && place < DW_KINECT_PIXELS ? (int32_t)place
+                                                                                   : NOWHERE;
 }
 
 static bool build_tables(freenect_device *device) {
@@ -80,17 +80,17 @@ static bool build_tables(freenect_device *device) {
 /* A depth pixel that the colour camera cannot see, for a nearer one in the way, is black. */
 void freenect_map_rgb_to_depth(freenect_device *dev, uint16_t *depth_mm, uint8_t *rgb_raw,
                                uint8_t *rgb_registered) {
-    memset(rgb_registered, 0, 3 * PIXELS);
-    uint16_t *nearest = build_tables(dev) ? malloc(PIXELS * sizeof *nearest) : NULL;
+    memset(rgb_registered, 0, 3 * DW_KINECT_PIXELS);
+    uint16_t *nearest = build_tables(dev) ? malloc(DW_KINECT_PIXELS * sizeof *nearest) : NULL;
     if (!nearest) {
         dw_freenect_fail(dev, "out of memory");
         return;
     }
-    memset(nearest, UINT8_MAX, PIXELS * sizeof *nearest);
-    for (int32_t i = 0, place; i < PIXELS; i++)
+    memset(nearest, UINT8_MAX, DW_KINECT_PIXELS * sizeof *nearest);
+    for (int32_t i = 0, place; i < DW_KINECT_PIXELS; i++)
         if ((place = place_of(dev, i, depth_mm[i])) != NOWHERE)
             nearest[place] = DW_MIN(nearest[place], depth_mm[i]);
-    for (int32_t i = 0, place; i < PIXELS; i++)
+    for (int32_t i = 0, place; i < DW_KINECT_PIXELS; i++)
         if ((place = place_of(dev, i, depth_mm[i])) != NOWHERE && nearest[place] == depth_mm[i])
             memcpy(rgb_registered + 3 * i, rgb_raw + 3 * place, 3);
     free(nearest);

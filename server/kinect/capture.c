@@ -372,7 +372,7 @@ dw_kinect_identity dw_capture_identity(dw_capture *self) {
 }
 
 dw_status dw_capture_next(dw_capture *self, int timeout_ms, dw_frame *frame, dw_error *outage) {
-    int64_t deadline_ns = dw_clock_monotonic_ns() + timeout_ms * DW_NS_PER_MS;
+    int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     uv_mutex_lock(&self->lock);
     self->streaming = true;
     uv_cond_broadcast(&self->changed);

@@ -9,6 +9,7 @@
 #include "common/demosaic.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "server/kinect.h"
 
 /* fakenect lacks these. */
 #pragma weak freenect_list_device_attributes
@@ -212,8 +213,8 @@ static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
         return DW_OK;
     if (strstr(complaint, "firmware"))
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "this model's motor and LED need its audio firmware (%s); put audios.bin in "
-                       "~/.libfreenect",
+                       "this model's motor and LED need its audio firmware (%s); put audios.bin "
+                       "in " DW_FIRMWARE_FOLDER,
                        complaint);
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
                    "this model's motor and LED are behind its audio device, which does not answer; "

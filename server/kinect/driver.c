@@ -10,9 +10,10 @@
 #include "common/geometry/kinect.h"
 #include "server/kinect/capture.h"
 
-#define FRAME_RATE 30
 #define HIGH_RESOLUTION_RATE 10
 #define INFRARED_HEIGHT 488
+/* Room for the pairer's burst, and little more: fakenect waits for the reader. */
+#define REPLAY_BACKLOG 7
 /* Enough to ride out a hiccup, and too few to make a viewer late. */
 #define FRESH_BACKLOG 3
 
@@ -39,9 +40,12 @@ static dw_status outlast_dump(kinect *self, int timeout_ms) {
         dw_notify(self->options, DW_NOTICE_NO_CAMERA,
                   "the Kinect is gone: fakenect has played its whole dump");
     self->missing = true;
-    dw_clock_sleep_until(timeout_ms < 0 ? INT64_MAX
-                                        : dw_clock_monotonic_ns() + timeout_ms * DW_NS_PER_MS);
+    dw_clock_sleep_until(dw_clock_deadline_ns(timeout_ms));
     return DW_TIMEOUT;
+}
+
+static bool is_outage(dw_status status) {
+    return status != DW_OK && status != DW_END && status != DW_TIMEOUT;
 }
 
 static dw_status kinect_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
@@ -49,7 +53,7 @@ static dw_status kinect_read(dw_driver *driver, dw_frame *frame, int timeout_ms,
     kinect *self = (kinect *)driver;
     dw_error outage;
     dw_status status;
-    while ((status = dw_capture_next(self->capture, timeout_ms, frame, &outage)) > DW_TIMEOUT) {
+    while (is_outage(status = dw_capture_next(self->capture, timeout_ms, frame, &outage))) {
         self->missing = true;
         dw_notify(self->options, DW_NOTICE_NO_CAMERA, "%s", outage.message);
     }
@@ -103,7 +107,7 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
     if (depth) {
         plan->wish.formats[DW_DEPTH] = (dw_format){DW_PIXEL_DISPARITY, DW_KINECT_WIDTH,
                                                    DW_KINECT_HEIGHT, .hole = DW_DISPARITY_HOLE};
-        plan->periods_ns[DW_DEPTH] = DW_NS_PER_SECOND / FRAME_RATE;
+        plan->periods_ns[DW_DEPTH] = DW_NS_PER_SECOND / DW_KINECT_FRAME_RATE;
     }
     if (!(streams & DW_STREAM_BIT(DW_COLOR)))
         return DW_OK;
@@ -115,7 +119,8 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
                                        ? (dw_format){options->video, 1280, 1024}
                                        : (dw_format){options->video, DW_KINECT_WIDTH,
                                                      infrared ? INFRARED_HEIGHT : DW_KINECT_HEIGHT};
-    plan->periods_ns[DW_COLOR] = DW_NS_PER_SECOND / (high ? HIGH_RESOLUTION_RATE : FRAME_RATE);
+    plan->periods_ns[DW_COLOR] =
+        DW_NS_PER_SECOND / (high ? HIGH_RESOLUTION_RATE : DW_KINECT_FRAME_RATE);
     return DW_OK;
 }
 
@@ -151,7 +156,7 @@ static dw_status plan_replay(const dw_source_options *options, dw_capture_plan *
         status = study_dump(&dump, options, plan, description, error);
     dw_directory_close(&dump);
     snprintf(description->name, sizeof description->name, "Kinect played by fakenect");
-    plan->backlog = DW_CAPTURE_MAX_BACKLOG / 4;
+    plan->backlog = REPLAY_BACKLOG;
     return status;
 }
 
@@ -168,7 +173,7 @@ static dw_status set_up(kinect *self, const dw_driver_setup *setup, dw_error *er
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         description->streams[stream].format = plan.wish.formats[stream];
     bool slow = options->high_resolution && !plan.periods_ns[DW_DEPTH];
-    description->frame_rate = slow ? HIGH_RESOLUTION_RATE : FRAME_RATE;
+    description->frame_rate = slow ? HIGH_RESOLUTION_RATE : DW_KINECT_FRAME_RATE;
     description->has_motor = true;
     self->options = setup->options;
     self->endless = options->endless;

@@ -18,6 +18,5 @@ typedef struct dw_pairer {
 /* Takes over the image. Pop all frames before the next push. */
 void dw_pairer_push(dw_pairer *pairer, const dw_image *image);
 
-/* Fills in the images of the next frame, if it is settled. With `flush`, no more images will come.
- */
+/* Fills in the next frame's images, if it is settled. With `flush`, no more images will come. */
 bool dw_pairer_pop(dw_pairer *pairer, bool flush, dw_frame *frame);

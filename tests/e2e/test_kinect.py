@@ -7,8 +7,18 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import PATIENCE, clip, command, frames_of, read_raw, refusal, run, run_json, serving
-from wire import wait_until
+from harness import (
+    PATIENCE,
+    clip,
+    command,
+    eventually,
+    frames_of,
+    read_raw,
+    refusal,
+    run,
+    run_json,
+    serving,
+)
 
 FRAME_NS = 1e9 / 30
 
@@ -154,14 +164,14 @@ def test_a_stall_is_noticed_and_mended(rig, tmp_path):
 
 def test_a_stall_of_video_alone_is_mended_too(rig):
     with serving("kinect", env=rig("frames=2 stall-video")) as server:
-        wait_until(lambda: "is streaming" in server.log())
+        eventually(lambda: "is streaming" in server.log())
         assert "stalled" in server.log()
         assert len(frames_of(server.link, "--frames", 2).color) == 2
 
 
 def test_video_that_never_starts_is_named_and_started_again(rig):
     with serving("kinect", env=rig("stall-video")) as server:
-        wait_until(lambda: "is streaming" in server.log())
+        eventually(lambda: "is streaming" in server.log())
         assert "no video" in server.log() and "--streams depth" in server.log()
         assert len(frames_of(server.link, "--frames", 2).color) == 2
 
@@ -197,13 +207,13 @@ def test_the_registration_is_that_of_the_depth_image_in_any_video_mode(rig):
 
 def test_another_kinect_never_takes_the_place_of_an_unplugged_one(rig):
     with serving("kinect", env=rig("frames=2 remove", "A1 B22")) as server:
-        wait_until(lambda: "serial A1" in server.log())
+        eventually(lambda: "serial A1" in server.log())
     assert rig.calls() == ["open A1"]
 
 
 def test_a_server_can_wait_for_its_kinect(rig):
     with serving("kinect", "--wait", env=rig("absent absent absent")) as server:
-        wait_until(lambda: "is streaming" in server.log())
+        eventually(lambda: "is streaming" in server.log())
         frames_of(server.link, "--frames", 1)
         assert run_json("info", server.link)["name"] == "Kinect A1"
 
@@ -233,13 +243,13 @@ def test_a_motor_out_of_reach_interrupts_the_frames_only_once(rig):
     with serving("kinect", env=rig(model="1473-no-audio")) as server:
         for degrees in range(3):
             frames_of(server.link, "--frames", 2, "--tilt", degrees)
-        wait_until(lambda: len(rig.calls()) >= 3)
+        eventually(lambda: len(rig.calls()) >= 3)
     assert len(rig.calls()) == 3
 
 
 def test_a_waiting_server_goes_on_without_a_motor_that_is_out_of_reach(rig):
     with serving("kinect", "--wait", "--tilt", 5, env=rig(model="1473-no-audio")) as server:
-        wait_until(lambda: "is streaming" in server.log())
+        eventually(lambda: "is streaming" in server.log())
         assert "audio device" in server.log()
 
 
@@ -255,13 +265,13 @@ def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):
         threads, files = held("task"), held("fd")
         line = command("record", server.link, tmp_path / "all.dwr", "--tilt", 0)
         with subprocess.Popen(line, stderr=subprocess.PIPE, text=True) as client:
-            wait_until(lambda: rig.calls().count("open A1 with motor") == 101)
+            eventually(lambda: rig.calls().count("open A1 with motor") == 101)
             after = frames_of(server.link, "--frames", 2)
             client.terminate()
             messages = client.communicate()[1]
         assert client.returncode == 0 and "unplugged" in messages and "reconnect" not in messages
         assert min(numbers(after.depth)) >= 200 - 3
-        wait_until(lambda: held("fd") <= files and held("task") <= threads + 8)
+        eventually(lambda: held("fd") <= files and held("task") <= threads + 8)
 
 
 @pytest.fixture

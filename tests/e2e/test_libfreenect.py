@@ -5,13 +5,12 @@ import re
 import shutil
 import signal
 import subprocess
-import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, clip, command, frames_of, refusal, run, serving
+from harness import BUILD, clip, command, eventually, frames_of, refusal, run, serving
 from PIL import Image
 from wire import proxy
 
@@ -278,10 +277,8 @@ def test_viewers_show_the_scene(scene, tmp_path, program):
         environment = {**os.environ, "DISPLAY": f":{int(xvfb.stdout.readline())}"}
         line = command("run", server.link, "--", f"freenect-{program}")
         with started(line, env=environment) as viewer:
-            deadline = time.monotonic() + PATIENCE
-            while colors_on_screen(tmp_path / "Xvfb_screen0") < 2000:
-                assert viewer.poll() is None and time.monotonic() < deadline
-                time.sleep(0.1)
+            eventually(lambda: viewer.poll() or colors_on_screen(tmp_path / "Xvfb_screen0") >= 2000)
+            assert viewer.poll() is None
 
 
 @pytest.mark.unsanitized

@@ -160,7 +160,7 @@ def test_seeking(depthwire, recording, expected):
 def test_the_length_is_where_the_frames_end(depthwire, recording):
     for source, frames, length in (recording, 10, 10), (recording, 99, 40), (SMALL, 3, 3):
         cam = depthwire.open(source, frames=frames)
-        assert cam[-1].sequence == length - 1
+        assert [cam[i].sequence for i in range(-length, length)] == [*range(length)] * 2
         with pytest.raises(IndexError):
             cam[length]
         assert len(cam) == len(list(depthwire.open(source, frames=frames))) == length

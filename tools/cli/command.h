@@ -30,7 +30,7 @@ typedef struct cli_command {
     int min_operands, max_operands;
     const cli_option *options; /* may be NULL */
     bool reads_source;         /* it takes the options of cli/source_options.h too */
-    bool lists_stages;         /* --help lists the filter stages, as it does then */
+    bool lists_stages;         /* --help lists the filter stages, though it reads no source */
 
     /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits
      * with 2, any other error with 1. */

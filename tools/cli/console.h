@@ -17,7 +17,7 @@ void cli_progress_end(void);
 /* Prints a JSON value on stdout and drops the reference. NULL counts as out of memory. */
 dw_status cli_print_json(json_t *value, dw_error *error);
 
-/* From this call on, the first SIGINT or SIGTERM only sets cli_interrupted(). */
+/* From this call on, SIGHUP and the first SIGINT or SIGTERM only set cli_interrupted(). */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
 

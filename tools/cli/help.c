@@ -5,6 +5,7 @@
 
 #include "common/codec/codec.h"
 #include "common/filter/stage.h"
+#include "common/image.h"
 #include "common/profile.h"
 #include "common/text.h"
 #include "tools/cli/source_options.h"
@@ -13,8 +14,7 @@
 #define TEXT_WIDTH 70
 
 static void print_row(const char *label, const char *text) {
-    /* Two spaces after the label, however long, are how help2man and people tell it from the text.
-     */
+    /* Two spaces after the label, however long, are how packaging/from_help.py finds its end. */
     printf("  %-*s  ", LABEL_WIDTH, label);
     while (strlen(text) > TEXT_WIDTH) {
         const char *space = memrchr(text, ' ', TEXT_WIDTH);
@@ -54,7 +54,7 @@ static void print_profile(const dw_profile *profile) {
     dw_text_append(text, sizeof text, "%s", profile->summary);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         bool filtered = strcmp(profile->filters[stream], "none") != 0;
-        dw_text_append(text, sizeof text, "; %s %s%s%s", stream == DW_DEPTH ? "depth" : "colour",
+        dw_text_append(text, sizeof text, "; %s %s%s%s", dw_stream_word(stream),
                        filtered ? profile->filters[stream] : "", filtered ? " + " : "",
                        profile->codecs[stream]);
     }

@@ -26,7 +26,7 @@ static void say_notice(void *user, dw_notice notice, const char *message) {
 dw_source_options cli_source = {.on_notice = say_notice};
 dw_kinect_options cli_kinect = {.video = DW_PIXEL_RGB};
 
-static bool rate_given, rate_set;
+static bool rate_given, rate_has_default;
 static double tilt = NAN;
 static int video = -1, led = -1;
 
@@ -48,7 +48,7 @@ static dw_status parse_streams(const char *value, dw_error *error) {
 }
 
 static dw_status parse_rate(const char *value, dw_error *error) {
-    rate_given = rate_set = true;
+    rate_given = true;
     if (strcasecmp(value, "max") == 0)
         cli_source.rate = DW_RATE_MAX;
     else if (strcasecmp(value, "recorded") == 0)
@@ -113,16 +113,15 @@ const cli_option cli_source_options[] = {
 void cli_default_rate(double rate) {
     if (!rate_given)
         cli_source.rate = rate;
-    rate_set = true;
+    rate_has_default = true;
 }
 
 static dw_status move_motor(dw_source *source, dw_error *error) {
+    static const dw_led leds[] = {DW_LED_OFF,    DW_LED_GREEN,       DW_LED_RED,
+                                  DW_LED_YELLOW, DW_LED_BLINK_GREEN, DW_LED_BLINK_RED_YELLOW};
     if (!isnan(tilt))
         DW_TRY(dw_source_tilt(source, tilt, error));
-    if (led >= 0)
-        DW_TRY(
-            dw_source_led(source, led > DW_LED_BLINK_GREEN ? DW_LED_BLINK_RED_YELLOW : led, error));
-    return DW_OK;
+    return led >= 0 ? dw_source_led(source, leds[led], error) : DW_OK;
 }
 
 static dw_status open_source(const char *name, const dw_source_options *options, dw_source **source,
@@ -142,12 +141,12 @@ static dw_status open_source(const char *name, const dw_source_options *options,
 }
 
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error) {
-    dw_source_options options = cli_source;
-    DW_TRY(open_source(name, &options, source, error));
+    DW_TRY(open_source(name, &cli_source, source, error));
 
     /* Unpaced, an endless source would fill a disk before anyone could stop it. */
-    bool endless = options.loop || dw_source_describe(*source)->frame_count == 0;
-    if (!rate_set && endless && !options.frames && options.seconds == 0)
+    bool endless = cli_source.loop || dw_source_describe(*source)->frame_count == 0;
+    if (!rate_given && !rate_has_default && endless && !cli_source.frames &&
+        cli_source.seconds == 0)
         dw_source_set_rate(*source, DW_RATE_RECORDED);
 
     dw_status status = move_motor(*source, error);
@@ -174,7 +173,7 @@ void cli_mention_loss(const dw_source *source) {
         bool chosen =
             dw_choice_names(&cli_source.choice, stream) &&
             (!cli_source.choice.profile || strcasecmp(cli_source.choice.profile, "exact") != 0);
-        const char *name = stream == DW_DEPTH ? "depth" : "colour";
+        const char *name = dw_stream_word(stream);
         if (info->max_error == DW_EXACT || chosen)
             continue;
         if (info->max_error == DW_LOSSY)

@@ -1,6 +1,7 @@
 #include "client/net/link.h"
 #include "common/error.h"
 #include "tools/cli/command.h"
+#include "tools/cli/console.h"
 #include "tools/doctor/checks.h"
 
 static uint64_t port = DW_DEFAULT_PORT;
@@ -15,7 +16,7 @@ static dw_status run(char **operands, dw_error *error) {
     if (checks.problems == 0)
         return DW_OK;
     return dw_fail(error, DW_ERROR_DEVICE, "%u problem%s found; the remedy stands under %s",
-                   checks.problems, checks.problems == 1 ? "" : "s",
+                   checks.problems, cli_plural(checks.problems),
                    checks.problems == 1 ? "it" : "each");
 }
 
@@ -27,7 +28,7 @@ static const cli_option options[] = {
 const cli_command cli_command_doctor = {
     .name = "doctor",
     .operands = "",
-    .summary = "Check the Kinect's cables, model, permissions and driver, and the port",
+    .summary = "check the Kinect's cables, model, permissions and driver, and the port",
     .details =
         "It changes nothing and opens no device. The exit status is 1 if it finds a problem.",
     .options = options,

@@ -48,7 +48,7 @@ static void print_fidelity(const dw_stream_info *info) {
     if (info->max_error == DW_EXACT || info->max_error == DW_LOSSY)
         printf("  samples    %s", info->max_error == DW_EXACT ? "exact" : "lossy");
     else
-        printf("  samples    within %d step%s", info->max_error, info->max_error == 1 ? "" : "s");
+        printf("  samples    within %d step%s", info->max_error, cli_plural(info->max_error));
     if (info->pipeline.codec[0])
         printf(" (filter %s, codec %s)", info->pipeline.filter, info->pipeline.codec);
     putchar('\n');
@@ -58,7 +58,7 @@ static void print_stream(const dw_description *description, dw_stream stream) {
     const dw_stream_info *info = &description->streams[stream];
     const dw_calibration *calibration = &description->calibration;
     const dw_intrinsics *lens = &calibration->intrinsics[stream];
-    printf("%-13s", stream == DW_DEPTH ? "depth" : "colour");
+    printf("%-13s", dw_stream_word(stream));
     if (info->format.pixel == DW_PIXEL_NONE) {
         puts("none");
         return;

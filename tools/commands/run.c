@@ -63,8 +63,7 @@ static dw_status put_stand_in_first(dw_error *error) {
     return result == 0 ? DW_OK : dw_fail_memory(error);
 }
 
-/* ---- Any source but a Kinect: the stand-in opens it, and the program takes over this process ----
- */
+/* ---- No Kinect: the program takes over this process, and its stand-in opens it ---- */
 
 static dw_status become_program(const char *name, char **program, dw_error *error) {
     dw_source *trial;
@@ -156,7 +155,7 @@ static dw_status share_kinect(const char *name, char **program, dw_error *error)
     DW_TRY(dw_pipelines_resolve(NULL, NULL, &cli_source.choice, checked, error));
     char token[DW_TOKEN_CAPACITY];
     DW_TRY(dw_token_generate(token, error));
-    if (setenv("DEPTHWIRE_TOKEN", token, 1) != 0)
+    if (setenv(DW_TOKEN_VARIABLE, token, 1) != 0)
         return dw_fail_memory(error);
     /* Within one machine, compressing costs more than it saves. */
     dw_server_options options = {

@@ -9,6 +9,7 @@
 #include "client/whole_file.h"
 #include "common/text.h"
 #include "common/util.h"
+#include "server/kinect.h"
 #include "tools/doctor/checks.h"
 
 #define MICROSOFT 0x045e
@@ -48,6 +49,14 @@ typedef struct tally {
     unsigned cameras, others, motors_and_audio;
     bool bus_has_camera[MAX_BUSES];
 } tally;
+
+static bool is_camera(part_kind kind) {
+    return kind == CAMERA || kind == CAMERA_FOR_WINDOWS;
+}
+
+static bool is_first_generation(part_kind kind) {
+    return kind != KINECT_2 && kind != AZURE_KINECT;
+}
 
 static void read_attribute(const char *folder, const char *name, char *value, size_t capacity) {
     char path[PATH_MAX];
@@ -109,7 +118,7 @@ static void find_rule(const doctor *self, unsigned product, char rule[PATH_MAX])
 
 static void advise_rule(doctor *self) {
     char command[400] = "echo 'SUBSYSTEM==\"usb\", ATTR{idVendor}==\"045e\", ATTR{idProduct}==\"";
-    for (size_t i = 0; PRODUCTS[i].kind < KINECT_2; i++)
+    for (size_t i = 0; is_first_generation(PRODUCTS[i].kind); i++)
         dw_text_append(command, sizeof command, "%s%04x", i ? "|" : "", PRODUCTS[i].product);
     dw_text_append(command, sizeof command,
                    "\", GROUP=\"plugdev\", MODE=\"0660\", TAG+=\"uaccess\"' | sudo tee "
@@ -132,7 +141,7 @@ static void advise_permission(doctor *self, const part *device) {
 
 static void check_permission(doctor *self, const part *device) {
     char node[PATH_MAX];
-    bool camera = device->kind < MOTOR;
+    bool camera = is_camera(device->kind);
     doctor_verdict failure = camera ? DOCTOR_PROBLEM : DOCTOR_NOTE;
     const char *name = camera ? "camera" : device->kind == MOTOR ? "motor" : "audio device";
     snprintf(node, sizeof node, "%s/dev/bus/usb/%03u/%03u", self->root, device->bus,
@@ -193,7 +202,7 @@ static void check_camera(doctor *self, const part *camera, tally *seen) {
     doctor_find(self, DOCTOR_OK, "Kinect %s on USB bus %u%s%s", model, camera->bus,
                 has_serial ? ", serial " : "", has_serial ? serial : "");
     if (camera->kind == CAMERA_FOR_WINDOWS || !original)
-        doctor_find(self, DOCTOR_NOTE, "its tilt and LED need audios.bin in ~/.libfreenect");
+        doctor_find(self, DOCTOR_NOTE, "its tilt and LED need audios.bin in " DW_FIRMWARE_FOLDER);
     check_permission(self, camera);
     check_kernel_driver(self, camera);
     if (read_number(camera->folder, "speed", 10) < HIGH_SPEED_MBPS) {
@@ -214,9 +223,9 @@ static void check_camera(doctor *self, const part *camera, tally *seen) {
 }
 
 static void check_part(doctor *self, const part *device, tally *seen) {
-    if (device->kind < MOTOR) {
+    if (is_camera(device->kind)) {
         check_camera(self, device, seen);
-    } else if (device->kind < KINECT_2) {
+    } else if (is_first_generation(device->kind)) {
         check_permission(self, device);
         seen->motors_and_audio++;
     } else {
