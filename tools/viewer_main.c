@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/viewer/window.h"
 #include "tools/cli/source_options.h"
 #include "tools/commands/view.h"
 
@@ -16,21 +15,13 @@ static dw_status open_source(const char *name, const dw_source_options *hooks, d
 }
 
 static dw_status run(char **operands, dw_error *error) {
-    dw_window_options options = {
-        .name = operands[0],
-        .open = open_source,
-        .width = cli_view.width,
-        .height = cli_view.height,
-        .display = cli_view.display,
-        .surface = cli_view.surface,
-        .fullscreen = cli_view.fullscreen,
-        .controls_hidden = cli_view.bare,
-        .closes_at_end = cli_source.frames || cli_source.seconds > 0,
-    };
+    cli_view.name = operands[0];
+    cli_view.open = open_source;
+    cli_view.closes_at_end = cli_source.frames || cli_source.seconds > 0;
     cli_source.default_profile = "live";
-    cli_kinect.wait = !options.closes_at_end;
+    cli_kinect.wait = !cli_view.closes_at_end;
     cli_default_rate(DW_RATE_RECORDED);
-    return dw_window_run(&options, error);
+    return dw_window_run(&cli_view, error);
 }
 
 int main(int argc, char **argv) {

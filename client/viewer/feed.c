@@ -8,10 +8,10 @@
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/thread.h"
+#include "proto/back_off.h"
 
 /* The longest that a request waits for a read. */
 #define READ_SLICE_MS 50
-#define RETRY_NS (500 * DW_NS_PER_MS)
 
 typedef struct requests {
     bool stop, paused, choose, tilt, seek;
@@ -134,13 +134,14 @@ static bool set_dialling(dw_feed *feed, bool dialling) {
 
 static bool reach_server(dw_feed *feed) {
     dw_error error;
+    int64_t back_off_ns = 0;
     while (set_dialling(feed, true) && open_source(feed, &error) != DW_OK) {
         if (!feed->patient || error.status != DW_ERROR_NETWORK) {
             post_end(feed, &error);
             break;
         }
         post_notice(feed, DW_NOTICE_RECONNECTING, error.message);
-        dw_clock_sleep_until(dw_clock_monotonic_ns() + RETRY_NS);
+        dw_clock_sleep_until(dw_clock_monotonic_ns() + dw_back_off(&back_off_ns));
     }
     return set_dialling(feed, false) && feed->source;
 }

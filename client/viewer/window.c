@@ -11,9 +11,6 @@
 #include "client/viewer/scene/input.h"
 #include "common/error.h"
 
-#define LEAST_WIDTH 360
-#define LEAST_HEIGHT 360
-
 static SDL_Window *window;
 static dw_feed *feed;
 static dw_viewer viewer;
@@ -106,7 +103,7 @@ static dw_status open_window(const dw_window_options *options, dw_error *error) 
                        "cannot open a window with OpenGL ES 3 (%s); install a graphics driver, "
                        "such as libgl1-mesa-dri",
                        SDL_GetError());
-    SDL_SetWindowMinimumSize(window, LEAST_WIDTH, LEAST_HEIGHT);
+    SDL_SetWindowMinimumSize(window, DW_WINDOW_LEAST_SIDE, DW_WINDOW_LEAST_SIDE);
     SDL_GL_SetSwapInterval(1);
     dw_gpu_init();
     return dw_labels_open(error);
@@ -131,7 +128,9 @@ static int draw(void) {
     int wait_ms = dw_viewer_draw(&viewer, (float)width, (float)height, density);
     dw_labels_draw(&viewer.sketch, pixels_across, pixels_down);
     SDL_GL_SwapWindow(window);
-    SDL_SetWindowTitle(window, viewer.title);
+    /* Even the same title would wake the window manager. */
+    if (strcmp(SDL_GetWindowTitle(window), viewer.title) != 0)
+        SDL_SetWindowTitle(window, viewer.title);
     return wait_ms;
 }
 

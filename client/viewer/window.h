@@ -2,13 +2,14 @@
 #pragma once
 
 #include "client/viewer/feed.h"
-#include "client/viewer/scene/viewer.h"
+
+#define DW_WINDOW_LEAST_SIDE 360
 
 typedef struct dw_window_options {
     const char *name;
     dw_feed_opener *open;
     int width, height;
-    dw_display display;
+    int display; /* a dw_display */
     bool surface, fullscreen, controls_hidden;
     bool closes_at_end; /* otherwise it waits for a server, and stays open after the last frame */
 } dw_window_options;

@@ -12,21 +12,20 @@
 #include "config.h"
 
 #define PROGRAM "depthwire-view"
-#define LEAST_SIDE 360
 #define GREATEST_SIDE 16384
 
-cli_view_options cli_view = {.width = 1280, .height = 800};
+dw_window_options cli_view = {.width = 1280, .height = 800};
 
 static dw_status parse_size(const char *value, dw_error *error) {
     char words[2][16], extra;
     double sides[2];
     bool valid = sscanf(value, "%15[0-9]%*1[xX]%15[0-9]%c", words[0], words[1], &extra) == 2;
     for (int i = 0; valid && i < 2; i++)
-        valid = cli_parse_number(words[i], LEAST_SIDE, GREATEST_SIDE, &sides[i]);
+        valid = cli_parse_number(words[i], DW_WINDOW_LEAST_SIDE, GREATEST_SIDE, &sides[i]);
     if (!valid)
         return dw_fail(error, DW_ERROR_USAGE,
-                       "--size takes two sides from %d to %d, as 1280x800, not '%s'", LEAST_SIDE,
-                       GREATEST_SIDE, value);
+                       "--size takes two sides from %d to %d, as 1280x800, not '%s'",
+                       DW_WINDOW_LEAST_SIDE, GREATEST_SIDE, value);
     cli_view.width = (int)sides[0];
     cli_view.height = (int)sides[1];
     return DW_OK;
@@ -37,13 +36,13 @@ static const cli_option options[] = {
     {"surface", NULL, "draw a surface in place of points", .flag = &cli_view.surface},
     {"size", "WIDTHxHEIGHT", "the window's size (default: 1280x800)", .parse = parse_size},
     {"fullscreen", NULL, "fill the screen", .flag = &cli_view.fullscreen},
-    {"bare", NULL, "start with the controls hidden", .flag = &cli_view.bare},
+    {"bare", NULL, "start with the controls hidden", .flag = &cli_view.controls_hidden},
     {0},
 };
 
 static dw_status run(char **operands, dw_error *error) {
-    /* getopt has put the options before the operands. */
-    char **arguments = operands - optind;
+    (void)operands;
+    cli_arguments[0] = PROGRAM;
     char folder[PATH_MAX] = "";
     if (realpath("/proc/self/exe", folder))
         *strrchr(folder, '/') = '\0';
@@ -52,8 +51,7 @@ static dw_status run(char **operands, dw_error *error) {
     for (size_t i = 0; i < DW_COUNT(places); i++) {
         char path[PATH_MAX + 64];
         snprintf(path, sizeof path, "%s%s/" PROGRAM, places[i][0], places[i][1]);
-        arguments[0] = PROGRAM;
-        execv(path, arguments);
+        execv(path, cli_arguments);
         if (errno != ENOENT && errno != ENOTDIR)
             return dw_fail_errno(error, errno, "run", path);
     }
