@@ -14,6 +14,7 @@ const dw_web_asset dw_web_assets[] = {
     SCRIPT(color),
     SCRIPT(connection),
     SCRIPT(gpu),
+    SCRIPT(helper),
     SCRIPT(input),
     SCRIPT(labels),
     SCRIPT(page),

@@ -8,9 +8,22 @@ const BT601 = /** @type {const} */ ({
   fullRange: false,
 });
 
-/** @param {Uint8Array<ArrayBuffer>} packet */
-export function decodeJpeg(packet) {
-  return createImageBitmap(new Blob([packet], { type: "image/jpeg" }));
+/** @typedef {ImageBitmap | VideoFrame} Decoded */
+
+/**
+ * @param {Uint8Array<ArrayBuffer>} data
+ * @returns {Promise<Decoded>}
+ */
+export async function decodeJpeg(data) {
+  const type = "image/jpeg";
+  // Twice the work: a Blob goes through another process, and the page must reorder the pixels.
+  if (typeof ImageDecoder === "undefined") return createImageBitmap(new Blob([data], { type }));
+  const decoder = new ImageDecoder({ type, data });
+  try {
+    return (await decoder.decode()).image;
+  } finally {
+    decoder.close();
+  }
 }
 
 export class Vp8Decoder {

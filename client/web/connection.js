@@ -1,3 +1,4 @@
+/** @import { Decoded } from "./color.js" */
 /** @import { Picture } from "./worker.js" */
 /** @import { Wasm } from "./wasm.js" */
 
@@ -38,8 +39,8 @@ export class Connection {
   #closed = false;
   /** @type {Vp8Decoder | undefined} */
   #vp8;
-  /** @type {Promise<ImageBitmap> | undefined} */
-  #bitmap;
+  /** @type {Promise<Decoded> | undefined} */
+  #lossy;
   #delivered = Promise.resolve();
 
   /**
@@ -105,7 +106,7 @@ export class Connection {
 
   /** @param {Uint8Array<ArrayBuffer>} packet */
   decodeJpeg(packet) {
-    this.#bitmap = decodeJpeg(packet);
+    this.#lossy = decodeJpeg(packet);
   }
 
   /**
@@ -113,7 +114,7 @@ export class Connection {
    * @param {boolean} key
    */
   decodeVp8(packet, key) {
-    this.#bitmap = (this.#vp8 ??= new Vp8Decoder()).decode(packet, key);
+    this.#lossy = (this.#vp8 ??= new Vp8Decoder()).decode(packet, key);
   }
 
   /**
@@ -122,13 +123,13 @@ export class Connection {
    */
   deliver(sequence, picture) {
     const acknowledge = () => this.#closed || this.#wasm.c.stream_acknowledge(sequence);
-    this.#delivered = Promise.all([this.#bitmap, this.#delivered]).then(
-      ([bitmap]) => {
-        if (this.#closed) bitmap?.close();
-        else this.#listener.picture({ ...picture, bitmap }, acknowledge);
+    this.#delivered = Promise.all([this.#lossy, this.#delivered]).then(
+      ([lossy]) => {
+        if (this.#closed) lossy?.close();
+        else this.#listener.picture({ ...picture, lossy }, acknowledge);
       },
       (cause) => this.#lose(`the browser cannot decode the colour: ${cause.message}`),
     );
-    this.#bitmap = undefined;
+    this.#lossy = undefined;
   }
 }

@@ -33,11 +33,11 @@ export class Gpu {
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
   }
 
-  /** @param {ImageBitmap} bitmap colour that the browser has decoded */
-  uploadBitmap(bitmap) {
+  /** @param {TexImageSource} color */
+  uploadLossy(color) {
     const gl = this.#gl;
     gl.activeTexture(gl.TEXTURE0 + COLOR);
-    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, bitmap);
+    gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, color);
   }
 
   /**

@@ -1,9 +1,12 @@
 # The browser viewer. `web_assets` stays empty if WebAssembly cannot be built here.
 clang = find_program('clang', required: get_option('web'), native: true)
 wasm_target = ['--target=wasm32-wasi', '--sysroot=/usr', '-msimd128', '-mbulk-memory', '-msign-ext',
-               '-mnontrapping-fptoint']
+               '-mnontrapping-fptoint', '-matomics', '-mmutable-globals']
 # Without the compiler's runtime, which Ubuntu 22.04 lacks: see wasm/platform.c.
 wasm_link = wasm_target + ['-mexec-model=reactor', '-nodefaultlibs', '-lc', '-Wl,--strip-all']
+# Threads share the memory, which wasm.js makes. wasi-libc is not built for that, so the linker would
+# object; but a helper's tasks call nothing in it that keeps state.
+wasm_link += ['-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features']
 if not clang.found() or get_option('web').disabled()
   subdir_done()
 endif
@@ -27,7 +30,7 @@ to_wasm = generator(clang, arguments: wasm_compile + '@EXTRA_ARGS@', output: '@B
 # All of common/, but for what wasm/ replaces and what the page's profiles do not use. What touches
 # every pixel is built for speed, and the rest for size.
 wasm_fast = files('wasm/platform.c')
-wasm_small = files('wasm/codecs.c')
+wasm_small = files('wasm/codecs.c', 'wasm/workers.c')
 foreach source : common_sources + kernel_sources
   replaced = fs.stem(source) in ['clock', 'cpu', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib']
   filter = source.startswith('filter/') or source.startswith('transform/')
@@ -57,8 +60,9 @@ foreach name : [
   'dw_input_key', 'dw_input_leave', 'dw_input_move', 'dw_input_press', 'dw_input_release',
   'dw_input_wheel',
   'page_begin_picture', 'page_create', 'page_draw', 'page_image_room', 'page_show_picture',
-  'stream_acknowledge', 'stream_begin', 'stream_choose', 'stream_feed', 'stream_may_retry',
-  'stream_ping', 'stream_problem', 'stream_prove', 'stream_tilt',
+  'stream_acknowledge', 'stream_back_off_ms', 'stream_begin', 'stream_choose', 'stream_feed',
+  'stream_may_retry', 'stream_ping', 'stream_problem', 'stream_prove', 'stream_tilt',
+  'workers_help', '__stack_pointer',
 ]
   wasm_exports += '-Wl,--export=' + name
 endforeach
@@ -73,8 +77,8 @@ wasm = custom_target(
 
 web_assets = files('assets.c') + [custom_target(
   output: 'files.h',
-  input: [wasm, 'color.js', 'connection.js', 'gpu.js', 'icon.svg', 'index.html', 'input.js',
-          'labels.js', 'page.css', 'page.js', 'wasm.js', 'worker.js'],
+  input: [wasm, 'color.js', 'connection.js', 'gpu.js', 'helper.js', 'icon.svg', 'index.html',
+          'input.js', 'labels.js', 'page.css', 'page.js', 'wasm.js', 'worker.js'],
   command: [embed, '@OUTPUT@', '@INPUT@'],
 )]
 

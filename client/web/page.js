@@ -51,13 +51,14 @@ class Page {
 
   /** @param {WebAssembly.Module} module */
   async start(module) {
-    this.#wasm = await Wasm.create(module, (wasm) => ({
+    const wasm = this.#wasm;
+    await wasm.start(module, {
       ...this.#gpu.imports(wasm),
       ...this.#labels.imports(wasm),
       ...this.#imports(wasm),
-    }));
-    this.#viewer = this.#wasm.c.page_create(await decodesVp8());
-    listen(canvas, this.#wasm, this.#viewer, () => this.#redraw());
+    });
+    this.#viewer = wasm.c.page_create(await decodesVp8());
+    listen(canvas, wasm, this.#viewer, () => this.#redraw());
     window.onresize = () => this.#redraw();
     worker.onmessage = ({ data }) => this.#hear(data);
     tell({ ready: true });
@@ -73,14 +74,14 @@ class Page {
       js_title: (title) => {
         if (document.title !== wasm.text(title)) document.title = wasm.text(title);
       },
-      js_choose: (wish, size) => tell({ wish: wasm.bytes(wish, size).slice() }),
+      js_choose: (wish, size) => tell({ wish: wasm.copy(wish, size) }),
       dw_shell_tilt: (tilt) => tell({ tilt }),
       dw_shell_save_png: (stem) => {
         const name = `${wasm.text(stem)}.png`;
         canvas.toBlob((blob) => blob && download(name, blob));
       },
       dw_shell_save_ply: (stem, bytes, size) =>
-        download(`${wasm.text(stem)}.ply`, new Blob([wasm.bytes(bytes, size)])),
+        download(`${wasm.text(stem)}.ply`, new Blob([wasm.copy(bytes, size)])),
     };
   }
 
@@ -96,15 +97,15 @@ class Page {
   }
 
   /** @param {Picture} picture */
-  #show({ head, images, bitmap }) {
+  #show({ head, images, lossy }) {
     const wasm = this.#wasm;
     wasm.lend(head, (address) => wasm.c.page_begin_picture(address));
     images.forEach((pixels, stream) => {
       const room = pixels.length && wasm.c.page_image_room(stream);
       if (room) wasm.bytes(room).set(pixels);
     });
-    if (wasm.c.page_show_picture() && bitmap) this.#gpu.uploadBitmap(bitmap);
-    bitmap?.close();
+    if (wasm.c.page_show_picture() && lossy) this.#gpu.uploadLossy(lossy);
+    lossy?.close();
     tell({ spent: images });
   }
 

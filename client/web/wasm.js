@@ -1,17 +1,48 @@
+/** In pages of 64 KiB. The maximum is the one in meson.build, and holds frames of 4096x4096. */
+const MEMORY = { initial: 64, maximum: 16384, shared: true };
+
 /** One instance of depthwire.wasm. wasm/bridge.h describes its calls. */
 export class Wasm {
+  /** @type {Record<string, (...values: (number | bigint | boolean)[]) => number>} */
+  c = {};
+  memory;
+  #decoder = new TextDecoder();
+
+  constructor(memory = new WebAssembly.Memory(MEMORY)) {
+    this.memory = memory;
+  }
+
   /**
-   * Imports that only the other thread uses may be left out.
+   * As the first thread in the memory.
    * @param {WebAssembly.Module} module
-   * @param {(wasm: Wasm) => Record<string, Function>} importsFor
+   * @param {Record<string, Function>} calls those that only another thread makes may be left out
    */
-  static async create(module, importsFor) {
-    const wasm = new Wasm();
-    /** @type {Record<string, Function>} */
+  async start(module, calls = {}) {
+    await this.#instantiate(module, calls);
+    this.c._initialize();
+  }
+
+  /**
+   * As a further thread.
+   * @param {WebAssembly.Module} module
+   * @param {number} stack the address of its top
+   */
+  async join(module, stack) {
+    const exports = await this.#instantiate(module, {});
+    /** @type {WebAssembly.Global} */ (exports.__stack_pointer).value = stack;
+  }
+
+  /**
+   * @param {WebAssembly.Module} module
+   * @param {Record<string, Function>} calls
+   */
+  async #instantiate(module, calls) {
+    /** @type {WebAssembly.ModuleImports} */
     const given = {
+      memory: this.memory,
       js_monotonic_ms: () => performance.now(),
       js_unix_ms: () => performance.timeOrigin + performance.now(),
-      ...importsFor(wasm),
+      ...calls,
     };
     /** @type {WebAssembly.Imports} */
     const imports = {};
@@ -23,16 +54,9 @@ export class Wasm {
         });
     }
     const { exports } = await WebAssembly.instantiate(module, imports);
-    wasm.#memory = /** @type {WebAssembly.Memory} */ (exports.memory);
-    wasm.c = /** @type {any} */ (exports);
-    wasm.c._initialize();
-    return wasm;
+    this.c = /** @type {any} */ (exports);
+    return exports;
   }
-
-  /** @type {Record<string, (...values: (number | bigint | boolean)[]) => number>} */
-  c = {};
-  #memory = new WebAssembly.Memory({ initial: 0 });
-  #decoder = new TextDecoder();
 
   /**
    * A view that lasts until the next call into C.
@@ -40,12 +64,21 @@ export class Wasm {
    * @param {number} [size]
    */
   bytes(address, size) {
-    return new Uint8Array(this.#memory.buffer, address >>> 0, size);
+    return new Uint8Array(this.memory.buffer, address >>> 0, size);
+  }
+
+  /**
+   * For what outlives the call, and for the browser's calls that refuse shared memory.
+   * @param {number} address
+   * @param {number} size
+   */
+  copy(address, size) {
+    return this.bytes(address, size).slice();
   }
 
   /** @param {number} address */
   text(address) {
-    return this.#decoder.decode(this.bytes(address, this.bytes(address).indexOf(0)));
+    return this.#decoder.decode(this.copy(address, this.bytes(address).indexOf(0)));
   }
 
   /**

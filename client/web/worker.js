@@ -1,4 +1,5 @@
 /** The worker: it keeps a connection up, and gives the page the newest picture when it asks. */
+/** @import { Decoded } from "./color.js" */
 /** @import { Listener } from "./connection.js" */
 
 import { Connection } from "./connection.js";
@@ -7,8 +8,8 @@ import { Wasm } from "./wasm.js";
 /**
  * @typedef {object} Picture
  * @property {Uint8Array<ArrayBuffer>} head the bytes of a dw_picture
- * @property {Uint8Array<ArrayBuffer>[]} images by dw_stream; empty if absent or in `bitmap`
- * @property {ImageBitmap} [bitmap]
+ * @property {Uint8Array<ArrayBuffer>[]} images by dw_stream; empty if absent or in `lossy`
+ * @property {Decoded} [lossy] colour that the browser has decoded
  *
  * @typedef {{code: number, text: string}} Remark
  * @typedef {{picture?: Picture, notice?: Remark, end?: Remark}} FromWorker
@@ -24,18 +25,16 @@ import { Wasm } from "./wasm.js";
 /** From depthwire.h. */
 const [DW_NOTICE_RECONNECTING, DW_ERROR_DENIED] = [2, 7];
 
-const FIRST_BACK_OFF_MS = 100;
-const LAST_BACK_OFF_MS = 2000;
 /** A page that takes no picture for this long is hidden. Frames then go unacknowledged, so the
  * server stops sending them. */
 const HIDDEN_MS = 1000;
 const MAX_SPARES = 6;
+const NO_TOKEN = "this address has no token; open the whole link that 'depthwire serve' prints";
 
-/** @type {Wasm} */
-let wasm;
+const wasm = new Wasm();
+let token = "";
 /** @type {Connection} */
 let connection;
-let backOffMs = FIRST_BACK_OFF_MS;
 
 /** What the page has yet to take. @type {FromWorker} */
 let news = {};
@@ -66,8 +65,8 @@ function recycle(images = []) {
 
 function post() {
   if (!pageReady || !Object.keys(news).length) return;
-  const { images = [], bitmap } = news.picture ?? {};
-  const transfer = [...images.map(({ buffer }) => buffer), ...(bitmap ? [bitmap] : [])];
+  const { images = [], lossy } = news.picture ?? {};
+  const transfer = [...images.map(({ buffer }) => buffer), ...(lossy ? [lossy] : [])];
   postMessage(news, { transfer });
   news = {};
   pageReady = false;
@@ -75,7 +74,7 @@ function post() {
 }
 
 function dropPicture() {
-  news.picture?.bitmap?.close();
+  news.picture?.lossy?.close();
   recycle(news.picture?.images);
   delete news.picture;
 }
@@ -83,7 +82,6 @@ function dropPicture() {
 /** @type {Listener} */
 const listener = {
   picture(picture, acknowledge) {
-    backOffMs = FIRST_BACK_OFF_MS;
     dropPicture();
     news.picture = picture;
     if (!pageReady && performance.now() - postedAt > HIDDEN_MS) withheld = acknowledge;
@@ -96,8 +94,7 @@ const listener = {
   },
   lost(text) {
     this.notice(DW_NOTICE_RECONNECTING, text);
-    setTimeout(connect, backOffMs);
-    backOffMs = Math.min(2 * backOffMs, LAST_BACK_OFF_MS);
+    setTimeout(connect, wasm.c.stream_back_off_ms());
   },
   end(code, text) {
     news.end = { code, text };
@@ -105,25 +102,29 @@ const listener = {
   },
 };
 
-let token = "";
-
 function connect() {
   connection = new Connection(wasm, token, listener);
 }
 
-/** @returns {Record<string, (...values: any[]) => unknown>} */
-function imports() {
-  /** @type {(address: number, size: number) => Uint8Array<ArrayBuffer>} */
-  const copy = (address, size) => wasm.bytes(address, size).slice();
+/**
+ * @param {WebAssembly.Module} module
+ * @returns {Record<string, (...values: any[]) => unknown>}
+ */
+function imports(module) {
   return {
-    js_send: (bytes, size) => connection.send(wasm.bytes(bytes, size)),
-    js_sign: (bytes, size) => connection.prove(copy(bytes, size)),
+    js_core_count: () => (crossOriginIsolated ? navigator.hardwareConcurrency : 1),
+    js_start_helper: (workers, thread, stack) => {
+      const helper = new Worker("helper.js", { type: "module" });
+      helper.postMessage({ module, memory: wasm.memory, workers, thread, stack });
+    },
+    js_send: (bytes, size) => connection.send(wasm.copy(bytes, size)),
+    js_sign: (bytes, size) => connection.prove(wasm.copy(bytes, size)),
     js_notice: (code, text) => listener.notice(code, wasm.text(text)),
-    js_decode_jpeg: (bytes, size) => connection.decodeJpeg(wasm.bytes(bytes, size)),
-    js_decode_vp8: (bytes, size, key) => connection.decodeVp8(wasm.bytes(bytes, size), key),
+    js_decode_jpeg: (bytes, size) => connection.decodeJpeg(wasm.copy(bytes, size)),
+    js_decode_vp8: (bytes, size, key) => connection.decodeVp8(wasm.copy(bytes, size), key),
     js_picture: (sequence, head, size, depth, depthSize, color, colorSize) =>
       connection.deliver(sequence, {
-        head: copy(head, size),
+        head: wasm.copy(head, size),
         images: [copyImage(depth, depthSize), copyImage(color, colorSize)],
       }),
   };
@@ -143,13 +144,9 @@ function resume() {
 onmessage = async ({ data: { start, ready, spent, wish, tilt } }) => {
   if (start) {
     token = start.token;
-    wasm = await Wasm.create(start.module, imports);
+    await wasm.start(start.module, imports(start.module));
     if (token) connect();
-    else
-      listener.end(
-        DW_ERROR_DENIED,
-        "this address has no token; open the whole link that 'depthwire serve' prints",
-      );
+    else listener.end(DW_ERROR_DENIED, NO_TOKEN);
   }
   recycle(spent);
   if (ready) resume();

@@ -8,7 +8,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, frames_of, refusal, run
+from harness import BUILD, ROOT, eventually, frames_of, refusal, run
 from PIL import Image
 from test_kinect import library, rig  # noqa: F401
 from viewers import (
@@ -28,7 +28,6 @@ from viewers import (
     Window,
     centre_of,
     chromium,
-    eventually,
     link_to,
     near,
     serving_viewers,
@@ -221,11 +220,12 @@ def click(tab, name):
 
 def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
     # Three of the Kinect-like scene, and one of noise, which takes other paths through the codec.
+    # They are tall enough for several threads.
     folder = tmp_path / "frames"
-    run("export", "demo:320x240", folder, "--format", "png", "--registered", "--frames", 3)
+    run("export", "demo:160x520", folder, "--format", "png", "--registered", "--frames", 3)
     random = np.random.default_rng(1)
-    depth = random.integers(0, 65535, (240, 320), np.uint16)
-    write_frame(folder, "frame-000003", depth, random.integers(0, 256, (240, 320, 3), np.uint8))
+    depth = random.integers(0, 65535, (520, 160), np.uint16)
+    write_frame(folder, "frame-000003", depth, random.integers(0, 256, (520, 160, 3), np.uint8))
     for name in ("frames.csv", "camera.json"):
         (folder / name).unlink(missing_ok=True)
     source = frames_of(folder)
@@ -243,6 +243,23 @@ def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
         seen = set()
         eventually(lambda: seen.update(tab.run(UPLOADS)) or len(seen) >= len(wanted))
         assert seen == wanted
+        assert tab.has_helpers() == (len(os.sched_getaffinity(0)) > 1)
+
+
+@pytest.mark.parametrize("lacking", ["ImageDecoder", "createImageBitmap"])
+def test_live_colour_is_true_through_either_decoder(tab, server, lacking):
+    tab.run(
+        f"""await page.context().route("**/color.js", async (route) => {{
+          const script = await (await route.fetch()).text();
+          const body = `self.{lacking} = undefined; ${{script}}`;
+          await route.fulfill({{ contentType: "text/javascript", body }});
+          this.altered = {lacking!r};
+        }})"""
+    )
+    look_from_the_camera(tab, server)
+    assert tab.run("return this.altered") == lacking
+    for place, color in [((600, 400), BLUE), (on_screen(CARD_POINT), RED)]:
+        assert np.abs(color_at(tab, place).astype(int) - color).max() < 8
 
 
 def test_profile_radius_and_distance_in_the_browser(tab, scene):
@@ -251,7 +268,8 @@ def test_profile_radius_and_distance_in_the_browser(tab, scene):
     with serving_viewers(scene, *LENS, *SLOWLY, *pipeline) as server:
         tab.open(server.port)
         eventually(lambda: "depth ±1 step · colour lossy" in tab.text())
-        assert "classic" not in tab.text()
+        click(tab, "classic")
+        eventually(lambda: "classic needs lz4, which this viewer cannot decode" in tab.text())
         click(tab, "thin")
         eventually(lambda: "±3 steps" in tab.text())
         click(tab, "Larger radius")

@@ -6,7 +6,6 @@ import json
 import os
 import shutil
 import subprocess
-import time
 import urllib.parse
 import urllib.request
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, ROOT, command, serving
+from harness import BUILD, PATIENCE, ROOT, command, eventually, serving
 from PIL import Image, ImageGrab
 
 TOKEN = "a token for the viewers"
@@ -53,14 +52,6 @@ def centre_of(picture, color):
     """Where that colour is, as (x, y) from the picture's corner; NaN if it is nowhere."""
     rows, columns = np.nonzero(near(picture, color))
     return np.array([columns.mean(), rows.mean()]) + 0.5 if len(rows) else np.full(2, np.nan)
-
-
-def eventually(look, holds=bool):
-    deadline = time.monotonic() + PATIENCE / 2
-    while not holds(seen := look()):
-        assert time.monotonic() < deadline, seen
-        time.sleep(0.05)
-    return seen
 
 
 @contextmanager
@@ -152,6 +143,9 @@ class Tab(Viewer):
 
     def text(self):
         return self.run("return page.innerText('body')")
+
+    def has_helpers(self):
+        return self.run("return page.workers().some((each) => each.url().endsWith('helper.js'))")
 
     def picture(self):
         png = self.run("return (await page.screenshot()).toString('base64')")

@@ -48,10 +48,12 @@ bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
     case DW_ACTION_REWIND:
         return source->seekable;
     default:
-        if (action >= DW_ACTION_PROFILE)
-            return (depth || color) && viewer->profiles >> (action - DW_ACTION_PROFILE) & 1;
-        return depth;
+        return depth || (color && action >= DW_ACTION_PROFILE);
     }
+}
+
+bool dw_action_is_barred(const dw_viewer *viewer, dw_action action) {
+    return action >= DW_ACTION_PROFILE && !(viewer->profiles >> (action - DW_ACTION_PROFILE) & 1);
 }
 
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
@@ -149,17 +151,23 @@ static void choose(dw_viewer *viewer, const dw_wish *wish) {
 }
 
 static void choose_profile(dw_viewer *viewer, int profile) {
+    const dw_profile *chosen = &dw_profiles[profile];
+    if (dw_action_is_barred(viewer, DW_ACTION_PROFILE + profile)) {
+        dw_viewer_say(viewer, "%s needs %s, which this viewer cannot decode", chosen->name,
+                      chosen->codecs[DW_COLOR]);
+        return;
+    }
     dw_wish wish = dw_wish_for_profile(profile);
     viewer->profile = profile;
     choose(viewer, &wish);
-    dw_viewer_say(viewer, "%s: %s", dw_profiles[profile].name, dw_profiles[profile].summary);
+    dw_viewer_say(viewer, "%s: %s", chosen->name, chosen->summary);
 }
 
 static void choose_next_profile(dw_viewer *viewer) {
     int profile = viewer->profile;
     do
         profile = dw_profiles[profile + 1].name ? profile + 1 : 0;
-    while (!(viewer->profiles >> profile & 1) && profile != viewer->profile);
+    while (dw_action_is_barred(viewer, DW_ACTION_PROFILE + profile) && profile != viewer->profile);
     choose_profile(viewer, profile);
 }
 

@@ -39,6 +39,8 @@ typedef enum dw_action {
 
 /* Whether this source and view have a use for it. */
 bool dw_action_applies(const dw_viewer *viewer, dw_action action);
+/* Whether it needs a codec that this viewer lacks. Its button is dim, and only says so. */
+bool dw_action_is_barred(const dw_viewer *viewer, dw_action action);
 /* Whether its button is lit. */
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action);
 /* Does nothing where it does not apply. */

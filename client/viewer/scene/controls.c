@@ -18,6 +18,8 @@
 #define LEAST_STAGE 40.0F
 #define MAX_BUTTONS 8
 #define MAX_ITEMS 10
+#define ON_ACCENT_COLOR 0x08111cffU
+#define BARRED_COLOR 0x6b7383ffU
 #define SHOW_BUTTON_NS (2 * DW_NS_PER_SECOND)
 
 /* With no action, it is a caption. */
@@ -77,7 +79,12 @@ static void sketch_button(dw_viewer *viewer, const button *each, dw_rect box) {
         dw_sketch_shape(&viewer->sketch, dw_rect_grow(box, -3), 6,
                         lit ? DW_ACCENT_COLOR : DW_WELL_COLOR);
     dw_style style = DW_STYLE_TEXT;
-    style.color = lit ? 0x08111cffU : each->action ? DW_TEXT_COLOR : DW_DIM_COLOR;
+    if (lit)
+        style.color = ON_ACCENT_COLOR;
+    else if (dw_action_is_barred(viewer, each->action))
+        style.color = BARRED_COLOR;
+    else if (!each->action)
+        style.color = DW_DIM_COLOR;
     dw_label *label =
         dw_sketch_text(&viewer->sketch, box, DW_ALIGN_CENTRE, style, "%s", each->text);
     label->action = each->action;

@@ -9,6 +9,7 @@
 #define FIGURES_WIDTH 196.0F
 #define COUNTER_WIDTH 116.0F
 #define HANDLE_RADIUS 7.0F
+#define TRACK_COLOR 0x30353fffU
 
 static dw_rect upper_half(dw_rect box) {
     return (dw_rect){box.x, box.y, box.width, box.height / 2};
@@ -85,7 +86,7 @@ void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
     static const float ticks[] = {0.5F, 1, 2, 3, 5, 10};
     dw_sketch *sketch = &viewer->sketch;
     dw_rect track = {box.x + HANDLE_RADIUS, box.y + 6, box.width - 2 * HANDLE_RADIUS, 8};
-    dw_shape *bar = dw_sketch_shape(sketch, track, 4, 0x30353fffU);
+    dw_shape *bar = dw_sketch_shape(sketch, track, 4, TRACK_COLOR);
     bar->log_near = log2f(DW_SCALE_NEAR);
     bar->log_far = log2f(DW_SCALE_FAR);
     for (size_t i = 0; i < DW_COUNT(ticks); i++) {
@@ -106,7 +107,7 @@ void dw_gauge_timeline(dw_viewer *viewer, dw_rect box) {
     float position = count > 1 ? (float)index / (float)(count - 1) : 0;
     dw_rect track = {box.x + HANDLE_RADIUS, box.y + box.height / 2 - 2,
                      box.width - COUNTER_WIDTH - 2 * HANDLE_RADIUS, 4};
-    dw_sketch_shape(sketch, track, 2, 0x30353fffU);
+    dw_sketch_shape(sketch, track, 2, TRACK_COLOR);
     dw_sketch_shape(sketch, (dw_rect){track.x, track.y, track.width * position, track.height}, 2,
                     DW_ACCENT_COLOR);
     handle(sketch, track, position);

@@ -11,6 +11,7 @@
 #define CARD_PADDING 20.0F
 #define CARD_WIDTH 440.0F
 #define MAX_DETAIL_LINES 8
+#define MAX_LINE_BYTES 96
 #define LINE_HEIGHT 20.0F
 #define MAX_KEY_ROWS 32
 #define KEYS_WIDTH 158.0F
@@ -31,7 +32,7 @@ static dw_rect sketch_card(dw_viewer *viewer, float width, float height, float p
 static void sketch_state(dw_viewer *viewer) {
     dw_sketch *sketch = &viewer->sketch;
     float width = DW_MIN(CARD_WIDTH, viewer->window.width - 3 * CARD_PADDING);
-    char lines[MAX_DETAIL_LINES][sizeof sketch->labels[0].text / 2 + 32];
+    char lines[MAX_DETAIL_LINES][MAX_LINE_BYTES];
     unsigned count = 0;
     viewer->detail[0] = (char)toupper((unsigned char)viewer->detail[0]);
     for (const char *rest = viewer->detail; *rest && count < MAX_DETAIL_LINES; count++)

@@ -61,7 +61,7 @@ typedef struct dw_viewer {
     bool png_wanted;
 
     /* What the shell can do. */
-    unsigned profiles;                   /* a bit for each that can be offered */
+    unsigned profiles;                   /* a bit for each that it can decode */
     const struct dw_binding *shell_keys; /* one more line for the list of keys, or NULL */
 
     int profile_in_use;

@@ -51,7 +51,8 @@ async function load(page, link) {
 async function timeInPage(files) {
   const [code, recording] = files.map((file) => Uint8Array.from(atob(file), (c) => c.charCodeAt()));
   const { Wasm } = await import("/wasm.js");
-  const wasm = await Wasm.create(await WebAssembly.compile(code), () => ({}));
+  const wasm = new Wasm();
+  await wasm.start(await WebAssembly.compile(code));
   wasm.lend(recording, wasm.c.stopwatch_decode_ms);
   return wasm.lend(recording, wasm.c.stopwatch_decode_ms);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "client/viewer/scene/viewer.h"
+#include "common/workers.h"
 #include "proto/control.h"
 
 /* ---- Both ---- */
@@ -22,6 +23,8 @@ dw_status stream_feed(const uint8_t *bytes, size_t size);
 /* After that: why, and whether another try may help. */
 const char *stream_problem(void);
 bool stream_may_retry(void);
+/* How long to wait before the next try. Each call counts as a failure. */
+double stream_back_off_ms(void);
 
 void stream_prove(const uint8_t mac[DW_MAC_SIZE]);
 void stream_acknowledge(uint64_t sequence);
@@ -39,6 +42,15 @@ void js_decode_vp8(const uint8_t *packet, size_t size, bool key);
 /* An image's size is 0 if it is absent, or the browser has it. */
 void js_picture(uint64_t sequence, const dw_picture *picture, size_t size, const void *depth,
                 size_t depth_size, const void *color, size_t color_size);
+
+/* ---- The worker's helpers ---- */
+
+/* 1 if memory cannot be shared. */
+unsigned js_core_count(void);
+/* Leads, sooner or later, to workers_help on a new thread, with its stack below `stack_top`. */
+void js_start_helper(dw_workers *workers, unsigned thread, void *stack_top);
+/* Never returns. */
+void workers_help(dw_workers *workers, unsigned thread);
 
 /* ---- The page ---- */
 

@@ -2,7 +2,6 @@
 #include "client/web/wasm/bridge.h"
 #include "common/clock.h"
 #include "common/util.h"
-#include "common/workers.h"
 
 int64_t dw_clock_monotonic_ns(void) {
     return (int64_t)(js_monotonic_ms() * DW_NS_PER_MS);
@@ -10,17 +9,6 @@ int64_t dw_clock_monotonic_ns(void) {
 
 int64_t dw_clock_unix_ns(void) {
     return (int64_t)(js_unix_ms() * DW_NS_PER_MS);
-}
-
-unsigned dw_workers_count(const dw_workers *workers) {
-    (void)workers;
-    return 1;
-}
-
-void dw_workers_run(dw_workers *workers, unsigned count, dw_task *task, void *context) {
-    (void)workers;
-    for (unsigned index = 0; index < count; index++)
-        task(context, index, 0);
 }
 
 /* All that wasi-libc wants of the compiler's runtime: the product of two 128-bit numbers. */

@@ -3,6 +3,7 @@
 #include "common/clock.h"
 #include "common/codec/codec.h"
 #include "common/error.h"
+#include "proto/back_off.h"
 #include "proto/conversation.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
@@ -21,6 +22,7 @@ static dw_parser parser;
 static dw_receiver *receiver;
 static dw_picture_maker maker;
 static dw_error problem;
+static int64_t back_off_ns;
 
 void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]) {
     dw_parser_reset(&parser);
@@ -47,6 +49,7 @@ static dw_status take_stream(const dw_message *message) {
     if (!dw_frame_streams(&frame))
         return DW_OK;
 
+    back_off_ns = 0;
     const dw_description *description = dw_receiver_description(receiver);
     frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
     dw_status status = dw_picture_make(&maker, description, &frame, &problem);
@@ -74,11 +77,14 @@ static dw_status take(const dw_message *message) {
 }
 
 static dw_status prepare(void) {
+    static dw_workers *workers;
     static dw_pool *pool;
+    if (!workers)
+        DW_TRY(dw_workers_create(0, &workers, &problem));
     if (!pool && !(pool = dw_pool_create()))
         return dw_fail_memory(&problem);
     dw_parser_init(&parser, pool, DW_MAX_CONTROL_PAYLOAD);
-    return dw_receiver_create(DW_ALL_STREAMS, NULL, &receiver, &problem);
+    return dw_receiver_create(DW_ALL_STREAMS, workers, &receiver, &problem);
 }
 
 dw_status stream_feed(const uint8_t *bytes, size_t size) {
@@ -100,6 +106,10 @@ const char *stream_problem(void) {
 
 bool stream_may_retry(void) {
     return problem.status == DW_ERROR_NETWORK || problem.status == DW_ERROR_LIMIT;
+}
+
+double stream_back_off_ms(void) {
+    return (double)dw_back_off(&back_off_ns) / DW_NS_PER_MS;
 }
 
 void stream_prove(const uint8_t mac[DW_MAC_SIZE]) {
