@@ -14,6 +14,7 @@ import wire
 from harness import PATIENCE, ROOT, clip, command, frames_of, read_raw, refusal, run, serving
 
 SMALL = "demo:64x48"
+PIPELINES = ROOT / "tests/data/pipelines"
 IMAGE, MARK = 2, 64
 IMAGE_FIELDS_SIZE = 41
 
@@ -76,6 +77,29 @@ def test_a_recording_of_version_1_still_opens():
     ]
     depth = found.camera["depth"]
     assert (depth["units_per_metre"], round(depth["fx"], 2), depth["cy"]) == (1000, 57.58, 23.5)
+
+
+@pytest.mark.parametrize(
+    "name, digest",
+    [
+        *((codec, "1dc6f6a1d85efefc") for codec in ("none", "rle", "lz4", "zlib")),
+        ("median", "b33be99757bb52e7"),
+        ("dct", "2a9fdee038806cab"),
+        ("dwt", "23f4b2d490c9bf75"),
+        ("dither", "1bbc73fbc11c19f4"),
+        ("vp8", "3e1257b3b846eae8"),
+    ],
+)
+def test_each_pipeline_of_version_1_still_gives_the_same_pixels(name, digest):
+    found = frames_of(PIPELINES / f"{name}.dwr")
+    pixels = b"".join(x.tobytes() for x in (found.depth, found.color) if x is not None)
+    assert hashlib.sha256(pixels).hexdigest()[:16] == digest
+
+
+def test_jpeg_of_version_1_still_opens():
+    """Its last bits depend on the JPEG library."""
+    found, exact = (frames_of(PIPELINES / name).color for name in ("jpeg.dwr", "none.dwr"))
+    assert np.abs(found.astype(int) - exact).mean() < 12
 
 
 def test_replay_starts_stops_and_loops(recording, scene):
