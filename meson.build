@@ -32,12 +32,12 @@ with_command = parts == 'all'
 
 lz4 = with_library ? dependency('liblz4') : absent
 deflate = with_library ? dependency('libdeflate') : absent
-uv = with_library ? dependency('libuv') : absent
 openssl = with_library ? dependency('openssl', version: '>=3') : absent
 jansson = with_library ? dependency('jansson') : absent
 png = with_library ? dependency('libpng') : absent
 turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
+uv = with_command ? dependency('libuv') : absent
 freenect = with_command ? dependency('libfreenect', required: get_option('kinect')) : absent
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
 websockets = with_command ? dependency('libwebsockets', required: get_option('web')) : absent
