@@ -146,7 +146,8 @@ static void check_metric(uint32_t width, uint32_t units_per_metre, uint64_t *see
     dw_geometry_points(geometry, values, DW_VIEW_DEPTH, cloud);
     for (size_t i = 0; i < count; i++) {
         bool missing = values[i] == 0 || values[i] == hole || values[i] == UINT16_MAX;
-        double z = (double)values[i] / units_per_metre, rounded = fmax(round(1000 * z), 1);
+        double z = (double)values[i] / units_per_metre;
+        double rounded = fmax(round(1000.0 * values[i] / units_per_metre), 1);
         CHECK(converted[i] == (missing || rounded >= UINT16_MAX ? 0 : rounded));
         const double expected[] = {z * (i % width - 3.0) / 500, i < width ? z / -500 : z / 500, z};
         for (unsigned axis = 0; axis < 3; axis++)
