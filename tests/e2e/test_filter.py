@@ -33,7 +33,7 @@ def files(tmp_path):
 def filtered(files):
     def through(chain, image, *options):
         cv2.imwrite(str(files[0]), image)
-        run("filter", chain, *files, *options)
+        run("filter", chain, *files, "--force", *options)
         return cv2.imread(str(files[1]), cv2.IMREAD_UNCHANGED)
 
     return through
@@ -118,13 +118,14 @@ def test_the_report_matches_the_files(filtered, files, kind):
     result = filtered("dct:quality=40", image)
     errors = np.abs(result - 1.0 * image)[(image > 0) | (kind == np.uint8)]
     psnr = 10 * np.log10(np.iinfo(kind).max ** 2 / np.mean(errors**2))
-    report = run_json("filter", "dct:quality=40", *files)
+    again = *files, "--force"
+    report = run_json("filter", "dct:quality=40", *again)
     figures = [report[key] for key in ("samples", "mean_error", "max_error", "mse", "psnr_db")]
     assert figures == pytest.approx(
         [errors.size, errors.mean(), errors.max(), np.mean(errors**2), psnr]
     )
-    assert f"{psnr:.2f} dB" in run("filter", "dct:quality=40", *files, "--report").stdout
-    assert "inf dB" in run("filter", "dct", *files, "--report").stdout
+    assert f"{psnr:.2f} dB" in run("filter", "dct:quality=40", *again, "--report").stdout
+    assert "inf dB" in run("filter", "dct", *again, "--report").stdout
 
 
 @pytest.mark.parametrize("chain, side", [("dct", 8), ("median,dwt:levels=2,dither", 16)])
@@ -156,7 +157,6 @@ def test_bad_files_are_refused_and_nothing_is_lost(files, tmp_path):
     assert "in.png" in refusal("filter", "dct", *files)
     Image.fromarray(noise(50, 50)).save(source)
     good = source.read_bytes()
-    assert "overwritten" in refusal("filter", "dither", source, source, status=2)
     assert "cannot write" in refusal("filter", "dither", source, tmp_path / "no" / "out.png")
     assert "No space" in refusal("filter", "dither", source, "/dev/full")
     assert "dct" in refusal("filter", "dither", *files, "--coefficients", tmp_path / "c", status=2)
@@ -168,6 +168,24 @@ def test_bad_files_are_refused_and_nothing_is_lost(files, tmp_path):
         source.write_bytes(content)
         assert cause in refusal("filter", "dct", *files)
     assert not target.exists()
+
+
+def test_only_force_replaces_a_file_and_never_the_input(files, tmp_path):
+    source, target = files
+    Image.fromarray(waves()).save(source)
+    good, other, link = source.read_bytes(), tmp_path / "other.png", tmp_path / "link.png"
+    link.symlink_to(source)
+    target.write_bytes(b"precious")
+    for outputs in ([target], [other, "--coefficients", target]):
+        assert "--force" in refusal("filter", "dct", source, *outputs)
+    for outputs in ([source], [link], [other, "--coefficients", link]):
+        assert "itself" in refusal("filter", "dct", source, *outputs, "--force", status=2)
+    assert (source.read_bytes(), target.read_bytes(), other.exists()) == (good, b"precious", False)
+
+    twice = other, "--coefficients", f"{tmp_path}/./other.png"
+    assert "another file" in refusal("filter", "dct", source, *twice, status=2)
+    run("filter", "dct", source, target, "--force")
+    assert all(np.array_equal(np.array(Image.open(path)), waves()) for path in (target, other))
 
 
 # ---- Streams ----

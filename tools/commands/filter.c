@@ -2,18 +2,18 @@
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "client/folder/lines.h"
 #include "common/clock.h"
 #include "common/error.h"
 #include "common/filter/chain.h"
+#include "proto/output_file.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/picture/coefficients.h"
 #include "tools/picture/frame.h"
 
-static bool report, as_json;
+static bool report, as_json, force;
 static const char *coefficients_path;
 static uint32_t threads, units_per_metre = 1000;
 
@@ -27,25 +27,21 @@ typedef struct filtering {
     double milliseconds;
 } filtering;
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    if (stat(a, &first) != 0 || stat(b, &second) != 0)
-        return strcmp(a, b) == 0;
-    return S_ISREG(first.st_mode) && first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-static dw_status check_distinct(const char *path, const char *other, dw_error *error) {
-    if (other && is_same_file(path, other))
-        return dw_fail(error, DW_ERROR_USAGE, "%s would be overwritten; name another file", path);
-    return DW_OK;
-}
-
-static dw_status check_extension(const char *path, dw_error *error) {
-    const char *dot = path ? strrchr(path, '.') : NULL;
-    if (dot && dw_image_extension_length(dot) == strlen(dot) && strcasecmp(dot, ".png") != 0)
+static dw_status check_output(const char *path, const char *in, dw_error *error) {
+    const char *dot = strrchr(path, '.');
+    if (dw_output_is_stdout(path) ||
+        (dot && dw_image_extension_length(dot) == strlen(dot) && strcasecmp(dot, ".png") != 0))
         return dw_fail(error, DW_ERROR_USAGE, "%s would hold a PNG image; end its name in .png",
                        path);
-    return DW_OK;
+    return dw_output_check(path, in, force, error);
+}
+
+/* Two names for a file that is not there yet can be told only once it is. */
+static dw_status write_coefficients(const filtering *job, const char *out, dw_error *error) {
+    if (dw_output_check_distinct(coefficients_path, out, NULL) != DW_OK)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "%s holds the filtered image; name another file for the coefficients", out);
+    return picture_write(coefficients_path, &job->coefficients, error);
 }
 
 /* A chain that changes nothing leaves even 16-bit colour as it is. */
@@ -89,11 +85,9 @@ static dw_status print_report(const filtering *job, dw_error *error) {
 }
 
 static dw_status filter_file(filtering *job, const char *in, const char *out, dw_error *error) {
-    DW_TRY(check_extension(out, error));
-    DW_TRY(check_extension(coefficients_path, error));
-    DW_TRY(check_distinct(in, out, error));
-    DW_TRY(check_distinct(in, coefficients_path, error));
-    DW_TRY(check_distinct(out, coefficients_path, error));
+    DW_TRY(check_output(out, in, error));
+    if (coefficients_path)
+        DW_TRY(check_output(coefficients_path, in, error));
     DW_TRY(dw_workers_create(threads, &job->workers, error));
     DW_TRY(picture_read(in, &job->image, error));
     if (!(job->pool = dw_pool_create()))
@@ -107,7 +101,7 @@ static dw_status filter_file(filtering *job, const char *in, const char *out, dw
         cli_say("median works from one frame to the next, so it leaves a single image as it is");
     DW_TRY(picture_write(out, &job->image, error));
     if (coefficients_path)
-        DW_TRY(picture_write(coefficients_path, &job->coefficients, error));
+        DW_TRY(write_coefficients(job, out, error));
     return report || as_json ? print_report(job, error) : DW_OK;
 }
 
@@ -129,6 +123,7 @@ static const cli_option options[] = {
     {"json", NULL, "print that as one JSON object", .flag = &as_json},
     {"coefficients", "FILE.png", "draw the coefficients of the last dct or dwt",
      .text = &coefficients_path},
+    {"force", NULL, "replace files that exist", .flag = &force},
     {"depth-scale", "N", "units in a metre, for 16-bit grey (default: 1000)",
      .small_count = &units_per_metre, .min = 1, .max = 1000000},
     {"threads", "N", "threads for the filters (default: one a core, up to 8)",
