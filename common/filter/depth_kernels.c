@@ -87,6 +87,10 @@ DW_INLINE range everything(void) {
     return (range){vu16_splat(0), vu16_splat(UINT16_MAX)};
 }
 
+DW_INLINE range select_range(vi16 mask, range yes, range no) {
+    return (range){DW_SELECT(mask, yes.low, no.low), DW_SELECT(mask, yes.high, no.high)};
+}
+
 DW_INLINE vu16 is_reading_in(vu16 values, vu16 hole, range limits) {
     return (vu16)(values != hole) & (vu16)(values - limits.low <= limits.high - limits.low);
 }
@@ -130,17 +134,40 @@ DW_INLINE range load_range(dw_tile_row tiles, size_t x) {
 }
 
 DW_INLINE void update_range(dw_tile_row tiles, size_t x, range found) {
-    range old = load_range(tiles, x);
-    vi16 empty = found.low > found.high;
-    vu16_store(tiles.low + x, DW_SELECT(empty, old.low, found.low));
-    vu16_store(tiles.high + x, DW_SELECT(empty, old.high, found.high));
+    range next = select_range(found.low > found.high, load_range(tiles, x), found);
+    vu16_store(tiles.low + x, next.low);
+    vu16_store(tiles.high + x, next.high);
+}
+
+/* The parts of a range that are within so many steps of its ends. */
+typedef struct ends {
+    range near, far;
+} ends;
+
+DW_INLINE ends ends_of(const dw_depth_scale *scale, range all, float steps) {
+    vu16 span = all.high - all.low;
+    return (ends){{all.low, all.low + vu16_min(span, reach(scale, steps, all.low))},
+                  {all.high - vu16_min(span, reach(scale, steps, all.high)), all.high}};
+}
+
+/* Two levels at the very ends would leave out the readings between them. Then they move inwards,
+ * each to the last reading that is still close enough to its end. */
+DW_INLINE range narrowed(const dw_depth_scale *scale, const tile *tiles, range all) {
+    ends close = ends_of(scale, all, scale->tolerance);
+    if (is_all_zero((vu8)(close.near.high + 1 < close.far.low)))
+        return all;
+    vi16 left_out =
+        count_within(tiles, close.near) + count_within(tiles, close.far) < count_within(tiles, all);
+    range inner = {range_within(tiles, close.near).high, range_within(tiles, close.far).low};
+    return select_range(left_out, inner, all);
 }
 
 static void find_ranges(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
-                        dw_tile_row tiles) {
+                        unsigned top, dw_tile_row tiles) {
     for (size_t x = 0; x < scale->width; x += WORDS) {
         tile loaded = load_tile(scale, rows, row_count, x, DW_RANGE_TILE);
-        update_range(tiles, x, range_within(&loaded, everything()));
+        range all = range_within(&loaded, everything());
+        update_range(tiles, x, top == 1 ? narrowed(scale, &loaded, all) : all);
     }
 }
 
@@ -149,13 +176,14 @@ static void find_surfaces(const dw_depth_scale *scale, const uint16_t *rows, uns
     for (size_t x = 0; x < scale->width; x += WORDS) {
         tile loaded = load_tile(scale, rows, row_count, x, DW_SURFACE_TILE);
         range all = range_within(&loaded, everything());
-        vu16 span = all.high - all.low;
-        range near = {all.low, all.low + vu16_min(span, reach(scale, SURFACE_STEPS, all.low))};
-        range far = {all.high - vu16_min(span, reach(scale, SURFACE_STEPS, all.high)), all.high};
-        vi16 is_near = count_within(&loaded, near) > count_within(&loaded, far);
-        range most = {DW_SELECT(is_near, near.low, far.low),
-                      DW_SELECT(is_near, near.high, far.high)};
-        update_range(tiles, x, range_within(&loaded, most));
+        ends surfaces = ends_of(scale, all, SURFACE_STEPS);
+        /* Most tiles have only one. */
+        if (!is_all_zero((vu8)(surfaces.near.high < all.high))) {
+            vi16 is_near =
+                count_within(&loaded, surfaces.near) > count_within(&loaded, surfaces.far);
+            all = range_within(&loaded, select_range(is_near, surfaces.near, surfaces.far));
+        }
+        update_range(tiles, x, all);
     }
 }
 
@@ -254,7 +282,8 @@ static void to_levels(const dw_depth_scale *shared, const uint16_t *depth, dw_ti
     for (size_t x = 0; x < scale.width; x += WORDS) {
         range all = load_range(tiles, x);
         vu16 values = load_depth(&scale, depth + x);
-        float_pair offset = words_to_floats((values - all.low) & (vu16)(values != scale.hole));
+        vu16 inside = vu16_min(vu16_max(values, all.low), all.high);
+        float_pair offset = words_to_floats((inside - all.low) & (vu16)(values != scale.hole));
         float_pair span = words_to_floats(all.high - all.low), below, rest;
         float_pair limit = words_to_floats(reach(&scale, scale.tolerance, values));
         for (int i = 0; i < 2; i++) {

@@ -4,8 +4,11 @@
 
 #include "common/filter/color_kernels.h"
 
-/* The sides of the tiles in which a transform follows one surface, and the dither spans one range.
- */
+/* A Kinect's step is this many metres, times the square of the distance in metres. */
+#define DW_KINECT_STEP 0.0029
+
+/* A transform follows one surface in a tile of the first side; the dither has a range for each of
+ * the second. */
 #define DW_SURFACE_TILE 8
 #define DW_RANGE_TILE 4
 
@@ -23,14 +26,14 @@ static inline dw_depth_scale dw_depth_scale_for(const dw_format *format, unsigne
     dw_depth_scale scale = {format->width, format->hole, .tolerance = tolerance};
     if (format->pixel != DW_PIXEL_METRIC)
         return scale;
-    /* A Kinect's step is 0.0029 m times the square of the distance in metres. The knee's cap keeps
-     * coefficients within their words. */
+    /* The knee is part of the format, so it is found in integers. Its cap keeps coefficients within
+     * their words. */
     uint64_t knee = 2047;
     while (29 * knee * knee > 10000 * (uint64_t)format->units_per_metre)
         knee--;
     scale.metric = true;
     scale.knee = knee;
-    scale.growth = 0.0029F / DW_MAX(format->units_per_metre, 1);
+    scale.growth = (float)DW_KINECT_STEP / DW_MAX(format->units_per_metre, 1);
     return scale;
 }
 
@@ -41,9 +44,10 @@ typedef struct dw_tile_row {
 
 typedef struct dw_depth_kernels {
     /* Both take up to a tile's rows, and leave the range of a tile with no readings as it is.
-     * The first gives the range of all readings; the second that of the surface with the most. */
+     * The first gives two readings for `top` + 1 levels to span; the second the range of the
+     * surface with the most readings. */
     void (*find_ranges)(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
-                        dw_tile_row tiles);
+                        unsigned top, dw_tile_row tiles);
     void (*find_surfaces)(const dw_depth_scale *scale, const uint16_t *rows, unsigned row_count,
                           dw_tile_row tiles);
 

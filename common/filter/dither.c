@@ -76,6 +76,10 @@ static void unpack_color(void *context, unsigned slice, unsigned thread) {
 
 /* ---- Depth ---- */
 
+static unsigned top_level(const dither_stage *stage) {
+    return (1U << stage->bits) - 1;
+}
+
 static size_t plane_at(const dither_stage *stage, size_t y, unsigned bit) {
     return row_at(stage, y) + bit * dw_bit_row_size(stage->row_samples);
 }
@@ -96,7 +100,8 @@ static uint8_t *byte_row(const dither_stage *stage, unsigned thread, unsigned by
 static void carry_ranges(const job *work, uint32_t y, const uint16_t *rows) {
     const dither_stage *stage = work->stage;
     dw_tile_row tiles = dw_depth_tiles_at(&stage->tiles, y);
-    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, TILE), tiles);
+    stage->depth->find_ranges(&stage->scale, rows, DW_MIN(stage->shape.height - y, TILE),
+                              top_level(stage), tiles);
     uint8_t *restrict bytes = work->output + ranges_at(stage, y / TILE);
     for (size_t tile = 0, across = stage->tiles.across; tile < across; tile++) {
         uint16_t start = tiles.low[tile * TILE], span = tiles.high[tile * TILE] - start;
@@ -125,8 +130,7 @@ static void read_depth(void *context, uint32_t y, uint8_t *fractions, unsigned t
     stage->depth->mark_holes(&stage->scale, row, true,
                              work->output + plane_at(stage, y, stage->bits));
     stage->depth->to_levels(&stage->scale, row, dw_depth_tiles_at(&stage->tiles, y),
-                            (1U << stage->bits) - 1, level_row(stage, thread, y % OPEN_ROWS),
-                            fractions);
+                            top_level(stage), level_row(stage, thread, y % OPEN_ROWS), fractions);
 }
 
 static void pack_depth(void *context, uint32_t y, const uint8_t *raises, unsigned thread) {
@@ -154,7 +158,7 @@ static void unpack_depth(void *context, unsigned slice, unsigned thread) {
         stage->color->unpack(work->input + plane_at(stage, y, 0), count, low_bits, low);
         stage->color->unpack(work->input + plane_at(stage, y, low_bits), count,
                              stage->bits - low_bits, high);
-        stage->depth->from_levels(&stage->scale, low, high, tiles, (1U << stage->bits) - 1,
+        stage->depth->from_levels(&stage->scale, low, high, tiles, top_level(stage),
                                   work->input + plane_at(stage, y, stage->bits),
                                   (uint16_t *)work->output + y * count);
     }

@@ -29,8 +29,7 @@ static size_t band_at(const dwt_stage *stage, const dw_band_row *band) {
     return ((size_t)band->plane * grid->height + band->y) * grid->width + band->x;
 }
 
-/* Coefficients double with each level, so from the fourth a fine step would overflow their words.
- */
+/* Coefficients double with each level, so from the fourth a fine step would overflow a word. */
 static float step_of(const dwt_stage *stage, const dw_band_row *band) {
     return DW_MAX(stage->base.step, (float)(1U << band->level) / 8);
 }

@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/error.h"
+#include "common/filter/depth_kernels.h"
 #include "common/filter/median_kernels.h"
 #include "common/filter/stage.h"
 #include "common/image.h"
@@ -12,9 +13,6 @@
 #include "common/util.h"
 
 enum { RADIUS, REFRESH, NOISE };
-
-/* A Kinect's step is this many metres, times the square of the distance in metres. */
-#define KINECT_STEP 0.0029
 
 /* Noise is one fixed random pattern, laid over each block of each frame at a random offset. */
 #define PATTERN_SAMPLES 100000
@@ -43,7 +41,7 @@ typedef struct frame_job {
  * rounded: rounding down would leave half of all single steps outside radius 1. The last factor
  * outweighs the kernels' float errors, so that they never round up a whole number. */
 static float band_growth(double radius, uint32_t units_per_metre) {
-    return (float)(radius * KINECT_STEP / units_per_metre * (1 - 0x1p-21));
+    return (float)(radius * DW_KINECT_STEP / units_per_metre * (1 - 0x1p-21));
 }
 
 static uint8_t *make_pattern(double percent, unsigned sample_size) {

@@ -6,8 +6,7 @@
 
 #define TILE DW_SURFACE_TILE
 
-/* The quantiser's step at quality 50. On depth a coarser one costs more in patches than it saves.
- */
+/* The quantiser's step at quality 50. On depth, a coarser one costs more in patches. */
 #define COLOR_STEP 24.0F
 #define DEPTH_STEP_PER_TOLERANCE 4.0F
 

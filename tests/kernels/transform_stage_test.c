@@ -103,6 +103,17 @@ KERNEL_TEST(dither_has_more_bits_for_depth) {
     }
 }
 
+KERNEL_TEST(two_levels_cover_a_slope_of_four_tolerances) {
+    dw_format format = stage_rig_format(3, 4, 4);
+    stage_rig rig = stage_rig_open("dither", &format, 1);
+    for (size_t at = 0; at < 16; at++)
+        dw_store16(rig.input + 2 * at, 700 + at % (4 * TOLERANCE + 2));
+    stage_rig_run(&rig, 0);
+    for (size_t at = 0; at < 16; at++)
+        CHECK(abs(dw_load16(rig.input + 2 * at) - dw_load16(rig.output + 2 * at)) <= TOLERANCE);
+    stage_rig_close(&rig);
+}
+
 KERNEL_TEST(fine_transforms_come_close_to_any_colour) {
     static const char *const fine[] = {"dct", "dwt:wavelet=haar", "dwt", "dwt:wavelet=cdf97"};
     uint64_t seed = 3;
