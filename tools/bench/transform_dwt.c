@@ -5,6 +5,7 @@
 #include "tools/bench/transform_images.h"
 
 #define LEVELS 3
+#define PEER_ARGUMENTS BENCH_TEXT(LARGE_HEIGHT) ", " BENCH_TEXT(LARGE_WIDTH) ", " BENCH_TEXT(LEVELS)
 
 static bool floats_match(void *context) {
     large_images *work = context;
@@ -67,13 +68,10 @@ static void bank_inverse(void *context, dw_workers *workers) {
 dw_status bench_compare_dwt(transform_contest *contest, large_images *work, dw_error *error) {
     static const char pywavelets[] =
         "import numpy, pywt\n"
-        "image = numpy.random.default_rng(1).random((" BENCH_TEXT(LARGE_HEIGHT) ", " BENCH_TEXT(
-            LARGE_WIDTH) "), 'float32')\n"
-                         "def forward(): return pywt.wavedec2(image, 'bior4.4', "
-                         "'reflect', " BENCH_TEXT(
-                             LEVELS) ")\n"
-                                     "def inverse(bands): return pywt.waverec2(bands, 'bior4.4', "
-                                     "'reflect')";
+        "rows, columns, levels = " PEER_ARGUMENTS "\n"
+        "image = numpy.random.default_rng(1).random((rows, columns), 'float32')\n"
+        "def forward(): return pywt.wavedec2(image, 'bior4.4', 'reflect', levels)\n"
+        "def inverse(bands): return pywt.waverec2(bands, 'bior4.4', 'reflect')";
     static const transform_subject subjects[] = {
         {"filter-bank", true, bank_open, bank_close, bank_forward, bank_inverse, floats_match},
         {"lifting", true, lifting_open, lifting_close, lifting_forward, lifting_inverse,

@@ -12,6 +12,12 @@
 /* US Letter at 1200 dots an inch. */
 #define PAGE_WIDTH 10200
 #define PAGE_HEIGHT 13200
+#define PAGE_SIZE BENCH_TEXT(PAGE_WIDTH) ", " BENCH_TEXT(PAGE_HEIGHT)
+
+#define BY(width, height) BENCH_TEXT(width) "x" BENCH_TEXT(height)
+#define LARGE_TITLE                                                                                \
+    "Transforms of " BY(LARGE_WIDTH, LARGE_HEIGHT) " doubles and floats, and of a " BY(            \
+        PAGE_WIDTH, PAGE_HEIGHT) " page"
 
 typedef struct stage_work {
     const char *filter;
@@ -100,19 +106,19 @@ static dw_status time_stages(const bench_plan *plan, dw_stream stream, dw_error 
 /* Pillow writes a byte for each pixel, so our time includes unpacking the bits to bytes. Both get
  * a ramp, on which Pillow's branches go better than on noise, and both reuse their memory. */
 static dw_status compare_dither(const bench_plan *plan, dw_error *error) {
-    static const char pillow[] =
-        "from PIL import Image\n"
-        "Image.core.set_blocks_max(32)\n"
-        "width, height = " BENCH_TEXT(PAGE_WIDTH) ", " BENCH_TEXT(
-            PAGE_HEIGHT) "\n"
-                         "row = bytes(256 * x // width for x in range(width))\n"
-                         "page = Image.frombytes('L', (width, height), row * height)\n"
-                         "def forward(): return page.convert('1')";
+    static const char pillow[] = "from PIL import Image\n"
+                                 "Image.core.set_blocks_max(32)\n"
+                                 "width, height = " PAGE_SIZE "\n"
+                                 "row = bytes(256 * x // width for x in range(width))\n"
+                                 "page = Image.frombytes('L', (width, height), row * height)\n"
+                                 "def forward(): return page.convert('1')";
     dw_image page;
     bench_clip clip = {{DW_PIXEL_GRAY, PAGE_WIDTH, PAGE_HEIGHT}, .count = 1, .images = &page};
     transform_contest contest = {plan,
                                  {"page", "dither", .input_bytes = dw_format_size(&clip.format)}};
     DW_TRY(transform_trial_python(&contest, "peer:pillow", pillow, error));
+    if (!bench_report_wants(plan->report, "wavefront"))
+        return DW_OK;
 
     dw_pool *pool = dw_pool_create();
     uint8_t *pixels = pool ? dw_image_take(&page, pool, &clip.format) : NULL;
@@ -146,11 +152,7 @@ dw_status bench_transforms(const bench_plan *plan, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         DW_TRY(time_stages(plan, stream, error));
 
-    bench_report_section(
-        plan->report, "transforms",
-        "Transforms of " BENCH_TEXT(LARGE_WIDTH) "x" BENCH_TEXT(
-            LARGE_HEIGHT) " doubles and floats, and "
-                          "of a " BENCH_TEXT(PAGE_WIDTH) "x" BENCH_TEXT(PAGE_HEIGHT) " page");
+    bench_report_section(plan->report, "transforms", LARGE_TITLE);
     bench_row dct = {"double", "dct", .input_bytes = LARGE_PIXELS * sizeof(double)};
     bench_row dwt = {"float", "dwt:wavelet=cdf97", .input_bytes = LARGE_PIXELS * sizeof(float)};
     DW_TRY(run_on_images(bench_compare_dct, (transform_contest){plan, dct}, error));

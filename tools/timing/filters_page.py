@@ -138,16 +138,16 @@ class Page:
         source, drawn = self.scratch / "frame-000000.color.png", self.scratch / "drawn.png"
         for left, chain in [(0, "dct:quality=60"), (324, "dwt:quality=60")]:
             line = ["filter", chain, source, self.scratch / "out.png", "--coefficients", drawn]
-            run(self.command, *line)
+            run(self.command, *line, "--force")
             sheet.paste(Image.open(drawn), (left, 0))
-        sheet.quantize(128).save(self.docs / "filters-coefficients.png", optimize=True)
+        sheet.quantize(128).save(self.docs / "images/filters-coefficients.png", optimize=True)
 
     def demo(self) -> None:
         color = montage(self.costs("color", "demo", "color", CHAINS["color"]))
-        color.save(self.docs / "filters-color.webp", lossless=True, method=6)
+        color.save(self.docs / "images/filters-color.webp", lossless=True, method=6)
         depth = self.costs("depth", "demo", "depth", CHAINS["depth"])
         sheet = montage({chain: shade(crop) for chain, crop in depth.items()})
-        sheet.quantize(32).save(self.docs / "filters-depth.png", optimize=True)
+        sheet.quantize(32).save(self.docs / "images/filters-depth.png", optimize=True)
         self.draw_coefficients()
 
     def real(self) -> None:
