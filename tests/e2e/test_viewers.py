@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import json
 import os
 import socket
@@ -355,6 +356,22 @@ def test_two_fingers_zoom_on_a_phone(browser, server):
     ahead = CARD_POINT[2] - PIVOT[2] * (1 - 1 / 1.2)
     phone.has_card_at(middle + offset * CARD_POINT[2] / ahead)
     phone.close()
+
+
+def test_no_text_shows_through_the_list_of_keys_on_a_small_screen(tab, server):
+    tab.run("await page.setViewportSize({ width: 640, height: 300 })")
+    tab.open(server.port)
+    tab.streams()
+    tab.press("?")
+    eventually(lambda: "This list" in tab.text())
+    boxes = tab.run(
+        """return page.evaluate(() => [...document.querySelectorAll("main > *")].map(
+          (label) => label.getBoundingClientRect().toJSON()))"""
+    )
+    for a, b in itertools.combinations(boxes, 2):
+        across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+        down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+        assert across < 1 or down < 1 or a["top"] == b["top"], (a, b)
 
 
 def test_the_page_works_over_tls(browser, scene):

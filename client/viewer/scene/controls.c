@@ -13,7 +13,7 @@
 #define ROW_GAP 8.0F
 #define MARGIN 12.0F
 #define ITEM_GAP 10.0F
-#define BUTTON_PADDING 10.0F
+#define BUTTON_PADDING 8.0F
 #define LEAST_BUTTON 34.0F
 #define LEAST_STAGE 40.0F
 #define MAX_BUTTONS 8

@@ -25,7 +25,9 @@
 static dw_rect sketch_card(dw_viewer *viewer, float width, float height, float padding) {
     dw_spot centre = dw_rect_centre(viewer->stage);
     dw_rect inside = {roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height};
-    dw_sketch_shape(&viewer->sketch, dw_rect_grow(inside, padding), 12, DW_PANEL_COLOR);
+    dw_rect card = dw_rect_grow(inside, padding);
+    dw_sketch_shape(&viewer->sketch, card, 12, DW_PANEL_COLOR);
+    dw_sketch_cover(&viewer->sketch, card);
     return inside;
 }
 

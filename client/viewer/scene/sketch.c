@@ -24,6 +24,15 @@ dw_shape *dw_sketch_shape(dw_sketch *sketch, dw_rect box, float radius, uint32_t
     return shape;
 }
 
+void dw_sketch_cover(dw_sketch *sketch, dw_rect box) {
+    unsigned kept = 0;
+    for (unsigned i = 0; i < sketch->label_count; i++) {
+        if (!dw_rect_meets(sketch->labels[i].box, box))
+            sketch->labels[kept++] = sketch->labels[i];
+    }
+    sketch->label_count = kept;
+}
+
 float dw_sketch_width(const char *text, dw_style style) {
     return ceilf(dw_shell_text_width(text, style.size, style.bold));
 }

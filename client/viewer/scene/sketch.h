@@ -56,6 +56,9 @@ typedef struct dw_sketch {
 dw_shape dw_shape_of(dw_rect box, float radius, uint32_t color);
 dw_shape *dw_sketch_shape(dw_sketch *sketch, dw_rect box, float radius, uint32_t color);
 
+/* Text is drawn over all shapes. This drops the labels so far that a shape at `box` should hide. */
+void dw_sketch_cover(dw_sketch *sketch, dw_rect box);
+
 typedef enum dw_align { DW_ALIGN_LEFT, DW_ALIGN_CENTRE, DW_ALIGN_RIGHT } dw_align;
 
 /* Text that is too wide for the box ends in an ellipsis. */

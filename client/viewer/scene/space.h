@@ -24,6 +24,11 @@ static inline bool dw_rect_holds(dw_rect rect, dw_spot spot) {
            spot.y < rect.y + rect.height;
 }
 
+static inline bool dw_rect_meets(dw_rect a, dw_rect b) {
+    return a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height &&
+           b.y < a.y + a.height;
+}
+
 static inline dw_spot dw_rect_centre(dw_rect rect) {
     return (dw_spot){rect.x + rect.width / 2, rect.y + rect.height / 2};
 }
