@@ -18,7 +18,8 @@ DW_INLINE vf32 choose(vf32 steps, vf32 last, float threshold, float hold) {
 DW_INLINE vu16 choose_words(dw_quantiser quantiser, float_pair values, vu16 previous, float hold) {
     float_pair next = {
         {values.half[0] * quantiser.steps_per_unit, values.half[1] * quantiser.steps_per_unit}};
-    vi32 large = float_max(float_abs(next.half[0]), float_abs(next.half[1])) >= quantiser.threshold;
+    vi32 large = (float_abs(next.half[0]) >= quantiser.threshold) |
+                 (float_abs(next.half[1]) >= quantiser.threshold);
     if (is_all_zero((vu8)large | (vu8)previous))
         return previous;
     float_pair last = signed_words_to_floats(unfold(previous));

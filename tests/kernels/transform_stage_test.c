@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/filter/quantiser_kernels.h"
 #include "common/image.h"
 #include "common/util.h"
 #include "tests/kernels/check.h"
@@ -140,6 +141,16 @@ KERNEL_TEST(transforms_hold_their_words_through_faint_noise) {
         CHECK(memcmp(rig.carried, rig.previous, rig.carried_size) == 0);
         stage_rig_close(&rig);
     }
+}
+
+/* What lies past a row of a wavelet's band is lifted again and again, and can become anything. */
+KERNEL_TEST(the_quantiser_ignores_what_follows_its_values) {
+    float values[32] = {5};
+    for (size_t i = 1; i < DW_COUNT(values); i++)
+        values[i] = NAN;
+    uint16_t word = 0;
+    DW_KERNELS(dw_quantiser)->quantise((dw_quantiser){1, 0.5F}, values, NULL, &word, 1, 0);
+    CHECK(word == 10);
 }
 
 /* One channel of `samples`, in place, as in common/transform/diffusion.h. */
