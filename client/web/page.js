@@ -101,8 +101,10 @@ class Page {
     const wasm = this.#wasm;
     wasm.lend(head, (address) => wasm.c.page_begin_picture(address));
     images.forEach((pixels, stream) => {
-      const room = pixels.length && wasm.c.page_image_room(stream);
-      if (room) wasm.bytes(room).set(pixels);
+      if (!pixels.length) return;
+      const room = wasm.c.page_image_room(stream);
+      if (!room) throw new Error("out of memory");
+      wasm.bytes(room).set(pixels);
     });
     if (wasm.c.page_show_picture() && lossy) this.#gpu.uploadLossy(lossy);
     lossy?.close();

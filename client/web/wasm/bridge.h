@@ -2,7 +2,10 @@
  *
  * One module runs twice: in a worker, where it holds the connection (stream_), and in the page,
  * where it draws (page_). A dw_picture and a dw_wish cross between the two as their bytes. What C
- * calls (js_) is listed in imports.txt, and what JavaScript calls, in meson.build. */
+ * calls (js_) is listed in imports.txt, and what JavaScript calls, in meson.build.
+ *
+ * Further instances, the helpers, share the worker's memory and run its tasks. The C library has no
+ * locks, so a task must not allocate. */
 #pragma once
 
 #include "client/viewer/scene/viewer.h"
