@@ -1,7 +1,8 @@
 common_sources = [
   'buffer.c', 'clock.c', 'coder.c', 'decoder.c', 'demosaic.c', 'encoder.c', 'error.c', 'image.c',
   'options.c', 'profile.c', 'slices.c', 'text.c', 'thread.c', 'workers.c',
-  'codec/codecs.c', 'codec/none.c', 'codec/rle.c', 'codec/runs.c', 'codec/sliced.c',
+  'codec/codecs.c', 'codec/jpeg_bands.c', 'codec/none.c', 'codec/rle.c', 'codec/runs.c',
+  'codec/sliced.c',
   'codec/native/band.c', 'codec/native/bands.c', 'codec/native/decode.c', 'codec/native/encode.c',
   'codec/native/learn.c', 'codec/native/levels.c', 'codec/native/mosaic.c', 'codec/native/native.c',
   'codec/native/odds.c', 'codec/native/palette.c', 'codec/native/rans.c', 'codec/native/seeds.c',

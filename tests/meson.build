@@ -28,7 +28,8 @@ endif
 
 fuzzers = [
   'fuzz/carried_form_fuzz.c', 'fuzz/chain_fuzz.c', 'fuzz/folder_text_fuzz.c',
-  'fuzz/image_file_fuzz.c', 'fuzz/link_fuzz.c', 'fuzz/native_decode_fuzz.c',
+  'fuzz/image_file_fuzz.c', 'fuzz/jpeg_bands_fuzz.c',
+  'fuzz/link_fuzz.c', 'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c', 'fuzz/pack_fuzz.c', 'fuzz/receiver_fuzz.c',
   'fuzz/recording_fuzz.c', 'fuzz/session_fuzz.c', 'fuzz/simple_decode_fuzz.c',
   'fuzz/simple_round_trip_fuzz.c',

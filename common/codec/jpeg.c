@@ -1,47 +1,50 @@
-/* Lossy colour through TurboJPEG. A packet is one baseline JPEG file.
- *
- * Threads compress bands of the image as files of their own. A band's scan starts just as a restart
- * interval does, so the scans join into one file with a restart marker between each two. */
+/* Lossy colour through TurboJPEG. A packet is one baseline JPEG file, in bands for the threads. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <turbojpeg.h>
 
 #include "common/codec/codec.h"
+#include "common/codec/jpeg_bands.h"
 #include "common/codec/lossy_syntax.h"
 #include "common/error.h"
 #include "common/image.h"
 #include "common/util.h"
 
-enum { START_OF_FRAME = 0xc0, RESTART = 0xd0, END = 0xd9, START_OF_SCAN = 0xda, INTERVAL = 0xdd };
-
 /* A band is whole rows of blocks, and about this many pixels. */
 #define BAND_PIXELS 51200
-#define MAX_BANDS (DW_MAX_SIDE / 16)
+
+/* Each scan is a pass over the image, and may take only a few bytes. TJ_PROGRESSIVE makes ten. */
+#define MAX_SCANS 16
 
 typedef struct jpeg {
     dw_format format;
-    int quality, sampling, pixel_format;
+    size_t pitch;
+    int pixel_format;
     dw_workers *workers;
     tjhandle handles[DW_MAX_THREADS];
+    uint8_t *scratch; /* the bands' files when encoding, and the parts' rows when decoding */
 
+    /* Encoding. */
+    int quality, sampling;
     unsigned band_rows, band_count;
-    size_t band_capacity;
-    uint8_t *bands;
-    unsigned long band_sizes[MAX_BANDS];
+    dw_jpeg_file bands[DW_JPEG_MAX_BANDS];
 } jpeg;
 
-typedef struct encode_job {
-    jpeg *codec;
-    const uint8_t *pixels;
-    atomic_bool failed;
-} encode_job;
+static unsigned band_rows_of(const dw_format *format) {
+    return DW_MIN(DW_ROUND_UP(DW_DIVIDE_UP(BAND_PIXELS, format->width), 16), format->height);
+}
 
-/* TurboJPEG's own bound, with room for the restart markers. */
+/* All that TurboJPEG may write for each band, at either sampling. */
 static size_t bound(const dw_format *format) {
     int sampling = format->pixel == DW_PIXEL_GRAY ? TJSAMP_GRAY : TJSAMP_444;
-    return tjBufSize(DW_ROUND_UP(format->width, 16), DW_ROUND_UP(format->height, 16), sampling) +
-           4 * MAX_BANDS;
+    unsigned rows = band_rows_of(format);
+    return DW_DIVIDE_UP(format->height, rows) *
+           tjBufSize(DW_ROUND_UP(format->width, 16), DW_ROUND_UP(rows, 16), sampling);
+}
+
+static unsigned mcus_across(const jpeg *codec, int sampling) {
+    return DW_DIVIDE_UP(codec->format.width, tjMCUWidth[sampling]);
 }
 
 /* With any of these TurboJPEG writes scans that cannot be joined. */
@@ -50,145 +53,196 @@ static bool environment_changes_scans(void) {
            getenv("TJ_PROGRESSIVE");
 }
 
-static bool plan_bands(jpeg *codec) {
-    unsigned width = codec->format.width, height = codec->format.height;
-    unsigned rows = DW_ROUND_UP(DW_DIVIDE_UP(BAND_PIXELS, width), 16);
-    codec->band_rows = environment_changes_scans() ? height : DW_MIN(rows, height);
-    codec->band_count = DW_DIVIDE_UP(height, codec->band_rows);
-    codec->band_capacity = tjBufSize(width, codec->band_rows, codec->sampling);
-    codec->bands = malloc(codec->band_capacity * codec->band_count);
-    return codec->bands;
+static void plan_encoding(jpeg *codec, const double *values) {
+    const dw_format *format = &codec->format;
+    codec->quality = (int)values[DW_JPEG_QUALITY];
+    codec->sampling = format->pixel == DW_PIXEL_GRAY ? TJSAMP_GRAY
+                      : values[DW_JPEG_CHROMA] == 0  ? TJSAMP_420
+                                                     : TJSAMP_444;
+    codec->band_rows = environment_changes_scans() ? format->height : band_rows_of(format);
+    codec->band_count = DW_DIVIDE_UP(format->height, codec->band_rows);
 }
 
 static dw_status create(const dw_codec_setup *setup, void **state, dw_error *error) {
     jpeg *codec = *state = calloc(1, sizeof *codec);
     if (!codec)
         return dw_fail_memory(error);
-    bool gray = setup->format.pixel == DW_PIXEL_GRAY;
-    codec->format = setup->format;
-    codec->quality = (int)setup->values[DW_JPEG_QUALITY];
-    codec->sampling = gray                                 ? TJSAMP_GRAY
-                      : setup->values[DW_JPEG_CHROMA] == 0 ? TJSAMP_420
-                                                           : TJSAMP_444;
-    codec->pixel_format = gray ? TJPF_GRAY : TJPF_RGB;
-    if (setup->decoding)
-        return DW_OK;
-
+    const dw_format *format = &setup->format;
+    codec->format = *format;
+    codec->pitch = (size_t)format->width * dw_pixel_size(format->pixel);
+    codec->pixel_format = format->pixel == DW_PIXEL_GRAY ? TJPF_GRAY : TJPF_RGB;
     codec->workers = setup->workers;
-    for (unsigned i = 0; i < dw_workers_count(codec->workers); i++) {
-        codec->handles[i] = tjInitCompress();
-        if (!codec->handles[i])
-            return dw_fail_memory(error);
+    if (!setup->decoding)
+        plan_encoding(codec, setup->values);
+
+    unsigned threads = dw_workers_count(codec->workers);
+    codec->scratch =
+        malloc(setup->decoding ? (format->height + threads) * codec->pitch : bound(format));
+    return codec->scratch ? DW_OK : dw_fail_memory(error);
+}
+
+static void drop_handles(jpeg *codec) {
+    for (unsigned i = 0; i < DW_MAX_THREADS; i++) {
+        if (codec->handles[i])
+            tjDestroy(codec->handles[i]);
+        codec->handles[i] = NULL;
     }
-    return plan_bands(codec) ? DW_OK : dw_fail_memory(error);
 }
 
 static void destroy(void *state) {
     jpeg *codec = state;
-    for (unsigned i = 0; i < DW_MAX_THREADS && codec->handles[i]; i++)
-        tjDestroy(codec->handles[i]);
-    free(codec->bands);
+    drop_handles(codec);
+    free(codec->scratch);
     free(codec);
 }
+
+static bool make_handles(jpeg *codec, tjhandle (*make)(void)) {
+    for (unsigned i = 0; i < dw_workers_count(codec->workers); i++)
+        if (!codec->handles[i] && !(codec->handles[i] = make()))
+            return false;
+    return true;
+}
+
+/* ---- Encoding ---- */
+
+typedef struct encode_job {
+    jpeg *codec;
+    const uint8_t *pixels;
+    dw_error *error;
+    atomic_bool failed;
+} encode_job;
 
 static void compress_band(void *context, unsigned index, unsigned thread) {
     encode_job *job = context;
     jpeg *codec = job->codec;
     const dw_format *format = &codec->format;
-    size_t top = index * codec->band_rows, pitch = format->width * dw_pixel_size(format->pixel);
-    uint8_t *file = codec->bands + index * codec->band_capacity;
-    if (tjCompress2(codec->handles[thread], job->pixels + top * pitch, format->width, 0,
+    size_t top = index * codec->band_rows;
+    unsigned long size = tjBufSize(format->width, codec->band_rows, codec->sampling);
+    uint8_t *file = codec->scratch + index * size;
+    /* TurboJPEG's bound is not a true one: patterns made for it pass it at the highest quality. */
+    if (tjCompress2(codec->handles[thread], job->pixels + top * codec->pitch, format->width, 0,
                     DW_MIN(codec->band_rows, format->height - top), codec->pixel_format, &file,
-                    &codec->band_sizes[index], codec->sampling, codec->quality,
-                    TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT) != 0)
-        job->failed = true;
-}
-
-static size_t segment_size(const uint8_t *segment) {
-    return 2 + __builtin_bswap16(dw_load16(segment + 2));
-}
-
-/* Where a segment starts in a file of our own, which is known to have it. */
-static size_t find_segment(const uint8_t *file, uint8_t marker) {
-    size_t at = 2;
-    while (file[at + 1] != marker)
-        at += segment_size(file + at);
-    return at;
-}
-
-static uint8_t *put16(uint8_t *to, unsigned value) {
-    dw_store16(to, __builtin_bswap16(value));
-    return to + 2;
-}
-
-static uint8_t *put_marker(uint8_t *to, unsigned marker) {
-    return put16(to, 0xff00 | marker);
-}
-
-static size_t join_bands(const jpeg *codec, uint8_t *packet) {
-    size_t scan = find_segment(codec->bands, START_OF_SCAN);
-    size_t data = scan + segment_size(codec->bands + scan);
-    unsigned blocks = DW_DIVIDE_UP(codec->format.width, tjMCUWidth[codec->sampling]) *
-                      (codec->band_rows / tjMCUHeight[codec->sampling]);
-
-    uint8_t *next = mempcpy(packet, codec->bands, scan);
-    put16(packet + find_segment(packet, START_OF_FRAME) + 5, codec->format.height);
-    next = put16(put16(put_marker(next, INTERVAL), 4), blocks);
-    next = mempcpy(next, codec->bands + scan, data - scan);
-    for (unsigned i = 0; i < codec->band_count; i++) {
-        const uint8_t *file = codec->bands + i * codec->band_capacity;
-        next = mempcpy(next, file + data, codec->band_sizes[i] - data - 2);
-        next = put_marker(next, i + 1 < codec->band_count ? RESTART + i % 8 : END);
-    }
-    return next - packet;
+                    &size, codec->sampling, codec->quality,
+                    TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT) != 0 &&
+        !atomic_exchange(&job->failed, true))
+        dw_error_set(job->error, DW_ERROR_LIMIT,
+                     "JPEG cannot code this image (%s); lower its quality",
+                     tjGetErrorStr2(codec->handles[thread]));
+    codec->bands[index] = (dw_jpeg_file){file, size};
 }
 
 static dw_status encode(void *state, const void *pixels, const void *previous, uint8_t *packet,
                         size_t *size, dw_error *error) {
     (void)previous;
     jpeg *codec = state;
-    encode_job job = {codec, pixels, false};
-    dw_workers_run(codec->workers, codec->band_count, compress_band, &job);
-    /* The arguments are sound and the buffer is of TurboJPEG's bound, so only memory can fail. */
-    if (job.failed)
+    if (!make_handles(codec, tjInitCompress))
         return dw_fail_memory(error);
-    if (codec->band_count > 1) {
-        *size = join_bands(codec, packet);
-    } else {
-        *size = codec->band_sizes[0];
-        memcpy(packet, codec->bands, *size);
-    }
+    encode_job job = {codec, pixels, error, false};
+    dw_workers_run(codec->workers, codec->band_count, compress_band, &job);
+    if (job.failed)
+        return DW_ERROR_LIMIT;
+    unsigned interval =
+        mcus_across(codec, codec->sampling) * (codec->band_rows / tjMCUHeight[codec->sampling]);
+    *size = dw_jpeg_join(codec->bands, codec->band_count, interval, codec->format.height, packet);
     return DW_OK;
 }
 
-static dw_status decompress(const jpeg *codec, const uint8_t *packet, size_t size, void *pixels,
-                            dw_error *error) {
-    tjhandle handle = codec->handles[0];
+/* ---- Decoding ---- */
+
+typedef struct decode_job {
+    const jpeg *codec;
+    const dw_jpeg_survey *survey;
+    unsigned band_rows, parts;
+    uint8_t *pixels;
+    atomic_bool failed;
+} decode_job;
+
+static bool decompress(const jpeg *codec, unsigned thread, dw_jpeg_file file, unsigned height,
+                       uint8_t *pixels) {
+    /* To libjpeg, a file that is cut short is worth only a warning. */
+    return tjDecompress2(codec->handles[thread], file.bytes, file.size, pixels, codec->format.width,
+                         0, height, codec->pixel_format, TJFLAG_STOPONWARNING) == 0;
+}
+
+/* Chroma is blended from row to row, so a part's first row would differ from the whole file's. The
+ * part above gives that row, by going one row into the next band. */
+static void decompress_part(void *context, unsigned index, unsigned thread) {
+    decode_job *job = context;
+    const jpeg *codec = job->codec;
+    bool last = index + 1 == job->parts;
+    unsigned bands = job->survey->bands;
+    unsigned first = bands * index / job->parts, end = bands * (index + 1) / job->parts;
+    unsigned top = first * job->band_rows;
+    unsigned height = (last ? codec->format.height : end * job->band_rows + 1) - top;
+
+    dw_jpeg_file part = dw_jpeg_cut(job->survey, first, end + !last, height);
+    uint8_t *rows = codec->scratch + (top + index) * codec->pitch;
+    bool done = part.bytes && decompress(codec, thread, part, height, rows);
+    if (!done && part.bytes && !last)
+        done = strstr(tjGetErrorStr2(codec->handles[thread]), DW_JPEG_LEFTOVER_WARNING);
+    free((void *)part.bytes);
+
+    size_t skipped = index > 0 ? codec->pitch : 0;
+    if (done)
+        memcpy(job->pixels + top * codec->pitch + skipped, rows + skipped,
+               height * codec->pitch - skipped);
+    else
+        job->failed = true;
+}
+
+/* False for a file that threads cannot share, and for a damaged one. */
+static bool decompress_in_parts(const jpeg *codec, const dw_jpeg_survey *survey, int sampling,
+                                uint8_t *pixels) {
+    /* A newer library knows more samplings than the header's tables do. */
+    if (sampling < 0 || sampling >= TJ_NUMSAMP)
+        return false;
+    unsigned across = mcus_across(codec, sampling);
+    decode_job job = {codec,
+                      survey,
+                      survey->interval / across * tjMCUHeight[sampling],
+                      DW_MIN(dw_workers_count(codec->workers), survey->bands),
+                      pixels,
+                      false};
+    if (job.parts < 2 || survey->interval % across != 0 ||
+        survey->bands != DW_DIVIDE_UP(codec->format.height, job.band_rows))
+        return false;
+    dw_workers_run(codec->workers, job.parts, decompress_part, &job);
+    return !job.failed;
+}
+
+static dw_status fail_damaged(const jpeg *codec, dw_error *error) {
+    return dw_fail(error, DW_ERROR_DATA, "an image's JPEG data is damaged: %s",
+                   tjGetErrorStr2(codec->handles[0]));
+}
+
+static dw_status decode_file(const jpeg *codec, dw_jpeg_file file, void *pixels, dw_error *error) {
     int width = 0, height = 0, sampling, space;
-    bool sound = tjDecompressHeader3(handle, packet, size, &width, &height, &sampling, &space) == 0;
-    if (sound &&
-        ((unsigned)width != codec->format.width || (unsigned)height != codec->format.height))
+    if (tjDecompressHeader3(codec->handles[0], file.bytes, file.size, &width, &height, &sampling,
+                            &space) != 0)
+        return fail_damaged(codec, error);
+    if ((unsigned)width != codec->format.width || (unsigned)height != codec->format.height)
         return dw_fail(error, DW_ERROR_DATA, "a JPEG image is %dx%d in a stream of %ux%u", width,
                        height, codec->format.width, codec->format.height);
-    if (!sound || tjDecompress2(handle, packet, size, pixels, width, 0, height, codec->pixel_format,
-                                TJFLAG_STOPONWARNING | TJFLAG_LIMITSCANS) != 0)
-        return dw_fail(error, DW_ERROR_DATA, "an image's JPEG data is damaged: %s",
-                       tjGetErrorStr2(handle));
+    dw_jpeg_survey survey;
+    dw_jpeg_survey_file(file, &survey);
+    if (survey.scans > MAX_SCANS)
+        return dw_fail(error, DW_ERROR_DATA, "a JPEG image has %u scans, not one", survey.scans);
+    if (!decompress_in_parts(codec, &survey, sampling, pixels) &&
+        !decompress(codec, 0, file, height, pixels))
+        return fail_damaged(codec, error);
     return DW_OK;
 }
 
-/* After a damaged header a handle is still in the middle of that file, so it is not used again. */
 static dw_status decode(void *state, const uint8_t *packet, size_t size, const void *previous,
                         void *pixels, dw_error *error) {
     (void)previous;
     jpeg *codec = state;
-    if (!codec->handles[0] && !(codec->handles[0] = tjInitDecompress()))
+    if (!make_handles(codec, tjInitDecompress))
         return dw_fail_memory(error);
-    dw_status status = decompress(codec, packet, size, pixels, error);
-    if (status != DW_OK) {
-        tjDestroy(codec->handles[0]);
-        codec->handles[0] = NULL;
-    }
+    dw_status status = decode_file(codec, (dw_jpeg_file){packet, size}, pixels, error);
+    /* After a damaged header a handle is still in the middle of that file. */
+    if (status != DW_OK)
+        drop_handles(codec);
     return status;
 }
 

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "common/clock.h"
+#include "common/codec/codec.h"
+#include "common/codec/jpeg_bands.h"
 #include "common/encoder.h"
 #include "common/image.h"
 #include "common/profile.h"
@@ -278,6 +280,42 @@ static void check_another_size_is_refused(const char *codec) {
     close_ends(&receiver);
 }
 
+/* NULL pixels if the packet is refused. */
+static dw_image try_decoding(dw_decoder *decoder, const dw_packet *packet) {
+    dw_image image;
+    dw_status status = dw_decoder_decode(decoder, packet, &image, &error);
+    cr_assert(status == DW_OK || status == DW_ERROR_DATA, "%s", error.message);
+    return image;
+}
+
+/* Both libraries keep state through an error, so the same two decoders meet many. */
+static void check_damage_after_damage(const dw_format *format, const char *codec) {
+    ends alone = open_ends(format, "none", codec, NULL);
+    ends shared = open_ends(format, "none", codec, workers);
+    dw_image image = make_image(format, 0, 8);
+    deliver(&alone, &image);
+    uint64_t random = 1;
+    unsigned refused = 0;
+    for (unsigned round = 0; round < 200; round++) {
+        size_t reach = round % 2 ? alone.packet.size : DW_MIN(alone.packet.size, 640U >> round % 8);
+        uint8_t *place = (uint8_t *)alone.packet.data + dw_random(&random) % reach, sound = *place;
+        *place = round % 3 ? dw_random(&random) : 0xff;
+        dw_image one = try_decoding(alone.decoder, &alone.packet);
+        dw_image many = try_decoding(shared.decoder, &alone.packet);
+        *place = sound;
+        cr_assert(one.pixels ? many.pixels && same_pixels(&one, &many) : !many.pixels, "%u", round);
+        refused += !one.pixels;
+        dw_image_release(&one);
+        dw_image_release(&many);
+    }
+    cr_assert_gt(refused, 20);
+    deliver(&shared, &image);
+    cr_assert(same_pixels(&alone.image, &shared.image));
+    dw_image_release(&image);
+    close_ends(&alone);
+    close_ends(&shared);
+}
+
 #endif
 
 #if DW_HAVE_JPEG
@@ -286,6 +324,85 @@ Test(simple_codecs, jpeg_takes_any_shape_and_refuses_foreign_packets) {
     check_lossy_shapes("jpeg");
     check_another_size_is_refused("jpeg");
     check_cuts_are_refused("jpeg");
+    check_damage_after_damage(&(dw_format){DW_PIXEL_RGB, 331, 330}, "jpeg");
+}
+
+/* The last band may be a single row, and the narrowest images have chroma that is not blended. */
+Test(simple_codecs, jpeg_parts_meet_without_a_seam) {
+    static const unsigned sides[][2] = {{640, 481}, {640, 82}, {3201, 33}, {4096, 200}, {13, 4096}};
+    for (size_t i = 0; i < DW_COUNT(sides); i++) {
+        dw_format format = {DW_PIXEL_RGB, sides[i][0], sides[i][1]};
+        check_threads_agree(&format, "none", "jpeg:quality=100");
+        check_threads_agree(&format, "none", "jpeg:chroma=444");
+    }
+}
+
+/* If the warning were worded otherwise, each image would be decoded a second time, on one thread.
+ */
+Test(simple_codecs, a_jpeg_part_that_stops_early_gives_the_expected_warning) {
+    const dw_format format = {DW_PIXEL_RGB, 640, 480};
+    ends both = open_ends(&format, "none", "jpeg", NULL);
+    dw_image image = make_image(&format, 0, 40);
+    deliver(&both, &image);
+    dw_jpeg_survey survey;
+    dw_jpeg_survey_file((dw_jpeg_file){both.packet.data, both.packet.size}, &survey);
+    cr_assert(survey.bands == 6 && survey.scans == 1);
+
+    dw_jpeg_file part = dw_jpeg_cut(&survey, 1, 3, 81);
+    tjhandle unpacker = tjInitDecompress();
+    cr_assert_neq(tjDecompress2(unpacker, part.bytes, part.size, (void *)image.pixels, 0, 0, 0,
+                                TJPF_RGB, TJFLAG_STOPONWARNING),
+                  0);
+    cr_assert(strstr(tjGetErrorStr2(unpacker), DW_JPEG_LEFTOVER_WARNING));
+    tjDestroy(unpacker);
+    free((void *)part.bytes);
+    dw_image_release(&image);
+    close_ends(&both);
+}
+
+/* A sound progressive file of one grey block, with a scan for each of its first coefficients. */
+static size_t write_scans(uint8_t *file, uint8_t count) {
+    static const uint8_t start[] = {0xff, 0xd8, 0xff, 0xc2, 0, 11,   8,    0, 8,  0,
+                                    8,    1,    1,    0x11, 0, 0xff, 0xdb, 0, 67, 0};
+    uint8_t *next = (uint8_t *)memset(mempcpy(file, start, sizeof start), 1, 64) + 64;
+    for (uint8_t table = 0; table <= 0x10; table += 0x10)
+        next = mempcpy(next, (uint8_t[22]){0xff, 0xc4, 0, 20, table, 1}, 22);
+    for (uint8_t i = 0; i < count; i++)
+        next = mempcpy(next, (uint8_t[]){0xff, 0xda, 0, 8, 1, 1, 0, i, i, 0, 0x7f}, 11);
+    return (uint8_t *)mempcpy(next, "\xff\xd9", 2) - file;
+}
+
+Test(simple_codecs, jpeg_refuses_a_packet_of_many_scans) {
+    ends both = open_ends(&(dw_format){DW_PIXEL_GRAY, 8, 8}, "none", "jpeg", NULL);
+    uint8_t file[512];
+    dw_packet packet = {.data = file, .size = write_scans(file, 16), .key = true};
+    OK(dw_decoder_decode(both.decoder, &packet, &both.image, &error));
+    packet.size = write_scans(file, 17);
+    cr_assert(!try_decoding(both.decoder, &packet).pixels && strstr(error.message, "17 scans"));
+    close_ends(&both);
+}
+
+/* The pattern takes 136 bytes a block, and TurboJPEG allows for 128 and a header. */
+Test(simple_codecs, jpeg_keeps_to_its_bound_on_the_hardest_image) {
+    const dw_format format = {DW_PIXEL_GRAY, 640, 480};
+    const dw_codec_type *type;
+    dw_setting setting;
+    OK(dw_codec_parse("jpeg", &type, &setting, &error));
+    ends both = open_ends(&format, "none", "jpeg:quality=100", workers);
+    dw_image image = make_image(&format, 0, 0);
+    dw_status status = DW_OK;
+    for (unsigned width = 560; status == DW_OK && width <= format.width; width += 8) {
+        for (size_t y = 0; y < format.height; y++)
+            for (size_t x = 0; x < width; x++)
+                ((uint8_t *)image.pixels)[y * format.width + x] =
+                    -(0xacd2a3b9e04d3300 >> (y % 8 * 8 + x % 8) & 1);
+        status = dw_encoder_encode(both.encoder, &image, NULL, true, &both.packet, &error);
+        cr_assert_leq(both.packet.size, type->bound(&format));
+        dw_packet_release(&both.packet);
+    }
+    cr_assert(status == DW_ERROR_LIMIT && strstr(error.message, "quality"));
+    dw_image_release(&image);
+    close_ends(&both);
 }
 
 Test(simple_codecs, jpeg_quality_buys_a_closer_picture) {
@@ -335,6 +452,7 @@ Test(simple_codecs, jpeg_survives_turbojpegs_environment_variables) {
 Test(simple_codecs, vp8_takes_any_shape_and_refuses_foreign_packets) {
     check_lossy_shapes("vp8:bitrate=5000");
     check_another_size_is_refused("vp8");
+    check_damage_after_damage(&(dw_format){DW_PIXEL_RGB, 64, 48}, "vp8");
 }
 
 Test(simple_codecs, vp8_keeps_to_its_bit_rate) {
