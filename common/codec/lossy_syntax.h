@@ -21,6 +21,6 @@ enum { DW_VP8_BITRATE, DW_VP8_QUALITY, DW_VP8_SPEED };
         "vp8", "lossy colour video, for slow links", {                                             \
             {"bitrate", "kbit/s to aim for; 0 is 0.17 bits a pixel", 0, 0, 1e6},                   \
                 {"quality", "no bits are spent to do better than this", 95, 1, 100},               \
-                {"speed", "higher is faster and worse", 8, 1, 16},                                 \
+                {"speed", "higher is faster and worse", 10, 1, 16},                                \
         }                                                                                          \
     }

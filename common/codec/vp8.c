@@ -49,6 +49,8 @@ static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, 
     config->g_w = format->width;
     config->g_h = format->height;
     config->g_timebase = (vpx_rational_t){1, TICKS_PER_SECOND};
+    /* Simpler filters. On a camera's noisy pictures they do as well, in a fifth less time. */
+    config->g_profile = 1;
     /* With more, the bytes would depend on their number. */
     config->g_threads = 1;
     /* One packet for each image, at once, and a key only when asked. */
@@ -152,15 +154,19 @@ static dw_status encode(void *state, const void *pixels, const void *previous, u
     vp8 *codec = state;
     fill_picture(codec, pixels);
     codec->time += (vpx_codec_pts_t)codec->frame_ticks;
-    if (vpx_codec_encode(&codec->context, codec->picture, codec->time, codec->frame_ticks,
-                         previous ? 0 : VPX_EFLAG_FORCE_KF, VPX_DL_REALTIME))
-        return fail(codec, DW_ERROR_LIMIT, "VP8 cannot code this image", error);
+    vpx_codec_err_t outcome =
+        vpx_codec_encode(&codec->context, codec->picture, codec->time, codec->frame_ticks,
+                         previous ? 0 : VPX_EFLAG_FORCE_KF, VPX_DL_REALTIME);
+    if (outcome == VPX_CODEC_MEM_ERROR)
+        return dw_fail_memory(error);
 
+    /* A frame that outgrows libvpx's buffer is reported as a corrupt one. */
     vpx_codec_iter_t cursor = NULL;
     const vpx_codec_cx_pkt_t *coded = vpx_codec_get_cx_data(&codec->context, &cursor);
-    if (!coded || coded->kind != VPX_CODEC_CX_FRAME_PKT ||
+    if (outcome || !coded || coded->kind != VPX_CODEC_CX_FRAME_PKT ||
         coded->data.frame.sz > bound(&codec->format))
-        return dw_fail(error, DW_ERROR_LIMIT, "VP8 cannot code this image; use jpeg");
+        return dw_fail(error, DW_ERROR_LIMIT,
+                       "VP8 cannot code this image; lower its bitrate, or use jpeg");
     *size = coded->data.frame.sz;
     memcpy(packet, coded->data.frame.buf, *size);
     return DW_OK;
