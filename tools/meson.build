@@ -3,6 +3,7 @@ tools_sources = [
   'bench/library_peers.c', 'bench/loopback.c', 'bench/pipeline.c', 'bench/program.c',
   'bench/program_peers.c', 'bench/report.c', 'bench/rvl.c', 'bench/transform_dct.c',
   'bench/transform_dwt.c', 'bench/transform_trial.c', 'bench/transforms.c', 'bench/trial.c',
+  'bench/vpx_peer.c',
   'cli/command.c', 'cli/console.c', 'cli/help.c', 'cli/source_options.c', 'cli/transfer.c',
   'commands/bench.c', 'commands/discover.c', 'commands/doctor.c', 'commands/export.c',
   'commands/filter.c', 'commands/info.c', 'commands/measure.c', 'commands/record.c',

@@ -26,6 +26,7 @@ def test_every_codec_filter_and_peer_has_a_whole_row():
     codecs = {row["codec"] for row in rows}
     assert {"none", "rle", "lz4", "zlib", "native", "rle:8-bit-3-of-4", "rle:32-bit"} <= codecs
     assert {f"peer:{name}" for name in ("lz4", "zlib", "png", "rvl", "trvl")} <= codecs
+    assert ("peer:libvpx" in codecs) == ({"jpeg", "vp8"} <= codecs)
     assert {"median", "dct", "dwt", "dither"} <= {row["filter"].split(":")[0] for row in rows}
     assert {row["section"] for row in rows} == {"codecs", "memory", "socket"}
 

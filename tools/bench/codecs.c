@@ -73,6 +73,7 @@ static void zero_holes(const dw_image *from, void *pixels) {
 static dw_status peer_rows(const bench_plan *plan, const bench_clip *clip, dw_error *error) {
     if (clip->format.hole == 0) {
         DW_TRY(bench_library_peers(plan, clip, error));
+        DW_TRY(bench_vpx_peer(plan, clip, error));
         return bench_program_peers(plan, clip, error);
     }
     dw_format format = clip->format;

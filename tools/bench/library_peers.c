@@ -196,7 +196,7 @@ static size_t jpeg_pack(peer *self, const void *pixels, bool key) {
     const dw_format *format = &self->base.output;
     bool rgb = format->pixel == DW_PIXEL_RGB;
     unsigned char *file = self->packed;
-    unsigned long size;
+    unsigned long size = self->capacity;
     int failed = tjCompress2(self->packer, pixels, format->width, 0, format->height,
                              rgb ? TJPF_RGB : TJPF_GRAY, &file, &size,
                              rgb ? TJSAMP_420 : TJSAMP_GRAY, JPEG_QUALITY, TJFLAG_NOREALLOC);

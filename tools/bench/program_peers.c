@@ -9,6 +9,7 @@
 
 #include "client/image_file.h"
 #include "common/error.h"
+#include "common/text.h"
 #include "common/util.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/program.h"
@@ -69,8 +70,11 @@ static dw_status ffmpeg_time(const workshop *shop, double *ms, dw_error *error) 
 }
 
 #define FFMPEG "ffmpeg", "-nostats", "-benchmark", "-y", "-filter_threads", "1", "-threads", "1"
-
+#define RAW(layout) "-f", "rawvideo", "-pix_fmt", layout
 /* With the range coder and the large contexts, which keep learning from frame to frame. */
+#define FFV1                                                                                       \
+    "-threads", "1", "-c:v", "ffv1", "-coder", "1", "-context", "1", "-g", "600", "-f", "nut"
+
 static dw_status try_ffv1(workshop *shop, bool *equal, dw_error *error) {
     const dw_format *format = &shop->clip->format;
     const char *layout = dw_pixel_is_depth(format->pixel) ? "gray16le"
@@ -78,31 +82,10 @@ static dw_status try_ffv1(workshop *shop, bool *equal, dw_error *error) {
                                                           : "gray";
     char size[32];
     snprintf(size, sizeof size, "%ux%u", format->width, format->height);
-    const char *encode[] = {FFMPEG,
-                            "-f",
-                            "rawvideo",
-                            "-pix_fmt",
-                            layout,
-                            "-s",
-                            size,
-                            "-i",
-                            shop->paths[ORIGINAL],
-                            "-threads",
-                            "1",
-                            "-c:v",
-                            "ffv1",
-                            "-coder",
-                            "1",
-                            "-context",
-                            "1",
-                            "-g",
-                            "600",
-                            "-f",
-                            "nut",
-                            shop->paths[CODED],
+    const char *encode[] = {FFMPEG, RAW(layout),        "-s", size, "-i", shop->paths[ORIGINAL],
+                            FFV1,   shop->paths[CODED], NULL};
+    const char *decode[] = {FFMPEG, "-i", shop->paths[CODED], RAW(layout), shop->paths[DECODED],
                             NULL};
-    const char *decode[] = {FFMPEG,     "-i",   shop->paths[CODED],   "-f", "rawvideo",
-                            "-pix_fmt", layout, shop->paths[DECODED], NULL};
 
     DW_TRY(write_raw(shop->clip, shop->paths[ORIGINAL], error));
     DW_TRY(run(shop, encode, error));
@@ -202,7 +185,8 @@ dw_status bench_program_peers(const bench_plan *plan, const bench_clip *clip, dw
             continue;
         char folder[PATH_MAX / 2];
         const char *parent = getenv("TMPDIR");
-        snprintf(folder, sizeof folder, "%s/depthwire-XXXXXX", parent ? parent : "/tmp");
+        snprintf(folder, sizeof folder, "%s/depthwire-XXXXXX",
+                 dw_text_is_empty(parent) ? "/tmp" : parent);
         if (!mkdtemp(folder))
             return dw_fail_errno(error, errno, "make", folder);
         dw_status status = add_row(plan, clip, &peers[i], folder, error);
