@@ -32,7 +32,8 @@ static void check_round_trip(dw_image_file_type type, const dw_format *format, d
         cr_assert_eq(dw_image_file_decode(bytes, cut, pool, &image, NULL), DW_ERROR_DATA);
         cr_assert_null(image.pixels);
     }
-    for (size_t at = 0; type == DW_IMAGE_FILE_PNG && at < size; at++) {
+    /* A newer libpng does not mind the checksum of the last chunk, which holds nothing. */
+    for (size_t at = 0; type == DW_IMAGE_FILE_PNG && at < size - 4; at++) {
         bytes[at] ^= 0x10;
         cr_assert_neq(dw_image_file_decode(bytes, size, pool, &image, NULL), DW_OK, "byte %zu", at);
         bytes[at] ^= 0x10;
