@@ -43,6 +43,7 @@ static dw_status record(cli_transfer *transfer, const char *name, const char *pa
     dw_recorder_options options = {path, name, force, !dw_source_is_live(transfer->source),
                                    dw_source_workers(transfer->source)};
     DW_TRY(dw_recorder_open(&options, &recorder, error));
+    dw_source_defer(transfer->source, DW_ALL_STREAMS);
     dw_status copied = copy_frames(transfer, recorder, error);
     dw_recorder_totals totals = dw_recorder_get_totals(recorder);
     dw_status closed = dw_recorder_close(recorder, copied == DW_OK ? error : NULL);

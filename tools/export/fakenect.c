@@ -26,7 +26,7 @@ static dw_status plan(exporter *export, dw_error *error) {
             return dw_fail(error, DW_ERROR_UNSUPPORTED,
                            "fakenect plays only 640x480, and the %s images are %ux%u; "
                            "choose another format or stream",
-                           dw_stream_name(stream), format->width, format->height);
+                           dw_stream_word(stream), format->width, format->height);
     }
     if (export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
