@@ -33,6 +33,14 @@ BOTH_STREAMS, ALL_THREADS = 3, 0
 FREENECT_MM_AND_RGB = 5, 0
 IDLE_SECONDS = 2
 UNCODED = "--rate", "max", "--profile", "exact", "--depth-codec", "none", "--color-codec", "none"
+CODEC_PEERS = {
+    "none": "floor:memcpy",
+    "rle": "peer:lz4",
+    "lz4": "peer:lz4",
+    "zlib": "peer:zlib",
+    "jpeg": "peer:turbojpeg",
+    "vp8": "peer:libvpx",
+}
 
 # Prints the milliseconds that OpenCV takes to read the files, and to code them again.
 OPENCV = """
@@ -150,13 +158,9 @@ def exports(shop: Workshop, size: str) -> Iterator[Timing]:
 
 
 def peer_of(row: Row) -> str:
-    if row["codec"] == "none":
-        return "floor:memcpy"
-    if row["codec"] in ("rle", "lz4"):
-        return "peer:lz4"
-    if row["codec"] == "zlib":
-        return "peer:zlib"
-    return "peer:rvl" if row["stream"] == "depth" else "peer:turbojpeg"
+    return CODEC_PEERS.get(
+        row["codec"], "peer:rvl" if row["stream"] == "depth" else "peer:turbojpeg"
+    )
 
 
 def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
@@ -164,9 +168,9 @@ def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
 
     def rows(frames: int) -> list[Row]:
         line = shop.command, "bench", f"demo:{size}", "--frames", frames, "--threads", 1
-        peers = "floor,peer:lz4,peer:zlib,peer:rvl,peer:turbojpeg"
+        only = ",".join([*CODEC_PEERS, *CODEC_PEERS.values(), "peer:rvl"])
         unfiltered = "--depth-filter", "none", "--color-filter", "none"
-        others = run_json(*line, *unfiltered, "--only", f"none,rle,lz4,zlib,jpeg,vp8,{peers}")
+        others = run_json(*line, *unfiltered, "--only", only)
         return [*run_json(*line, "--only", "native"), *others]
 
     def both_ways(row: Row) -> float:
@@ -185,7 +189,7 @@ def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
 def browser_ms(shop: Workshop, server: Server) -> float:
     url = server.link.replace("tcp://", "http://").split("#")[0]
     script = Path(__file__).with_name("browser.mjs")
-    return float(run("node", script, shutil.which("chromium"), url, shop.token)) * 1000
+    return float(run("node", script, url, shop.token)) * 1000
 
 
 def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:

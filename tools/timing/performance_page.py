@@ -19,6 +19,7 @@ PEER_NAMES = {
     "peer:rvl": "RVL",
     "peer:trvl": "Temporal RVL",
     "peer:turbojpeg": "TurboJPEG 75",
+    "peer:libvpx": "libvpx",
     "peer:ffv1": "FFV1",
     "peer:jxl": "JPEG XL 7",
 }
@@ -155,12 +156,10 @@ class Page:
 
     def lossy(self) -> None:
         clips = self.colored
-        entrants = self.contest(clips, "--color-filter", "none", "--only", "jpeg,peer:turbojpeg")
-        for stage, codec in (
-            ("none", "vp8"),
-            ("none", "vp8:bitrate=4000"),
-            ("median:radius=7", "lz4"),
-        ):
+        unfiltered = "--color-filter", "none", "--only"
+        entrants = self.contest(clips, *unfiltered, "jpeg,peer:turbojpeg")
+        entrants += self.contest(clips, *unfiltered, "vp8,peer:libvpx", "--threads", 1)
+        for stage, codec in ("none", "vp8:bitrate=4000"), ("median:radius=7", "lz4"):
             options = ["--color-filter", stage, "--color-codec", codec, "--only", codec]
             entrants += self.contest(clips, *options, "--threads", 1)
         self.fill(
