@@ -32,7 +32,7 @@ void dw_session_close(dw_session *session);
 void dw_session_receive(dw_session *session, const uint8_t *bytes, size_t size);
 
 /* The next message to send, which the caller releases; false if there is none for now. Take one
- * only when the transport has room. The DW_BUFFER_SLACK before its bytes may be overwritten. */
+ * only when the transport has room. */
 bool dw_session_next(dw_session *session, dw_outgoing *outgoing);
 
 /* True when nothing more will come: finish sending, and close the session and its transport. */

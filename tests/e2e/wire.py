@@ -13,7 +13,7 @@ import zlib
 from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 
-from harness import PATIENCE, eventually, run
+from harness import PATIENCE, run
 
 DESCRIPTION, IMAGE = 1, 2
 HELLO, REQUEST, START, ACK, PING, CHOOSE, WANT_KEY, TILT = range(16, 24)
@@ -31,9 +31,6 @@ OWN_NETWORK = ("unshare", "-rn", "sh", "-c", LAN_SET_UP, "-")
 
 def token():
     return run("token").stdout.strip()
-
-
-wait_until = eventually
 
 
 def header(kind, size, checksum=0, version=1):

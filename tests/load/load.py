@@ -64,7 +64,7 @@ def latency(source, seconds):
 
 
 def slow_link(source, seconds, *options):
-    """Beside a quick viewer, who shares their pipeline."""
+    """First beside a quick viewer, who shares their pipeline."""
     with serving(source, "--loop", *options) as server:
         sample = measure(server.link, 10**6, "--frames", 120)
         third = sample["wire_bytes"] / sample["frames"] * 30 * 8 / 1e6 / 3
@@ -76,6 +76,7 @@ def slow_link(source, seconds, *options):
             }
             for label, viewer in viewers.items():
                 show(label, result_of(viewer))
+            show("that link alone", measure(f"tcp://127.0.0.1:{port}", seconds))
 
 
 def slow_link_thin(source, seconds):
