@@ -23,6 +23,7 @@ endif
 
 # udev and systemd look under /usr/lib and /usr/local/lib, whatever the library folder is.
 install_data('60-depthwire.rules', install_dir: 'lib/udev/rules.d')
+install_data('depthwire.sysusers', rename: 'depthwire.conf', install_dir: 'lib/sysusers.d')
 configure_file(input: 'depthwire.service.in', output: 'depthwire.service',
                configuration: {'bindir': prefix / get_option('bindir')},
                install_dir: 'lib/systemd/system')

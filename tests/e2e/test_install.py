@@ -180,6 +180,7 @@ def test_the_deb(tmp_path, monkeypatch, check_installation):
     assert "stop depthwire.service" in (root / "DEBIAN/prerm").read_text()
     for name in "depthwire.service", "60-depthwire.rules", "depthwire.1.gz", "depthwire.pc":
         assert only(root, f"**/{name}").stat().st_size > 0
+    assert "u depthwire" in (root / "usr/lib/sysusers.d/depthwire.conf").read_text()
     monkeypatch.setenv("PYTHONPATH", str(root / "usr/lib/python3/dist-packages"))
     check_installation(root / "usr", "/usr/bin/python3", root)
 
