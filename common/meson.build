@@ -4,7 +4,8 @@ common_sources = [
   'codec/codecs.c', 'codec/jpeg_bands.c', 'codec/none.c', 'codec/rle.c', 'codec/runs.c',
   'codec/sliced.c',
   'codec/native/band.c', 'codec/native/bands.c', 'codec/native/decode.c', 'codec/native/encode.c',
-  'codec/native/learn.c', 'codec/native/levels.c', 'codec/native/mosaic.c', 'codec/native/native.c',
+  'codec/native/learn.c', 'codec/native/levels.c', 'codec/native/masks.c',
+  'codec/native/mosaic.c', 'codec/native/native.c',
   'codec/native/odds.c', 'codec/native/palette.c', 'codec/native/rans.c', 'codec/native/seeds.c',
   'codec/native/sheet.c', 'codec/native/sparse.c', 'codec/native/tokens.c',
   'filter/chain.c', 'filter/dct.c', 'filter/dither.c', 'filter/dwt.c', 'filter/median.c',
@@ -37,6 +38,8 @@ kernel_sources = [
 levels = {'scalar': []}
 if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mfma', '-mbmi', '-mbmi2', '-mpopcnt']
+  # Or gcc 12 builds constant vectors from integers, again and again, inside the loops.
+  avx2 += cc.get_supported_arguments('-mtune-ctrl=^inter_unit_moves_to_vec')
   avx512 = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl', '-mavx512vbmi', '-mavx512vbmi2']
   levels += {'avx2': avx2, 'avx512': avx2 + avx512}
 elif host_machine.cpu_family() == 'aarch64'

@@ -3,20 +3,11 @@
 
 #include "common/simd/vector.h"
 
-#if DW_VECTOR_BYTES
+#if !defined(DW_ISA_SCALAR)
 
 typedef struct vrgb {
     vu8 red, green, blue;
 } vrgb;
-
-/* 0, 1, 2 and so on. */
-DW_INLINE vu8 vu8_lane_numbers(void) {
-    static const uint8_t numbers[64] = {
-        0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21,
-        22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43,
-        44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55, 56, 57, 58, 59, 60, 61, 62, 63};
-    return vu8_load(numbers);
-}
 
 #if defined(DW_ISA_NEON)
 

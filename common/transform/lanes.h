@@ -201,30 +201,6 @@ DW_INLINE vu8 mask_bytes(vi16 first, vi16 second) {
 #endif
 }
 
-/* What vector.h has only for the levels with instructions of their own. */
-#if defined(DW_ISA_SCALAR)
-DW_INLINE vu16 vu16_min(vu16 a, vu16 b) {
-    return DW_SELECT(a < b, a, b);
-}
-
-DW_INLINE vu16 vu16_max(vu16 a, vu16 b) {
-    return DW_SELECT(a > b, a, b);
-}
-
-DW_INLINE vi16 vi16_min(vi16 a, vi16 b) {
-    return DW_SELECT(a < b, a, b);
-}
-
-DW_INLINE vi16 vi16_max(vi16 a, vi16 b) {
-    return DW_SELECT(a > b, a, b);
-}
-
-DW_INLINE uint64_t vu8_top_bits(vu8 bytes) {
-    vu64 gathered = ((vu64)bytes & 0x8080808080808080U) * 0x0002040810204081U >> 56;
-    return gathered[0] | gathered[1] << 8;
-}
-#endif
-
 /* Rows of bits are padded to 64-bit words, and hold sample x in bit x % 8 of byte x / 8. */
 DW_INLINE void store_top_bits(uint8_t *row, size_t x, vu8 bytes, size_t width) {
     uint64_t bits = vu8_top_bits(bytes);

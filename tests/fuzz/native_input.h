@@ -40,5 +40,7 @@ static inline dw_codec_setup take_setup(fuzz_input *input, scene *kind) {
     setup.steady = scene_is_steady(*kind) ^ (choices & 1);
     if (choices & 2 && dw_pixel_is_depth(setup.format.pixel))
         setup.format.hole = take_word(input);
+    if (choices & 4 && dw_pixel_is_depth(setup.format.pixel))
+        setup.sparse_rows = 1 + take_byte(input);
     return setup;
 }

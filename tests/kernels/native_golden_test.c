@@ -94,7 +94,7 @@ KERNEL_TEST(native_encodes_alike_on_every_processor) {
         }
         native_close(&sender);
     }
-    const uint64_t expected = 0xecd8b32a4a38417eU;
+    const uint64_t expected = 0x1d599ebe0ee7e690U;
     if (digest != expected)
         printf("the digest is %#llx\n", (unsigned long long)digest);
     CHECK(digest == expected);

@@ -208,6 +208,25 @@ KERNEL_TEST(native_treats_damage_alike_at_every_level) {
     }
 }
 
+/* No encoder has chosen such weights yet, but their sums must wrap and not saturate. */
+KERNEL_TEST(native_decodes_alike_with_any_weights) {
+    static const scene kinds[] = {SCENE_DENSE, SCENE_GRAY, SCENE_RGB};
+    uint64_t random = 4;
+    for (size_t i = 0; i < DW_COUNT(kinds); i++) {
+        stream both = open_scene(kinds[i], 30, 100);
+        CHECK(send_scene(&both, kinds[i]) == DW_LAYOUT_PLANES);
+        uint8_t *weights = both.sender.packet + FIRST_MODE + 1;
+        for (unsigned trial = 0; trial < 8; trial++) {
+            for (unsigned tap = 0; tap < DW_PHASES * (DW_MAX_TAPS - DW_GUIDE_TAPS); tap++)
+                weights[tap] = trial < 2 ? INT8_MAX + trial : dw_random(&random);
+            CHECK(native_decode(&both.receiver, both.sender.packet, both.sender.size, true) ==
+                  DW_OK);
+            CHECK_SAME_AS_SCALAR(both.receiver.image, both.receiver.image_size);
+        }
+        close_stream(&both);
+    }
+}
+
 /* The encoder divides with floats, so it meets every frequency here, with states of every size. */
 KERNEL_TEST(native_coder_is_exact_at_any_odds) {
     enum { COUNT = 16 * DW_GROUP };

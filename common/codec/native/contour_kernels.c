@@ -1,4 +1,6 @@
 #include "common/codec/native/contour_lanes.h"
+#include "common/codec/native/rans_decoder_lanes.h"
+#include "common/codec/native/rans_encoder_lanes.h"
 
 /* The guesses for the group at `offset` in the sheet. */
 typedef struct forecast {
@@ -35,13 +37,13 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
         vu8 holes, base = find_base(at, &holes).low;
         pairs level = pairs_at(at.now, 0, 0);
         vu8 own = difference_index(level.low, base);
-        flags useless =
-            looks_empty(level) | equal_to(own, 15) | equal_to(vu8_load(layer->busy + lane), 0);
+        flags useless = looks_empty(level) | not_below(own, vu8_splat(15)) |
+                        equal_to(vu8_load(layer->busy + lane), 0);
         if (layer->steady)
             useless |= is_unchanged(at, 0, 0) & is_unchanged(at, -1, 0) & is_unchanged(at, 0, -1);
         for (unsigned tap = 0; tap <= DW_CONTOUR_TAPS; tap++) {
             vu8 index = tap < DW_CONTOUR_TAPS ? difference_index(tap_at(at, tap), base) : own;
-            vu16 wide = widen(only_where(~useless, look_up(clamped, 16, index)), half);
+            vu16 wide = widen(only_where(~useless, shuffle(load_repeated(clamped), index)), half);
             vi16_store(samples->rows[tap] + first + lane / 2, (vi16)(wide << 8) >> 8);
         }
     }
@@ -59,35 +61,16 @@ DW_INLINE vu8 symbols_for(place at, const guess *guessed, pairs residual, bool s
     return only_where(~same, pick(empty, vu8_splat(1 + HOLE), symbols));
 }
 
-/* At an edge, a pixel is often on the surface that is up and to the right. Residuals 0 to 2 are
- * free to say so in an escape. */
-DW_INLINE pairs escape_for(place at, pairs residual) {
-    pairs level = pairs_at(at.now, 0, 0), other = pairs_at(at.now, 1, -1);
-    vu8 code = level.low - other.low + 1;
-    flags beside = equal(level.high, other.high) & not_below(vu8_splat(2), code) &
-                   not_below(residual.low + 2, vu8_splat(7));
-    return (pairs){pick(beside, code, residual.low), only_where(~beside, residual.high)};
-}
-
-/* A group's contexts, symbols and residuals. */
-typedef struct description {
-    step group;
-    pairs residuals[PARTS];
-} description;
-
-DW_INLINE description describe(const model *prepared, const forecast *ahead, bool steady) {
-    description made;
+DW_INLINE void describe(const model *prepared, ptrdiff_t offset, bool steady, step *group,
+                        pairs residuals[PARTS]) {
     EACH_PART (part) {
-        ptrdiff_t offset = ahead->offset + part * LANES;
         place at = place_at(prepared, offset);
-        const guess *guessed = &ahead->guesses[part];
-        pairs residual = residual_of(guessed, pairs_at(at.now, 0, 0));
-        made.residuals[part] = residual;
-        made.group.contexts[part] = ahead->contexts[part];
-        made.group.symbols[part] =
-            busy_at(prepared, offset) & symbols_for(at, guessed, residual, steady);
+        guess guessed = guess_at(prepared, offset, steady, &group->contexts[part]);
+        pairs residual = residuals[part] = residual_of(&guessed, pairs_at(at.now, 0, 0));
+        group->symbols[part] =
+            busy_at(prepared, offset) & symbols_for(at, &guessed, residual, steady);
+        offset += LANES;
     }
-    return made;
 }
 
 DW_INLINE void tally_as(const dw_layer *layer, dw_columns columns, dw_tally *counts, bool steady) {
@@ -95,10 +78,10 @@ DW_INLINE void tally_as(const dw_layer *layer, dw_columns columns, dw_tally *cou
     prepare_model(layer, &prepared);
     for (size_t column = columns.first; column < layer->shape.columns; column += columns.stride)
         for (unsigned lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
-            forecast ahead;
-            forecast_at(&prepared, column * PITCH + lane, steady, &ahead);
-            description made = describe(&prepared, &ahead, steady);
-            tally_step(counts, contexts_of(steady), &made.group);
+            step group;
+            pairs residuals[PARTS];
+            describe(&prepared, column * PITCH + lane, steady, &group, residuals);
+            tally_step(counts, contexts_of(steady), &group);
         }
 }
 
@@ -109,64 +92,93 @@ static void tally(const dw_layer *layer, dw_columns columns, dw_tally *counts) {
         tally_as(layer, columns, counts, false);
 }
 
-/* Puts the flagged lanes before the other escapes. */
-DW_INLINE void prepend(dw_escapes *escapes, flags which, pairs codes) {
-    uint64_t bits = flag_bits(which);
+/* At an edge, a pixel is often on the surface that is up and to the right. Residuals 0 to 2 are
+ * free to say so in an escape. */
+DW_INLINE pairs escape_for(const uint8_t *at, pairs residual) {
+    pairs level = pairs_at(at, 0, 0), other = pairs_at(at, 1, -1);
+    vu8 code = level.low - other.low + 1;
+    flags beside = equal(level.high, other.high) & not_below(vu8_splat(2), code) &
+                   not_below(residual.low + 2, vu8_splat(7));
+    return (pairs){pick(beside, code, residual.low), only_where(~beside, residual.high)};
+}
+
+/* A group's residuals, and the lanes that are escapes. */
+typedef struct stragglers {
+    pairs residuals[PARTS];
+    uint64_t lanes;
+    const uint8_t *at; /* in the sheet */
+} stragglers;
+
+/* Puts the groups' escapes before the others. */
+DW_INLINE void list_escapes(stragglers *first, const stragglers *end, dw_escapes *escapes) {
+    dw_escapes list = *escapes;
+    for (stragglers *group = first; group < end; group++)
+        EACH (part, PARTS)
+            group->residuals[part] = escape_for(group->at + part * LANES, group->residuals[part]);
 #if defined(DW_ISA_AVX512)
-    size_t count = __builtin_popcountll(bits);
-    store_before(escapes->low, _mm512_maskz_compress_epi8(bits, (__m512i)codes.low), count);
-    store_before(escapes->high, _mm512_maskz_compress_epi8(bits, (__m512i)codes.high), count);
-    escapes->low -= count;
-    escapes->high -= count;
+    for (const stragglers *group = first; group < end; group++) {
+        size_t count = __builtin_popcountll(group->lanes);
+        pairs codes = *group->residuals;
+        store_before(list.low, _mm512_maskz_compress_epi8(group->lanes, (__m512i)codes.low), count);
+        store_before(list.high, _mm512_maskz_compress_epi8(group->lanes, (__m512i)codes.high),
+                     count);
+        list = (dw_escapes){list.low - count, list.high - count};
+    }
 #else
-    for (unsigned lane; bits; bits ^= 1ULL << lane) {
-        lane = 63 - __builtin_clzll(bits);
-        *--escapes->low = codes.low[lane];
-        *--escapes->high = codes.high[lane];
+    uint64_t waiting = UINT64_MAX;
+    for (const stragglers *group = first; group < end;) {
+        uint64_t lanes = group->lanes & waiting;
+        unsigned lane = 63 - __builtin_clzll(lanes);
+        const uint8_t *low = (const uint8_t *)&group->residuals[lane / LANES] + lane % LANES;
+        *--list.low = low[0];
+        *--list.high = low[LANES];
+        bool last = (lanes & (lanes - 1)) == 0;
+        waiting = ((UINT64_C(1) << lane) - 1) | -(uint64_t)last;
+        group += last;
     }
 #endif
+    *escapes = list;
 }
 
-DW_INLINE void put_escapes(const model *prepared, ptrdiff_t offset, const description *made,
-                           dw_escapes *escapes) {
-    EACH_PART_BACKWARDS (part) {
-        flags escaped = equal_to(made->group.symbols[part], ESCAPE);
-        if (LANES == 64 || any_flag(escaped))
-            prepend(escapes, escaped,
-                    escape_for(place_at(prepared, offset + part * LANES), made->residuals[part]));
-    }
+DW_INLINE void encode_group(const model *prepared, ptrdiff_t offset, bool steady, encoder *coder,
+                            stragglers *found) {
+    step group;
+    describe(prepared, offset, steady, &group, found->residuals);
+    flags escaped[PARTS];
+    EACH (part, PARTS)
+        escaped[part] = equal_to(group.symbols[part], ESCAPE);
+    found->lanes = group_bits(escaped);
+    found->at = prepared->now + offset;
+    encode_step(coder, contexts_of(steady), &group);
 }
 
-/* Three groups are under way at once: one being forecast, one described and one coded. Each of
- * those is a long chain of instructions, which a processor overlaps only if they come in turns. The
- * last two forecasts are of the margin, and go unused. */
+/* Where escapes are listed one by one, the groups that have any are put aside for a single loop: a
+ * loop for each would mostly be mispredicted. */
 DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_encoder *saved,
                            bool steady) {
+    backlog memory;
     encoder coder;
-    if (!open_encoder(saved, &coder))
+    if (!open_encoder(saved, layer->odds, &memory, &coder))
         return 0;
     model prepared;
     prepare_model(layer, &prepared);
-    const dw_odds odds = *layer->odds;
     const uint8_t *end = escapes.low;
-    size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP);
-    ptrdiff_t offset = (ptrdiff_t)layer->shape.columns * PITCH;
-    forecast ahead = {0};
-    intervals found = {0};
-    for (size_t turn = 0; turn < groups + 2; turn++) {
-        intervals ready = found;
-        if (turn >= 1 && turn <= groups) {
-            description made = describe(&prepared, &ahead, steady);
-            found = intervals_of(&odds, contexts_of(steady), &made.group);
-            put_escapes(&prepared, ahead.offset, &made, &escapes);
+    stragglers aside[32], *next = aside;
+    for (ptrdiff_t column = layer->shape.columns; column-- > 0;) {
+        for (unsigned after = prepared.lanes; after > 0; after -= DW_GROUP) {
+            ptrdiff_t offset = column * PITCH + after - DW_GROUP;
+            prefetch(&prepared, offset - PREFETCH_DISTANCE);
+            stragglers own;
+            encode_group(&prepared, offset, steady, &coder, PARTS == 1 ? &own : next);
+            if (PARTS == 1)
+                list_escapes(&own, &own + 1, &escapes);
+            else
+                next += next->lanes != 0;
         }
-        if (turn >= 2)
-            encode_lanes(&coder, &ready, 1);
-        offset -= lane_of(offset) == 0 ? PITCH - prepared.lanes + DW_GROUP : DW_GROUP;
-        prefetch(&prepared, offset - PREFETCH_DISTANCE);
-        forecast_at(&prepared, offset, steady, &ahead);
-        if (turn >= 2)
-            encode_lanes(&coder, &ready, 0);
+        if (column == 0 || next > aside + DW_COUNT(aside) - DW_SHEET_LANES / DW_GROUP) {
+            list_escapes(aside, next, &escapes);
+            next = aside;
+        }
     }
     close_encoder(&coder, saved);
     return end - escapes.low;

@@ -40,15 +40,20 @@ DW_INLINE vu8 tap_at(place at, unsigned tap) {
     return low_at(taps[tap].past ? at.past : at.now, taps[tap].dx, taps[tap].dy);
 }
 
-/* 0 to 14 for differences of -NEAR to NEAR, and 15 for the others. */
+/* 0 to 14 for differences of NEAR down to -NEAR, and 15 or more for the others. */
 DW_INLINE vu8 difference_index(vu8 low, vu8 base) {
-    return vu8_min(low - opaque(base - NEAR), vu8_splat(15));
+    vu8 index = opaque(base + NEAR) - low;
+#if !defined(DW_ISA_NEON) && !defined(DW_ISA_WASM) /* where a shuffle gives 0 for any larger one   \
+                                                    */
+    index = vu8_min(index, vu8_splat(15));
+#endif
+    return index;
 }
 
 /* What a difference adds to a prediction, by its index. Inlined, it is unrolled at great length. */
 static __attribute__((noinline)) void fill_terms(int weight, uint8_t terms[16]) {
     for (int index = 0; index < 15; index++)
-        terms[index] = weight * DW_CLAMP(index - NEAR, -CLAMP, CLAMP);
+        terms[index] = weight * DW_CLAMP(NEAR - index, -CLAMP, CLAMP);
     terms[15] = 0;
 }
 
@@ -111,7 +116,7 @@ DW_INLINE vu8 roughness(place at, vu8 nearest) {
     vu8 neighbours[] = {low_at(at.now, -1, 0), low_at(at.now, 0, -1), low_at(at.now, 1, -1)};
     vu8 sum = {0};
     EACH (i, DW_COUNT(neighbours))
-        sum += vu8_min(magnitudes(neighbours[i] - nearest), vu8_splat(3));
+        sum += vu8_min(magnitudes(nearest - neighbours[i]), vu8_splat(3));
     return sum;
 }
 

@@ -22,10 +22,7 @@ static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
     if (reader->failed)
         return 0;
     band->kernels.list->decode(list, &band->odds[DW_SLOT_LIST], coder);
-
-    uint16_t *numbers = job.scratch->numbers;
-    for (size_t i = 0; i < list.count; i++)
-        numbers[i] = dw_take_number(&bits, list.tokens[i]);
+    band->kernels.list->untokenize(list, &bits, job.scratch->numbers);
     dw_bits_close(bits, reader);
     return list.count;
 }
@@ -69,8 +66,8 @@ static void take_dense_layer(dw_band_job job, unsigned plane, dw_byte_reader *re
 
 static void store_plane(dw_band_job job, unsigned plane, uint8_t *rows) {
     const dw_band *band = job.band;
-    const uint16_t *values = band->layout == DW_LAYOUT_PALETTE ? band->palette->values : NULL;
-    band->kernels.sheet->store(dw_band_shape(band, band->layout), band->sheets[plane], values,
+    const dw_palette *palette = band->layout == DW_LAYOUT_PALETTE ? band->palette : NULL;
+    band->kernels.sheet->store(dw_band_shape(band, band->layout), band->sheets[plane], palette,
                                job.scratch->stage, rows);
 }
 

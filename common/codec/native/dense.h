@@ -33,9 +33,11 @@ typedef struct dw_dense_kernels {
 } dw_dense_kernels;
 
 typedef struct dw_list_kernels {
+    void (*tokenize)(dw_list list, const uint16_t *numbers, dw_bit_writer *bits);
     void (*tally)(dw_list list, dw_tally *tally);
     void (*encode)(dw_list list, const dw_odds *odds, dw_rans_encoder *coder);
     void (*decode)(dw_list list, const dw_odds *odds, dw_rans_decoder *coder);
+    void (*untokenize)(dw_list list, dw_bit_reader *bits, uint16_t *numbers);
 } dw_list_kernels;
 
 DW_DECLARE_KERNELS(dw_dense);

@@ -4,19 +4,71 @@
 
 #include "common/codec/native/dense.h"
 #include "common/codec/native/tokens_lanes.h"
+#include "common/codec/native/weighing_lanes.h"
 
-enum { NEAR = 127 /* a 16-bit neighbour further than this from the base is left out */ };
+enum {
+    NEAR = 127, /* a 16-bit neighbour further than this from the base is left out */
+    OWN_TAPS = DW_MAX_TAPS - DW_GUIDE_TAPS,
+    /* Taps are weighed in pairs. The first has no partner. */
+    OWN_PAIRS = DW_DIVIDE_UP(OWN_TAPS, 2),
+    ALL_PAIRS = DW_DIVIDE_UP(DW_MAX_TAPS, 2),
+};
+
+/* ---- Predictions ---- */
+
+/* The weights of the even columns or of the odd ones. A pair whose products could overflow is
+ * weighed in two rounds, a tap in each. */
+typedef struct column_weights {
+    weight_pair pairs[2][ALL_PAIRS];
+    vu16 total;
+    unsigned rounds;
+} column_weights;
 
 typedef struct model {
-    vu16 weights[DW_PHASES][DW_MAX_TAPS];
-    vu16 weight_sums[DW_PHASES];
-    const uint8_t *now, *past, *busy;
-    const uint8_t *taps[DW_MAX_TAPS]; /* each one's neighbour of the sheet's first byte */
-    unsigned tap_count;
-    uint16_t hole;
+    column_weights weights[2];
+    pairs hole;
+    uint8_t *now;
+    const uint8_t *past, *guide, *busy;
 } model;
 
-static inline void find_taps(const dw_layer *layer, model *prepared) {
+static void prepare_weights(const int8_t phases[2][DW_MAX_TAPS], column_weights *prepared) {
+    static const int8_t none[2] = {0};
+    prepared->total = (vu16){0};
+    prepared->rounds = 1;
+    for (unsigned pair = 0; pair < ALL_PAIRS; pair++) {
+        int8_t first[2], second[2];
+        bool apart = false;
+        for (unsigned odd = 0; odd < 2; odd++) {
+            first[odd] = pair > 0 ? phases[odd][2 * pair - 1] : 0;
+            second[odd] = phases[odd][2 * pair];
+            apart |= __builtin_abs(first[odd] + second[odd]) > INT16_MAX / UINT8_MAX;
+        }
+        prepared->pairs[0][pair] = weight_pair_of(first, apart ? none : second);
+        prepared->pairs[1][pair] = weight_pair_of(none, apart ? second : none);
+        prepared->rounds = apart ? 2 : prepared->rounds;
+        prepared->total += in_turn(first[0] + second[0], first[1] + second[1]);
+    }
+}
+
+DW_INLINE void find_sheets(const dw_layer *layer, model *prepared) {
+    prepared->hole = (pairs){vu8_splat(layer->hole), vu8_splat(layer->hole >> 8)};
+    prepared->now = layer->sheet;
+    prepared->past = layer->past;
+    prepared->guide = layer->guide;
+    prepared->busy = layer->busy;
+}
+
+DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
+    find_sheets(layer, prepared);
+    for (unsigned odd = 0; odd < 2; odd++)
+        prepare_weights(layer->weights + 2 * odd, &prepared->weights[odd]);
+}
+
+DW_INLINE pairs pairs_at(const uint8_t *at, unsigned bytes) {
+    return (pairs){vu8_load(at), bytes == 2 ? vu8_load(at + DW_SHEET_LANES) : (vu8){0}};
+}
+
+DW_INLINE pairs tap_at(const model *prepared, size_t offset, unsigned tap, unsigned bytes) {
     enum { NOW, PAST, GUIDE };
     static const struct {
         int8_t sheet, dx, dy;
@@ -27,80 +79,89 @@ static inline void find_taps(const dw_layer *layer, model *prepared) {
         {PAST, 0, -1},  {PAST, 0, -2},  {PAST, -1, -1},  {PAST, 1, -1},  {GUIDE, 0, 0},
         {GUIDE, -1, 0}, {GUIDE, -2, 0}, {GUIDE, -1, -1}, {GUIDE, 0, -1}, {GUIDE, 1, -1},
     };
-    const uint8_t *sheets[] = {layer->sheet, layer->past, layer->guide};
-    prepared->now = layer->sheet;
-    prepared->past = layer->past;
-    prepared->tap_count = dw_dense_taps(layer);
-    prepared->hole = layer->hole;
-    for (unsigned i = 0; i < prepared->tap_count; i++)
-        prepared->taps[i] =
-            sheets[taps[i].sheet] + dw_sheet_offset(layer->shape.bytes, taps[i].dx, taps[i].dy);
-    prepared->busy = layer->busy;
-}
-
-static inline void prepare_model(const dw_layer *layer, model *prepared) {
-    find_taps(layer, prepared);
-    for (unsigned phase = 0; phase < DW_PHASES; phase++) {
-        prepared->weight_sums[phase] = (vu16){0};
-        for (unsigned i = 0; i < prepared->tap_count; i++) {
-            prepared->weights[phase][i] = vu16_splat(layer->weights[phase][i]);
-            prepared->weight_sums[phase] += prepared->weights[phase][i];
-        }
-    }
+    const uint8_t *sheet = taps[tap].sheet == NOW    ? prepared->now
+                           : taps[tap].sheet == PAST ? prepared->past
+                                                     : prepared->guide;
+    return pairs_at(sheet + offset + dw_sheet_offset(bytes, taps[tap].dx, taps[tap].dy), bytes);
 }
 
 /* The left neighbour; for depth, the first of four neighbours that is not a hole. */
-DW_INLINE words find_base(const model *prepared, size_t offset, unsigned bytes) {
+DW_INLINE pairs find_base(const model *prepared, size_t offset, unsigned bytes) {
     const uint8_t *at = prepared->now + offset;
     if (bytes == 1)
-        return words_at(at + dw_sheet_offset(bytes, -1, 0), bytes);
+        return pairs_at(at + dw_sheet_offset(bytes, -1, 0), bytes);
     const uint8_t *candidates[] = {at + dw_sheet_offset(bytes, 1, -1),
                                    at + dw_sheet_offset(bytes, 0, -1),
                                    at + dw_sheet_offset(bytes, -1, 0)};
-    words base = words_at(prepared->past + offset, bytes);
-    EACH (i, DW_COUNT(candidates))
-        EACH (h, 2) {
-            vu16 candidate = words_at(candidates[i], bytes).half[h];
-            base.half[h] = DW_SELECT(candidate == prepared->hole, base.half[h], candidate);
-        }
+    pairs base = pairs_at(prepared->past + offset, bytes);
+    EACH (i, DW_COUNT(candidates)) {
+        pairs candidate = pairs_at(candidates[i], bytes);
+        base = pick_pairs(equal_pairs(candidate, prepared->hole), base, candidate);
+    }
     return base;
 }
 
-DW_INLINE vu16 is_near(vu16 difference) {
-    return (vu16)(difference + NEAR <= 2 * NEAR);
+/* A sample's term is a byte, which exceeds the base's term by the difference between the two. For
+ * colour that is the sample itself. For depth it counts from this, the least that is near. */
+DW_INLINE pairs least_near(pairs base) {
+    return subtract_pairs(base, (pairs){vu8_splat(NEAR)});
 }
 
-DW_INLINE vu16 difference_from(vu16 base, vu16 neighbour, unsigned bytes) {
-    vu16 difference = neighbour - base;
-    return bytes == 1 ? difference : difference & is_near(difference);
+DW_INLINE flags is_near(pairs least, pairs sample) {
+    vu8 high = add_where(~not_below(sample.low, least.low), least.high, 1);
+    return equal(high, sample.high) & ~equal_to(sample.low - least.low, 2 * NEAR + 1);
 }
 
-DW_INLINE words predict(const model *prepared, uint32_t column, unsigned lane, unsigned bytes) {
+DW_INLINE vu8 term_of(pairs least, pairs sample, unsigned bytes) {
+    return bytes == 1 ? sample.low
+                      : pick(is_near(least, sample), sample.low - least.low, vu8_splat(NEAR));
+}
+
+DW_INLINE vu8 term_of_base(pairs base, unsigned bytes) {
+    return bytes == 1 ? base.low : vu8_splat(NEAR);
+}
+
+DW_INLINE void weigh_pair(const model *prepared, size_t offset, pairs least, unsigned pair,
+                          const weight_pair *weights, unsigned bytes, vu16 sums[2]) {
+    vu8 terms[2] = {0};
+    EACH (i, 2)
+        if (2 * pair + i > 0)
+            terms[i] = term_of(least, tap_at(prepared, offset, 2 * pair + i - 1, bytes), bytes);
+    EACH (i, 2)
+        terms[i] = opaque(terms[i]); /* or each is loaded twice */
+    weigh(sums, terms, weights + pair);
+}
+
+DW_INLINE pairs predict(const model *prepared, uint32_t column, unsigned lane, unsigned bytes) {
     size_t offset = column * dw_sheet_pitch(bytes) + lane;
-    unsigned phase = column % 2 * 2;
-    words base = find_base(prepared, offset, bytes), sum;
-    /* No byte is left out, so their base can be taken off once for all taps. */
-    EACH (h, 2) {
-        sum.half[h] = vu16_splat(DW_DENSE_UNIT / 2);
-        if (bytes == 1)
-            sum.half[h] -= base.half[h] * prepared->weight_sums[phase + h];
-    }
-    for (unsigned i = 0; i < prepared->tap_count; i++) {
-        words tap = words_at(prepared->taps[i] + offset, bytes);
-        EACH (h, 2) {
-            vu16 term = bytes == 1 ? tap.half[h] : difference_from(base.half[h], tap.half[h], 2);
-            sum.half[h] += term * prepared->weights[phase + h][i];
-        }
-    }
+    const column_weights *weights = &prepared->weights[column % 2];
+    pairs base = find_base(prepared, offset, bytes), least = least_near(base);
+    vu16 sums[2];
+    EACH (h, 2)
+        sums[h] = DW_DENSE_UNIT / 2 -
+                  (half_of(term_of_base(base, bytes), h) - TERM_OFFSET) * weights->total;
+    unsigned round = 0;
+    do {
+        HIDE(offset); /* or every term is made before the loop, and spilt */
+        EACH (pair, OWN_PAIRS)
+            weigh_pair(prepared, offset, least, pair, weights->pairs[round], bytes, sums);
+        if (bytes == 1 && prepared->guide)
+            EACH (i, ALL_PAIRS - OWN_PAIRS)
+                weigh_pair(prepared, offset, least, OWN_PAIRS + i, weights->pairs[round], 1, sums);
+    } while (++round < weights->rounds);
+
     _Static_assert(DW_DENSE_UNIT == 1 << 6, "the shift below divides by the unit");
+    vi16 whole[2], low[2], high[2];
     EACH (h, 2) {
-        vi16 predicted = (vi16)(base.half[h] + (vu16)((vi16)sum.half[h] >> 6));
-        if (bytes == 1)
-            predicted = vi16_min(vi16_max(predicted, (vi16){0}), vi16_splat(255));
-        base.half[h] = (vu16)predicted;
+        whole[h] = (vi16)((vu16)interleave(base.low, base.high, h) + (vu16)((vi16)sums[h] >> 6));
+        low[h] = whole[h] & 255;
+        high[h] = (vi16)((vu16)whole[h] >> 8);
     }
-    return base;
+    return bytes == 1 ? (pairs){clamped_bytes(whole)}
+                      : (pairs){clamped_bytes(low), clamped_bytes(high)};
 }
+
+/* ---- Classes ---- */
 
 DW_INLINE vu8 token_at(const uint8_t *at, int dx, int dy) {
     return vu8_load(at + dw_sheet_offset(1, dx, dy));

@@ -14,9 +14,7 @@ static void put_list(dw_band_job job, size_t count, unsigned kinds, dw_rans_enco
     dw_bit_writer bits = dw_bits_start(writer);
     if (writer->full)
         return;
-    const uint16_t *numbers = job.scratch->numbers;
-    for (size_t i = 0; i < count; i++)
-        list.tokens[i] = dw_put_number(&bits, numbers[i]);
+    band->kernels.list->tokenize(list, job.scratch->numbers, &bits);
     dw_bits_finish(bits, writer);
 
     dw_tally tally = {0};

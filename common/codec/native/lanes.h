@@ -2,6 +2,7 @@
  * level its vectors are the compiler's generic ones, and what they lack is a plain loop. */
 #pragma once
 
+#define DW_GENERIC_VECTORS
 #include "common/codec/native/sheet.h"
 #include "common/simd/vector.h"
 
@@ -9,15 +10,21 @@
 #if defined(__clang__)
 #define UNROLLED _Pragma("unroll")
 #else
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED _Pragma("GCC unroll 32")
 #endif
 #define EACH(i, count) UNROLLED for (unsigned i = 0; i < (count); i++)
 #define EACH_BACKWARDS(i, count) UNROLLED for (unsigned i = (count); i-- > 0;)
 
-#if DW_VECTOR_BYTES
 #define LANES DW_VECTOR_BYTES
+
+/* The vectors in a group. */
+enum { PARTS = DW_GROUP / LANES };
+
+/* For a loop with much in it: with four parts, unrolling only spills registers. */
+#if LANES > 16
+#define EACH_PART(part) EACH (part, PARTS)
 #else
-#include "common/codec/native/lanes_generic.h"
+#define EACH_PART(part) _Pragma("GCC unroll 1") for (unsigned part = 0; part < PARTS; part++)
 #endif
 
 /* A flag for each byte lane. Combine flags with &, | and ~. */
@@ -53,7 +60,11 @@ DW_INLINE flags not_below(vu8 a, vu8 b) {
     return (flags)(a >= b);
 }
 DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
-#if defined(DW_ISA_AVX2)
+#if defined(DW_ISA_AVX2) && !defined(__clang__)
+    /* For the intrinsic, GCC 12 often compares the flags with 0 first. */
+    __asm__("vpblendvb %3, %2, %1, %0" : "=x"(no) : "x"(no), "xm"(yes), "x"(which));
+    return no;
+#elif defined(DW_ISA_AVX2)
     return (vu8)_mm256_blendv_epi8((__m256i)no, (__m256i)yes, (__m256i)which);
 #elif defined(DW_ISA_NEON)
     return (vu8)vbslq_u8((uint8x16_t)which, (uint8x16_t)yes, (uint8x16_t)no);
@@ -83,6 +94,11 @@ DW_INLINE vu8 opaque(vu8 bytes) {
     return bytes;
 }
 
+#define OPAQUE(vector) ((__typeof__(vector))opaque((vu8)(vector)))
+
+/* The same for an integer or pointer variable. */
+#define HIDE(variable) __asm__("" : "+r"(variable))
+
 DW_INLINE flags equal_to(vu8 bytes, uint8_t value) {
     return equal(bytes, vu8_splat(value));
 }
@@ -94,6 +110,48 @@ DW_INLINE bool any_flag(flags which) {
     return flag_bits(which) != 0;
 #endif
 }
+
+#if defined(DW_ISA_NEON)
+/* Gives each flag its own bit of eight, and adds neighbours. Two more such sums fill the bytes. */
+DW_INLINE uint8x16_t sum_flag_pairs(vu8 first, vu8 second) {
+    const vu8 weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    return vpaddq_u8((uint8x16_t)(first & weights), (uint8x16_t)(second & weights));
+}
+#endif
+
+/* A bit for each lane of a group. */
+DW_INLINE uint64_t group_bits(const flags which[PARTS]) {
+#if defined(DW_ISA_NEON)
+    uint8x16_t sums =
+        vpaddq_u8(sum_flag_pairs(which[0], which[1]), sum_flag_pairs(which[2], which[3]));
+    return ((vu64)vpaddq_u8(sums, sums))[0];
+#else
+    uint64_t bits = 0;
+    EACH (part, PARTS)
+        bits |= flag_bits(which[part]) << part * LANES;
+    return bits;
+#endif
+}
+
+#if LANES == 16
+DW_INLINE vu8 low_bytes(vu16 first, vu16 second) {
+    return __builtin_shufflevector((vu8)first, (vu8)second, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20,
+                                   22, 24, 26, 28, 30);
+}
+#endif
+
+#if !defined(DW_ISA_AVX512)
+/* The results of comparing two vectors of words, as flags: in each 16 lanes, eight from each. */
+DW_INLINE flags packed_flags(const vu16 results[2]) {
+#if defined(DW_ISA_AVX2)
+    return (flags)_mm256_packs_epi16((__m256i)results[0], (__m256i)results[1]);
+#elif defined(DW_ISA_WASM)
+    return (flags)wasm_i8x16_narrow_i16x8((v128_t)results[0], (v128_t)results[1]);
+#else
+    return low_bytes(results[0], results[1]);
+#endif
+}
+#endif
 
 /* 255 where a byte is negative, and 0 elsewhere. */
 DW_INLINE vu8 signs_of(vu8 bytes) {
@@ -115,6 +173,16 @@ DW_INLINE vu8 magnitudes(vu8 bytes) {
 #endif
 }
 
+#if defined(DW_ISA_SCALAR)
+/* Not inlined, or compilers take minutes over the kernels. */
+static __attribute__((noinline, unused)) vu8 look_up_each(const uint8_t *table, vu8 indexes) {
+    uint64_t found[2] = {0};
+    EACH (i, LANES)
+        found[i / 8] |= (uint64_t)table[indexes[i]] << i % 8 * 8;
+    return (vu8)(vu64){found[0], found[1]};
+}
+#endif
+
 /* In each 16 lanes, the bytes that `indexes` name there. An index is below 16, or above 127 for 0.
  */
 DW_INLINE vu8 shuffle(vu8 bytes, vu8 indexes) {
@@ -130,6 +198,22 @@ DW_INLINE vu8 shuffle(vu8 bytes, vu8 indexes) {
     uint8_t table[LANES];
     vu8_store(table, bytes);
     return look_up_each(table, indexes & 15) & ~signs_of(indexes);
+#endif
+}
+
+/* Alternates the bytes of `a` and `b` from one half of each 16 lanes. */
+DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
+#if defined(DW_ISA_AVX512)
+    return second_half ? (vu8)_mm512_unpackhi_epi8((__m512i)a, (__m512i)b)
+                       : (vu8)_mm512_unpacklo_epi8((__m512i)a, (__m512i)b);
+#elif defined(DW_ISA_AVX2)
+    return second_half ? (vu8)_mm256_unpackhi_epi8((__m256i)a, (__m256i)b)
+                       : (vu8)_mm256_unpacklo_epi8((__m256i)a, (__m256i)b);
+#else
+#define ALTERNATE(i) i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19
+    return second_half ? __builtin_shufflevector(a, b, ALTERNATE(8), ALTERNATE(12))
+                       : __builtin_shufflevector(a, b, ALTERNATE(0), ALTERNATE(4));
+#undef ALTERNATE
 #endif
 }
 
@@ -177,7 +261,7 @@ DW_INLINE void store_pieces(uint8_t *to, ptrdiff_t step, vu8 pieces) {
 
 /* table[index] for each lane. `size` is a constant multiple of 16, up to 128, above every index. */
 DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
-#if !DW_VECTOR_BYTES
+#if defined(DW_ISA_SCALAR)
     (void)size;
     return look_up_each(table, indexes);
 #else
@@ -197,10 +281,10 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
     vu8 found = {0};
     EACH (piece, size / 16) {
         vu8 within = indexes - (uint8_t)(16 * piece);
-#if defined(DW_ISA_AVX2)
+#if defined(DW_ISA_AVX2) /* only an index above 127 gives 0 */
         within = vu8_add_saturate(within, vu8_splat(128 - 16));
 #endif
-        found |= shuffle(load_repeated(table + 16 * piece), within);
+        found = opaque(found | shuffle(load_repeated(table + 16 * piece), within));
     }
     return found;
 #endif
@@ -211,13 +295,8 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
 /* Stores the first `count` bytes so that they end at `end`, and rubbish before them. A masked store
  * would be many times slower whenever the vector reached a page that has not been touched. */
 DW_INLINE void store_before(uint8_t *end, __m512i bytes, size_t count) {
-#define EIGHT(i) i, i + 1, i + 2, i + 3, i + 4, i + 5, i + 6, i + 7
-#define ALL EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56)
-    static const uint8_t rotations[2 * LANES] = {ALL, ALL};
-#undef ALL
-#undef EIGHT
-    vu8_store(end - LANES,
-              (vu8)_mm512_permutexvar_epi8((__m512i)vu8_load(rotations + count), bytes));
+    vu8 rotation = vu8_lane_numbers() + (uint8_t)count;
+    vu8_store(end - LANES, (vu8)_mm512_permutexvar_epi8((__m512i)rotation, bytes));
 }
 #endif
 

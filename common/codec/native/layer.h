@@ -26,7 +26,7 @@ typedef struct dw_layer {
 
 /* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */
 typedef struct dw_samples {
-    int16_t rows[DW_MAX_TAPS + 1][DW_MAX_SAMPLES + DW_RANS_STATES];
+    _Alignas(64) int16_t rows[DW_MAX_TAPS + 1][DW_MAX_SAMPLES + DW_RANS_STATES];
 } dw_samples;
 
 /* Writes the samples of a column's even or odd lanes, from number `at`. All is zero for a pixel

@@ -115,7 +115,7 @@ static bool remember(const dw_tally *tally, unsigned context, unsigned stride, f
     uint32_t counts[DW_SYMBOLS] = {0}, any = 0;
     for (unsigned way = 0; way < DW_TALLY_WAYS; way++)
         for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
-            any |= counts[symbol] += tally->ways[way][context][symbol];
+            any |= counts[symbol] += tally->ways[way][DW_CONTEXTS * symbol + context];
     for (unsigned symbol = 0; any && symbol < DW_SYMBOLS; symbol++)
         seen[symbol] = DW_MAX(seen[symbol] * DECAY, 0.001F) + (float)(counts[symbol] * stride);
     return any;

@@ -1,27 +1,37 @@
 #include "common/codec/native/lanes.h"
 #include "common/codec/native/learn.h"
 
-enum { AT_ONCE = 4 };
+/* Rows are taken so many by so many, to load each sample less often. */
+enum { TALL = 3, WIDE = 3 };
 
-/* Compilers turn the loop over samples into each level's multiply-and-add. */
+DW_INLINE void correlate_tile(const dw_samples *samples, unsigned rows, size_t count, unsigned top,
+                              unsigned left, dw_moments *moments) {
+    const int16_t *down[TALL], *across[WIDE];
+    int32_t sums[TALL][WIDE] = {0};
+    EACH (a, TALL)
+        down[a] = samples->rows[DW_MIN(top + a, rows - 1)];
+    EACH (b, WIDE)
+        across[b] = samples->rows[DW_MIN(left + b, rows - 1)];
+    /* Compilers turn this into each level's multiply-and-add. */
+    for (size_t i = 0; i < count; i++)
+        EACH (a, TALL)
+            EACH (b, WIDE)
+                sums[a][b] += down[a][i] * across[b][i];
+    EACH (a, TALL)
+        EACH (b, WIDE)
+            if (top + a <= left + b && left + b < rows)
+                moments->sums[top + a][left + b] += sums[a][b];
+}
+
 #if defined(__clang__)
 __attribute__((no_sanitize("coverage"))) /* or fuzzers spend most of their time here */
 #endif
 static void
 correlate(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments) {
     count = count / DW_RANS_STATES * DW_RANS_STATES;
-    for (unsigned a = 0; a < rows; a++)
-        for (unsigned b = a; b < rows; b += AT_ONCE) {
-            const int16_t *others[AT_ONCE];
-            int32_t sums[AT_ONCE] = {0};
-            EACH (k, AT_ONCE)
-                others[k] = samples->rows[DW_MIN(b + k, rows - 1)];
-            for (size_t i = 0; i < count; i++)
-                EACH (k, AT_ONCE)
-                    sums[k] += samples->rows[a][i] * others[k][i];
-            for (unsigned k = 0; k < AT_ONCE && b + k < rows; k++)
-                moments->sums[a][b + k] += sums[k];
-        }
+    for (unsigned top = 0; top < rows; top += TALL)
+        for (unsigned left = top; left < rows; left += WIDE)
+            correlate_tile(samples, rows, count, top, left, moments);
 }
 
 const dw_learn_kernels DW_KERNEL_TABLE(dw_learn) = {DW_IF_ENCODING(correlate)};

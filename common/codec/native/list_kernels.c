@@ -27,6 +27,20 @@ DW_INLINE token_group group_at(dw_list list, size_t first) {
     return group;
 }
 
+static void tokenize(dw_list list, const uint16_t *numbers, dw_bit_writer *bits) {
+    for (size_t first = 0; first < list.count; first += RUN) {
+        unsigned count = DW_MIN(list.count - first, RUN), padded = DW_ROUND_UP(count, DW_GROUP);
+        number_run run = {0};
+        for (size_t i = 0; i < count; i++) {
+            run.low[i] = numbers[first + i];
+            run.high[i] = numbers[first + i] >> 8;
+        }
+        for (unsigned i = 0; i < padded; i += LANES)
+            vu8_store(list.tokens + first + i, rough_tokens(load_numbers(&run, i)));
+        put_long_numbers(&run, padded, list.tokens + first, bits);
+    }
+}
+
 static void tally(dw_list list, dw_tally *counts) {
     for (size_t first = 0; first < list.count; first += DW_GROUP) {
         token_group group = group_at(list, first);
@@ -35,12 +49,13 @@ static void tally(dw_list list, dw_tally *counts) {
 }
 
 static void encode(dw_list list, const dw_odds *odds, dw_rans_encoder *saved) {
+    backlog memory;
     encoder coder;
-    if (!open_encoder(saved, &coder))
+    if (!open_encoder(saved, odds, &memory, &coder))
         return;
     for (size_t after = DW_ROUND_UP(list.count, DW_GROUP); after > 0; after -= DW_GROUP) {
         token_group group = group_at(list, after - DW_GROUP);
-        encode_tokens(&coder, odds, &group);
+        encode_tokens(&coder, &group);
     }
     close_encoder(&coder, saved);
 }
@@ -52,10 +67,21 @@ static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
         set_classes(list, first, &group);
         decode_tokens(&coder, odds, &group);
         EACH_PART (part)
-            vu8_store(list.tokens + first + part * LANES, group.tokens[part]);
+            vu8_store(list.tokens + first + part * LANES,
+                      only_busy(list, first, part, group.tokens[part]));
     }
     close_decoder(&coder, saved);
 }
 
-const dw_list_kernels DW_KERNEL_TABLE(dw_list) = {DW_IF_ENCODING(tally), DW_IF_ENCODING(encode),
-                                                  decode};
+static void untokenize(dw_list list, dw_bit_reader *bits, uint16_t *numbers) {
+    for (size_t first = 0; first < list.count; first += RUN) {
+        unsigned count = DW_MIN(list.count - first, RUN);
+        number_run run;
+        take_numbers(list.tokens + first, DW_ROUND_UP(count, DW_GROUP), bits, &run);
+        for (size_t i = 0; i < count; i++)
+            numbers[first + i] = run.low[i] | run.high[i] << 8;
+    }
+}
+
+const dw_list_kernels DW_KERNEL_TABLE(dw_list) = {DW_IF_ENCODING(tokenize), DW_IF_ENCODING(tally),
+                                                  DW_IF_ENCODING(encode), decode, untokenize};

@@ -1,5 +1,7 @@
 #include "common/codec/native/mosaic.h"
 
+#include "common/filter/stage.h"
+
 /* Each has room for a row of RGB and one pixel more. */
 typedef enum row_buffer { PLANAR, PADDED_MOSAIC, PADDED_RGB, TRIAL_MOSAIC, EXPANDED } row_buffer;
 _Static_assert(EXPANDED + 1 == DW_ROW_BUFFERS, "the scratch memory has one for each");
@@ -61,6 +63,9 @@ static void expand_band_row(dw_band_job job, uint32_t y, uint8_t *rgb) {
 
 enum { TRIAL_ROWS = 4 };
 
+/* A bit for each byte of a row. */
+typedef uint64_t row_bits[DW_DIVIDE_UP(3 * DW_MAX_CARRIED_SIDE, 64)];
+
 /* The wrong bytes in a few rows. It stops counting once they are `enough`. */
 static size_t count_errors(dw_band_job job, dw_recipe recipe, const uint8_t *pixels,
                            size_t enough) {
@@ -76,10 +81,8 @@ static size_t count_errors(dw_band_job job, dw_recipe recipe, const uint8_t *pix
             near.rows[i] = row;
         }
         expand(job, recipe, near, y, expanded);
-        uint16_t in_row = 0;
-        for (size_t x = 0; x < size; x++)
-            in_row += expanded[x] != pixels[y * size + x];
-        errors += in_row;
+        row_bits wrong;
+        errors += band->kernels.rgb->compare(expanded, pixels + y * size, size, wrong);
     }
     return errors;
 }
@@ -103,14 +106,40 @@ static bool choose_recipe(dw_band_job job, const uint8_t *pixels, dw_recipe *bes
     return fewest < too_many;
 }
 
-/* The first byte from `x` on that differs, or `size`. */
-static size_t next_error(const uint8_t *a, const uint8_t *b, size_t x, size_t size) {
-    for (; x < size; x += 8) {
-        uint64_t different = dw_load64(a + x) ^ dw_load64(b + x);
-        if (different)
-            return DW_MIN(x + __builtin_ctzll(different) / 8, size);
+typedef struct corrections {
+    uint16_t *list;
+    size_t count, limit;
+    size_t done; /* the place in the image after the last one */
+} corrections;
+
+/* A longer skip than a number can hold takes corrections that add nothing. False if they are too
+ * many. */
+static bool correct(corrections *made, size_t place, int8_t change) {
+    while (made->done <= place) {
+        if (made->count + 2 > made->limit)
+            return false;
+        size_t skip = DW_MIN(place - made->done, UINT16_MAX);
+        made->done += skip + 1;
+        made->list[made->count++] = skip;
+        made->list[made->count++] = made->done > place ? dw_fold_sign(change) : 0;
     }
-    return size;
+    return true;
+}
+
+static bool correct_row(dw_band_job job, const uint8_t *pixels, uint32_t y, corrections *made) {
+    size_t size = dw_band_row_size(job.band);
+    const uint8_t *row = pixels + y * size;
+    uint8_t *expanded = buffer_of(job, EXPANDED);
+    expand_band_row(job, y, expanded);
+    row_bits wrong;
+    size_t left = job.band->kernels.rgb->compare(expanded, row, size, wrong);
+    for (size_t word = 0; left > 0; word++)
+        for (uint64_t bits = wrong[word]; bits; bits &= bits - 1, left--) {
+            size_t x = 64 * word + __builtin_ctzll(bits);
+            if (!correct(made, y * size + x, (int8_t)(row[x] - expanded[x])))
+                return false;
+        }
+    return true;
 }
 
 bool dw_mosaic_fit(dw_band_job job, const uint8_t *pixels, size_t *numbers) {
@@ -120,23 +149,11 @@ bool dw_mosaic_fit(dw_band_job job, const uint8_t *pixels, size_t *numbers) {
     dw_band *band = job.band;
     dw_band_set_recipe(band, recipe);
     dw_band_gather(job, DW_LAYOUT_MOSAIC, pixels);
-    uint8_t *expanded = buffer_of(job, EXPANDED);
-    uint16_t *list = job.scratch->numbers;
-    size_t size = dw_band_row_size(band), count = 0, done = dw_band_offset(band);
-    for (uint32_t y = band->first_row; y < band->first_row + band->rows; y++) {
-        const uint8_t *row = pixels + y * size;
-        expand_band_row(job, y, expanded);
-        for (size_t x = 0; (x = next_error(expanded, row, x, size)) < size; x++)
-            /* A longer skip than a number can hold takes corrections that add nothing. */
-            for (size_t place = y * size + x; done <= place; count += 2) {
-                if (count + 2 > dw_band_list_limit(band))
-                    return false;
-                list[count] = DW_MIN(place - done, UINT16_MAX);
-                done += list[count] + 1U;
-                list[count + 1] = done > place ? dw_fold_sign((int8_t)(row[x] - expanded[x])) : 0;
-            }
-    }
-    *numbers = count;
+    corrections made = {job.scratch->numbers, 0, dw_band_list_limit(band), dw_band_offset(band)};
+    for (uint32_t y = band->first_row; y < band->first_row + band->rows; y++)
+        if (!correct_row(job, pixels, y, &made))
+            return false;
+    *numbers = made.count;
     return true;
 }
 

@@ -10,7 +10,8 @@
 enum {
     DW_SYMBOLS = 6,
     DW_CONTEXTS = 128,
-    DW_LEAST_ROOT = 2, /* the encoder's division needs a frequency of 4 or more */
+    DW_BINS = DW_SYMBOLS * DW_CONTEXTS, /* a bin is DW_CONTEXTS * symbol + context */
+    DW_LEAST_ROOT = 2,                  /* the encoder's division needs a frequency of 4 or more */
     DW_ODDS_MAX_BYTES = 2 + DW_CONTEXTS * DW_SYMBOLS,
 };
 
@@ -29,5 +30,5 @@ void dw_odds_take_patch(dw_odds *odds, dw_byte_reader *reader);
  * different ways so that one increment need not wait for another. */
 enum { DW_TALLY_WAYS = 4 };
 typedef struct dw_tally {
-    uint32_t ways[DW_TALLY_WAYS][DW_CONTEXTS][8];
+    uint32_t ways[DW_TALLY_WAYS][DW_BINS];
 } dw_tally;

@@ -1,5 +1,5 @@
 /* The entropy coder: 32 interleaved rANS states that share one stream of 16-bit words. This is its
- * state between kernel calls; rans_lanes.h has the steps. */
+ * state between kernel calls; the rans_*lanes.h headers have the steps. */
 #pragma once
 
 #include "common/codec/native/odds.h"
@@ -30,7 +30,3 @@ typedef struct dw_rans_decoder {
 void dw_rans_decoder_start(dw_rans_decoder *decoder, dw_byte_reader *reader);
 /* Fails the reader unless the states are back where the encoder began. */
 void dw_rans_decoder_finish(const dw_rans_decoder *decoder);
-
-/* Byte shuffles for eight words, by a mask of them. Unpacking moves the first words to the masked
- * lanes; packing moves the masked words to the last lanes. */
-extern const uint16_t dw_unpack_shuffles[256][8], dw_pack_shuffles[256][8];

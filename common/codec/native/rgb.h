@@ -33,6 +33,9 @@ typedef struct dw_rgb_kernels {
      * need DW_BUFFER_SLACK. */
     void (*interpolate)(dw_rule rule, const uint8_t *const rows[3], uint32_t width, bool odd,
                         uint8_t *planes);
+    /* Sets a bit for each byte that differs, 64 to a word, and returns their number. Both rows
+     * need DW_BUFFER_SLACK. */
+    size_t (*compare)(const uint8_t *a, const uint8_t *b, size_t size, uint64_t *different);
 } dw_rgb_kernels;
 
 DW_DECLARE_KERNELS(dw_rgb);

@@ -9,7 +9,7 @@
 
 static void split(const uint8_t *rgb, size_t count, uint8_t *planes) {
     size_t i = 0;
-#if DW_VECTOR_BYTES
+#if !defined(DW_ISA_SCALAR)
     for (; i + DW_VECTOR_BYTES <= count; i += DW_VECTOR_BYTES) {
         vrgb pixels = vrgb_load(rgb + 3 * i);
         vu8_store(RED(planes, count) + i, pixels.red);
@@ -26,7 +26,7 @@ static void split(const uint8_t *rgb, size_t count, uint8_t *planes) {
 
 static void merge(const uint8_t *planes, size_t count, uint8_t *rgb) {
     size_t i = 0;
-#if DW_VECTOR_BYTES
+#if !defined(DW_ISA_SCALAR)
     for (; i + DW_VECTOR_BYTES <= count; i += DW_VECTOR_BYTES)
         vrgb_store(rgb + 3 * i,
                    (vrgb){vu8_load(RED(planes, count) + i), vu8_load(GREEN(planes, count) + i),
@@ -119,4 +119,19 @@ static void interpolate(dw_rule rule, const uint8_t *const rows[3], uint32_t wid
         interpolate_as(rule, rows, width, false, planes);
 }
 
-const dw_rgb_kernels DW_KERNEL_TABLE(dw_rgb) = {split, merge, interpolate};
+static size_t compare(const uint8_t *a, const uint8_t *b, size_t size, uint64_t *different) {
+    size_t count = 0;
+    for (size_t x = 0; x < size; x += DW_GROUP) {
+        flags same[PARTS];
+        EACH (part, PARTS)
+            same[part] = equal(vu8_load(a + x + part * LANES), vu8_load(b + x + part * LANES));
+        uint64_t bits = ~group_bits(same);
+        if (size - x < DW_GROUP)
+            bits &= (UINT64_C(1) << (size - x)) - 1;
+        *different++ = bits;
+        count += __builtin_popcountll(bits);
+    }
+    return count;
+}
+
+const dw_rgb_kernels DW_KERNEL_TABLE(dw_rgb) = {split, merge, interpolate, DW_IF_ENCODING(compare)};

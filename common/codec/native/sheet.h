@@ -6,6 +6,7 @@
  * bytes. So the pixel (dx, dy) from any other is a fixed number of bytes away. */
 #pragma once
 
+#include "common/codec/native/palette.h"
 #include "common/codec/native/rans.h"
 #include "common/simd/cpu.h"
 
@@ -52,8 +53,8 @@ typedef struct dw_sheet_kernels {
      * `gaps`, each row's flag there tells whether that gave a 0. */
     void (*load)(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
                  uint8_t *stage, uint8_t *sheet);
-    /* The reverse. With `values`, a sample becomes values[sample % DW_LEVELS]. */
-    void (*store)(dw_sheet_shape shape, const uint8_t *sheet, const uint16_t *values,
+    /* The reverse. With a palette, a sample becomes the value of level `sample % DW_LEVELS`. */
+    void (*store)(dw_sheet_shape shape, const uint8_t *sheet, const dw_palette *palette,
                   uint8_t *stage, uint8_t *rows);
     /* Moves levels up, to make room for additions to the palette. */
     void (*renumber)(dw_sheet_shape shape, const uint16_t *additions, unsigned count,

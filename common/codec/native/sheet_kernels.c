@@ -4,21 +4,6 @@
 
 enum { TILE = 16 };
 
-/* Alternates the bytes of `a` and `b` from one half of each 16 lanes. */
-DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
-#if defined(DW_ISA_AVX512)
-    return second_half ? (vu8)_mm512_unpackhi_epi8((__m512i)a, (__m512i)b)
-                       : (vu8)_mm512_unpacklo_epi8((__m512i)a, (__m512i)b);
-#elif defined(DW_ISA_AVX2)
-    return second_half ? (vu8)_mm256_unpackhi_epi8((__m256i)a, (__m256i)b)
-                       : (vu8)_mm256_unpacklo_epi8((__m256i)a, (__m256i)b);
-#else
-#define ALTERNATE(i) i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19
-    return second_half ? __builtin_shufflevector(a, b, ALTERNATE(8), ALTERNATE(12))
-                       : __builtin_shufflevector(a, b, ALTERNATE(0), ALTERNATE(4));
-#endif
-}
-
 /* Transposes the square in each 16 lanes. */
 DW_INLINE void transpose(vu8 tile[TILE]) {
     EACH (round, 4) {
@@ -42,12 +27,50 @@ static void stage_to_sheet(const uint8_t *stage, size_t pitch, size_t row_size, 
         }
 }
 
-static void sheet_to_stage(const uint8_t *group, size_t row_size, uint8_t *stage, size_t pitch) {
+/* A palette's values as tables of bytes, for where one instruction looks up a page of levels. */
+enum { PAGE = 128, HAS_PAGES = LANES == 64 };
+
+typedef struct pages {
+    _Alignas(LANES) uint8_t low[DW_LEVELS];
+    uint8_t high[DW_LEVELS];
+    unsigned count; /* the later ones hold only the hole */
+} pages;
+
+static void fill_pages(const dw_palette *palette, pages *values) {
+    values->count = palette->count / PAGE + 1;
+    for (unsigned level = 0; level < DW_LEVELS; level++) {
+        values->low[level] = palette->values[level];
+        values->high[level] = palette->values[level] >> 8;
+    }
+}
+
+/* The tile holds low and high bytes by turns. */
+DW_INLINE void levels_to_values(const pages *values, vu8 tile[TILE]) {
+    vu8 page_numbers[TILE / 2], indexes[TILE / 2];
+    EACH (i, TILE / 2) {
+        page_numbers[i] =
+            (tile[2 * i + 1] + tile[2 * i + 1] + (tile[2 * i] >> 7)) & (DW_LEVELS / PAGE - 1);
+        indexes[i] = tile[2 * i] & (PAGE - 1);
+        tile[2 * i] = vu8_splat(values->low[DW_HOLE_LEVEL]);
+        tile[2 * i + 1] = vu8_splat(values->high[DW_HOLE_LEVEL]);
+    }
+    for (size_t page = 0; page < values->count; page++)
+        EACH (i, TILE) {
+            const uint8_t *table = (i % 2 ? values->high : values->low) + page * PAGE;
+            tile[i] = pick(equal_to(page_numbers[i / 2], page),
+                           look_up(table, PAGE, indexes[i / 2]), tile[i]);
+        }
+}
+
+static void sheet_to_stage(const uint8_t *group, size_t row_size, const pages *values,
+                           uint8_t *stage, size_t pitch) {
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
             EACH (i, TILE)
                 tile[i] = vu8_load(group + (x + i) * DW_SHEET_LANES + lane);
+            if (HAS_PAGES && values)
+                levels_to_values(values, tile);
             transpose(tile);
             EACH (i, TILE)
                 store_pieces(stage + (lane + i) * pitch + x, TILE * pitch, tile[i]);
@@ -66,19 +89,19 @@ DW_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
 }
 
 /* Copies `size` bytes, as words through `table` if there is one. */
-DW_INLINE void convey(uint8_t *to, const uint8_t *from, size_t size, const uint16_t *table,
-                      uint16_t mask) {
+DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
+                      const uint16_t *table, uint16_t mask) {
     if (!table) {
         copy(to, from, size);
         return;
     }
     size_t i = 0;
-    for (; i + 8 <= size; i += 8) {
-        uint64_t four = 0;
-        EACH (j, 4)
-            four |= (uint64_t)table[dw_load16(from + i + 2 * j) & mask] << 16 * j;
-        dw_store64(to + i, four);
-    }
+    for (; i + 32 <= size; i += 32)
+        EACH (j, 16) {
+            uint16_t word = table[dw_load64(from + i + j / 4 * 8) >> j % 4 * 16 & mask];
+            HIDE(word); /* a store for each is quicker than putting them together */
+            dw_store16(to + i + 2 * j, word);
+        }
     for (; i < size; i += 2)
         dw_store16(to + i, table[dw_load16(from + i) & mask]);
 }
@@ -117,11 +140,15 @@ static void load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *leve
     }
 }
 
-static void store(dw_sheet_shape shape, const uint8_t *sheet, const uint16_t *values,
+static void store(dw_sheet_shape shape, const uint8_t *sheet, const dw_palette *palette,
                   uint8_t *stage, uint8_t *rows) {
     size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_stage_pitch(shape);
+    const uint16_t *values = palette && !HAS_PAGES ? palette->values : NULL;
+    pages paged;
+    if (palette && HAS_PAGES)
+        fill_pages(palette, &paged);
     for (unsigned first = 0; first < dw_sheet_lanes(shape); first += DW_GROUP) {
-        sheet_to_stage(sheet + first, size, stage, pitch);
+        sheet_to_stage(sheet + first, size, palette ? &paged : NULL, stage, pitch);
         for (unsigned lane = 0; lane < DW_GROUP; lane++) {
             uint32_t row = first + lane - DW_SHEET_BORDER;
             if (row >= shape.rows)

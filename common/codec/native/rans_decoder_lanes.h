@@ -1,0 +1,123 @@
+/* The entropy decoder's steps. A state is two words, so that one vector holds twice as many. */
+#pragma once
+
+#include "common/codec/native/rans_lanes.h"
+
+/* Low words carry this offset, since not every processor compares unsigned words. */
+enum { SIGN = 0x8000 };
+
+typedef struct decoder {
+    vu16 low[PARTS], high[PARTS];
+    const uint8_t *at, *end;
+} decoder;
+
+DW_INLINE decoder open_decoder(const dw_rans_decoder *saved) {
+    decoder opened = {.at = saved->reader->at, .end = saved->reader->end};
+    EACH (part, PARTS) {
+        opened.low[part] = vu16_load(saved->low + part * LANES / 2) ^ SIGN;
+        opened.high[part] = vu16_load(saved->high + part * LANES / 2);
+    }
+    return opened;
+}
+
+DW_INLINE void close_decoder(const decoder *opened, dw_rans_decoder *saved) {
+    EACH (part, PARTS) {
+        vu16_store(saved->low + part * LANES / 2, opened->low[part] ^ SIGN);
+        vu16_store(saved->high + part * LANES / 2, opened->high[part]);
+    }
+    saved->reader->at = opened->at;
+}
+
+DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
+#if defined(DW_ISA_AVX512)
+    return (vu16)_mm512_mask_add_epi16((__m512i)count,
+                                       _mm512_cmpgt_epi16_mask((__m512i)a, (__m512i)b),
+                                       (__m512i)count, _mm512_set1_epi16(1));
+#else
+    return count - (vu16)(a > b);
+#endif
+}
+
+/* Takes a symbol out of each state. Of the slot's distances from the bounds between symbols, modulo
+ * 65536, the least is from its symbol's start and the greatest from its end. */
+DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 roots[DW_SYMBOLS - 1], unsigned half) {
+    vi16 slot = (vi16)coder->low[part], from[DW_SYMBOLS - 1];
+    EACH (symbol, DW_SYMBOLS - 1)
+        from[symbol] = (vi16)((vu16)slot - squares_of(roots[symbol], half));
+    vi16 least = vi16_min(slot, from[2]), greatest = vi16_max(slot, from[2]);
+#if defined(DW_ISA_AVX512) /* where picking by a comparison takes long */
+    vi16 others[] = {from[0], from[1], from[3], from[4]};
+    vu16 symbols = count_greater((vu16){0}, from[2], slot);
+#else
+    flags rare = (flags)(from[2] > slot);
+    vi16 others[] = {(vi16)pick(rare, (vu8)from[3], (vu8)from[0]),
+                     (vi16)pick(rare, (vu8)from[4], (vu8)from[1])};
+    vu16 symbols = (vu16)rare & 3;
+#endif
+    EACH (i, DW_COUNT(others)) {
+        symbols = count_greater(symbols, others[i], slot);
+        least = vi16_min(least, others[i]);
+        greatest = vi16_max(greatest, others[i]);
+    }
+    vu16 frequency = (vu16)least - (vu16)greatest, high = coder->high[part];
+    coder->low[part] = frequency * high + (vu16)least;
+    coder->high[part] =
+        count_greater(vu16_multiply_high(frequency, high), least, (vi16)coder->low[part]);
+    return symbols;
+}
+
+/* Shifts a word into each state that is below 65536. */
+DW_INLINE void refill(decoder *coder) {
+#if defined(DW_ISA_AVX512)
+    __m512i low = (__m512i)*coder->low, high = (__m512i)*coder->high;
+    __mmask32 empty = _mm512_testn_epi16_mask(high, high);
+    *coder->high = (vu16)_mm512_mask_add_epi16(high, empty, low, (__m512i)vu16_splat(SIGN));
+    *coder->low =
+        (vu16)_mm512_mask_expand_epi16(low, empty, (__m512i)(vu16_load(coder->at) ^ SIGN));
+    coder->at += 2 * __builtin_popcountll(empty);
+#else
+    vu16 empty[PARTS];
+    EACH (part, PARTS)
+        empty[part] = (vu16)(coder->high[part] == 0);
+    state_set refilled = state_set_of(empty, false);
+    EACH (part, PARTS) {
+        size_t first = size_of_piece(refilled, part, 0);
+        vu8 next = shuffle(load_pieces(coder->at, first),
+                           shuffles_for(dw_unpack_shuffles, refilled, part));
+        vu16 moved = OPAQUE(empty[part] & (coder->low[part] ^ SIGN));
+        coder->high[part] |= moved;
+        coder->low[part] = OPAQUE(coder->low[part] ^ moved) ^ (vu16)next;
+        coder->at += first + size_of_piece(refilled, part, 1);
+    }
+#endif
+}
+
+/* A step in two calls, so that a kernel can put other work between them. */
+typedef struct half_decoded {
+    vu8 roots[PARTS][DW_SYMBOLS - 1];
+    vu16 even[PARTS];
+} half_decoded;
+
+DW_INLINE void decode_even(decoder *coder, const dw_odds *odds, context_range range,
+                           const vu8 contexts[PARTS], half_decoded *pending) {
+    EACH_PART (part) {
+        EACH (symbol, DW_SYMBOLS - 1)
+            pending->roots[part][symbol] = roots_of(odds, range, symbol, contexts[part]);
+        pending->even[part] = pop(coder, part, pending->roots[part], 0);
+    }
+    refill(coder);
+}
+
+DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 symbols[PARTS]) {
+    EACH (part, PARTS)
+        symbols[part] = narrow(pending->even[part], pop(coder, part, pending->roots[part], 1));
+    refill(coder);
+    coder->at = DW_MIN(coder->at, coder->end);
+}
+
+DW_INLINE void decode_step(decoder *coder, const dw_odds *odds, context_range range,
+                           const vu8 contexts[PARTS], vu8 symbols[PARTS]) {
+    half_decoded pending;
+    decode_even(coder, odds, range, contexts, &pending);
+    decode_odd(coder, &pending, symbols);
+}

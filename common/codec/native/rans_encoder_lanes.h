@@ -1,0 +1,211 @@
+/* The entropy encoder's steps, and the tally of them. A step is the odd half of a group, and then
+ * the even one. Steps are coded some time after they are given, and all by `close_encoder`. */
+#pragma once
+
+#include "common/codec/native/rans_push_lanes.h"
+
+/* A context and a symbol for each lane of a group. */
+typedef struct step {
+    vu8 contexts[PARTS], symbols[PARTS];
+} step;
+
+/* A step's bins, in the order that takes the fewest shuffles. */
+typedef struct step_bins {
+    _Alignas(LANES) uint16_t each[DW_GROUP];
+} step_bins;
+
+DW_INLINE void find_bins(context_range range, const step *group, step_bins *bins) {
+    _Static_assert(DW_CONTEXTS == 128, "so twice a context fills the low byte of a word");
+    EACH (part, PARTS) {
+        vu8 contexts = group->contexts[part] + (uint8_t)range.first;
+        EACH (half, 2)
+            vu16_store(bins->each + (2 * part + half) * LANES / 2,
+                       (vu16)interleave(contexts + contexts, group->symbols[part], half) >> 1);
+    }
+}
+
+DW_INLINE void tally_step(dw_tally *tally, context_range range, const step *group) {
+    step_bins bins;
+    find_bins(range, group, &bins);
+    for (unsigned i = 0; i < DW_GROUP; i += DW_TALLY_WAYS)
+        EACH (way, DW_TALLY_WAYS)
+            tally->ways[way][bins.each[i + way]]++;
+}
+
+typedef struct encoder {
+    encoder_states states;
+    uint8_t *floor;
+    size_t waiting; /* steps */
+    struct backlog *backlog;
+} encoder;
+
+#if defined(DW_ISA_AVX512)
+
+/* One instruction looks up a root. A step is coded during the next, whose work fills the waits. */
+typedef struct backlog {
+    dw_odds odds;
+    vu8 start, end; /* the roots of the symbols' bounds; the square of 0 also stands for 65536 */
+} backlog;
+
+DW_INLINE void open_backlog(const dw_odds *odds, backlog *opened) {
+    *opened = (backlog){*odds};
+}
+
+DW_INLINE void encode_backlog(encoder *coder) {
+    if (!coder->waiting)
+        return;
+    EACH_BACKWARDS (half, 2) {
+        vu16 starts = squares_of(coder->backlog->start, half);
+        vu32 frequencies = (vu32)(squares_of(coder->backlog->end, half) - starts);
+        intervals symbols[2];
+        EACH (odd, 2) {
+            vu32 frequency = odd ? frequencies >> 16 : frequencies & 0xffff;
+            symbols[odd] = (intervals){(vu32)starts >> 16 * odd, frequency,
+                                       SCALE_OF(__builtin_convertvector(frequency, vf32))};
+        }
+        spillage left;
+        push_part(&coder->states, 0, symbols, &left);
+        spill(&coder->states, &left);
+    }
+    coder->states.at = DW_MAX(coder->states.at, coder->floor);
+}
+
+DW_INLINE void encode_step(encoder *coder, context_range range, const step *group) {
+    encode_backlog(coder);
+    backlog *next = coder->backlog;
+    next->start = next->end = (vu8){0};
+    EACH (symbol, DW_SYMBOLS - 1) {
+        vu8 roots = roots_of(&next->odds, range, symbol, *group->contexts);
+        next->start = pick(equal_to(*group->symbols, symbol), roots, next->start);
+        next->end = pick(equal_to(*group->symbols, symbol + 1), roots, next->end);
+    }
+    coder->waiting = 1;
+}
+
+#else
+
+/* Loading each lane's interval is quicker than looking up five roots. Steps are coded in batches,
+ * in a loop that has the registers to itself. */
+typedef struct interval {
+    uint16_t start, frequency;
+    float scale;
+} interval;
+
+typedef struct backlog {
+    interval by_bin[DW_BINS];
+    step_bins steps[32];
+} backlog;
+
+static __attribute__((unused)) void open_backlog(const dw_odds *odds, backlog *opened) {
+    uint16_t ends[DW_CONTEXTS] = {0}; /* modulo 65536 */
+    for (size_t symbol = 0; symbol < DW_SYMBOLS; symbol++)
+        for (size_t context = 0; context < DW_CONTEXTS; context++) {
+            uint16_t root = symbol < DW_SYMBOLS - 1 ? odds->roots[symbol][context] : 0;
+            uint16_t start = root * root, frequency = ends[context] - start;
+            opened->by_bin[DW_CONTEXTS * symbol + context] =
+                (interval){start, frequency, SCALE_OF(frequency)};
+            ends[context] = start;
+        }
+}
+
+/* The intervals of the even states and of the odd ones. */
+typedef struct half_step {
+    _Alignas(LANES) uint64_t each[2][DW_RANS_STATES / 2];
+} half_step;
+
+DW_INLINE unsigned bin_of(const step_bins *bins, unsigned lane) {
+    unsigned part = lane / LANES, half = lane / 8 % 2, piece = lane % LANES / 16;
+    return bins->each[(2 * part + half) * LANES / 2 + piece * 8 + lane % 8];
+}
+
+DW_INLINE void load_intervals(const interval *by_bin, const step_bins *bins, unsigned half,
+                              half_step *found) {
+    HIDE(found);
+    EACH (odd, 2)
+        EACH (i, DW_RANS_STATES / 2) {
+            /* AVX2 swaps two bits of the order as it parts the fields. */
+            unsigned pair = LANES == 32 ? (i & 9) | (i & 2) << 1 | (i & 4) >> 1 : i;
+            uint64_t whole = dw_load64(&by_bin[bin_of(bins, 4 * pair + 2 * odd + half)]);
+            HIDE(whole);
+            found->each[odd][i] = whole;
+        }
+}
+
+DW_INLINE intervals parted(const uint64_t *each) {
+    vf32 first = vf32_load(each), second = vf32_load(each + LANES / 8);
+#if defined(DW_ISA_AVX2)
+    vu32 bounds = (vu32)_mm256_shuffle_ps(first, second, 0x88);
+    return (intervals){bounds, bounds >> 16, _mm256_shuffle_ps(first, second, 0xdd)};
+#else
+    vu32 bounds = __builtin_shufflevector((vu32)first, (vu32)second, 0, 2, 4, 6);
+    return (intervals){bounds, bounds >> 16, __builtin_shufflevector(first, second, 1, 3, 5, 7)};
+#endif
+}
+
+DW_INLINE void encode_half(encoder_states *states, const half_step *found) {
+    spillage left;
+    EACH (part, PARTS) {
+        __asm__ volatile("" : "+r"(found)); /* a part at a time, or NEON's registers run out */
+        const intervals symbols[] = {parted(found->each[0] + part * LANES / 4),
+                                     parted(found->each[1] + part * LANES / 4)};
+        push_part(states, part, symbols, &left);
+    }
+    spill(states, &left);
+}
+
+/* Intervals are loaded LEAD steps early: a vector must wait for the small stores that fill it to
+ * reach the cache. */
+static __attribute__((noinline, unused)) void encode_backlog(encoder *coder) {
+    enum { LEAD = 2, RING = 4 };
+    const backlog *from = coder->backlog;
+    const size_t count = coder->waiting;
+    encoder_states states = {.at = coder->states.at}; /* a plain copy would stay in memory */
+    EACH (i, 2 * PARTS)
+        states.each[i % 2][i / 2] = OPAQUE(coder->states.each[i % 2][i / 2]);
+    half_step found[RING][2];
+    for (size_t i = 0; i < count + LEAD; i++) {
+        EACH_BACKWARDS (half, 2) {
+            if (i >= LEAD)
+                encode_half(&states, &found[(i - LEAD) % RING][half]);
+            if (i < count)
+                load_intervals(from->by_bin, &from->steps[i], half, &found[i % RING][half]);
+        }
+        states.at = DW_MAX(states.at, coder->floor);
+    }
+    EACH (i, 2 * PARTS)
+        coder->states.each[i % 2][i / 2] = OPAQUE(states.each[i % 2][i / 2]);
+    coder->states.at = states.at;
+    coder->waiting = 0;
+}
+
+DW_INLINE void encode_step(encoder *coder, context_range range, const step *group) {
+    find_bins(range, group, &coder->backlog->steps[coder->waiting++]);
+    if (__builtin_expect(coder->waiting == DW_COUNT(coder->backlog->steps), 0))
+        encode_backlog(coder);
+}
+
+#endif
+
+/* False if the writer has no room. */
+DW_INLINE bool open_encoder(dw_rans_encoder *saved, const dw_odds *odds, backlog *memory,
+                            encoder *opened) {
+    dw_byte_writer *writer = saved->writer;
+    writer->full |= writer->end - writer->at <= DW_RANS_OVERRUN;
+    if (writer->full)
+        return false;
+    *opened = (encoder){{.at = writer->end}, writer->at + DW_RANS_OVERRUN, .backlog = memory};
+    EACH (odd, 2)
+        EACH (part, PARTS)
+            opened->states.each[odd][part] = vu32_load(saved->states[odd] + part * LANES / 4);
+    open_backlog(odds, memory);
+    return true;
+}
+
+DW_INLINE void close_encoder(encoder *opened, dw_rans_encoder *saved) {
+    encode_backlog(opened);
+    EACH (odd, 2)
+        EACH (part, PARTS)
+            vu32_store(saved->states[odd] + part * LANES / 4, opened->states.each[odd][part]);
+    saved->writer->end = opened->states.at;
+    saved->writer->full |= opened->states.at == opened->floor;
+}
