@@ -1,10 +1,9 @@
 #include "common/filter/median_kernels.h"
 
+#define DW_GENERIC_VECTORS
 #include "common/simd/vector.h"
 
 #define WIDEST_BAND 65534.0F
-
-#if DW_VECTOR_BYTES
 
 static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
                        size_t size) {
@@ -48,46 +47,6 @@ static void let_through(const uint8_t *mask, const uint8_t *input, uint8_t *outp
         vu8_store(output + at,
                   DW_SELECT(vu8_load(mask + at), vu8_load(input + at), vu8_load(output + at)));
 }
-
-#else
-
-static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
-                       size_t size) {
-    uint8_t radius = band->radius;
-    for (size_t i = 0; i < size; i++) {
-        uint8_t now = ((const uint8_t *)input)[i], old = ((const uint8_t *)held)[i];
-        uint8_t distance = DW_MAX(now, old) - DW_MIN(now, old);
-        ((uint8_t *)output)[i] = distance <= radius ? old : now;
-    }
-}
-
-DW_INLINE uint16_t metric_band(float value, uint16_t radius, float growth) {
-    float grown = value * value * growth;
-    uint16_t reach = (uint16_t)DW_MIN(grown, WIDEST_BAND) + 1;
-    return DW_MAX(reach, radius);
-}
-
-DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t *input,
-                          const uint16_t *held, uint16_t *output, size_t count) {
-    uint16_t radius = band->radius, hole = band->hole;
-    float growth = band->growth;
-    for (size_t i = 0; i < count; i++) {
-        uint16_t now = input[i], old = held[i];
-        uint16_t reach = metric ? metric_band(now, radius, growth) : radius;
-        uint16_t distance = DW_MAX(now, old) - DW_MIN(now, old);
-        bool keep = (distance <= reach) & (now != hole) & (old != hole);
-        if (metric)
-            keep &= DW_MIN((uint16_t)(now + 1), (uint16_t)(old + 1)) > 1;
-        output[i] = keep ? old : now;
-    }
-}
-
-static void let_through(const uint8_t *mask, const uint8_t *input, uint8_t *output, size_t size) {
-    for (size_t i = 0; i < size; i++)
-        output[i] = (input[i] & mask[i]) | (output[i] & ~mask[i]);
-}
-
-#endif
 
 static void hold_disparity(const dw_dead_band *band, const void *input, const void *held,
                            void *output, size_t size) {
