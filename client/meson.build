@@ -13,11 +13,9 @@ client_sources = [
 
 # Without errno to set, a square root is one vector instruction.
 client_kernels = []
-foreach level, flags : levels
-  client_kernels += static_library(
-    'demo-' + level, 'demo/render_kernels.c', kwargs: layer,
-    c_args: flags + ['-DDW_ISA=' + level, '-DDW_ISA_' + level.to_upper(), '-fno-math-errno'],
-  )
+foreach level, flags : level_flags
+  client_kernels += static_library('demo-' + level, 'demo/render_kernels.c', kwargs: layer,
+                                   c_args: flags + '-fno-math-errno')
 endforeach
 
 client_uses = [proto, openssl, jansson, png]

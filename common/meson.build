@@ -47,9 +47,11 @@ elif host_machine.cpu_family() == 'aarch64'
 endif
 
 kernels = []
+level_flags = {}
 foreach level, flags : levels
+  level_flags += {level: flags + ['-DDW_ISA=' + level, '-DDW_ISA_' + level.to_upper()]}
   kernels += static_library('kernels-' + level, kernel_sources, kwargs: layer,
-                            c_args: flags + ['-DDW_ISA=' + level, '-DDW_ISA_' + level.to_upper()])
+                            c_args: level_flags[level])
 endforeach
 
 common_uses = system + [lz4, deflate, turbojpeg, vpx]
