@@ -2,20 +2,6 @@
 #include "common/codec/native/rans_decoder_lanes.h"
 #include "common/codec/native/rans_encoder_lanes.h"
 
-/* The guesses for the group at `offset` in the sheet. */
-typedef struct forecast {
-    ptrdiff_t offset;
-    guess guesses[PARTS];
-    vu8 contexts[PARTS];
-} forecast;
-
-DW_INLINE void forecast_at(const model *prepared, ptrdiff_t offset, bool steady, forecast *made) {
-    made->offset = offset;
-    EACH_PART (part)
-        made->guesses[part] =
-            guess_at(prepared, offset + part * LANES, steady, &made->contexts[part]);
-}
-
 enum { PREFETCH_DISTANCE = 12 * PITCH };
 
 DW_INLINE void prefetch(const model *prepared, ptrdiff_t offset) {
@@ -191,6 +177,20 @@ static size_t encode(const dw_layer *layer, dw_escapes escapes, dw_rans_encoder 
 
 /* ---- Decoding ---- */
 
+/* The guesses for the group at `offset` in the sheet. */
+typedef struct forecast {
+    ptrdiff_t offset;
+    guess guesses[PARTS];
+    vu8 contexts[PARTS];
+} forecast;
+
+DW_INLINE void forecast_at(const model *prepared, ptrdiff_t offset, bool steady, forecast *made) {
+    made->offset = offset;
+    EACH_PART (part)
+        made->guesses[part] =
+            guess_at(prepared, offset + part * LANES, steady, &made->contexts[part]);
+}
+
 #if !defined(DW_ISA_AVX512)
 /* Moves the bytes in each 16 lanes up by a constant, with zeros coming in. */
 #if defined(DW_ISA_AVX2)
@@ -263,7 +263,20 @@ DW_INLINE void rebuild(const model *prepared, const forecast *ahead, const vu8 *
     }
 }
 
-/* As in encoding, three groups are under way: one being forecast, one decoded and one rebuilt. */
+/* A forecast of few vectors stays in registers if it is copied. A longer one is in memory. */
+DW_INLINE void move_on(forecast **ahead, forecast **behind) {
+    forecast *spare = *behind;
+    if (LANES == 16) {
+        *behind = *ahead;
+        *ahead = spare;
+    } else {
+        *spare = **ahead;
+    }
+}
+
+/* Three groups are under way at once: one being forecast, one decoded and one rebuilt. Each of
+ * those is a long chain of instructions, which a processor overlaps only if they come in turns. The
+ * last two forecasts are of the margin, and go unused. */
 DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_decoder *saved,
                            bool steady) {
     decoder coder = open_decoder(saved);
@@ -273,18 +286,18 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
     const uint8_t *start = escapes.low;
     size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP);
     ptrdiff_t offset = 0;
-    forecast ahead = {0}, behind = {0};
+    forecast slots[2] = {0}, *ahead = &slots[0], *behind = &slots[1];
     half_decoded pending = {0};
     vu8 symbols[PARTS] = {0};
     for (size_t turn = 0; turn < groups + 2; turn++) {
         bool decoding = turn >= 1 && turn <= groups;
         if (turn >= 2)
-            rebuild(&prepared, &behind, symbols, &escapes, steady);
+            rebuild(&prepared, behind, symbols, &escapes, steady);
         if (decoding)
-            decode_even(&coder, &odds, contexts_of(steady), ahead.contexts, &pending);
-        behind = ahead;
+            decode_even(&coder, &odds, contexts_of(steady), ahead->contexts, &pending);
+        move_on(&ahead, &behind);
         prefetch(&prepared, offset + PREFETCH_DISTANCE);
-        forecast_at(&prepared, offset, steady, &ahead);
+        forecast_at(&prepared, offset, steady, ahead);
         if (decoding)
             decode_odd(&coder, &pending, symbols);
         offset += DW_GROUP;

@@ -27,6 +27,23 @@ enum { PARTS = DW_GROUP / LANES };
 #define EACH_PART(part) _Pragma("GCC unroll 1") for (unsigned part = 0; part < PARTS; part++)
 #endif
 
+/* Hides how a vector was made, so that the compiler does not rewrite the code around it. */
+DW_INLINE vu8 opaque(vu8 bytes) {
+#if defined(__x86_64__)
+    __asm__("" : "+v"(bytes));
+#elif defined(__aarch64__)
+    __asm__("" : "+w"(bytes));
+#elif defined(__wasm__)
+    __asm__("" : "+r"(bytes));
+#endif
+    return bytes;
+}
+
+#define OPAQUE(vector) ((__typeof__(vector))opaque((vu8)(vector)))
+
+/* The same for an integer or pointer variable. */
+#define HIDE(variable) __asm__("" : "+r"(variable))
+
 /* A flag for each byte lane. Combine flags with &, | and ~. */
 #if defined(DW_ISA_AVX512)
 typedef __mmask64 flags;
@@ -53,11 +70,18 @@ DW_INLINE uint64_t flag_bits(flags which) {
 #else
 typedef vu8 flags;
 
+/* Clang rewrites arithmetic on a comparison as selections, which a browser is slow to make. */
+#if defined(DW_ISA_WASM)
+#define COMPARED(comparison) OPAQUE(comparison)
+#else
+#define COMPARED(comparison) (comparison)
+#endif
+
 DW_INLINE flags equal(vu8 a, vu8 b) {
-    return (flags)(a == b);
+    return (flags)COMPARED(a == b);
 }
 DW_INLINE flags not_below(vu8 a, vu8 b) {
-    return (flags)(a >= b);
+    return (flags)COMPARED(a >= b);
 }
 DW_INLINE vu8 pick(flags which, vu8 yes, vu8 no) {
 #if defined(DW_ISA_AVX2) && !defined(__clang__)
@@ -83,21 +107,6 @@ DW_INLINE uint64_t flag_bits(flags which) {
 }
 
 #endif
-
-/* Hides how a vector was made, so that the compiler does not rewrite the code around it. */
-DW_INLINE vu8 opaque(vu8 bytes) {
-#if defined(__x86_64__)
-    __asm__("" : "+v"(bytes));
-#elif defined(__aarch64__)
-    __asm__("" : "+w"(bytes));
-#endif
-    return bytes;
-}
-
-#define OPAQUE(vector) ((__typeof__(vector))opaque((vu8)(vector)))
-
-/* The same for an integer or pointer variable. */
-#define HIDE(variable) __asm__("" : "+r"(variable))
 
 DW_INLINE flags equal_to(vu8 bytes, uint8_t value) {
     return equal(bytes, vu8_splat(value));
@@ -155,7 +164,11 @@ DW_INLINE flags packed_flags(const vu16 results[2]) {
 
 /* 255 where a byte is negative, and 0 elsewhere. */
 DW_INLINE vu8 signs_of(vu8 bytes) {
+#if defined(DW_ISA_WASM) /* or it becomes a shift, which x86 lacks for bytes */
+    return (vu8)COMPARED((vi8)bytes < OPAQUE((vi8){0}));
+#else
     return (vu8)((vi8)bytes < 0);
+#endif
 }
 
 /* The absolute values of signed bytes. */

@@ -34,7 +34,7 @@ DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
                                        _mm512_cmpgt_epi16_mask((__m512i)a, (__m512i)b),
                                        (__m512i)count, _mm512_set1_epi16(1));
 #else
-    return count - (vu16)(a > b);
+    return count - (vu16)COMPARED(a > b);
 #endif
 }
 
@@ -49,7 +49,7 @@ DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 roots[DW_SYMBOLS - 1
     vi16 others[] = {from[0], from[1], from[3], from[4]};
     vu16 symbols = count_greater((vu16){0}, from[2], slot);
 #else
-    flags rare = (flags)(from[2] > slot);
+    flags rare = (flags)COMPARED(from[2] > slot);
     vi16 others[] = {(vi16)pick(rare, (vu8)from[3], (vu8)from[0]),
                      (vi16)pick(rare, (vu8)from[4], (vu8)from[1])};
     vu16 symbols = (vu16)rare & 3;
@@ -78,7 +78,7 @@ DW_INLINE void refill(decoder *coder) {
 #else
     vu16 empty[PARTS];
     EACH (part, PARTS)
-        empty[part] = (vu16)(coder->high[part] == 0);
+        empty[part] = (vu16)COMPARED(coder->high[part] == 0);
     state_set refilled = state_set_of(empty, false);
     EACH (part, PARTS) {
         size_t first = size_of_piece(refilled, part, 0);
