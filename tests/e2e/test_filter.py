@@ -33,7 +33,7 @@ def files(tmp_path):
 def filtered(files):
     def through(chain, image, *options):
         cv2.imwrite(str(files[0]), image)
-        run("filter", chain, *files, "--force", *options)
+        run("filter", chain, *files, *options)
         return cv2.imread(str(files[1]), cv2.IMREAD_UNCHANGED)
 
     return through
@@ -118,14 +118,13 @@ def test_the_report_matches_the_files(filtered, files, kind):
     result = filtered("dct:quality=40", image)
     errors = np.abs(result - 1.0 * image)[(image > 0) | (kind == np.uint8)]
     psnr = 10 * np.log10(np.iinfo(kind).max ** 2 / np.mean(errors**2))
-    again = *files, "--force"
-    report = run_json("filter", "dct:quality=40", *again)
+    report = run_json("filter", "dct:quality=40", *files)
     figures = [report[key] for key in ("samples", "mean_error", "max_error", "mse", "psnr_db")]
     assert figures == pytest.approx(
         [errors.size, errors.mean(), errors.max(), np.mean(errors**2), psnr]
     )
-    assert f"{psnr:.2f} dB" in run("filter", "dct:quality=40", *again, "--report").stdout
-    assert "inf dB" in run("filter", "dct", *again, "--report").stdout
+    assert f"{psnr:.2f} dB" in run("filter", "dct:quality=40", *files, "--report").stdout
+    assert "inf dB" in run("filter", "dct", *files, "--report").stdout
 
 
 @pytest.mark.parametrize("chain, side", [("dct", 8), ("median,dwt:levels=2,dither", 16)])
@@ -170,7 +169,7 @@ def test_bad_files_are_refused_and_nothing_is_lost(files, tmp_path):
     assert not target.exists()
 
 
-def test_only_force_replaces_a_file_and_never_the_input(files, tmp_path):
+def test_only_force_replaces_another_programs_file_and_never_the_input(files, tmp_path):
     source, target = files
     Image.fromarray(waves()).save(source)
     good, other, link = source.read_bytes(), tmp_path / "other.png", tmp_path / "link.png"
@@ -186,6 +185,19 @@ def test_only_force_replaces_a_file_and_never_the_input(files, tmp_path):
     assert "another file" in refusal("filter", "dct", source, *twice, status=2)
     run("filter", "dct", source, target, "--force")
     assert all(np.array_equal(np.array(Image.open(path)), waves()) for path in (target, other))
+
+
+def test_an_empty_file_and_an_unedited_output_are_replaced(files):
+    source, target = files
+    Image.fromarray(waves()).save(source)
+    target.touch()
+    for chain in ("dither", "dct"):
+        run("filter", chain, *files)
+    assert np.array_equal(np.array(Image.open(target)), waves())
+    assert "--force" in refusal("filter", "dct", target, source)
+    assert "itself" in refusal("filter", "dct", target, target, status=2)
+    Image.open(target).rotate(180).save(target)
+    assert "--force" in refusal("filter", "dct", *files)
 
 
 # ---- Streams ----

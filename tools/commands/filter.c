@@ -33,7 +33,8 @@ static dw_status check_output(const char *path, const char *in, dw_error *error)
         (dot && dw_image_extension_length(dot) == strlen(dot) && strcasecmp(dot, ".png") != 0))
         return dw_fail(error, DW_ERROR_USAGE, "%s would hold a PNG image; end its name in .png",
                        path);
-    return dw_output_check(path, in, force, error);
+    /* A chain is tuned by running one line again and again. */
+    return dw_output_check(path, in, force || picture_is_disposable(path), error);
 }
 
 /* Two names for a file that is not there yet can be told only once it is. */
@@ -123,7 +124,7 @@ static const cli_option options[] = {
     {"json", NULL, "print that as one JSON object", .flag = &as_json},
     {"coefficients", "FILE.png", "draw the coefficients of the last dct or dwt",
      .text = &coefficients_path},
-    {"force", NULL, "replace files that exist", .flag = &force},
+    {"force", NULL, "replace even a file that this command did not write", .flag = &force},
     {"depth-scale", "N", "units in a metre, for 16-bit grey (default: 1000)",
      .small_count = &units_per_metre, .min = 1, .max = 1000000},
     {"threads", "N", "threads for the filters (default: one a core, up to 8)",

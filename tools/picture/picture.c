@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <png.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
 #include "common/error.h"
 
 #define SIGNATURE_SIZE 8
+
+/* An empty chunk before the last, which marks our output. Its capitals make it private, and one
+ * that an editor must drop when it changes the picture. */
+static const png_byte own_mark[] = "dwFT";
+#define OWN_MARK_FROM_END 20 /* its name and checksum, then the 12 bytes of IEND */
 
 /* Chunks that are as true of the filtered picture. */
 static const png_byte kept_chunks[][5] = {"gAMA", "cHRM", "sRGB", "iCCP", "pHYs"};
@@ -116,6 +122,7 @@ static bool encode(png_structp png, png_infop facts, const picture *image) {
     png_set_swap(png);
     for (size_t y = 0; y < image->height; y++)
         png_write_row(png, row_of(image, y));
+    png_write_chunk(png, own_mark, NULL, 0);
     png_write_end(png, NULL);
     return true;
 }
@@ -142,6 +149,23 @@ dw_status picture_write(const char *path, const picture *image, dw_error *error)
     if (code != 0 && lstat(path, &file) == 0 && S_ISREG(file.st_mode))
         remove(path);
     return code == 0 ? DW_OK : dw_fail_errno(error, code, "write", path);
+}
+
+bool picture_is_disposable(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    if (file.st_size == 0)
+        return true;
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
+        return false;
+    png_byte name[sizeof own_mark - 1];
+    bool marked = fseek(stream, -OWN_MARK_FROM_END, SEEK_END) == 0 &&
+                  fread(name, sizeof name, 1, stream) == 1 &&
+                  memcmp(name, own_mark, sizeof name) == 0;
+    fclose(stream);
+    return marked;
 }
 
 void picture_free(picture *image) {

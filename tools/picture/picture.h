@@ -33,4 +33,6 @@ static inline bool picture_is_depth(const picture *image) {
 dw_status picture_read(const char *path, picture *image, dw_error *error);
 /* Leaves no file when it fails. */
 dw_status picture_write(const char *path, const picture *image, dw_error *error);
+/* Whether the file is empty, or as picture_write left it. */
+bool picture_is_disposable(const char *path);
 void picture_free(picture *image);

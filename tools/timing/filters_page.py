@@ -138,7 +138,7 @@ class Page:
         source, drawn = self.scratch / "frame-000000.color.png", self.scratch / "drawn.png"
         for left, chain in [(0, "dct:quality=60"), (324, "dwt:quality=60")]:
             line = ["filter", chain, source, self.scratch / "out.png", "--coefficients", drawn]
-            run(self.command, *line, "--force")
+            run(self.command, *line)
             sheet.paste(Image.open(drawn), (left, 0))
         sheet.quantize(128).save(self.docs / "images/filters-coefficients.png", optimize=True)
 
