@@ -79,7 +79,7 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
 
 KERNEL_TEST(native_takes_any_size) {
     static const uint32_t sizes[][2] = {{1, 1},   {2, 2},   {1, 751},  {2, 250}, {3, 251}, {7, 499},
-                                        {700, 1}, {333, 3}, {17, 126}, {9, 127}, {16, 190}};
+                                        {1100, 1}, {333, 3}, {17, 126}, {9, 127}, {16, 190}};
     for (size_t i = 0; i < DW_COUNT(sizes); i++)
         for (scene kind = 0; kind < SCENE_COUNT; kind++) {
             stream both = open_scene(kind, sizes[i][0], sizes[i][1]);
@@ -132,6 +132,15 @@ KERNEL_TEST(native_palette_grows_until_it_is_full) {
         CHECK(send_stripes(&both, growing[i]) == DW_LAYOUT_PALETTE);
     CHECK(send_stripes(&both, DW_PALETTE_MAX + 1) == DW_LAYOUT_PLANES);
     CHECK(send_stripes(&both, 9) == DW_LAYOUT_PALETTE);
+    close_stream(&both);
+}
+
+KERNEL_TEST(native_rests_from_a_palette_that_one_image_overfills) {
+    stream both = open_scene(SCENE_METRIC, 128, 64);
+    CHECK(send_stripes(&both, DW_PALETTE_MAX + 1) == DW_LAYOUT_PLANES);
+    while (both.frames < 100 && send_stripes(&both, 9) != DW_LAYOUT_PALETTE)
+        continue;
+    CHECK(both.frames == 32);
     close_stream(&both);
 }
 

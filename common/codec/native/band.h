@@ -68,7 +68,9 @@ typedef struct dw_band {
 
     dw_learner *learners; /* encoding only: one for each slot */
 
-    unsigned radius; /* encoding only: the last that was found */
+    /* Encoding only. */
+    unsigned radius;       /* the last that was found */
+    unsigned palette_rest; /* images to go before a palette is tried again */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */

@@ -22,9 +22,35 @@ static void *take(dw_bands *bands, size_t size) {
     return memory;
 }
 
-static uint8_t *take_sheet(dw_bands *bands, dw_sheet_shape shape) {
-    uint8_t *memory = take(bands, dw_sheet_size(shape));
+static uint8_t *sheet_in(uint8_t *memory, dw_sheet_shape shape) {
     return memory ? memory + DW_SHEET_MARGIN * dw_sheet_pitch(shape.bytes) : NULL;
+}
+
+static uint8_t *take_sheet(dw_bands *bands, dw_sheet_shape shape) {
+    return sheet_in(take(bands, dw_sheet_size(shape)), shape);
+}
+
+/* The first plane's sheets are written all over, and faulting them in is most of a first frame's
+ * time. If they would fill half a huge page, they share a block that can have such pages. */
+static uint8_t *take_block(dw_bands *bands, size_t size) {
+    enum { HUGE_PAGE = 2 << 20 };
+    dw_pool *pool = size >= HUGE_PAGE / 2 ? dw_pool_create() : NULL;
+    bands->block = pool ? dw_pool_take_dense(pool, DW_MAX(size, HUGE_PAGE)) : NULL;
+    dw_pool_destroy(pool);
+    return bands->block ? dw_buffer_data(bands->block) : NULL;
+}
+
+static void equip_sheets(dw_bands *bands) {
+    const dw_sheet_shape shape = dw_band_shape(bands->bands, DW_LAYOUT_PLANES);
+    const size_t size = dw_sheet_size(shape);
+    uint8_t *block = take_block(bands, 2 * size * bands->count);
+    for (size_t i = 0; i < 2 * bands->count; i++) {
+        dw_band *band = &bands->bands[i / 2];
+        uint8_t **sheets = i % 2 ? band->past : band->sheets;
+        for (unsigned plane = 0; plane < dw_pixel_channels(band->format.pixel); plane++)
+            sheets[plane] =
+                block && plane == 0 ? sheet_in(block + i * size, shape) : take_sheet(bands, shape);
+    }
 }
 
 dw_band dw_band_outline(const dw_format *format, unsigned index) {
@@ -39,10 +65,6 @@ static void equip_band(dw_bands *bands, dw_band *band, bool encoding) {
         DW_KERNELS(dw_list),  DW_KERNELS(dw_changes),  DW_KERNELS(dw_learn),
         DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic),
     };
-    for (unsigned plane = 0; plane < dw_pixel_channels(band->format.pixel); plane++) {
-        band->sheets[plane] = take_sheet(bands, dw_band_shape(band, DW_LAYOUT_PLANES));
-        band->past[plane] = take_sheet(bands, dw_band_shape(band, DW_LAYOUT_PLANES));
-    }
     if (dw_pixel_is_depth(band->format.pixel))
         band->palette = take(bands, sizeof *band->palette);
     if (encoding)
@@ -79,12 +101,16 @@ bool dw_bands_init(dw_bands *bands, const dw_format *format, bool encoding, unsi
         bands->bands[i] = dw_band_outline(format, i);
         equip_band(bands, &bands->bands[i], encoding);
     }
+    if (!bands->out_of_memory)
+        equip_sheets(bands);
     for (unsigned i = 0; i < threads && !bands->out_of_memory; i++)
         equip_scratch(bands, &bands->scratch[i], encoding);
     return !bands->out_of_memory;
 }
 
 void dw_bands_destroy(dw_bands *bands) {
+    dw_buffer_release(bands->block);
+    bands->block = NULL;
     while (bands->allocations) {
         dw_allocation *allocation = bands->allocations;
         bands->allocations = allocation->next;

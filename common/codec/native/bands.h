@@ -1,6 +1,7 @@
 /* The bands of an image, with all the memory that coding them takes. */
 #pragma once
 
+#include "common/buffer.h"
 #include "common/codec/native/band.h"
 
 typedef struct dw_bands {
@@ -8,6 +9,7 @@ typedef struct dw_bands {
     dw_band_scratch *scratch; /* one for each thread */
     unsigned count, threads;
     struct dw_allocation *allocations;
+    dw_buffer *block; /* some of the sheets, or NULL */
     bool out_of_memory;
 } dw_bands;
 

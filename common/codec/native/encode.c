@@ -117,6 +117,10 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
                          dw_byte_writer *writer) {
     dw_band *band = job.band;
     const uint8_t *samples = pixels + dw_band_offset(band);
+    if (band->palette_rest > 0) {
+        band->palette_rest--;
+        return false;
+    }
     if (!dw_pixel_is_depth(band->format.pixel) || !dw_levels_have_contours(band, samples))
         return false;
     bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL;

@@ -77,14 +77,20 @@ static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps)
         }
 }
 
+/* An image that overfills even an empty palette is likely to be followed by more, and each attempt
+ * costs the dense model its past sheet and what it has learnt. */
+enum { PALETTE_REST = 30 };
+
 bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer) {
     dw_band *band = job.band;
     bool gaps[DW_BAND_ROWS], first = band->palette->count == 0;
     __builtin_memset(gaps, true, sizeof gaps);
     if (!first)
         dw_band_load(job, samples, gaps, band->sheets);
-    if (!dw_palette_put_additions(band->palette, find_missing(job, samples, gaps), writer))
+    if (!dw_palette_put_additions(band->palette, find_missing(job, samples, gaps), writer)) {
+        band->palette_rest = first ? PALETTE_REST : 0;
         return false;
+    }
     if (!first && dw_band_renumber(band, band->sheets[0]))
         fill_gaps(job, samples, gaps);
     else
