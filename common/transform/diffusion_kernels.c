@@ -1,83 +1,10 @@
 #include "common/transform/diffusion_kernels.h"
 
+#include "common/simd/pieces.h"
 #include "common/transform/lanes.h"
 
 #define ROWS DW_VECTOR_BYTES
 #define STEP DW_WAVE_STEP
-
-/* ---- Turning rows into lanes ---- */
-
-/* 16 bytes from each of the rows 0, 16, 32 and 48, as far as they fit. */
-DW_INLINE vu8 load_pieces(const uint8_t *from, size_t stride) {
-#if defined(DW_ISA_AVX512)
-    __m512i pieces = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
-    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 16 * stride)), 1);
-    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 32 * stride)), 2);
-    return (vu8)_mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 48 * stride)), 3);
-#elif defined(DW_ISA_AVX2)
-    return (vu8)_mm256_loadu2_m128i((const void *)(from + 16 * stride), (const void *)from);
-#else
-    (void)stride;
-    return vu8_load(from);
-#endif
-}
-
-DW_INLINE void store_pieces(uint8_t *to, size_t stride, vu8 pieces) {
-#if defined(DW_ISA_AVX512)
-    _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)pieces));
-    _mm_storeu_si128((void *)(to + 16 * stride), _mm512_extracti32x4_epi32((__m512i)pieces, 1));
-    _mm_storeu_si128((void *)(to + 32 * stride), _mm512_extracti32x4_epi32((__m512i)pieces, 2));
-    _mm_storeu_si128((void *)(to + 48 * stride), _mm512_extracti32x4_epi32((__m512i)pieces, 3));
-#elif defined(DW_ISA_AVX2)
-    _mm256_storeu2_m128i((void *)(to + 16 * stride), (void *)to, (__m256i)pieces);
-#else
-    (void)stride;
-    vu8_store(to, pieces);
-#endif
-}
-
-#define ZIP_PIECES_LOW(i, n) ((i) / 16 * 16 + (i) % 16 / 2 + (i) % 2 * (n))
-#define ZIP_PIECES_HIGH(i, n) (ZIP_PIECES_LOW(i, n) + 8)
-
-typedef struct square {
-    vu8 at[16];
-} square;
-
-/* Transposes each 16 x 16 bytes that lie in the same piece of all the vectors. */
-DW_INLINE square transpose(square bytes) {
-    DW_UNROLLED
-    for (int round = 0; round < 4; round++) {
-        square before = bytes;
-        DW_UNROLLED
-        for (int i = 0; i < 8; i++) {
-            bytes.at[2 * i] = DW_SHUFFLE(8, before.at[i], before.at[i + 8], ZIP_PIECES_LOW);
-            bytes.at[2 * i + 1] = DW_SHUFFLE(8, before.at[i], before.at[i + 8], ZIP_PIECES_HIGH);
-        }
-    }
-    return bytes;
-}
-
-static void load_columns(const uint8_t *strip, size_t stride, vu8 *columns) {
-    square rows;
-    DW_UNROLLED
-    for (size_t row = 0; row < 16; row++)
-        rows.at[row] = load_pieces(strip + row * stride, stride);
-    rows = transpose(rows);
-    DW_UNROLLED
-    for (size_t i = 0; i < 16; i++)
-        columns[i] = rows.at[i];
-}
-
-static void store_columns(uint8_t *strip, size_t stride, const vu8 *columns) {
-    square rows;
-    DW_UNROLLED
-    for (size_t i = 0; i < 16; i++)
-        rows.at[i] = columns[i];
-    rows = transpose(rows);
-    DW_UNROLLED
-    for (size_t row = 0; row < 16; row++)
-        store_pieces(strip + row * stride, stride, rows.at[row]);
-}
 
 /* ---- Diffusion ---- */
 

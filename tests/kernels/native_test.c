@@ -78,8 +78,9 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
 }
 
 KERNEL_TEST(native_takes_any_size) {
-    static const uint32_t sizes[][2] = {{1, 1},   {2, 2},   {1, 751},  {2, 250}, {3, 251}, {7, 499},
-                                        {1100, 1}, {333, 3}, {17, 126}, {9, 127}, {16, 190}};
+    static const uint32_t sizes[][2] = {{1, 1},    {2, 2},   {1, 751},  {2, 250},
+                                        {3, 251},  {7, 499}, {1100, 1}, {333, 3},
+                                        {17, 126}, {9, 127}, {16, 190}};
     for (size_t i = 0; i < DW_COUNT(sizes); i++)
         for (scene kind = 0; kind < SCENE_COUNT; kind++) {
             stream both = open_scene(kind, sizes[i][0], sizes[i][1]);

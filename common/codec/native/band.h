@@ -4,8 +4,9 @@
  *     native.c, bands.c    the dw_codec_type: threads, memory and errors
  *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
  *     sheet.h              how a plane is laid out for vectors
- *     contour.h, dense.h   the two models, and learn.h, which fits them to the stream
+ *     contour.h, dense.h   the two models for sheets, and learn.h, which fits them to the stream
  *     changes.h, sparse.h  the model for a transform's coefficients
+ *     list.h, tokens.h     numbers of any size, as symbols
  *     rans.h, odds.h       the entropy coder
  *
  * A *_lanes.h header is inline vector code for the kernels. Below the first line, decoding
@@ -17,6 +18,7 @@
 #include "common/codec/native/contour.h"
 #include "common/codec/native/dense.h"
 #include "common/codec/native/learn.h"
+#include "common/codec/native/list.h"
 #include "common/codec/native/palette.h"
 #include "common/codec/native/rgb.h"
 #include "common/demosaic.h"

@@ -1,5 +1,4 @@
-/* Reading and writing a band's bytes. A failure is remembered, so callers check once, at the end.
- */
+/* Reading and writing a band's bytes. A failure is remembered, so callers need check only once. */
 #pragma once
 
 #include <stdbool.h>

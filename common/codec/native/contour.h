@@ -13,8 +13,7 @@ enum {
     DW_NEAREST_RESIDUAL = 1, /* of the level nearest the prediction */
 };
 
-/* Signed 16-bit residuals, in two arrays with room for all of a layer's lanes, and DW_BUFFER_SLACK.
- */
+/* Signed 16-bit residuals, in two buffers with room for all of a layer's lanes. */
 typedef struct dw_escapes {
     uint8_t *low, *high;
 } dw_escapes;

@@ -1,4 +1,5 @@
 #include "common/codec/native/dense_lanes.h"
+#include "common/codec/native/numbers_lanes.h"
 
 /* Tokens before the first column count as 0. */
 static void clear_margin(uint8_t *tokens) {
@@ -90,16 +91,16 @@ static void tokenize(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits
         tokenize_as(layer, tokens, bits, 1);
 }
 
-DW_INLINE void set_classes(const uint8_t *tokens, const uint8_t *busy, token_group *group) {
+DW_INLINE void find_classes(const uint8_t *tokens, const uint8_t *busy, vu8 classes[PARTS]) {
     EACH_PART (part)
-        group->classes[part] = class_at(tokens + part * LANES, vu8_load(busy + part * LANES));
+        classes[part] = class_at(tokens + part * LANES, vu8_load(busy + part * LANES));
 }
 
 DW_INLINE token_group group_at(const uint8_t *tokens, uint32_t column, unsigned lane,
                                const uint8_t *busy) {
     token_group group;
     tokens += (size_t)column * DW_SHEET_LANES + lane;
-    set_classes(tokens, busy + lane, &group);
+    find_classes(tokens, busy + lane, group.classes);
     EACH_PART (part)
         group.tokens[part] = vu8_load(tokens + part * LANES);
     return group;
@@ -136,12 +137,19 @@ DW_INLINE pairs unfolded(pairs numbers) {
     return (pairs){(numbers.low >> 1 | numbers.high << 7) ^ signs, numbers.high >> 1 ^ signs};
 }
 
-DW_INLINE void rebuild(const model *prepared, uint32_t column, unsigned lane, const uint8_t *tokens,
-                       const number_run *found, unsigned bytes) {
-    size_t offset = column * dw_sheet_pitch(bytes) + lane;
-    vu8 token = vu8_load(tokens + (size_t)column * DW_SHEET_LANES + lane);
-    pairs pixels =
-        add_pairs(predict(prepared, column, lane, bytes), unfolded(load_numbers(found, lane)));
+/* The column that is being rebuilt. */
+typedef struct known_column {
+    const number_run *numbers;
+    const uint8_t *tokens;
+    uint32_t index;
+} known_column;
+
+DW_INLINE void rebuild(const model *prepared, const known_column *column, unsigned lane,
+                       unsigned bytes) {
+    size_t offset = column->index * dw_sheet_pitch(bytes) + lane;
+    vu8 token = vu8_load(column->tokens + lane);
+    pairs pixels = add_pairs(predict(prepared, column->index, lane, bytes),
+                             unfolded(load_numbers(column->numbers, lane)));
     flags same = equal_to(token, DW_TOKEN_SAME) | equal_to(vu8_load(prepared->busy + lane), 0);
     pixels = pick_pairs(same, pairs_at(prepared->past + offset, bytes), pixels);
     pixels = pick_pairs(equal_to(token, DW_TOKEN_HOLE), prepared->hole, pixels);
@@ -150,16 +158,39 @@ DW_INLINE void rebuild(const model *prepared, uint32_t column, unsigned lane, co
         vu8_store(prepared->now + offset + DW_SHEET_LANES, pixels.high);
 }
 
-DW_INLINE void decode_group(decoder *coder, const dw_odds *odds, const uint8_t *busy,
-                            uint8_t *tokens) {
-    token_group group;
-    set_classes(tokens, busy, &group);
-    decode_tokens(coder, odds, &group);
-    EACH (part, PARTS)
-        vu8_store(tokens + part * LANES, group.tokens[part] & vu8_load(busy + part * LANES));
+/* One of two shares of the group at `lane`; or nothing, before any column is known. */
+DW_INLINE void rebuild_share(const model *prepared, const known_column *column, unsigned lane,
+                             bool second, unsigned bytes) {
+    const unsigned middle = lane + PARTS / 2 * LANES, end = second ? lane + DW_GROUP : middle;
+    if (!column->tokens)
+        return;
+    ROLLED
+    for (unsigned at = second ? middle : lane; at != end; at += LANES)
+        rebuild(prepared, column, at, bytes);
 }
 
-/* The pixels follow a column behind the tokens: they are work to do while the coder waits. */
+/* The pixels of the column before, and the classes of the next group, are work to do while the
+ * coder waits. `classes` are those of this column's first group, and become those of the next
+ * column's. */
+DW_INLINE void decode_column(decoder *coder, const dw_odds *odds, const model *prepared,
+                             const known_column *before, unsigned lanes, uint8_t *tokens,
+                             vu8 classes[PARTS], unsigned bytes) {
+    for (unsigned lane = 0; lane < lanes; lane += DW_GROUP) {
+        partly_decoded pending;
+        begin_tokens(coder, odds, classes, &pending);
+        rebuild_share(prepared, before, lane, false, bytes);
+        continue_tokens(coder, odds, classes, &pending);
+        rebuild_share(prepared, before, lane, true, bytes);
+        vu8 found[PARTS];
+        finish_tokens(coder, &pending, found);
+        unsigned next = lane + DW_GROUP < lanes ? lane + DW_GROUP : DW_SHEET_LANES;
+        find_classes(tokens + next, prepared->busy + next % DW_SHEET_LANES, classes);
+        EACH (part, PARTS)
+            vu8_store(tokens + lane + part * LANES,
+                      found[part] & vu8_load(prepared->busy + lane + part * LANES));
+    }
+}
+
 DW_INLINE void decode_as(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *bits,
                          dw_rans_decoder *saved, unsigned bytes) {
     decoder coder = open_decoder(saved);
@@ -167,21 +198,18 @@ DW_INLINE void decode_as(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *
     prepare_model(layer, &prepared);
     clear_margin(tokens);
     const dw_odds odds = *layer->odds;
-    const unsigned lanes = dw_sheet_lanes(layer->shape), columns = layer->shape.columns;
-    number_run found;
-    for (uint32_t column = 0; column <= columns; column++) {
-        uint8_t *own = tokens + (size_t)column * DW_SHEET_LANES;
-        for (unsigned lane = 0; lane < lanes; lane += DW_GROUP) {
-            if (column < columns)
-                decode_group(&coder, &odds, prepared.busy + lane, own + lane);
-            if (column > 0)
-                EACH_PART (part)
-                    rebuild(&prepared, column - 1, lane + part * LANES, tokens, &found, bytes);
-        }
-        if (column < columns)
-            take_numbers(own, lanes, bits, &found);
+    const unsigned lanes = dw_sheet_lanes(layer->shape);
+    vu8 classes[PARTS] = {0};
+    number_run numbers;
+    known_column last = {&numbers};
+    for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SHEET_LANES) {
+        decode_column(&coder, &odds, &prepared, &last, lanes, tokens, classes, bytes);
+        take_numbers(tokens, lanes, bits, &numbers);
+        last = (known_column){&numbers, tokens, column};
     }
     close_decoder(&coder, saved);
+    for (unsigned lane = 0; lane < lanes; lane += LANES)
+        rebuild(&prepared, &last, lane, bytes);
 }
 
 static void decode(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *bits,

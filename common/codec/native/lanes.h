@@ -2,9 +2,8 @@
  * level its vectors are the compiler's generic ones, and what they lack is a plain loop. */
 #pragma once
 
-#define DW_GENERIC_VECTORS
 #include "common/codec/native/sheet.h"
-#include "common/simd/vector.h"
+#include "common/simd/pieces.h"
 
 /* Loops over a constant count, unrolled so that arrays of vectors can live in registers. */
 #if defined(__clang__)
@@ -12,6 +11,7 @@
 #else
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
+#define ROLLED _Pragma("GCC unroll 1")
 #define EACH(i, count) UNROLLED for (unsigned i = 0; i < (count); i++)
 #define EACH_BACKWARDS(i, count) UNROLLED for (unsigned i = (count); i-- > 0;)
 
@@ -24,7 +24,7 @@ enum { PARTS = DW_GROUP / LANES };
 #if LANES > 16
 #define EACH_PART(part) EACH (part, PARTS)
 #else
-#define EACH_PART(part) _Pragma("GCC unroll 1") for (unsigned part = 0; part < PARTS; part++)
+#define EACH_PART(part) ROLLED for (unsigned part = 0; part < PARTS; part++)
 #endif
 
 /* Hides how a vector was made, so that the compiler does not rewrite the code around it. */
@@ -186,124 +186,6 @@ DW_INLINE vu8 magnitudes(vu8 bytes) {
 #endif
 }
 
-#if defined(DW_ISA_SCALAR)
-/* Not inlined, or compilers take minutes over the kernels. */
-static __attribute__((noinline, unused)) vu8 look_up_each(const uint8_t *table, vu8 indexes) {
-    uint64_t found[2] = {0};
-    EACH (i, LANES)
-        found[i / 8] |= (uint64_t)table[indexes[i]] << i % 8 * 8;
-    return (vu8)(vu64){found[0], found[1]};
-}
-#endif
-
-/* In each 16 lanes, the bytes that `indexes` name there. An index is below 16, or above 127 for 0.
- */
-DW_INLINE vu8 shuffle(vu8 bytes, vu8 indexes) {
-#if defined(DW_ISA_AVX512)
-    return (vu8)_mm512_shuffle_epi8((__m512i)bytes, (__m512i)indexes);
-#elif defined(DW_ISA_AVX2)
-    return (vu8)_mm256_shuffle_epi8((__m256i)bytes, (__m256i)indexes);
-#elif defined(DW_ISA_NEON)
-    return (vu8)vqtbl1q_u8((uint8x16_t)bytes, (uint8x16_t)indexes);
-#elif defined(DW_ISA_WASM)
-    return (vu8)wasm_i8x16_swizzle((v128_t)bytes, (v128_t)indexes);
-#else
-    uint8_t table[LANES];
-    vu8_store(table, bytes);
-    return look_up_each(table, indexes & 15) & ~signs_of(indexes);
-#endif
-}
-
-/* Alternates the bytes of `a` and `b` from one half of each 16 lanes. */
-DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
-#if defined(DW_ISA_AVX512)
-    return second_half ? (vu8)_mm512_unpackhi_epi8((__m512i)a, (__m512i)b)
-                       : (vu8)_mm512_unpacklo_epi8((__m512i)a, (__m512i)b);
-#elif defined(DW_ISA_AVX2)
-    return second_half ? (vu8)_mm256_unpackhi_epi8((__m256i)a, (__m256i)b)
-                       : (vu8)_mm256_unpacklo_epi8((__m256i)a, (__m256i)b);
-#else
-#define ALTERNATE(i) i, i + 16, i + 1, i + 17, i + 2, i + 18, i + 3, i + 19
-    return second_half ? __builtin_shufflevector(a, b, ALTERNATE(8), ALTERNATE(12))
-                       : __builtin_shufflevector(a, b, ALTERNATE(0), ALTERNATE(4));
-#undef ALTERNATE
-#endif
-}
-
-/* Sixteen bytes, in each 16 lanes. */
-DW_INLINE vu8 load_repeated(const void *from) {
-#if defined(DW_ISA_AVX512)
-    return (vu8)_mm512_broadcast_i32x4(_mm_loadu_si128(from));
-#elif defined(DW_ISA_AVX2)
-    return (vu8)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
-#else
-    return vu8_load(from);
-#endif
-}
-
-/* Sixteen bytes from `from` for the first 16 lanes, and from `step` bytes on for each 16 after. */
-DW_INLINE vu8 load_pieces(const uint8_t *from, ptrdiff_t step) {
-#if defined(DW_ISA_AVX512)
-    __m512i pieces = _mm512_castsi128_si512(_mm_loadu_si128((const void *)from));
-    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + step)), 1);
-    pieces = _mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 2 * step)), 2);
-    return (vu8)_mm512_inserti32x4(pieces, _mm_loadu_si128((const void *)(from + 3 * step)), 3);
-#elif defined(DW_ISA_AVX2)
-    return (vu8)_mm256_loadu2_m128i((const void *)(from + step), (const void *)from);
-#else
-    (void)step;
-    return vu8_load(from);
-#endif
-}
-
-/* The reverse. Where pieces overlap, the earlier one wins. */
-DW_INLINE void store_pieces(uint8_t *to, ptrdiff_t step, vu8 pieces) {
-#if defined(DW_ISA_AVX512)
-    _mm_storeu_si128((void *)(to + 3 * step), _mm512_extracti32x4_epi32((__m512i)pieces, 3));
-    _mm_storeu_si128((void *)(to + 2 * step), _mm512_extracti32x4_epi32((__m512i)pieces, 2));
-    _mm_storeu_si128((void *)(to + step), _mm512_extracti32x4_epi32((__m512i)pieces, 1));
-    _mm_storeu_si128((void *)to, _mm512_castsi512_si128((__m512i)pieces));
-#elif defined(DW_ISA_AVX2)
-    _mm_storeu_si128((void *)(to + step), _mm256_extracti128_si256((__m256i)pieces, 1));
-    _mm_storeu_si128((void *)to, _mm256_castsi256_si128((__m256i)pieces));
-#else
-    (void)step;
-    vu8_store(to, pieces);
-#endif
-}
-
-/* table[index] for each lane. `size` is a constant multiple of 16, up to 128, above every index. */
-DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
-#if defined(DW_ISA_SCALAR)
-    (void)size;
-    return look_up_each(table, indexes);
-#else
-    if (size == 16)
-        return shuffle(load_repeated(table), indexes);
-#if defined(DW_ISA_AVX512)
-    __m512i first = (__m512i)vu8_load(table);
-    if (size == 64)
-        return (vu8)_mm512_permutexvar_epi8((__m512i)indexes, first);
-    return (vu8)_mm512_permutex2var_epi8(first, (__m512i)indexes, (__m512i)vu8_load(table + 64));
-#elif defined(DW_ISA_NEON)
-    uint8x16_t found = vqtbl4q_u8(vld1q_u8_x4(table), (uint8x16_t)indexes);
-    if (size > 64)
-        found = vqtbx4q_u8(found, vld1q_u8_x4(table + 64), (uint8x16_t)(indexes - 64));
-    return (vu8)found;
-#else
-    vu8 found = {0};
-    EACH (piece, size / 16) {
-        vu8 within = indexes - (uint8_t)(16 * piece);
-#if defined(DW_ISA_AVX2) /* only an index above 127 gives 0 */
-        within = vu8_add_saturate(within, vu8_splat(128 - 16));
-#endif
-        found = opaque(found | shuffle(load_repeated(table + 16 * piece), within));
-    }
-    return found;
-#endif
-#endif
-}
-
 #if defined(DW_ISA_AVX512)
 /* Stores the first `count` bytes so that they end at `end`, and rubbish before them. A masked store
  * would be many times slower whenever the vector reached a page that has not been touched. */
@@ -343,20 +225,4 @@ DW_INLINE pairs add_pairs(pairs a, pairs b) {
 
 DW_INLINE pairs subtract_pairs(pairs a, pairs b) {
     return (pairs){a.low - b.low, a.high - add_where(~not_below(a.low, b.low), b.high, 1)};
-}
-
-/* A word for each byte lane. */
-typedef struct words {
-    vu16 half[2];
-} words;
-
-/* Samples of one or two bytes from a sheet. */
-DW_INLINE words words_at(const uint8_t *at, unsigned bytes) {
-    vu16 low = vu16_load(at), high = bytes == 2 ? vu16_load(at + DW_SHEET_LANES) : (vu16){0};
-    return (words){{(low & 255) | high << 8, low >> 8 | (high & 0xff00)}};
-}
-
-DW_INLINE pairs pairs_of(words numbers) {
-    vu16 even = numbers.half[0], odd = numbers.half[1];
-    return (pairs){(vu8)((even & 255) | odd << 8), (vu8)(even >> 8 | (odd & 0xff00))};
 }

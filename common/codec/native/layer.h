@@ -20,8 +20,8 @@ typedef struct dw_layer {
     unsigned radius;      /* steady contours only: the levels that the filter holds, either side */
     int8_t weights[DW_PHASES][DW_MAX_TAPS];
     dw_odds *odds;
-    _Alignas(
-        64) uint8_t busy[DW_SHEET_LANES]; /* 255 for a lane that holds a row, and otherwise 0 */
+    /* 255 for a lane that holds a row, and otherwise 0. */
+    _Alignas(64) uint8_t busy[DW_SHEET_LANES];
 } dw_layer;
 
 /* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */

@@ -2,8 +2,7 @@
 
 #include <math.h>
 
-/* What is left of a memory after each image. None may fade into subnormal floats, which are slow.
- */
+/* What is left of a memory after each image. None may fade into slow, subnormal floats. */
 #define DECAY 0.875F
 
 /* A patch entry takes 48 bits, and the gain that is estimated for it is partly sampling noise. */

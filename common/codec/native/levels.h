@@ -6,7 +6,8 @@
 /* Whether a fair share of the readings equal their left neighbours. */
 bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples);
 
-/* Loads the sheet, and writes the palette's additions. False if they do not fit it. */
+/* Loads the sheet, and writes the palette's additions. False if they do not fit it; the band
+ * may then be given a rest from palettes. */
 bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer);
 
 /* The median filter's radius in levels, from the sheet and the past one; or 0 for a frame that it

@@ -1,4 +1,5 @@
-#include "common/codec/native/dense.h"
+#include "common/codec/native/list.h"
+#include "common/codec/native/numbers_lanes.h"
 #include "common/codec/native/tokens_lanes.h"
 
 /* Lanes past the end of the list are idle, with class 0 and token 0. */
@@ -65,7 +66,10 @@ static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
     for (size_t first = 0; first < list.count; first += DW_GROUP) {
         token_group group;
         set_classes(list, first, &group);
-        decode_tokens(&coder, odds, &group);
+        partly_decoded pending;
+        begin_tokens(&coder, odds, group.classes, &pending);
+        continue_tokens(&coder, odds, group.classes, &pending);
+        finish_tokens(&coder, &pending, group.tokens);
         EACH_PART (part)
             vu8_store(list.tokens + first + part * LANES,
                       only_busy(list, first, part, group.tokens[part]));

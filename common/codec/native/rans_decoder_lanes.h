@@ -114,10 +114,3 @@ DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 symbo
     refill(coder);
     coder->at = DW_MIN(coder->at, coder->end);
 }
-
-DW_INLINE void decode_step(decoder *coder, const dw_odds *odds, context_range range,
-                           const vu8 contexts[PARTS], vu8 symbols[PARTS]) {
-    half_decoded pending;
-    decode_even(coder, odds, range, contexts, &pending);
-    decode_odd(coder, &pending, symbols);
-}

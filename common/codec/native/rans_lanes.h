@@ -2,9 +2,9 @@
  * kernel opens the coder into local variables, so that it stays in registers. */
 #pragma once
 
-#include "common/codec/native/lanes.h"
 #include "common/codec/native/masks.h"
 #include "common/codec/native/rans.h"
+#include "common/codec/native/table_lanes.h"
 
 /* The contexts that a step uses: `count` of them, a constant, from number `first`. */
 typedef struct context_range {

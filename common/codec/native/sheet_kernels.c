@@ -1,27 +1,12 @@
-#include "common/codec/native/lanes.h"
-#include "common/codec/native/palette.h"
-#include "common/codec/native/sheet.h"
+#include "common/codec/native/table_lanes.h"
 
-enum { TILE = 16 };
-
-/* Transposes the square in each 16 lanes. */
-DW_INLINE void transpose(vu8 tile[TILE]) {
-    EACH (round, 4) {
-        vu8 mixed[TILE];
-        EACH (i, TILE)
-            mixed[i] = interleave(tile[i / 2], tile[i / 2 + TILE / 2], i % 2);
-        EACH (i, TILE)
-            tile[i] = mixed[i];
-    }
-}
+enum { TILE = DW_PIECE };
 
 static void stage_to_sheet(const uint8_t *stage, size_t pitch, size_t row_size, uint8_t *group) {
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
-            EACH (i, TILE)
-                tile[i] = load_pieces(stage + (lane + i) * pitch + x, TILE * pitch);
-            transpose(tile);
+            load_columns(stage + lane * pitch + x, pitch, tile);
             EACH (i, TILE)
                 vu8_store(group + (x + i) * DW_SHEET_LANES + lane, tile[i]);
         }
@@ -71,9 +56,7 @@ static void sheet_to_stage(const uint8_t *group, size_t row_size, const pages *v
                 tile[i] = vu8_load(group + (x + i) * DW_SHEET_LANES + lane);
             if (HAS_PAGES && values)
                 levels_to_values(values, tile);
-            transpose(tile);
-            EACH (i, TILE)
-                store_pieces(stage + (lane + i) * pitch + x, TILE * pitch, tile[i]);
+            store_columns(stage + lane * pitch + x, pitch, tile);
         }
 }
 
@@ -165,14 +148,17 @@ static void renumber(dw_sheet_shape shape, const uint16_t *additions, unsigned c
                      uint8_t *sheet) {
     for (uint32_t column = 0; column < shape.columns; column++, sheet += dw_sheet_pitch(2))
         for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES) {
-            words levels = words_at(at, 2), moved = levels;
+            vu8 low = vu8_load(at), high = vu8_load(at + DW_SHEET_LANES);
+            vu16 levels[2], moved[2];
+            EACH (h, 2)
+                moved[h] = levels[h] = widen(low, h) | widen(high, h) << 8;
             for (unsigned i = 0; i < count; i++)
                 EACH (h, 2)
-                    moved.half[h] -= (vu16)((vi16)levels.half[h] > (int16_t)(additions[i] - i - 1));
-            EACH (h, 2)
-                moved.half[h] = vu16_min(moved.half[h], vu16_splat(DW_HOLE_LEVEL));
-            vu8_store(at, pairs_of(moved).low);
-            vu8_store(at + DW_SHEET_LANES, pairs_of(moved).high);
+                    moved[h] -= (vu16)((vi16)levels[h] > (int16_t)(additions[i] - i - 1));
+            vu16 even = vu16_min(moved[0], vu16_splat(DW_HOLE_LEVEL));
+            vu16 odd = vu16_min(moved[1], vu16_splat(DW_HOLE_LEVEL));
+            vu8_store(at, narrow(even & 255, odd & 255));
+            vu8_store(at + DW_SHEET_LANES, narrow(even >> 8, odd >> 8));
         }
 }
 

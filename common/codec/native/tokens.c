@@ -11,37 +11,9 @@ const dw_token_range dw_token_ranges[DW_TOKEN_HOLE + 1] = {
 #define TIMES_4(token) token, token, token, token
 #define TIMES_16(token) TIMES_4(token), TIMES_4(token), TIMES_4(token), TIMES_4(token)
 
-const uint8_t dw_small_tokens[128] = {
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    8,
-    9,
-    10,
-    11,
-    12,
-    13,
-    14,
-    15,
-    16,
-    17,
-    18,
-    18,
-    TIMES_4(19),
-    TIMES_4(20),
-    TIMES_4(20),
-    TIMES_16(21),
-    TIMES_16(22),
-    TIMES_16(23),
-    TIMES_16(23),
-    TIMES_16(24),
-    TIMES_16(24),
-};
+const uint8_t dw_small_tokens[128 - DW_PLAIN_TOKENS] = {
+    18,           18,           TIMES_4(19),  TIMES_4(20),  TIMES_4(20), TIMES_16(21),
+    TIMES_16(22), TIMES_16(23), TIMES_16(23), TIMES_16(24), TIMES_16(24)};
 
 enum { COUNT_SIZE = sizeof(uint32_t), STORE_SIZE = sizeof(uint64_t) };
 

@@ -17,9 +17,9 @@ typedef struct dw_token_range {
     uint8_t extra_bits;
 } dw_token_range;
 
-/* These are filled in for all 36 tokens, and for numbers below 128. */
+/* These are filled in for all 36 tokens, and for the long numbers below 128. */
 extern const dw_token_range dw_token_ranges[DW_TOKEN_HOLE + 1];
-extern const uint8_t dw_small_tokens[128];
+extern const uint8_t dw_small_tokens[128 - DW_PLAIN_TOKENS];
 
 /* 0, -1, 1, -2 and so on become 0, 1, 2, 3. */
 static inline uint16_t dw_fold_sign(uint16_t value) {
@@ -52,10 +52,10 @@ static inline void dw_put_bits(dw_bit_writer *bits, uint32_t value, unsigned cou
     bits->pending_bits %= 8;
 }
 
-/* Writes the number's extra bits and returns its token. */
-static inline uint8_t dw_put_number(dw_bit_writer *bits, uint16_t number) {
-    unsigned token = number < DW_COUNT(dw_small_tokens)
-                         ? dw_small_tokens[number]
+/* Writes the extra bits of a number that is not a plain token, and returns its token. */
+static inline uint8_t dw_put_long_number(dw_bit_writer *bits, uint16_t number) {
+    unsigned token = number < DW_PLAIN_TOKENS + DW_COUNT(dw_small_tokens)
+                         ? dw_small_tokens[number - DW_PLAIN_TOKENS]
                          : DW_NUMBER_TOKENS + 15U - __builtin_clz(number);
     dw_put_bits(bits, number - dw_token_ranges[token].least, dw_token_ranges[token].extra_bits);
     return token;

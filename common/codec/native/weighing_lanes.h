@@ -12,7 +12,7 @@ typedef struct weight_pair {
 #endif
 } weight_pair;
 
-/* This is taken off each term before it is weighed. */
+/* This is taken off each term before it is weighed: NEON wants both factors signed. */
 #if defined(DW_ISA_NEON)
 enum { TERM_OFFSET = 128 };
 #else
@@ -59,7 +59,7 @@ DW_INLINE void weigh(vu16 sums[2], const vu8 terms[2], const weight_pair *weight
         sums[h] += half_of(terms[0], h) * (vu16)weights->each[0] +
                    half_of(terms[1], h) * (vu16)weights->each[1];
 #endif
-        sums[h] = (vu16)opaque((vu8)sums[h]);
+        sums[h] = OPAQUE(sums[h]); /* or the products wait in memory, to be added as a tree */
     }
 #endif
 }
