@@ -55,31 +55,31 @@ DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
 }
 
 /* Transposes the square of bytes that lies in the same piece of all the vectors. */
-DW_INLINE void transpose_pieces(vu8 tile[DW_PIECE]) {
+DW_INLINE void transpose_pieces(const vu8 from[DW_PIECE], vu8 to[DW_PIECE]) {
+    vu8 rounds[3][DW_PIECE];
 #pragma GCC unroll 4
     for (unsigned round = 0; round < 4; round++) {
-        vu8 mixed[DW_PIECE];
+        const vu8 *before = round == 0 ? from : rounds[round - 1];
+        vu8 *after = round == 3 ? to : rounds[round];
 #pragma GCC unroll 16
         for (unsigned i = 0; i < DW_PIECE; i++)
-            mixed[i] = interleave(tile[i / 2], tile[i / 2 + DW_PIECE / 2], i % 2);
-#pragma GCC unroll 16
-        for (unsigned i = 0; i < DW_PIECE; i++)
-            tile[i] = mixed[i];
+            after[i] = interleave(before[i / 2], before[i / 2 + DW_PIECE / 2], i % 2);
     }
 }
 
 /* Sixteen columns of an image, with a row in each lane. */
-DW_INLINE void load_columns(const uint8_t *from, size_t pitch, vu8 tile[DW_PIECE]) {
+DW_INLINE void load_columns(const uint8_t *from, size_t pitch, vu8 columns[DW_PIECE]) {
+    vu8 rows[DW_PIECE];
 #pragma GCC unroll 16
     for (unsigned i = 0; i < DW_PIECE; i++)
-        tile[i] = load_pieces(from + i * pitch, DW_PIECE * pitch);
-    transpose_pieces(tile);
+        rows[i] = load_pieces(from + i * pitch, DW_PIECE * pitch);
+    transpose_pieces(rows, columns);
 }
 
-/* The reverse, which spoils the tile. */
-DW_INLINE void store_columns(uint8_t *to, size_t pitch, vu8 tile[DW_PIECE]) {
-    transpose_pieces(tile);
+DW_INLINE void store_columns(uint8_t *to, size_t pitch, const vu8 columns[DW_PIECE]) {
+    vu8 rows[DW_PIECE];
+    transpose_pieces(columns, rows);
 #pragma GCC unroll 16
     for (unsigned i = 0; i < DW_PIECE; i++)
-        store_pieces(to + i * pitch, DW_PIECE * pitch, tile[i]);
+        store_pieces(to + i * pitch, DW_PIECE * pitch, rows[i]);
 }
