@@ -5,6 +5,15 @@
 #include "common/codec/native/sheet.h"
 #include "common/simd/pieces.h"
 
+/* With a sanitizer's checks in them, Clang takes minutes over functions as long as ours become. */
+#if defined(__clang__)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#undef DW_INLINE
+#define DW_INLINE static inline __attribute__((unused))
+#pragma clang diagnostic ignored "-Wpass-failed" /* a count that is no longer constant */
+#endif
+#endif
+
 /* Loops over a constant count, unrolled so that arrays of vectors can live in registers. */
 #if defined(__clang__)
 #define UNROLLED _Pragma("unroll")
