@@ -2,7 +2,7 @@
 // a page that draws nothing. Prints the seconds from fetching the module to the end of the stream.
 import { launch } from "../../tests/e2e/chromium.mjs";
 
-const [url, token] = process.argv.slice(-2);
+const [url, token] = process.argv.slice(2);
 
 /** Until the browser's own start-up is over. */
 const SETTLE_MS = 1000;
