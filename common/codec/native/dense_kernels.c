@@ -208,7 +208,7 @@ DW_INLINE void decode_as(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *
         last = (known_column){&numbers, tokens, column};
     }
     close_decoder(&coder, saved);
-    for (unsigned lane = 0; lane < lanes; lane += LANES)
+    for (unsigned lane = 0; last.tokens && lane < lanes; lane += LANES)
         rebuild(&prepared, &last, lane, bytes);
 }
 

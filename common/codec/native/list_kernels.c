@@ -80,7 +80,7 @@ static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
 static void untokenize(dw_list list, dw_bit_reader *bits, uint16_t *numbers) {
     for (size_t first = 0; first < list.count; first += RUN) {
         unsigned count = DW_MIN(list.count - first, RUN);
-        number_run run;
+        number_run run = {0};
         take_numbers(list.tokens + first, DW_ROUND_UP(count, DW_GROUP), bits, &run);
         for (size_t i = 0; i < count; i++)
             numbers[first + i] = run.low[i] | run.high[i] << 8;
