@@ -4,6 +4,10 @@
 
 #define HOLE_FRAMES 2
 
+/* Where the linker happens to put these loops moves their time by a sixth. This place is the
+ * quickest of those tried. */
+#define PLACED __attribute__((aligned(64)))
+
 typedef struct nibble_writer {
     uint32_t *next;
     uint32_t word;
@@ -45,7 +49,7 @@ static inline uint32_t get_number(nibble_reader *reader) {
     return value;
 }
 
-size_t rvl_encode(const int16_t *pixels, size_t count, uint32_t *words) {
+PLACED size_t rvl_encode(const int16_t *pixels, size_t count, uint32_t *words) {
     nibble_writer writer = {words};
     const int16_t *end = pixels + count;
     int32_t previous = 0;
@@ -69,7 +73,7 @@ size_t rvl_encode(const int16_t *pixels, size_t count, uint32_t *words) {
     return (writer.next - words) * sizeof *words;
 }
 
-void rvl_decode(const uint32_t *words, int16_t *pixels, size_t count) {
+PLACED void rvl_decode(const uint32_t *words, int16_t *pixels, size_t count) {
     nibble_reader reader = {words};
     const int16_t *end = pixels + count;
     uint32_t previous = 0;
@@ -85,8 +89,9 @@ void rvl_decode(const uint32_t *words, int16_t *pixels, size_t count) {
 }
 
 /* Without branches, so that the compiler makes vectors of it. */
-void rvl_hold(const uint16_t *restrict pixels, size_t count, unsigned threshold,
-              uint16_t *restrict held, uint8_t *restrict hole_ages, int16_t *restrict differences) {
+PLACED void rvl_hold(const uint16_t *restrict pixels, size_t count, unsigned threshold,
+                     uint16_t *restrict held, uint8_t *restrict hole_ages,
+                     int16_t *restrict differences) {
     uint16_t reach = DW_MIN(threshold, UINT16_MAX);
     for (size_t i = 0; i < count; i++) {
         uint16_t now = pixels[i], old = held[i], distance = DW_MAX(now, old) - DW_MIN(now, old);
