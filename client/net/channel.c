@@ -83,9 +83,15 @@ static int tls_read(dw_channel *channel, void *bytes, size_t capacity) {
     return tls_read_outcome(channel, SSL_read(channel->tls, bytes, (int)capacity));
 }
 
+/* OpenSSL wants a write that had to wait repeated with the same length, though more may be ready.
+ */
 static int tls_write(dw_channel *channel, const void *bytes, size_t size) {
+    if (channel->waiting_size && channel->waiting_size < size)
+        size = channel->waiting_size;
     ERR_clear_error();
-    return tls_outcome(channel, SSL_write(channel->tls, bytes, (int)size));
+    int count = tls_outcome(channel, SSL_write(channel->tls, bytes, (int)size));
+    channel->waiting_size = count ? 0 : size;
+    return count;
 }
 
 static int unless_ended(int count, bool ended) {

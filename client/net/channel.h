@@ -11,6 +11,7 @@ typedef struct dw_channel {
     SSL *tls;                     /* NULL for plain bytes */
     bool must_write;              /* the last read or handshake waits for room to write */
     bool read_ended, write_ended; /* each direction may go on without the other */
+    size_t waiting_size;          /* of a TLS write that had to wait; or 0 */
 } dw_channel;
 
 /* The calls that move bytes give their number, 0 when they would have to wait, or this. */

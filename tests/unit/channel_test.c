@@ -87,6 +87,16 @@ Test(channel, damage_ends_both_directions_and_leaves_no_error_for_others) {
     cr_expect_eq(ERR_peek_error(), 0);
 }
 
+Test(channel, a_write_that_had_to_wait_is_repeated_with_its_length) {
+    static char bytes[2000];
+    while (dw_channel_write(&client, bytes, 1000) == 1000)
+        continue;
+    ssize_t count;
+    while ((count = dw_channel_write(&client, bytes, 2000)) == 0)
+        dw_channel_read(&server, (char[1000]){0}, 1000);
+    cr_expect_eq(count, 1000);
+}
+
 Test(channel, an_error_that_others_left_is_not_taken_for_ours) {
     char byte;
     ERR_raise(ERR_LIB_USER, ERR_R_PASSED_NULL_PARAMETER);
