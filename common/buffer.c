@@ -15,7 +15,7 @@ typedef int takers_lock;
 #define lock_takers(pool) (void)(pool)
 #define unlock_takers(pool) (void)(pool)
 #define PTHREAD_MUTEX_INITIALIZER 0
-#define HUGE_PAGE SIZE_MAX
+#define HAS_PAGES false
 #define ask_for_huge_pages(start, size) (void)0
 #else
 #include <pthread.h>
@@ -23,7 +23,7 @@ typedef int takers_lock;
 typedef pthread_mutex_t takers_lock;
 #define lock_takers(pool) pthread_mutex_lock(&(pool)->takers)
 #define unlock_takers(pool) pthread_mutex_unlock(&(pool)->takers)
-#define HUGE_PAGE ((size_t)2 << 20)
+#define HAS_PAGES true
 #define ask_for_huge_pages(start, size) madvise(start, size, MADV_HUGEPAGE)
 #endif
 
@@ -47,8 +47,8 @@ struct dw_buffer {
 
 /* Huge pages take a third of the time to fault in, but one byte written costs a whole one. */
 static dw_buffer *allocate(size_t capacity, bool dense) {
-    size_t huge_bytes = dense ? capacity / HUGE_PAGE * HUGE_PAGE : 0;
-    size_t alignment = huge_bytes ? HUGE_PAGE : DW_BUFFER_SLACK;
+    size_t huge_bytes = dense && HAS_PAGES ? capacity / DW_HUGE_PAGE * DW_HUGE_PAGE : 0;
+    size_t alignment = huge_bytes ? DW_HUGE_PAGE : DW_BUFFER_SLACK;
     size_t overhead = alignment + DATA_OFFSET + DW_BUFFER_SLACK;
     uint8_t *allocation = capacity <= SIZE_MAX - overhead ? calloc(1, capacity + overhead) : NULL;
     if (!allocation)

@@ -8,6 +8,9 @@
  * be read or overwritten, so that a vector loop may overrun its ends. */
 #define DW_BUFFER_SLACK 128
 
+/* Dense buffers and scratch memory ask for huge pages from this size on. */
+#define DW_HUGE_PAGE ((size_t)2 << 20)
+
 typedef struct dw_pool dw_pool;
 typedef struct dw_buffer dw_buffer;
 

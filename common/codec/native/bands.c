@@ -30,20 +30,12 @@ static uint8_t *take_sheet(dw_bands *bands, dw_sheet_shape shape) {
     return sheet_in(take(bands, dw_sheet_size(shape)), shape);
 }
 
-/* The first plane's sheets are written all over, and faulting them in is most of a first frame's
- * time. If they would fill half a huge page, they share a block that can have such pages. */
-static uint8_t *take_block(dw_bands *bands, size_t size) {
-    enum { HUGE_PAGE = 2 << 20 };
-    dw_pool *pool = size >= HUGE_PAGE / 2 ? dw_pool_create() : NULL;
-    bands->block = pool ? dw_pool_take_dense(pool, DW_MAX(size, HUGE_PAGE)) : NULL;
-    dw_pool_destroy(pool);
-    return bands->block ? dw_buffer_data(bands->block) : NULL;
-}
-
+/* The first plane's sheets are written all over, and faulting them in is most of a large first
+ * frame's time. So they share a block, if that can have huge pages. */
 static void equip_sheets(dw_bands *bands) {
     const dw_sheet_shape shape = dw_band_shape(bands->bands, DW_LAYOUT_PLANES);
-    const size_t size = dw_sheet_size(shape);
-    uint8_t *block = take_block(bands, 2 * size * bands->count);
+    const size_t size = dw_sheet_size(shape), total = 2 * size * bands->count;
+    uint8_t *block = total >= DW_HUGE_PAGE ? take(bands, total) : NULL;
     for (size_t i = 0; i < 2 * bands->count; i++) {
         dw_band *band = &bands->bands[i / 2];
         uint8_t **sheets = i % 2 ? band->past : band->sheets;
@@ -109,8 +101,6 @@ bool dw_bands_init(dw_bands *bands, const dw_format *format, bool encoding, unsi
 }
 
 void dw_bands_destroy(dw_bands *bands) {
-    dw_buffer_release(bands->block);
-    bands->block = NULL;
     while (bands->allocations) {
         dw_allocation *allocation = bands->allocations;
         bands->allocations = allocation->next;

@@ -9,7 +9,6 @@ typedef struct dw_bands {
     dw_band_scratch *scratch; /* one for each thread */
     unsigned count, threads;
     struct dw_allocation *allocations;
-    dw_buffer *block; /* some of the sheets, or NULL */
     bool out_of_memory;
 } dw_bands;
 
