@@ -5,13 +5,23 @@ import resource
 import signal
 import struct
 import subprocess
-import time
 import zlib
 
 import numpy as np
 import pytest
 import wire
-from harness import PATIENCE, ROOT, clip, command, frames_of, read_raw, refusal, run, serving
+from harness import (
+    PATIENCE,
+    ROOT,
+    clip,
+    command,
+    eventually,
+    frames_of,
+    read_raw,
+    refusal,
+    run,
+    serving,
+)
 
 SMALL = "demo:64x48"
 PIPELINES = ROOT / "tests/data/pipelines"
@@ -159,10 +169,7 @@ def test_a_stopped_recorder_leaves_a_file_that_plays(tmp_path, scene, stop):
     path = tmp_path / "stopped.dwr"
     line = ["env", "--default-signal=HUP", *command("record", SMALL, path)]
     with subprocess.Popen(line, stderr=subprocess.PIPE) as recorder:
-        deadline = time.monotonic() + PATIENCE
-        while not (path.exists() and path.read_bytes().count(b"DW\1\2") > 12):
-            assert recorder.poll() is None and time.monotonic() < deadline
-            time.sleep(0.05)
+        eventually(lambda: path.exists() and path.read_bytes().count(b"DW\1\2") > 12)
         recorder.send_signal(stop)
         assert recorder.wait(PATIENCE) == (-stop if stop == signal.SIGKILL else 0)
     assert_same(frames_of(path, "--frames", 6), scene, slice(6))
