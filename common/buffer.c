@@ -9,7 +9,7 @@
 /* A burst, such as a recorder's queue, must not stay allocated for ever. */
 #define MAX_IDLE_BUFFERS 64U
 
-/* WebAssembly has one thread, no mutexes and no pages. */
+/* WebAssembly has no mutexes and no pages, and only one of its threads takes buffers. */
 #ifdef __wasm__
 typedef int takers_lock;
 #define lock_takers(pool) (void)(pool)

@@ -10,8 +10,6 @@
 #include "common/thread.h"
 #include "common/util.h"
 
-#define DEFAULT_MAX_THREADS 8U
-
 /* A slice takes about as long as waking a thread, so both sides poll this long before sleeping. */
 #define POLL_NS 100000
 
@@ -110,7 +108,7 @@ dw_status dw_workers_create(unsigned threads, dw_workers **workers, dw_error *er
     dw_workers *made = *workers = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    made->count = threads ? threads : DW_MIN(dw_core_count(), DEFAULT_MAX_THREADS);
+    made->count = threads ? threads : DW_MIN(dw_core_count(), DW_DEFAULT_MAX_THREADS);
     made->process = getpid();
     pthread_mutex_init(&made->mutex, NULL);
     pthread_cond_init(&made->work_posted, NULL);

@@ -4,6 +4,7 @@
 #include "depthwire.h"
 
 #define DW_MAX_THREADS 64
+#define DW_DEFAULT_MAX_THREADS 8U
 
 typedef struct dw_workers dw_workers;
 

@@ -15,9 +15,7 @@ dw_status dw_geometry_create_in(const dw_description *description, uint32_t unit
 /* Whether DW_VIEW_COLOR is really the colour camera's. */
 bool dw_geometry_can_register(const dw_description *description);
 
-/* Where the colour camera lies. The slight turns about the other two axes are part of its cx and
- * cy.
- */
+/* Where the colour camera lies. Its slight turns about the other two axes are in its cx and cy. */
 typedef struct dw_color_pose {
     double roll;     /* radians that its x axis is turned towards the depth camera's y axis */
     double baseline; /* metres from the depth camera, along that x axis */

@@ -23,3 +23,10 @@ void kernel_test_register(const char *name, void (*run)(void));
 
 _Noreturn void kernel_test_fail(const char *what, const char *file, int line);
 bool kernel_test_matches_scalar(const void *data, size_t size);
+
+/* Puts a file's bytes between NAME_start and NAME_end, so that a test needs no path at run time. */
+#define EMBED_FILE(name, path)                                                                     \
+    __asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name                  \
+            "_end:\n.popsection");                                                                 \
+    extern const uint8_t name##_start[] __attribute__((visibility("hidden")));                     \
+    extern const uint8_t name##_end[] __attribute__((visibility("hidden")))

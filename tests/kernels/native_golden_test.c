@@ -6,12 +6,7 @@
 #include "tests/kernels/native_rig.h"
 #include "tests/kernels/native_scenes.h"
 
-__asm__(".pushsection .rodata\n"
-        "golden_start: .incbin \"tests/data/native.golden\"\n"
-        "golden_end:\n"
-        ".popsection");
-extern const uint8_t golden_start[] __attribute__((visibility("hidden")));
-extern const uint8_t golden_end[] __attribute__((visibility("hidden")));
+EMBED_FILE(golden, "tests/data/native.golden");
 
 /* A stream has a packet for each scene, and after the second a rekey packet too. */
 enum { FRAMES = 4, REKEYED_FRAME = 1 };

@@ -4,12 +4,7 @@
 #include "tests/kernels/check.h"
 #include "tests/kernels/native_rig.h"
 
-__asm__(".pushsection .rodata\n"
-        "sparse_start: .incbin \"tests/data/sparse.golden\"\n"
-        "sparse_end:\n"
-        ".popsection");
-extern const uint8_t sparse_start[] __attribute__((visibility("hidden")));
-extern const uint8_t sparse_end[] __attribute__((visibility("hidden")));
+EMBED_FILE(sparse, "tests/data/sparse.golden");
 
 enum { FIRST_MODE = 4 /* its place in a packet */ };
 

@@ -8,7 +8,6 @@
 #include "common/error.h"
 #include "common/util.h"
 
-#define DEFAULT_MAX_THREADS 8U
 #define STACK_BYTES ((size_t)1 << 20)
 
 struct dw_workers {
@@ -55,7 +54,7 @@ static void start_helpers(dw_workers *workers, unsigned threads) {
 dw_status dw_workers_create(unsigned threads, dw_workers **workers, dw_error *error) {
     if (!(*workers = calloc(1, sizeof **workers)))
         return dw_fail_memory(error);
-    (*workers)->count = threads ? threads : DW_MIN(js_core_count(), DEFAULT_MAX_THREADS);
+    (*workers)->count = threads ? threads : DW_MIN(js_core_count(), DW_DEFAULT_MAX_THREADS);
     (*workers)->started = 1;
     return DW_OK;
 }
