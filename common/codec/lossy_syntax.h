@@ -14,6 +14,9 @@ enum { DW_JPEG_QUALITY, DW_JPEG_CHROMA };
         }                                                                                          \
     }
 
+#define DW_VP8_DEFAULT_BITS_PER_PIXEL 0.17
+#define DW_VP8_DEFAULT_SPEED 10
+
 enum { DW_VP8_BITRATE, DW_VP8_QUALITY, DW_VP8_SPEED };
 
 #define DW_VP8_SYNTAX                                                                              \
@@ -21,6 +24,6 @@ enum { DW_VP8_BITRATE, DW_VP8_QUALITY, DW_VP8_SPEED };
         "vp8", "lossy colour video, for slow links", {                                             \
             {"bitrate", "kbit/s to aim for; 0 is 0.17 bits a pixel", 0, 0, 1e6},                   \
                 {"quality", "no bits are spent to do better than this", 95, 1, 100},               \
-                {"speed", "higher is faster and worse", 10, 1, 16},                                \
+                {"speed", "higher is faster and worse", DW_VP8_DEFAULT_SPEED, 1, 16},              \
         }                                                                                          \
     }

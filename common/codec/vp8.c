@@ -13,7 +13,6 @@
 #include "common/error.h"
 #include "common/util.h"
 
-#define DEFAULT_BITS_PER_PIXEL 0.17
 #define LEAST_DEFAULT_KILOBITS 100
 #define COARSEST_QUANTIZER 63
 #define TICKS_PER_SECOND 90000
@@ -42,8 +41,9 @@ static void configure(vpx_codec_enc_cfg_t *config, const dw_codec_setup *setup, 
     const dw_format *format = &setup->format;
     double kilobits = setup->values[DW_VP8_BITRATE];
     if (kilobits == 0)
-        kilobits = fmax(DEFAULT_BITS_PER_PIXEL * format->width * format->height * frame_rate / 1000,
-                        LEAST_DEFAULT_KILOBITS);
+        kilobits =
+            fmax(DW_VP8_DEFAULT_BITS_PER_PIXEL * format->width * format->height * frame_rate / 1000,
+                 LEAST_DEFAULT_KILOBITS);
 
     vpx_codec_enc_config_default(vpx_codec_vp8_cx(), config, 0);
     config->g_w = format->width;

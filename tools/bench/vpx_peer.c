@@ -12,12 +12,10 @@
 #include <vpx/vpx_decoder.h>
 #include <vpx/vpx_encoder.h>
 
+#include "common/codec/lossy_syntax.h"
 #include "common/error.h"
 
 #define NAME "peer:libvpx"
-/* Those of our own codec. */
-#define BITS_PER_PIXEL 0.17
-#define SPEED 10
 
 typedef struct vpx_peer {
     bench_subject base;
@@ -78,7 +76,8 @@ static bool set_up(vpx_peer *self, const bench_clip *clip) {
     config.g_timebase = (vpx_rational_t){1, frame_rate};
     config.kf_mode = VPX_KF_DISABLED;
     config.rc_end_usage = VPX_CBR;
-    config.rc_target_bitrate = ceil(BITS_PER_PIXEL * config.g_w * config.g_h * frame_rate / 1000);
+    config.rc_target_bitrate =
+        ceil(DW_VP8_DEFAULT_BITS_PER_PIXEL * config.g_w * config.g_h * frame_rate / 1000);
 
     self->base = (bench_subject){encode, decode, NULL, destroy, *format, DW_LOSSY};
     self->converter = tjInitTransform(); /* one handle for both directions */
@@ -86,7 +85,7 @@ static bool set_up(vpx_peer *self, const bench_clip *clip) {
     self->pixels = malloc(dw_format_size(format));
     return self->converter && self->picture && self->pixels &&
            !vpx_codec_enc_init(&self->encoder, vpx_codec_vp8_cx(), &config, 0) &&
-           !vpx_codec_control(&self->encoder, VP8E_SET_CPUUSED, -SPEED) &&
+           !vpx_codec_control(&self->encoder, VP8E_SET_CPUUSED, -DW_VP8_DEFAULT_SPEED) &&
            !vpx_codec_dec_init(&self->decoder, vpx_codec_vp8_dx(), NULL, 0);
 }
 
