@@ -46,13 +46,16 @@ fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absen
 
 # ---- The layers, each of which uses only those before it ----
 
-custom_target(output: 'layers-checked', command: [find_program('tools/check-layers'), '@OUTPUT@'],
+custom_target(output: 'layers-checked', command: [find_program('tools/dev/check-layers'), '@OUTPUT@'],
               build_by_default: true, build_always_stale: true)
 
 layer = {'include_directories': includes, 'gnu_symbol_visibility': 'hidden'}
 subdir('common')
 if with_library
   subdir('proto')
+  subdir('io')
+  subdir('source')
+  subdir('sink')
   subdir('client')
 endif
 if with_command

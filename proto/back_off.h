@@ -1,8 +1,8 @@
 /* How long a client that has lost its server waits before it tries again. */
 #pragma once
 
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 #define DW_FIRST_BACK_OFF_NS (100 * DW_NS_PER_MS)
 #define DW_LAST_BACK_OFF_NS (2 * DW_NS_PER_SECOND)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 _Static_assert(sizeof(dw_transcript) == 80, "the transcript is signed as it lies in memory");
 

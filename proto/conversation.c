@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 /* Two clocks are taken to drift apart by at most one part in this many. */
 #define DRIFT_DIVISOR 10000

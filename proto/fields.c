@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/error.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 
 void dw_field_bytes(dw_fields *fields, void *value, size_t size) {
     fields->failed |= size > fields->size - fields->position;

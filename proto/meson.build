@@ -1,7 +1,14 @@
 proto_sources = [
-  'control.c', 'conversation.c', 'crc32.c', 'fields.c', 'message.c', 'output_file.c', 'parser.c',
-  'receiver.c', 'recorder.c', 'stream_messages.c',
-  'recording/cursor.c', 'recording/file.c', 'recording/mark.c', 'recording/spool.c',
+  'control.c',
+  'conversation.c',
+  'crc32.c',
+  'fields.c',
+  'message.c',
+  'pack.c',
+  'parser.c',
+  'receiver.c',
+  'recording/mark.c',
+  'stream_messages.c',
 ]
 
 proto_uses = [common]

@@ -1,7 +1,7 @@
 #include "proto/message.h"
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 enum { VERSION_AT = 2, TYPE_AT = 3, SIZE_AT = 4, CHECKSUM_AT = 8, HEADER_CHECKSUM_AT = 12 };
 

@@ -1,7 +1,7 @@
 /* The envelope of everything on the wire and in a recording. proto/protocol.md is the spec. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "depthwire.h"
 
 #define DW_PROTOCOL_VERSION 1

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 void dw_parser_init(dw_parser *parser, dw_pool *pool, size_t limit) {
     *parser = (dw_parser){.limit = limit, .pool = pool};

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "common/error.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
 #include "proto/stream_messages.h"
 
 /* Covers a carried form with padding and a hole mask, and a codec's growth on noise. */

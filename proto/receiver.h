@@ -1,7 +1,7 @@
 /* Rebuilds frames from description and image messages, wherever they came from. */
 #pragma once
 
-#include "common/decoder.h"
+#include "common/pipeline/decoder.h"
 #include "proto/message.h"
 
 typedef struct dw_receiver dw_receiver;
@@ -18,7 +18,7 @@ void dw_receiver_destroy(dw_receiver *receiver);
 dw_status dw_receiver_take(dw_receiver *receiver, const dw_message *message, dw_frame *frame,
                            dw_error *error);
 
-/* From now on, the images of these streams are deferred (common/image.h) and not decoded. */
+/* From now on, the images of these streams are deferred (common/image/image.h) and not decoded. */
 void dw_receiver_defer(dw_receiver *receiver, unsigned streams);
 
 /* Forgets the past but for the description: after a seek or a lost connection. */

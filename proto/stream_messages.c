@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/image.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/image/image.h"
 
 #define MAX_FRAME_RATE 1e6
 

@@ -2,7 +2,7 @@
  * until the next, and the images of each frame. */
 #pragma once
 
-#include "common/packet.h"
+#include "common/pipeline/packet.h"
 #include "proto/fields.h"
 
 void dw_description_write(const dw_description *description, dw_small_message *message);

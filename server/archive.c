@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "client/recording.h"
-#include "client/source.h"
-#include "common/error.h"
-#include "common/thread.h"
+#include "common/base/error.h"
+#include "common/base/thread.h"
+#include "sink/recorder/source_record.h"
+#include "source/source.h"
 
 struct dw_archive {
     dw_recorder *recorder;

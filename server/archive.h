@@ -1,7 +1,7 @@
 /* Records what a server plays, without holding up its clients. */
 #pragma once
 
-#include "proto/recorder.h"
+#include "sink/recorder/recorder.h"
 
 /* The most frames that wait to be encoded. */
 #define DW_ARCHIVE_FRAMES 16

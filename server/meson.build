@@ -1,14 +1,20 @@
 server_sources = [
-  'archive.c', 'connection.c', 'fan_out.c', 'flow.c', 'hub.c', 'identity.c',
-  'lane.c', 'listener.c', 'liveness.c', 'producer.c', 'roster.c', 'server.c', 'session.c',
-  'tunnel.c', 'watcher.c',
-  'kinect/pairer.c',
+  'archive.c',
+  'fanout/fan_out.c',
+  'fanout/flow.c',
+  'fanout/hub.c',
+  'fanout/lane.c',
+  'fanout/producer.c',
+  'fanout/roster.c',
+  'server.c',
+  'session.c',
+  'transport/connection.c',
+  'transport/identity.c',
+  'transport/listener.c',
+  'transport/liveness.c',
+  'transport/tunnel.c',
+  'transport/watcher.c',
 ]
-if freenect.found()
-  server_sources += ['kinect/capture.c', 'kinect/device.c', 'kinect/driver.c']
-else
-  server_sources += 'kinect/absent.c'
-endif
 if avahi.found()
   server_sources += ['discovery/announce.c', 'discovery/find.c']
 else
@@ -16,11 +22,11 @@ else
 endif
 if websockets.found()
   server_sources += web_assets + [
-    'web/endpoint.c', 'web/guard.c', 'web/pictures.c', 'web/routes.c', 'web/status.c',
-    'web/visitor.c',
+    'http/endpoint.c', 'http/guard.c', 'http/pictures.c', 'http/routes.c', 'http/status.c',
+    'http/visitor.c',
   ]
 endif
 
-server_uses = [client, uv, freenect, avahi, websockets]
+server_uses = [sink, kinect, uv, avahi, websockets]
 server_library = static_library('server', server_sources, dependencies: server_uses, kwargs: layer)
 server = declare_dependency(link_with: server_library, dependencies: server_uses)

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/profile.h"
-#include "common/thread.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/thread.h"
+#include "common/pipeline/profile.h"
 #include "server/server_state.h"
 
 #define SWEEP_INTERVAL_MS 1000

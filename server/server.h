@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "client/net/link.h"
+#include "io/net/link.h"
 
 #define DW_DEFAULT_MAX_CLIENTS 256
 

@@ -4,10 +4,10 @@
 
 #include <sys/queue.h>
 
-#include "client/net/token.h"
-#include "server/identity.h"
-#include "server/listener.h"
-#include "server/producer.h"
+#include "io/net/token.h"
+#include "server/fanout/producer.h"
+#include "server/transport/identity.h"
+#include "server/transport/listener.h"
 
 /* Connections that have yet to show the token, and how long they may take. */
 #define DW_MAX_STRANGERS 256

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/profile.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/pipeline/profile.h"
 #include "proto/parser.h"
 #include "proto/stream_messages.h"
 #include "server/server_state.h"

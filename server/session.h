@@ -2,7 +2,7 @@
  * messages come out. Every call belongs to the server's loop thread. */
 #pragma once
 
-#include "server/outgoing.h"
+#include "server/fanout/outgoing.h"
 #include "server/server.h"
 
 typedef struct dw_session dw_session;

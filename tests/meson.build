@@ -1,10 +1,18 @@
 # These need only libc, so that they also run under qemu.
 kernel_tests = [
-  'kernels/carried_form_test.c', 'kernels/demosaic_test.c', 'kernels/geometry_test.c',
-  'kernels/main.c', 'kernels/median_test.c', 'kernels/native_golden_test.c',
-  'kernels/native_test.c', 'kernels/runs_test.c', 'kernels/sparse_test.c',
+  'kernels/carried_form_test.c',
+  'kernels/demosaic_test.c',
+  'kernels/geometry_test.c',
+  'kernels/main.c',
+  'kernels/median_test.c',
+  'kernels/native_golden_test.c',
+  'kernels/native_test.c',
+  'kernels/runs_test.c',
+  'kernels/sparse_test.c',
   'kernels/stage_rig.c',
-  'kernels/transform_stage_test.c', 'kernels/transform_test.c', 'kernels/yuv_test.c',
+  'kernels/transform_stage_test.c',
+  'kernels/transform_test.c',
+  'kernels/yuv_test.c',
 ]
 executable('kernel-tests', kernel_tests, dependencies: common, build_by_default: parts == 'kernels')
 if not with_command
@@ -15,10 +23,21 @@ subdir('programs')
 
 unit_tests = [
   'unit/channel_test.c',
-  'unit/conversation_test.c', 'unit/doctor_test.c', 'unit/flow_test.c', 'unit/image_file_test.c',
-  'unit/link_test.c', 'unit/options_test.c', 'unit/pack_test.c', 'unit/pairing_test.c',
-  'unit/recording_test.c', 'unit/scene_test.c', 'unit/server_test.c', 'unit/simple_codecs_test.c',
-  'unit/source_test.c', 'unit/stream_test.c', 'unit/workers_test.c',
+  'unit/conversation_test.c',
+  'unit/doctor_test.c',
+  'unit/flow_test.c',
+  'unit/image_file_test.c',
+  'unit/link_test.c',
+  'unit/options_test.c',
+  'unit/pack_test.c',
+  'unit/pairing_test.c',
+  'unit/recording_test.c',
+  'unit/scene_test.c',
+  'unit/server_test.c',
+  'unit/simple_codecs_test.c',
+  'unit/source_test.c',
+  'unit/stream_test.c',
+  'unit/workers_test.c',
 ]
 criterion = dependency('criterion', required: get_option('tests'))
 if criterion.found()
@@ -27,11 +46,19 @@ if criterion.found()
 endif
 
 fuzzers = [
-  'fuzz/carried_form_fuzz.c', 'fuzz/chain_fuzz.c', 'fuzz/folder_text_fuzz.c',
-  'fuzz/image_file_fuzz.c', 'fuzz/jpeg_bands_fuzz.c',
-  'fuzz/link_fuzz.c', 'fuzz/native_decode_fuzz.c',
-  'fuzz/native_round_trip_fuzz.c', 'fuzz/pack_fuzz.c', 'fuzz/receiver_fuzz.c',
-  'fuzz/recording_fuzz.c', 'fuzz/session_fuzz.c', 'fuzz/simple_decode_fuzz.c',
+  'fuzz/carried_form_fuzz.c',
+  'fuzz/chain_fuzz.c',
+  'fuzz/folder_text_fuzz.c',
+  'fuzz/image_file_fuzz.c',
+  'fuzz/jpeg_bands_fuzz.c',
+  'fuzz/link_fuzz.c',
+  'fuzz/native_decode_fuzz.c',
+  'fuzz/native_round_trip_fuzz.c',
+  'fuzz/pack_fuzz.c',
+  'fuzz/receiver_fuzz.c',
+  'fuzz/recording_fuzz.c',
+  'fuzz/session_fuzz.c',
+  'fuzz/simple_decode_fuzz.c',
   'fuzz/simple_round_trip_fuzz.c',
 ]
 foreach source : get_option('fuzzers') ? fuzzers : []

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "client/freenect/pixels.h"
-#include "client/handover.h"
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/demosaic.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/geometry/geometry.h"
+#include "common/image/demosaic.h"
 #include "proto/stream_messages.h"
+#include "source/handover.h"
+#include "source/source.h"
 
 /* Programs start their streams one after the other: give the second a moment before pausing it. */
 #define FRAMES_BEFORE_PAUSE 5

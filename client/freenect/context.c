@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/handover.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/geometry/kinect.h"
-#include "common/text.h"
+#include "source/handover.h"
 
 #define LISTED_SERIAL "depthwire"
 #define SUBDEVICES (FREENECT_DEVICE_MOTOR | FREENECT_DEVICE_CAMERA)

@@ -2,7 +2,7 @@
 #include <libfreenect_audio.h>
 
 #include "client/freenect/context.h"
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define STANDARD_GRAVITY 9.80665
 #define TILT_STEPS_PER_DEGREE 2.0

@@ -8,7 +8,7 @@ stand_in = shared_library(
   'depthwire-freenect',
   'camera.c', 'context.c', 'controls.c', 'lock.c', 'modes.c', 'pixels.c', 'registration.c',
   'streams.c', 'sync.c',
-  dependencies: [client, freenect_headers.partial_dependency(compile_args: true, includes: true)],
+  dependencies: [sources, freenect_headers.partial_dependency(compile_args: true, includes: true)],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
   install: true, install_dir: stand_in_folder,

@@ -1,7 +1,7 @@
 /* The modes that libfreenect knows, in its order, and choosing one. */
 #include "client/freenect/context.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 #define MODE_ID(resolution, format) ((uint32_t)(resolution) << 8 | (uint32_t)(format))
 #define DEFAULT_MODE_ID MODE_ID(FREENECT_RESOLUTION_MEDIUM, 0) /* 11-bit depth, and RGB */

@@ -1,7 +1,7 @@
 #include "client/freenect/pixels.h"
 
+#include "common/base/util.h"
 #include "common/geometry/kinect.h"
-#include "common/util.h"
 
 void dw_pixels_limit(const uint16_t *depth, uint16_t limit, uint16_t beyond, uint16_t *out) {
     for (size_t i = 0; i < DW_KINECT_PIXELS; i++)

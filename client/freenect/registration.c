@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "client/freenect/context.h"
+#include "common/base/util.h"
 #include "common/geometry/kinect.h"
-#include "common/util.h"
 
 #define NOWHERE (-1)
 

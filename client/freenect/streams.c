@@ -1,7 +1,7 @@
 /* Starting and stopping streams, and handing their frames to the program's callbacks. */
 #include "client/freenect/context.h"
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 /* A wait ends this soon even with no frame, so that the program's loop sees its own exit flag. */
 #define LONGEST_WAIT_MS 100

@@ -3,9 +3,9 @@
 #include <libfreenect_sync.h>
 
 #include "client/freenect/context.h"
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/image.h"
+#include "common/base/clock.h"
+#include "common/image/image.h"
+#include "source/source.h"
 
 /* The other half of a live frame is kept this long for the call that asks for it. */
 #define FRESH_MS 250

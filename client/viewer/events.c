@@ -1,7 +1,7 @@
 #include "client/viewer/events.h"
 
 #include "client/viewer/scene/input.h"
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define MOUSE (-1)
 

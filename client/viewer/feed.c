@@ -4,11 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/thread.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/thread.h"
 #include "proto/back_off.h"
+#include "source/source.h"
 
 /* The longest that a request waits for a read. */
 #define READ_SLICE_MS 50

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 static GLuint textures[DW_STREAM_COUNT];
 static dw_error failure;

@@ -6,8 +6,8 @@
 #include <math.h>
 
 #include "client/viewer/gpu.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 #define MAX_FONTS 16
 

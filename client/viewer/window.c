@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <stdatomic.h>
 
-#include "client/image_file.h"
 #include "client/viewer/events.h"
 #include "client/viewer/gpu.h"
 #include "client/viewer/labels.h"
 #include "client/viewer/scene/input.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "io/image_file.h"
 
 static SDL_Window *window;
 static dw_feed *feed;

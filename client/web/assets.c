@@ -1,4 +1,4 @@
-#include "client/web/assets.h"
+#include "server/http/assets.h"
 
 #include "client/web/files.h"
 

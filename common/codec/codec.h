@@ -2,8 +2,8 @@
  * line in codecs.c. */
 #pragma once
 
-#include "common/options.h"
-#include "common/workers.h"
+#include "common/base/options.h"
+#include "common/base/workers.h"
 
 typedef struct dw_codec_setup {
     dw_format format;     /* sides reach DW_MAX_CARRIED_SIDE for a stage's carried form */

@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "common/base/error.h"
 #include "common/codec/codec.h"
-#include "common/error.h"
 #include "config.h"
 
 extern const dw_codec_type dw_codec_none, dw_codec_rle, dw_codec_lz4, dw_codec_zlib,

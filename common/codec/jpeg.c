@@ -4,12 +4,12 @@
 #include <string.h>
 #include <turbojpeg.h>
 
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/codec/codec.h"
 #include "common/codec/jpeg_bands.h"
 #include "common/codec/lossy_syntax.h"
-#include "common/error.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/image/image.h"
 
 /* A band is whole rows of blocks, and about this many pixels. */
 #define BAND_PIXELS 51200

@@ -1,7 +1,7 @@
 /* The options of jpeg and vp8, apart from their libraries: a browser decodes both by itself. */
 #pragma once
 
-#include "common/options.h"
+#include "common/base/options.h"
 
 enum { DW_JPEG_QUALITY, DW_JPEG_CHROMA };
 

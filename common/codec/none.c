@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/error.h"
 #include "common/codec/codec.h"
-#include "common/error.h"
-#include "common/slices.h"
+#include "common/image/slices.h"
 
 typedef struct copier {
     dw_slices slices;

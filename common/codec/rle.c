@@ -2,7 +2,7 @@
 
 #include "common/codec/runs.h"
 #include "common/codec/sliced.h"
-#include "common/image.h"
+#include "common/image/image.h"
 
 typedef struct rle {
     dw_runs *runs;

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
+#include "common/base/util.h"
 #include "common/codec/runs_kernels.h"
-#include "common/util.h"
 
 /* Marks of up to this many bytes are written as they are. */
 #define PLAIN_MARKS 8

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/codec/delta_kernels.h"
-#include "common/error.h"
-#include "common/image.h"
-#include "common/slices.h"
-#include "common/util.h"
+#include "common/image/image.h"
+#include "common/image/slices.h"
 
 /* A packet starts with the packed size of each slice. */
 #define ENTRY_SIZE 4

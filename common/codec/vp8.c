@@ -7,11 +7,11 @@
 #include <vpx/vpx_decoder.h>
 #include <vpx/vpx_encoder.h>
 
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/codec/codec.h"
 #include "common/codec/lossy_syntax.h"
 #include "common/codec/yuv_kernels.h"
-#include "common/error.h"
-#include "common/util.h"
 
 #define LEAST_DEFAULT_KILOBITS 100
 #define COARSEST_QUANTIZER 63

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/error.h"
-#include "common/image.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/image/image.h"
 
 typedef struct step {
     const dw_stage_type *type;

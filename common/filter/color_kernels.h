@@ -2,8 +2,8 @@
  * Pixels and planes are written exactly; floats and levels may overrun by a vector of pixels. */
 #pragma once
 
+#include "common/base/util.h"
 #include "common/simd/cpu.h"
-#include "common/util.h"
 
 /* One step of a pixel is this much in floats, which keeps a reversible wavelet's rounding small. */
 #define DW_SAMPLE_UNIT 16.0F

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/filter/transform_stage.h"
 
 enum { QUALITY, KEEP, TOLERANCE };

@@ -1,7 +1,7 @@
 /* A range of readings for each square tile of a depth image. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/filter/depth_kernels.h"
 
 typedef struct dw_depth_tiles {

@@ -5,10 +5,10 @@
  * diffusing the fraction above the level below to one bit, and that is how depth is done. */
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/filter/depth_tiles.h"
 #include "common/filter/stage.h"
-#include "common/image.h"
+#include "common/image/image.h"
 #include "common/transform/diffusion.h"
 
 enum { BITS, TOLERANCE };

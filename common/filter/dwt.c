@@ -1,7 +1,7 @@
 /* The dwt stage. Its grid is the usual pyramid of bands, less the levels that are dropped. */
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/filter/transform_stage.h"
 #include "common/transform/wavelet.h"
 

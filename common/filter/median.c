@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/filter/depth_kernels.h"
 #include "common/filter/median_kernels.h"
 #include "common/filter/stage.h"
-#include "common/image.h"
-#include "common/slices.h"
-#include "common/util.h"
+#include "common/image/image.h"
+#include "common/image/slices.h"
 
 enum { RADIUS, REFRESH, NOISE };
 

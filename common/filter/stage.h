@@ -6,8 +6,8 @@
  * else the chain inverts it at once. Both ways give the same picture. */
 #pragma once
 
-#include "common/options.h"
-#include "common/workers.h"
+#include "common/base/options.h"
+#include "common/base/workers.h"
 
 typedef struct dw_stage_setup {
     dw_format format;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/image.h"
+#include "common/image/image.h"
 
 #define TILE DW_SURFACE_TILE
 

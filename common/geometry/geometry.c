@@ -1,9 +1,9 @@
 #include "common/geometry/geometry.h"
 
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/geometry/geometry_kernels.h"
 #include "common/geometry/kinect.h"
-#include "common/util.h"
 
 #define DEPTH_VALUES 65536
 #define MILLIMETRES_PER_METRE 1000

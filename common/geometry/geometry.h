@@ -5,7 +5,7 @@
  * its two cameras are then taken to be one. */
 #pragma once
 
-#include "common/image.h"
+#include "common/image/image.h"
 
 /* As dw_geometry_create, but dw_geometry_millimetres will count 1 / `units_per_metre`, which is at
  * most 30000. A distance that does not fit in 16 bits becomes a hole. */

@@ -3,8 +3,8 @@
  * unless the file defines DW_GENERIC_VECTORS to have the compiler lower the types for it. */
 #pragma once
 
+#include "common/base/util.h"
 #include "common/simd/cpu.h"
-#include "common/util.h"
 
 #if defined(DW_ISA_AVX512)
 #define DW_VECTOR_BYTES 64

@@ -1,8 +1,8 @@
 /* The orthonormal 8x8 block DCT (type II) and its inverse. */
 #pragma once
 
+#include "common/base/workers.h"
 #include "common/simd/cpu.h"
-#include "common/workers.h"
 
 #define DW_DCT_SIDE 8
 

@@ -4,9 +4,9 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
+#include "common/base/util.h"
 #include "common/transform/diffusion_kernels.h"
-#include "common/util.h"
 
 /* The columns between two reports of progress to the strip below. */
 #define STRETCH 128U

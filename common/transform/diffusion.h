@@ -11,7 +11,7 @@
  *     error = wanted - 8 * ((level * 255 + top / 2) / top) */
 #pragma once
 
-#include "common/workers.h"
+#include "common/base/workers.h"
 
 #define DW_DIFFUSION_MAX_CHANNELS 3
 #define DW_DIFFUSION_MAX_ROWS 64 /* in a strip, whose height is a power of two from 16 */

@@ -2,7 +2,7 @@
  * same operation: one filter for the even outputs, and another for the odd. */
 #include "common/transform/filter_bank.h"
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/transform/wavelet_kernels.h"
 
 #define REACH DW_WAVELET_REACH

@@ -2,8 +2,8 @@
  * quantising happen while the row is in the cache. */
 #pragma once
 
-#include "common/slices.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/slices.h"
 
 typedef struct dw_planes {
     uint32_t width, height, count;

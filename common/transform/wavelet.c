@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/transform/wavelet_kernels.h"
 
 #define REACH DW_WAVELET_REACH

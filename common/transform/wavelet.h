@@ -5,8 +5,8 @@
  * bands, of which the low-pass ones get the larger half of an odd side. */
 #pragma once
 
+#include "common/base/workers.h"
 #include "common/transform/rows.h"
-#include "common/workers.h"
 
 #define DW_MAX_WAVELET_LEVELS 8
 

@@ -1,6 +1,6 @@
 #include "proto/recording/mark.h"
 
-#include "common/util.h"
+#include "common/base/util.h"
 #include "proto/fields.h"
 
 /* Counts and times stay within this, so that the sum of two fits. */

@@ -1,6 +1,6 @@
 /* For a build without avahi. */
-#include "common/error.h"
-#include "server/discovery.h"
+#include "common/base/error.h"
+#include "server/discovery/discovery.h"
 
 dw_announcement *dw_announcement_start(uint16_t port, const char *source) {
     (void)port, (void)source;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "server/discovery.h"
+#include "server/discovery/discovery.h"
 
 #define MAX_RENAMES 32
 

@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
-#include "common/text.h"
-#include "server/discovery.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "server/discovery/discovery.h"
 
 typedef struct search {
     AvahiSimplePoll *poll;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "common/base/util.h"
 #include "common/filter/stage.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/image/image.h"
 
 #define HEADER (8 + DW_MAX_OPTIONS)
 

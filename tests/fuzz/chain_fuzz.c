@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/profile.h"
+#include "common/pipeline/profile.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

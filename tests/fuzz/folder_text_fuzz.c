@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/camera_file.h"
-#include "client/folder/lists.h"
-#include "client/folder/names.h"
 #include "common/geometry/kinect.h"
+#include "io/camera_file.h"
+#include "source/folder/lists.h"
+#include "source/folder/names.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

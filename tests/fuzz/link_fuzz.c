@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/net/link.h"
+#include "io/net/link.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -1,8 +1,8 @@
 /* The input as a stream of bytes; then as payloads, since a fuzzer cannot find checksums. */
 #include <string.h>
 
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
 #include "proto/stream_messages.h"

@@ -6,11 +6,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "proto/message.h"
-#include "proto/recorder.h"
+#include "sink/recorder/recorder.h"
 
 #define FRAME_COUNT 20
 #define STEP_SIZE 4

@@ -3,10 +3,10 @@
 #include <assert.h>
 #include <string.h>
 
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "proto/conversation.h"
-#include "server/fan_out.h"
+#include "server/fanout/fan_out.h"
 #include "server/server_state.h"
 
 #define TOKEN "fuzz"

@@ -3,10 +3,10 @@
 
 #include <stdlib.h>
 
-#include "common/encoder.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "common/pipeline/encoder.h"
+#include "common/pipeline/profile.h"
 
 #define STREAM_CHOICE_BYTES 4
 

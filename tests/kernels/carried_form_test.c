@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "tests/kernels/check.h"
 #include "tests/kernels/stage_rig.h"
 

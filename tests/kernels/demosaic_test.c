@@ -1,8 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/demosaic.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/demosaic.h"
 #include "tests/kernels/check.h"
 
 KERNEL_TEST(demosaic_rounds_down_and_mirrors_at_the_edges) {

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/util.h"
 #include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
-#include "common/util.h"
 #include "tests/kernels/check.h"
 
 static uint16_t depth[DW_KINECT_PIXELS], millimetres[DW_KINECT_PIXELS];

@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
+#include "common/base/text.h"
+#include "common/base/util.h"
 #include "common/filter/chain.h"
-#include "common/image.h"
-#include "common/text.h"
-#include "common/util.h"
+#include "common/image/image.h"
 #include "tests/kernels/check.h"
 
 /* The filter's second output, for an image of `held` and then one of `input`. */

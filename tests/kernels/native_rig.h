@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/codec/codec.h"
-#include "common/image.h"
+#include "common/image/image.h"
 
 extern const dw_codec_type dw_codec_native;
 

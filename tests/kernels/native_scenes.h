@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "common/demosaic.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/demosaic.h"
+#include "common/image/image.h"
 
 typedef enum scene {
     SCENE_DISPARITY,   /* slopes, holes and a moving box */

@@ -1,10 +1,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
+#include "common/base/util.h"
 #include "common/codec/delta_kernels.h"
 #include "common/codec/runs.h"
-#include "common/util.h"
 #include "tests/kernels/check.h"
 
 #define UNTOUCHED 0x5a

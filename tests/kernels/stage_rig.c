@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/image.h"
+#include "common/image/image.h"
 #include "tests/kernels/check.h"
 
 dw_format stage_rig_format(unsigned kind, uint32_t width, uint32_t height) {

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/util.h"
 #include "common/filter/quantiser_kernels.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/image/image.h"
 #include "tests/kernels/check.h"
 #include "tests/kernels/stage_rig.h"
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/transform/dct.h"
 #include "common/transform/filter_bank.h"
 #include "tests/kernels/check.h"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/util.h"
 #include "common/codec/yuv_kernels.h"
-#include "common/util.h"
 #include "tests/kernels/check.h"
 
 /* Of exactly this size, so that a sanitizer sees any overrun. */

@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "client/net/address.h"
-#include "client/net/config_folder.h"
-#include "server/identity.h"
+#include "io/net/address.h"
+#include "io/net/config_folder.h"
+#include "server/transport/identity.h"
 
 static dw_channel client, server;
 

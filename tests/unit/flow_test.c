@@ -1,9 +1,9 @@
 /* Flow control against a simulated link and decoder, for ten minutes of simulated time. */
 #include <criterion/criterion.h>
 
-#include "common/clock.h"
-#include "common/util.h"
-#include "server/flow.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "server/fanout/flow.h"
 
 #define PERIOD_NS (DW_NS_PER_SECOND / 30)
 #define FRAMES (30 * 600)

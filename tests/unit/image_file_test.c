@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/image_file.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "io/image_file.h"
 
 enum { WIDTH = 9, HEIGHT = 5 };
 

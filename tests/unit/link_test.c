@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "client/net/link.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "io/net/link.h"
 
 Test(link, addresses_are_read_as_people_write_them) {
     static const struct {

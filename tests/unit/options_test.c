@@ -1,8 +1,8 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "common/options.h"
-#include "common/profile.h"
+#include "common/base/options.h"
+#include "common/pipeline/profile.h"
 
 static const dw_syntax blur = {
     "blur",

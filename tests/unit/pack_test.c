@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "common/util.h"
+#include "common/base/util.h"
 #include "proto/message.h"
 
 #define WIDTH 41

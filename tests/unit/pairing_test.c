@@ -2,11 +2,11 @@
 #include <criterion/criterion.h>
 #include <stdlib.h>
 
-#include "client/folder/listing.h"
-#include "client/pairing.h"
-#include "common/clock.h"
-#include "common/util.h"
-#include "server/kinect/pairer.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "source/folder/listing.h"
+#include "source/kinect/pairer.h"
+#include "source/pairing.h"
 
 #define PERIOD_NS (DW_NS_PER_SECOND / 30)
 #define PERIOD_TICKS 2000000

@@ -8,12 +8,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/util.h"
-#include "proto/recorder.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
 #include "proto/recording/mark.h"
+#include "sink/recorder/recorder.h"
 
 #define RATE 4 /* so a segment has four frames */
 #define PERIOD_NS (DW_NS_PER_SECOND / RATE)

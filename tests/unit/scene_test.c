@@ -3,8 +3,8 @@
 
 #include "client/viewer/scene/profiles.h"
 #include "client/viewer/scene/stage.h"
-#include "common/clock.h"
-#include "common/profile.h"
+#include "common/base/clock.h"
+#include "common/pipeline/profile.h"
 
 Test(scene, a_glide_does_not_depend_on_the_frame_rate) {
     dw_orbit smooth = {.now = {.distance = 1}, .goal = {{1, 2, 3}, 4, 1, -0.5F}}, rough = smooth;

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/image.h"
-#include "common/util.h"
-#include "server/flow.h"
-#include "server/lane.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "server/fanout/flow.h"
+#include "server/fanout/lane.h"
 #include "server/server.h"
+#include "source/source.h"
 
 #define SIDE 32
 #define PATIENCE_MS 30000

@@ -2,13 +2,13 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 #include "common/codec/codec.h"
 #include "common/codec/jpeg_bands.h"
-#include "common/encoder.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/image/image.h"
+#include "common/pipeline/encoder.h"
+#include "common/pipeline/profile.h"
 #include "config.h"
 #include "tools/bench/fidelity.h"
 

@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/image.h"
+#include "common/base/clock.h"
+#include "common/image/image.h"
+#include "source/source.h"
 
 #define FRAME_COUNT 10
 #define PERIOD_NS (DW_NS_PER_SECOND / 10)

@@ -2,10 +2,10 @@
 #include <criterion/criterion.h>
 #include <string.h>
 
-#include "common/encoder.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "common/pipeline/encoder.h"
+#include "common/pipeline/profile.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
 #include "proto/stream_messages.h"

@@ -4,9 +4,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/buffer.h"
-#include "common/util.h"
-#include "common/workers.h"
+#include "common/base/buffer.h"
+#include "common/base/util.h"
+#include "common/base/workers.h"
 
 #define THREADS 4
 #define MAX_TASKS 40

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 

@@ -1,7 +1,7 @@
 /* One stream's images, held in memory so that reading them is never timed. */
 #pragma once
 
-#include "common/image.h"
+#include "common/image/image.h"
 
 typedef struct bench_clip {
     dw_format format;

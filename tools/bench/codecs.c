@@ -1,10 +1,10 @@
 #include <strings.h>
 
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
 #include "common/codec/codec.h"
-#include "common/error.h"
-#include "common/profile.h"
-#include "common/text.h"
-#include "common/util.h"
+#include "common/pipeline/profile.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/pipeline.h"
 #include "tools/bench/sections.h"

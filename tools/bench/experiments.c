@@ -1,10 +1,10 @@
 #include <lz4.h>
 #include <stdlib.h>
 
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/codec/delta_kernels.h"
 #include "common/codec/runs.h"
-#include "common/error.h"
-#include "common/util.h"
 #include "tools/bench/pipeline.h"
 #include "tools/bench/sections.h"
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 
 #define PERFECT_DB 99.0
 

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "config.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/rvl.h"

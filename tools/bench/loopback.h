@@ -1,7 +1,7 @@
 /* Both ends of a TCP connection on this machine, worked by one thread. */
 #pragma once
 
-#include "common/packet.h"
+#include "common/pipeline/packet.h"
 
 typedef struct bench_loopback bench_loopback;
 

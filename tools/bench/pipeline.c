@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "common/base/error.h"
 #include "common/codec/codec.h"
-#include "common/encoder.h"
-#include "common/error.h"
 #include "common/filter/chain.h"
-#include "common/profile.h"
+#include "common/pipeline/encoder.h"
+#include "common/pipeline/profile.h"
 #include "proto/stream_messages.h"
 #include "tools/bench/loopback.h"
 

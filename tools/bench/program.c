@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 static dw_status run_into(const char *const arguments[], int log, dw_error *error) {
     posix_spawn_file_actions_t actions;

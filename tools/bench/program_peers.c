@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/image_file.h"
-#include "common/error.h"
-#include "common/text.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
+#include "io/image_file.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/program.h"
 #include "tools/cli/console.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/simd/cpu.h"
 #include "tools/cli/console.h"
 

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "common/workers.h"
+#include "common/base/workers.h"
 
 /* Strings are copied. A time of 0 was not measured; a ratio of 0 stands for 1. */
 typedef struct bench_row {

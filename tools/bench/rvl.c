@@ -1,6 +1,6 @@
 #include "tools/bench/rvl.h"
 
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define HOLE_FRAMES 2
 

@@ -1,9 +1,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/transform/dct.h"
-#include "common/util.h"
 #include "config.h"
 #include "tools/bench/transform_images.h"
 

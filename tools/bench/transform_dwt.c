@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "common/transform/filter_bank.h"
 #include "tools/bench/transform_images.h"
 

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "tools/bench/program.h"
 #include "tools/cli/console.h"
 

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/filter/chain.h"
-#include "common/util.h"
 #include "tools/bench/clip.h"
 #include "tools/bench/transform_images.h"
 

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/slices.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/image/slices.h"
 #include "proto/message.h"
 #include "tools/bench/fidelity.h"
 

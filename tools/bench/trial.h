@@ -1,7 +1,7 @@
 /* Times one way of coding a clip, and checks every image that comes back. */
 #pragma once
 
-#include "common/packet.h"
+#include "common/pipeline/packet.h"
 #include "tools/bench/clip.h"
 #include "tools/bench/report.h"
 

@@ -12,8 +12,8 @@
 #include <vpx/vpx_decoder.h>
 #include <vpx/vpx_encoder.h>
 
+#include "common/base/error.h"
 #include "common/codec/lossy_syntax.h"
-#include "common/error.h"
 
 #define NAME "peer:libvpx"
 

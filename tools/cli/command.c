@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/simd/cpu.h"
-#include "common/text.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help.h"
 #include "tools/cli/source_options.h"

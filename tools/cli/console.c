@@ -8,8 +8,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 
 #define TERMINAL_INTERVAL_NS (100 * DW_NS_PER_MS)
 #define LOG_INTERVAL_NS (5 * DW_NS_PER_SECOND)

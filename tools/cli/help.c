@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/text.h"
 #include "common/codec/codec.h"
 #include "common/filter/stage.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/text.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
 #include "tools/cli/source_options.h"
 
 #define LABEL_WIDTH 26

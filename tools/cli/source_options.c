@@ -5,11 +5,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "client/source.h"
-#include "common/error.h"
-#include "common/image.h"
-#include "common/profile.h"
-#include "common/text.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
+#include "source/source.h"
 #include "tools/cli/console.h"
 
 /* The longest that an interrupt waits for a read. */

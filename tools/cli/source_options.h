@@ -1,7 +1,7 @@
 /* The options of every command that reads a source, and opening one of any kind. */
 #pragma once
 
-#include "server/kinect.h"
+#include "source/kinect/kinect.h"
 #include "tools/cli/command.h"
 
 /* What the user gave. A command may adjust them before it opens a source. Notices go to stderr

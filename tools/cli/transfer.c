@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "common/error.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/pipeline/profile.h"
 #include "tools/bench/clip.h"
 #include "tools/bench/sections.h"
 #include "tools/bench/transforms.h"

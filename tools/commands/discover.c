@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "common/error.h"
-#include "common/util.h"
-#include "server/discovery.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "server/discovery/discovery.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 

@@ -1,5 +1,5 @@
-#include "client/net/link.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "io/net/link.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/doctor/checks.h"

@@ -3,11 +3,11 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "client/folder/lines.h"
-#include "common/clock.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/filter/chain.h"
-#include "proto/output_file.h"
+#include "io/output_file.h"
+#include "source/folder/lines.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/picture/coefficients.h"

@@ -1,11 +1,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/camera_file.h"
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/image.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/image/image.h"
+#include "io/camera_file.h"
+#include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 

@@ -1,11 +1,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "client/recording.h"
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/error.h"
-#include "proto/output_file.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "io/output_file.h"
+#include "sink/recorder/source_record.h"
+#include "source/source.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 #include "tools/cli/transfer.h"

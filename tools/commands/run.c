@@ -9,15 +9,15 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "client/handover.h"
-#include "client/net/token.h"
-#include "client/source.h"
-#include "common/error.h"
-#include "common/profile.h"
-#include "common/text.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
+#include "common/pipeline/profile.h"
 #include "config.h"
+#include "io/net/token.h"
 #include "server/server.h"
+#include "source/handover.h"
+#include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 

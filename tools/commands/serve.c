@@ -6,13 +6,13 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/source.h"
-#include "common/clock.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "config.h"
 #include "server/archive.h"
-#include "server/discovery.h"
-#include "server/web/endpoint.h"
+#include "server/discovery/discovery.h"
+#include "server/http/endpoint.h"
+#include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/file_limit.h"
 #include "tools/cli/source_options.h"

@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "client/net/known_servers.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "source/tcp/known_servers.h"
 #include "tools/cli/command.h"
 #include "tools/cli/console.h"
 

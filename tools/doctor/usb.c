@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "client/whole_file.h"
-#include "common/text.h"
-#include "common/util.h"
-#include "server/kinect.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
+#include "io/whole_file.h"
+#include "source/kinect/kinect.h"
 #include "tools/doctor/checks.h"
 
 #define MICROSOFT 0x045e

@@ -7,11 +7,11 @@
 #include <string.h>
 #include <strings.h>
 
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/util.h"
-#include "common/workers.h"
-#include "proto/output_file.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/base/workers.h"
+#include "io/output_file.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 #include "tools/export/files.h"

@@ -1,11 +1,11 @@
 /* A dump as libfreenect's recorder writes it, which fakenect plays. */
 #include <inttypes.h>
 
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/clock.h"
-#include "common/error.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/geometry/kinect.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "tools/cli/console.h"
 #include "tools/export/files.h"
 

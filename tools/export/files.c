@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/error.h"
-#include "proto/output_file.h"
+#include "common/base/error.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
+#include "io/output_file.h"
 
 static dw_status join(const char *folder, const char *name, char path[PATH_MAX], dw_error *error) {
     bool itself = !name || strcmp(name, ".") == 0;

@@ -1,7 +1,7 @@
 /* Where an export goes. Names are paths from OUT; NULL is OUT itself. */
 #pragma once
 
-#include "client/image_file.h"
+#include "io/image_file.h"
 #include "tools/export/export.h"
 
 /* Fails if the export would replace the source, or anything at all without --force. */

@@ -1,7 +1,7 @@
 /* A bag for ROS 2 and Foxglove: each stream's images and lens, and where the two cameras lie. */
 #include <math.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 #include "tools/export/files.h"
 #include "tools/export/mcap_file.h"
 

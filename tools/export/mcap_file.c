@@ -1,6 +1,6 @@
 #include "tools/export/mcap_file.h"
 
-#include "common/util.h"
+#include "common/base/util.h"
 #include "proto/message.h"
 #include "tools/export/bytes.h"
 

@@ -1,9 +1,9 @@
 /* A numbered picture for each image, with depth in millimetres. */
 #include <inttypes.h>
 
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "tools/export/files.h"
 
 static dw_status plan(exporter *export, dw_error *error) {

@@ -1,7 +1,7 @@
 /* Images back to back: a file for each stream, or one stream to a pipe. */
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "tools/export/files.h"
 
 #define DEPTH_FILE "depth.u16"

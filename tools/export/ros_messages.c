@@ -1,8 +1,8 @@
 #include "tools/export/ros_messages.h"
 
-#include "common/clock.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "tools/export/bytes.h"
 
 /* A definition is followed by those of the types that it uses, each under a rule. */

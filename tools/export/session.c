@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "tools/cli/console.h"
 #include "tools/export/files.h"
 

@@ -1,7 +1,7 @@
 /* The layout of the TUM RGB-D benchmark, which SLAM programs read. */
-#include "client/camera_file.h"
-#include "client/frame_table.h"
-#include "common/error.h"
+#include "common/base/error.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "tools/export/files.h"
 
 #define UNITS_PER_METRE 5000

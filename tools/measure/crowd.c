@@ -4,13 +4,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "client/net/uplink.h"
-#include "common/clock.h"
-#include "common/error.h"
-#include "common/image.h"
-#include "common/thread.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/thread.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "proto/stream_messages.h"
+#include "source/tcp/uplink.h"
 #include "tools/measure/tally.h"
 
 #define JOIN_PATIENCE_NS (30 * DW_NS_PER_SECOND)

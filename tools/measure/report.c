@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "common/image.h"
+#include "common/image/image.h"
 #include "tools/cli/console.h"
 
 void report_progress(const frame_tally *tally) {

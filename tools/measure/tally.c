@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 #define FIRST_BUCKET_MS 0.001
 #define BUCKET_GROWTH 1.01

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/workers.h"
+#include "common/base/workers.h"
 #include "tools/picture/picture.h"
 
 /* Draws the quantised coefficients of the last dct or dwt in a chain that has been spelt out. Zero

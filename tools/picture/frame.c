@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 static unsigned load(const void *samples, unsigned size, size_t at) {
     return size == 1 ? ((const uint8_t *)samples)[at] : ((const uint16_t *)samples)[at];

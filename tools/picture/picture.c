@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
 
 #define SIGNATURE_SIZE 8
 

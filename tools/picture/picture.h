@@ -1,7 +1,7 @@
-/* A PNG with all its channels, of any size: more than client/image_file.h reads as a frame. */
+/* A PNG with all its channels, of any size: more than io/image_file.h reads as a frame. */
 #pragma once
 
-#include "common/image.h"
+#include "common/image/image.h"
 
 #define PICTURE_MAX_SIDE 32768
 #define PICTURE_MAX_MEGAPIXELS 200

@@ -6,8 +6,8 @@
 #include "client/viewer/scene/shell.h"
 #include "client/viewer/scene/snapshot.h"
 #include "client/viewer/scene/stage.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/util.h"
+#include "common/pipeline/profile.h"
 
 /* The first view is from a little aside and above, where it is plain that the picture has depth. */
 #define HOME_YAW 0.26F

@@ -5,9 +5,9 @@
 
 #include "client/viewer/scene/actions.h"
 #include "client/viewer/scene/gauges.h"
-#include "common/clock.h"
-#include "common/profile.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/pipeline/profile.h"
 
 #define ROW_HEIGHT 36.0F
 #define ROW_GAP 8.0F

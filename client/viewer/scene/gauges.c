@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "client/viewer/scene/actions.h"
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define FIGURES_WIDTH 196.0F
 #define COUNTER_WIDTH 116.0F

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "client/viewer/scene/stage.h"
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 #define TURN_ACROSS_STAGE 2.4F /* radians, for a drag across the stage's shorter side */
 #define WHEEL_ZOOM 1.15F

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 /* A bar ends with a picture where it can, so that a steady stream draws a level graph. */
 #define BAR_NS (490 * DW_NS_PER_MS)

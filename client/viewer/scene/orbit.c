@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define GLIDE_SECONDS 0.09F
 #define ARRIVED 0.0002F /* metres or radians: well under a pixel */

@@ -6,7 +6,7 @@
 
 #include "client/viewer/scene/input.h"
 #include "client/viewer/scene/stage.h"
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define CARD_PADDING 20.0F
 #define CARD_WIDTH 440.0F

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/error.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 #include "common/geometry/geometry.h"
-#include "common/util.h"
 #include "proto/stream_messages.h"
 
 #define SURVEY_SAMPLES 4096

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "client/viewer/scene/space.h"
-#include "common/image.h"
+#include "common/image/image.h"
 #include "proto/message.h"
 
 /* Running totals, so that a picture that is dropped on its way to the screen is still counted. */

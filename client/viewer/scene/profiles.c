@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/image.h"
-#include "common/profile.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
 
 #define MEDIAN "median:radius="
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "client/viewer/scene/shell.h"
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define ELLIPSIS "…"
 

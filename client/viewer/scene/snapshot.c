@@ -6,8 +6,8 @@
 
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/shell.h"
+#include "common/base/util.h"
 #include "common/geometry/ply.h"
-#include "common/util.h"
 
 typedef struct file_stem {
     char text[48];

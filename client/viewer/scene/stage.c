@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "common/util.h"
+#include "common/base/util.h"
 
 #define PANE_GAP 8.0F
 #define PICK_COLUMNS 320

@@ -11,8 +11,8 @@
 #include "client/viewer/scene/profiles.h"
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/snapshot.h"
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 #define TOAST_NS (3 * DW_NS_PER_SECOND)
 #define IDLE_MS 500

@@ -1,8 +1,8 @@
 #include "client/web/bench/stopwatch.h"
 
-#include "common/clock.h"
-#include "common/image.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
 

@@ -9,7 +9,7 @@
 #pragma once
 
 #include "client/viewer/scene/viewer.h"
-#include "common/workers.h"
+#include "common/base/workers.h"
 #include "proto/control.h"
 
 /* ---- Both ---- */

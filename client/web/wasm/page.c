@@ -3,7 +3,7 @@
 
 #include "client/viewer/scene/shell.h"
 #include "client/web/wasm/bridge.h"
-#include "common/profile.h"
+#include "common/pipeline/profile.h"
 
 static dw_viewer viewer;
 static dw_picture coming;

@@ -1,7 +1,7 @@
 /* What common/ and proto/ otherwise take from the system and its libraries. */
 #include "client/web/wasm/bridge.h"
-#include "common/clock.h"
-#include "common/util.h"
+#include "common/base/clock.h"
+#include "common/base/util.h"
 
 int64_t dw_clock_monotonic_ns(void) {
     return (int64_t)(js_monotonic_ms() * DW_NS_PER_MS);

@@ -1,8 +1,8 @@
 /* The worker's half: from the bytes of a socket to pictures. */
 #include "client/web/wasm/bridge.h"
-#include "common/clock.h"
+#include "common/base/clock.h"
+#include "common/base/error.h"
 #include "common/codec/codec.h"
-#include "common/error.h"
 #include "proto/back_off.h"
 #include "proto/conversation.h"
 #include "proto/parser.h"

@@ -1,12 +1,13 @@
-/* common/workers.h without POSIX threads. The helpers are Web Workers that share this memory. */
-#include "common/workers.h"
+/* common/base/workers.h without POSIX threads. The helpers are Web Workers that share this memory.
+ */
+#include "common/base/workers.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #include "client/web/wasm/bridge.h"
-#include "common/error.h"
-#include "common/util.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
 
 #define STACK_BYTES ((size_t)1 << 20)
 

@@ -21,8 +21,8 @@
 #include "common/codec/native/list.h"
 #include "common/codec/native/palette.h"
 #include "common/codec/native/rgb.h"
-#include "common/demosaic.h"
-#include "common/image.h"
+#include "common/image/demosaic.h"
+#include "common/image/image.h"
 
 /* A mosaic's sheet also holds the row above the band and the one below. */
 enum { DW_BAND_ROWS = DW_SHEET_ROWS - 2 };

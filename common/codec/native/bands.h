@@ -1,7 +1,7 @@
 /* The bands of an image, with all the memory that coding them takes. */
 #pragma once
 
-#include "common/buffer.h"
+#include "common/base/buffer.h"
 #include "common/codec/native/band.h"
 
 typedef struct dw_bands {

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/util.h"
+#include "common/base/util.h"
 
 /* For the encoder's entries in a table. The browser only decodes, and its module is a third smaller
  * without them. */

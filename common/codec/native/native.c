@@ -2,9 +2,9 @@
  * a band each. */
 #include <stdlib.h>
 
+#include "common/base/error.h"
 #include "common/codec/codec.h"
 #include "common/codec/native/bands.h"
-#include "common/error.h"
 #include "common/filter/stage.h"
 
 enum {

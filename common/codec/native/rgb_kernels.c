@@ -1,6 +1,6 @@
 #include "common/codec/native/lanes.h"
 #include "common/codec/native/rgb.h"
-#include "common/demosaic.h"
+#include "common/image/demosaic.h"
 #include "common/simd/rgb.h"
 
 #define GREEN(planes, count) ((planes) + DW_GREEN_PLANE * (count))

@@ -1,0 +1,98 @@
+#include "common/image/image.h"
+
+#include <inttypes.h>
+
+#include "common/base/error.h"
+
+const char *dw_stream_name(dw_stream stream) {
+    return stream == DW_DEPTH ? "depth" : "color";
+}
+
+const char *dw_stream_word(dw_stream stream) {
+    return stream == DW_DEPTH ? "depth" : "colour";
+}
+
+const char *dw_pixel_name(dw_pixel pixel) {
+    static const char *const names[] = {"none", "disparity", "metric", "rgb", "bayer", "gray"};
+    return names[pixel];
+}
+
+size_t dw_format_size(const dw_format *format) {
+    return (size_t)format->width * format->height * dw_pixel_size(format->pixel);
+}
+
+dw_status dw_format_check(const dw_format *format, dw_error *error) {
+    if (format->pixel < DW_PIXEL_DISPARITY || format->pixel > DW_PIXEL_GRAY)
+        return dw_fail(error, DW_ERROR_DATA, "unknown pixel type %d", (int)format->pixel);
+    if (format->width == 0 || format->height == 0)
+        return dw_fail(error, DW_ERROR_DATA, "the image has no pixels");
+    if (format->width > DW_MAX_SIDE || format->height > DW_MAX_SIDE)
+        return dw_fail(error, DW_ERROR_LIMIT,
+                       "the image is %" PRIu32 "x%" PRIu32 ", and the limit is %dx%d",
+                       format->width, format->height, DW_MAX_SIDE, DW_MAX_SIDE);
+    if (format->pixel == DW_PIXEL_METRIC && format->units_per_metre == 0)
+        return dw_fail(error, DW_ERROR_DATA, "metric depth needs its units per metre");
+    return DW_OK;
+}
+
+bool dw_format_equal(const dw_format *a, const dw_format *b) {
+    return a->pixel == b->pixel && a->width == b->width && a->height == b->height &&
+           a->units_per_metre == b->units_per_metre && a->hole == b->hole;
+}
+
+void *dw_image_take(dw_image *image, dw_pool *pool, const dw_format *format) {
+    dw_buffer *buffer = dw_pool_take_dense(pool, dw_format_size(format));
+    void *pixels = buffer ? dw_buffer_data(buffer) : NULL;
+    *image = (dw_image){.pixels = pixels, .format = *format, .buffer = buffer};
+    return pixels;
+}
+
+void *dw_image_derive(dw_image *image, dw_pool *pool, const dw_format *format,
+                      const dw_image *original) {
+    void *pixels = dw_image_take(image, pool, format);
+    dw_image_copy_times(image, original);
+    return pixels;
+}
+
+void dw_image_copy_times(dw_image *to, const dw_image *from) {
+    to->device_time_ns = from->device_time_ns;
+    to->host_time_ns = from->host_time_ns;
+    to->frames_without = from->frames_without;
+}
+
+dw_image dw_image_share(const dw_image *image) {
+    dw_buffer_retain(image->buffer);
+    return *image;
+}
+
+void dw_image_release(dw_image *image) {
+    dw_buffer_release(image->buffer);
+    *image = (dw_image){0};
+}
+
+void dw_frame_retain(const dw_frame *frame) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_buffer_retain(frame->images[stream].buffer);
+}
+
+void dw_frame_release(dw_frame *frame) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_buffer_release(frame->images[stream].buffer);
+    *frame = (dw_frame){0};
+}
+
+unsigned dw_frame_streams(const dw_frame *frame) {
+    unsigned streams = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (dw_image_is_there(&frame->images[stream]))
+            streams |= DW_STREAM_BIT(stream);
+    return streams;
+}
+
+unsigned dw_description_streams(const dw_description *description) {
+    unsigned streams = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (description->streams[stream].format.pixel != DW_PIXEL_NONE)
+            streams |= DW_STREAM_BIT(stream);
+    return streams;
+}

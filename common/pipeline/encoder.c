@@ -1,0 +1,174 @@
+#include "common/pipeline/encoder.h"
+
+#include <stdlib.h>
+
+#include "common/base/error.h"
+#include "common/image/image.h"
+#include "common/pipeline/coder.h"
+#include "common/pipeline/profile.h"
+
+struct dw_encoder {
+    dw_coder coder;
+    dw_format input;
+    dw_stream_info output;
+    dw_pool *rgb_pool; /* set if the input must be demosaiced */
+    bool relays;
+    uint64_t relayed_serial; /* the origin's, if the last packet was passed on; otherwise 0 */
+    uint32_t next_index;
+};
+
+static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
+                        const dw_pipeline *pipeline, dw_codec_setup setup, dw_error *error) {
+    const dw_codec_type *codec;
+    dw_setting setting;
+    DW_TRY(dw_format_check(&input->format, error));
+    DW_TRY(dw_codec_parse(pipeline->codec, &codec, &setting, error));
+    encoder->input = setup.format = input->format;
+    if (codec->lossy && setup.format.pixel == DW_PIXEL_BAYER) {
+        setup.format.pixel = DW_PIXEL_RGB;
+        if (!(encoder->rgb_pool = dw_pool_create()))
+            return dw_fail_memory(error);
+    }
+    DW_TRY(dw_coder_open(&encoder->coder, pipeline, setup, error));
+
+    encoder->relays = dw_pipeline_equal(&input->pipeline, pipeline);
+    int32_t added = encoder->relays ? DW_EXACT
+                    : codec->lossy  ? DW_LOSSY
+                                    : dw_chain_traits(encoder->coder.chain)->max_error;
+    encoder->output =
+        (dw_stream_info){setup.format, *pipeline, dw_max_error_sum(input->max_error, added)};
+    return DW_OK;
+}
+
+dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
+                            double frame_rate, dw_workers *workers, dw_encoder **encoder,
+                            dw_error *error) {
+    dw_encoder *made = calloc(1, sizeof *made);
+    if (!made)
+        return dw_fail_memory(error);
+    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate};
+    dw_status status = set_up(made, input, pipeline, setup, error);
+    if (status == DW_OK)
+        *encoder = made;
+    else
+        dw_encoder_destroy(made);
+    return status;
+}
+
+void dw_encoder_destroy(dw_encoder *encoder) {
+    if (!encoder)
+        return;
+    dw_coder_close(&encoder->coder);
+    dw_pool_destroy(encoder->rgb_pool);
+    free(encoder);
+}
+
+const dw_stream_info *dw_encoder_output(const dw_encoder *encoder) {
+    return &encoder->output;
+}
+
+bool dw_encoder_can_rekey(const dw_encoder *encoder) {
+    return encoder->coder.codec->independent || encoder->coder.codec->rekey;
+}
+
+static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *picture,
+                        dw_error *error) {
+    if (!encoder->rgb_pool)
+        return dw_chain_run(encoder->coder.chain, image, picture, error);
+    dw_image rgb;
+    uint8_t *pixels = dw_image_derive(&rgb, encoder->rgb_pool, &encoder->output.format, image);
+    if (!pixels)
+        return dw_fail_memory(error);
+    dw_image_to_rgb(image, pixels);
+    dw_status status = dw_chain_run(encoder->coder.chain, &rgb, picture, error);
+    dw_image_release(&rgb);
+    return status;
+}
+
+/* Takes over the picture's reference. */
+static dw_status code(dw_encoder *encoder, dw_image picture, bool key, dw_packet *packet,
+                      dw_error *error) {
+    dw_coder *coder = &encoder->coder;
+    const void *previous = key || coder->codec->independent ? NULL : coder->picture.pixels;
+    uint8_t *room = dw_coder_take_packet(coder, packet);
+    packet->key = !previous;
+    packet->index = encoder->next_index++;
+    dw_status status = room ? coder->codec->encode(coder->state, picture.pixels, previous, room,
+                                                   &packet->size, error)
+                            : dw_fail_memory(error);
+    dw_coder_remember(coder, picture, packet);
+    if (status != DW_OK) {
+        dw_coder_forget(coder);
+        dw_packet_release(packet);
+    }
+    return status;
+}
+
+static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin, bool key,
+                        dw_packet *packet, dw_error *error) {
+    dw_image deferred = {0}, picture;
+    encoder->relayed_serial = 0;
+    if (!image->pixels) {
+        DW_TRY(dw_decoder_image(origin, &deferred, error));
+        dw_image_copy_times(&deferred, image);
+        image = &deferred;
+    }
+    dw_status status = filter(encoder, image, &picture, error);
+    dw_image_release(&deferred);
+    return status == DW_OK ? code(encoder, picture, key, packet, error) : status;
+}
+
+static dw_status pass_on(dw_encoder *encoder, dw_decoder *origin, bool rekey, dw_packet *packet,
+                         dw_error *error) {
+    if (rekey)
+        DW_TRY(dw_decoder_rekey(origin, packet, error));
+    else
+        *packet = dw_packet_share(dw_decoder_packet(origin));
+    packet->index = encoder->next_index++;
+    encoder->relayed_serial = dw_decoder_serial(origin);
+    dw_coder_forget(&encoder->coder);
+    return DW_OK;
+}
+
+dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
+                            bool key, dw_packet *packet, dw_error *error) {
+    *packet = (dw_packet){0};
+    if (!dw_format_equal(&image->format, &encoder->input))
+        return dw_fail(error, DW_ERROR_USAGE, "the image is not of the encoder's format");
+    if (origin && !dw_decoder_packet(origin)->data)
+        return dw_fail(error, DW_ERROR_DATA, "the source's image is damaged");
+    if (encoder->relays && origin) {
+        bool follows = dw_decoder_serial(origin) == encoder->relayed_serial + 1;
+        bool rekey = (key || !follows) && !dw_decoder_packet(origin)->key;
+        if (!rekey || dw_encoder_can_rekey(encoder))
+            return pass_on(encoder, origin, rekey, packet, error);
+    }
+    /* A second pass through the filter would break the stated bound. */
+    if (encoder->relays && encoder->output.max_error > 0)
+        return dw_fail(error, DW_ERROR_USAGE, "a filtered image needs the decoder that made it");
+    return encode(encoder, image, origin, key, packet, error);
+}
+
+dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
+                           dw_error *error) {
+    if (!encoder->relayed_serial)
+        return dw_coder_rekey(&encoder->coder, packet, error);
+    if (!origin || dw_decoder_serial(origin) != encoder->relayed_serial)
+        return dw_fail(error, DW_ERROR_USAGE, "the decoder has moved on from the last packet");
+    DW_TRY(dw_decoder_rekey(origin, packet, error));
+    packet->index = encoder->next_index - 1;
+    return DW_OK;
+}
+
+dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
+                            bool key, dw_packet *packet, dw_error *error) {
+    *packet = (dw_packet){0};
+    dw_image picture;
+    if (origin && dw_decoder_serial(origin) == leader->relayed_serial)
+        DW_TRY(dw_decoder_picture(origin, &picture, error));
+    else
+        picture = dw_image_share(&leader->coder.picture);
+    if (!picture.pixels)
+        return dw_fail(error, DW_ERROR_USAGE, "the leader has no picture to follow");
+    return code(encoder, picture, key, packet, error);
+}

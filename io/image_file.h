@@ -1,0 +1,28 @@
+/* Single images as PNG, PGM/PPM and JPEG. Every call is safe on any thread. */
+#pragma once
+
+#include "common/image/image.h"
+
+/* Reads any of the three kinds, whatever its name, into a buffer from `pool`, with no times:
+ *   16-bit grey    DW_PIXEL_METRIC with 1000 units a metre and hole 0, and the file's own values
+ *   8-bit grey     DW_PIXEL_GRAY
+ *   anything else  DW_PIXEL_RGB; alpha is dropped
+ * A 16-bit PGM may be big-endian, as the standard says, or little-endian, as fakenect writes it.
+ * The caller releases the image. Errors name the path. */
+dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, dw_error *error);
+dw_status dw_image_file_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
+                               dw_error *error);
+
+typedef enum dw_image_file_type {
+    DW_IMAGE_FILE_PNG,
+    DW_IMAGE_FILE_PNM,     /* PGM, or PPM for RGB */
+    DW_IMAGE_FILE_FAKENECT /* the same with a one-line header, and little-endian */
+} dw_image_file_type;
+
+/* Depth is written as 16-bit grey, Bayer and infrared as 8-bit grey, all with their own values.
+ * Replaces a file that is there, and leaves none when it fails. */
+dw_status dw_image_file_write(const char *path, dw_image_file_type type, const dw_format *format,
+                              const void *pixels, dw_error *error);
+/* The same into memory, which the caller frees with free(). */
+dw_status dw_image_file_encode(dw_image_file_type type, const dw_format *format, const void *pixels,
+                               uint8_t **bytes, size_t *size, dw_error *error);

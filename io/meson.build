@@ -1,0 +1,19 @@
+io_sources = [
+  'camera_file.c',
+  'frame_table.c',
+  'image_file.c',
+  'image_file/jpeg.c',
+  'image_file/png.c',
+  'image_file/pnm.c',
+  'net/address.c',
+  'net/channel.c',
+  'net/config_folder.c',
+  'net/link.c',
+  'net/token.c',
+  'output_file.c',
+  'whole_file.c',
+]
+
+io_uses = [proto, openssl, jansson, png]
+io_library = static_library('io', io_sources, dependencies: io_uses, kwargs: layer)
+io = declare_dependency(link_with: io_library, dependencies: io_uses)

@@ -1,0 +1,14 @@
+#include "sink/recorder/source_record.h"
+
+#include "common/base/error.h"
+#include "source/source.h"
+
+dw_status dw_source_record(dw_source *source, const dw_frame *frame, dw_recorder *recorder,
+                           dw_error *error) {
+    dw_decoder *const origins[] = {dw_source_decoder(source, DW_DEPTH),
+                                   dw_source_decoder(source, DW_COLOR)};
+    DW_TRY(dw_recorder_write(recorder, dw_source_describe(source), frame, origins, error));
+    if (dw_recorder_wants_key(recorder))
+        dw_source_request_key(source);
+    return DW_OK;
+}

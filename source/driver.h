@@ -1,0 +1,62 @@
+/* What each kind of source implements. Pace, looping, limits, skip counts and a local pipeline are
+ * added once, by dw_source. */
+#pragma once
+
+#include "common/pipeline/decoder.h"
+
+/* The limits of the options' `seconds` and `start`, and of a `rate` in frames a second. */
+#define DW_MAX_SECONDS 1e9
+#define DW_MIN_RATE 0.001
+
+typedef struct dw_driver dw_driver;
+
+typedef struct dw_driver_ops {
+    /* As dw_source_read, into an empty frame. Sets the sequence number and each image with its
+     * times; a live driver sets issued_time_ns too. Images are in dw_buffers. */
+    dw_status (*read)(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error);
+    void (*close)(dw_driver *driver);
+
+    /* The rest may be NULL. */
+
+    /* `index` is at most the frame count, if there is one. */
+    dw_status (*seek)(dw_driver *driver, uint64_t index, dw_error *error);
+    /* The first frame at least `offset_ns` after frame 0; the frame count if there is none. */
+    dw_status (*locate)(dw_driver *driver, int64_t offset_ns, uint64_t *index, dw_error *error);
+
+    /* The decoder that made this stream's last image. */
+    dw_decoder *(*decoder)(dw_driver *driver, dw_stream stream);
+    /* For a driver whose pipeline runs at the far end. The choice has been checked. */
+    dw_status (*choose)(dw_driver *driver, const dw_choice *choice, dw_error *error);
+    dw_status (*select)(dw_driver *driver, unsigned streams, dw_error *error);
+    void (*request_key)(dw_driver *driver);
+
+    /* Values have been checked. */
+    dw_status (*tilt)(dw_driver *driver, double degrees, dw_error *error);
+    dw_status (*led)(dw_driver *driver, dw_led led, dw_error *error);
+} dw_driver_ops;
+
+/* The first member of each driver's own struct. */
+struct dw_driver {
+    const dw_driver_ops *ops;
+    dw_description description; /* only the streams that were asked for; `read` may change it */
+    bool live;                  /* frames come at their own pace */
+    uint64_t position;          /* of a driver that seeks: the index of the next frame */
+    unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
+};
+
+typedef struct dw_driver_setup {
+    const char *name;
+    /* `streams` is never 0. Strings last for the open call; the rest, as long as the driver. */
+    const dw_source_options *options;
+    dw_workers *workers; /* outlives the driver */
+    const void *extra;   /* from dw_source_open_with */
+} dw_driver_setup;
+
+/* Leaves nothing behind when it fails. */
+typedef dw_status dw_driver_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error);
+
+dw_driver_open dw_tcp_open, dw_recording_open, dw_folder_open, dw_demo_open;
+
+/* Calls the options' on_notice, if there is one. */
+void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

@@ -1,0 +1,135 @@
+/* Reads the frames.csv that io/frame_table.h writes. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
+#include "source/folder/lines.h"
+#include "source/folder/lists.h"
+
+#define MAX_COLUMNS 64
+
+enum { FILE_NAME, DEVICE_TIME, HOST_TIME, FIELD_COUNT };
+static const char *const FIELDS[DW_STREAM_COUNT][FIELD_COUNT] = {
+    {"depth_file", "depth_device_ns", "depth_host_ns"},
+    {"color_file", "color_device_ns", "color_host_ns"},
+};
+
+typedef struct table {
+    dw_lines lines;
+    char separator[2];
+    size_t columns[DW_STREAM_COUNT][FIELD_COUNT];
+    const char *cells[MAX_COLUMNS]; /* of the current row */
+    dw_series rows[DW_STREAM_COUNT];
+} table;
+
+static void split(table *self, char *line) {
+    for (size_t i = 0; i < MAX_COLUMNS; i++) {
+        char *cell = strsep(&line, self->separator);
+        self->cells[i] = "";
+        if (!cell)
+            continue;
+        cell += strspn(cell, " \"");
+        for (char *end = strchr(cell, '\0'); end > cell && strchr(" \"", end[-1]);)
+            *--end = '\0';
+        self->cells[i] = cell;
+    }
+}
+
+static bool find_column(const table *self, const char *name, size_t *column) {
+    for (*column = 0; *column < MAX_COLUMNS; ++*column)
+        if (dw_text_is_word(self->cells[*column], strlen(self->cells[*column]), name))
+            return true;
+    return false;
+}
+
+static dw_status read_header(table *self, dw_error *error) {
+    char *line = dw_lines_next(&self->lines);
+    while (line && !strcasestr(line, FIELDS[DW_DEPTH][DEVICE_TIME]))
+        line = dw_lines_next(&self->lines);
+    if (!line)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no column %s",
+                       FIELDS[DW_DEPTH][DEVICE_TIME]);
+    self->separator[0] = line[strcspn(line, ",;\t")];
+    split(self, line);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (int field = 0; field < FIELD_COUNT; field++)
+            if (!find_column(self, FIELDS[stream][field], &self->columns[stream][field]))
+                return dw_fail(error, DW_ERROR_DATA, "the column %s is missing; restore it",
+                               FIELDS[stream][field]);
+    return DW_OK;
+}
+
+/* A spreadsheet turns such long numbers into 1.5E+18, which is no longer the time. */
+static dw_status read_time(const table *self, dw_stream stream, int field, int64_t *time_ns,
+                           dw_error *error) {
+    const char *cell = self->cells[self->columns[stream][field]];
+    const char *digits = cell + (*cell == '-');
+    if (digits[strspn(digits, DW_DIGITS)] || !dw_decimal_read(digits, 0, time_ns))
+        return dw_fail(error, DW_ERROR_DATA,
+                       "line %u: %s is '%.40s', not a whole number; fix it, or remove the file",
+                       self->lines.number, FIELDS[stream][field], cell);
+    *time_ns = digits == cell ? *time_ns : -*time_ns;
+    return DW_OK;
+}
+
+static dw_status read_rows(table *self, dw_error *error) {
+    for (char *line; (line = dw_lines_next(&self->lines));) {
+        split(self, line);
+        for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+            const char *name = self->cells[self->columns[stream][FILE_NAME]];
+            dw_series *rows = &self->rows[stream];
+            int64_t device_ns, host_ns;
+            if (!*name)
+                continue;
+            DW_TRY(read_time(self, stream, DEVICE_TIME, &device_ns, error));
+            DW_TRY(read_time(self, stream, HOST_TIME, &host_ns, error));
+            DW_TRY(dw_series_add(rows, name, strlen(name), device_ns, host_ns, error));
+            rows->shots[rows->count - 1].rank = self->lines.number;
+        }
+    }
+    return DW_OK;
+}
+
+static int by_name(const void *left, const void *right) {
+    return strcmp(((const dw_shot *)left)->name, ((const dw_shot *)right)->name);
+}
+
+static const dw_shot *find_row(const dw_series *rows, const dw_shot *shot) {
+    return rows->count ? bsearch(shot, rows->shots, rows->count, sizeof *shot, by_name) : NULL;
+}
+
+static dw_status check_covers(dw_series *rows, const dw_series *series, dw_error *error) {
+    if (rows->count)
+        qsort(rows->shots, rows->count, sizeof(dw_shot), by_name);
+    for (size_t i = 0; i < series->count; i++)
+        if (!find_row(rows, &series->shots[i]))
+            return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no row for %s",
+                           series->shots[i].name);
+    return DW_OK;
+}
+
+static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
+    DW_TRY(read_header(self, error));
+    DW_TRY(read_rows(self, error));
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        DW_TRY(check_covers(&self->rows[stream], &listing->series[stream], error));
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            const dw_shot *row = find_row(&self->rows[stream], shot);
+            *shot = (dw_shot){shot->name, row->device_time_ns, row->host_time_ns, row->rank};
+        }
+    listing->matched = true;
+    listing->undated = false;
+    return DW_OK;
+}
+
+dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error) {
+    table self = {{text}};
+    dw_status status = read_table(&self, listing, error);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_series_clear(&self.rows[stream]);
+    return status;
+}

@@ -1,0 +1,139 @@
+#include "source/folder/listing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "source/pairing.h"
+
+void dw_series_clear(dw_series *series) {
+    for (size_t i = 0; i < series->count; i++)
+        free(series->shots[i].name);
+    free(series->shots);
+    *series = (dw_series){0};
+}
+
+void dw_listing_destroy(dw_listing *listing) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_series_clear(&listing->series[stream]);
+    free(listing->frames);
+}
+
+dw_status dw_series_add(dw_series *series, const char *name, size_t length, int64_t device_time_ns,
+                        int64_t host_time_ns, dw_error *error) {
+    if (series->count == DW_MAX_SHOTS)
+        return dw_fail(error, DW_ERROR_LIMIT, "more than %d images of one stream; split the folder",
+                       DW_MAX_SHOTS);
+    if (series->count == series->capacity) {
+        size_t capacity = series->capacity * 2 + 64;
+        dw_shot *shots = realloc(series->shots, capacity * sizeof *shots);
+        if (!shots)
+            return dw_fail_memory(error);
+        series->shots = shots;
+        series->capacity = capacity;
+    }
+    char *copy = strndup(name, length);
+    if (!copy)
+        return dw_fail_memory(error);
+    series->shots[series->count] = (dw_shot){copy, device_time_ns, host_time_ns, series->count};
+    series->count++;
+    return DW_OK;
+}
+
+void dw_listing_date(dw_listing *listing, double frame_rate) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            shot->device_time_ns = (int64_t)((double)shot->rank * DW_NS_PER_SECOND / frame_rate);
+        }
+}
+
+static int by_rank(const void *left, const void *right) {
+    const dw_shot *a = left, *b = right;
+    return DW_COMPARE(a->rank, b->rank);
+}
+
+static int by_time(const void *left, const void *right) {
+    const dw_shot *a = left, *b = right;
+    int order = DW_COMPARE(a->device_time_ns, b->device_time_ns);
+    return order ? order : by_rank(a, b);
+}
+
+static int by_value(const void *left, const void *right) {
+    return DW_COMPARE(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static int64_t median_interval_ns(const dw_series *series) {
+    int64_t intervals[255];
+    if (series->count < 2)
+        return 0;
+    size_t count = DW_MIN(series->count - 1, DW_COUNT(intervals));
+    for (size_t i = 0; i < count; i++) {
+        const dw_shot *shot = &series->shots[i * ((series->count - 1) / count)];
+        intervals[i] = shot[1].device_time_ns - shot[0].device_time_ns;
+    }
+    qsort(intervals, count, sizeof intervals[0], by_value);
+    return DW_MAX(intervals[(count - 1) / 2], 0);
+}
+
+/* The mean of the intervals that are near the median, since times may be rounded or jittery. */
+static double frame_rate(const dw_series *series) {
+    double median = (double)median_interval_ns(series), sum = 0, count = 0;
+    for (size_t i = 1; i < series->count; i++) {
+        double interval = series->shots[i].device_time_ns - series->shots[i - 1].device_time_ns;
+        bool usual = interval > 0.5 * median && interval < 1.5 * median;
+        sum += usual ? interval : 0;
+        count += usual;
+    }
+    return count > 0 ? round(1000 * DW_NS_PER_SECOND * count / sum) / 1000 : 0;
+}
+
+double dw_listing_frame_rate(const dw_listing *listing) {
+    double rate =
+        fmax(frame_rate(&listing->series[DW_DEPTH]), frame_rate(&listing->series[DW_COLOR]));
+    return rate > 0 ? rate : DW_KINECT_FRAME_RATE;
+}
+
+/* What orders the shot at `index`: its rank or its time. */
+static int64_t place_of(const dw_listing *listing, dw_stream stream, size_t index) {
+    const dw_series *series = &listing->series[stream];
+    if (index >= series->count)
+        return DW_NO_TIME;
+    return listing->matched ? series->shots[index].rank : series->shots[index].device_time_ns;
+}
+
+static dw_shot_pair next_pair(const dw_listing *listing, size_t next[DW_STREAM_COUNT],
+                              int64_t period_ns) {
+    int64_t places[] = {place_of(listing, DW_DEPTH, next[DW_DEPTH]),
+                        place_of(listing, DW_COLOR, next[DW_COLOR])};
+    dw_stream first = places[DW_COLOR] < places[DW_DEPTH] ? DW_COLOR : DW_DEPTH, other = !first;
+    dw_shot_pair pair = {0};
+    pair.shots[first] = &listing->series[first].shots[next[first]++];
+    if (listing->matched ? places[first] == places[other]
+                         : dw_images_pair(places[first], place_of(listing, first, next[first]),
+                                          places[other], period_ns))
+        pair.shots[other] = &listing->series[other].shots[next[other]++];
+    return pair;
+}
+
+dw_status dw_listing_pair(dw_listing *listing, dw_error *error) {
+    size_t total = 0;
+    for (dw_series *series = listing->series; series < listing->series + DW_STREAM_COUNT;
+         series++) {
+        if (series->count)
+            qsort(series->shots, series->count, sizeof(dw_shot),
+                  listing->matched ? by_rank : by_time);
+        total += series->count;
+    }
+    if (!(listing->frames = calloc(total + 1, sizeof *listing->frames)))
+        return dw_fail_memory(error);
+
+    int64_t period_ns = (int64_t)(DW_NS_PER_SECOND / dw_listing_frame_rate(listing));
+    size_t next[DW_STREAM_COUNT] = {0};
+    while (next[DW_DEPTH] + next[DW_COLOR] < total)
+        listing->frames[listing->frame_count++] = next_pair(listing, next, period_ns);
+    return DW_OK;
+}

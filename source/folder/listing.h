@@ -1,0 +1,54 @@
+/* The images in a folder, and which of them make each frame. Nothing here reads pixels. */
+#pragma once
+
+#include "common/image/image.h"
+
+/* Over nine hours at 30 fps. */
+#define DW_MAX_SHOTS 1000000
+
+#define DW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+/* One image file. */
+typedef struct dw_shot {
+    char *name; /* its path from the folder */
+    int64_t device_time_ns, host_time_ns;
+    uint32_t rank; /* where the listing is `matched`, shots of one rank make a frame */
+} dw_shot;
+
+typedef struct dw_series {
+    dw_shot *shots;
+    size_t count, capacity;
+} dw_series;
+
+typedef struct dw_shot_pair {
+    const dw_shot *shots[DW_STREAM_COUNT]; /* one may be NULL */
+} dw_shot_pair;
+
+/* Starts out zeroed. */
+typedef struct dw_listing {
+    dw_series series[DW_STREAM_COUNT];
+    bool matched; /* names or a table say which images belong together, and not their times */
+    bool undated; /* nothing gives the images times, so dw_listing_date must */
+    dw_shot_pair *frames;
+    size_t frame_count;
+} dw_listing;
+
+void dw_listing_destroy(dw_listing *listing);
+void dw_series_clear(dw_series *series);
+
+/* Copies the `length` bytes of `name`. The shot's rank is its place in the series. */
+dw_status dw_series_add(dw_series *series, const char *name, size_t length, int64_t device_time_ns,
+                        int64_t host_time_ns, dw_error *error);
+
+/* Puts the series in order, and makes frames in which each shot is once. */
+dw_status dw_listing_pair(dw_listing *listing, dw_error *error);
+
+/* Gives each shot a device time by its rank. */
+void dw_listing_date(dw_listing *listing, double frame_rate);
+
+/* That of the faster series, leaving out pauses and lost frames. The listing has been paired. */
+double dw_listing_frame_rate(const dw_listing *listing);
+
+static inline int64_t dw_shot_pair_time_ns(const dw_shot_pair *pair) {
+    return pair->shots[pair->shots[DW_DEPTH] ? DW_DEPTH : DW_COLOR]->device_time_ns;
+}

@@ -1,0 +1,131 @@
+#include "source/folder/names.h"
+
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "source/folder/lines.h"
+
+static const struct {
+    const char *word;
+    dw_stream stream;
+} LABELS[] = {{"depth", DW_DEPTH}, {"color", DW_COLOR}, {"colour", DW_COLOR}, {"rgb", DW_COLOR}};
+
+static size_t label_length(const char *text, dw_stream *stream) {
+    for (size_t i = 0; i < DW_COUNT(LABELS); i++)
+        if (strncasecmp(text, LABELS[i].word, strlen(LABELS[i].word)) == 0) {
+            *stream = LABELS[i].stream;
+            return strlen(LABELS[i].word);
+        }
+    return 0;
+}
+
+/* "depth_to_color" and "rgbd_depth" are depth, and the name of a file outweighs its folder's. */
+dw_stream dw_name_label(const char *text) {
+    dw_stream label = DW_STREAM_COUNT, found;
+    bool settled = false;
+    for (; *text; text++) {
+        if (!settled && label_length(text, &found))
+            settled = (label = found) == DW_DEPTH;
+        settled = settled && *text != '/';
+    }
+    return label;
+}
+
+bool dw_name_is_image(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && dw_image_extension_length(dot) == strlen(dot);
+}
+
+bool dw_name_is_picture(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return strncasecmp(dot, ".jp", 3) == 0 || strcasecmp(dot, ".ppm") == 0;
+}
+
+static char lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+/* Digits, with any decimals. */
+static size_t number_length(const char *text) {
+    size_t whole = strspn(text, DW_DIGITS);
+    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DW_DIGITS) : 0;
+    return decimals ? whole + 1 + decimals : whole;
+}
+
+void dw_name_pattern(const char *path, char *pattern) {
+    for (const char *at = path, *end = strrchr(path, '.'); at < end;) {
+        size_t number = number_length(at);
+        *pattern++ = number ? '#' : lower(*at);
+        at += number ? number : 1;
+    }
+    /* 1.png and 1.jpg are a frame's depth and colour. */
+    if (dw_name_is_picture(path))
+        *pattern++ = '.';
+    *pattern = '\0';
+}
+
+void dw_name_key(const char *path, char *key) {
+    const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
+    bool numbered = strpbrk(at, DW_DIGITS);
+    for (const char *start = key, *end = strrchr(at, '.'); at < end;) {
+        dw_stream stream;
+        size_t number = number_length(at), label = label_length(at, &stream);
+        if (number && key > start)
+            *key++ = ' ';
+        key = mempcpy(key, at, number);
+        if (!numbered && !label)
+            *key++ = lower(*at);
+        at += DW_MAX(number + label, 1);
+    }
+    *key = '\0';
+}
+
+int dw_name_compare(const char *a, const char *b) {
+    while (*a || *b) {
+        if (!strspn(a, DW_DIGITS) || !strspn(b, DW_DIGITS)) {
+            if (*a != *b)
+                return (unsigned char)*a - (unsigned char)*b;
+            a++, b++;
+            continue;
+        }
+        a += strspn(a, "0"), b += strspn(b, "0");
+        size_t length = strspn(a, DW_DIGITS), other_length = strspn(b, DW_DIGITS);
+        int order = length == other_length ? memcmp(a, b, length) : length < other_length ? -1 : 1;
+        if (order)
+            return order;
+        a += length, b += length;
+        /* Decimals go digit by digit: 1.25 is before 1.5. */
+        if (*a == '.' && *b == '.')
+            for (a++, b++; strspn(a, DW_DIGITS) || strspn(b, DW_DIGITS);) {
+                int mine = strspn(a, DW_DIGITS) ? *a++ : '0',
+                    theirs = strspn(b, DW_DIGITS) ? *b++ : '0';
+                if (mine != theirs)
+                    return mine - theirs;
+            }
+    }
+    return 0;
+}
+
+int64_t dw_name_unix_time_ns(const char *key) {
+    /* From 2001 to 2033. A wider span would take in names like 2405171200, a date and an hour. */
+    const int64_t earliest = 1000000000 * DW_NS_PER_SECOND, latest = 2 * earliest;
+    for (int places = 0; places <= 9; places += 3) {
+        int64_t time_ns;
+        const char *end = dw_decimal_read(key, places, &time_ns);
+        if (end && !*end && time_ns >= earliest && time_ns < latest)
+            return time_ns;
+    }
+    return 0;
+}
+
+int64_t dw_name_time_ns(const char *key) {
+    enum { COUNT_DIGITS = 7, TIME_DIGITS = 12 };
+    int64_t time_ns = dw_name_unix_time_ns(key);
+    if (time_ns)
+        return time_ns;
+    if (strspn(key, DW_DIGITS) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
+        return -1;
+    const char *time = key + COUNT_DIGITS + 1, *end = dw_decimal_read(time, 3, &time_ns);
+    return end && !*end && end - time == TIME_DIGITS ? time_ns : -1;
+}

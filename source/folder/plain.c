@@ -1,0 +1,300 @@
+#include "source/folder/plain.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "io/image_file.h"
+#include "source/folder/names.h"
+
+#define UNLABELLED DW_STREAM_COUNT
+
+typedef struct candidate {
+    const char *name;
+    char *pattern, *key; /* one allocation */
+    dw_stream label;
+    dw_stream use;
+} candidate;
+
+/* Candidates whose names follow one pattern. */
+typedef struct family {
+    candidate *first;
+    size_t count;
+    dw_pixel pixel; /* DW_PIXEL_NONE where it cannot be read */
+} family;
+
+typedef struct survey {
+    const char *folder;
+    dw_series found;
+    candidate *candidates; /* by pattern, then by key */
+    family *families;
+    size_t family_count;
+    bool names_color;  /* some image is labelled as colour */
+    candidate *chosen; /* depth and then colour, each by key */
+    size_t chosen_count, depth_count;
+    dw_pool *pool;
+} survey;
+
+/* ---- Finding the images ---- */
+
+static dw_status add_images(survey *self, const dw_directory *directory, const char *subfolder,
+                            dw_error *error) {
+    for (int i = 0; i < directory->count; i++) {
+        const char *name = directory->entries[i]->d_name;
+        char path[PATH_MAX];
+        if (!dw_name_is_image(name) || directory->entries[i]->d_type == DT_DIR)
+            continue;
+        if (subfolder) {
+            DW_TRY(dw_path_join(path, subfolder, name, error));
+            name = path;
+        }
+        DW_TRY(dw_series_add(&self->found, name, strlen(name), 0, 0, error));
+    }
+    return DW_OK;
+}
+
+static dw_status add_subfolder(survey *self, const char *name, dw_error *error) {
+    char path[PATH_MAX];
+    struct stat facts;
+    if (dw_name_label(name) == UNLABELLED && strncasecmp(name, "image", strlen("image")) != 0)
+        return DW_OK;
+    DW_TRY(dw_path_join(path, self->folder, name, error));
+    if (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode))
+        return DW_OK;
+    dw_directory subfolder;
+    dw_status status = dw_directory_open(&subfolder, path, error);
+    if (status == DW_OK)
+        status = add_images(self, &subfolder, name, error);
+    dw_directory_close(&subfolder);
+    return status;
+}
+
+static int by_key(const void *left, const void *right) {
+    return dw_name_compare(((const candidate *)left)->key, ((const candidate *)right)->key);
+}
+
+static int by_pattern(const void *left, const void *right) {
+    int order = strcmp(((const candidate *)left)->pattern, ((const candidate *)right)->pattern);
+    return order ? order : by_key(left, right);
+}
+
+static dw_pixel pixel_of(const survey *self, const candidate *file) {
+    char path[PATH_MAX];
+    dw_image image;
+    if (file->label == DW_COLOR || dw_name_is_picture(file->name))
+        return DW_PIXEL_RGB;
+    if (dw_path_join(path, self->folder, file->name, NULL) != DW_OK ||
+        dw_image_file_read(path, self->pool, &image, NULL) != DW_OK)
+        return DW_PIXEL_NONE;
+    dw_pixel pixel = image.format.pixel;
+    dw_image_release(&image);
+    return pixel;
+}
+
+static dw_status study_names(survey *self, dw_error *error) {
+    size_t count = self->found.count;
+    self->candidates = calloc(count + 1, sizeof *self->candidates);
+    self->families = calloc(count + 1, sizeof *self->families);
+    self->chosen = calloc(count + 1, sizeof *self->chosen);
+    if (!self->candidates || !self->families || !self->chosen || !(self->pool = dw_pool_create()))
+        return dw_fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = self->found.shots[i].name;
+        char *pattern = malloc(2 * strlen(name));
+        if (!pattern)
+            return dw_fail_memory(error);
+        self->candidates[i] = (candidate){name, pattern, pattern + strlen(name),
+                                          dw_name_label(name), .use = UNLABELLED};
+        self->names_color |= self->candidates[i].label == DW_COLOR;
+        dw_name_pattern(name, pattern);
+        dw_name_key(name, self->candidates[i].key);
+    }
+    qsort(self->candidates, count, sizeof(candidate), by_pattern);
+    return DW_OK;
+}
+
+static void find_families(survey *self) {
+    self->family_count = 0;
+    for (size_t start = 0, end = 0; start < self->found.count; start = end) {
+        candidate *first = &self->candidates[start];
+        while (++end < self->found.count &&
+               strcmp(self->candidates[end].pattern, first->pattern) == 0)
+            continue;
+        dw_pixel pixel = pixel_of(self, first);
+        /* One bad file at the start must not turn a whole series into strays. */
+        if (end - start > 1 && pixel != DW_PIXEL_METRIC)
+            pixel = pixel_of(self, &self->candidates[end - 1]);
+        self->families[self->family_count++] = (family){first, end - start, pixel};
+    }
+}
+
+/* ---- Choosing a series for each stream ---- */
+
+/* How strong a family's claim to be a stream is; 0 for none. */
+typedef size_t claim(const survey *self, const family *group);
+
+static size_t weight(const family *group) {
+    return group->first->label == UNLABELLED ? 2 * group->count : 4 * group->count + 1;
+}
+
+static size_t claims_depth(const survey *self, const family *group) {
+    (void)self;
+    return group->pixel == DW_PIXEL_METRIC ? weight(group) : 0;
+}
+
+/* With no real depth about, this is taken for it, so that reading it says what is wrong. */
+static size_t passes_for_depth(const survey *self, const family *group) {
+    const candidate *file = group->first;
+    bool unlabelled = file->label == UNLABELLED && !dw_name_is_picture(file->name) &&
+                      (group->count > 1 || !self->names_color);
+    return file->label == DW_DEPTH || unlabelled ? weight(group) : 0;
+}
+
+static size_t claims_color(const survey *self, const family *group) {
+    const candidate *file = group->first;
+    if (file->label == DW_DEPTH || file->use == DW_DEPTH || group->pixel != DW_PIXEL_RGB)
+        return 0;
+    if (file->label == DW_COLOR && (group->count > 1 || self->depth_count == 0))
+        return weight(group);
+    /* Anything less plain has to go with the depth. */
+    bool partnered = dw_name_time_ns(file->key) >= 0 ||
+                     bsearch(file, self->chosen, self->depth_count, sizeof *file, by_key);
+    bool enough = file->label == DW_COLOR || 2 * group->count >= self->depth_count;
+    return partnered && enough ? weight(group) : 0;
+}
+
+static const family *strongest(const survey *self, claim *claims) {
+    const family *best = NULL;
+    size_t best_claim = 0;
+    for (size_t i = 0; i < self->family_count; i++) {
+        size_t strength = claims(self, &self->families[i]);
+        best = strength > best_claim ? &self->families[i] : best;
+        best_claim = DW_MAX(strength, best_claim);
+    }
+    return best;
+}
+
+static dw_status use_family(survey *self, const family *group, dw_stream stream, dw_error *error) {
+    for (candidate *file = group->first; file < group->first + group->count; file++) {
+        if (file > group->first && by_key(file, file - 1) == 0)
+            return dw_fail(error, DW_ERROR_DATA, "%s: %s and %s are the same frame; remove one",
+                           self->folder, file[-1].name, file->name);
+        file->use = stream;
+        self->chosen[self->chosen_count++] = *file;
+    }
+    return DW_OK;
+}
+
+static int by_key_then_name(const void *left, const void *right) {
+    int order = by_key(left, right);
+    return order ? order
+                 : strcmp(((const candidate *)left)->name, ((const candidate *)right)->name);
+}
+
+/* Takes the strongest family. Where no two names follow a pattern, it takes all of that kind. */
+static dw_status choose(survey *self, dw_stream stream, claim *claims, dw_error *error) {
+    const family *best = strongest(self, claims);
+    size_t start = self->chosen_count;
+    for (const family *group = self->families; best && group < self->families + self->family_count;
+         group++) {
+        bool alike = group->first->label == best->first->label && claims(self, group);
+        if (group == best || (alike && best->count == 1))
+            DW_TRY(use_family(self, group, stream, error));
+        else if (alike && claims == claims_depth && 2 * group->count > best->count)
+            return dw_fail(error, DW_ERROR_DATA,
+                           "%s holds two series of depth images, like %s and like %s; move one "
+                           "of them out",
+                           self->folder, best->first->name, group->first->name);
+    }
+    qsort(self->chosen + start, self->chosen_count - start, sizeof(candidate), by_key_then_name);
+    return DW_OK;
+}
+
+static void mention_strays(const survey *self, const dw_source_options *options) {
+    size_t strays = self->found.count - self->chosen_count;
+    const candidate *file = self->candidates;
+    if (strays == 0 || self->chosen_count == 0)
+        return;
+    while (file->use != UNLABELLED)
+        file++;
+    if (strays == 1)
+        dw_notify(options, DW_NOTICE_REMARK, "%s: %s is not like the frames and is left out",
+                  self->folder, file->name);
+    else
+        dw_notify(options, DW_NOTICE_REMARK,
+                  "%s: %s and %zu more images are not like the frames and are left out",
+                  self->folder, file->name, strays - 1);
+}
+
+/* ---- Times ---- */
+
+/* Gives images with equal keys one rank. Returns how many ranks have two images. */
+static size_t rank_by_key(const survey *self, dw_listing *listing) {
+    const candidate *depth = self->chosen, *color = depth + self->depth_count;
+    dw_series *depths = &listing->series[DW_DEPTH], *colors = &listing->series[DW_COLOR];
+    size_t d = 0, c = 0, rank = 0;
+    for (; d < depths->count || c < colors->count; rank++) {
+        int order = d == depths->count ? 1 : c == colors->count ? -1 : by_key(depth + d, color + c);
+        if (order <= 0)
+            depths->shots[d++].rank = rank;
+        if (order >= 0)
+            colors->shots[c++].rank = rank;
+    }
+    return self->chosen_count - rank;
+}
+
+static void match_by_name(const survey *self, dw_listing *listing) {
+    dw_series *depths = &listing->series[DW_DEPTH], *colors = &listing->series[DW_COLOR];
+    /* Two cameras' own counters or clocks need not agree, but for a few names by chance. */
+    if (2 * rank_by_key(self, listing) < depths->count && depths->count == colors->count)
+        for (size_t i = 0; i < depths->count; i++)
+            depths->shots[i].rank = colors->shots[i].rank = i;
+    listing->matched = listing->undated = true;
+}
+
+static dw_status list_chosen(const survey *self, dw_listing *listing, dw_error *error) {
+    bool dated = true;
+    for (size_t i = 0; dated && i < self->chosen_count; i++)
+        dated = dw_name_time_ns(self->chosen[i].key) >= 0;
+    for (const candidate *file = self->chosen; file < self->chosen + self->chosen_count; file++) {
+        DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name),
+                             dated ? dw_name_time_ns(file->key) : 0,
+                             dated ? dw_name_unix_time_ns(file->key) : 0, error));
+    }
+    if (!dated)
+        match_by_name(self, listing);
+    return DW_OK;
+}
+
+static dw_status list(survey *self, const dw_directory *folder, dw_listing *listing,
+                      dw_error *error) {
+    DW_TRY(add_images(self, folder, NULL, error));
+    for (int i = 0; i < folder->count; i++)
+        if (!dw_name_is_image(folder->entries[i]->d_name))
+            DW_TRY(add_subfolder(self, folder->entries[i]->d_name, error));
+    DW_TRY(study_names(self, error));
+    find_families(self);
+    DW_TRY(choose(self, DW_DEPTH, strongest(self, claims_depth) ? claims_depth : passes_for_depth,
+                  error));
+    self->depth_count = self->chosen_count;
+    DW_TRY(choose(self, DW_COLOR, claims_color, error));
+    return list_chosen(self, listing, error);
+}
+
+dw_status dw_plain_folder_list(const dw_directory *folder, const dw_source_options *options,
+                               dw_listing *listing, dw_error *error) {
+    survey self = {folder->path};
+    dw_status status = list(&self, folder, listing, error);
+    if (status == DW_OK)
+        mention_strays(&self, options);
+    for (size_t i = 0; self.candidates && i < self.found.count; i++)
+        free(self.candidates[i].pattern);
+    free(self.candidates);
+    free(self.chosen);
+    free(self.families);
+    dw_pool_destroy(self.pool);
+    dw_series_clear(&self.found);
+    return status;
+}

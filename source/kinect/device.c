@@ -1,0 +1,361 @@
+#include "source/kinect/device.h"
+
+#include <libfreenect.h>
+#include <libfreenect_registration.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/image/demosaic.h"
+#include "source/kinect/kinect.h"
+
+/* fakenect lacks these. */
+#pragma weak freenect_list_device_attributes
+#pragma weak freenect_free_device_attributes
+#pragma weak freenect_copy_registration
+#pragma weak freenect_destroy_registration
+#pragma weak freenect_enabled_subdevices
+
+/* libusb's codes, which libfreenect passes on. */
+enum { USB_NO_ACCESS = -3, USB_NO_DEVICE = -4, USB_BUSY = -6, USB_INTERRUPTED = -10 };
+
+#define MAX_KINECTS 16
+
+struct dw_kinect_device {
+    const dw_kinect_wish *wish;
+    freenect_context *context;
+    freenect_device *handle;
+    bool started;
+    /* What the library fills. It passes on an image that has lost a few packets, so each stream
+     * keeps to one buffer: the gap then shows the image before. */
+    void *landing[DW_STREAM_COUNT];
+    bool demosaics; /* video lands as the sensor's mosaic, and is wanted as RGB */
+};
+
+typedef struct roster {
+    int count;
+    bool barred; /* some cannot be opened, so no serial is known */
+    char serials[MAX_KINECTS][DW_SERIAL_CAPACITY]; /* empty where not known */
+} roster;
+
+/* libfreenect 0.5 returns -1 for every failure to open and 0 for a failure to start, and gives the
+ * cause only to its log, whose callback has no pointer of ours. */
+static _Thread_local char complaint[160];
+
+/* USB took none of a stream's transfers. */
+static bool stream_was_refused(void) {
+    return strstr(complaint, "submit isochronous transfer 0:");
+}
+
+static void on_log(freenect_context *context, freenect_loglevel level, const char *message) {
+    (void)context, (void)level;
+    /* After the cause it says of each part that is not open that "it is not disabled". */
+    if (!strstr(message, "not disabled") && !stream_was_refused())
+        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"), message);
+}
+
+/* A complaint ends in libusb's code, as a number or by name. */
+static bool complained_of(int code, const char *name) {
+    const char *cause = strrchr(complaint, ':');
+    return cause && (strtol(cause + 1, NULL, 10) == code || strstr(cause, name));
+}
+
+bool dw_kinect_library_is_fake(void) {
+    return !freenect_list_device_attributes && getenv("FAKENECT_PATH");
+}
+
+/* ---- Finding and opening ---- */
+
+static void take_roll(freenect_context *context, roster *found) {
+    struct freenect_device_attributes *list = NULL;
+    int count = freenect_num_devices(context);
+    *found = (roster){count < MAX_KINECTS ? count : MAX_KINECTS};
+    if (count <= 0 || !freenect_list_device_attributes)
+        return;
+    /* The list leaves out cameras that cannot be opened, and then its places are no indices. */
+    found->barred = freenect_list_device_attributes(context, &list) != count;
+    int index = 0;
+    for (const struct freenect_device_attributes *item = list;
+         !found->barred && index < found->count; item = item->next, index++) {
+        /* Later models say all zeros when their audio device is out of reach. */
+        if (item->camera_serial[strspn(item->camera_serial, "0")])
+            snprintf(found->serials[index], DW_SERIAL_CAPACITY, "%s", item->camera_serial);
+        dw_text_make_printable(found->serials[index], strlen(found->serials[index]));
+    }
+    freenect_free_device_attributes(list);
+}
+
+static dw_status fail_denied(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DENIED,
+                   "no permission to open the Kinect; run 'depthwire doctor' for the udev rule "
+                   "that gives it");
+}
+
+static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw_error *error) {
+    char others[256] = "";
+    if (found->count <= 0)
+        return dw_fail(error, DW_ERROR_DEVICE,
+                       "no Kinect found; plug in its USB and power cables ('depthwire doctor' "
+                       "checks them), or use the source 'demo'");
+    if (wish->serial[0] && found->barred)
+        return fail_denied(error);
+    for (int i = 0; i < found->count; i++)
+        dw_text_append(others, sizeof others,
+                       found->serials[i][0] ? "%skinect:%d (%s)" : "%skinect:%d", i ? ", " : "", i,
+                       found->serials[i]);
+    if (wish->serial[0])
+        return dw_fail(error, DW_ERROR_DEVICE, "no Kinect with serial %s found; plugged in: %s",
+                       wish->serial, others);
+    return dw_fail(error, DW_ERROR_DEVICE, "no Kinect number %d found; plugged in: %s", wish->index,
+                   others);
+}
+
+static dw_status fail_open(dw_error *error) {
+    if (complained_of(USB_NO_ACCESS, "LIBUSB_ERROR_ACCESS"))
+        return fail_denied(error);
+    if (complained_of(USB_BUSY, "LIBUSB_ERROR_BUSY"))
+        return dw_fail(error, DW_ERROR_DEVICE,
+                       "the Kinect is in use by another program; stop that, or if it is 'depthwire "
+                       "serve', read from tcp://127.0.0.1");
+    return dw_fail(error, DW_ERROR_IO,
+                   "cannot open the Kinect (%s); run 'depthwire doctor' to check its permissions "
+                   "and cables",
+                   complaint[0] ? complaint : "libfreenect gives no cause");
+}
+
+static bool is_wished_for(const dw_kinect_wish *wish, const roster *found, int index) {
+    if (wish->serial[0])
+        return strcasecmp(wish->serial, found->serials[index]) == 0;
+    return wish->index < 0 || wish->index == index;
+}
+
+static dw_status new_context(dw_kinect_device *device, dw_error *error) {
+    if (device->context)
+        freenect_shutdown(device->context);
+    if (freenect_init(&device->context, NULL) < 0) {
+        device->context = NULL;
+        return dw_fail(error, DW_ERROR_DEVICE,
+                       "no Kinect found, as this system shows no USB; in a container pass "
+                       "/dev/bus/usb in, or use the source 'demo'");
+    }
+    freenect_set_log_level(device->context, FREENECT_LOG_WARNING);
+    freenect_set_log_callback(device->context, on_log);
+    /* On later models the motor is behind the audio device, which needs firmware. */
+    freenect_select_subdevices(device->context,
+                               FREENECT_DEVICE_CAMERA |
+                                   (device->wish->motor ? FREENECT_DEVICE_MOTOR : 0));
+    return DW_OK;
+}
+
+static dw_status open_index(dw_kinect_device *device, int index, dw_error *error) {
+    complaint[0] = '\0';
+    if (freenect_open_device(device->context, &device->handle, index) >= 0)
+        return DW_OK;
+    /* A failed open may leave half a device in the context. */
+    device->handle = NULL;
+    dw_status status = fail_open(error);
+    DW_TRY(new_context(device, error));
+    return status;
+}
+
+static dw_status open_wished(dw_kinect_device *device, dw_kinect_identity *identity,
+                             dw_error *error) {
+    const dw_kinect_wish *wish = device->wish;
+    roster found;
+    DW_TRY(new_context(device, error));
+    take_roll(device->context, &found);
+    dw_status status = fail_absent(wish, &found, error);
+    for (int i = 0; i < found.count && device->context; i++) {
+        if (!is_wished_for(wish, &found, i) || (status = open_index(device, i, error)) != DW_OK)
+            continue;
+        *identity = (dw_kinect_identity){.alone = found.count == 1};
+        memcpy(identity->serial, found.serials[i], sizeof identity->serial);
+        break;
+    }
+    return status;
+}
+
+/* Before any change of video mode, which makes the device give another mode's registration. */
+static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters *parameters) {
+    if (!freenect_copy_registration)
+        return;
+    freenect_registration given = freenect_copy_registration(device->handle);
+    *parameters = (dw_kinect_parameters){
+        .start_lines = given.reg_pad_info.start_lines,
+        .end_lines = given.reg_pad_info.end_lines,
+        .cropping_lines = given.reg_pad_info.cropping_lines,
+        .emitter_distance = given.zero_plane_info.dcmos_emitter_dist,
+        .color_distance = given.zero_plane_info.dcmos_rcmos_dist,
+        .reference_distance = given.zero_plane_info.reference_distance,
+        .reference_pixel_size = given.zero_plane_info.reference_pixel_size,
+        .const_shift = given.const_shift,
+    };
+    _Static_assert(sizeof given.reg_info == sizeof parameters->registration, "the same fields");
+    memcpy(parameters->registration, &given.reg_info, sizeof given.reg_info);
+    freenect_destroy_registration(&given);
+}
+
+/* A later model's motor is behind its audio device. If that is out of reach, libfreenect opens the
+ * camera all the same, and then ignores every tilt. Only the accelerometer gives this away. */
+static bool motor_answers(const dw_kinect_device *device) {
+    if (!freenect_enabled_subdevices ||
+        freenect_enabled_subdevices(device->context) & FREENECT_DEVICE_MOTOR)
+        return true;
+    freenect_update_tilt_state(device->handle);
+    const freenect_raw_tilt_state *state = freenect_get_tilt_state(device->handle);
+    return state->accelerometer_x || state->accelerometer_y || state->accelerometer_z;
+}
+
+static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
+    if (!device->wish->motor || motor_answers(device))
+        return DW_OK;
+    if (strstr(complaint, "firmware"))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "this model's motor and LED need its audio firmware (%s); put audios.bin "
+                       "in " DW_FIRMWARE_FOLDER,
+                       complaint);
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "this model's motor and LED are behind its audio device, which does not answer; "
+                   "run 'depthwire doctor', or plug the Kinect in again");
+}
+
+dw_status dw_kinect_device_open(const dw_kinect_wish *wish, dw_kinect_device **device,
+                                dw_kinect_identity *identity, dw_error *error) {
+    dw_kinect_device *made = calloc(1, sizeof *made);
+    if (!made)
+        return dw_fail_memory(error);
+    made->wish = wish;
+    dw_status status = open_wished(made, identity, error);
+    if (status == DW_OK)
+        status = check_motor(made, error);
+    if (status != DW_OK) {
+        dw_kinect_device_close(made);
+        return status;
+    }
+    read_parameters(made, &identity->parameters);
+    *device = made;
+    return DW_OK;
+}
+
+void dw_kinect_device_close(dw_kinect_device *device) {
+    if (!device)
+        return;
+    if (device->started) {
+        freenect_stop_depth(device->handle);
+        freenect_stop_video(device->handle);
+    }
+    if (device->handle)
+        freenect_close_device(device->handle);
+    if (device->context)
+        freenect_shutdown(device->context);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        free(device->landing[stream]);
+    free(device);
+}
+
+/* ---- Streaming ---- */
+
+/* Out of memory, the image is lost. */
+static void pass_on(freenect_device *handle, dw_stream stream, uint32_t stamp) {
+    const dw_kinect_device *device = freenect_get_user(handle);
+    const dw_kinect_wish *wish = device->wish;
+    const dw_format *format = &wish->formats[stream];
+    dw_image image;
+    void *pixels = dw_image_take(&image, wish->pools[stream], format);
+    if (!pixels)
+        return;
+    if (stream == DW_COLOR && device->demosaics)
+        dw_demosaic_rows(device->landing[stream], format->width, format->height, 0, format->height,
+                         pixels);
+    else
+        memcpy(pixels, device->landing[stream], dw_format_size(format));
+    wish->on_image(wish->user, &image, stamp);
+}
+
+static void on_depth(freenect_device *handle, void *pixels, uint32_t stamp) {
+    (void)pixels;
+    pass_on(handle, DW_DEPTH, stamp);
+}
+
+static void on_video(freenect_device *handle, void *pixels, uint32_t stamp) {
+    (void)pixels;
+    pass_on(handle, DW_COLOR, stamp);
+}
+
+static bool start_depth(dw_kinect_device *device) {
+    freenect_frame_mode mode =
+        freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT);
+    freenect_set_depth_callback(device->handle, on_depth);
+    freenect_set_depth_buffer(device->handle, device->landing[DW_DEPTH]);
+    return freenect_set_depth_mode(device->handle, mode) >= 0 &&
+           freenect_start_depth(device->handle) >= 0;
+}
+
+/* USB queues only 32 ms, and libfreenect's own demosaicing would use up much of that on a small
+ * computer. Ours gives the same pixels. fakenect has no mosaic to give. */
+static bool start_video(dw_kinect_device *device) {
+    const dw_format *format = &device->wish->formats[DW_COLOR];
+    bool fake = dw_kinect_library_is_fake();
+    device->demosaics = format->pixel == DW_PIXEL_RGB && !fake;
+    freenect_frame_mode mode = freenect_find_video_mode(
+        format->width > DW_KINECT_WIDTH ? FREENECT_RESOLUTION_HIGH : FREENECT_RESOLUTION_MEDIUM,
+        format->pixel == DW_PIXEL_GRAY ? FREENECT_VIDEO_IR_8BIT
+        : fake                         ? FREENECT_VIDEO_RGB
+                                       : FREENECT_VIDEO_BAYER);
+    freenect_set_video_callback(device->handle, on_video);
+    freenect_set_video_buffer(device->handle, device->landing[DW_COLOR]);
+    return (size_t)mode.bytes <= dw_format_size(format) &&
+           freenect_set_video_mode(device->handle, mode) >= 0 &&
+           freenect_start_video(device->handle) >= 0;
+}
+
+static dw_status fail_unplugged(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DEVICE, "the Kinect was unplugged; waiting for it to come back");
+}
+
+static dw_status start(dw_kinect_device *device, dw_error *error) {
+    const dw_format *formats = device->wish->formats;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (formats[stream].pixel &&
+            !(device->landing[stream] = calloc(1, dw_format_size(&formats[stream]))))
+            return dw_fail_memory(error);
+    device->started = true;
+    freenect_set_user(device->handle, device);
+    complaint[0] = '\0';
+    if ((!formats[DW_DEPTH].pixel || start_depth(device)) &&
+        (!formats[DW_COLOR].pixel || start_video(device)) && !stream_was_refused())
+        return DW_OK;
+    if (complained_of(USB_NO_DEVICE, "LIBUSB_ERROR_NO_DEVICE"))
+        return fail_unplugged(error);
+    return dw_fail(error, DW_ERROR_DEVICE,
+                   "USB refuses the Kinect's streams; give it a USB 2 controller of its own, or "
+                   "try --streams depth");
+}
+
+dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_error *error) {
+    if (!device->started)
+        DW_TRY(start(device, error));
+    struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
+    int code = freenect_process_events_timeout(device->context, &timeout);
+    return code >= 0 || code == USB_INTERRUPTED ? DW_OK : fail_unplugged(error);
+}
+
+/* ---- The motor ---- */
+
+static dw_status check_obeyed(int code, dw_error *error) {
+    if (code >= 0)
+        return DW_OK;
+    return dw_fail(error, DW_ERROR_DEVICE,
+                   "the Kinect's motor does not answer (USB error %d); check its power cable",
+                   code);
+}
+
+dw_status dw_kinect_device_tilt(dw_kinect_device *device, double degrees, dw_error *error) {
+    return check_obeyed(freenect_set_tilt_degs(device->handle, degrees), error);
+}
+
+dw_status dw_kinect_device_led(dw_kinect_device *device, dw_led led, dw_error *error) {
+    return check_obeyed(freenect_set_led(device->handle, (freenect_led_options)led), error);
+}

@@ -1,0 +1,208 @@
+#include "source/recording/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "common/base/util.h"
+
+#define SCAN_STEP ((size_t)64 << 10)
+
+/* A file with no mark this near its start is taken for some other kind. */
+#define FIRST_MARK_WITHIN ((uint64_t)256 << 20)
+
+static dw_status read_bytes(const dw_recording_file *file, uint64_t offset, uint8_t *bytes,
+                            size_t size, dw_error *error) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(file->descriptor, bytes + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            return DW_END;
+        if (count < 0 && errno == EIO)
+            return dw_fail(error, DW_ERROR_DATA, "the disk cannot read it");
+        if (count < 0 && errno != EINTR)
+            return dw_fail_errno(error, errno, "read", file->path);
+        done += count > 0 ? count : 0;
+    }
+    return DW_OK;
+}
+
+static dw_status read_payload(const dw_recording_file *file, uint64_t offset,
+                              const dw_header *header, dw_message *message, dw_error *error) {
+    if (header->size >
+        (header->type == DW_MESSAGE_IMAGE ? DW_MAX_IMAGE_PAYLOAD : DW_MAX_CONTROL_PAYLOAD))
+        return dw_fail(error, DW_ERROR_DATA, "a message is too long");
+    if (offset + header->size > file->size)
+        return DW_END;
+    dw_buffer *buffer = dw_pool_take(file->pool, header->size);
+    if (!buffer)
+        return dw_fail_memory(error);
+    uint8_t *payload = dw_buffer_data(buffer);
+    dw_status status = read_bytes(file, offset, payload, header->size, error);
+    if (status == DW_OK)
+        status = dw_header_verify(header, payload, error);
+    if (status == DW_OK)
+        *message = (dw_message){header->type, payload, header->size, buffer};
+    else
+        dw_buffer_release(buffer);
+    return status;
+}
+
+dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
+                                 dw_message *message, dw_error *error) {
+    uint8_t bytes[DW_HEADER_SIZE];
+    dw_header header;
+    *message = (dw_message){0};
+    if (offset + DW_HEADER_SIZE > file->size)
+        return DW_END;
+    DW_TRY(read_bytes(file, offset, bytes, sizeof bytes, error));
+    DW_TRY(dw_header_read(bytes, &header, error));
+    return read_payload(file, offset + DW_HEADER_SIZE, &header, message, error);
+}
+
+/* ---- Finding marks ---- */
+
+typedef struct scan {
+    const dw_recording_file *file;
+    bool backwards;
+    const uint64_t *recording_id; /* NULL takes any */
+    dw_mark *mark;
+} scan;
+
+/* Whether a whole, sound mark of the recording starts with the header at `offset`. */
+static bool is_mark(const scan *look, uint64_t offset, const uint8_t bytes[DW_HEADER_SIZE]) {
+    dw_header header;
+    dw_message message;
+    if (bytes[1] != 'W' || dw_header_read(bytes, &header, NULL) != DW_OK ||
+        header.type != DW_MESSAGE_MARK ||
+        read_payload(look->file, offset + DW_HEADER_SIZE, &header, &message, NULL) != DW_OK)
+        return false;
+    bool sound = dw_mark_read(&message, offset, look->mark, NULL) == DW_OK;
+    dw_buffer_release(message.buffer);
+    return sound && (!look->recording_id || look->mark->recording_id == *look->recording_id);
+}
+
+/* Tries the `count` offsets from `offset`, which are at most SCAN_STEP. */
+static dw_status scan_step(const scan *look, uint64_t offset, size_t count, uint8_t *bytes,
+                           dw_error *error) {
+    dw_status status = read_bytes(look->file, offset, bytes, count + DW_HEADER_SIZE - 1, error);
+    DW_TRY(status == DW_ERROR_DATA ? DW_END : status);
+    for (size_t low = 0, high = count; low < high;) {
+        const uint8_t *hit = look->backwards ? memrchr(bytes + low, 'D', high - low)
+                                             : memchr(bytes + low, 'D', high - low);
+        if (!hit)
+            break;
+        if (is_mark(look, offset + (hit - bytes), hit))
+            return DW_OK;
+        if (look->backwards)
+            high = hit - bytes;
+        else
+            low = hit - bytes + 1;
+    }
+    return DW_END;
+}
+
+/* Finds the first or last mark that starts from `low` up to but not at `high`; else DW_END. */
+static dw_status scan_range(const scan *look, uint64_t low, uint64_t high, dw_error *error) {
+    uint64_t size = look->file->size;
+    high = DW_MIN(high, size < DW_HEADER_SIZE ? 0 : size - DW_HEADER_SIZE + 1);
+    uint8_t *bytes = malloc(SCAN_STEP + DW_HEADER_SIZE);
+    if (!bytes)
+        return dw_fail_memory(error);
+    dw_status status = DW_END;
+    /* The mark is most often at the very first offset, so steps start small. */
+    for (size_t step = DW_HEADER_SIZE; status == DW_END && low < high;) {
+        size_t count = DW_MIN(high - low, step);
+        status = scan_step(look, look->backwards ? high - count : low, count, bytes, error);
+        if (look->backwards)
+            high -= count;
+        else
+            low += count;
+        step = DW_MIN(8 * step, SCAN_STEP);
+    }
+    free(bytes);
+    return status;
+}
+
+dw_status dw_recording_file_next_mark(const dw_recording_file *file, uint64_t offset, dw_mark *mark,
+                                      dw_error *error) {
+    scan look = {file, false, &file->last_mark.recording_id, mark};
+    return scan_range(&look, offset + 1, file->last_mark.self.offset + 1, error);
+}
+
+dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test *too_far,
+                                   const void *context, dw_link *found, dw_error *error) {
+    dw_mark mark = file->last_mark;
+    scan look = {file, true, &file->last_mark.recording_id, &mark};
+    while (too_far(&mark.self.place, context)) {
+        /* The earliest link that is still too far, or else the mark before this one. */
+        uint64_t end = mark.self.offset;
+        for (unsigned i = mark.link_count; i-- > 0;) {
+            if (i + 1 < mark.link_count && !too_far(&mark.links[i].place, context))
+                break;
+            end = DW_MIN(end, mark.links[i].offset + 1);
+        }
+        /* If the mark there is damaged, the one before it does as well. */
+        dw_status status = scan_range(&look, 0, end, error);
+        if (status == DW_END) {
+            *found = (dw_link){0};
+            return DW_OK;
+        }
+        DW_TRY(status);
+    }
+    *found = mark.self;
+    return DW_OK;
+}
+
+/* ---- Opening ---- */
+
+/* Says why no mark could be found. */
+static dw_status explain(const dw_recording_file *file, dw_error *error) {
+    dw_message message;
+    dw_status status = dw_recording_file_read(file, 0, &message, error);
+    dw_buffer_release(message.buffer);
+    if (status == DW_ERROR_UNSUPPORTED) {
+        dw_error_prefix(error, "%s", file->path);
+        return status;
+    }
+    uint8_t first;
+    if (file->size == 0)
+        return dw_fail(error, DW_ERROR_DATA, "%s is empty", file->path);
+    if (status == DW_END && read_bytes(file, 0, &first, 1, NULL) == DW_OK && first == 'D')
+        return dw_fail(error, DW_ERROR_DATA, "%s is cut before its first frame", file->path);
+    return dw_fail(error, DW_ERROR_DATA,
+                   "%s is not a depthwire recording; name a .dwr file or a folder of frames",
+                   file->path);
+}
+
+dw_status dw_recording_file_open(dw_recording_file *file, const char *path, dw_error *error) {
+    *file = (dw_recording_file){.descriptor = -1};
+    if (!(file->path = strdup(path)) || !(file->pool = dw_pool_create()))
+        return dw_fail_memory(error);
+    struct stat facts;
+    /* Without O_NONBLOCK, a named pipe would hang here. */
+    file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file->descriptor < 0 || fstat(file->descriptor, &facts) != 0)
+        return dw_fail_errno(error, errno, "open", path);
+    if (!S_ISREG(facts.st_mode))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "%s is not an ordinary file; save the recording as one first", path);
+    file->size = facts.st_size;
+
+    dw_mark first;
+    dw_status status = scan_range(&(scan){file, false, NULL, &first}, 0, FIRST_MARK_WITHIN, error);
+    if (status == DW_OK)
+        status = scan_range(&(scan){file, true, &first.recording_id, &file->last_mark}, 0,
+                            file->size, error);
+    return status == DW_END ? explain(file, error) : status;
+}
+
+void dw_recording_file_close(dw_recording_file *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    dw_pool_destroy(file->pool);
+    free(file->path);
+}

@@ -1,0 +1,133 @@
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/image/image.h"
+#include "common/pipeline/profile.h"
+#include "common/simd/cpu.h"
+#include "source/source_state.h"
+
+void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...) {
+    if (!options->on_notice)
+        return;
+    char message[sizeof(dw_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    options->on_notice(options->user, notice, message);
+}
+
+/* ---- Opening ---- */
+
+static dw_status check_options(const dw_source_options *options, dw_error *error) {
+    if (options->streams > DW_ALL_STREAMS)
+        return dw_fail(error, DW_ERROR_USAGE, "the streams are not a set of DW_STREAM_BIT");
+    if (!(options->seconds >= 0 && options->seconds <= DW_MAX_SECONDS))
+        return dw_fail(error, DW_ERROR_USAGE, "the seconds must be from 0 to %g", DW_MAX_SECONDS);
+    if (options->rate != DW_RATE_MAX && options->rate != DW_RATE_RECORDED &&
+        !(options->rate >= DW_MIN_RATE))
+        return dw_fail(error, DW_ERROR_USAGE, "the rate must be at least %g fps", DW_MIN_RATE);
+    DW_TRY(dw_cpu_check_environment(error));
+    return dw_choice_check(options->default_profile, &options->choice, error);
+}
+
+static dw_status set_up(dw_source *source, dw_driver_open *open, dw_driver_setup setup,
+                        dw_error *error) {
+    dw_source_options *options = &source->options;
+    DW_TRY(check_options(options, error));
+    if (open != dw_folder_open && (options->units_per_metre || options->intrinsics.fx != 0))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "only a folder takes a depth scale or intrinsics; this source has its own");
+    options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
+    dw_text_append(source->default_profile, sizeof source->default_profile, "%s",
+                   dw_text_is_empty(options->default_profile) ? "exact" : options->default_profile);
+
+    DW_TRY(dw_workers_create(options->threads, &source->workers, error));
+    setup.options = options;
+    setup.workers = source->workers;
+    dw_driver *driver;
+    DW_TRY(open(&setup, &driver, error));
+    source->driver = driver;
+    if (!driver->live && !dw_description_streams(&driver->description))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s has no %s; ask for the other stream",
+                       setup.name, dw_stream_word(dw_first_stream(options->streams)));
+    DW_TRY(dw_playback_init(&source->playback, driver, options, error));
+    DW_TRY(dw_source_choose_here(source, &options->choice, error));
+
+    options->choice = (dw_choice){0};
+    options->default_profile = source->default_profile;
+    options->token = NULL;
+    return DW_OK;
+}
+
+dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
+                              const dw_source_options *options, dw_source **source,
+                              dw_error *error) {
+    if (!(*source = calloc(1, sizeof **source)))
+        return dw_fail_memory(error);
+    if (options)
+        (*source)->options = *options;
+    dw_status status =
+        set_up(*source, open, (dw_driver_setup){.name = name, .extra = extra}, error);
+    if (status != DW_OK) {
+        dw_source_close(*source);
+        *source = NULL;
+    }
+    return status;
+}
+
+void dw_source_close(dw_source *source) {
+    if (!source)
+        return;
+    dw_source_stop(source);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_recoder_close(&source->recoders[stream]);
+    dw_playback_destroy(&source->playback);
+    if (source->driver)
+        source->driver->ops->close(source->driver);
+    dw_workers_destroy(source->workers);
+    free(source);
+}
+
+/* ---- Asking ---- */
+
+void dw_source_set_rate(dw_source *source, double rate) {
+    dw_playback_set_rate(&source->playback, rate);
+}
+
+const dw_description *dw_source_describe(const dw_source *source) {
+    return &source->description;
+}
+
+bool dw_source_is_live(const dw_source *source) {
+    return source->driver->live;
+}
+
+dw_workers *dw_source_workers(dw_source *source) {
+    return source->workers;
+}
+
+/* ---- The motor ---- */
+
+static dw_status fail_no_motor(dw_error *error) {
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "only a Kinect, or its server, has tilt and an LED");
+}
+
+dw_status dw_source_tilt(dw_source *source, double degrees, dw_error *error) {
+    dw_driver *driver = source->driver;
+    if (!(degrees >= -DW_MAX_TILT_DEGREES && degrees <= DW_MAX_TILT_DEGREES))
+        return dw_fail(error, DW_ERROR_USAGE, "the tilt must be from -%d to %d degrees",
+                       DW_MAX_TILT_DEGREES, DW_MAX_TILT_DEGREES);
+    return driver->ops->tilt ? driver->ops->tilt(driver, degrees, error) : fail_no_motor(error);
+}
+
+dw_status dw_source_led(dw_source *source, dw_led led, dw_error *error) {
+    dw_driver *driver = source->driver;
+    if ((unsigned)led > DW_LED_BLINK_GREEN && led != DW_LED_BLINK_RED_YELLOW)
+        return dw_fail(error, DW_ERROR_USAGE, "there is no LED state %d", (int)led);
+    return driver->ops->led ? driver->ops->led(driver, led, error) : fail_no_motor(error);
+}

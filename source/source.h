@@ -1,0 +1,38 @@
+/* What the server and the command need from a source, beyond the public header. */
+#pragma once
+
+#include "source/driver.h"
+
+/* dw_source_open with a given driver, which gets `extra` in its setup. */
+dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
+                              const dw_source_options *options, dw_source **source,
+                              dw_error *error);
+
+/* Whether the name is a server's, a Kinect's, or a file's or folder's. */
+bool dw_source_name_is_remote(const char *name);
+bool dw_source_name_is_kinect(const char *name);
+bool dw_source_name_is_path(const char *name);
+
+/* Whether frames come at their own pace, read or not: a camera or a server. */
+bool dw_source_is_live(const dw_source *source);
+
+/* Replaces the rate of the options, and starts the pace afresh. */
+void dw_source_set_rate(dw_source *source, double rate);
+
+/* The source's threads, for whoever encodes its frames. They last until it is closed. */
+dw_workers *dw_source_workers(dw_source *source);
+
+/* The `origin` for dw_encoder_encode of the last frame's image; NULL if that was never coded. Valid
+ * until the next call that reads, seeks or chooses. */
+dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream);
+
+/* Lets a recording defer (common/image/image.h) the images of these streams, for a reader who gives
+ * them to an encoder and does not look at them. Packets that are passed on are then never decoded;
+ * but the first key or image that is asked for costs the decoding of up to a second's frames. */
+void dw_source_defer(dw_source *source, unsigned streams);
+
+/* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */
+dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error);
+
+/* Asks for key packets soon, where that can be asked: for streams that cannot be rekeyed. */
+void dw_source_request_key(dw_source *source);

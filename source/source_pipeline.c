@@ -1,0 +1,107 @@
+/* Which pipeline a source's frames take: a server's, or one that is run here. */
+#include <strings.h>
+
+#include "common/base/error.h"
+#include "common/pipeline/profile.h"
+#include "source/source_state.h"
+
+/* A default profile neither codes exact frames for nothing, nor degrades lossy ones again. */
+static bool needs_recoding(const dw_source *source, const dw_stream_info *input,
+                           const dw_pipeline *pipeline, bool named) {
+    if (source->driver->ops->choose || input->format.pixel == DW_PIXEL_NONE ||
+        dw_pipeline_equal(&input->pipeline, pipeline))
+        return false;
+    return named ||
+           (input->max_error == DW_EXACT && strcasecmp(source->default_profile, "exact") != 0);
+}
+
+static dw_status open_recoder(const dw_source *source, dw_stream stream,
+                              const dw_pipeline *pipeline, bool named, dw_recoder *recoder,
+                              dw_error *error) {
+    const dw_description *description = &source->driver->description;
+    const dw_stream_info *input = &description->streams[stream];
+    if (!needs_recoding(source, input, pipeline, named))
+        return DW_OK;
+    return dw_recoder_open(recoder, input, pipeline, description->frame_rate, source->workers,
+                           error);
+}
+
+void dw_source_update_description(dw_source *source) {
+    source->description = source->driver->description;
+    source->description.seekable = source->driver->ops->seek != NULL;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (source->recoders[stream].encoder)
+            source->description.streams[stream] =
+                *dw_encoder_output(source->recoders[stream].encoder);
+}
+
+dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_error *error) {
+    dw_pipeline pipelines[DW_STREAM_COUNT];
+    dw_recoder recoders[DW_STREAM_COUNT] = {0};
+    dw_status status =
+        dw_pipelines_resolve(source->default_profile, NULL, choice, pipelines, error);
+    for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)
+        status = open_recoder(source, stream, &pipelines[stream], dw_choice_names(choice, stream),
+                              &recoders[stream], error);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_recoder_close(status == DW_OK ? &source->recoders[stream] : &recoders[stream]);
+        if (status != DW_OK)
+            continue;
+        source->recoders[stream] = recoders[stream];
+        source->recoder_inputs[stream] = source->driver->description.streams[stream];
+        source->pipelines[stream] = pipelines[stream];
+        source->named[stream] = dw_choice_names(choice, stream);
+    }
+    dw_source_update_description(source);
+    return status;
+}
+
+dw_status dw_source_choose(dw_source *source, const dw_choice *choice, dw_error *error) {
+    if (!source->driver->ops->choose)
+        return dw_source_choose_here(source, choice, error);
+    DW_TRY(dw_choice_check(source->default_profile, choice, error));
+    return source->driver->ops->choose(source->driver, choice, error);
+}
+
+dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error) {
+    if (!source->driver->ops->select)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "only a server's streams can be changed");
+    return source->driver->ops->select(source->driver, streams, error);
+}
+
+static dw_decoder *drivers_decoder(dw_source *source, dw_stream stream) {
+    dw_driver *driver = source->driver;
+    return driver->ops->decoder ? driver->ops->decoder(driver, stream) : NULL;
+}
+
+dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_stream_info *input = &source->driver->description.streams[stream];
+        dw_recoder *recoder = &source->recoders[stream];
+        if (!dw_stream_info_equal(input, &source->recoder_inputs[stream])) {
+            dw_recoder_close(recoder);
+            DW_TRY(open_recoder(source, stream, &source->pipelines[stream], source->named[stream],
+                                recoder, error));
+            source->recoder_inputs[stream] = *input;
+        }
+        DW_TRY(dw_recoder_run(recoder, &frame->images[stream], drivers_decoder(source, stream),
+                              error));
+    }
+    return DW_OK;
+}
+
+dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream) {
+    dw_decoder *recoded = source->recoders[stream].decoder;
+    return recoded ? recoded : drivers_decoder(source, stream);
+}
+
+void dw_source_defer(dw_source *source, unsigned streams) {
+    source->driver->deferrable = streams;
+}
+
+void dw_source_request_key(dw_source *source) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        source->recoders[stream].key_wanted = true;
+    if (source->driver->ops->request_key)
+        source->driver->ops->request_key(source->driver);
+}

@@ -1,0 +1,50 @@
+/* Shared by the files that implement dw_source. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "common/base/thread.h"
+#include "source/playback.h"
+#include "source/recoder.h"
+#include "source/source.h"
+
+struct dw_source {
+    dw_source_options options; /* its strings are cleared after opening */
+    dw_workers *workers;
+    dw_driver *driver;
+    dw_playback playback;
+    dw_description description;
+
+    /* The pipeline run here, for a driver that cannot choose. */
+    char default_profile[32];
+    dw_pipeline pipelines[DW_STREAM_COUNT];
+    bool named[DW_STREAM_COUNT]; /* by the choice, and not just by the default profile */
+    dw_stream_info recoder_inputs[DW_STREAM_COUNT];
+    dw_recoder recoders[DW_STREAM_COUNT];
+
+    /* Progress, for the limits and the count of skips. */
+    uint64_t frames_read, last_sequence;
+    uint16_t frames_without[DW_STREAM_COUNT];
+    bool follows_last; /* false at the start and after a seek */
+    int64_t last_device_time_ns;
+    double device_seconds;
+    int64_t live_deadline_ns, first_issued_ns;
+
+    struct dw_source_callbacks {
+        bool running;
+        atomic_bool stopping;
+        pthread_t thread;
+        void (*on_frame)(void *user, const dw_frame *frame);
+        void (*on_end)(void *user, const dw_error *reason);
+        void *user;
+    } callbacks;
+};
+
+/* The driver's description, as the recoders change it. */
+void dw_source_update_description(dw_source *source);
+
+/* Sets up the recoders for a choice: all of them or, if it fails, none. */
+dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_error *error);
+
+/* Takes a frame from the driver through the recoders, which follow any change of its format. */
+dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error);

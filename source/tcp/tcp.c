@@ -1,0 +1,312 @@
+/* A server as a source: rebuilds frames, keeps them fresh, and rides out lost connections. */
+#include <stdlib.h>
+
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "proto/back_off.h"
+#include "proto/receiver.h"
+#include "source/driver.h"
+#include "source/tcp/uplink.h"
+
+#define OPEN_PATIENCE_SECONDS 30
+
+/* A frame that has lain waiting for its reader for longer than this many frame periods is not the
+ * newest. It gives way to the next, if that comes within the grace. */
+#define STALE_PERIODS 1.2
+#define GRACE_NS (250 * DW_NS_PER_MS)
+
+/* A link may grow longer, but one frame that was held up must not make stale ones look fresh. */
+#define TRAVEL_RISE_NS (5 * DW_NS_PER_MS)
+
+typedef struct tcp_driver {
+    dw_driver base;
+    const dw_source_options *options;
+    dw_uplink uplink;
+    dw_receiver *receiver;
+    dw_error failure; /* waits for the next read, or stays if it is final */
+
+    bool reconnecting;
+    int64_t back_off_ns, retry_ns;
+
+    int64_t left_ns;   /* when the last read returned */
+    int64_t travel_ns; /* the least latency of late; -1 until that is known of this connection */
+
+    /* A restarted server counts from the start again, but our frames go on from the last. */
+    bool joining;
+    uint64_t next_sequence, sequence_offset;
+    int64_t last_device_time_ns, last_arrival_ns, device_time_offset_ns;
+} tcp_driver;
+
+/* ---- Losing and finding the server ---- */
+
+static bool may_reconnect(const tcp_driver *tcp, dw_status failure) {
+    /* Whoever wants every frame is told of damage. A viewer is better off starting afresh. */
+    bool damage =
+        failure == DW_ERROR_DATA && (!tcp->uplink.conversation.complete || tcp->reconnecting);
+    return !tcp->options->no_reconnect && (failure == DW_ERROR_NETWORK || damage ||
+                                           (failure == DW_ERROR_LIMIT && tcp->reconnecting));
+}
+
+static void lose_connection(tcp_driver *tcp, const dw_error *reason) {
+    if (!tcp->reconnecting)
+        dw_notify(tcp->options, DW_NOTICE_RECONNECTING, "%s: %s; reconnecting", tcp->uplink.address,
+                  reason->message);
+    tcp->reconnecting = tcp->joining = true;
+    tcp->travel_ns = -1;
+    tcp->retry_ns = dw_clock_monotonic_ns() + dw_back_off(&tcp->back_off_ns);
+}
+
+static void fail(tcp_driver *tcp, dw_error reason) {
+    dw_uplink_hang_up(&tcp->uplink);
+    if (may_reconnect(tcp, reason.status)) {
+        lose_connection(tcp, &reason);
+        return;
+    }
+    dw_error_prefix(&reason, "%s", tcp->uplink.address);
+    tcp->failure = reason;
+}
+
+/* ---- Messages into frames ---- */
+
+static dw_status take_description(tcp_driver *tcp, const dw_message *message, dw_error *error) {
+    dw_frame none;
+    if (tcp->reconnecting)
+        dw_receiver_reset(tcp->receiver);
+    DW_TRY(dw_receiver_take(tcp->receiver, message, &none, error));
+    tcp->base.description = *dw_receiver_description(tcp->receiver);
+    tcp->uplink.parser.limit = dw_receiver_payload_limit(tcp->receiver);
+    if (tcp->reconnecting)
+        dw_notify(tcp->options, DW_NOTICE_STREAMING, "%s: connected again", tcp->uplink.address);
+    tcp->reconnecting = false;
+    return DW_OK;
+}
+
+static int64_t wrapping_sum(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static void keep_rising(tcp_driver *tcp, dw_frame *frame) {
+    int64_t now_ns = dw_clock_monotonic_ns(), time_ns = dw_frame_lead(frame)->device_time_ns;
+    if (tcp->joining && tcp->last_arrival_ns) {
+        if (frame->sequence + tcp->sequence_offset < tcp->next_sequence)
+            tcp->sequence_offset = tcp->next_sequence - frame->sequence;
+        if (wrapping_sum(time_ns, tcp->device_time_offset_ns) <= tcp->last_device_time_ns)
+            tcp->device_time_offset_ns =
+                wrapping_sum(tcp->last_device_time_ns, now_ns - tcp->last_arrival_ns - time_ns);
+    }
+    frame->sequence += tcp->sequence_offset;
+    for (dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
+        if (image->pixels)
+            image->device_time_ns = wrapping_sum(image->device_time_ns, tcp->device_time_offset_ns);
+    tcp->joining = false;
+    tcp->next_sequence = frame->sequence + 1;
+    tcp->last_device_time_ns = dw_frame_lead(frame)->device_time_ns;
+    tcp->last_arrival_ns = now_ns;
+}
+
+static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *frame,
+                      dw_error *error) {
+    dw_conversation *conversation = &tcp->uplink.conversation;
+    if (message->type == DW_MESSAGE_DESCRIPTION)
+        return take_description(tcp, message, error);
+    DW_TRY(dw_receiver_take(tcp->receiver, message, frame, error));
+    if (!dw_frame_streams(frame))
+        return DW_OK;
+    dw_conversation_acknowledge(conversation, frame->sequence);
+    frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
+    keep_rising(tcp, frame);
+    tcp->back_off_ns = 0;
+    return DW_OK;
+}
+
+/* Takes one message, and says whether one came. That empties `frame` first, since the description
+ * and the decoders may no longer match it. */
+static bool advance(tcp_driver *tcp, int64_t deadline_ns, dw_frame *frame) {
+    dw_message message;
+    dw_error reason;
+    dw_status status = dw_uplink_next(&tcp->uplink, deadline_ns, &message, &reason);
+    if (status == DW_OK) {
+        dw_frame_release(frame);
+        status = take(tcp, &message, frame, &reason);
+        dw_buffer_release(message.buffer);
+    }
+    if (status != DW_OK && status != DW_TIMEOUT)
+        fail(tcp, reason);
+    return status == DW_OK;
+}
+
+static dw_status finish_frame(tcp_driver *tcp, int64_t deadline_ns, dw_frame *frame) {
+    while (!dw_frame_streams(frame)) {
+        if (tcp->failure.status != DW_OK)
+            return tcp->failure.status;
+        if (tcp->retry_ns) {
+            dw_clock_sleep_until(DW_MIN(tcp->retry_ns, deadline_ns));
+            if (tcp->retry_ns > deadline_ns)
+                return DW_TIMEOUT;
+            tcp->retry_ns = 0;
+        }
+        dw_conversation_start(&tcp->uplink.conversation);
+        if (!advance(tcp, deadline_ns, frame) && tcp->uplink.stage != DW_UPLINK_DOWN)
+            return DW_TIMEOUT;
+    }
+    return DW_OK;
+}
+
+/* ---- Reading ---- */
+
+/* A frame that was there before it was asked for only bounds the time that frames travel. */
+static void learn_travel_time(tcp_driver *tcp, int64_t latency_ns, int64_t reading_ns) {
+    int64_t rise_ns = tcp->uplink.has_waited ? TRAVEL_RISE_NS : 0;
+    tcp->uplink.has_waited = false;
+    if (tcp->travel_ns >= 0)
+        tcp->travel_ns = DW_MIN(tcp->travel_ns + rise_ns, latency_ns);
+    else if (latency_ns <= reading_ns)
+        tcp->travel_ns = latency_ns;
+}
+
+/* How long the frame lay waiting because its reader was away, as opposed to being on its way. */
+static int64_t time_lain(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
+    int64_t latency_ns = DW_MAX(dw_clock_unix_ns() - DW_MAX(frame->issued_time_ns, 0), 0);
+    int64_t reading_ns = dw_clock_monotonic_ns() - entered_ns;
+    learn_travel_time(tcp, latency_ns, reading_ns);
+    return DW_MIN(entered_ns - tcp->left_ns, latency_ns - reading_ns - DW_MAX(tcp->travel_ns, 0));
+}
+
+static bool is_stale(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
+    double rate = tcp->base.description.frame_rate;
+    rate = rate > 0 ? DW_MIN(rate, DW_KINECT_FRAME_RATE) : DW_KINECT_FRAME_RATE;
+    return (double)time_lain(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
+}
+
+static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadline_ns,
+                             dw_frame *frame) {
+    for (;;) {
+        DW_TRY(finish_frame(tcp, deadline_ns, frame));
+        if (tcp->uplink.conversation.complete || !is_stale(tcp, frame, entered_ns))
+            return DW_OK;
+        int64_t grace_ns = GRACE_NS + DW_MIN(tcp->uplink.conversation.round_trip_ns, GRACE_NS);
+        int64_t until_ns = DW_MIN(dw_clock_monotonic_ns() + grace_ns, deadline_ns);
+        if (!advance(tcp, until_ns, frame) && dw_frame_streams(frame))
+            return DW_OK;
+    }
+}
+
+static dw_status tcp_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
+    tcp_driver *tcp = (tcp_driver *)driver;
+    int64_t entered_ns = dw_clock_monotonic_ns();
+    int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
+    dw_status status = read_newest(tcp, entered_ns, deadline_ns, frame);
+    tcp->left_ns = dw_clock_monotonic_ns();
+    if (status != DW_OK && error)
+        *error = tcp->failure;
+    return status;
+}
+
+/* ---- The other calls ---- */
+
+static dw_conversation *conversation_of(dw_driver *driver) {
+    return &((tcp_driver *)driver)->uplink.conversation;
+}
+
+static dw_decoder *tcp_decoder(dw_driver *driver, dw_stream stream) {
+    return dw_receiver_decoder(((tcp_driver *)driver)->receiver, stream);
+}
+
+static dw_status tcp_choose(dw_driver *driver, const dw_choice *choice, dw_error *error) {
+    return dw_conversation_choose(conversation_of(driver), choice, error);
+}
+
+static dw_status tcp_select(dw_driver *driver, unsigned streams, dw_error *error) {
+    if (streams > DW_ALL_STREAMS)
+        return dw_fail(error, DW_ERROR_USAGE, "the streams are not a set of DW_STREAM_BIT");
+    dw_conversation_select(conversation_of(driver), streams);
+    return DW_OK;
+}
+
+static void tcp_request_key(dw_driver *driver) {
+    dw_conversation_want_key(conversation_of(driver));
+}
+
+static dw_status check_motor(dw_driver *driver, dw_error *error) {
+    if (!driver->description.has_motor)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "the server's source has no tilt or LED; only a Kinect has them");
+    if (conversation_of(driver)->phase != DW_PHASE_WELCOMED)
+        return dw_fail(error, DW_ERROR_NETWORK, "the server is away; try again when it is back");
+    return DW_OK;
+}
+
+static dw_status tcp_tilt(dw_driver *driver, double degrees, dw_error *error) {
+    DW_TRY(check_motor(driver, error));
+    dw_conversation_tilt(conversation_of(driver), degrees);
+    return DW_OK;
+}
+
+static dw_status tcp_led(dw_driver *driver, dw_led led, dw_error *error) {
+    DW_TRY(check_motor(driver, error));
+    dw_conversation_led(conversation_of(driver), led);
+    return DW_OK;
+}
+
+static void tcp_close(dw_driver *driver) {
+    tcp_driver *tcp = (tcp_driver *)driver;
+    dw_uplink_destroy(&tcp->uplink);
+    dw_receiver_destroy(tcp->receiver);
+    free(tcp);
+}
+
+static const dw_driver_ops tcp_ops = {
+    .read = tcp_read,
+    .close = tcp_close,
+    .decoder = tcp_decoder,
+    .choose = tcp_choose,
+    .select = tcp_select,
+    .request_key = tcp_request_key,
+    .tilt = tcp_tilt,
+    .led = tcp_led,
+};
+
+/* ---- Opening ---- */
+
+static dw_status await_description(tcp_driver *tcp, dw_error *error) {
+    int64_t deadline_ns = dw_clock_monotonic_ns() + OPEN_PATIENCE_SECONDS * DW_NS_PER_SECOND;
+    dw_message message;
+    dw_status status = dw_uplink_next(&tcp->uplink, deadline_ns, &message, error);
+    if (status == DW_TIMEOUT)
+        return dw_fail(error, DW_ERROR_NETWORK, "the server did not describe its source in %d s",
+                       OPEN_PATIENCE_SECONDS);
+    if (status == DW_END)
+        return dw_fail(error, DW_ERROR_NETWORK, "the server's source has ended; start it again");
+    DW_TRY(status);
+    status = take_description(tcp, &message, error);
+    dw_buffer_release(message.buffer);
+    return status;
+}
+
+dw_status dw_tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+    tcp_driver *tcp = calloc(1, sizeof *tcp);
+    if (!tcp)
+        return dw_fail_memory(error);
+    tcp->base = (dw_driver){.ops = &tcp_ops, .live = true};
+    tcp->options = setup->options;
+    tcp->travel_ns = -1;
+    dw_status status = dw_uplink_init(&tcp->uplink, setup->name, setup->options, error);
+    if (status != DW_OK) {
+        free(tcp);
+        return status;
+    }
+    /* The server sends only the streams that are asked for, and those may change. */
+    status = dw_receiver_create(DW_ALL_STREAMS, setup->workers, &tcp->receiver, error);
+    if (status == DW_OK)
+        status = await_description(tcp, error);
+    if (status != DW_OK) {
+        dw_error_prefix(error, "%s", tcp->uplink.address);
+        tcp_close(&tcp->base);
+        return status;
+    }
+    tcp->left_ns = dw_clock_monotonic_ns();
+    *driver = &tcp->base;
+    return DW_OK;
+}
