@@ -3,6 +3,7 @@ common_sources = [
   'base/clock.c',
   'base/error.c',
   'base/options.c',
+  'base/queue.c',
   'base/text.c',
   'base/thread.c',
   'base/workers.c',
