@@ -42,6 +42,11 @@ struct dw_driver {
     bool live;                  /* frames come at their own pace */
     uint64_t position;          /* of a driver that seeks: the index of the next frame */
     unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
+
+    /* What only the driver knows of lost frames; source/loss.h does the counting. */
+    bool outage;     /* set when the camera or server goes away; the next frame clears it */
+    bool renumbered; /* set with a frame whose sequence number does not go on from the last */
+    uint64_t unnumbered_loss; /* add the frames that no gap will show, as after the last one */
 };
 
 typedef struct dw_driver_setup {
