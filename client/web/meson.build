@@ -32,7 +32,9 @@ to_wasm = generator(clang, arguments: wasm_compile + '@EXTRA_ARGS@', output: '@B
 wasm_fast = files('wasm/platform.c')
 wasm_small = files('wasm/codecs.c', 'wasm/workers.c')
 foreach source : common_sources + kernel_sources
-  replaced = fs.stem(source) in ['clock', 'cpu', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib']
+  replaced = fs.stem(source) in [
+    'clock', 'cpu', 'queue', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib',
+  ]
   filter = source.startswith('filter/') or source.startswith('transform/')
   if replaced or (filter and not (source.contains('chain') or source.contains('median')))
     continue
