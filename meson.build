@@ -1,6 +1,6 @@
 project(
   'depthwire', 'c',
-  version: '0.1.0',
+  version: '0.2.0',
   license: 'Apache-2.0',
   meson_version: '>=0.61',
   default_options: ['c_std=c11', 'buildtype=release', 'warning_level=2', 'b_ndebug=false'],

@@ -1,6 +1,6 @@
 libdepthwire = shared_library(
   'depthwire', link_whole: [source_library, proto_library, common_library], dependencies: sources,
-  version: meson.project_version(), install: with_command,
+  version: '1.0.0', install: with_command,
 )
 subdir('python')
 

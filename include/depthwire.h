@@ -45,7 +45,8 @@ typedef enum dw_status {
     DW_ERROR_DEVICE = 9,       /* no Kinect, or a failing one */
     DW_ERROR_LIMIT = 10,       /* past a stated limit */
     DW_ERROR_UNSUPPORTED = 11, /* this source or build cannot do that */
-    DW_ERROR_MEMORY = 12
+    DW_ERROR_MEMORY = 12,
+    DW_INTERRUPTED = 13 /* another thread ended the wait; the call may be made again */
 } dw_status;
 
 /* Filled in by a call that fails: one line that names the cause, and any remedy. */
@@ -56,10 +57,20 @@ typedef struct dw_error {
 
 /* ---- Frames ---- */
 
-typedef enum dw_stream { DW_DEPTH, DW_COLOR, DW_STREAM_COUNT } dw_stream;
+/* The kinds of image that a camera can give. Later versions may add more. */
+typedef enum dw_stream {
+    DW_DEPTH = 0,
+    DW_COLOR = 1,
+    DW_INFRARED = 2,   /* DW_PIXEL_GRAY */
+    DW_CONFIDENCE = 3, /* DW_PIXEL_GRAY: greater where the depth pixel is more to be trusted */
+    DW_STREAM_COUNT
+} dw_stream;
+
+/* The length of every array that a dw_stream indexes, so that a new kind changes no struct. */
+#define DW_MAX_STREAMS 8
 
 #define DW_STREAM_BIT(stream) (1U << (stream))
-#define DW_ALL_STREAMS (DW_STREAM_BIT(DW_DEPTH) | DW_STREAM_BIT(DW_COLOR))
+#define DW_ALL_STREAMS (DW_STREAM_BIT(DW_STREAM_COUNT) - 1)
 
 /* The largest width and height of a frame. */
 #define DW_MAX_SIDE 4096
@@ -70,16 +81,25 @@ typedef enum dw_pixel {
     DW_PIXEL_METRIC = 2,    /* uint16_t: distance along the axis, in 1 / units_per_metre */
     DW_PIXEL_RGB = 3,       /* three bytes */
     DW_PIXEL_BAYER = 4,     /* one byte of a GRBG mosaic */
-    DW_PIXEL_GRAY = 5       /* one byte: infrared */
+    DW_PIXEL_GRAY = 5,      /* one byte: infrared or confidence */
+    DW_PIXEL_YUYV = 6       /* four bytes for each two pixels: Y, U, Y, V */
 } dw_pixel;
 
 /* Rows run from top to bottom, with no padding between them. */
 typedef struct dw_format {
     dw_pixel pixel;
     uint32_t width, height;
-    uint32_t units_per_metre; /* DW_PIXEL_METRIC only */
+    uint32_t units_per_metre; /* DW_PIXEL_METRIC only; rounded if `metres_per_unit` is set */
     uint16_t hole;            /* depth only: the value that means "no reading" */
+    double metres_per_unit;   /* 0, unless the unit does not divide a metre */
 } dw_format;
+
+/* The length in metres of one unit of DW_PIXEL_METRIC, whichever field holds it. */
+DW_API double dw_format_unit(const dw_format *format);
+
+/* Sets both fields. A unit that divides a metre to the precision of a float is taken to do so
+ * exactly. DW_ERROR_USAGE, with nothing changed, unless it is from a micrometre to a metre. */
+DW_API dw_status dw_format_set_unit(dw_format *format, double metres, dw_error *error);
 
 /* The bytes in one image. */
 DW_API size_t dw_format_size(const dw_format *format);
@@ -94,12 +114,21 @@ typedef struct dw_image {
     struct dw_buffer *buffer; /* private: owns the pixels */
 } dw_image;
 
-/* Depth and colour taken at about the same device time. One of the two may be missing. */
+/* A rigid motion in metres: the point p of a camera or device is at rotation * p + translation in
+ * the space that holds it. A camera's axes are x right, y down and z forward. */
+typedef struct dw_pose {
+    bool known;            /* if not, the rest means nothing */
+    double rotation[3][3]; /* by rows */
+    double translation[3];
+} dw_pose;
+
+/* Images taken at about the same device time. Any but one of them may be missing. */
 typedef struct dw_frame {
     uint64_t sequence;
     uint64_t skipped;       /* frames missing between the previous one and this */
     int64_t issued_time_ns; /* when it entered the pipeline, as Unix time on this machine's clock */
-    dw_image images[DW_STREAM_COUNT];
+    dw_image images[DW_MAX_STREAMS];
+    dw_pose pose; /* of the device in the world */
 } dw_frame;
 
 /* Pixels never change, and stay valid until their last holder releases them, even after the
@@ -111,10 +140,27 @@ DW_API void dw_image_release(dw_image *image);
 
 /* ---- What a source is ---- */
 
-/* A pinhole camera, in pixels. */
+/* A pinhole camera, in pixels. Whole coordinates are the middles of pixels. */
 typedef struct dw_intrinsics {
     double fx, fy, cx, cy;
 } dw_intrinsics;
+
+typedef enum dw_distortion_model {
+    DW_DISTORTION_NONE = 0,
+    /* k1, k2, p1, p2, k3, k4, k5, k6 of OpenCV; ROS's plumb_bob and rational_polynomial. */
+    DW_DISTORTION_BROWN_CONRADY = 1,
+    /* k1, k2, p1, p2, k3 of the two models that RealSense cameras state under these names. */
+    DW_DISTORTION_MODIFIED_BROWN_CONRADY = 2,
+    DW_DISTORTION_INVERSE_BROWN_CONRADY = 3,
+    /* k1 to k4 of OpenCV's fisheye; ROS's equidistant; RealSense's Kannala-Brandt. */
+    DW_DISTORTION_FISHEYE = 4
+} dw_distortion_model;
+
+/* How a lens departs from its pinhole. Coefficients that the model lacks are 0. */
+typedef struct dw_distortion {
+    dw_distortion_model model;
+    double coefficients[8];
+} dw_distortion;
 
 /* A Kinect's factory calibration, as libfreenect's freenect_registration holds it. */
 typedef struct dw_kinect_parameters {
@@ -124,19 +170,37 @@ typedef struct dw_kinect_parameters {
     double const_shift;
 } dw_kinect_parameters;
 
+/* Where a number comes from. NOMINAL and CONVENTION are assumed; the others are stated. */
 typedef enum dw_calibration_origin {
     DW_CALIBRATION_NOMINAL = 0,    /* typical values; this device's are not known */
-    DW_CALIBRATION_DEVICE = 1,     /* read from the device, or saved with the frames */
+    DW_CALIBRATION_DEVICE = 1,     /* read from the device */
     DW_CALIBRATION_CONVENTION = 2, /* what folders of this layout use */
-    DW_CALIBRATION_OPTIONS = 3     /* given by the user */
+    DW_CALIBRATION_OPTIONS = 3,    /* given by the user or the program */
+    DW_CALIBRATION_FILE = 4,       /* stated by a file beside the frames */
+    DW_CALIBRATION_GENERATED = 5   /* those that a generated scene was drawn with */
 } dw_calibration_origin;
 
+#define DW_FRAME_ID_CAPACITY 128
+
+/* The arrays have an entry for each dw_stream. */
 typedef struct dw_calibration {
-    dw_calibration_origin origin;       /* of the intrinsics */
+    __extension__ union {
+        dw_calibration_origin origin;                  /* of the depth lens */
+        dw_calibration_origin origins[DW_MAX_STREAMS]; /* of each lens */
+    };
     dw_calibration_origin scale_origin; /* of the depth unit */
-    dw_intrinsics intrinsics[DW_STREAM_COUNT];
+    dw_intrinsics intrinsics[DW_MAX_STREAMS];
     bool registered;             /* depth is already in the colour camera's view */
     dw_kinect_parameters kinect; /* set when depth is DW_PIXEL_DISPARITY */
+
+    dw_distortion distortions[DW_MAX_STREAMS];
+    /* Of each camera on the device. If depth has none, the device's axes are the depth camera's. */
+    dw_pose poses[DW_MAX_STREAMS];
+    dw_calibration_origin pose_origin; /* of `poses` and `registered` */
+
+    /* ROS's names for the axes of each camera, the device and the world. Empty if there is none. */
+    char frame_ids[DW_MAX_STREAMS][DW_FRAME_ID_CAPACITY];
+    char device_frame_id[DW_FRAME_ID_CAPACITY], world_frame_id[DW_FRAME_ID_CAPACITY];
 } dw_calibration;
 
 /* How a stream is filtered and coded, with every option spelt out. Both are empty for a source
@@ -149,16 +213,22 @@ typedef struct dw_pipeline {
 #define DW_EXACT 0
 #define DW_LOSSY (-1)
 
+/* A depth reading is at most the sum of the three from the sensor's. */
+typedef struct dw_error_bound {
+    double steps, mm, percent;
+} dw_error_bound;
+
 typedef struct dw_stream_info {
     dw_format format;
     dw_pipeline pipeline;
     /* DW_EXACT, DW_LOSSY, or the most steps that a sample is from the sensor's. */
     int32_t max_error;
+    dw_error_bound bound; /* the bound as it was asked for; all 0 when exact or lossy */
 } dw_stream_info;
 
 typedef struct dw_description {
     char name[128]; /* what made the frames, for people: "Kinect A00364", "TUM folder" */
-    dw_stream_info streams[DW_STREAM_COUNT];
+    dw_stream_info streams[DW_MAX_STREAMS];
     dw_calibration calibration;
     double frame_rate;
     uint64_t frame_count; /* 0 when endless or not known */
@@ -171,9 +241,9 @@ typedef struct dw_description {
 
 /* A wish for a pipeline. Any field may be NULL. */
 typedef struct dw_choice {
-    const char *profile;                  /* "exact", "live", "thin" or "classic" */
-    const char *filters[DW_STREAM_COUNT]; /* replace the profile's: "median:radius=3", "none" */
-    const char *codecs[DW_STREAM_COUNT];  /* replace the profile's: "lz4", "jpeg:quality=90" */
+    const char *profile;                 /* "exact", "live", "thin" or "classic" */
+    const char *filters[DW_MAX_STREAMS]; /* replace the profile's: "median:radius=3", "none" */
+    const char *codecs[DW_MAX_STREAMS];  /* replace the profile's: "lz4", "jpeg:quality=90" */
 } dw_choice;
 
 /* Things that a source rides out by itself, but that a person may want to know. */

@@ -10,7 +10,8 @@
 
 #define CAMERA_FILE_VERSION 1
 
-static const char *const ORIGINS[] = {"nominal", "device", "convention", "options"};
+static const char *const ORIGINS[] = {"nominal", "device", "convention",
+                                      "options", "file",   "generated"};
 
 /* In the order of dw_kinect_parameters.registration. libfreenect neither uses nor saves those that
  * are not required. */

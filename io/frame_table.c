@@ -11,14 +11,14 @@ void dw_frame_table_put_header(FILE *stream) {
 void dw_frame_table_put_row(FILE *stream, uint64_t index, const dw_frame *frame,
                             const char *const files[DW_STREAM_COUNT]) {
     fprintf(stream, "%" PRIu64 ",%" PRIu64, index, frame->sequence);
-    for (int i = 0; i < DW_STREAM_COUNT; i++) {
+    for (int i = 0; i <= DW_COLOR; i++) {
         const dw_image *image = &frame->images[i];
         if (image->pixels)
             fprintf(stream, ",%" PRId64 ",%" PRId64, image->device_time_ns, image->host_time_ns);
         else
             fputs(",,", stream);
     }
-    for (int i = 0; i < DW_STREAM_COUNT; i++)
+    for (int i = 0; i <= DW_COLOR; i++)
         fprintf(stream, ",%s", files && frame->images[i].pixels ? files[i] : "");
     fputc('\n', stream);
 }

@@ -61,13 +61,18 @@ dw_status dw_request_set(dw_request *request, const dw_source_options *options, 
     return dw_wish_set(&request->wish, &options->choice, error);
 }
 
+static void pipeline_layout(dw_fields *fields, void *record, dw_stream stream) {
+    dw_pipeline *pipeline = &((dw_wish *)record)->pipelines[stream];
+    DW_FIELD_TEXT(fields, pipeline->filter);
+    DW_FIELD_TEXT(fields, pipeline->codec);
+}
+
 void dw_wish_layout(dw_fields *fields, void *record) {
     dw_wish *wish = record;
+    if (fields->input)
+        *wish = (dw_wish){0};
     DW_FIELD_TEXT(fields, wish->profile);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        DW_FIELD_TEXT(fields, wish->pipelines[stream].filter);
-        DW_FIELD_TEXT(fields, wish->pipelines[stream].codec);
-    }
+    dw_field_streams(fields, DW_ALL_STREAMS, pipeline_layout, wish);
 }
 
 void dw_request_layout(dw_fields *fields, void *record) {

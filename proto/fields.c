@@ -4,6 +4,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/base/util.h"
 
 void dw_field_bytes(dw_fields *fields, void *value, size_t size) {
     fields->failed |= size > fields->size - fields->position;
@@ -45,6 +46,46 @@ void dw_field_text(dw_fields *fields, char *text, size_t capacity) {
     }
 }
 
+static void write_entry(dw_fields *fields, dw_stream stream, dw_stream_layout *entry,
+                        void *record) {
+    uint16_t size = 0;
+    dw_field_small(fields, stream, DW_MAX_STREAMS - 1);
+    DW_FIELD(fields, size);
+    size_t start = fields->position;
+    entry(fields, record, stream);
+    if (!fields->failed)
+        dw_store16(fields->output + start - sizeof size, fields->position - start);
+}
+
+/* Returns the first kind that may follow, since the list is in rising order. */
+static unsigned read_entry(dw_fields *fields, unsigned first, dw_stream_layout *entry,
+                           void *record) {
+    uint16_t size = 0;
+    unsigned stream = dw_field_small(fields, 0, DW_MAX_STREAMS - 1);
+    DW_FIELD(fields, size);
+    fields->failed |= stream < first || size > fields->size - fields->position;
+    if (fields->failed)
+        return first;
+    dw_fields inner = {.input = fields->input + fields->position, .size = size};
+    if (stream < DW_STREAM_COUNT)
+        entry(&inner, record, stream);
+    fields->failed = inner.failed;
+    fields->position += size;
+    return stream + 1;
+}
+
+void dw_field_streams(dw_fields *fields, unsigned streams, dw_stream_layout *entry, void *record) {
+    unsigned count = dw_field_small(fields, __builtin_popcount(streams), DW_MAX_STREAMS);
+    if (fields->input) {
+        for (unsigned i = 0, first = 0; i < count; i++)
+            first = read_entry(fields, first, entry, record);
+        return;
+    }
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (streams & DW_STREAM_BIT(stream))
+            write_entry(fields, stream, entry, record);
+}
+
 void dw_message_write(uint8_t type, dw_layout *layout, const void *record,
                       dw_small_message *message) {
     dw_fields fields = {.output = message->bytes + DW_HEADER_SIZE, .size = DW_MAX_CONTROL_PAYLOAD};
@@ -57,7 +98,8 @@ void dw_message_write(uint8_t type, dw_layout *layout, const void *record,
 
 dw_status dw_message_read(const dw_message *message, dw_layout *layout, void *record,
                           dw_error *error) {
-    dw_fields fields = {.input = message->payload, .size = message->size};
+    dw_fields fields = {
+        .input = message->payload, .size = message->size, .version1 = message->version1};
     layout(&fields, record);
     if (fields.failed)
         return dw_fail(error, DW_ERROR_DATA,

@@ -7,7 +7,8 @@ typedef struct dw_fields {
     const uint8_t *input; /* set when reading */
     uint8_t *output;      /* set when writing */
     size_t size, position;
-    bool failed; /* out of room or of bytes, or a value out of range; later reads give zero */
+    bool failed;   /* out of room or of bytes, or a value out of range; later reads give zero */
+    bool version1; /* reading a file of that version */
 } dw_fields;
 
 /* Lists the fields of `record`, which it changes only when reading. */
@@ -31,6 +32,11 @@ unsigned dw_field_small(dw_fields *fields, unsigned value, unsigned last);
 /* A 16-bit length, then that many bytes. When read, control characters become '?'. */
 void dw_field_text(dw_fields *fields, char *text, size_t capacity);
 #define DW_FIELD_TEXT(fields, array) dw_field_text(fields, array, sizeof(array))
+
+/* A counted list with an entry for each of `streams` (DW_STREAM_BIT of each), whose fields `entry`
+ * lists. A reader ignores `streams`, and passes over kinds and fields that it does not know. */
+typedef void dw_stream_layout(dw_fields *fields, void *record, dw_stream stream);
+void dw_field_streams(dw_fields *fields, unsigned streams, dw_stream_layout *entry, void *record);
 
 /* Makes a whole message of `record`, whose fields must fit. A NULL layout is an empty payload. */
 void dw_message_write(uint8_t type, dw_layout *layout, const void *record,

@@ -12,7 +12,7 @@
 #include "proto/stream_messages.h"
 
 #define MAGIC 0x7064 /* "dp" */
-#define VERSION 1
+#define VERSION 2
 #define CHECKSUM_SIZE 4
 
 typedef struct pack_head {
@@ -26,6 +26,7 @@ typedef struct pack_head {
 static void head_layout(dw_fields *fields, pack_head *head) {
     DW_FIELD(fields, head->magic);
     DW_FIELD(fields, head->version);
+    fields->version1 = head->version == 1;
     dw_field_bool(fields, &head->key);
     if (head->key)
         dw_stream_info_layout(fields, &head->info);
@@ -170,7 +171,7 @@ static dw_status read_head(dw_fields *fields, pack_head *head, dw_error *error) 
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "the image was packed in version %d of the format; update depthwire",
                        head->version);
-    if (fields->failed || head->version != VERSION ||
+    if (fields->failed || head->version == 0 ||
         (head->key && dw_format_check(&head->info.format, NULL) != DW_OK))
         return dw_fail(error, DW_ERROR_DATA, "the packed image's head holds an impossible value");
     return DW_OK;

@@ -25,7 +25,7 @@ dw_status dw_receiver_create(unsigned streams, dw_workers *workers, dw_receiver 
                              dw_error *error) {
     if (!(*receiver = calloc(1, sizeof **receiver)))
         return dw_fail_memory(error);
-    (*receiver)->streams = streams;
+    (*receiver)->streams = streams & DW_ALL_STREAMS;
     (*receiver)->workers = workers;
     return DW_OK;
 }
@@ -107,6 +107,7 @@ static dw_status take_image(dw_receiver *receiver, const dw_message *message, dw
     image->frames_without = fields.frames_without;
     image->wire_bytes = DW_HEADER_SIZE + message->size;
     partial->sequence = fields.sequence;
+    partial->pose = fields.pose;
     partial->issued_time_ns = fields.issued_time_ns;
 
     unsigned expected = fields.frame_streams & dw_description_streams(&receiver->description);

@@ -31,7 +31,7 @@ dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_decoder *origi
     dw_image original = *image;
     dw_status status = dw_decoder_decode(recoder->decoder, &packet, image, error);
     dw_image_copy_times(image, &original);
-    image->wire_bytes = DW_IMAGE_HEAD_SIZE + packet.size;
+    image->wire_bytes = DW_MIN_IMAGE_HEAD_SIZE + packet.size;
     recoder->key_wanted = status != DW_OK;
     dw_image_release(&original);
     dw_packet_release(&packet);

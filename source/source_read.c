@@ -70,7 +70,7 @@ static dw_status read_played(dw_source *source, dw_frame *frame, int timeout_ms,
 static void count_skips(dw_source *source, dw_frame *frame) {
     bool rose = source->follows_last && frame->sequence > source->last_sequence;
     frame->skipped = rose ? frame->sequence - source->last_sequence - 1 : 0;
-    if (dw_description_streams(&source->driver->description) != DW_ALL_STREAMS) {
+    if (!dw_has_several_streams(dw_description_streams(&source->driver->description))) {
         frame->skipped -= DW_MIN(frame->skipped, dw_frame_lead(frame)->frames_without);
         return;
     }

@@ -47,7 +47,7 @@ struct _freenect_context { // NOLINT(bugprone-reserved-identifier): libfreenect'
     freenect_device device;
 
     /* Pages that no mode reaches are never touched, and cost nothing. */
-    _Alignas(16) uint8_t own_buffers[DW_STREAM_COUNT][DW_FREENECT_LARGEST_FRAME];
+    _Alignas(16) uint8_t own_buffers[DW_COLOR + 1][DW_FREENECT_LARGEST_FRAME];
     uint8_t chunks[DW_FREENECT_LARGEST_FRAME];
 };
 

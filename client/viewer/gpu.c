@@ -21,7 +21,7 @@ unsigned dw_gpu_texture(bool smooth) {
 }
 
 void dw_gpu_init(void) {
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (int stream = 0; stream <= DW_COLOR; stream++) {
         glActiveTexture(GL_TEXTURE0 + stream);
         textures[stream] = dw_gpu_texture(stream == DW_COLOR);
     }

@@ -4,7 +4,7 @@
 #include "client/viewer/scene/shell.h"
 
 /* Each stream has the texture unit of its number. This is the next. */
-#define DW_GPU_SPARE_UNIT DW_STREAM_COUNT
+#define DW_GPU_SPARE_UNIT (DW_COLOR + 1)
 
 void dw_gpu_init(void);
 

@@ -222,7 +222,8 @@ dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const d
         .registered = color && color->pixel == DW_PIXEL_GRAY,
         .kinect = known ? *kinect : dw_kinect_nominal,
     };
-    calibration.scale_origin = calibration.origin;
+    calibration.origins[DW_COLOR] = calibration.origin;
+    calibration.scale_origin = calibration.pose_origin = calibration.origin;
     kinect = &calibration.kinect;
 
     double focal = focal_length(kinect);

@@ -1,20 +1,67 @@
 #include "common/image/image.h"
 
+#include <float.h>
 #include <inttypes.h>
 
 #include "common/base/error.h"
 
+#define MAX_UNITS_PER_METRE 1e6
+
+#define PIXEL_BIT(pixel) (1U << (pixel))
+
+static const struct {
+    const char *name, *word;
+    unsigned pixels;
+} STREAMS[DW_STREAM_COUNT] = {
+    [DW_DEPTH] = {"depth", "depth", PIXEL_BIT(DW_PIXEL_DISPARITY) | PIXEL_BIT(DW_PIXEL_METRIC)},
+    [DW_COLOR] = {"color", "colour",
+                  PIXEL_BIT(DW_PIXEL_RGB) | PIXEL_BIT(DW_PIXEL_BAYER) | PIXEL_BIT(DW_PIXEL_GRAY) |
+                      PIXEL_BIT(DW_PIXEL_YUYV)},
+    [DW_INFRARED] = {"infrared", "infrared", PIXEL_BIT(DW_PIXEL_GRAY)},
+    [DW_CONFIDENCE] = {"confidence", "confidence", PIXEL_BIT(DW_PIXEL_GRAY)},
+};
+
+bool dw_stream_takes(dw_stream stream, dw_pixel pixel) {
+    return (unsigned)pixel <= DW_LAST_PIXEL && STREAMS[stream].pixels & PIXEL_BIT(pixel);
+}
+
 const char *dw_stream_name(dw_stream stream) {
-    return stream == DW_DEPTH ? "depth" : "color";
+    return STREAMS[stream].name;
 }
 
 const char *dw_stream_word(dw_stream stream) {
-    return stream == DW_DEPTH ? "depth" : "colour";
+    return STREAMS[stream].word;
 }
 
 const char *dw_pixel_name(dw_pixel pixel) {
-    static const char *const names[] = {"none", "disparity", "metric", "rgb", "bayer", "gray"};
+    static const char *const names[DW_LAST_PIXEL + 1] = {"none",  "disparity", "metric", "rgb",
+                                                         "bayer", "gray",      "yuyv"};
     return names[pixel];
+}
+
+double dw_format_unit(const dw_format *format) {
+    if (format->metres_per_unit != 0 || format->units_per_metre == 0)
+        return format->metres_per_unit;
+    return 1.0 / format->units_per_metre;
+}
+
+dw_status dw_format_set_unit(dw_format *format, double metres, dw_error *error) {
+    double units = 1 / metres;
+    if (!(units > 1 - FLT_EPSILON && units < MAX_UNITS_PER_METRE + 0.5))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "a depth unit must be from a micrometre to a metre long");
+    format->units_per_metre = (uint32_t)(units + 0.5);
+    bool divides = __builtin_fabs(units - format->units_per_metre) <= units * FLT_EPSILON;
+    format->metres_per_unit = divides ? 0 : metres;
+    return DW_OK;
+}
+
+static dw_status check_unit(const dw_format *format, dw_error *error) {
+    if (format->units_per_metre == 0)
+        return dw_fail(error, DW_ERROR_DATA, "metric depth needs its units per metre");
+    if (!(__builtin_fabs(1 / dw_format_unit(format) - format->units_per_metre) <= 0.5))
+        return dw_fail(error, DW_ERROR_DATA, "the depth unit and the units per metre disagree");
+    return DW_OK;
 }
 
 size_t dw_format_size(const dw_format *format) {
@@ -22,7 +69,7 @@ size_t dw_format_size(const dw_format *format) {
 }
 
 dw_status dw_format_check(const dw_format *format, dw_error *error) {
-    if (format->pixel < DW_PIXEL_DISPARITY || format->pixel > DW_PIXEL_GRAY)
+    if (format->pixel < DW_PIXEL_DISPARITY || format->pixel > DW_LAST_PIXEL)
         return dw_fail(error, DW_ERROR_DATA, "unknown pixel type %d", (int)format->pixel);
     if (format->width == 0 || format->height == 0)
         return dw_fail(error, DW_ERROR_DATA, "the image has no pixels");
@@ -30,14 +77,15 @@ dw_status dw_format_check(const dw_format *format, dw_error *error) {
         return dw_fail(error, DW_ERROR_LIMIT,
                        "the image is %" PRIu32 "x%" PRIu32 ", and the limit is %dx%d",
                        format->width, format->height, DW_MAX_SIDE, DW_MAX_SIDE);
-    if (format->pixel == DW_PIXEL_METRIC && format->units_per_metre == 0)
-        return dw_fail(error, DW_ERROR_DATA, "metric depth needs its units per metre");
-    return DW_OK;
+    if (format->pixel == DW_PIXEL_YUYV && format->width % 2)
+        return dw_fail(error, DW_ERROR_DATA, "a YUYV image must have an even width");
+    return format->pixel == DW_PIXEL_METRIC ? check_unit(format, error) : DW_OK;
 }
 
 bool dw_format_equal(const dw_format *a, const dw_format *b) {
     return a->pixel == b->pixel && a->width == b->width && a->height == b->height &&
-           a->units_per_metre == b->units_per_metre && a->hole == b->hole;
+           a->units_per_metre == b->units_per_metre && a->hole == b->hole &&
+           a->metres_per_unit == b->metres_per_unit;
 }
 
 void *dw_image_take(dw_image *image, dw_pool *pool, const dw_format *format) {

@@ -8,6 +8,8 @@
 #define DW_KINECT_HEIGHT 480
 #define DW_KINECT_FRAME_RATE 30 /* also taken for a source that states none */
 #define DW_DISPARITY_HOLE 2047
+#define DW_LAST_PIXEL DW_PIXEL_YUYV
+#define DW_DEPTH_AND_COLOR (DW_STREAM_BIT(DW_DEPTH) | DW_STREAM_BIT(DW_COLOR))
 
 static inline bool dw_pixel_is_depth(dw_pixel pixel) {
     return pixel == DW_PIXEL_DISPARITY || pixel == DW_PIXEL_METRIC;
@@ -18,18 +20,22 @@ static inline unsigned dw_pixel_channels(dw_pixel pixel) {
 }
 
 static inline unsigned dw_pixel_size(dw_pixel pixel) {
-    return dw_pixel_is_depth(pixel) ? 2 : dw_pixel_channels(pixel);
+    return dw_pixel_is_depth(pixel) || pixel == DW_PIXEL_YUYV ? 2 : dw_pixel_channels(pixel);
 }
 
+/* The stream of an image that comes with no other word of its kind. */
 static inline dw_stream dw_pixel_stream(dw_pixel pixel) {
     return dw_pixel_is_depth(pixel) ? DW_DEPTH : DW_COLOR;
 }
 
-/* "depth" or "color", as in options, keys and file names. */
+/* Whether the stream's images can be of this type. */
+bool dw_stream_takes(dw_stream stream, dw_pixel pixel);
+
+/* "depth", "color", "infrared" or "confidence", as in options, keys and file names. */
 const char *dw_stream_name(dw_stream stream);
-/* "depth" or "colour", for sentences. */
+/* The same with "colour", for sentences. */
 const char *dw_stream_word(dw_stream stream);
-/* "disparity", "metric", "rgb", "bayer", "gray" or "none". */
+/* "disparity", "metric", "rgb", "bayer", "gray", "yuyv" or "none". */
 const char *dw_pixel_name(dw_pixel pixel);
 
 /* Refuses an unknown pixel type, an empty image, a side past DW_MAX_SIDE and a missing unit. */
@@ -54,16 +60,20 @@ static inline bool dw_image_is_there(const dw_image *image) {
     return image->pixels || image->wire_bytes;
 }
 
-/* The image that dates a frame: depth if it has any. */
-static inline const dw_image *dw_frame_lead(const dw_frame *frame) {
-    return &frame->images[dw_image_is_there(&frame->images[DW_DEPTH]) ? DW_DEPTH : DW_COLOR];
-}
-
-/* The first stream of a set of DW_STREAM_BIT that is not empty. */
-static inline dw_stream dw_first_stream(unsigned streams) {
-    return streams & DW_STREAM_BIT(DW_DEPTH) ? DW_DEPTH : DW_COLOR;
-}
-
 /* DW_STREAM_BIT of each stream that is there. */
 unsigned dw_frame_streams(const dw_frame *frame);
 unsigned dw_description_streams(const dw_description *description);
+
+/* The first stream of a set of DW_STREAM_BIT; depth if the set is empty. */
+static inline dw_stream dw_first_stream(unsigned streams) {
+    return streams ? (dw_stream)__builtin_ctz(streams) : DW_DEPTH;
+}
+
+static inline bool dw_has_several_streams(unsigned streams) {
+    return (streams & (streams - 1)) != 0;
+}
+
+/* The image that dates a frame: that of its first stream. */
+static inline const dw_image *dw_frame_lead(const dw_frame *frame) {
+    return &frame->images[dw_first_stream(dw_frame_streams(frame))];
+}

@@ -59,7 +59,8 @@ dw_status dw_pipelines_resolve(const char *default_profile, const dw_choice *ope
     DW_TRY(apply_choice(operator_choice, &merged, error));
     DW_TRY(apply_choice(choice, &merged, error));
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        DW_TRY(dw_pipeline_make(stream, merged.filters[stream], merged.codecs[stream],
+        DW_TRY(dw_pipeline_make(stream, merged.filters[stream] ? merged.filters[stream] : "none",
+                                merged.codecs[stream] ? merged.codecs[stream] : "native",
                                 &pipelines[stream], error));
     return DW_OK;
 }
@@ -90,7 +91,9 @@ bool dw_pipeline_equal(const dw_pipeline *a, const dw_pipeline *b) {
 
 bool dw_stream_info_equal(const dw_stream_info *a, const dw_stream_info *b) {
     return dw_format_equal(&a->format, &b->format) &&
-           dw_pipeline_equal(&a->pipeline, &b->pipeline) && a->max_error == b->max_error;
+           dw_pipeline_equal(&a->pipeline, &b->pipeline) && a->max_error == b->max_error &&
+           a->bound.steps == b->bound.steps && a->bound.mm == b->bound.mm &&
+           a->bound.percent == b->bound.percent;
 }
 
 bool dw_choice_names(const dw_choice *choice, dw_stream stream) {
@@ -99,5 +102,8 @@ bool dw_choice_names(const dw_choice *choice, dw_stream stream) {
 }
 
 bool dw_choice_is_empty(const dw_choice *choice) {
-    return !dw_choice_names(choice, DW_DEPTH) && !dw_choice_names(choice, DW_COLOR);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (dw_choice_names(choice, stream))
+            return false;
+    return true;
 }

@@ -6,8 +6,8 @@
 typedef struct dw_profile {
     const char *name;
     const char *summary;
-    const char *filters[DW_STREAM_COUNT];
-    const char *codecs[DW_STREAM_COUNT];
+    const char *filters[DW_MAX_STREAMS];
+    const char *codecs[DW_MAX_STREAMS];
 } dw_profile;
 
 /* Ends with a row that has no name. */

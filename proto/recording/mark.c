@@ -11,16 +11,55 @@ int64_t dw_elapsed_reach(int64_t elapsed_ns, int64_t from_ns, int64_t since_ns) 
     return DW_CLAMP(reached_ns, elapsed_ns, MAX_PLACE);
 }
 
-static void place_layout(dw_fields *fields, dw_place *place) {
-    for (unsigned i = 0; i < DW_ALL_STREAMS; i++) {
-        DW_FIELD(fields, place->frames[i]);
-        fields->failed |= place->frames[i] > MAX_PLACE;
+static void write_counts(dw_fields *fields, dw_place *place) {
+    uint8_t set_count = 0;
+    for (unsigned set = 1; set <= DW_ALL_STREAMS; set++)
+        set_count += place->frames[set] > 0;
+    DW_FIELD(fields, set_count);
+    for (uint8_t set = 1; set <= DW_ALL_STREAMS; set++) {
+        if (place->frames[set] == 0)
+            continue;
+        DW_FIELD(fields, set);
+        DW_FIELD(fields, place->frames[set]);
     }
+}
+
+static void read_counts(dw_fields *fields, dw_place *place) {
+    uint8_t set_count, set;
+    uint64_t frames, total = 0;
+    DW_FIELD(fields, set_count);
+    for (unsigned i = 0; i < set_count; i++) {
+        DW_FIELD(fields, set);
+        DW_FIELD(fields, frames);
+        fields->failed |= frames > MAX_PLACE - total;
+        total += frames;
+        place->frames[set & DW_ALL_STREAMS] += frames;
+    }
+}
+
+static void read_version1_counts(dw_fields *fields, dw_place *place) {
+    uint64_t depth, color, all;
+    DW_FIELD(fields, depth);
+    DW_FIELD(fields, color);
+    DW_FIELD(fields, all);
+    fields->failed |= all > MAX_PLACE || depth > all || color > all || depth + color < all;
+    place->frames[DW_STREAM_BIT(DW_DEPTH)] = all - color;
+    place->frames[DW_STREAM_BIT(DW_COLOR)] = all - depth;
+    place->frames[DW_STREAM_BIT(DW_DEPTH) | DW_STREAM_BIT(DW_COLOR)] = depth + color - all;
+}
+
+static void place_layout(dw_fields *fields, dw_place *place) {
+    if (fields->version1)
+        read_version1_counts(fields, place);
+    else if (fields->input)
+        read_counts(fields, place);
+    else
+        write_counts(fields, place);
     DW_FIELD(fields, place->elapsed_ns);
     fields->failed |= place->elapsed_ns < 0 || place->elapsed_ns > MAX_PLACE;
 }
 
-static void link_layout(dw_fields *fields, uint64_t from, dw_link *link) {
+static void link_layout(dw_fields *fields, uint64_t from, dw_mark_link *link) {
     uint64_t distance = from - link->offset;
     DW_FIELD(fields, distance);
     fields->failed |= distance == 0;

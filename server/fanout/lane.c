@@ -106,12 +106,12 @@ unsigned dw_lanes_idle_streams(const dw_lanes *lanes) {
 /* Releases the packet. Its buffer has room for the worst case, which a queue must not hold. */
 static dw_status wrap(const dw_lane *lane, const dw_frame *frame, dw_packet *packet,
                       dw_outgoing *message, dw_error *error) {
-    size_t size = DW_IMAGE_HEAD_SIZE + packet->size;
+    size_t size = dw_image_head_size(frame) + packet->size;
     *message = (dw_outgoing){dw_pool_take(lane->pool, size), size};
     if (message->buffer) {
         uint8_t *bytes = dw_buffer_data(message->buffer);
         dw_image_head_write(frame, lane->stream, packet, bytes);
-        memcpy(bytes + DW_IMAGE_HEAD_SIZE, packet->data, packet->size);
+        memcpy(bytes + dw_image_head_size(frame), packet->data, packet->size);
     }
     dw_packet_release(packet);
     return message->buffer ? DW_OK : dw_fail_memory(error);

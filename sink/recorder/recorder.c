@@ -112,7 +112,7 @@ static dw_status follow_description(dw_recorder *recorder, const dw_description 
 
 static dw_status append_mark(dw_recorder *recorder, bool last, dw_error *error) {
     dw_mark *mark = &recorder->mark;
-    mark->self = (dw_link){recorder->totals.bytes, recorder->place};
+    mark->self = (dw_mark_link){recorder->totals.bytes, recorder->place};
     mark->last = last;
     dw_small_message message;
     dw_mark_write(mark, &message);
@@ -185,7 +185,7 @@ static dw_status enter_frame(dw_recorder *recorder, const dw_description *descri
 static dw_status append_images(dw_recorder *recorder, const dw_frame *frame,
                                dw_decoder *const origins[DW_STREAM_COUNT],
                                dw_packet packets[DW_STREAM_COUNT], dw_error *error) {
-    uint8_t heads[DW_STREAM_COUNT][DW_IMAGE_HEAD_SIZE];
+    uint8_t heads[DW_STREAM_COUNT][DW_MAX_IMAGE_HEAD_SIZE];
     dw_piece pieces[2 * DW_STREAM_COUNT];
     size_t count = 0;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
@@ -199,7 +199,7 @@ static dw_status append_images(dw_recorder *recorder, const dw_frame *frame,
                                  coded->key_due, &packets[stream], error));
         coded->key_due = false;
         dw_image_head_write(frame, stream, &packets[stream], heads[stream]);
-        pieces[count++] = (dw_piece){heads[stream], DW_IMAGE_HEAD_SIZE};
+        pieces[count++] = (dw_piece){heads[stream], dw_image_head_size(frame)};
         pieces[count++] = (dw_piece){packets[stream].data, packets[stream].size};
     }
     return append(recorder, pieces, count, error);
@@ -223,8 +223,7 @@ dw_status dw_recorder_write(dw_recorder *recorder, const dw_description *descrip
         dw_packet_release(&packets[stream]);
     DW_TRY(status);
 
-    for (unsigned streams = 1; streams <= DW_ALL_STREAMS; streams++)
-        recorder->place.frames[streams - 1] += (dw_frame_streams(frame) & streams) != 0;
+    recorder->place.frames[dw_frame_streams(frame)]++;
     recorder->segment.frames++;
     recorder->totals.frames++;
     recorder->totals.duration_ns = recorder->place.elapsed_ns;

@@ -5,8 +5,9 @@
 
 dw_status dw_source_record(dw_source *source, const dw_frame *frame, dw_recorder *recorder,
                            dw_error *error) {
-    dw_decoder *const origins[] = {dw_source_decoder(source, DW_DEPTH),
-                                   dw_source_decoder(source, DW_COLOR)};
+    dw_decoder *origins[DW_STREAM_COUNT];
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        origins[stream] = dw_source_decoder(source, stream);
     DW_TRY(dw_recorder_write(recorder, dw_source_describe(source), frame, origins, error));
     if (dw_recorder_wants_key(recorder))
         dw_source_request_key(source);

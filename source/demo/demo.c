@@ -179,9 +179,10 @@ static dw_status describe(const char *name, dw_description *description, dw_erro
         double zoom = DW_MAX((double)width / DW_KINECT_WIDTH, (double)height / DW_KINECT_HEIGHT);
         double focal = calibration->intrinsics[DW_DEPTH].fx * zoom;
         dw_intrinsics lens = {focal, focal, (width - 1) / 2.0, (height - 1) / 2.0};
-        *calibration = (dw_calibration){
-            DW_CALIBRATION_DEVICE, DW_CALIBRATION_DEVICE, {lens, lens}, .registered = true};
+        *calibration = (dw_calibration){.intrinsics = {lens, lens}, .registered = true};
     }
+    calibration->origins[DW_DEPTH] = calibration->origins[DW_COLOR] = DW_CALIBRATION_GENERATED;
+    calibration->scale_origin = calibration->pose_origin = DW_CALIBRATION_GENERATED;
     *color = (dw_format){DW_PIXEL_RGB, depth->width, depth->height};
     return DW_OK;
 }
@@ -219,7 +220,8 @@ dw_status dw_demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_erro
     self->width = description.streams[DW_DEPTH].format.width;
     self->height = description.streams[DW_DEPTH].format.height;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        if (!(setup->options->streams & DW_STREAM_BIT(stream))) {
+        if (!(setup->options->streams & dw_description_streams(&description) &
+              DW_STREAM_BIT(stream))) {
             self->driver.description.streams[stream] = (dw_stream_info){0};
         } else if (!view_init(self, stream)) {
             demo_close(&self->driver);

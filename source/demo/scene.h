@@ -6,7 +6,12 @@
 
 #include "common/geometry/vec3.h"
 
-typedef enum dw_shape { DW_SHAPE_BOX, DW_SHAPE_BALL, DW_SHAPE_COLUMN, DW_SHAPE_WALL } dw_shape;
+typedef enum dw_solid_shape {
+    DW_SHAPE_BOX,
+    DW_SHAPE_BALL,
+    DW_SHAPE_COLUMN,
+    DW_SHAPE_WALL
+} dw_solid_shape;
 
 typedef enum dw_pattern {
     DW_PATTERN_NONE,
@@ -27,7 +32,7 @@ typedef enum dw_pattern {
 // clang-format on
 
 typedef struct dw_solid {
-    dw_shape shape; /* a wall is the flat rectangle that has no size along one axis */
+    dw_solid_shape shape; /* a wall is the flat rectangle that has no size along one axis */
     dw_vec3 centre;
     dw_vec3 reach; /* half its size */
     dw_vec3 color;

@@ -50,7 +50,7 @@ static void share_lens(dw_description *description, dw_stream stream) {
             fit(&lenses[stream], own->width, own->height, &description->streams[!stream].format);
 }
 
-static void describe_metric(dw_layout layout, bool has_color, dw_description *description) {
+static void describe_metric(dw_folder_layout layout, bool has_color, dw_description *description) {
     dw_format *depth = &description->streams[DW_DEPTH].format;
     bool tum = layout == DW_LAYOUT_TUM, registered = tum || has_color;
     bool usual_size = depth->width == DW_KINECT_WIDTH && depth->height == DW_KINECT_HEIGHT;
@@ -61,7 +61,7 @@ static void describe_metric(dw_layout layout, bool has_color, dw_description *de
         .scale_origin = DW_CALIBRATION_CONVENTION,
         .registered = registered,
     };
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         description->calibration.intrinsics[stream] =
             fit(&lens, DW_KINECT_WIDTH, DW_KINECT_HEIGHT, &description->streams[stream].format);
     if (tum && depth->pixel)
@@ -71,10 +71,10 @@ static void describe_metric(dw_layout layout, bool has_color, dw_description *de
 /* Of a registered pair, one camera's intrinsics are enough. */
 static void fill_in_lenses(dw_description *given, const dw_intrinsics *usual) {
     dw_intrinsics *lenses = given->calibration.intrinsics;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
         if (lenses[stream].fx == 0 && lenses[!stream].fx > 0)
             share_lens(given, !stream);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
         if (lenses[stream].fx == 0)
             lenses[stream] = usual[stream];
 }
@@ -85,7 +85,7 @@ static dw_status read_camera_file(const dw_folder_reader *reader, dw_description
     dw_description given = *description;
     memset(given.calibration.intrinsics, 0, sizeof given.calibration.intrinsics);
     DW_TRY(dw_folder_parse(reader, DW_CAMERA_FILE, parse_camera, &given, error));
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (int stream = 0; stream <= DW_COLOR; stream++) {
         const dw_format *real = &description->streams[stream].format;
         dw_format *said = &given.streams[stream].format;
         if (real->pixel == DW_PIXEL_NONE)
@@ -130,7 +130,7 @@ static void apply_options(const dw_source_options *options, dw_description *desc
 }
 
 dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options *options,
-                             dw_layout layout, bool has_color, dw_description *description,
+                             dw_folder_layout layout, bool has_color, dw_description *description,
                              dw_error *error) {
     static const char *const NAMES[] = {"image folder", "TUM folder", "fakenect dump"};
     dw_folder_reader reader = {folder, options};

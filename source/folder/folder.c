@@ -189,7 +189,7 @@ static void read_sample(void *context, unsigned index, unsigned thread) {
                   &wanted->fault);
 }
 
-static dw_status read_samples(folder *self, dw_layout layout, dw_workers *workers,
+static dw_status read_samples(folder *self, dw_folder_layout layout, dw_workers *workers,
                               dw_error *error) {
     const dw_series *series = self->listing.series, *depths = &series[DW_DEPTH];
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
@@ -229,8 +229,8 @@ static dw_status interpret_dump(const folder *self, const dw_image *first, bool 
     return DW_OK;
 }
 
-static dw_status find_format(folder *self, dw_stream stream, dw_layout layout, bool scale_given,
-                             dw_error *error) {
+static dw_status find_format(folder *self, dw_stream stream, dw_folder_layout layout,
+                             bool scale_given, dw_error *error) {
     const sample *first = &self->samples[stream];
     dw_format *format = &self->driver.description.streams[stream].format;
     if (first->fault.status != DW_OK)
@@ -268,7 +268,7 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
                         dw_error *error) {
     dw_listing *listing = &self->listing;
     dw_description *description = &self->driver.description;
-    dw_layout layout;
+    dw_folder_layout layout;
     if (!(self->path = strdup(directory->path)))
         return dw_fail_memory(error);
     DW_TRY(dw_layout_list(directory, setup->options, &layout, listing, error));

@@ -53,7 +53,7 @@ static dw_status read_header(table *self, dw_error *error) {
                        FIELDS[DW_DEPTH][DEVICE_TIME]);
     self->separator[0] = line[strcspn(line, ",;\t")];
     split(self, line);
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         for (int field = 0; field < FIELD_COUNT; field++)
             if (!find_column(self, FIELDS[stream][field], &self->columns[stream][field]))
                 return dw_fail(error, DW_ERROR_DATA, "the column %s is missing; restore it",
@@ -77,7 +77,7 @@ static dw_status read_time(const table *self, dw_stream stream, int field, int64
 static dw_status read_rows(table *self, dw_error *error) {
     for (char *line; (line = dw_lines_next(&self->lines));) {
         split(self, line);
-        for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        for (int stream = 0; stream <= DW_COLOR; stream++) {
             const char *name = self->cells[self->columns[stream][FILE_NAME]];
             dw_series *rows = &self->rows[stream];
             int64_t device_ns, host_ns;
@@ -113,9 +113,9 @@ static dw_status check_covers(dw_series *rows, const dw_series *series, dw_error
 static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
     DW_TRY(read_header(self, error));
     DW_TRY(read_rows(self, error));
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         DW_TRY(check_covers(&self->rows[stream], &listing->series[stream], error));
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         for (size_t i = 0; i < listing->series[stream].count; i++) {
             dw_shot *shot = &listing->series[stream].shots[i];
             const dw_shot *row = find_row(&self->rows[stream], shot);
@@ -129,7 +129,7 @@ static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
 dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error) {
     table self = {{text}};
     dw_status status = read_table(&self, listing, error);
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         dw_series_clear(&self.rows[stream]);
     return status;
 }

@@ -76,7 +76,7 @@ static bool is_empty(const dw_listing *listing) {
 
 static void mention_unlisted(const dw_folder_reader *reader, const dw_listing *listing) {
     static const char *const SUBFOLDERS[] = {"depth", "rgb"};
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         if (!listing->series[stream].count && dw_directory_find(reader->folder, SUBFOLDERS[stream]))
             dw_notify(reader->options, DW_NOTICE_REMARK,
                       "%s/%s is not used, as no %s.txt lists its images", reader->folder->path,
@@ -108,8 +108,8 @@ static dw_status list_tum(const dw_folder_reader *reader, dw_listing *listing, d
     return DW_OK;
 }
 
-static dw_status list_images(const dw_folder_reader *reader, dw_layout *layout, dw_listing *listing,
-                             dw_error *error) {
+static dw_status list_images(const dw_folder_reader *reader, dw_folder_layout *layout,
+                             dw_listing *listing, dw_error *error) {
     *layout = DW_LAYOUT_DUMP;
     if (has_dump_images(reader->folder)) {
         DW_TRY(dw_folder_parse(reader, DUMP_INDEX, parse_dump_index, listing, error));
@@ -129,7 +129,7 @@ static dw_status list_images(const dw_folder_reader *reader, dw_layout *layout, 
 }
 
 dw_status dw_layout_list(const dw_directory *folder, const dw_source_options *options,
-                         dw_layout *layout, dw_listing *listing, dw_error *error) {
+                         dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
     dw_folder_reader reader = {folder, options};
     DW_TRY(list_images(&reader, layout, listing, error));
     if (is_empty(listing))

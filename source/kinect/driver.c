@@ -129,7 +129,7 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
 static dw_status study_dump(const dw_directory *dump, const dw_source_options *options,
                             dw_capture_plan *plan, dw_description *description, dw_error *error) {
     dw_listing listing = {0};
-    dw_layout layout;
+    dw_folder_layout layout;
     dw_status status = dw_layout_list(dump, options, &layout, &listing, error);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (listing.series[stream].count == 0) {

@@ -4,7 +4,7 @@
 #include "common/image/image.h"
 #include "proto/stream_messages.h"
 
-dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_link *mark) {
+dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_mark_link *mark) {
     return (dw_cursor){
         .file = file,
         .streams = streams,

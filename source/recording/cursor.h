@@ -19,7 +19,7 @@ typedef struct dw_cursor {
 } dw_cursor;
 
 /* A cursor at a mark, or with a link of all zero at the start of the file. */
-dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_link *mark);
+dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_mark_link *mark);
 
 /* Gives the next description or image, whose buffer the caller releases. The other statuses are
  * those of dw_recording_file_read. */

@@ -45,7 +45,7 @@ static dw_status read_payload(const dw_recording_file *file, uint64_t offset,
     if (status == DW_OK)
         status = dw_header_verify(header, payload, error);
     if (status == DW_OK)
-        *message = (dw_message){header->type, payload, header->size, buffer};
+        *message = (dw_message){header->type, payload, header->size, buffer, header->version1};
     else
         dw_buffer_release(buffer);
     return status;
@@ -59,7 +59,7 @@ dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
     if (offset + DW_HEADER_SIZE > file->size)
         return DW_END;
     DW_TRY(read_bytes(file, offset, bytes, sizeof bytes, error));
-    DW_TRY(dw_header_read(bytes, &header, error));
+    DW_TRY(dw_header_read_stored(bytes, &header, error));
     return read_payload(file, offset + DW_HEADER_SIZE, &header, message, error);
 }
 
@@ -76,7 +76,7 @@ typedef struct scan {
 static bool is_mark(const scan *look, uint64_t offset, const uint8_t bytes[DW_HEADER_SIZE]) {
     dw_header header;
     dw_message message;
-    if (bytes[1] != 'W' || dw_header_read(bytes, &header, NULL) != DW_OK ||
+    if (bytes[1] != 'W' || dw_header_read_stored(bytes, &header, NULL) != DW_OK ||
         header.type != DW_MESSAGE_MARK ||
         read_payload(look->file, offset + DW_HEADER_SIZE, &header, &message, NULL) != DW_OK)
         return false;
@@ -134,7 +134,7 @@ dw_status dw_recording_file_next_mark(const dw_recording_file *file, uint64_t of
 }
 
 dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test *too_far,
-                                   const void *context, dw_link *found, dw_error *error) {
+                                   const void *context, dw_mark_link *found, dw_error *error) {
     dw_mark mark = file->last_mark;
     scan look = {file, true, &file->last_mark.recording_id, &mark};
     while (too_far(&mark.self.place, context)) {
@@ -148,7 +148,7 @@ dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test 
         /* If the mark there is damaged, the one before it does as well. */
         dw_status status = scan_range(&look, 0, end, error);
         if (status == DW_END) {
-            *found = (dw_link){0};
+            *found = (dw_mark_link){0};
             return DW_OK;
         }
         DW_TRY(status);

@@ -29,4 +29,4 @@ typedef bool dw_place_test(const dw_place *place, const void *context);
 /* The last mark whose place is not `too_far`, or else the start of the file. With damage about, it
  * may be an earlier one. */
 dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test *too_far,
-                                   const void *context, dw_link *found, dw_error *error);
+                                   const void *context, dw_mark_link *found, dw_error *error);

@@ -101,7 +101,7 @@ static bool is_after_position(const dw_place *place, const void *context) {
 /* The frames from the mark up to `index` are decoded by the next read. */
 static dw_status seek(dw_driver *driver, uint64_t index, dw_error *error) {
     recording *self = (recording *)driver;
-    dw_link mark;
+    dw_mark_link mark;
     driver->position = index;
     DW_TRY(dw_recording_file_search(&self->file, is_after_position, self, &mark, error));
     bool on_the_way = self->cursor.offset >= mark.offset && self->cursor.frames <= index;
@@ -133,7 +133,7 @@ static dw_status walk_until(dw_cursor *cursor, int64_t elapsed_ns, uint64_t *ind
 
 static dw_status locate(dw_driver *driver, int64_t offset_ns, uint64_t *index, dw_error *error) {
     recording *self = (recording *)driver;
-    dw_link mark;
+    dw_mark_link mark;
     DW_TRY(dw_recording_file_search(&self->file, is_not_before, &offset_ns, &mark, error));
     dw_cursor cursor = dw_cursor_at(&self->file, self->cursor.streams, &mark);
     DW_TRY(walk_until(&cursor, offset_ns, index, error));
@@ -186,7 +186,7 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
     unsigned streams = setup->options->streams;
     DW_TRY(dw_recording_file_open(&self->file, setup->name, error));
     DW_TRY(dw_receiver_create(streams, setup->workers, &self->receiver, error));
-    self->cursor = dw_cursor_at(&self->file, streams, &(dw_link){0});
+    self->cursor = dw_cursor_at(&self->file, streams, &(dw_mark_link){0});
     DW_TRY(measure(self, error));
     DW_TRY(describe(self, error));
     if (!self->file.last_mark.last)

@@ -43,7 +43,7 @@ def test_the_ratio_counts_the_heads_of_messages():
     rows = run_json("bench", *QUICK, "--depth-filter", "none", "--only", "none,floor")
     ratios = {row["codec"]: row["ratio"] for row in rows}
     assert ratios["floor:memcpy"] == 1
-    assert 0.9 < ratios["none"] < 96 * 64 * 2 / (96 * 64 * 2 + 57)
+    assert 0.9 < ratios["none"] < 96 * 64 * 2 / (96 * 64 * 2 + 58)
 
 
 def test_a_profile_or_codec_narrows_the_rows():

@@ -49,7 +49,7 @@ def test_only_the_headers_functions_are_exported():
     listing = call("nm", "-D", "--defined-only", BUILD / "client/libdepthwire.so")
     exported = {line.split()[-1] for line in listing.splitlines()}
     assert {name for name in exported if not re.match("_+(st|odr|asan)", name)} == set(declared)
-    assert "[libdepthwire.so.0]" in call("readelf", "-d", BUILD / "client/libdepthwire.so")
+    assert "[libdepthwire.so.1]" in call("readelf", "-d", BUILD / "client/libdepthwire.so")
 
 
 def test_the_codec_example():

@@ -26,7 +26,7 @@ from harness import (
 SMALL = "demo:64x48"
 PIPELINES = ROOT / "tests/data/pipelines"
 IMAGE, MARK = 2, 64
-IMAGE_FIELDS_SIZE = 41
+IMAGE_FIELDS_SIZE = 42
 
 
 def messages(path):
@@ -231,12 +231,12 @@ def test_a_recording_goes_to_a_pipe(tmp_path, scene):
 
 
 def test_other_files_are_refused_by_name(tmp_path):
-    newer = struct.pack("<3sBII", b"DW\2", MARK, 0, 0)
+    newer = struct.pack("<3sBII", b"DW\3", MARK, 0, 0)
     for content, cause in [
         (b"", "empty"),
         (b"hello", "not a depthwire recording"),
         (b"DWG" * 100_000, "not a depthwire recording"),
-        (newer + struct.pack("<I", zlib.crc32(newer)), "version 2"),
+        (newer + struct.pack("<I", zlib.crc32(newer)), "version 3"),
     ]:
         (tmp_path / "other.dwr").write_bytes(content)
         assert cause in refusal("info", tmp_path / "other.dwr")

@@ -107,7 +107,8 @@ def test_the_token_never_crosses_the_wire_and_a_handshake_cannot_be_replayed():
 BAD_OPENINGS = {
     "garbage": (bytes(range(1, 200)), wire.DATA),
     "a huge length": (wire.header(wire.HELLO, 0xFFFFFFFF), wire.LIMIT),
-    "a later version": (wire.message(wire.HELLO, bytes(16), version=2), wire.UNSUPPORTED),
+    "a later version": (wire.message(wire.HELLO, bytes(16), version=3), wire.UNSUPPORTED),
+    "version 1": (wire.message(wire.HELLO, bytes(16), version=1), wire.UNSUPPORTED),
     "a short hello": (wire.message(wire.HELLO, bytes(3)), wire.DATA),
     "a start": (wire.message(wire.START), wire.DENIED),
     "a tilt": (wire.message(wire.TILT, struct.pack("<q", 1000)), wire.DENIED),
@@ -177,7 +178,7 @@ def test_a_link_is_all_that_a_client_needs_and_it_is_remembered(stranger):
             bare = link.partition("/#")[0]
             run("measure", link, "--frames", 2, env=stranger)
             run("measure", bare, "--frames", 2, env=stranger)
-            assert traffic and b"DW\x01\x02" not in b"".join(traffic)
+            assert traffic and b"DW\x02\x02" not in b"".join(traffic)
             run("token", "--forget", bare, env=stranger)
             assert "needs a token" in refusal("info", bare, env=stranger)
 

@@ -174,6 +174,6 @@ def test_a_websocket_is_challenged_like_any_client_and_survives_until_shutdown()
         http.client.parse_headers(client.file)
         hello = wire.message(wire.HELLO, bytes(16))
         client.socket.sendall(bytes([0x82, 0x80 | len(hello)]) + bytes(4) + hello)
-        assert client.file.read(34)[:6] == b"\x82\x20DW\x01\x28"
+        assert client.file.read(34)[:6] == b"\x82\x20DW\x02\x28"
     with client:
         client.file.read()

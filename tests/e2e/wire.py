@@ -33,12 +33,12 @@ def token():
     return run("token").stdout.strip()
 
 
-def header(kind, size, checksum=0, version=1):
+def header(kind, size, checksum=0, version=2):
     start = struct.pack("<2sBBII", b"DW", version, kind, size, checksum)
     return start + struct.pack("<I", zlib.crc32(start))
 
 
-def message(kind, payload=b"", version=1):
+def message(kind, payload=b"", version=2):
     return header(kind, len(payload), zlib.crc32(payload), version) + payload
 
 
@@ -47,7 +47,9 @@ def text(words):
 
 
 def wish(profile="", depth_filter="", depth_codec="", color_filter="", color_codec=""):
-    return b"".join(map(text, (profile, depth_filter, depth_codec, color_filter, color_codec)))
+    entries = [text(depth_filter) + text(depth_codec), text(color_filter) + text(color_codec)]
+    listed = (struct.pack("<BH", kind, len(entry)) + entry for kind, entry in enumerate(entries))
+    return text(profile) + bytes([len(entries)]) + b"".join(listed)
 
 
 def proofs(token, hello, challenge, fingerprint=bytes(32)):
@@ -58,7 +60,7 @@ def proofs(token, hello, challenge, fingerprint=bytes(32)):
 def image(payload):
     names = "stream streams key index sequence device_time host_time issued_time".split()
     fields = dict(zip(names, struct.unpack_from("<BB?IQqqq", payload)))
-    return SimpleNamespace(**fields, packet=payload[41:])
+    return SimpleNamespace(**fields, packet=payload[42 + 96 * payload[41] :])
 
 
 def trusting_context():

@@ -34,7 +34,7 @@ static void record(void) {
         abort();
     for (unsigned i = 0; i < FRAME_COUNT; i++) {
         dw_frame frame = {.sequence = i};
-        for (dw_stream stream = i % 5 == 4; stream < DW_STREAM_COUNT; stream++) {
+        for (dw_stream stream = i % 5 == 4; stream <= DW_COLOR; stream++) {
             const dw_format *format = &description.streams[stream].format;
             memset(dw_image_take(&frame.images[stream], pool, format), i, dw_format_size(format));
             frame.images[stream].device_time_ns = i * DW_NS_PER_SECOND / 3;
@@ -79,7 +79,7 @@ static void change(const uint8_t *data, size_t size) {
 static void read_frames(dw_source *source, unsigned count) {
     dw_frame frame;
     for (; count > 0 && dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK; count--) {
-        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
             if (frame.images[stream].pixels &&
                 !dw_format_equal(&frame.images[stream].format,
                                  &dw_source_describe(source)->streams[stream].format))

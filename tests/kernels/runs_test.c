@@ -66,7 +66,7 @@ KERNEL_TEST(delta_is_undone_even_for_its_own_marker) {
     uint64_t random = 2;
     for (size_t i = 0; i < 2048; i++)
         memory[i] = awkward[dw_random(&random) % DW_COUNT(awkward)];
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         const dw_delta *kernels = &DW_KERNELS(dw_delta)->streams[stream];
         kernels->take(now, old, delta, SIZE);
         CHECK_SAME_AS_SCALAR(delta, SIZE);

@@ -51,7 +51,7 @@ typedef struct cameras {
 
 static dw_listing film(cameras setup, uint64_t seed) {
     dw_listing listing = {0};
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (int stream = 0; stream <= DW_COLOR; stream++)
         for (int i = 0; i < SHOT_COUNT; i += stream == DW_COLOR ? (int)setup.color_every : 1) {
             int64_t time_ns = (i + 1) * PERIOD_NS + stream * setup.offset_ns +
                               (int64_t)(dw_random(&seed) % (setup.jitter_ns + 1));
@@ -67,7 +67,7 @@ static size_t check_each_shot_is_used_once(const dw_listing *listing) {
     size_t next[DW_STREAM_COUNT] = {0}, pairs = 0;
     for (size_t i = 0; i < listing->frame_count; i++) {
         const dw_shot *const *shots = listing->frames[i].shots;
-        for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (int stream = 0; stream <= DW_COLOR; stream++)
             cr_assert(!shots[stream] ||
                       shots[stream] == &listing->series[stream].shots[next[stream]++]);
         if (shots[DW_DEPTH] && shots[DW_COLOR]) {
@@ -89,7 +89,7 @@ Test(pairing, jitter_splits_no_frames_at_any_offset) {
 
 static void check_popped(dw_pairer *pairer, bool flush, const dw_listing *listing, size_t *count) {
     for (dw_frame frame; dw_pairer_pop(pairer, flush, &frame); ++*count)
-        for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        for (int stream = 0; stream <= DW_COLOR; stream++) {
             cr_assert_lt(*count, listing->frame_count);
             const dw_shot *shot = listing->frames[*count].shots[stream];
             cr_assert_eq(frame.images[stream].pixels, shot, "frame %zu", *count);

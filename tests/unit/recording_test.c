@@ -64,7 +64,7 @@ static writer start_writing(file to, uint32_t side, const char *codec, bool pati
                                                {{DW_PIXEL_RGB, side, side}}},
                                    .frame_rate = RATE},
                    .pool = dw_pool_create()};
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
         cr_assert_eq(dw_pipeline_make(stream, "none", codec,
                                       &made.description.streams[stream].pipeline, NULL),
                      DW_OK);
@@ -76,7 +76,7 @@ static writer start_writing(file to, uint32_t side, const char *codec, bool pati
 static void write_frames(writer *out, unsigned count, unsigned streams) {
     for (; count > 0; count--, out->time_ns += PERIOD_NS) {
         dw_frame frame = {.sequence = out->sequence++};
-        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
             if (!(streams & DW_STREAM_BIT(stream)))
                 continue;
             const dw_format *format = &out->description.streams[stream].format;
@@ -99,7 +99,7 @@ static void stop_writing(writer *out) {
 static file record(unsigned count) {
     file made = new_file();
     writer out = start_writing(made, 2, "rle", true);
-    write_frames(&out, count, DW_ALL_STREAMS);
+    write_frames(&out, count, DW_DEPTH_AND_COLOR);
     stop_writing(&out);
     return made;
 }
@@ -124,7 +124,7 @@ static dw_source *open_streams(file from, unsigned streams) {
 }
 
 static bool is_right(const dw_frame *frame) {
-    for (const dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
+    for (const dw_image *image = frame->images; image < frame->images + DW_COLOR + 1; image++)
         for (size_t i = 0, size = image->pixels ? dw_format_size(&image->format) : 0; i < size; i++)
             if (((const uint8_t *)image->pixels)[i] != byte_of(frame->sequence, i))
                 return false;
@@ -310,13 +310,13 @@ Test(recording, counts_only_the_frames_that_have_a_wanted_stream) {
     file mixed = new_file();
     writer out = start_writing(mixed, 2, "rle", true);
     for (unsigned i = 0; i < 10; i++) {
-        write_frames(&out, 1, DW_ALL_STREAMS);
+        write_frames(&out, 1, DW_DEPTH_AND_COLOR);
         write_frames(&out, 2, DW_STREAM_BIT(DW_DEPTH));
         write_frames(&out, 2, DW_STREAM_BIT(DW_COLOR));
     }
     stop_writing(&out);
     static const int sequences[DW_STREAM_COUNT][3] = {{0, 1, 2}, {0, 3, 4}};
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         dw_source *source = open_streams(mixed, DW_STREAM_BIT(stream));
         cr_assert_eq(dw_source_describe(source)->frame_count, 30);
         for (int index = 29; index >= 0; index--)
@@ -329,11 +329,11 @@ Test(recording, counts_only_the_frames_that_have_a_wanted_stream) {
 Test(recording, follows_a_new_description_and_a_restarted_clock) {
     file changing = new_file();
     writer out = start_writing(changing, 2, "rle", true);
-    write_frames(&out, 6, DW_ALL_STREAMS);
+    write_frames(&out, 6, DW_DEPTH_AND_COLOR);
     out.description.streams[DW_DEPTH].format.width = 5;
-    write_frames(&out, 3, DW_ALL_STREAMS);
+    write_frames(&out, 3, DW_DEPTH_AND_COLOR);
     out.time_ns = 0;
-    write_frames(&out, 6, DW_ALL_STREAMS);
+    write_frames(&out, 6, DW_DEPTH_AND_COLOR);
     stop_writing(&out);
 
     dw_source *source = open_streams(changing, 0);
@@ -363,7 +363,7 @@ Test(recording, a_stalled_disk_drops_frames_and_holds_nobody_up) {
     writer out = start_writing(file_on(ends[1]), 512, "none", false);
     close(ends[1]);
     while (dw_recorder_get_totals(out.recorder).dropped < 3)
-        write_frames(&out, 1, DW_ALL_STREAMS);
+        write_frames(&out, 1, DW_DEPTH_AND_COLOR);
     dw_recorder_totals stalled = dw_recorder_get_totals(out.recorder);
     cr_assert_lt(stalled.bytes, DW_RECORDER_BACKLOG + 2 * 512 * 512 * 5);
 
@@ -371,7 +371,7 @@ Test(recording, a_stalled_disk_drops_frames_and_holds_nobody_up) {
     pthread_t disk;
     pthread_create(&disk, NULL, copy_all, &(copy){ends[0], saved.descriptor});
     while (dw_recorder_get_totals(out.recorder).frames == stalled.frames)
-        write_frames(&out, 1, DW_ALL_STREAMS);
+        write_frames(&out, 1, DW_DEPTH_AND_COLOR);
     int64_t kept = stalled.frames, dropped = dw_recorder_get_totals(out.recorder).dropped;
     stop_writing(&out);
     pthread_join(disk, NULL);

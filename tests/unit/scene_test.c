@@ -21,7 +21,7 @@ Test(scene, a_glide_does_not_depend_on_the_frame_rate) {
 
 Test(scene, a_reset_goes_the_short_way_round) {
     dw_orbit orbit = {.now = {.distance = 1, .yaw = 4 * (float)M_PI + 0.1F}};
-    dw_orbit_go(&orbit, (dw_pose){.distance = 1});
+    dw_orbit_go(&orbit, (dw_viewpoint){.distance = 1});
     cr_assert_float_eq(orbit.now.yaw, 0.1, 1e-4);
 }
 

@@ -170,10 +170,10 @@ static void write_stream(wire *to) {
     for (uint64_t number = 0; number < FRAMES; number++) {
         dw_frame frame = {.sequence = number, .images[DW_DEPTH] = scene(number)};
         dw_packet packet;
-        uint8_t head[DW_IMAGE_HEAD_SIZE];
+        uint8_t head[DW_MAX_IMAGE_HEAD_SIZE];
         cr_assert_eq(dw_encoder_encode(encoder, frame.images, NULL, false, &packet, NULL), DW_OK);
         dw_image_head_write(&frame, DW_DEPTH, &packet, head);
-        put(to, head, sizeof head);
+        put(to, head, dw_image_head_size(&frame));
         put(to, packet.data, packet.size);
         dw_packet_release(&packet);
         dw_frame_release(&frame);

@@ -43,7 +43,7 @@ static dw_status read_frames(dw_source *source, bench_clip clips[DW_STREAM_COUNT
     for (; status == DW_OK && count < limit && bytes < MAX_BYTES; count++) {
         dw_frame frame;
         status = cli_source_read(source, &frame, error);
-        for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++) {
+        for (dw_stream stream = 0; status == DW_OK && stream <= DW_COLOR; stream++) {
             if (!frame.images[stream].pixels)
                 continue;
             clips[stream].frame_rate = description->frame_rate;

@@ -152,7 +152,7 @@ dw_status bench_socket(const bench_plan *plan, dw_error *error) {
                          "Through a loopback socket, whose time is part of decoding");
     bench_plan one_count = *plan;
     one_count.thread_variants = 1;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         bench_clip clip = bench_clip_start(&plan->clips[stream], SOCKET_FRAMES);
         if (clip.count == 0)
             continue;

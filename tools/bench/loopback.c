@@ -72,12 +72,13 @@ static dw_status receive_some(bench_loopback *loopback, dw_message *message, dw_
 
 dw_status bench_loopback_carry(bench_loopback *loopback, dw_stream stream, const dw_packet *packet,
                                dw_packet *received, dw_error *error) {
-    uint8_t head[DW_IMAGE_HEAD_SIZE];
+    uint8_t head[DW_MAX_IMAGE_HEAD_SIZE];
     dw_frame frame = {0};
     frame.images[stream].pixels = packet->data;
     dw_image_head_write(&frame, stream, packet, head);
 
-    struct iovec parts[] = {{head, sizeof head}, {(void *)packet->data, packet->size}};
+    struct iovec parts[] = {{head, dw_image_head_size(&frame)},
+                            {(void *)packet->data, packet->size}};
     dw_message message = {0};
     while (!message.buffer) {
         DW_TRY(send_some(loopback->socket, &parts[parts[0].iov_len == 0], error));

@@ -107,7 +107,7 @@ static dw_status set_up(pipeline_subject *subject, const bench_clip *clip,
                                     .max_error = output->max_error,
                                     .workers = subject->workers,
                                     .opening_bytes = description_size(output),
-                                    .bytes_per_packet = DW_IMAGE_HEAD_SIZE};
+                                    .bytes_per_packet = DW_MIN_IMAGE_HEAD_SIZE};
     return DW_OK;
 }
 

@@ -149,7 +149,7 @@ static dw_status run_on_images(dw_status (*run)(transform_contest *, large_image
 
 dw_status bench_transforms(const bench_plan *plan, dw_error *error) {
     bench_report_section(plan->report, "transforms", "Stages with no codec, forward and inverse");
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
         DW_TRY(time_stages(plan, stream, error));
 
     bench_report_section(plan->report, "transforms", LARGE_TITLE);

@@ -52,7 +52,7 @@ static void print_syntax(const dw_syntax *syntax) {
 static void print_profile(const dw_profile *profile) {
     char text[512] = "";
     dw_text_append(text, sizeof text, "%s", profile->summary);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT && profile->codecs[stream]; stream++) {
         bool filtered = strcmp(profile->filters[stream], "none") != 0;
         dw_text_append(text, sizeof text, "; %s %s%s%s", dw_stream_word(stream),
                        filtered ? profile->filters[stream] : "", filtered ? " + " : "",

@@ -17,6 +17,8 @@ static const char *origin_text(dw_calibration_origin origin) {
         [DW_CALIBRATION_DEVICE] = "from the device",
         [DW_CALIBRATION_CONVENTION] = "by the layout's convention",
         [DW_CALIBRATION_OPTIONS] = "from options",
+        [DW_CALIBRATION_FILE] = "stated by a file",
+        [DW_CALIBRATION_GENERATED] = "of the generated scene",
     };
     return TEXTS[origin];
 }

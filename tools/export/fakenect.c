@@ -20,7 +20,7 @@ typedef struct fakenect_state {
 static dw_status plan(exporter *export, dw_error *error) {
     if (export->request.registered)
         return dw_fail(error, DW_ERROR_USAGE, "a dump holds raw depth; leave out --registered");
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         const dw_format *format = &export->source.streams[stream].format;
         if (export_has(export, stream) && !dw_format_has_kinect_size(format))
             return dw_fail(error, DW_ERROR_UNSUPPORTED,
@@ -75,7 +75,7 @@ static const void *dump_pixels(const exporter *export, export_job *job, dw_strea
 }
 
 static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         uint32_t ticks = (uint32_t)dw_ns_to_ticks(job->frame.images[stream].device_time_ns);
         snprintf(job->names[stream], EXPORT_NAME_SIZE,
                  stream == DW_DEPTH ? "d-%s-%" PRIu32 ".pgm" : "r-%s-%" PRIu32 ".ppm",
@@ -88,7 +88,7 @@ static dw_status convert(const exporter *export, export_job *job, dw_error *erro
 
 static void commit(exporter *export, export_job *job) {
     fakenect_state *state = export->state;
-    for (unsigned i = 0; i < DW_STREAM_COUNT; i++) {
+    for (unsigned i = 0; i <= DW_COLOR; i++) {
         dw_stream stream = export_nth_stream(job, i);
         if (job->frame.images[stream].pixels)
             fprintf(state->index, "%s\n", job->names[stream]);

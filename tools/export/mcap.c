@@ -16,7 +16,7 @@
 #define BODY_FRAME "camera_link"
 
 /* A stream's channel is the first of these plus its number. */
-enum { LENSES = 0, IMAGES = DW_STREAM_COUNT, TRANSFORMS = 2 * DW_STREAM_COUNT };
+enum { LENSES = 0, IMAGES = (DW_COLOR + 1), TRANSFORMS = 2 * (DW_COLOR + 1) };
 
 static const mcap_channel channels[MCAP_MAX_CHANNELS] = {
     [LENSES + DW_DEPTH] = {"/camera/depth/camera_info", ROS_CAMERA_INFO, ""},
@@ -51,7 +51,7 @@ static dw_status start(exporter *export, dw_error *error) {
     DW_TRY(export_open(export, NULL, &file->stream, error));
     DW_TRY(export_open_temporary(export, &file->chunk_indexes, error));
     for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++)
-        if (i == TRANSFORMS || export_has(export, i % DW_STREAM_COUNT))
+        if (i == TRANSFORMS || export_has(export, i % (DW_COLOR + 1)))
             file->channels[i] = channels[i];
     mcap_file_start(file);
     return DW_OK;
@@ -96,7 +96,7 @@ static dw_status convert(const exporter *export, export_job *job, dw_error *erro
     (void)error;
     mcap_chunk *chunk = (mcap_chunk *)job->scratch;
     *chunk = (mcap_chunk){0};
-    for (unsigned i = 0; i < DW_STREAM_COUNT; i++) {
+    for (unsigned i = 0; i < (DW_COLOR + 1); i++) {
         dw_stream stream = export_nth_stream(job, i);
         if (!job->frame.images[stream].pixels)
             continue;

@@ -13,7 +13,7 @@ static dw_status plan(exporter *export, dw_error *error) {
 }
 
 static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         snprintf(job->names[stream], EXPORT_NAME_SIZE, "frame-%06" PRIu64 ".%s.png", job->index,
                  dw_stream_name(stream));
         DW_TRY(export_save_image(export, job, stream, DW_IMAGE_FILE_PNG,

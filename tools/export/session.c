@@ -14,7 +14,7 @@
 /* ---- Converting images ---- */
 
 static bool has_both(const exporter *export) {
-    return dw_description_streams(&export->source) == DW_ALL_STREAMS;
+    return dw_description_streams(&export->source) == DW_DEPTH_AND_COLOR;
 }
 
 void export_mention_unknown_pose(const exporter *export) {
@@ -163,7 +163,7 @@ dw_status export_commit(exporter *export, export_job *job, dw_error *error) {
     DW_TRY(export_flush(export, error));
     if (!export->frame_table)
         return DW_OK;
-    const char *names[] = {job->names[DW_DEPTH], job->names[DW_COLOR]};
+    const char *names[DW_STREAM_COUNT] = {job->names[DW_DEPTH], job->names[DW_COLOR]};
     dw_frame_table_put_row(export->frame_table, job->index, &job->frame, names);
     return export_flush(export, error);
 }

@@ -22,7 +22,7 @@ static dw_status plan(exporter *export, dw_error *error) {
 
 static dw_status start(exporter *export, dw_error *error) {
     tum_state *state = export->state;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         if (!export_has(export, stream))
             continue;
         DW_TRY(export_make_folder(export, folders[stream], error));
@@ -38,7 +38,7 @@ static dw_status start(exporter *export, dw_error *error) {
 }
 
 static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         snprintf(job->names[stream], EXPORT_NAME_SIZE, "%s/%s.png", folders[stream],
                  export_seconds(job, stream).text);
         DW_TRY(export_save_image(export, job, stream, DW_IMAGE_FILE_PNG,
@@ -53,10 +53,10 @@ static void put_entry(FILE *list, const export_job *job, dw_stream stream, char 
 
 static void commit(exporter *export, export_job *job) {
     tum_state *state = export->state;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
         if (job->frame.images[stream].pixels)
             put_entry(state->lists[stream], job, stream, '\n');
-    if (dw_frame_streams(&job->frame) == DW_ALL_STREAMS) {
+    if (dw_frame_streams(&job->frame) == DW_DEPTH_AND_COLOR) {
         put_entry(state->pairs, job, DW_COLOR, ' ');
         put_entry(state->pairs, job, DW_DEPTH, '\n');
     }

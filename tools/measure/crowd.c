@@ -42,7 +42,7 @@ static dw_status take_image(member *self, const dw_message *message, dw_error *e
         return DW_OK;
     dw_conversation_acknowledge(conversation, image.sequence);
     self->frame.skipped = self->tally.frames ? image.sequence - self->frame.sequence - 1 : 0;
-    if (self->streams != DW_ALL_STREAMS)
+    if (!dw_has_several_streams(self->streams))
         self->frame.skipped -= DW_MIN(self->frame.skipped, image.frames_without);
     self->frame.issued_time_ns = dw_conversation_local_time(conversation, image.issued_time_ns);
     tally_add(&self->tally, &self->frame);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 Pixel = Literal["disparity", "metric", "rgb", "bayer", "gray"]
-Origin = Literal["nominal", "device", "convention", "options"]
+Origin = Literal["nominal", "device", "convention", "options", "file", "generated"]
 
 # By their numbers in depthwire.h.
 PIXELS: dict[int, Pixel] = {1: "disparity", 2: "metric", 3: "rgb", 4: "bayer", 5: "gray"}
-_ORIGINS: dict[int, Origin] = {0: "nominal", 1: "device", 2: "convention", 3: "options"}
+_ORIGINS: dict[int, Origin] = dict(enumerate(get_args(Origin)))
 
 
 class Intrinsics(NamedTuple):

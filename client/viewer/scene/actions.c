@@ -73,7 +73,7 @@ static void look_from(dw_viewer *viewer, float yaw, float pitch, float distance)
     const dw_picture *picture = &viewer->picture;
     float pivot = sqrtf(picture->middle * sqrtf(picture->bulk.near * picture->bulk.far));
     pivot = pivot > 0 ? pivot : 1;
-    dw_orbit_go(&viewer->orbit, (dw_pose){{0, 0, pivot}, pivot * distance, yaw, pitch});
+    dw_orbit_go(&viewer->orbit, (dw_viewpoint){{0, 0, pivot}, pivot * distance, yaw, pitch});
 }
 
 static void reset(dw_viewer *viewer) {

@@ -96,7 +96,7 @@ static void slide(dw_viewer *viewer, dw_spot spot) {
 /* ---- The eye ---- */
 
 static void centre_on(dw_viewer *viewer, dw_spot spot) {
-    dw_pose pose = viewer->orbit.goal;
+    dw_viewpoint pose = viewer->orbit.goal;
     if (!in_3d(viewer) || !dw_stage_pick(viewer, spot, &pose.target))
         return;
     dw_eye eye = dw_stage_eye(viewer);

@@ -10,7 +10,7 @@
 #define MIN_DISTANCE 0.1F
 #define MAX_DISTANCE 100.0F
 
-void dw_orbit_go(dw_orbit *orbit, dw_pose pose) {
+void dw_orbit_go(dw_orbit *orbit, dw_viewpoint pose) {
     /* The short way round, however many turns the user has made. */
     orbit->now.yaw = pose.yaw + remainderf(orbit->now.yaw - pose.yaw, 2 * (float)M_PI);
     orbit->goal = pose;
@@ -22,7 +22,7 @@ void dw_orbit_turn(dw_orbit *orbit, float yaw, float pitch) {
 }
 
 void dw_orbit_pan(dw_orbit *orbit, float right, float down) {
-    dw_pose *goal = &orbit->goal;
+    dw_viewpoint *goal = &orbit->goal;
     dw_eye eye = dw_eye_of(goal, (dw_spot){0}, 1);
     goal->target = dw_vec3_step(goal->target, eye.right, -right * goal->distance);
     goal->target = dw_vec3_step(goal->target, eye.down, -down * goal->distance);
@@ -40,8 +40,8 @@ static float approach(float *value, float goal, float share_left) {
 }
 
 bool dw_orbit_advance(dw_orbit *orbit, float seconds) {
-    dw_pose *now = &orbit->now;
-    const dw_pose *goal = &orbit->goal;
+    dw_viewpoint *now = &orbit->now;
+    const dw_viewpoint *goal = &orbit->goal;
     float left = expf(-seconds / GLIDE_SECONDS);
     float gap = approach(&now->target.x, goal->target.x, left) +
                 approach(&now->target.y, goal->target.y, left) +
@@ -54,7 +54,7 @@ bool dw_orbit_advance(dw_orbit *orbit, float seconds) {
     return false;
 }
 
-dw_eye dw_eye_of(const dw_pose *pose, dw_spot centre, float focal) {
+dw_eye dw_eye_of(const dw_viewpoint *pose, dw_spot centre, float focal) {
     float sin_yaw = sinf(pose->yaw), cos_yaw = cosf(pose->yaw);
     float sin_pitch = sinf(pose->pitch), cos_pitch = cosf(pose->pitch);
     dw_vec3 forward = {sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch};

@@ -53,7 +53,7 @@ static uniforms common_uniforms(const dw_viewer *viewer, float density) {
 }
 
 void dw_render_upload(dw_viewer *viewer) {
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (int stream = 0; stream <= DW_COLOR; stream++) {
         const dw_image *image = &viewer->picture.images[stream];
         if (viewer->stale & DW_STREAM_BIT(stream) && image->pixels)
             dw_gpu_upload(stream, image->format.width, image->format.height, image->pixels);
@@ -102,7 +102,7 @@ void dw_render_picture(const dw_viewer *viewer, float density) {
     uniforms values = common_uniforms(viewer, density);
     if (dw_stage_display(viewer) == DW_DISPLAY_3D)
         draw_cloud(viewer, &values);
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+    for (int stream = 0; stream <= DW_COLOR; stream++) {
         values.pane = dw_stage_pane(viewer, stream);
         values.colored = stream == DW_COLOR;
         if (values.pane.width > 0)
