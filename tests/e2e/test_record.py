@@ -35,7 +35,7 @@ def messages(path):
     while offset < len(data):
         magic, kind, size, checksum, own = struct.unpack_from("<3sBIII", data, offset)
         payload = data[offset + 16 : offset + 16 + size]
-        assert magic == b"DW\1" and own == zlib.crc32(data[offset : offset + 12])
+        assert magic == b"DW\2" and own == zlib.crc32(data[offset : offset + 12])
         assert checksum == zlib.crc32(payload)
         yield offset, kind, payload
         offset += 16 + size
@@ -123,14 +123,13 @@ def test_replay_starts_stops_and_loops(recording, scene):
 
 def test_marks_are_as_specified(recording):
     marks = [(offset, payload) for offset, kind, payload in messages(recording) if kind == MARK]
-    places = [struct.unpack_from("<Q?QQQqB", payload)[1:] for _, payload in marks]
-    assert [place[:5] for place in places] == [
-        *((False, 30 * n, 30 * n, 30 * n, n * 10**9) for n in range(4)),
-        (True, 100, 100, 100, 3_300_000_000),
-    ]
-    for (offset, payload), linked in zip(marks, [[], [0], [0, 1], [0, 2], [0, 2, 3]], strict=True):
-        expected = [(offset - marks[n][0], *places[n][1:5]) for n in linked]
-        assert list(struct.iter_unpack("<QQQQq", payload[42:])) == expected
+    counts = [(0, 0), (30, 10**9), (60, 2 * 10**9), (90, 3 * 10**9), (100, 3_300_000_000)]
+    places = [struct.pack("<BBQq", 1, 3, *count) if count[0] else bytes(9) for count in counts]
+    links = [[], [0], [0, 1], [0, 2], [0, 2, 3]]
+    for number, ((offset, payload), linked) in enumerate(zip(marks, links, strict=True)):
+        expected = bytes([number == 4]) + places[number] + bytes([len(linked)])
+        expected += b"".join(struct.pack("<Q", offset - marks[n][0]) + places[n] for n in linked)
+        assert payload[8:] == expected
 
 
 @pytest.mark.parametrize("profile", ["exact", "live", "thin"])
