@@ -289,12 +289,19 @@ typedef struct dw_source_options {
     /* Called from inside open and read, on the caller's thread. */
     void (*on_notice)(void *user, dw_notice notice, const char *message);
     void *user;
+
+    bool paired; /* pass over frames that lack one of the source's streams */
+    bool wait;   /* a camera that is not plugged in is waited for, and is no error */
+
+    /* Any option of the command, and so each driver's own: {"video=bayer", "loop", NULL}. A named
+     * value replaces the field that it stands for. */
+    const char *const *named;
 } dw_source_options;
 
 typedef struct dw_source dw_source;
 
-/* `name` is "tcp://HOST[:PORT]" or a server's link, a .dwr file, a folder of frames, or "demo".
- * To read a Kinect, serve it and open the server. `options` may be NULL. */
+/* `name` is "tcp://HOST[:PORT]" or a server's link, "kinect", a .dwr file, a folder of frames,
+ * "demo", or any other source that the command takes. `options` may be NULL. */
 DW_API dw_status dw_source_open(const char *name, const dw_source_options *options,
                                 dw_source **source, dw_error *error);
 DW_API void dw_source_close(dw_source *source);
@@ -308,6 +315,10 @@ DW_API const dw_description *dw_source_describe(const dw_source *source);
  * status than DW_OK the frame is empty. */
 DW_API dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms,
                                 dw_error *error);
+
+/* Makes the read in progress, or else the next one, give DW_INTERRUPTED at once. No frame is lost.
+ * It may be called from any thread and from a signal handler, until the source is closed. */
+DW_API void dw_source_interrupt(dw_source *source);
 
 /* Reads on a thread of its own. `on_frame` borrows each frame; `on_end`, which may be NULL, is
  * called once if the source ends (DW_END) or fails. Until dw_source_stop returns, use the source

@@ -5,6 +5,7 @@ io_sources = [
   'image_file/jpeg.c',
   'image_file/png.c',
   'image_file/pnm.c',
+  'named_option.c',
   'net/address.c',
   'net/channel.c',
   'net/config_folder.c',

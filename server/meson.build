@@ -27,6 +27,6 @@ if websockets.found()
   ]
 endif
 
-server_uses = [sink, kinect, uv, avahi, websockets]
+server_uses = [sink, uv, avahi, websockets]
 server_library = static_library('server', server_sources, dependencies: server_uses, kwargs: layer)
 server = declare_dependency(link_with: server_library, dependencies: server_uses)

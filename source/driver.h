@@ -3,6 +3,8 @@
 #pragma once
 
 #include "common/pipeline/decoder.h"
+#include "io/named_option.h"
+#include "source/waiter.h"
 
 /* The limits of the options' `seconds` and `start`, and of a `rate` in frames a second. */
 #define DW_MAX_SECONDS 1e9
@@ -12,7 +14,8 @@ typedef struct dw_driver dw_driver;
 
 typedef struct dw_driver_ops {
     /* As dw_source_read, into an empty frame. Sets the sequence number and each image with its
-     * times; a live driver sets issued_time_ns too. Images are in dw_buffers. */
+     * times; a live driver sets issued_time_ns too. Images are in dw_buffers. It waits only on
+     * the waiter of its setup, and gives DW_TIMEOUT if that is interrupted. */
     dw_status (*read)(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error);
     void (*close)(dw_driver *driver);
 
@@ -54,13 +57,36 @@ typedef struct dw_driver_setup {
     /* `streams` is never 0. Strings last for the open call; the rest, as long as the driver. */
     const dw_source_options *options;
     dw_workers *workers; /* outlives the driver */
+    dw_waiter *waiter;   /* likewise */
+    bool uses_motor;     /* a tilt or an LED will be set at once */
     const void *extra;   /* from dw_source_open_with */
 } dw_driver_setup;
 
 /* Leaves nothing behind when it fails. */
 typedef dw_status dw_driver_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error);
 
-dw_driver_open dw_tcp_open, dw_recording_open, dw_folder_open, dw_demo_open;
+typedef enum dw_source_kind {
+    DW_SOURCE_PATH,   /* a file or folder, which is known to exist when `open` is called */
+    DW_SOURCE_CAMERA, /* on this machine; only one program can have it open */
+    DW_SOURCE_SERVER,
+    DW_SOURCE_OTHER
+} dw_source_kind;
+
+/* A row of the table in source/drivers.c. */
+typedef struct dw_source_type {
+    const char *usage;         /* for --help: "kinect, kinect:SERIAL" */
+    const char *noun, *detail; /* "a Kinect", "on this machine"; the detail may be NULL */
+    dw_source_kind kind;
+
+    /* A name is this driver's if any of these says so. Each may be NULL. */
+    const char *scheme;    /* the name is "SCHEME" or "SCHEME:DETAIL" */
+    const char *extension; /* ".bag" */
+    bool (*claims)(const char *name);
+
+    /* Its own, or NULL. `open` reads them with dw_named_options_apply, from options->named. */
+    const dw_named_option *options;
+    dw_driver_open *open;
+} dw_source_type;
 
 /* Calls the options' on_notice, if there is one. */
 void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...)

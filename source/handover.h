@@ -1,11 +1,11 @@
 /* How `depthwire run` tells the stand-in for libfreenect, in another process, what to open: the
- * name is in DEPTHWIRE_SOURCE, and the options are JSON in DEPTHWIRE_SOURCE_OPTIONS. */
+ * name is in DEPTHWIRE_SOURCE, and DEPTHWIRE_SOURCE_OPTIONS has a named value on each line. */
 #pragma once
 
 #include "depthwire.h"
 
-/* Sets both variables. Callbacks and the token are not passed on. */
-dw_status dw_handover_offer(const char *name, const dw_source_options *options, dw_error *error);
+/* Sets both variables. `named` ends with NULL. */
+dw_status dw_handover_offer(const char *name, const char *const *named, dw_error *error);
 
 /* NULL if no source was handed over. */
 const char *dw_handover_name(void);

@@ -3,6 +3,7 @@ source_sources = [
   'demo/render.c',
   'demo/scene.c',
   'demo/sensor.c',
+  'drivers.c',
   'folder/calibration.c',
   'folder/directory.c',
   'folder/dump_index.c',
@@ -16,6 +17,9 @@ source_sources = [
   'folder/read_ahead.c',
   'folder/tum_list.c',
   'handover.c',
+  'kinect/kinect.c',
+  'kinect/pairer.c',
+  'options.c',
   'pairing.c',
   'playback.c',
   'recoder.c',
@@ -24,7 +28,6 @@ source_sources = [
   'recording/recording.c',
   'source.c',
   'source_callbacks.c',
-  'source_name.c',
   'source_pipeline.c',
   'source_read.c',
   'tcp/credentials.c',
@@ -32,7 +35,13 @@ source_sources = [
   'tcp/known_servers.c',
   'tcp/tcp.c',
   'tcp/uplink.c',
+  'waiter.c',
 ]
+if freenect.found()
+  source_sources += ['kinect/capture.c', 'kinect/device.c', 'kinect/driver.c', 'kinect/library.c']
+else
+  source_sources += 'kinect/absent.c'
+endif
 
 # Without errno to set, a square root is one vector instruction.
 demo_kernels = []
@@ -41,11 +50,10 @@ foreach level, flags : level_flags
                                  c_args: flags + '-fno-math-errno')
 endforeach
 
-source_uses = [io]
+# The cameras' libraries are loaded when they are used.
+source_uses = [io, cc.find_library('dl'), freenect.partial_dependency(compile_args: true, includes: true)]
 source_library = static_library('source', source_sources, dependencies: source_uses,
                                 link_whole: demo_kernels, kwargs: layer)
 # An abandoned search for a host may outlive its source, so the code must stay after dlclose.
 sources = declare_dependency(link_with: source_library, dependencies: source_uses,
                              link_args: '-Wl,-z,nodelete')
-
-subdir('kinect')

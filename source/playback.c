@@ -24,8 +24,8 @@ static dw_status check_seekable(const dw_playback *playback, dw_error *error) {
 }
 
 dw_status dw_playback_init(dw_playback *playback, dw_driver *driver,
-                           const dw_source_options *options, dw_error *error) {
-    *playback = (dw_playback){.driver = driver, .rate = options->rate};
+                           const dw_source_options *options, dw_waiter *waiter, dw_error *error) {
+    *playback = (dw_playback){.driver = driver, .waiter = waiter, .rate = options->rate};
     playback->loop = options->loop && driver->ops->seek;
     if (options->start == 0)
         return DW_OK;
@@ -98,7 +98,7 @@ dw_status dw_playback_read(dw_playback *playback, dw_frame *frame, int timeout_m
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     if (!dw_frame_streams(&playback->pending))
         DW_TRY(fetch(playback, timeout_ms, error));
-    dw_clock_sleep_until(DW_MIN(playback->due_ns, deadline_ns));
+    dw_waiter_sleep_until(playback->waiter, DW_MIN(playback->due_ns, deadline_ns));
     if (dw_clock_monotonic_ns() < playback->due_ns)
         return DW_TIMEOUT;
     *frame = playback->pending;

@@ -5,6 +5,7 @@
 
 typedef struct dw_playback {
     dw_driver *driver;
+    dw_waiter *waiter;
     double rate;
     bool loop;
     uint64_t loop_start;
@@ -20,7 +21,7 @@ typedef struct dw_playback {
 
 /* Goes to the options' start. Destroy the playback even if this fails. */
 dw_status dw_playback_init(dw_playback *playback, dw_driver *driver,
-                           const dw_source_options *options, dw_error *error);
+                           const dw_source_options *options, dw_waiter *waiter, dw_error *error);
 void dw_playback_destroy(dw_playback *playback);
 
 /* As the dw_source calls of the same names. */

@@ -1,13 +1,20 @@
+#include <errno.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/image/image.h"
-#include "common/pipeline/profile.h"
-#include "common/simd/cpu.h"
+#include "config.h"
+#include "source/options.h"
 #include "source/source_state.h"
+
+const char *dw_version(void) {
+    return DW_VERSION;
+}
 
 void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...) {
     if (!options->on_notice)
@@ -22,23 +29,19 @@ void dw_notify(const dw_source_options *options, dw_notice notice, const char *f
 
 /* ---- Opening ---- */
 
-static dw_status check_options(const dw_source_options *options, dw_error *error) {
-    if (options->streams > DW_ALL_STREAMS)
-        return dw_fail(error, DW_ERROR_USAGE, "the streams are not a set of DW_STREAM_BIT");
-    if (!(options->seconds >= 0 && options->seconds <= DW_MAX_SECONDS))
-        return dw_fail(error, DW_ERROR_USAGE, "the seconds must be from 0 to %g", DW_MAX_SECONDS);
-    if (options->rate != DW_RATE_MAX && options->rate != DW_RATE_RECORDED &&
-        !(options->rate >= DW_MIN_RATE))
-        return dw_fail(error, DW_ERROR_USAGE, "the rate must be at least %g fps", DW_MIN_RATE);
-    DW_TRY(dw_cpu_check_environment(error));
-    return dw_choice_check(options->default_profile, &options->choice, error);
+static dw_status move_motor(dw_source *source, const dw_motor_options *motor, dw_error *error) {
+    if (!isnan(motor->tilt))
+        DW_TRY(dw_source_tilt(source, motor->tilt, error));
+    return motor->led >= 0 ? dw_source_led(source, motor->led, error) : DW_OK;
 }
 
-static dw_status set_up(dw_source *source, dw_driver_open *open, dw_driver_setup setup,
+static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver_setup setup,
                         dw_error *error) {
     dw_source_options *options = &source->options;
-    DW_TRY(check_options(options, error));
-    if (open != dw_folder_open && (options->units_per_metre || options->intrinsics.fx != 0))
+    dw_motor_options motor;
+    DW_TRY(dw_waiter_init(&source->waiter, error));
+    DW_TRY(dw_source_options_resolve(options, type->options, &motor, error));
+    if (type != dw_source_type_of("/") && (options->units_per_metre || options->intrinsics.fx != 0))
         return dw_fail(error, DW_ERROR_USAGE,
                        "only a folder takes a depth scale or intrinsics; this source has its own");
     options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
@@ -48,35 +51,65 @@ static dw_status set_up(dw_source *source, dw_driver_open *open, dw_driver_setup
     DW_TRY(dw_workers_create(options->threads, &source->workers, error));
     setup.options = options;
     setup.workers = source->workers;
+    setup.waiter = &source->waiter;
+    setup.uses_motor = !isnan(motor.tilt) || motor.led >= 0;
     dw_driver *driver;
-    DW_TRY(open(&setup, &driver, error));
+    DW_TRY(type->open(&setup, &driver, error));
     source->driver = driver;
     if (!driver->live && !dw_description_streams(&driver->description))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s has no %s; ask for the other stream",
                        setup.name, dw_stream_word(dw_first_stream(options->streams)));
-    DW_TRY(dw_playback_init(&source->playback, driver, options, error));
+    DW_TRY(dw_playback_init(&source->playback, driver, options, &source->waiter, error));
     DW_TRY(dw_source_choose_here(source, &options->choice, error));
 
     options->choice = (dw_choice){0};
     options->default_profile = source->default_profile;
     options->token = NULL;
-    return DW_OK;
+    options->named = NULL;
+    return move_motor(source, &motor, error);
 }
 
-dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
-                              const dw_source_options *options, dw_source **source,
-                              dw_error *error) {
+static dw_status open_type(const dw_source_type *type, const void *extra, const char *name,
+                           const dw_source_options *options, dw_source **source, dw_error *error) {
     if (!(*source = calloc(1, sizeof **source)))
         return dw_fail_memory(error);
     if (options)
         (*source)->options = *options;
     dw_status status =
-        set_up(*source, open, (dw_driver_setup){.name = name, .extra = extra}, error);
+        set_up(*source, type, (dw_driver_setup){.name = name, .extra = extra}, error);
     if (status != DW_OK) {
         dw_source_close(*source);
         *source = NULL;
     }
     return status;
+}
+
+dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
+                              const dw_source_options *options, dw_source **source,
+                              dw_error *error) {
+    return open_type(&(dw_source_type){.open = open}, extra, name, options, source, error);
+}
+
+static dw_status check_exists(const char *path, dw_error *error) {
+    if (access(path, F_OK) == 0)
+        return DW_OK;
+    if (errno != ENOENT)
+        return dw_fail_errno(error, errno, "open", path);
+    return dw_fail(error, DW_ERROR_NOT_FOUND,
+                   "no such file or folder: %s; a source is kinect, tcp://HOST, demo, a .dwr file, "
+                   "a folder of frames, or another that 'depthwire --help' lists",
+                   path);
+}
+
+dw_status dw_source_open(const char *name, const dw_source_options *options, dw_source **source,
+                         dw_error *error) {
+    *source = NULL;
+    if (dw_text_is_empty(name))
+        return dw_fail(error, DW_ERROR_USAGE, "the source has no name; try 'demo'");
+    const dw_source_type *type = dw_source_type_of(name);
+    if (type->kind == DW_SOURCE_PATH)
+        DW_TRY(check_exists(name, error));
+    return open_type(type, NULL, name, options, source, error);
 }
 
 void dw_source_close(dw_source *source) {
@@ -89,7 +122,16 @@ void dw_source_close(dw_source *source) {
     if (source->driver)
         source->driver->ops->close(source->driver);
     dw_workers_destroy(source->workers);
+    dw_waiter_destroy(&source->waiter);
     free(source);
+}
+
+void dw_source_interrupt(dw_source *source) {
+    dw_waiter_interrupt(&source->waiter);
+}
+
+void dw_source_watch(dw_source *source, int descriptor) {
+    source->waiter.watched = descriptor;
 }
 
 /* ---- Asking ---- */

@@ -8,13 +8,21 @@ dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const cha
                               const dw_source_options *options, dw_source **source,
                               dw_error *error);
 
-/* Whether the name is a server's, a Kinect's, or a file's or folder's. */
+/* Every driver; the list ends with NULL. */
+extern const dw_source_type *const dw_source_types[];
+
+/* The driver that would open this name. */
+const dw_source_type *dw_source_type_of(const char *name);
+
+/* Whether the name is a server's; or a file's or folder's. */
 bool dw_source_name_is_remote(const char *name);
-bool dw_source_name_is_kinect(const char *name);
 bool dw_source_name_is_path(const char *name);
 
 /* Whether frames come at their own pace, read or not: a camera or a server. */
 bool dw_source_is_live(const dw_source *source);
+
+/* While `descriptor` can be read, a read that has to wait gives DW_INTERRUPTED. -1 is none. */
+void dw_source_watch(dw_source *source, int descriptor);
 
 /* Replaces the rate of the options, and starts the pace afresh. */
 void dw_source_set_rate(dw_source *source, double rate);

@@ -2,20 +2,17 @@
 #include "common/base/error.h"
 #include "source/source_state.h"
 
-/* The longest that stopping waits for a read. */
-#define READ_SLICE_MS 50
-
 static void *deliver_frames(void *argument) {
     dw_source *source = argument;
     struct dw_source_callbacks *callbacks = &source->callbacks;
     while (!atomic_load(&callbacks->stopping)) {
         dw_frame frame;
         dw_error reason;
-        dw_status status = dw_source_read(source, &frame, READ_SLICE_MS, &reason);
+        dw_status status = dw_source_read(source, &frame, DW_FOREVER, &reason);
         if (status == DW_OK) {
             callbacks->on_frame(callbacks->user, &frame);
             dw_frame_release(&frame);
-        } else if (status != DW_TIMEOUT) {
+        } else if (status != DW_INTERRUPTED) {
             if (callbacks->on_end)
                 callbacks->on_end(callbacks->user, &reason);
             break;
@@ -43,6 +40,8 @@ void dw_source_stop(dw_source *source) {
     if (!callbacks->running)
         return;
     atomic_store(&callbacks->stopping, true);
+    dw_source_interrupt(source);
     pthread_join(callbacks->thread, NULL);
+    dw_waiter_take_interrupt(&source->waiter);
     callbacks->running = false;
 }

@@ -42,7 +42,7 @@ static dw_status read_live(dw_source *source, dw_frame *frame, int timeout_ms, d
             driver->ops->read(driver, frame, callers_limit ? timeout_ms : left_ms, error);
         if (status == DW_OK)
             return follow_span(source, frame, span_ns);
-        if (status != DW_TIMEOUT || callers_limit)
+        if (status != DW_TIMEOUT || callers_limit || dw_waiter_is_interrupted(&source->waiter))
             return status;
     }
     return DW_END;
@@ -83,10 +83,36 @@ static void count_skips(dw_source *source, dw_frame *frame) {
     }
 }
 
+static dw_status read_any(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
+    if (source->driver->live)
+        return read_live(source, frame, timeout_ms, error);
+    return read_played(source, frame, timeout_ms, error);
+}
+
+static bool is_wanted(const dw_source *source, const dw_frame *frame) {
+    return !source->options.paired ||
+           dw_frame_streams(frame) == dw_description_streams(&source->driver->description);
+}
+
+static dw_status read_wanted(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
+    int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
+    for (;;) {
+        DW_TRY(read_any(source, frame, timeout_ms, error));
+        if (is_wanted(source, frame))
+            return DW_OK;
+        /* A frame that is passed over by choice is not missing. */
+        source->last_sequence++;
+        dw_frame_release(frame);
+        if (dw_waiter_is_interrupted(&source->waiter))
+            return DW_TIMEOUT;
+        timeout_ms = dw_clock_timeout_ms(deadline_ns);
+    }
+}
+
 static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
     if (source->options.frames && source->frames_read >= source->options.frames)
         return DW_END;
-    DW_TRY((source->driver->live ? read_live : read_played)(source, frame, timeout_ms, error));
+    DW_TRY(read_wanted(source, frame, timeout_ms, error));
     count_skips(source, frame);
     source->last_sequence = frame->sequence;
     source->follows_last = true;
@@ -96,10 +122,13 @@ static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, 
 
 dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
     *frame = (dw_frame){0};
-    dw_status status = read_frame(source, frame, timeout_ms, error);
+    bool interrupted = dw_waiter_is_interrupted(&source->waiter);
+    dw_status status = interrupted ? DW_TIMEOUT : read_frame(source, frame, timeout_ms, error);
     dw_source_update_description(source);
     if (status != DW_OK)
         dw_frame_release(frame);
+    if (status == DW_TIMEOUT && dw_waiter_take_interrupt(&source->waiter))
+        return dw_fail(error, DW_INTERRUPTED, "the read was interrupted");
     if (status == DW_END || status == DW_TIMEOUT)
         dw_error_set(error, status, status == DW_END ? "no more frames" : "no frame came in time");
     return status;

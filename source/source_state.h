@@ -11,6 +11,7 @@
 struct dw_source {
     dw_source_options options; /* its strings are cleared after opening */
     dw_workers *workers;
+    dw_waiter waiter;
     dw_driver *driver;
     dw_playback playback;
     dw_description description;

@@ -35,12 +35,7 @@ static void print_overview(void) {
          "Commands:");
     for (size_t i = 0; i < DW_COUNT(commands); i++)
         printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    puts("\nSources:\n"
-         "  kinect, kinect:N, kinect:SERIAL  a Kinect on this machine\n"
-         "  tcp://HOST[:PORT]                a server, or the link that it printed\n"
-         "  FILE.dwr                         a recording\n"
-         "  FOLDER                           a fakenect dump, a TUM folder, or 16-bit PNG or PGM\n"
-         "  demo, demo:WIDTHxHEIGHT          a generated scene");
+    cli_print_sources();
     cli_print_pipeline_help();
     puts("\n'depthwire COMMAND --help' lists a command's options.");
 }

@@ -19,7 +19,7 @@ static dw_status run(char **operands, dw_error *error) {
     cli_view.open = open_source;
     cli_view.closes_at_end = cli_source.frames || cli_source.seconds > 0;
     cli_source.default_profile = "live";
-    cli_kinect.wait = !cli_view.closes_at_end;
+    cli_source.wait |= !cli_view.closes_at_end;
     cli_default_rate(DW_RATE_RECORDED);
     return dw_window_run(&cli_view, error);
 }

@@ -13,6 +13,10 @@
 #define LISTED_SERIAL "depthwire"
 #define SUBDEVICES (FREENECT_DEVICE_MOTOR | FREENECT_DEVICE_CAMERA)
 
+/* By this the Kinect's driver knows not to take this library for libfreenect. */
+extern const bool freenect_is_depthwire_stand_in;
+const bool freenect_is_depthwire_stand_in = true;
+
 /* ---- The log ---- */
 
 void dw_freenect_log(freenect_context *context, freenect_loglevel level, const char *message) {

@@ -14,6 +14,9 @@ int64_t dw_clock_unix_ns(void);
 /* When a timeout that starts now ends, on the monotonic clock; never, if it is negative. */
 int64_t dw_clock_deadline_ns(int timeout_ms);
 
+/* The reverse: the timeout that ends no sooner than `deadline_ns`. */
+int dw_clock_timeout_ms(int64_t deadline_ns);
+
 /* Sleeps until dw_clock_monotonic_ns() reaches `deadline_ns`. */
 void dw_clock_sleep_until(int64_t deadline_ns);
 

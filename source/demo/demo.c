@@ -208,7 +208,7 @@ static bool view_init(demo *self, dw_stream stream) {
     return self->still_mosaic && self->mosaic;
 }
 
-dw_status dw_demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+static dw_status demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     static const dw_driver_ops ops = {demo_read, demo_close, demo_seek, demo_locate};
     dw_description description;
     DW_TRY(describe(setup->name, &description, error));
@@ -231,3 +231,11 @@ dw_status dw_demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_erro
     *driver = &self->driver;
     return DW_OK;
 }
+
+const dw_source_type dw_demo_source = {
+    .usage = "demo, demo:WIDTHxHEIGHT",
+    .noun = "a generated scene",
+    .kind = DW_SOURCE_OTHER,
+    .scheme = "demo",
+    .open = demo_open,
+};

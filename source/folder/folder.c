@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -296,7 +297,7 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     return self->reader ? DW_OK : dw_fail_memory(error);
 }
 
-dw_status dw_folder_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+static dw_status folder_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     static const dw_driver_ops ops = {folder_read, folder_close, folder_seek, folder_locate};
     folder *self = calloc(1, sizeof *self);
     if (!self)
@@ -313,3 +314,17 @@ dw_status dw_folder_open(const dw_driver_setup *setup, dw_driver **driver, dw_er
         folder_close(&self->driver);
     return status;
 }
+
+static bool is_folder(const char *name) {
+    struct stat file;
+    return stat(name, &file) == 0 && S_ISDIR(file.st_mode);
+}
+
+const dw_source_type dw_folder_source = {
+    .usage = "FOLDER",
+    .noun = "a folder",
+    .detail = "in fakenect's or TUM's layout, or of 16-bit PNG or PGM",
+    .kind = DW_SOURCE_PATH,
+    .claims = is_folder,
+    .open = folder_open,
+};

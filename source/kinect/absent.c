@@ -1,4 +1,4 @@
-/* Takes the place of the other files here in a build without libfreenect. */
+/* Takes the place of the capture in a build without libfreenect's headers. */
 #include "common/base/error.h"
 #include "source/kinect/kinect.h"
 

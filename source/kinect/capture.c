@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
@@ -41,8 +40,8 @@ struct dw_capture {
     dw_error outage;   /* the last one reported, until images come again */
     dw_error no_motor; /* why it is out of reach, until the device is lost */
 
-    uv_mutex_t lock;
-    uv_cond_t changed;
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
     bool streaming, closing, ended;
     dw_kinect_identity identity;
     /* One errand at a time: the first opening, and then each motor setting. */
@@ -64,12 +63,12 @@ static event take_event(dw_capture *self) {
 
 static void post(dw_capture *self, const event *news) {
     event dropped = {0};
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     if (self->count == self->plan.backlog)
         dropped = take_event(self);
     self->events[(self->first + self->count++) % DW_COUNT(self->events)] = *news;
-    uv_mutex_unlock(&self->lock);
-    uv_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    dw_waiter_wake(self->plan.waiter);
     dw_frame_release(&dropped.frame);
 }
 
@@ -120,9 +119,9 @@ static dw_status connect_device(dw_capture *self, dw_error *error) {
      * Kinect that was the only one may be swapped for a new one. */
     if (identity.serial[0] && !identity.alone)
         memcpy(wish->serial, identity.serial, sizeof wish->serial);
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->identity = identity;
-    uv_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->lock);
     return DW_OK;
 }
 
@@ -196,10 +195,10 @@ static void pump_dump(dw_capture *self) {
         note_outage(self, &(dw_error){status,
                                       "fakenect stopped before the end of its dump, as it does at "
                                       "an empty line or file; give the dump itself as the source"});
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->ended = true;
-    uv_mutex_unlock(&self->lock);
-    uv_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    dw_waiter_wake(self->plan.waiter);
 }
 
 /* ---- Errands ---- */
@@ -258,20 +257,20 @@ static void run_errand(dw_capture *self) {
     dw_error *result = &self->errand_result;
     result->status =
         setting->tilts || setting->lights ? move(self, setting, result) : open_first(self, result);
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->errand_open = false;
-    uv_mutex_unlock(&self->lock);
-    uv_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
+    pthread_cond_broadcast(&self->changed);
 }
 
 static dw_status send_errand(dw_capture *self, const dw_motor_setting *setting, dw_error *error) {
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->errand = *setting;
     self->errand_open = true;
-    uv_cond_broadcast(&self->changed);
+    pthread_cond_broadcast(&self->changed);
     while (self->errand_open)
-        uv_cond_wait(&self->changed, &self->lock);
-    uv_mutex_unlock(&self->lock);
+        pthread_cond_wait(&self->changed, &self->lock);
+    pthread_mutex_unlock(&self->lock);
     if (error && self->errand_result.status != DW_OK)
         *error = self->errand_result;
     return self->errand_result.status;
@@ -287,15 +286,16 @@ static job *wait_for_job(dw_capture *self) {
         bool replaying = self->plan.replayed_images > 0;
         /* One image can settle all that the pairer holds, and an outage may follow. */
         bool room = self->count + DW_PAIRER_DEPTH + 2 <= self->plan.backlog;
-        int64_t until_retry_ns = self->retry_ns - dw_clock_monotonic_ns();
+        struct timespec retry = {self->retry_ns / DW_NS_PER_SECOND,
+                                 self->retry_ns % DW_NS_PER_SECOND};
         if (self->errand_open)
             return run_errand;
         if (!self->streaming || self->ended || (replaying && !room))
-            uv_cond_wait(&self->changed, &self->lock);
+            pthread_cond_wait(&self->changed, &self->lock);
         else if (self->device)
             return replaying ? pump_dump : pump_camera;
-        else if (until_retry_ns > 0)
-            uv_cond_timedwait(&self->changed, &self->lock, until_retry_ns);
+        else if (self->retry_ns > dw_clock_monotonic_ns())
+            pthread_cond_clockwait(&self->changed, &self->lock, CLOCK_MONOTONIC, &retry);
         else
             return reconnect;
     }
@@ -305,9 +305,9 @@ static job *wait_for_job(dw_capture *self) {
 static void *run(void *argument) {
     dw_capture *self = argument;
     for (;;) {
-        uv_mutex_lock(&self->lock);
+        pthread_mutex_lock(&self->lock);
         job *next = wait_for_job(self);
-        uv_mutex_unlock(&self->lock);
+        pthread_mutex_unlock(&self->lock);
         if (!next)
             break;
         next(self);
@@ -325,8 +325,8 @@ static void destroy(dw_capture *self) {
     }
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_pool_destroy(self->plan.wish.pools[stream]);
-    uv_cond_destroy(&self->changed);
-    uv_mutex_destroy(&self->lock);
+    pthread_cond_destroy(&self->changed);
+    pthread_mutex_destroy(&self->lock);
     free(self);
 }
 
@@ -336,8 +336,8 @@ dw_status dw_capture_open(const dw_capture_plan *plan, dw_capture **capture, dw_
         return dw_fail_memory(error);
     self->plan = *plan;
     memcpy(self->pairer.periods_ns, plan->periods_ns, sizeof plan->periods_ns);
-    uv_mutex_init(&self->lock);
-    uv_cond_init(&self->changed);
+    pthread_mutex_init(&self->lock, NULL);
+    pthread_cond_init(&self->changed, NULL);
     dw_kinect_wish *wish = &self->plan.wish;
     wish->on_image = on_image;
     wish->user = self;
@@ -356,36 +356,34 @@ dw_status dw_capture_open(const dw_capture_plan *plan, dw_capture **capture, dw_
 }
 
 void dw_capture_close(dw_capture *self) {
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->closing = true;
-    uv_cond_broadcast(&self->changed);
-    uv_mutex_unlock(&self->lock);
+    pthread_cond_broadcast(&self->changed);
+    pthread_mutex_unlock(&self->lock);
     pthread_join(self->thread, NULL);
     destroy(self);
 }
 
 dw_kinect_identity dw_capture_identity(dw_capture *self) {
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     dw_kinect_identity identity = self->identity;
-    uv_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->lock);
     return identity;
 }
 
 dw_status dw_capture_next(dw_capture *self, int timeout_ms, dw_frame *frame, dw_error *outage) {
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
-    uv_mutex_lock(&self->lock);
+    pthread_mutex_lock(&self->lock);
     self->streaming = true;
-    uv_cond_broadcast(&self->changed);
-    while (!self->count && !self->ended) {
-        int64_t left_ns = deadline_ns - dw_clock_monotonic_ns();
-        if (timeout_ms < 0)
-            uv_cond_wait(&self->changed, &self->lock);
-        else if (left_ns <= 0 || uv_cond_timedwait(&self->changed, &self->lock, left_ns) != 0)
-            break;
+    pthread_cond_broadcast(&self->changed);
+    for (bool waiting = true; waiting && !self->count && !self->ended;) {
+        pthread_mutex_unlock(&self->lock);
+        waiting = dw_waiter_wait(self->plan.waiter, NULL, deadline_ns);
+        pthread_mutex_lock(&self->lock);
     }
     event news = self->count ? take_event(self)
                              : (event){.outage.status = self->ended ? DW_END : DW_TIMEOUT};
-    uv_mutex_unlock(&self->lock);
+    pthread_mutex_unlock(&self->lock);
     *frame = news.frame;
     *outage = news.outage;
     return news.outage.status;

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "source/kinect/device.h"
+#include "source/waiter.h"
 
 typedef struct dw_capture_plan {
     dw_kinect_wish wish; /* its pools and callback are left to the capture */
     int64_t periods_ns[DW_STREAM_COUNT];
-    unsigned backlog; /* the frames kept for a slow reader; at most DW_CAPTURE_MAX_BACKLOG */
-    bool wait;        /* for a device that cannot be opened at the start */
+    unsigned backlog;  /* the frames kept for a slow reader; at most DW_CAPTURE_MAX_BACKLOG */
+    bool wait;         /* for a device that cannot be opened at the start */
+    dw_waiter *waiter; /* the reader's */
     /* Under fakenect, the images in the dump. Capture then waits for the reader, and ends after
      * that many. */
     uint64_t replayed_images;

@@ -1,7 +1,5 @@
 #include "source/kinect/device.h"
 
-#include <libfreenect.h>
-#include <libfreenect_registration.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,13 +8,7 @@
 #include "common/base/text.h"
 #include "common/image/demosaic.h"
 #include "source/kinect/kinect.h"
-
-/* fakenect lacks these. */
-#pragma weak freenect_list_device_attributes
-#pragma weak freenect_free_device_attributes
-#pragma weak freenect_copy_registration
-#pragma weak freenect_destroy_registration
-#pragma weak freenect_enabled_subdevices
+#include "source/kinect/library.h"
 
 /* libusb's codes, which libfreenect passes on. */
 enum { USB_NO_ACCESS = -3, USB_NO_DEVICE = -4, USB_BUSY = -6, USB_INTERRUPTED = -10 };
@@ -62,20 +54,16 @@ static bool complained_of(int code, const char *name) {
     return cause && (strtol(cause + 1, NULL, 10) == code || strstr(cause, name));
 }
 
-bool dw_kinect_library_is_fake(void) {
-    return !freenect_list_device_attributes && getenv("FAKENECT_PATH");
-}
-
 /* ---- Finding and opening ---- */
 
 static void take_roll(freenect_context *context, roster *found) {
     struct freenect_device_attributes *list = NULL;
-    int count = freenect_num_devices(context);
+    int count = dw_freenect.num_devices(context);
     *found = (roster){count < MAX_KINECTS ? count : MAX_KINECTS};
-    if (count <= 0 || !freenect_list_device_attributes)
+    if (count <= 0 || dw_freenect.is_fake)
         return;
     /* The list leaves out cameras that cannot be opened, and then its places are no indices. */
-    found->barred = freenect_list_device_attributes(context, &list) != count;
+    found->barred = dw_freenect.list_device_attributes(context, &list) != count;
     int index = 0;
     for (const struct freenect_device_attributes *item = list;
          !found->barred && index < found->count; item = item->next, index++) {
@@ -84,7 +72,7 @@ static void take_roll(freenect_context *context, roster *found) {
             snprintf(found->serials[index], DW_SERIAL_CAPACITY, "%s", item->camera_serial);
         dw_text_make_printable(found->serials[index], strlen(found->serials[index]));
     }
-    freenect_free_device_attributes(list);
+    dw_freenect.free_device_attributes(list);
 }
 
 static dw_status fail_denied(dw_error *error) {
@@ -133,25 +121,25 @@ static bool is_wished_for(const dw_kinect_wish *wish, const roster *found, int i
 
 static dw_status new_context(dw_kinect_device *device, dw_error *error) {
     if (device->context)
-        freenect_shutdown(device->context);
-    if (freenect_init(&device->context, NULL) < 0) {
+        dw_freenect.shutdown(device->context);
+    if (dw_freenect.init(&device->context, NULL) < 0) {
         device->context = NULL;
         return dw_fail(error, DW_ERROR_DEVICE,
                        "no Kinect found, as this system shows no USB; in a container pass "
                        "/dev/bus/usb in, or use the source 'demo'");
     }
-    freenect_set_log_level(device->context, FREENECT_LOG_WARNING);
-    freenect_set_log_callback(device->context, on_log);
+    dw_freenect.set_log_level(device->context, FREENECT_LOG_WARNING);
+    dw_freenect.set_log_callback(device->context, on_log);
     /* On later models the motor is behind the audio device, which needs firmware. */
-    freenect_select_subdevices(device->context,
-                               FREENECT_DEVICE_CAMERA |
-                                   (device->wish->motor ? FREENECT_DEVICE_MOTOR : 0));
+    dw_freenect.select_subdevices(device->context,
+                                  FREENECT_DEVICE_CAMERA |
+                                      (device->wish->motor ? FREENECT_DEVICE_MOTOR : 0));
     return DW_OK;
 }
 
 static dw_status open_index(dw_kinect_device *device, int index, dw_error *error) {
     complaint[0] = '\0';
-    if (freenect_open_device(device->context, &device->handle, index) >= 0)
+    if (dw_freenect.open_device(device->context, &device->handle, index) >= 0)
         return DW_OK;
     /* A failed open may leave half a device in the context. */
     device->handle = NULL;
@@ -179,9 +167,9 @@ static dw_status open_wished(dw_kinect_device *device, dw_kinect_identity *ident
 
 /* Before any change of video mode, which makes the device give another mode's registration. */
 static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters *parameters) {
-    if (!freenect_copy_registration)
+    if (dw_freenect.is_fake)
         return;
-    freenect_registration given = freenect_copy_registration(device->handle);
+    freenect_registration given = dw_freenect.copy_registration(device->handle);
     *parameters = (dw_kinect_parameters){
         .start_lines = given.reg_pad_info.start_lines,
         .end_lines = given.reg_pad_info.end_lines,
@@ -194,17 +182,17 @@ static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters
     };
     _Static_assert(sizeof given.reg_info == sizeof parameters->registration, "the same fields");
     memcpy(parameters->registration, &given.reg_info, sizeof given.reg_info);
-    freenect_destroy_registration(&given);
+    dw_freenect.destroy_registration(&given);
 }
 
 /* A later model's motor is behind its audio device. If that is out of reach, libfreenect opens the
  * camera all the same, and then ignores every tilt. Only the accelerometer gives this away. */
 static bool motor_answers(const dw_kinect_device *device) {
-    if (!freenect_enabled_subdevices ||
-        freenect_enabled_subdevices(device->context) & FREENECT_DEVICE_MOTOR)
+    if (dw_freenect.is_fake ||
+        dw_freenect.enabled_subdevices(device->context) & FREENECT_DEVICE_MOTOR)
         return true;
-    freenect_update_tilt_state(device->handle);
-    const freenect_raw_tilt_state *state = freenect_get_tilt_state(device->handle);
+    dw_freenect.update_tilt_state(device->handle);
+    const freenect_raw_tilt_state *state = dw_freenect.get_tilt_state(device->handle);
     return state->accelerometer_x || state->accelerometer_y || state->accelerometer_z;
 }
 
@@ -243,13 +231,13 @@ void dw_kinect_device_close(dw_kinect_device *device) {
     if (!device)
         return;
     if (device->started) {
-        freenect_stop_depth(device->handle);
-        freenect_stop_video(device->handle);
+        dw_freenect.stop_depth(device->handle);
+        dw_freenect.stop_video(device->handle);
     }
     if (device->handle)
-        freenect_close_device(device->handle);
+        dw_freenect.close_device(device->handle);
     if (device->context)
-        freenect_shutdown(device->context);
+        dw_freenect.shutdown(device->context);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         free(device->landing[stream]);
     free(device);
@@ -259,7 +247,7 @@ void dw_kinect_device_close(dw_kinect_device *device) {
 
 /* Out of memory, the image is lost. */
 static void pass_on(freenect_device *handle, dw_stream stream, uint32_t stamp) {
-    const dw_kinect_device *device = freenect_get_user(handle);
+    const dw_kinect_device *device = dw_freenect.get_user(handle);
     const dw_kinect_wish *wish = device->wish;
     const dw_format *format = &wish->formats[stream];
     dw_image image;
@@ -286,29 +274,29 @@ static void on_video(freenect_device *handle, void *pixels, uint32_t stamp) {
 
 static bool start_depth(dw_kinect_device *device) {
     freenect_frame_mode mode =
-        freenect_find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT);
-    freenect_set_depth_callback(device->handle, on_depth);
-    freenect_set_depth_buffer(device->handle, device->landing[DW_DEPTH]);
-    return freenect_set_depth_mode(device->handle, mode) >= 0 &&
-           freenect_start_depth(device->handle) >= 0;
+        dw_freenect.find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT);
+    dw_freenect.set_depth_callback(device->handle, on_depth);
+    dw_freenect.set_depth_buffer(device->handle, device->landing[DW_DEPTH]);
+    return dw_freenect.set_depth_mode(device->handle, mode) >= 0 &&
+           dw_freenect.start_depth(device->handle) >= 0;
 }
 
 /* USB queues only 32 ms, and libfreenect's own demosaicing would use up much of that on a small
  * computer. Ours gives the same pixels. fakenect has no mosaic to give. */
 static bool start_video(dw_kinect_device *device) {
     const dw_format *format = &device->wish->formats[DW_COLOR];
-    bool fake = dw_kinect_library_is_fake();
+    bool fake = dw_freenect.is_fake;
     device->demosaics = format->pixel == DW_PIXEL_RGB && !fake;
-    freenect_frame_mode mode = freenect_find_video_mode(
+    freenect_frame_mode mode = dw_freenect.find_video_mode(
         format->width > DW_KINECT_WIDTH ? FREENECT_RESOLUTION_HIGH : FREENECT_RESOLUTION_MEDIUM,
         format->pixel == DW_PIXEL_GRAY ? FREENECT_VIDEO_IR_8BIT
         : fake                         ? FREENECT_VIDEO_RGB
                                        : FREENECT_VIDEO_BAYER);
-    freenect_set_video_callback(device->handle, on_video);
-    freenect_set_video_buffer(device->handle, device->landing[DW_COLOR]);
+    dw_freenect.set_video_callback(device->handle, on_video);
+    dw_freenect.set_video_buffer(device->handle, device->landing[DW_COLOR]);
     return (size_t)mode.bytes <= dw_format_size(format) &&
-           freenect_set_video_mode(device->handle, mode) >= 0 &&
-           freenect_start_video(device->handle) >= 0;
+           dw_freenect.set_video_mode(device->handle, mode) >= 0 &&
+           dw_freenect.start_video(device->handle) >= 0;
 }
 
 static dw_status fail_unplugged(dw_error *error) {
@@ -322,7 +310,7 @@ static dw_status start(dw_kinect_device *device, dw_error *error) {
             !(device->landing[stream] = calloc(1, dw_format_size(&formats[stream]))))
             return dw_fail_memory(error);
     device->started = true;
-    freenect_set_user(device->handle, device);
+    dw_freenect.set_user(device->handle, device);
     complaint[0] = '\0';
     if ((!formats[DW_DEPTH].pixel || start_depth(device)) &&
         (!formats[DW_COLOR].pixel || start_video(device)) && !stream_was_refused())
@@ -338,7 +326,7 @@ dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_err
     if (!device->started)
         DW_TRY(start(device, error));
     struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
-    int code = freenect_process_events_timeout(device->context, &timeout);
+    int code = dw_freenect.process_events_timeout(device->context, &timeout);
     return code >= 0 || code == USB_INTERRUPTED ? DW_OK : fail_unplugged(error);
 }
 
@@ -353,9 +341,9 @@ static dw_status check_obeyed(int code, dw_error *error) {
 }
 
 dw_status dw_kinect_device_tilt(dw_kinect_device *device, double degrees, dw_error *error) {
-    return check_obeyed(freenect_set_tilt_degs(device->handle, degrees), error);
+    return check_obeyed(dw_freenect.set_tilt_degs(device->handle, degrees), error);
 }
 
 dw_status dw_kinect_device_led(dw_kinect_device *device, dw_led led, dw_error *error) {
-    return check_obeyed(freenect_set_led(device->handle, (freenect_led_options)led), error);
+    return check_obeyed(dw_freenect.set_led(device->handle, (freenect_led_options)led), error);
 }

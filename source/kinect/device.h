@@ -25,9 +25,6 @@ typedef struct dw_kinect_identity {
 
 typedef struct dw_kinect_device dw_kinect_device;
 
-/* Whether the library that was loaded is fakenect, which plays a dump. */
-bool dw_kinect_library_is_fake(void);
-
 /* `wish` must outlive the device. DW_ERROR_IO is a failure of USB, which may pass, and
  * DW_ERROR_UNSUPPORTED a motor that is out of reach. */
 dw_status dw_kinect_device_open(const dw_kinect_wish *wish, dw_kinect_device **device,

@@ -9,6 +9,7 @@
 #include "common/geometry/kinect.h"
 #include "source/folder/layout.h"
 #include "source/kinect/capture.h"
+#include "source/kinect/library.h"
 
 #define HIGH_RESOLUTION_RATE 10
 #define INFRARED_HEIGHT 488
@@ -20,6 +21,7 @@
 typedef struct kinect {
     dw_driver driver;
     const dw_source_options *options;
+    dw_waiter *waiter;
     dw_capture *capture;
     bool endless;
     bool missing; /* the reader has been told that there is no camera */
@@ -40,7 +42,7 @@ static dw_status outlast_dump(kinect *self, int timeout_ms) {
         dw_notify(self->options, DW_NOTICE_NO_CAMERA,
                   "the Kinect is gone: fakenect has played its whole dump");
     self->missing = true;
-    dw_clock_sleep_until(dw_clock_deadline_ns(timeout_ms));
+    dw_waiter_sleep_until(self->waiter, dw_clock_deadline_ns(timeout_ms));
     return DW_TIMEOUT;
 }
 
@@ -103,7 +105,8 @@ static dw_status read_name(const char *name, dw_kinect_wish *wish, dw_error *err
 static dw_status plan_streams(const dw_kinect_options *options, unsigned streams,
                               dw_capture_plan *plan, dw_error *error) {
     bool depth = streams & DW_STREAM_BIT(DW_DEPTH), high = options->high_resolution;
-    bool infrared = options->video == DW_PIXEL_GRAY;
+    dw_pixel video = (dw_pixel[]){DW_PIXEL_RGB, DW_PIXEL_BAYER, DW_PIXEL_GRAY}[options->video];
+    bool infrared = video == DW_PIXEL_GRAY;
     if (depth) {
         plan->wish.formats[DW_DEPTH] = (dw_format){DW_PIXEL_DISPARITY, DW_KINECT_WIDTH,
                                                    DW_KINECT_HEIGHT, .hole = DW_DISPARITY_HOLE};
@@ -115,10 +118,9 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
         return dw_fail(error, DW_ERROR_USAGE,
                        "a Kinect cannot send depth with high-resolution infrared; add --streams "
                        "color");
-    plan->wish.formats[DW_COLOR] = high
-                                       ? (dw_format){options->video, 1280, 1024}
-                                       : (dw_format){options->video, DW_KINECT_WIDTH,
-                                                     infrared ? INFRARED_HEIGHT : DW_KINECT_HEIGHT};
+    plan->wish.formats[DW_COLOR] =
+        high ? (dw_format){video, 1280, 1024}
+             : (dw_format){video, DW_KINECT_WIDTH, infrared ? INFRARED_HEIGHT : DW_KINECT_HEIGHT};
     plan->periods_ns[DW_COLOR] =
         DW_NS_PER_SECOND / (high ? HIGH_RESOLUTION_RATE : DW_KINECT_FRAME_RATE);
     return DW_OK;
@@ -161,23 +163,27 @@ static dw_status plan_replay(const dw_source_options *options, dw_capture_plan *
 }
 
 static dw_status set_up(kinect *self, const dw_driver_setup *setup, dw_error *error) {
-    const dw_kinect_options *options = setup->extra;
+    dw_kinect_options own = {0};
+    DW_TRY(dw_named_options_apply(dw_kinect_source.options, setup->options->named, &own, error));
     dw_description *description = &self->driver.description;
     dw_capture_plan plan = {
         .backlog = setup->options->complete ? DW_CAPTURE_MAX_BACKLOG : FRESH_BACKLOG,
-        .wait = options->wait,
-        .wish.motor = options->motor,
+        .wait = setup->options->wait,
+        .waiter = setup->waiter,
+        .wish.motor = setup->uses_motor,
     };
     DW_TRY(read_name(setup->name, &plan.wish, error));
-    DW_TRY(plan_streams(options, setup->options->streams, &plan, error));
+    DW_TRY(plan_streams(&own, setup->options->streams, &plan, error));
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         description->streams[stream].format = plan.wish.formats[stream];
-    bool slow = options->high_resolution && !plan.periods_ns[DW_DEPTH];
+    bool slow = own.high_resolution && !plan.periods_ns[DW_DEPTH];
     description->frame_rate = slow ? HIGH_RESOLUTION_RATE : DW_KINECT_FRAME_RATE;
     description->has_motor = true;
     self->options = setup->options;
-    self->endless = options->endless;
-    self->driver.live = !dw_kinect_library_is_fake();
+    self->waiter = setup->waiter;
+    self->endless = own.outlasts_dump;
+    DW_TRY(dw_freenect_load(error));
+    self->driver.live = !dw_freenect.is_fake;
 
     if (!self->driver.live)
         DW_TRY(plan_replay(setup->options, &plan, description, error));

@@ -6,14 +6,13 @@
 /* Of the places where libfreenect looks for audios.bin, the one that a service can see too. */
 #define DW_FIRMWARE_FOLDER "/usr/local/share/libfreenect"
 
-/* The `extra` of dw_kinect_open. */
 typedef struct dw_kinect_options {
-    dw_pixel video;       /* DW_PIXEL_RGB, DW_PIXEL_BAYER, or DW_PIXEL_GRAY for infrared */
-    bool high_resolution; /* video at 1280x1024 and 10 fps */
-    bool motor;           /* open it from the start, which spares a second opening */
-    bool wait;            /* a Kinect that is absent at the start is waited for, not an error */
-    bool endless;         /* the end of fakenect's dump is an unplug, not DW_END */
+    int video; /* RGB, Bayer or infrared */
+    bool high_resolution;
+    bool outlasts_dump; /* the end of fakenect's dump is an unplug, not DW_END */
 } dw_kinect_options;
+
+extern const dw_source_type dw_kinect_source;
 
 /* Opens "kinect", "kinect:N" or "kinect:SERIAL". Capture starts with the first read. From then on
  * an unplugged or stalled device gives DW_NOTICE_NO_CAMERA and time-outs, until capture resumes

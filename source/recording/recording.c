@@ -196,7 +196,7 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
     return DW_OK;
 }
 
-dw_status dw_recording_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+static dw_status recording_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     static const dw_driver_ops ops = {.read = read_frame,
                                       .close = close_recording,
                                       .seek = seek,
@@ -214,3 +214,10 @@ dw_status dw_recording_open(const dw_driver_setup *setup, dw_driver **driver, dw
         close_recording(&self->driver);
     return status;
 }
+
+const dw_source_type dw_recording_source = {
+    .usage = "FILE.dwr",
+    .noun = "a recording",
+    .kind = DW_SOURCE_PATH,
+    .open = recording_open,
+};

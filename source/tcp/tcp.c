@@ -1,5 +1,6 @@
 /* A server as a source: rebuilds frames, keeps them fresh, and rides out lost connections. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
@@ -23,6 +24,7 @@
 typedef struct tcp_driver {
     dw_driver base;
     const dw_source_options *options;
+    dw_waiter *waiter;
     dw_uplink uplink;
     dw_receiver *receiver;
     dw_error failure; /* waits for the next read, or stays if it is final */
@@ -142,8 +144,8 @@ static dw_status finish_frame(tcp_driver *tcp, int64_t deadline_ns, dw_frame *fr
         if (tcp->failure.status != DW_OK)
             return tcp->failure.status;
         if (tcp->retry_ns) {
-            dw_clock_sleep_until(DW_MIN(tcp->retry_ns, deadline_ns));
-            if (tcp->retry_ns > deadline_ns)
+            if (!dw_waiter_sleep_until(tcp->waiter, DW_MIN(tcp->retry_ns, deadline_ns)) ||
+                tcp->retry_ns > deadline_ns)
                 return DW_TIMEOUT;
             tcp->retry_ns = 0;
         }
@@ -285,7 +287,7 @@ static dw_status await_description(tcp_driver *tcp, dw_error *error) {
     return status;
 }
 
-dw_status dw_tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
+static dw_status tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     tcp_driver *tcp = calloc(1, sizeof *tcp);
     if (!tcp)
         return dw_fail_memory(error);
@@ -297,6 +299,7 @@ dw_status dw_tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error
         free(tcp);
         return status;
     }
+    tcp->waiter = tcp->uplink.waiter = setup->waiter;
     /* The server sends only the streams that are asked for, and those may change. */
     status = dw_receiver_create(DW_ALL_STREAMS, setup->workers, &tcp->receiver, error);
     if (status == DW_OK)
@@ -310,3 +313,16 @@ dw_status dw_tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error
     *driver = &tcp->base;
     return DW_OK;
 }
+
+static bool is_link(const char *name) {
+    return strstr(name, "://") != NULL;
+}
+
+const dw_source_type dw_tcp_source = {
+    .usage = "tcp://HOST[:PORT]",
+    .noun = "a server",
+    .detail = "by its address, or by the link that it printed",
+    .kind = DW_SOURCE_SERVER,
+    .claims = is_link,
+    .open = tcp_open,
+};

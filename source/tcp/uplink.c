@@ -207,14 +207,14 @@ static dw_status check_pulse(dw_uplink *uplink, int64_t now_ns, dw_error *error)
     return DW_OK;
 }
 
-static void await(dw_uplink *uplink, int64_t patience_ns) {
+static void await(dw_uplink *uplink, int64_t deadline_ns) {
     const dw_channel *channel = &uplink->dialer.channel;
     struct pollfd awaited = {channel->socket, POLLIN};
     if (uplink->stage == DW_UPLINK_DIALING)
         awaited.events = dw_dialer_events(&uplink->dialer);
     else if (uplink->unsent_size || channel->must_write)
         awaited.events |= POLLOUT;
-    poll(&awaited, 1, (int)DW_DIVIDE_UP(patience_ns, DW_NS_PER_MS));
+    dw_waiter_wait(uplink->waiter, &awaited, deadline_ns);
     uplink->has_waited = true;
 }
 
@@ -232,9 +232,9 @@ dw_status dw_uplink_next(dw_uplink *uplink, int64_t deadline_ns, dw_message *mes
         if (status == DW_TIMEOUT) {
             int64_t now_ns = dw_clock_monotonic_ns();
             DW_TRY(check_pulse(uplink, now_ns, error));
-            if (now_ns >= deadline_ns)
+            if (now_ns >= deadline_ns || dw_waiter_is_interrupted(uplink->waiter))
                 return DW_TIMEOUT;
-            await(uplink, DW_MIN(deadline_ns - now_ns, TICK_NS));
+            await(uplink, DW_MIN(deadline_ns, now_ns + TICK_NS));
         } else if (status != DW_OK) {
             if (!worth_another_try(uplink, status))
                 return status;

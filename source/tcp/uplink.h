@@ -5,6 +5,7 @@
 #include "proto/parser.h"
 #include "source/tcp/credentials.h"
 #include "source/tcp/dialer.h"
+#include "source/waiter.h"
 
 typedef enum dw_uplink_stage {
     DW_UPLINK_DOWN,
@@ -17,7 +18,8 @@ typedef struct dw_uplink {
     dw_conversation conversation;
     dw_parser parser; /* the caller raises its limit to suit each description */
     char address[DW_ADDRESS_CAPACITY];
-    bool has_waited; /* for bytes, since the caller last cleared this */
+    dw_waiter *waiter; /* the caller sets it before the first wait */
+    bool has_waited;   /* for bytes, since the caller last cleared this */
 
     dw_dialer dialer;
     const dw_source_options *options;

@@ -1,5 +1,6 @@
 #include "tools/cli/command.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <getopt.h>
 #include <signal.h>
@@ -8,91 +9,88 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/base/text.h"
 #include "common/simd/cpu.h"
+#include "source/options.h"
+#include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help.h"
 #include "tools/cli/source_options.h"
 
-#define MAX_OPTIONS 64
 #define FIRST_OPTION_CODE 256
 
 char **cli_arguments;
 
+/* A command's own option has a target; the others are the source's. */
+typedef struct option_row {
+    dw_named_option option;
+    const cli_option *own;
+} option_row;
+
 typedef struct option_table {
     unsigned count;
-    const cli_option *options[MAX_OPTIONS];
-    struct option for_getopt[MAX_OPTIONS + 2];
+    option_row rows[CLI_MAX_OPTIONS];
+    struct option for_getopt[CLI_MAX_OPTIONS + 2];
 } option_table;
 
-static void add_options(option_table *table, const cli_option *options) {
-    for (; options && options->name && table->count < MAX_OPTIONS; options++, table->count++) {
-        table->options[table->count] = options;
-        table->for_getopt[table->count] =
-            (struct option){options->name, options->flag ? no_argument : required_argument, NULL,
-                            FIRST_OPTION_CODE + (int)table->count};
+/* Of two options with one name, the first is kept. */
+static void add_row(option_table *table, option_row row) {
+    for (unsigned i = 0; i < table->count; i++)
+        if (strcmp(table->rows[i].option.name, row.option.name) == 0)
+            return;
+    assert(table->count < CLI_MAX_OPTIONS);
+    table->rows[table->count] = row;
+    table->for_getopt[table->count] =
+        (struct option){row.option.name, row.option.value ? required_argument : no_argument, NULL,
+                        FIRST_OPTION_CODE + (int)table->count};
+    table->count++;
+}
+
+static void add_source_options(option_table *table, const dw_named_option *options) {
+    for (; options && options->name; options++)
+        if (options->help)
+            add_row(table, (option_row){*options});
+}
+
+static void fill_table(option_table *table, const cli_command *command) {
+    for (const cli_option *own = command->options; own && own->name; own++)
+        add_row(table,
+                (option_row){{own->name, own->value, .min = own->min, .max = own->max}, own});
+    if (command->reads_source) {
+        add_source_options(table, dw_source_common_options);
+        add_source_options(table, dw_source_motor_options);
+        for (const dw_source_type *const *type = dw_source_types; *type; type++)
+            add_source_options(table, (*type)->options);
     }
+    table->for_getopt[table->count] = (struct option){"help", no_argument, NULL, 'h'};
 }
 
-bool cli_parse_number(const char *text, double min, double max, double *number) {
-    char *end;
-    *number = strtod(text, &end);
-    return end != text && !*end && *number >= min && *number <= max;
+static dw_status call_parser(const char *text, void *own, dw_error *error) {
+    return (*(const cli_option **)own)->parse(text, error);
 }
 
-static dw_status set_number(const cli_option *option, const char *value, dw_error *error) {
-    double number;
-    if (!cli_parse_number(value, option->min, option->max, &number) ||
-        (!option->number && (number >= 0x1p64 || number != (double)(uint64_t)number)))
-        return dw_fail(error, DW_ERROR_USAGE, "--%s takes a %snumber from %.15g to %.15g, not '%s'",
-                       option->name, option->number ? "" : "whole ", option->min, option->max,
-                       value);
-    if (option->count)
-        *option->count = (uint64_t)number;
-    else if (option->small_count)
-        *option->small_count = (uint32_t)number;
-    else
-        *option->number = number;
-    return DW_OK;
-}
-
-static dw_status set_choice(const cli_option *option, const char *value, dw_error *error) {
-    const char *word = option->value;
-    for (int index = 0; *word; index++) {
-        size_t length = strcspn(word, "|");
-        if (dw_text_is_word(word, length, value)) {
-            *option->choice = index;
-            return DW_OK;
-        }
-        word += length + (word[length] == '|');
-    }
-    return dw_fail(error, DW_ERROR_USAGE, "--%s takes %s, not '%s'", option->name, option->value,
-                   value);
-}
-
-static dw_status set_option(const cli_option *option, const char *value, dw_error *error) {
-    if (option->flag)
-        *option->flag = true;
-    else if (!*value)
-        return dw_fail(error, DW_ERROR_USAGE, "--%s is empty; give it %s", option->name,
-                       option->value);
-    else if (option->text)
-        *option->text = value;
-    else if (option->choice)
-        return set_choice(option, value, error);
-    else if (option->parse)
-        return option->parse(value, error);
-    else
-        return set_number(option, value, error);
-    return DW_OK;
+static dw_status set_option(option_row row, const char *value, dw_error *error) {
+    const cli_option *own = row.own;
+    if (!own)
+        return cli_source_set(row.option.name, value, error);
+    void *const targets[] = {
+        [DW_FIELD_FLAG] = own->flag,       [DW_FIELD_TEXT] = own->text,
+        [DW_FIELD_U32] = own->small_count, [DW_FIELD_U64] = own->count,
+        [DW_FIELD_DOUBLE] = own->number,   [DW_FIELD_CHOICE] = own->choice,
+        [DW_FIELD_PARSED] = &own,
+    };
+    row.option.parse = call_parser;
+    while (!targets[row.option.type])
+        row.option.type++;
+    return dw_named_option_set(&row.option, value, targets[row.option.type], error);
 }
 
 static dw_status refuse_option(const cli_command *command, const option_table *table,
                                const char *word, dw_error *error) {
     if (optopt >= FIRST_OPTION_CODE) {
-        const cli_option *option = table->options[optopt - FIRST_OPTION_CODE];
+        const dw_named_option *option = &table->rows[optopt - FIRST_OPTION_CODE].option;
         return dw_fail(error, DW_ERROR_USAGE, "--%s takes %s%s", option->name,
-                       option->flag ? "no value" : "a value: ", option->flag ? "" : option->value);
+                       option->value ? "a value: " : "no value",
+                       option->value ? option->value : "");
     }
     const char letter[] = {'-', (char)optopt, '\0'};
     return dw_fail(error, DW_ERROR_USAGE, "%s has no option '%s'; see 'depthwire %s --help'",
@@ -101,9 +99,7 @@ static dw_status refuse_option(const cli_command *command, const option_table *t
 
 static dw_status run(const cli_command *command, int argc, char **argv, dw_error *error) {
     option_table table = {0};
-    add_options(&table, command->options);
-    add_options(&table, command->reads_source ? cli_source_options : NULL);
-    table.for_getopt[table.count] = (struct option){"help", no_argument, NULL, 'h'};
+    fill_table(&table, command);
 
     for (int code; (code = getopt_long(argc, argv, ":h", table.for_getopt, NULL)) != -1;) {
         if (code == 'h') {
@@ -112,7 +108,7 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
         }
         if (code < FIRST_OPTION_CODE)
             return refuse_option(command, &table, argv[optind - 1], error);
-        DW_TRY(set_option(table.options[code - FIRST_OPTION_CODE], optarg, error));
+        DW_TRY(set_option(table.rows[code - FIRST_OPTION_CODE], optarg, error));
     }
     if (argc - optind < command->min_operands)
         return dw_fail(error, DW_ERROR_USAGE, "%s needs %s; see 'depthwire %s --help'",

@@ -1,9 +1,12 @@
 /* A subcommand, and the options that it parses into its own variables. */
 #pragma once
 
-#include "depthwire.h"
+#include "io/named_option.h"
 
 enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILURE = 1, CLI_EXIT_USAGE = 2 };
+
+/* The most that one command has, with those of every source. */
+#define CLI_MAX_OPTIONS 128
 
 /* Exactly one of the targets is set. A table ends with a row that has no name. */
 typedef struct cli_option {
@@ -29,16 +32,13 @@ typedef struct cli_command {
     const char *details;  /* a paragraph or examples for --help; may be NULL */
     int min_operands, max_operands;
     const cli_option *options; /* may be NULL */
-    bool reads_source;         /* it takes the options of cli/source_options.h too */
+    bool reads_source;         /* it takes the options of every source too */
     bool lists_stages;         /* --help lists the filter stages, though it reads no source */
 
     /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits
      * with 2, any other error with 1. */
     dw_status (*run)(char **operands, dw_error *error);
 } cli_command;
-
-/* False unless all of `text` is a number from min to max. */
-bool cli_parse_number(const char *text, double min, double max, double *number);
 
 /* The argv of cli_command_main, for a command that hands over to another program. */
 extern char **cli_arguments;

@@ -1,10 +1,12 @@
 #include "tools/cli/console.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ static bool progress_showing;
 static int64_t next_progress_ns;
 
 static atomic_bool interrupted;
+static atomic_int interrupt_event = -1;
 
 static void wipe_progress(void) {
     if (progress_showing)
@@ -85,10 +88,15 @@ dw_status cli_print_json(json_t *value, dw_error *error) {
 
 static void note_interrupt(int signal) {
     (void)signal;
+    int interrupted_code = errno;
     atomic_store(&interrupted, true);
+    eventfd_write(interrupt_event, 1);
+    errno = interrupted_code;
 }
 
 void cli_catch_interrupts(void) {
+    if (interrupt_event < 0)
+        interrupt_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
@@ -101,4 +109,8 @@ void cli_catch_interrupts(void) {
 
 bool cli_interrupted(void) {
     return atomic_load(&interrupted);
+}
+
+int cli_interrupt_descriptor(void) {
+    return interrupt_event;
 }

@@ -20,6 +20,8 @@ dw_status cli_print_json(json_t *value, dw_error *error);
 /* From this call on, SIGHUP and the first SIGINT or SIGTERM only set cli_interrupted(). */
 void cli_catch_interrupts(void);
 bool cli_interrupted(void);
+/* It can be read once that is true. -1 until interrupts are caught. */
+int cli_interrupt_descriptor(void);
 
 /* "s", unless there is just one. */
 static inline const char *cli_plural(uint64_t count) {

@@ -8,7 +8,8 @@
 #include "common/filter/stage.h"
 #include "common/image/image.h"
 #include "common/pipeline/profile.h"
-#include "tools/cli/source_options.h"
+#include "source/options.h"
+#include "source/source.h"
 
 #define LABEL_WIDTH 26
 #define TEXT_WIDTH 70
@@ -26,12 +27,36 @@ static void print_row(const char *label, const char *text) {
     puts(text);
 }
 
-static void print_options(const cli_option *options) {
-    for (const cli_option *option = options; option && option->name; option++) {
-        char label[128] = "";
-        dw_text_append(label, sizeof label, "--%s%s%s", option->name, option->value ? " " : "",
-                       option->value ? option->value : "");
-        print_row(label, option->help);
+static void print_option(const char *name, const char *value, const char *help) {
+    char label[128] = "";
+    dw_text_append(label, sizeof label, "--%s%s%s", name, value ? " " : "", value ? value : "");
+    print_row(label, help);
+}
+
+static void print_named_options(const dw_named_option *options) {
+    for (; options->name; options++)
+        if (options->help)
+            print_option(options->name, options->value, options->help);
+}
+
+static void print_source_options(void) {
+    puts("\nSource options:");
+    print_named_options(dw_source_common_options);
+    print_named_options(dw_source_motor_options);
+    for (const dw_source_type *const *type = dw_source_types; *type; type++) {
+        if (!(*type)->options)
+            continue;
+        printf("\nSource options of %s:\n", (*type)->noun);
+        print_named_options((*type)->options);
+    }
+}
+
+void cli_print_sources(void) {
+    puts("\nSources:");
+    for (const dw_source_type *const *row = dw_source_types; *row; row++) {
+        const dw_source_type *type = *row;
+        printf("  %-31s  %s%s%s\n", type->usage, type->noun, type->detail ? " " : "",
+               type->detail ? type->detail : "");
     }
 }
 
@@ -84,11 +109,11 @@ void cli_print_help(const cli_command *command) {
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");
-    print_options(command->options);
+    for (const cli_option *option = command->options; option && option->name; option++)
+        print_option(option->name, option->value, option->help);
     print_row("--help", "show this text");
     if (command->reads_source) {
-        puts("\nSource options:");
-        print_options(cli_source_options);
+        print_source_options();
         cli_print_pipeline_help();
     } else if (command->lists_stages) {
         print_stages();

@@ -1,20 +1,31 @@
 /* The options of every command that reads a source, and opening one of any kind. */
 #pragma once
 
-#include "source/kinect/kinect.h"
+#include "source/driver.h"
 #include "tools/cli/command.h"
 
 /* What the user gave. A command may adjust them before it opens a source. Notices go to stderr
  * unless it sets on_notice. */
 extern dw_source_options cli_source;
-extern dw_kinect_options cli_kinect;
-extern const cli_option cli_source_options[];
+
+/* The same as named values: those that have set a field of cli_source, and the rest. */
+typedef struct cli_named_values {
+    char *items[CLI_MAX_OPTIONS + 1]; /* ends with NULL */
+} cli_named_values;
+
+extern cli_named_values cli_common_values, cli_driver_values;
+
+/* Takes one option. `value` is NULL for a flag, and must last. */
+dw_status cli_source_set(const char *name, const char *value, dw_error *error);
+
+/* Sets a flag for a source whose driver has it, and for no other. NULL is none. */
+void cli_source_suggest(const char *flag);
 
 /* Sets the rate, unless --rate was given. Without this call it is DW_RATE_MAX, but for an endless
  * source with no --frames or --seconds, which plays at its recorded pace. */
 void cli_default_rate(double rate);
 
-/* Opens any source, a Kinect too, with those options, and applies --tilt and --led. */
+/* Opens a source with those options. */
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error);
 
 /* Waits for the next frame. Gives DW_END once cli_interrupted() is true. */

@@ -63,7 +63,7 @@ static dw_status put_stand_in_first(dw_error *error) {
     return result == 0 ? DW_OK : dw_fail_memory(error);
 }
 
-/* ---- No Kinect: the program takes over this process, and its stand-in opens it ---- */
+/* ---- No camera: the program takes over this process, and its stand-in opens it ---- */
 
 static dw_status become_program(const char *name, char **program, dw_error *error) {
     dw_source *trial;
@@ -75,14 +75,18 @@ static dw_status become_program(const char *name, char **program, dw_error *erro
     char path[PATH_MAX];
     if (dw_source_name_is_path(name) && realpath(name, path))
         name = path;
-    DW_TRY(dw_handover_offer(name, &cli_source, error));
+    const char *named[2 * CLI_MAX_OPTIONS + 1], **next = named;
+    for (char **item = cli_common_values.items; *item; item++)
+        *next++ = *item;
+    memcpy(next, cli_driver_values.items, sizeof cli_driver_values.items);
+    DW_TRY(dw_handover_offer(name, named, error));
     for (size_t i = 0; i < DW_COUNT(ignored_signals); i++)
         signal(ignored_signals[i], SIG_DFL);
     execvp(program[0], program);
     return dw_fail_errno(error, errno, "run", program[0]);
 }
 
-/* ---- A Kinect: this process serves it to the program, and to any that the program starts ---- */
+/* ---- A camera: this process serves it to the program, and to any that the program starts ---- */
 
 static int spawn(pid_t *child, char **program, const sigset_t *mask) {
     sigset_t ignored;
@@ -131,26 +135,28 @@ static dw_status run_to_end(char **program, int *exit_status, dw_error *error) {
 
 static dw_status serve_to_program(dw_server *server, const char *name, char **program,
                                   int *exit_status, dw_error *error) {
-    /* The pipeline and the limits are the program's; the Kinect itself just runs. */
-    DW_TRY(dw_handover_offer(dw_server_address_of(server)->link, &cli_source, error));
+    /* The pipeline and the limits are the program's; the camera itself just runs. */
+    DW_TRY(dw_handover_offer(dw_server_address_of(server)->link,
+                             (const char *const *)cli_common_values.items, error));
     cli_source = (dw_source_options){.streams = cli_source.streams,
                                      .threads = cli_source.threads,
+                                     .wait = cli_source.wait,
                                      .on_notice = dw_server_notice,
                                      .user = server};
-    dw_source *kinect;
-    DW_TRY(cli_source_open(name, &kinect, error));
-    dw_status status = dw_server_start(server, kinect, error);
+    dw_source *camera;
+    DW_TRY(cli_source_open(name, &camera, error));
+    dw_status status = dw_server_start(server, camera, error);
     if (status == DW_OK) {
         status = run_to_end(program, exit_status, error);
         dw_server_stop(server);
         dw_status served = dw_server_wait(server, status == DW_OK ? error : NULL);
         status = status == DW_OK ? served : status;
     }
-    dw_source_close(kinect);
+    dw_source_close(camera);
     return status;
 }
 
-static dw_status share_kinect(const char *name, char **program, dw_error *error) {
+static dw_status share_camera(const char *name, char **program, dw_error *error) {
     dw_pipeline checked[DW_STREAM_COUNT];
     DW_TRY(dw_pipelines_resolve(NULL, NULL, &cli_source.choice, checked, error));
     char token[DW_TOKEN_CAPACITY];
@@ -174,8 +180,11 @@ static dw_status run(char **operands, dw_error *error) {
     DW_TRY(put_stand_in_first(error));
     cli_default_rate(DW_RATE_RECORDED);
     const char *name = operands[0];
-    return (dw_source_name_is_kinect(name) ? share_kinect : become_program)(name, operands + 1,
-                                                                            error);
+    if (cli_source.complete)
+        DW_TRY(cli_source_set("complete", NULL, error));
+    if (dw_source_type_of(name)->kind == DW_SOURCE_CAMERA)
+        return share_camera(name, operands + 1, error);
+    return become_program(name, operands + 1, error);
 }
 
 const cli_command cli_command_run = {

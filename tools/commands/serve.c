@@ -65,7 +65,7 @@ static dw_status open_source(const char **name, dw_source **source, dw_error *er
     cli_source.on_notice = dw_server_notice;
     cli_source.user = server;
     cli_source.complete = settings.once;
-    cli_kinect.endless = !settings.once;
+    cli_source_suggest(settings.once ? NULL : "outlast-dump");
     /* A relay has the encoding done upstream. Otherwise it is done for each client's choice. */
     if (!*name || !dw_source_name_is_remote(*name))
         cli_source.choice = (dw_choice){0};
@@ -187,7 +187,6 @@ static const cli_option options[] = {
      .small_count = &settings.max_clients, .min = 1, .max = 4096},
     {"record", "FILE.dwr", "record the source as well", .text = &record_path},
     {"force", NULL, "replace that file if it exists", .flag = &force},
-    {"wait", NULL, "if the Kinect is not plugged in, wait for it", .flag = &cli_kinect.wait},
     {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
     {0},
 };

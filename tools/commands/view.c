@@ -21,7 +21,7 @@ static dw_status parse_size(const char *value, dw_error *error) {
     double sides[2];
     bool valid = sscanf(value, "%15[0-9]%*1[xX]%15[0-9]%c", words[0], words[1], &extra) == 2;
     for (int i = 0; valid && i < 2; i++)
-        valid = cli_parse_number(words[i], DW_WINDOW_LEAST_SIDE, GREATEST_SIDE, &sides[i]);
+        valid = dw_parse_number(words[i], DW_WINDOW_LEAST_SIDE, GREATEST_SIDE, &sides[i]);
     if (!valid)
         return dw_fail(error, DW_ERROR_USAGE,
                        "--size takes two sides from %d to %d, as 1280x800, not '%s'",
