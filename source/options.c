@@ -71,7 +71,8 @@ static dw_status parse_intrinsics(const char *text, void *field, dw_error *error
     if (!valid)
         return dw_fail(
             error, DW_ERROR_USAGE,
-            "--intrinsics takes four numbers in pixels, as 525,525,319.5,239.5, not '%s'", text);
+            "--intrinsics takes fx, fy, cx and cy in pixels, as 525,525,319.5,239.5, not '%s'",
+            text);
     return DW_OK;
 }
 

@@ -6,20 +6,20 @@
 
 #include "depthwire.h"
 
+// clang-format off
 #define DW_FREENECT_CALLS(X)                                                                       \
-    X(init)                                                                                        \
-    X(shutdown)                                                                                    \
-    X(set_log_level) X(set_log_callback) X(select_subdevices) X(num_devices) X(open_device)        \
-        X(close_device) X(set_user) X(get_user) X(process_events_timeout) X(find_depth_mode)       \
-            X(set_depth_mode) X(set_depth_callback) X(set_depth_buffer) X(find_video_mode)         \
-                X(set_video_mode) X(set_video_callback) X(set_video_buffer) X(start_depth)         \
-                    X(stop_depth) X(start_video) X(stop_video) X(update_tilt_state)                \
-                        X(get_tilt_state) X(set_tilt_degs) X(set_led)
+    X(init) X(shutdown) X(set_log_level) X(set_log_callback) X(select_subdevices) X(num_devices)   \
+    X(open_device) X(close_device) X(set_user) X(get_user) X(process_events_timeout)               \
+    X(find_depth_mode) X(set_depth_mode) X(set_depth_callback) X(set_depth_buffer)                 \
+    X(find_video_mode) X(set_video_mode) X(set_video_callback) X(set_video_buffer)                 \
+    X(start_depth) X(stop_depth) X(start_video) X(stop_video)                                      \
+    X(update_tilt_state) X(get_tilt_state) X(set_tilt_degs) X(set_led)
 
 /* Never call these if the library is fakenect. */
 #define DW_FREENECT_HARDWARE_CALLS(X)                                                              \
-    X(list_device_attributes)                                                                      \
-    X(free_device_attributes) X(enabled_subdevices) X(copy_registration) X(destroy_registration)
+    X(list_device_attributes) X(free_device_attributes) X(enabled_subdevices)                      \
+    X(copy_registration) X(destroy_registration)
+// clang-format on
 
 typedef struct dw_freenect_library {
 #define DW_FREENECT_MEMBER(name) __typeof__(freenect_##name) *name;

@@ -324,7 +324,7 @@ def test_a_lost_server_is_logged_or_raised(depthwire, caplog):
     "options, words",
     [
         ({"streams": "sound"}, "depth, color"),
-        ({"streams": []}, "name a stream"),
+        ({"streams": []}, "streams is empty"),
         ({"frames": -1}, "frames must be"),
         ({"frames": 0}, "frames must be"),
         ({"threads": 2**32 + 1}, "threads must be"),

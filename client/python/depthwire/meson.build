@@ -18,7 +18,7 @@ python.extension_module(
   install: true, kwargs: place,
 )
 
-package = ['__init__.py', '_native.pyi', 'codec.py', 'description.py', 'errors.py', 'frame.py',
+package = ['__init__.py', '_native.pyi', '_signals.py', 'codec.py', 'description.py', 'errors.py', 'frame.py',
            'py.typed', 'source.py']
 if place.has_key('install_dir')
   install_data(package, kwargs: place)

@@ -1,4 +1,4 @@
-"""Opening and reading a server, a recording, a folder or the demo scene."""
+"""Opening and reading a camera, a server, a recording, a folder or the demo scene."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ import os
 import threading
 import time
 import weakref
-from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, NamedTuple, TypeVar
+from contextlib import contextmanager
+from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, TypeVar
 
 from . import _native
+from ._signals import SignalWakeup
 from .description import Description, Intrinsics
 from .errors import EndOfSource, Timeout, UnsupportedError, UsageError, whole
 from .frame import Frame, Geometry
@@ -19,37 +21,18 @@ T = TypeVar("T")
 Led = Literal["off", "green", "red", "yellow", "blink-green", "blink-red-yellow"]
 
 # By their numbers in depthwire.h.
-_STREAMS = {"depth": 1, "color": 2}
-_RATES = {"max": 0.0, "recorded": -1.0}
 _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-red-yellow": 6}
 _STREAMING_AGAIN = 0
 
-# A wait returns to Python this often, which is when Ctrl-C and other threads get their turn.
-_SLICE_SECONDS = 0.2
-
-
-class _Options(NamedTuple):
-    """The fields of dw_source_options, in the order that the C layer reads them."""
-
-    streams: int
-    threads: int
-    choice: tuple[str | None, str | None, str | None, str | None, str | None]
-    frames: int
-    seconds: float
-    start: float
-    rate: float
-    loop: bool
-    units_per_metre: int
-    intrinsics: tuple[float, float, float, float]
-    token: str | None
-    complete: bool
-    no_reconnect: bool
+_CHOICE = ("profile", "depth_filter", "color_filter", "depth_codec", "color_codec")
+_LONGEST_WAIT_MS = 2**31 - 1
 
 
 def open(
     source: str | os.PathLike[str],
     *,
-    streams: str | Iterable[str] = ("depth", "color"),
+    streams: str | Iterable[str] | None = None,
+    paired: bool = False,
     timeout: float | None = None,
     profile: str | None = None,
     depth_filter: str | None = None,
@@ -61,51 +44,64 @@ def open(
     start: float = 0,
     rate: float | Literal["max", "recorded"] = "max",
     loop: bool = False,
-    units_per_metre: int | None = None,
+    units_per_metre: float | None = None,
     intrinsics: tuple[float, float, float, float] | None = None,
     token: str | None = None,
     complete: bool = False,
     reconnect: bool = True,
     threads: int | None = None,
+    **more: object,
 ) -> Source:
-    """Opens "tcp://HOST[:PORT]" or a server's link, a .dwr file, a folder of frames, or "demo".
+    """Opens "tcp://HOST[:PORT]" or a server's link, "kinect", a .dwr file, or any other source.
 
     `timeout` is how many seconds a read may wait. With `complete`, a server queues frames for a
     slow reader, where by default it skips to the newest. Without `reconnect`, a lost server is an
-    error. The rest are the command's options of the same names.
+    error. The rest, and `more`, are the command's options of the same names: `video="bayer"`.
     """
-    names = streams.split(",") if isinstance(streams, str) else list(streams)
-    if not names or (seconds is not None and seconds <= 0):
-        raise UsageError("no frame could be read: name a stream, and give seconds above 0")
-    if intrinsics is not None and len(tuple(intrinsics)) != 4:
-        raise UsageError("intrinsics takes four numbers in pixels: fx, fy, cx and cy")
-    options = _Options(
-        streams=sum({_look_up("stream", name, _STREAMS) for name in names}),
-        threads=whole("threads", threads, 0, 2**31),
-        choice=(profile, depth_filter, color_filter, depth_codec, color_codec),
-        frames=whole("frames", frames, 1, 2**62),
-        seconds=seconds or 0,
-        start=start,
-        rate=_look_up("rate", rate, _RATES) if isinstance(rate, str) else rate,
-        loop=loop,
-        units_per_metre=whole("units_per_metre", units_per_metre, 1, 2**32 - 1),
-        intrinsics=(0, 0, 0, 0) if intrinsics is None else intrinsics,
-        token=token,
-        complete=complete,
-        no_reconnect=not reconnect,
-    )
+    options = {
+        "streams": streams if streams is None or isinstance(streams, str) else list(streams),
+        "paired": paired,
+        **_choice_options(profile, depth_filter, color_filter, depth_codec, color_codec),
+        "frames": whole("frames", frames, 1, 10**15) or None,
+        "seconds": seconds,
+        "start": start,
+        "rate": rate or "max",
+        "loop": loop,
+        "depth_scale": units_per_metre,
+        "intrinsics": intrinsics,
+        "token": token or None,
+        "complete": complete,
+        "no_reconnect": not reconnect,
+        "threads": whole("threads", threads, 0, 2**31) or None,
+        **more,
+    }
     return Source(os.fsencode(source), options, timeout)
+
+
+def named_values(options: Mapping[str, object]) -> list[str]:
+    """Keyword arguments as the C library takes them. None leaves an option out."""
+
+    def spell(value: object) -> str:
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            return ",".join(map(str, value))
+        return str(value)
+
+    return [f"{name}={spell(value)}" for name, value in options.items() if value is not None]
+
+
+def _choice_options(*choice: str | None) -> dict[str, str | None]:
+    return {name: value or None for name, value in zip(_CHOICE, choice)}
 
 
 class Source:
     """Frames from `depthwire.open`. Threads may share one; each frame goes to one of them."""
 
-    def __init__(self, name: bytes, options: _Options, timeout: float | None) -> None:
+    def __init__(self, name: bytes, options: dict[str, Any], timeout: float | None) -> None:
         self.timeout = timeout
         self._name, self._options = name, options
         self._notices: list[tuple[int, str]] = []
         self._handle: _native._Source | None
-        self._handle = _interruptible(_native.open, name, options, self._notices)
+        self._handle = _interruptible(_native.open, name, named_values(options), self._notices)
         self._enter_process(inherited=False)
         self._describe()
         self._first = self.tell()
@@ -115,13 +111,13 @@ class Source:
         """After a fork, the locks may be held by threads that are gone."""
         self._inherited = inherited
         self._lock = threading.RLock()
-        self._gate = threading.RLock()  # holds a busy reader back while another call has its turn
+        self._reader = threading.RLock()  # one thread at a time waits for a frame
+        self._gate = threading.RLock()  # holds that thread back while another call has its turn
 
     def close(self) -> None:
         """Ends iteration, on other threads too. Frames that are held stay valid."""
-        self._handle = None  # C closes it, once a call in progress lets go of it too
-        with self._lock:
-            pass
+        with self._turn():
+            self._handle = None  # C closes it, once a call in progress lets go of it too
 
     def __enter__(self) -> Source:
         return self
@@ -142,19 +138,30 @@ class Source:
     def read(self, timeout: float | None = None) -> Frame:
         """The next frame. Raises `Timeout` after `timeout` or `self.timeout`, or `EndOfSource`."""
         timeout = self.timeout if timeout is None else timeout
-        deadline = math.inf if timeout is None else time.monotonic() + timeout
+        deadline = _deadline(timeout)
+        while not self._reader.acquire(timeout=_wait_ms(deadline) / 1000):
+            self._check_deadline(deadline)
+        try:
+            return self._read_by(deadline)
+        finally:
+            self._reader.release()
+
+    def _read_by(self, deadline: float) -> Frame:
         while True:
-            wait = min(max(deadline - time.monotonic(), 0), _SLICE_SECONDS)
             with self._gate:
                 pass
-            with self._lock:
-                fields = self._call(_native.read, math.ceil(wait * 1000))
-                if fields:
-                    if fields[0]:
-                        self._describe()
-                    return Frame(fields, self.description, self._geometry)
-            if time.monotonic() >= deadline:
-                raise Timeout(f"no frame from {self.description.name} within {timeout} s")
+            try:
+                with self._lock, SignalWakeup() as signals:
+                    if fields := self._call(_native.read, _wait_ms(deadline), signals):
+                        if fields[0]:
+                            self._describe()
+                        return Frame(fields, self.description, self._geometry)
+            except Timeout:
+                self._check_deadline(deadline)
+
+    def _check_deadline(self, deadline: float) -> None:
+        if time.monotonic() >= deadline:
+            raise Timeout(f"no frame came from {self.description.name} in time") from None
 
     def __iter__(self) -> Iterator[Frame]:
         """The frames from here to the end."""
@@ -168,7 +175,7 @@ class Source:
 
     def __len__(self) -> int:
         """The index at which a loop over the newly opened source ends."""
-        if self._length is None or self._options.seconds:
+        if self._length is None or self._options["seconds"]:
             raise TypeError(f"{self.description.name} has no known number of frames to give")
         return self._length
 
@@ -183,9 +190,9 @@ class Source:
         index = operator.index(index)
         if count is not None and not -count <= index < count:
             raise IndexError(f"no frame {index} among {count}")
-        with self._gate, self._lock:
+        with self._turn():
             self.seek(index + count if count and index < 0 else index)
-            return self.read()
+            return self._read_by(_deadline(self.timeout))
 
     def seek(self, index: int) -> None:
         """Makes frame `index`, from 0, the next one read."""
@@ -211,7 +218,7 @@ class Source:
         """Changes the pipeline of the frames to come."""
         choice = (profile, depth_filter, color_filter, depth_codec, color_codec)
         self._control(_native.choose, choice)
-        self._options = self._options._replace(choice=choice)
+        self._options.update(_choice_options(*choice))
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""
@@ -223,7 +230,7 @@ class Source:
 
     @property
     def _length(self) -> int | None:
-        limit = self._options.frames and self._first + self._options.frames
+        limit = self._options["frames"] and self._first + self._options["frames"]
         return min(filter(None, (self.description.frame_count, limit)), default=None)
 
     def _describe(self) -> None:
@@ -231,8 +238,21 @@ class Source:
         self.description: Description = Description._from_native(fields)
         self._geometry = Geometry(fields[-1])
 
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        """Takes the source from a thread that is waiting for a frame."""
+        with self._gate:
+            if not self._lock.acquire(blocking=False):
+                if self._handle is not None:
+                    _native.interrupt(self._handle)
+                self._lock.acquire()
+            try:
+                yield
+            finally:
+                self._lock.release()
+
     def _control(self, function: Callable[..., T], *arguments: Any) -> T:
-        with self._gate, self._lock:
+        with self._turn():
             return self._call(function, *arguments)
 
     def _call(self, function: Callable[..., T], *arguments: Any) -> T:
@@ -254,8 +274,8 @@ class Source:
     def _open_again(self, position: int) -> _native._Source:
         """Threads do not survive a fork, so the child needs a source of its own."""
         if not self.description.seekable:
-            raise UsageError("a server's frames cannot follow a fork; open it in each process")
-        handle = _native.open(self._name, self._options, self._notices)
+            raise UsageError("live frames cannot follow a fork; open it in each process")
+        handle = _native.open(self._name, named_values(self._options), self._notices)
         _native.seek(handle, position)
         return handle
 
@@ -273,6 +293,14 @@ os.register_at_fork(after_in_child=_after_fork)
 
 class _Closed(UsageError):
     pass
+
+
+def _deadline(timeout: float | None) -> float:
+    return math.inf if timeout is None else time.monotonic() + timeout
+
+
+def _wait_ms(deadline: float) -> int:
+    return math.ceil(min(max(deadline - time.monotonic(), 0) * 1000, _LONGEST_WAIT_MS))
 
 
 def _look_up(kind: str, name: str, table: Mapping[str, T]) -> T:

@@ -1,9 +1,12 @@
 #include "client/python/native/module.h"
 
+#include "source/source.h"
+
 #define SOURCE "depthwire.source"
 
 typedef struct open_source {
     dw_source *source;
+    bool is_open;
     pid_t owner;
     PyObject *notices;        /* a list that the Python layer empties */
     dw_description described; /* what that layer was last told */
@@ -17,6 +20,9 @@ static void queue_notice(void *user, dw_notice notice, const char *message) {
         PyErr_WriteUnraisable(NULL);
     Py_XDECREF(item);
     PyGILState_Release(state);
+    /* So that it is logged now, though the next frame may be long in coming. */
+    if (((open_source *)user)->is_open)
+        dw_source_interrupt(((open_source *)user)->source);
 }
 
 static void close_source(PyObject *capsule) {
@@ -39,27 +45,25 @@ static int to_choice(PyObject *tuple, dw_choice *choice) {
                             &choice->codecs[DW_COLOR]);
 }
 
-static int to_options(PyObject *tuple, dw_source_options *options) {
-    dw_intrinsics *lens = &options->intrinsics;
-    unsigned long long frames;
-    int loop, complete, no_reconnect;
-    if (!PyArg_ParseTuple(tuple, "IIO&KdddpI(dddd)zpp", &options->streams, &options->threads,
-                          to_choice, &options->choice, &frames, &options->seconds, &options->start,
-                          &options->rate, &loop, &options->units_per_metre, &lens->fx, &lens->fy,
-                          &lens->cx, &lens->cy, &options->token, &complete, &no_reconnect))
+#define MAX_NAMED 128
+
+/* The strings are the list's own. */
+static int to_named(PyObject *list, const char **named) {
+    if (!PyList_Check(list) || PyList_Size(list) > MAX_NAMED) {
+        PyErr_SetString(PyExc_TypeError, "too many options");
         return false;
-    options->frames = frames;
-    options->loop = loop;
-    options->complete = complete;
-    options->no_reconnect = no_reconnect;
+    }
+    for (Py_ssize_t i = 0; i < PyList_Size(list); i++)
+        if (!PyArg_Parse(PyList_GetItem(list, i), "s", &named[i]))
+            return false;
     return true;
 }
 
 static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *name;
+    const char *name, *named[MAX_NAMED + 1] = {0};
     PyObject *notices;
-    dw_source_options options = {.on_notice = queue_notice};
-    if (!PyArg_ParseTuple(args, "yO&O!", &name, to_options, &options, &PyList_Type, &notices))
+    dw_source_options options = {.on_notice = queue_notice, .named = named};
+    if (!PyArg_ParseTuple(args, "yO&O!", &name, to_named, named, &PyList_Type, &notices))
         return NULL;
     open_source *self = options.user = calloc(1, sizeof *self);
     if (!self)
@@ -75,7 +79,8 @@ static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
     dw_error error;
     dw_status status;
     WITHOUT_GIL(status = dw_source_open(name, &options, &self->source, &error));
-    if (status == DW_OK)
+    self->is_open = status == DW_OK;
+    if (self->is_open)
         return capsule;
     Py_DECREF(capsule);
     return raise_error(&error);
@@ -115,14 +120,15 @@ static PyObject *adopt_image(dw_image *image) {
 
 static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
     open_source *self;
-    int timeout_ms;
-    if (!PyArg_ParseTuple(args, "O&i", to_source, &self, &timeout_ms))
+    int timeout_ms, signals;
+    if (!PyArg_ParseTuple(args, "O&ii", to_source, &self, &timeout_ms, &signals))
         return NULL;
+    dw_source_watch(self->source, signals);
     dw_frame frame;
     dw_error error;
     dw_status status;
     WITHOUT_GIL(status = dw_source_read(self->source, &frame, timeout_ms, &error));
-    if (status == DW_TIMEOUT)
+    if (status == DW_INTERRUPTED)
         Py_RETURN_NONE;
     if (status != DW_OK)
         return raise_error(&error);
@@ -132,6 +138,14 @@ static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
     return Py_BuildValue("iKKNN", changed, (unsigned long long)frame.sequence,
                          (unsigned long long)frame.skipped, adopt_image(&frame.images[DW_DEPTH]),
                          adopt_image(&frame.images[DW_COLOR]));
+}
+
+static PyObject *source_interrupt(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    dw_source_interrupt(self->source);
+    Py_RETURN_NONE;
 }
 
 static PyObject *source_tell(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -161,9 +175,15 @@ CONTROL(tilt, double, value, "d", &value)
 CONTROL(led, int, value, "i", &value)
 
 PyMethodDef source_functions[] = {
-    {"open", source_open, METH_VARARGS},     {"describe", source_describe, METH_O},
-    {"read", source_read, METH_VARARGS},     {"tell", source_tell, METH_O},
-    {"seek", source_seek, METH_VARARGS},     {"seek_time", source_seek_time, METH_VARARGS},
-    {"choose", source_choose, METH_VARARGS}, {"tilt", source_tilt, METH_VARARGS},
-    {"led", source_led, METH_VARARGS},       {NULL},
+    {"open", source_open, METH_VARARGS},
+    {"describe", source_describe, METH_O},
+    {"read", source_read, METH_VARARGS},
+    {"tell", source_tell, METH_O},
+    {"seek", source_seek, METH_VARARGS},
+    {"seek_time", source_seek_time, METH_VARARGS},
+    {"choose", source_choose, METH_VARARGS},
+    {"tilt", source_tilt, METH_VARARGS},
+    {"led", source_led, METH_VARARGS},
+    {"interrupt", source_interrupt, METH_O},
+    {NULL},
 };
