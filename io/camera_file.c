@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "common/filter/bound.h"
 #include "common/geometry/kinect.h"
 
 #define CAMERA_FILE_VERSION 1
@@ -70,6 +71,13 @@ static json_t *text_to_json(const char *text) {
     return string ? string : json_string("?");
 }
 
+static json_t *bound_to_json(const dw_stream_info *info) {
+    dw_error_bound bound = dw_bound_of(info);
+    if (dw_bound_is_zero(bound))
+        return NULL;
+    return json_pack("{sfsfsf}", "steps", bound.steps, "mm", bound.mm, "percent", bound.percent);
+}
+
 static json_t *stream_to_json(const dw_description *description, dw_stream stream) {
     const dw_stream_info *info = &description->streams[stream];
     const dw_format *format = &info->format;
@@ -79,10 +87,10 @@ static json_t *stream_to_json(const dw_description *description, dw_stream strea
     json_t *units = format->pixel == DW_PIXEL_METRIC ? json_integer(format->units_per_metre) : NULL;
     json_t *hole = stream == DW_DEPTH ? json_integer(format->hole) : NULL;
     json_t *max_error = info->max_error == DW_LOSSY ? json_null() : json_integer(info->max_error);
-    return json_pack("{sssisiso*so*sfsfsfsfso}", "pixel", dw_pixel_name(format->pixel), "width",
+    return json_pack("{sssisiso*so*sfsfsfsfsoso*}", "pixel", dw_pixel_name(format->pixel), "width",
                      format->width, "height", format->height, "units_per_metre", units, "hole",
                      hole, "fx", lens->fx, "fy", lens->fy, "cx", lens->cx, "cy", lens->cy,
-                     "max_error", max_error);
+                     "max_error", max_error, "bound", bound_to_json(info));
 }
 
 json_t *dw_camera_to_json(const dw_description *description) {
@@ -206,6 +214,21 @@ static void read_format(reader *from, const json_t *object, dw_stream stream, dw
     }
 }
 
+static void read_bound(reader *from, const json_t *object, dw_stream_info *info) {
+    const json_t *max_error = field_of(object, "max_error"), *bound = field_of(object, "bound");
+    if (json_is_null(max_error)) {
+        info->max_error = DW_LOSSY;
+    } else if (json_is_object(bound)) {
+        info->bound = (dw_error_bound){number_or(from, bound, "steps", 0, INT32_MAX, 0),
+                                       number_or(from, bound, "mm", 0, INT32_MAX, 0),
+                                       number_or(from, bound, "percent", 0, INT32_MAX, 0)};
+        info->max_error = number(from, object, "max_error", 1, INT32_MAX);
+    } else if (max_error) {
+        info->max_error = number(from, object, "max_error", 0, INT32_MAX);
+        dw_bound_from_uncapped_steps(info);
+    }
+}
+
 static void read_stream(reader *from, const json_t *root, dw_stream stream,
                         dw_description *description) {
     const json_t *object = field_of(root, dw_stream_name(stream));
@@ -223,9 +246,7 @@ static void read_stream(reader *from, const json_t *root, dw_stream stream,
         lens->cx = number(from, object, "cx", -1e6, 1e6);
         lens->cy = number(from, object, "cy", -1e6, 1e6);
     }
-    info->max_error = json_is_null(field_of(object, "max_error"))
-                          ? DW_LOSSY
-                          : number_or(from, object, "max_error", 0, INT32_MAX, info->max_error);
+    read_bound(from, object, info);
 }
 
 static void read_calibration(reader *from, const json_t *object, dw_calibration *calibration) {

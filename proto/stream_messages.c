@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "common/filter/bound.h"
 #include "common/image/image.h"
 
 #define MAX_FRAME_RATE 1e6
@@ -54,6 +55,8 @@ void dw_stream_info_layout(dw_fields *fields, void *record) {
     DW_FIELD_TEXT(fields, info->pipeline.filter);
     DW_FIELD_TEXT(fields, info->pipeline.codec);
     fields->failed |= info->max_error < DW_LOSSY;
+    if (fields->version1 && fields->input)
+        dw_bound_from_uncapped_steps(info);
     if (fields->version1)
         return;
     finite_double(fields, &info->format.metres_per_unit);

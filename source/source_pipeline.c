@@ -22,8 +22,10 @@ static dw_status open_recoder(const dw_source *source, dw_stream stream,
     const dw_stream_info *input = &description->streams[stream];
     if (!needs_recoding(source, input, pipeline, named))
         return DW_OK;
-    return dw_recoder_open(recoder, input, pipeline, description->frame_rate, source->workers,
-                           error);
+    DW_TRY(
+        dw_recoder_open(recoder, input, pipeline, description->frame_rate, source->workers, error));
+    dw_encoder_calibrate(recoder->encoder, &description->calibration);
+    return DW_OK;
 }
 
 void dw_source_update_description(dw_source *source) {

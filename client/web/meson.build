@@ -36,7 +36,7 @@ foreach source : common_sources + kernel_sources
     'clock', 'cpu', 'queue', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib',
   ]
   filter = source.startswith('filter/') or source.startswith('transform/')
-  if replaced or (filter and not (source.contains('chain') or source.contains('median')))
+  if replaced or (filter and fs.stem(source).split('_')[0] not in ['bound', 'chain', 'median', 'within'])
     continue
   elif source.startswith('codec/native/') or (source in kernel_sources and not filter)
     wasm_fast += files(root / 'common' / source)

@@ -63,7 +63,7 @@ static bool parse_decimal(span word, bool fractional, double *value) {
     return digit_count > 0;
 }
 
-static bool append_decimal(double value, char *text, size_t capacity) {
+bool dw_decimal_append(double value, char *text, size_t capacity) {
     long long thousandths = (long long)(value * 1000 + 0.5);
     int decimals = 3, fraction = (int)(thousandths % 1000);
     for (; decimals > 0 && fraction % 10 == 0; decimals--)
@@ -115,6 +115,14 @@ static dw_status parse_option(span item, dw_setting *setting, unsigned *seen, dw
                    name.length, name.text, *names ? names : "none");
 }
 
+static dw_status fail_for_want_of_one(const dw_syntax *syntax, dw_error *error) {
+    char names[LIST_CAPACITY] = "";
+    for (unsigned i = 0; i < dw_syntax_option_count(syntax); i++)
+        list_word(names, syntax->options[i].name);
+    return dw_fail(error, DW_ERROR_USAGE, "%s takes exactly one of %s; write %s:%s=1", syntax->name,
+                   names, syntax->name, syntax->options[0].name);
+}
+
 unsigned dw_syntax_option_count(const dw_syntax *syntax) {
     unsigned count = 0;
     while (count < DW_MAX_OPTIONS && syntax->options[count].name)
@@ -140,14 +148,17 @@ dw_status dw_setting_parse(const char *text, size_t length, const dw_syntax *con
     *setting = (dw_setting){.syntax = *table};
     for (unsigned i = 0; i < DW_MAX_OPTIONS; i++)
         setting->values[i] = setting->syntax->options[i].fallback;
-    for (unsigned seen = 0; rest.text;)
+    unsigned seen = 0;
+    while (rest.text)
         DW_TRY(parse_option(cut(&rest, ':'), setting, &seen, error));
+    if (setting->syntax->takes_one && __builtin_popcount(seen) != 1)
+        return fail_for_want_of_one(setting->syntax, error);
     return DW_OK;
 }
 
 bool dw_option_append_value(const dw_option *option, double value, char *text, size_t capacity) {
     return option->choices ? dw_text_append(text, capacity, "%s", option->choices[(int)value])
-                           : append_decimal(value, text, capacity);
+                           : dw_decimal_append(value, text, capacity);
 }
 
 void dw_option_append_allowed(const dw_option *option, char *text, size_t capacity) {
@@ -155,17 +166,27 @@ void dw_option_append_allowed(const dw_option *option, char *text, size_t capaci
         for (int i = 0; option->choices[i]; i++)
             dw_text_append(text, capacity, "%s%s", i ? ", " : "", option->choices[i]);
     } else {
-        append_decimal(option->min, text, capacity);
+        dw_decimal_append(option->min, text, capacity);
         dw_text_append(text, capacity, " to ");
-        append_decimal(option->max, text, capacity);
+        dw_decimal_append(option->max, text, capacity);
     }
+}
+
+static bool is_spelt(const dw_setting *setting, unsigned option) {
+    if (!setting->syntax->takes_one)
+        return true;
+    unsigned given = dw_syntax_option_count(setting->syntax) - 1;
+    while (given > 0 && setting->values[given] == 0)
+        given--;
+    return option == given;
 }
 
 bool dw_setting_append(const dw_setting *setting, char *text, size_t capacity) {
     const dw_syntax *syntax = setting->syntax;
     bool whole = dw_text_append(text, capacity, "%s", syntax->name);
     for (unsigned i = 0; whole && i < dw_syntax_option_count(syntax); i++)
-        whole = dw_text_append(text, capacity, ":%s=", syntax->options[i].name) &&
-                dw_option_append_value(&syntax->options[i], setting->values[i], text, capacity);
+        if (is_spelt(setting, i))
+            whole = dw_text_append(text, capacity, ":%s=", syntax->options[i].name) &&
+                    dw_option_append_value(&syntax->options[i], setting->values[i], text, capacity);
     return whole;
 }

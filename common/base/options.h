@@ -19,6 +19,7 @@ typedef struct dw_syntax {
     const char *name;
     const char *summary;
     dw_option options[DW_MAX_OPTIONS]; /* those in use come first */
+    bool takes_one; /* exactly one option must be given; the others are 0, and are not spelt */
 } dw_syntax;
 
 /* A parsed item: its row in the table, and a value for each of that row's options. */
@@ -28,6 +29,9 @@ typedef struct dw_setting {
 } dw_setting;
 
 unsigned dw_syntax_option_count(const dw_syntax *syntax);
+
+/* Appends a number that is not negative, with up to three decimals and a point in any locale. */
+bool dw_decimal_append(double value, char *text, size_t capacity);
 
 /* Append one value, or all that are allowed ("0 to 255", "haar, cdf53"), to the string in `text`.
  */

@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/filter/bound.h"
 #include "common/image/image.h"
 
 typedef struct step {
@@ -70,14 +71,15 @@ static dw_status add_stage(dw_chain *chain, const dw_setting *setting, dw_worker
     step *stage = &chain->stages[chain->count];
     stage->type = (const dw_stage_type *)setting->syntax;
     dw_stage_setup setup = {chain->format, setting->values, workers};
-    dw_stage_traits traits = {.carried = chain->format, .max_error = DW_LOSSY};
+    dw_stage_traits traits = {.carried = chain->format, .lossy = true};
     dw_status status = stage->type->create(&setup, &stage->state, &traits, error);
     if (status != DW_OK || traits.idle) {
         close_stage(stage);
         return status;
     }
     chain->count++;
-    chain->traits.max_error = dw_max_error_sum(chain->traits.max_error, traits.max_error);
+    chain->traits.lossy |= traits.lossy;
+    chain->traits.bound = dw_bound_sum(&chain->format, chain->traits.bound, traits.bound);
     chain->traits.steady |= traits.steady;
     chain->traits.idle = false;
     chain->traits.sparse_rows = traits.sparse_rows;
@@ -95,7 +97,7 @@ dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
     if (!made)
         return dw_fail_memory(error);
     made->format = *format;
-    made->traits = (dw_stage_traits){.carried = *format, .max_error = DW_EXACT, .idle = true};
+    made->traits = (dw_stage_traits){.carried = *format, .idle = true};
     made->picture_pool = dw_pool_create();
 
     dw_status status = made->picture_pool ? DW_OK : dw_fail_memory(error);
@@ -126,6 +128,19 @@ void dw_chain_destroy(dw_chain *chain) {
 
 const dw_stage_traits *dw_chain_traits(const dw_chain *chain) {
     return &chain->traits;
+}
+
+void dw_chain_calibrate(dw_chain *chain, const dw_calibration *calibration) {
+    for (step *stage = chain->stages; stage < chain->stages + chain->count; stage++)
+        if (stage->type->calibrate)
+            stage->type->calibrate(stage->state, calibration);
+}
+
+unsigned dw_chain_restarts(const dw_chain *chain) {
+    unsigned restarts = 0;
+    for (const step *stage = chain->stages; stage < chain->stages + chain->count; stage++)
+        restarts += stage->type->restarts ? stage->type->restarts(stage->state) : 0;
+    return restarts;
 }
 
 /* This and run_inverse replace `image` with the stage's result. */

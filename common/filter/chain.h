@@ -24,8 +24,7 @@ dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output,
 dw_status dw_chain_invert(dw_chain *chain, const dw_image *carried, dw_image *output,
                           dw_error *error);
 
-/* The max_error of one step after another. */
-static inline int32_t dw_max_error_sum(int32_t first, int32_t second) {
-    bool bounded = first >= 0 && second >= 0 && first <= UINT16_MAX - second;
-    return bounded ? first + second : DW_LOSSY;
-}
+/* As in dw_stage_type, for all the stages. Raw disparity is taken to be a typical Kinect's until
+ * the chain is calibrated. */
+void dw_chain_calibrate(dw_chain *chain, const dw_calibration *calibration);
+unsigned dw_chain_restarts(const dw_chain *chain);

@@ -2,10 +2,8 @@
  * written exactly; the others may overrun by 64 samples. */
 #pragma once
 
+#include "common/filter/bound.h"
 #include "common/filter/color_kernels.h"
-
-/* A Kinect's step is this many metres, times the square of the distance in metres. */
-#define DW_KINECT_STEP 0.0029
 
 /* A transform follows one surface in a tile of the first side; the dither has a range for each of
  * the second. */

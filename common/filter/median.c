@@ -6,7 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "common/filter/depth_kernels.h"
+#include "common/filter/bound.h"
 #include "common/filter/median_kernels.h"
 #include "common/filter/stage.h"
 #include "common/image/image.h"
@@ -40,8 +40,8 @@ typedef struct frame_job {
 /* The band is `radius` steps rounded up to a whole unit, since the sensor's values were themselves
  * rounded: rounding down would leave half of all single steps outside radius 1. The last factor
  * outweighs the kernels' float errors, so that they never round up a whole number. */
-static float band_growth(double radius, uint32_t units_per_metre) {
-    return (float)(radius * DW_KINECT_STEP / units_per_metre * (1 - 0x1p-21));
+static float band_growth(double radius, const dw_format *format) {
+    return (float)(radius * DW_KINECT_STEP * dw_format_unit(format) * (1 - 0x1p-21));
 }
 
 static uint8_t *make_pattern(double percent, unsigned sample_size) {
@@ -74,7 +74,8 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
         filter->hold = filter->kernels->hold_disparity;
     if (format->pixel == DW_PIXEL_METRIC) {
         filter->hold = filter->kernels->hold_metric;
-        filter->band.growth = band_growth(radius, format->units_per_metre);
+        filter->band.growth = band_growth(radius, format);
+        filter->band.cap = (float)(radius * DW_STEP_CAP);
     }
     filter->slices = dw_slices_of(format);
     filter->workers = dw_slices_light_workers(&filter->slices, setup->workers);
@@ -86,7 +87,8 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
             return dw_fail_memory(error);
     }
 
-    traits->max_error = (int32_t)radius;
+    traits->lossy = false;
+    traits->bound.steps = radius;
     traits->steady = true;
     traits->idle = radius == 0 || noise == 100;
     return DW_OK;

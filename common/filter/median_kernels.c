@@ -3,7 +3,9 @@
 #define DW_GENERIC_VECTORS
 #include "common/simd/vector.h"
 
-#define WIDEST_BAND 65534.0F
+/* The cap is in hundredths, and up to this band a float's error is less than half of one. */
+#define WIDEST_BAND 16383.0F
+#define HALF_A_HUNDREDTH 0.005F
 
 static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
                        size_t size) {
@@ -15,25 +17,31 @@ static void hold_bytes(const dw_dead_band *band, const void *input, const void *
     }
 }
 
-DW_INLINE vu32 grown(vu32 values, vf32 growth) {
-    vf32 real = __builtin_convertvector((vi32)values, vf32);
-    /* Positive floats are ordered as their bits are. */
-    vi32 capped = vi32_min((vi32)(real * real * growth), (vi32)vf32_splat(WIDEST_BAND));
-    return (vu32) __builtin_convertvector((vf32)capped, vi32);
+/* Positive floats are ordered as their bits are. */
+DW_INLINE vf32 lesser(vf32 a, vf32 b) {
+    return (vf32)vi32_min((vi32)a, (vi32)b);
 }
 
-DW_INLINE vu16 metric_band(vu16 values, vu16 radius, vf32 growth) {
-    vu32 even = grown((vu32)values & 0xffff, growth), odd = grown((vu32)values >> 16, growth);
-    return vu16_max((vu16)(even | odd << 16) + 1, radius);
+DW_INLINE vu32 grown(vu32 values, vf32 growth, vf32 cap) {
+    vf32 real = __builtin_convertvector((vi32)values, vf32);
+    vf32 widest = lesser(real * cap + HALF_A_HUNDREDTH, vf32_splat(WIDEST_BAND));
+    vi32 growing = __builtin_convertvector(lesser(real * real * growth, widest), vi32) + 1;
+    return (vu32)vi32_min(growing, __builtin_convertvector(widest, vi32));
+}
+
+DW_INLINE vu16 metric_band(vu16 values, vu16 radius, vf32 growth, vf32 cap) {
+    vu32 even = grown((vu32)values & 0xffff, growth, cap);
+    vu32 odd = grown((vu32)values >> 16, growth, cap);
+    return vu16_max((vu16)(even | odd << 16), radius);
 }
 
 DW_INLINE void hold_depth(const dw_dead_band *band, bool metric, const uint16_t *input,
                           const uint16_t *held, uint16_t *output, size_t count) {
     vu16 radius = vu16_splat(band->radius), hole = vu16_splat(band->hole);
-    vf32 growth = vf32_splat(band->growth);
+    vf32 growth = vf32_splat(band->growth), cap = vf32_splat(band->cap);
     for (size_t i = 0; i < count; i += DW_LANES(uint16_t)) {
         vu16 now = vu16_load(input + i), old = vu16_load(held + i);
-        vu16 reach = metric ? metric_band(now, radius, growth) : radius;
+        vu16 reach = metric ? metric_band(now, radius, growth, cap) : radius;
         vu16 distance = vu16_max(now, old) - vu16_min(now, old);
         vi16 keep = (distance <= reach) & (now != hole) & (old != hole);
         if (metric)

@@ -6,8 +6,9 @@
 typedef struct dw_dead_band {
     uint16_t radius;
     uint16_t hole; /* in metric depth 0 and 65535 are holes too, since some data sets use both */
-    /* Metric depth: at value v the band is the larger of `radius` and floor(growth v^2) + 1. */
-    float growth;
+    /* Metric depth: at value v the band is the lesser of floor(growth v^2) + 1 and floor(cap v),
+     * and at least `radius`. */
+    float growth, cap;
 } dw_dead_band;
 
 /* Writes each of the `size` bytes' held sample where the input is within the band of it, and

@@ -15,13 +15,14 @@ typedef struct dw_stage_setup {
     dw_workers *workers;  /* outlives the stage */
 } dw_stage_setup;
 
-/* Before `create`, these say: same format, DW_LOSSY, not steady, not idle. */
+/* Before `create`, these say: same format, lossy, not steady, not idle. */
 typedef struct dw_stage_traits {
     /* What `forward` writes. A carried form is DW_PIXEL_METRIC for 16-bit elements or DW_PIXEL_GRAY
      * for bytes, of any shape up to DW_MAX_CARRIED_SIDE; both ends derive it from the setup. */
     dw_format carried;
-    int32_t max_error; /* as in dw_stream_info */
-    bool steady;       /* most samples will equal those of the previous output */
+    bool lossy; /* no bound holds */
+    dw_error_bound bound;
+    bool steady; /* most samples will equal those of the previous output */
     /* The first rows of a 16-bit carried form whose words are mostly 0. Any others are bit rows. */
     uint32_t sparse_rows;
     bool idle; /* with these options the stage changes nothing, so the chain leaves it out */
@@ -42,6 +43,12 @@ typedef struct dw_stage_type {
     void (*forward)(void *state, const dw_image *input, const void *previous, void *output);
     /* Optional. `carried` may come from a hostile peer: any content must be safe. */
     void (*inverse)(void *state, const void *carried, void *pixels);
+
+    /* Optional; called before the first image, if at all. */
+    void (*calibrate)(void *state, const dw_calibration *calibration);
+    /* Optional. Counts the outputs whose values had nothing to do with those before, so that what
+     * a codec had learnt became a burden. */
+    unsigned (*restarts)(const void *state);
 } dw_stage_type;
 
 /* The syntax of each dw_stage_type, then NULL. */

@@ -1,6 +1,7 @@
 #include "common/filter/stage.h"
 
 #define STAGES(X)                                                                                  \
+    X(within)                                                                                      \
     X(median)                                                                                      \
     X(dct)                                                                                         \
     X(dwt)                                                                                         \

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
+#include "common/filter/bound.h"
 #include "common/image/image.h"
 #include "common/pipeline/coder.h"
 #include "common/pipeline/profile.h"
@@ -15,7 +16,16 @@ struct dw_encoder {
     bool relays;
     uint64_t relayed_serial; /* the origin's, if the last packet was passed on; otherwise 0 */
     uint32_t next_index;
+    unsigned restarts; /* of the filter that made the last picture */
 };
+
+static void add_error(dw_stream_info *info, const dw_stage_traits *filter,
+                      const dw_codec_type *codec) {
+    if (info->max_error == DW_LOSSY || filter->lossy || codec->lossy)
+        *info = (dw_stream_info){info->format, info->pipeline, DW_LOSSY};
+    else if (!filter->idle)
+        dw_bound_set(info, dw_bound_sum(&info->format, dw_bound_of(info), filter->bound));
+}
 
 static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
                         const dw_pipeline *pipeline, dw_codec_setup setup, dw_error *error) {
@@ -32,11 +42,9 @@ static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
     DW_TRY(dw_coder_open(&encoder->coder, pipeline, setup, error));
 
     encoder->relays = dw_pipeline_equal(&input->pipeline, pipeline);
-    int32_t added = encoder->relays ? DW_EXACT
-                    : codec->lossy  ? DW_LOSSY
-                                    : dw_chain_traits(encoder->coder.chain)->max_error;
-    encoder->output =
-        (dw_stream_info){setup.format, *pipeline, dw_max_error_sum(input->max_error, added)};
+    encoder->output = (dw_stream_info){setup.format, *pipeline, input->max_error, input->bound};
+    if (!encoder->relays)
+        add_error(&encoder->output, dw_chain_traits(encoder->coder.chain), codec);
     return DW_OK;
 }
 
@@ -67,6 +75,10 @@ const dw_stream_info *dw_encoder_output(const dw_encoder *encoder) {
     return &encoder->output;
 }
 
+void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration) {
+    dw_chain_calibrate(encoder->coder.chain, calibration);
+}
+
 bool dw_encoder_can_rekey(const dw_encoder *encoder) {
     return encoder->coder.codec->independent || encoder->coder.codec->rekey;
 }
@@ -83,6 +95,13 @@ static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *pi
     dw_status status = dw_chain_run(encoder->coder.chain, &rgb, picture, error);
     dw_image_release(&rgb);
     return status;
+}
+
+/* Whether the filter has restarted since the last picture that was coded. */
+static bool notice_restart(dw_encoder *encoder, const dw_chain *filter) {
+    unsigned before = encoder->restarts;
+    encoder->restarts = dw_chain_restarts(filter);
+    return encoder->restarts != before;
 }
 
 /* Takes over the picture's reference. */
@@ -115,6 +134,7 @@ static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *
     }
     dw_status status = filter(encoder, image, &picture, error);
     dw_image_release(&deferred);
+    key |= notice_restart(encoder, encoder->coder.chain);
     return status == DW_OK ? code(encoder, picture, key, packet, error) : status;
 }
 
@@ -170,5 +190,6 @@ dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_de
         picture = dw_image_share(&leader->coder.picture);
     if (!picture.pixels)
         return dw_fail(error, DW_ERROR_USAGE, "the leader has no picture to follow");
+    key |= notice_restart(encoder, leader->coder.chain);
     return code(encoder, picture, key, packet, error);
 }

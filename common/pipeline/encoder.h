@@ -15,9 +15,13 @@ void dw_encoder_destroy(dw_encoder *encoder);
 /* What a decoder needs, and what it will give. Bayer becomes RGB before a lossy codec. */
 const dw_stream_info *dw_encoder_output(const dw_encoder *encoder);
 
+/* As dw_chain_calibrate, before the first image. */
+void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration);
+
 /* Codes the next image, whose pixels must be in a dw_buffer; images may be left out freely.
  * `origin` is the decoder that has just made or deferred it, or NULL. `key` forces a key packet;
- * the first is one anyway. The caller releases the packet. */
+ * the first is one anyway, as is the first after the filter restarts. The caller releases the
+ * packet. */
 dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
                             bool key, dw_packet *packet, dw_error *error);
 

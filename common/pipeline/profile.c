@@ -14,11 +14,10 @@
 #define LIVE_COLOR (DW_HAVE_JPEG ? "jpeg" : "native")
 #define THIN_COLOR (DW_HAVE_VP8 ? "vp8" : LIVE_COLOR)
 
-/* `thin` has no refresh, since an unfiltered frame holds up a slow link. */
 const dw_profile dw_profiles[] = {
     {"exact", "every bit as the sensor gave it", {"none", "none"}, {"native", "native"}},
-    {"live", "for watching", {"median:radius=1", "none"}, {"native", LIVE_COLOR}},
-    {"thin", "for slow links", {"median:radius=3:refresh=0", "none"}, {"native", THIN_COLOR}},
+    {"live", "for watching", {"within:steps=1", "none"}, {"native", LIVE_COLOR}},
+    {"thin", "for slow links", {"within:steps=3", "none"}, {"native", THIN_COLOR}},
     {"classic", "median, delta and LZ4", {"median:radius=3", "median:radius=7"}, {"lz4", "lz4"}},
     {0},
 };

@@ -90,6 +90,7 @@ static dw_status follow_stream(dw_recorder *recorder, const dw_description *sour
         DW_TRY(dw_pipeline_make(stream, "none", "native", &pipeline, error));
     DW_TRY(dw_encoder_create(input, &pipeline, source->frame_rate, recorder->workers,
                              &coded->encoder, error));
+    dw_encoder_calibrate(coded->encoder, &source->calibration);
     coded->input = *input;
     return DW_OK;
 }

@@ -224,7 +224,7 @@ def test_measure_counts_what_crosses_the_wire():
 
 def test_measure_takes_a_local_source():
     report = run("measure", SCENE, "--frames", 5, "--streams", "depth", *FAST).stdout
-    assert re.search(r"^frames +5 in", report) and "median:radius=1" in report
+    assert re.search(r"^frames +5 in", report) and "within:steps=1" in report
     assert "color" not in report
 
 

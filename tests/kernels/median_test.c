@@ -23,7 +23,8 @@ static int64_t band(const dw_format *format, int64_t radius, int64_t value) {
     if (format->pixel != DW_PIXEL_METRIC)
         return radius;
     int64_t divisor = INT64_C(10000) * format->units_per_metre;
-    return DW_MAX(radius, DW_DIVIDE_UP(radius * 29 * value * value, divisor));
+    int64_t cap = DW_MIN(radius * value / 100, 16383);
+    return DW_MAX(radius, DW_MIN(DW_DIVIDE_UP(radius * 29 * value * value, divisor), cap));
 }
 
 static bool is_hole(const dw_format *format, int64_t value) {

@@ -103,8 +103,8 @@ static void check_threads_agree(const dw_format *format, const char *filter, con
         cr_assert(memcmp(alone.packet.data, shared.packet.data, alone.packet.size) == 0);
         cr_assert(same_pixels(&alone.image, &shared.image));
         cr_assert(max_error == DW_LOSSY ||
-                      bench_is_within_steps(format, image.pixels, shared.image.pixels,
-                                            dw_format_size(format), max_error),
+                      bench_is_within(dw_encoder_output(alone.encoder), image.pixels,
+                                      shared.image.pixels, dw_format_size(format)),
                   "%s, %s, %ux%u", filter, codec, format->width, format->height);
         dw_image_release(&image);
     }
@@ -214,7 +214,7 @@ Test(simple_codecs, the_median_refreshes_by_device_time) {
 
 /* One step of raw disparity, in the whole millimetres that libfreenect would give. */
 Test(simple_codecs, radius_1_holds_a_kinects_step_in_millimetres_and_not_three) {
-    enum { FIRST = 400, COUNT = 600 };
+    enum { FIRST = 400, COUNT = 585 }; /* up to 3.3 m; further on, the cap is below a step */
     const dw_format format = {DW_PIXEL_METRIC, COUNT, 1, 1000, 0};
     for (int steps = 1; steps <= 3; steps += 2) {
         ends both = open_ends(&format, "median:radius=1", "none", NULL);

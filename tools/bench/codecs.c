@@ -14,8 +14,10 @@ typedef struct usual_rows {
     const char *filter, *codecs;
 } usual_rows;
 
-static const usual_rows usual[DW_STREAM_COUNT][7] = {
+static const usual_rows usual[DW_STREAM_COUNT][9] = {
     [DW_DEPTH] = {{"none"},
+                  {"within:steps=1", "native"},
+                  {"within:steps=3", "native"},
                   {"median:radius=1", "rle,lz4,zlib,native"},
                   {"median:radius=3", "rle,lz4,zlib,native"},
                   {"dct:quality=50", "lz4,native"},

@@ -59,27 +59,41 @@ static bool color_is_within(const uint8_t *original, const uint8_t *copy, size_t
     return worst <= steps;
 }
 
-/* In metric units the allowance is rounded up to a whole unit. */
-static bool depth_is_within(const dw_format *format, const uint16_t *original, const uint16_t *copy,
-                            size_t count, int32_t steps) {
-    float growth =
-        format->pixel == DW_PIXEL_METRIC ? steps * 0.0029001F / format->units_per_metre : 0;
+static bool disparity_is_within(const dw_format *format, const uint16_t *original,
+                                const uint16_t *copy, size_t count, int steps) {
+    int faults = 0;
+    for (size_t i = 0; i < count; i++)
+        faults |= (abs(original[i] - copy[i]) > steps) |
+                  ((original[i] == format->hole) != (copy[i] == format->hole));
+    return !faults;
+}
+
+/* The factor allows for the errors of floats. */
+static bool distance_is_within(const dw_format *format, const uint16_t *original,
+                               const uint16_t *copy, size_t count, dw_error_bound bound) {
+    float unit = (float)dw_format_unit(format), steps = (float)bound.steps;
+    float fixed = (float)bound.mm / 1000 / unit, share = (float)bound.percent / 100;
+    float rounding = steps > 0 ? 0.9999F : 0;
     uint16_t hole = format->hole;
     int faults = 0;
     for (size_t i = 0; i < count; i++) {
-        int distance = abs(original[i] - copy[i]);
         float value = original[i];
-        faults |= (distance > steps) & ((float)(distance - 1) > growth * value * value);
+        float step = DW_MIN(0.0029F * unit * value * value, 0.01F * value);
+        float allowed = (steps * DW_MAX(step, 1) + fixed + share * value) * 1.000001F + rounding;
+        faults |= (float)abs(original[i] - copy[i]) > allowed;
         faults |= (original[i] == hole) != (copy[i] == hole);
     }
     return !faults;
 }
 
-bool bench_is_within_steps(const dw_format *format, const void *original, const void *copy,
-                           size_t size, int32_t steps) {
-    if (steps == 0)
+bool bench_is_within(const dw_stream_info *promise, const void *original, const void *copy,
+                     size_t size) {
+    const dw_format *format = &promise->format;
+    if (promise->max_error == DW_EXACT)
         return memcmp(original, copy, size) == 0;
-    return dw_pixel_is_depth(format->pixel)
-               ? depth_is_within(format, original, copy, size / 2, steps)
-               : color_is_within(original, copy, size, steps);
+    if (format->pixel == DW_PIXEL_METRIC)
+        return distance_is_within(format, original, copy, size / 2, promise->bound);
+    if (format->pixel == DW_PIXEL_DISPARITY)
+        return disparity_is_within(format, original, copy, size / 2, promise->max_error);
+    return color_is_within(original, copy, size, promise->max_error);
 }

@@ -17,7 +17,6 @@ void bench_fidelity_add(bench_fidelity *fidelity, const dw_format *format, const
 /* Adds "psnr_db" for colour, or "rms_error" in the depth's own units. */
 void bench_fidelity_report(const bench_fidelity *fidelity, const dw_format *format, json_t *object);
 
-/* Whether every sample in `size` bytes is within `steps` of the sensor's, and no hole has come or
- * gone. */
-bool bench_is_within_steps(const dw_format *format, const void *original, const void *copy,
-                           size_t size, int32_t steps);
+/* Whether every sample in `size` bytes keeps the stream's bound, and no hole has come or gone. */
+bool bench_is_within(const dw_stream_info *promise, const void *original, const void *copy,
+                     size_t size);

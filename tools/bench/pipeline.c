@@ -105,6 +105,7 @@ static dw_status set_up(pipeline_subject *subject, const bench_clip *clip,
                                     .destroy = destroy,
                                     .output = output->format,
                                     .max_error = output->max_error,
+                                    .bound = output->bound,
                                     .workers = subject->workers,
                                     .opening_bytes = description_size(output),
                                     .bytes_per_packet = DW_MIN_IMAGE_HEAD_SIZE};

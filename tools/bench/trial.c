@@ -71,7 +71,7 @@ static dw_status encode_clip(trial *run, size_t count, dw_error *error) {
 }
 
 typedef struct comparison {
-    const bench_subject *subject;
+    dw_stream_info promise;
     const uint8_t *original, *copy;
     atomic_bool differs;
 } comparison;
@@ -79,14 +79,15 @@ typedef struct comparison {
 static void compare_slice(void *context, dw_slice slice, unsigned thread) {
     (void)thread;
     comparison *job = context;
-    if (!bench_is_within_steps(&job->subject->output, job->original + slice.start,
-                               job->copy + slice.start, slice.size, job->subject->max_error))
+    if (!bench_is_within(&job->promise, job->original + slice.start, job->copy + slice.start,
+                         slice.size))
         job->differs = true;
 }
 
 /* On the subject's own threads, which would otherwise fall asleep between large frames. */
 static bool is_within_bound(const bench_subject *subject, const void *original, const void *copy) {
-    comparison job = {subject, original, copy, false};
+    comparison job = {
+        {subject->output, .max_error = subject->max_error, subject->bound}, original, copy, false};
     dw_slices slices = dw_slices_of(&subject->output);
     dw_slices_run(&slices, dw_slices_light_workers(&slices, subject->workers), compare_slice, &job);
     return !job.differs;

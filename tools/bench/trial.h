@@ -25,6 +25,7 @@ struct bench_subject {
     dw_workers *workers;     /* those that it uses, or NULL */
     size_t opening_bytes;    /* sent once, besides the packets */
     size_t bytes_per_packet; /* sent with each */
+    dw_error_bound bound;
 };
 
 /* Fills in the row's numbers, reports it, and destroys the subject. DW_ERROR_DATA if an image does

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/base/error.h"
+#include "common/filter/bound.h"
 #include "common/image/image.h"
 #include "common/pipeline/profile.h"
 #include "source/options.h"
@@ -99,7 +100,7 @@ void cli_mention_loss(const dw_source *source) {
                 "the %s of this source is not exact: it has been through a lossy filter or codec",
                 name);
         else
-            cli_say("the %s of this source is not exact: a filter has moved it by up to %d step%s",
-                    name, info->max_error, cli_plural(info->max_error));
+            cli_say("the %s of this source is not exact: a filter has moved it by up to %s", name,
+                    dw_bound_to_text(info).text);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/filter/bound.h"
 #include "common/image/image.h"
 #include "io/camera_file.h"
 #include "source/source.h"
@@ -50,7 +51,7 @@ static void print_fidelity(const dw_stream_info *info) {
     if (info->max_error == DW_EXACT || info->max_error == DW_LOSSY)
         printf("  samples    %s", info->max_error == DW_EXACT ? "exact" : "lossy");
     else
-        printf("  samples    within %d step%s", info->max_error, cli_plural(info->max_error));
+        printf("  samples    within %s", dw_bound_to_text(info).text);
     if (info->pipeline.codec[0])
         printf(" (filter %s, codec %s)", info->pipeline.filter, info->pipeline.codec);
     putchar('\n');

@@ -7,7 +7,7 @@
 
 from ._native import version as __version__
 from .codec import Decoder, Encoder, decode, encode
-from .description import Description, Format, Intrinsics, Stream
+from .description import Bound, Description, Format, Intrinsics, Stream
 from .errors import (
     DataError,
     DeniedError,
@@ -27,6 +27,7 @@ from .frame import Frame, Image
 from .source import Source, open
 
 __all__ = [
+    "Bound",
     "DataError",
     "Decoder",
     "DeniedError",

@@ -13,8 +13,8 @@ _Format = tuple[int, int, int, int, int]
 _Intrinsics = tuple[float, float, float, float]
 # profile, depth filter, colour filter, depth codec, colour codec
 _Choice = tuple[str | None, str | None, str | None, str | None, str | None]
-# format, intrinsics, filter, codec, max_error
-_Stream = tuple[_Format, _Intrinsics, str, str, int]
+# format, intrinsics, filter, codec, max_error, bound
+_Stream = tuple[_Format, _Intrinsics, str, str, int, tuple[float, float, float]]
 # name, depth, colour, calibration origin, registered, frame rate, frame count, duration, seekable,
 # has motor, and the struct itself for `geometry`
 _Description = tuple[

@@ -71,20 +71,33 @@ class Format:
 
 
 @dataclass(frozen=True)
+class Bound:
+    """No sample is further from the sensor's than the sum of the three."""
+
+    steps: float
+    mm: float
+    percent: float
+
+
+@dataclass(frozen=True)
 class Stream:
-    """Depth or colour. `max_error` is in the sensor's steps: 0 is exact, and None is lossy."""
+    """Depth or colour. `max_error` is in the sensor's steps: 0 is exact, and None is lossy.
+
+    `bound` is the same promise in the units that it was asked for in.
+    """
 
     format: Format
     intrinsics: Intrinsics
     filter: str
     codec: str
     max_error: int | None
+    bound: Bound | None = None
 
     @classmethod
     def _from_native(cls, fields: _native._Stream) -> Stream:
-        format, intrinsics, filter, codec, max_error = fields
-        bound = max_error if max_error >= 0 else None
-        return cls(Format._from_native(format), Intrinsics(*intrinsics), filter, codec, bound)
+        format, intrinsics, filter, codec, max_error, bound = fields
+        error = (max_error, Bound(*bound)) if max_error >= 0 else (None, None)
+        return cls(Format._from_native(format), Intrinsics(*intrinsics), filter, codec, *error)
 
 
 @dataclass(frozen=True)

@@ -91,9 +91,10 @@ static PyObject *describe_stream(const dw_description *description, dw_stream st
     const dw_intrinsics *lens = &description->calibration.intrinsics[stream];
     if (info->format.pixel == DW_PIXEL_NONE)
         Py_RETURN_NONE;
-    return Py_BuildValue(FORMAT_CODES "(dddd)NNi", FORMAT_VALUES(info->format), lens->fx, lens->fy,
-                         lens->cx, lens->cy, untrusted_text(info->pipeline.filter),
-                         untrusted_text(info->pipeline.codec), info->max_error);
+    return Py_BuildValue(FORMAT_CODES "(dddd)NNi(ddd)", FORMAT_VALUES(info->format), lens->fx,
+                         lens->fy, lens->cx, lens->cy, untrusted_text(info->pipeline.filter),
+                         untrusted_text(info->pipeline.codec), info->max_error, info->bound.steps,
+                         info->bound.mm, info->bound.percent);
 }
 
 static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {

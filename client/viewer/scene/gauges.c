@@ -5,6 +5,7 @@
 
 #include "client/viewer/scene/actions.h"
 #include "common/base/util.h"
+#include "common/filter/bound.h"
 
 #define FIGURES_WIDTH 196.0F
 #define COUNTER_WIDTH 116.0F
@@ -24,8 +25,7 @@ static void describe_error(const dw_stream_info *stream, const char *name, char 
     if (!stream->format.pixel)
         text[0] = '\0';
     else if (stream->max_error > 0)
-        snprintf(text, capacity, " · %s ±%d step%s", name, stream->max_error,
-                 stream->max_error > 1 ? "s" : "");
+        snprintf(text, capacity, " · %s ±%.24s", name, dw_bound_to_text(stream).text);
     else
         snprintf(text, capacity, " · %s %s", name, stream->max_error ? "lossy" : "exact");
 }

@@ -7,6 +7,7 @@
 #include "common/image/image.h"
 #include "common/pipeline/profile.h"
 
+#define WITHIN "within:steps="
 #define MEDIAN "median:radius="
 
 dw_wish dw_wish_for_profile(int profile) {
@@ -20,8 +21,9 @@ dw_wish dw_wish_for_radius(int profile, const dw_description *description, int r
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         wish.pipelines[stream] = description->streams[stream].pipeline;
     dw_pipeline *depth = &wish.pipelines[DW_DEPTH];
+    const char *stage = strstr(dw_profiles[profile].filters[DW_DEPTH], MEDIAN) ? MEDIAN : WITHIN;
     if (radius)
-        snprintf(depth->filter, sizeof depth->filter, MEDIAN "%d", radius);
+        snprintf(depth->filter, sizeof depth->filter, "%s%d", stage, radius);
     else
         snprintf(depth->filter, sizeof depth->filter, "none");
     return wish;
@@ -59,7 +61,13 @@ int dw_profile_in_use(const dw_description *description) {
     return -1;
 }
 
+static int number_after(const char *text, const char *label) {
+    const char *found = strstr(text, label);
+    return found ? (int)strtol(found + strlen(label), NULL, 10) : 0;
+}
+
 int dw_radius_in_use(const dw_description *description) {
-    const char *median = strstr(description->streams[DW_DEPTH].pipeline.filter, MEDIAN);
-    return median ? (int)strtol(median + strlen(MEDIAN), NULL, 10) : 0;
+    const char *filter = description->streams[DW_DEPTH].pipeline.filter;
+    int steps = number_after(filter, WITHIN);
+    return steps ? steps : number_after(filter, MEDIAN);
 }

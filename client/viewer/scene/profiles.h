@@ -5,7 +5,7 @@
 
 /* Profiles are named by their row in dw_profiles. */
 dw_wish dw_wish_for_profile(int profile);
-/* The described pipelines, with another radius for depth. */
+/* The described pipelines, with another radius for depth, in the profile's kind of filter. */
 dw_wish dw_wish_for_radius(int profile, const dw_description *description, int radius);
 
 /* A bit for each profile whose codecs are in this build. */
@@ -13,5 +13,5 @@ unsigned dw_profiles_in_build(void);
 
 /* The profile that the streams follow to the letter, or -1. */
 int dw_profile_in_use(const dw_description *description);
-/* The radius of the median filter on depth; 0 without one. */
+/* The steps of `within` or the radius of `median` on depth; 0 without either. */
 int dw_radius_in_use(const dw_description *description);

@@ -5,9 +5,9 @@
 #include "common/codec/lossy_syntax.h"
 #include "common/filter/stage.h"
 
-extern const dw_stage_type dw_stage_median;
+extern const dw_stage_type dw_stage_within, dw_stage_median;
 
-const dw_syntax *const dw_stage_table[] = {&dw_stage_median.syntax, NULL};
+const dw_syntax *const dw_stage_table[] = {&dw_stage_within.syntax, &dw_stage_median.syntax, NULL};
 
 static dw_status create(const dw_codec_setup *setup, void **state, dw_error *error) {
     (void)setup, (void)state, (void)error;

@@ -123,7 +123,8 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
     }
     if (!dw_pixel_is_depth(band->format.pixel) || !dw_levels_have_contours(band, samples))
         return false;
-    bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL;
+    bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL &&
+               !dw_levels_are_apart(band, samples);
     dw_band_set_layout(band, raw ? DW_LAYOUT_DISPARITY : DW_LAYOUT_PALETTE);
     uint8_t *mode = writer->at++;
     if (raw) {

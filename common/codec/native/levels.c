@@ -19,6 +19,23 @@ bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples) {
     return 5 * flat >= readings;
 }
 
+bool dw_levels_are_apart(const dw_band *band, const uint8_t *samples) {
+    uint32_t adjacent = 0, apart = 0;
+    for (uint32_t y = band->rows / 2 % SURVEY_ROWS; y < band->rows; y += SURVEY_ROWS) {
+        const uint8_t *row = samples + y * dw_band_row_size(band);
+        uint16_t row_adjacent = 0, row_apart = 0;
+        for (size_t x = 1; x < band->format.width; x++) {
+            uint16_t rise = dw_load16(row + 2 * x) - dw_load16(row + 2 * x - 2);
+            row_adjacent += ((uint16_t)(rise + 1) <= 2) & (rise != 0);
+            row_apart += ((uint16_t)(rise + 255) <= 510) & (rise != 0);
+        }
+        adjacent += row_adjacent;
+        apart += row_apart;
+    }
+    /* A change of layout costs what has been learnt, so it takes clear evidence. */
+    return band->layout == DW_LAYOUT_PALETTE ? 3 * adjacent <= apart : 8 * adjacent < apart;
+}
+
 enum { LARGE_CHANGE = DW_MAX_RADIUS + 3 };
 
 /* How many pixels changed by each number of levels. */

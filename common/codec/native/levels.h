@@ -10,6 +10,10 @@ bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples);
  * may then be given a rest from palettes. */
 bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer);
 
+/* Whether neighbours seldom differ by just 1, as after `within`, so that a palette brings them
+ * closer. */
+bool dw_levels_are_apart(const dw_band *band, const uint8_t *samples);
+
 /* The median filter's radius in levels, from the sheet and the past one; or 0 for a frame that it
  * let through whole. With too few changes to tell, it is the radius last found. */
 unsigned dw_levels_find_radius(dw_band *band);
