@@ -366,13 +366,29 @@ DW_API dw_status dw_geometry_create(const dw_description *description, dw_geomet
                                     dw_error *error);
 DW_API void dw_geometry_destroy(dw_geometry *geometry);
 
-/* Both read one image of that stream and write as many pixels. Millimetres are 0 for a hole.
- * Points are x (right), y (down), z (forward) in metres, three floats a pixel, NaN for a hole.
- * In DW_VIEW_COLOR a pixel lies over the same place in the colour image. */
-DW_API void dw_geometry_millimetres(dw_geometry *geometry, const uint16_t *depth, dw_view view,
-                                    uint16_t *millimetres);
-DW_API void dw_geometry_points(dw_geometry *geometry, const uint16_t *depth, dw_view view,
-                               float *points);
+/* DW_ERROR_UNSUPPORTED, with the reason, if the source does not say enough for that view. */
+DW_API dw_status dw_geometry_check_view(const dw_geometry *geometry, dw_view view, dw_error *error);
+
+/* Each reads one depth image and writes as many pixels; if it fails, they are all holes. In
+ * DW_VIEW_COLOR a pixel lies over the same place in the colour image, once that is scaled to the
+ * depth image's size. Millimetres are 0 for a hole, and floats are NaN. Points are three floats a
+ * pixel: x (right), y (down), z (forward) in metres. They need the source's lens. */
+DW_API dw_status dw_geometry_millimetres(dw_geometry *geometry, const uint16_t *depth, dw_view view,
+                                         uint16_t *millimetres);
+DW_API dw_status dw_geometry_metres(dw_geometry *geometry, const uint16_t *depth, dw_view view,
+                                    float *metres);
+DW_API dw_status dw_geometry_points(dw_geometry *geometry, const uint16_t *depth, dw_view view,
+                                    float *points);
+
+/* The same points in the world, by the frame's `pose`. */
+DW_API dw_status dw_geometry_world_points(dw_geometry *geometry, const uint16_t *depth,
+                                          dw_view view, const dw_pose *pose, float *points,
+                                          dw_error *error);
+
+/* Where another stream's camera sees each depth pixel: two floats, its column and row, or NaN. The
+ * place may be outside that image, or hidden there behind something nearer. */
+DW_API dw_status dw_geometry_project(dw_geometry *geometry, const uint16_t *depth, dw_stream stream,
+                                     float *pixels, dw_error *error);
 
 /* Writes any colour image as RGB, three bytes a pixel. Bayer is demosaiced as libfreenect does. */
 DW_API void dw_image_to_rgb(const dw_image *image, uint8_t *rgb);

@@ -1,43 +1,9 @@
 #include "common/geometry/geometry_kernels.h"
 
 #include "common/geometry/kinect.h"
-#include "common/simd/vector.h"
-
-#define COLUMN_MASK ((1 << DW_PLACE_COLUMN_BITS) - 1)
-#define NOT_A_NUMBER __builtin_nanf("")
+#include "common/geometry/lanes.h"
 
 #if DW_VECTOR_BYTES
-
-#define LANES (DW_VECTOR_BYTES / 4)
-
-/* f(n), f(n + 1) and so on, once for each lane. */
-#define EACH_4(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
-#define EACH_8(f, n) EACH_4(f, n), EACH_4(f, (n) + 4)
-#if LANES == 16
-#define EACH_LANE(f, n) EACH_8(f, n), EACH_8(f, (n) + 8)
-#elif LANES == 8
-#define EACH_LANE EACH_8
-#else
-#define EACH_LANE EACH_4
-#endif
-#define ITSELF(n) (n)
-#define THIRD(n) ((n) / 3)
-#define IS_Y(n) -((n) % 3 == 1)
-
-/* As many 16-bit values as a vector has 32-bit lanes. */
-typedef uint16_t narrow __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
-
-DW_INLINE vi32 load_wide(const uint16_t *from) {
-#if defined(DW_ISA_AVX512)
-    return (vi32)_mm512_cvtepu16_epi32((__m256i) * (const narrow *)from);
-#elif defined(DW_ISA_AVX2)
-    return (vi32)_mm256_cvtepu16_epi32((__m128i) * (const narrow *)from);
-#elif defined(DW_ISA_NEON)
-    return (vi32)vmovl_u16(vld1_u16(from));
-#else
-    return (vi32)wasm_u32x4_load16x4(from);
-#endif
-}
 
 /* The values must fit in 16 bits. */
 DW_INLINE void store_narrow(uint16_t *to, vi32 values) {
@@ -53,10 +19,6 @@ DW_INLINE void store_narrow(uint16_t *to, vi32 values) {
 DW_INLINE vi32 gather(const uint32_t *table, const uint16_t *indices) {
 #define ENTRY(n) (int32_t) table[indices[n]]
     return (vi32){EACH_LANE(ENTRY, 0)};
-}
-
-DW_INLINE vi32 are_holes(vi32 values, uint16_t hole) {
-    return (values == 0) | (values == DW_FAR_HOLE) | (values == hole);
 }
 
 #endif
@@ -139,7 +101,7 @@ static void aim_row(const uint16_t *depth, const uint32_t *readings, const uint3
 #if DW_VECTOR_BYTES
     for (int32_t x = 0; x < DW_KINECT_WIDTH; x += LANES) {
         vi32 reading = gather(readings, depth + x), place = vi32_load(places + x);
-        vi32 fine = (place & COLUMN_MASK) + (reading >> DW_READING_VALUE_BITS);
+        vi32 fine = (place & DW_PLACE_COLUMN_MASK) + (reading >> DW_READING_VALUE_BITS);
         vi32 column = vi32_max(fine, vi32_splat(0)) >> 8;
         vi32 lands = (fine > -DW_KINECT_SUBPIXELS) & (column < DW_KINECT_WIDTH);
         vi32 target = (place >> DW_PLACE_COLUMN_BITS) * DW_KINECT_WIDTH + column;
@@ -149,7 +111,7 @@ static void aim_row(const uint16_t *depth, const uint32_t *readings, const uint3
 #else
     for (int32_t x = 0; x < DW_KINECT_WIDTH; x++) {
         int32_t reading = (int32_t)readings[depth[x]], place = (int32_t)places[x];
-        int32_t fine = (place & COLUMN_MASK) + (reading >> DW_READING_VALUE_BITS);
+        int32_t fine = (place & DW_PLACE_COLUMN_MASK) + (reading >> DW_READING_VALUE_BITS);
         int32_t column = fine / DW_KINECT_SUBPIXELS;
         bool lands = column >= 0 && column < DW_KINECT_WIDTH;
         targets[x] = lands ? (place >> DW_PLACE_COLUMN_BITS) * DW_KINECT_WIDTH + column : first + x;
@@ -172,30 +134,4 @@ static void warp(const uint16_t *depth, const uint32_t *readings, const uint32_t
         warped[i] = -warped[i];
 }
 
-static void project_row(const uint16_t *depth, uint32_t width, uint16_t hole, float metres_per_unit,
-                        const float *rays, float down, float *points) {
-    size_t x = 0;
-#if DW_VECTOR_BYTES
-    for (; x + LANES <= width; x += LANES) {
-        vi32 units = load_wide(depth + x);
-        vf32 z = __builtin_convertvector(units, vf32) * metres_per_unit;
-        z = DW_SELECT(are_holes(units, hole), vf32_splat(NOT_A_NUMBER), z);
-        /* Three vectors of output: each z is repeated for its point's coordinates. */
-#define PROJECT(n)                                                                                 \
-    vf32_store(points + 3 * x + (n), __builtin_shufflevector(z, z, EACH_LANE(THIRD, n)) *          \
-                                         DW_SELECT(((vi32){EACH_LANE(IS_Y, n)}), vf32_splat(down), \
-                                                   vf32_load(rays + 3 * x + (n))))
-        PROJECT(0);
-        PROJECT(LANES);
-        PROJECT(2 * LANES);
-    }
-#endif
-    for (; x < width; x++) {
-        float z = is_hole(depth[x], hole) ? NOT_A_NUMBER : depth[x] * metres_per_unit;
-        points[3 * x] = z * rays[3 * x];
-        points[3 * x + 1] = z * down;
-        points[3 * x + 2] = z;
-    }
-}
-
-const dw_geometry_kernels DW_KERNEL_TABLE(dw_geometry) = {look_up, rescale, warp, project_row};
+const dw_geometry_kernels DW_KERNEL_TABLE(dw_geometry) = {look_up, rescale, warp};

@@ -5,6 +5,7 @@
 
 /* Where a depth pixel lands in the colour view: its row, above a column in DW_KINECT_SUBPIXELS. */
 #define DW_PLACE_COLUMN_BITS 20
+#define DW_PLACE_COLUMN_MASK ((1 << DW_PLACE_COLUMN_BITS) - 1)
 
 /* What a depth value does there: a signed shift of that column, above the value to write. */
 #define DW_READING_VALUE_BITS 16
@@ -23,11 +24,6 @@ typedef struct dw_geometry_kernels {
     /* Moves each pixel of a Kinect's image to its place. Where several meet, the nearest stays. */
     void (*warp)(const uint16_t *depth, const uint32_t *readings, const uint32_t *places,
                  uint16_t *warped);
-
-    /* One row of points. `rays` holds (x / z, anything, 1) for each column, and `down` is y / z.
-     * Holes give NaN. */
-    void (*project_row)(const uint16_t *depth, uint32_t width, uint16_t hole, float metres_per_unit,
-                        const float *rays, float down, float *points);
 } dw_geometry_kernels;
 
 DW_DECLARE_KERNELS(dw_geometry);

@@ -193,7 +193,8 @@ static double focal_length(const dw_kinect_parameters *kinect) {
 
 typedef struct color_camera {
     dw_intrinsics lens;
-    dw_color_pose pose;
+    double roll;     /* radians that its x axis is turned towards the depth camera's y axis */
+    double baseline; /* metres from the depth camera, along that x axis */
 } color_camera;
 
 /* The device does not state the colour camera, but the warp holds it: it is nearly a change of
@@ -208,11 +209,16 @@ static color_camera color_camera_of(const dw_kinect_parameters *kinect) {
     /* The shift is reckoned in depth pixels, and then applied in colour pixels. */
     double baseline = kinect->color_distance / across.x / CM_PER_METRE;
     return (color_camera){{focal * across.x, focal * down.y, centre.x, centre.y},
-                          {(down.x - across.y) / (across.x + down.y), baseline}};
+                          (down.x - across.y) / (across.x + down.y),
+                          baseline};
 }
 
-dw_color_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect) {
-    return color_camera_of(kinect).pose;
+dw_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect) {
+    color_camera camera = color_camera_of(kinect);
+    dw_pose turn = dw_pose_from_quaternion((double[3]){0}, (double[]){0, 0, camera.roll / 2, 1});
+    dw_pose shift = DW_POSE_IDENTITY;
+    shift.translation[0] = camera.baseline;
+    return dw_pose_compose(&turn, &shift);
 }
 
 dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const dw_format *color) {

@@ -55,8 +55,9 @@ bool dw_kinect_is_plausible(const dw_kinect_parameters *kinect);
  * and infrared (DW_PIXEL_GRAY) is seen by the depth camera itself. */
 dw_calibration dw_kinect_calibration(const dw_kinect_parameters *kinect, const dw_format *color);
 
-/* What dw_geometry_color_pose gives for these plausible parameters. */
-dw_color_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect);
+/* From the colour camera to the depth camera: the pose that, with both lenses, comes nearest to
+ * registration. Slight turns about x and y are in the colour camera's cx and cy. */
+dw_pose dw_kinect_color_pose(const dw_kinect_parameters *kinect);
 
 /* libfreenect's raw_to_mm_shift[disparity], but 0 for a hole and for whatever is no distance of 1
  * to 65535 mm. (Its FREENECT_DEPTH_MM images then cap this at DW_KINECT_MAX_MILLIMETRES.) */

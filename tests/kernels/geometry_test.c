@@ -142,7 +142,7 @@ static void check_metric(uint32_t width, uint32_t units_per_metre, uint64_t *see
         .streams[DW_DEPTH].format = {DW_PIXEL_METRIC, width, 2, units_per_metre, hole},
         .calibration.intrinsics[DW_DEPTH] = {500, 250, 3, 0.5},
     });
-    dw_geometry_millimetres(geometry, values, DW_VIEW_COLOR, converted);
+    dw_geometry_millimetres(geometry, values, DW_VIEW_DEPTH, converted);
     dw_geometry_points(geometry, values, DW_VIEW_DEPTH, cloud);
     for (size_t i = 0; i < count; i++) {
         bool missing = values[i] == 0 || values[i] == hole || values[i] == UINT16_MAX;
@@ -186,5 +186,97 @@ KERNEL_TEST(wild_calibration_is_refused_or_harmless) {
 
         *(round % 2 ? &kinect->const_shift : &description.calibration.intrinsics[0].fx) = NAN;
         CHECK(dw_geometry_create(&description, &geometry, NULL) == DW_ERROR_DATA);
+    }
+}
+
+static dw_description two_cameras(uint32_t width, uint32_t height, double zoom,
+                                  dw_distortion distortion) {
+    dw_intrinsics lens = {width, width, (width - 1) / 2.0, (height - 1) / 2.0}, zoomed = lens;
+    zoomed.fx = zoomed.fy = width * zoom;
+    return (dw_description){
+        .streams = {{{DW_PIXEL_METRIC, width, height, 1000}}, {{DW_PIXEL_RGB, width, height}}},
+        .calibration = {.intrinsics = {lens, zoomed},
+                        .distortions = {distortion, distortion},
+                        .poses[DW_COLOR] = DW_POSE_IDENTITY},
+    };
+}
+
+static const dw_distortion DISTORTIONS[] = {
+    {DW_DISTORTION_NONE},
+    {DW_DISTORTION_BROWN_CONRADY, {0.4, -0.1, 0.002, -0.003, 0.01, 0.7, -0.02, 0.01}},
+    {DW_DISTORTION_INVERSE_BROWN_CONRADY, {-0.06, 0.07, 0.002, -0.003, -0.02}},
+    {DW_DISTORTION_FISHEYE, {0.02, -0.01, 0.003, -0.001}},
+};
+
+KERNEL_TEST(a_camera_in_the_same_place_sees_each_pixel_where_it_is) {
+    uint64_t seed = 4;
+    for (uint32_t width = 1; width <= 70; width += 3) {
+        uint32_t height = width / 2 + 1, count = width * height;
+        dw_geometry *geometry = create(two_cameras(width, height, 1, DISTORTIONS[width % 4]));
+        for (uint32_t i = 0; i < count; i++)
+            depth[i] = i % 7 == 3 ? 0 : 300 + dw_random(&seed) % 9000;
+        CHECK(dw_geometry_millimetres(geometry, depth, DW_VIEW_COLOR, millimetres) == DW_OK);
+        CHECK(memcmp(millimetres, depth, count * sizeof *depth) == 0);
+        float *pixels = malloc(2 * count * sizeof *pixels);
+        CHECK(dw_geometry_project(geometry, depth, DW_COLOR, pixels, NULL) == DW_OK);
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t x = i % width, y = i / width;
+            double off = hypot(pixels[2 * i] - (double)x, pixels[2 * i + 1] - (double)y);
+            CHECK(depth[i] ? off < 0.001 : isnan(off));
+        }
+        check_points_as_scalar(pixels, 2 * count);
+        free(pixels);
+        dw_geometry_destroy(geometry);
+    }
+}
+
+KERNEL_TEST(a_narrower_view_has_no_cracks_and_the_nearer_surface_hides_the_other) {
+    enum { WIDTH = 101, HEIGHT = 61, MIDDLE = HEIGHT / 2 * WIDTH + WIDTH / 2 };
+    for (int i = 0; i < WIDTH * HEIGHT; i++)
+        depth[i] = abs(i % WIDTH - WIDTH / 2 - 5) < 3 ? 1000 : 4000;
+    for (unsigned round = 0; round < 8; round++) {
+        dw_description cameras =
+            two_cameras(WIDTH, HEIGHT, 1.3 + 0.4 * round, DISTORTIONS[round % 4]);
+        cameras.calibration.poses[DW_COLOR].translation[0] = 0.05;
+        dw_geometry *geometry = create(cameras);
+        dw_geometry_millimetres(geometry, depth, DW_VIEW_COLOR, millimetres);
+        CHECK(millimetres[MIDDLE] == 1000);
+        /* To the right is what the post hides from the depth camera. */
+        for (int i = 0; i < WIDTH * HEIGHT; i++)
+            CHECK(millimetres[i] || i % WIDTH > WIDTH / 2);
+        CHECK_SAME_AS_SCALAR(millimetres, WIDTH * HEIGHT * sizeof *millimetres);
+        dw_geometry_destroy(geometry);
+    }
+}
+
+KERNEL_TEST(a_view_that_cannot_be_computed_is_an_error_and_all_holes) {
+    dw_description cameras = two_cameras(3, 1, 1, DISTORTIONS[0]);
+    cameras.calibration.poses[DW_COLOR].known = false;
+    dw_geometry *geometry = create(cameras);
+    depth[2] = millimetres[2] = 1000;
+    CHECK(dw_geometry_check_view(geometry, DW_VIEW_COLOR, NULL) == DW_ERROR_UNSUPPORTED);
+    CHECK(dw_geometry_millimetres(geometry, depth, DW_VIEW_COLOR, millimetres) != DW_OK);
+    CHECK(dw_geometry_points(geometry, depth, DW_VIEW_COLOR, points[0]) != DW_OK);
+    CHECK(millimetres[2] == 0 && isnan(points[2][2]));
+    CHECK(dw_geometry_world_points(geometry, depth, DW_VIEW_DEPTH, &(dw_pose){0}, points[0],
+                                   NULL) == DW_ERROR_UNSUPPORTED);
+    dw_geometry_destroy(geometry);
+}
+
+KERNEL_TEST(wild_lenses_and_poses_are_harmless) {
+    uint64_t seed = 5;
+    for (unsigned round = 0; round < 40; round++) {
+        double wild[12];
+        for (size_t i = 0; i < DW_COUNT(wild); i++)
+            wild[i] = ldexp((double)(dw_random(&seed) % 2001) - 1000, (int)(round % 20) - 14);
+        dw_distortion distortion = {1 + round % 4, {wild[0], wild[1], wild[2], wild[3]}};
+        dw_description cameras = two_cameras(37, 19, fabs(wild[4]) + 0.01, distortion);
+        cameras.calibration.poses[DW_COLOR] = dw_pose_from_quaternion(wild + 5, wild + 8);
+        for (unsigned i = 0; i < 37 * 19; i++)
+            depth[i] = dw_random(&seed);
+        dw_geometry *geometry = create(cameras);
+        CHECK(dw_geometry_points(geometry, depth, DW_VIEW_COLOR, points[0]) == DW_OK);
+        check_points_as_scalar((float *)points, 3 * 37 * 19);
+        dw_geometry_destroy(geometry);
     }
 }

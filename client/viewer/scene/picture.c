@@ -44,8 +44,11 @@ static dw_status adopt(dw_picture_maker *maker, const dw_description *descriptio
     maker->described.size = 0;
     if (description->streams[DW_DEPTH].format.pixel) {
         DW_TRY(dw_geometry_create(description, &maker->geometry, error));
-        maker->view = description->streams[DW_COLOR].format.pixel ? DW_VIEW_COLOR : DW_VIEW_DEPTH;
-        picture->lens = dw_geometry_intrinsics(maker->geometry, maker->view);
+        maker->view =
+            description->streams[DW_COLOR].format.pixel && dw_geometry_can_register(description)
+                ? DW_VIEW_COLOR
+                : DW_VIEW_DEPTH;
+        picture->lens = dw_geometry_lens(maker->geometry, maker->view).intrinsics;
         dw_geometry_color_scale(maker->geometry, picture->color_scale);
     }
     picture->description = *description;

@@ -1,0 +1,74 @@
+/* Between pixels and points, for any lens, a row at a time. None of these touches a byte outside
+ * a caller's images; rays, footprints and layers need DW_BUFFER_SLACK. */
+#pragma once
+
+#include "common/simd/cpu.h"
+#include "depthwire.h"
+
+/* A lens, in the precision of the kernels. */
+typedef struct dw_optics {
+    dw_distortion_model model; /* NONE for any lens that does not distort */
+    bool rational;             /* k4, k5 or k6 is in use */
+    float fx, fy, cx, cy, k[8];
+    float field; /* the square of the radius at z = 1 past which the model folds back on itself */
+} dw_optics;
+
+/* A dw_pose by rows, with the translation as the last column. */
+typedef struct dw_motion {
+    float rows[3][4];
+} dw_motion;
+
+typedef struct dw_depth_row {
+    const uint16_t *values; /* 0, UINT16_MAX and `hole` are holes */
+    uint32_t width;
+    uint16_t hole;
+    float unit;                 /* what one of `values` is in the unit of the results */
+    const float *across, *down; /* x / z and y / z of each pixel; NaN where the lens has no ray */
+} dw_depth_row;
+
+/* The pixels of a row that share one footprint. */
+#define DW_FOOTPRINT_RUN 16
+
+/* Half the width and height that a depth pixel covers in another view. At least 0.5. */
+typedef struct dw_footprint {
+    float across, down;
+} dw_footprint;
+
+/* A depth image in the making. Each source pixel is stored once, negated so that the greatest is
+ * the nearest, at the top left of its footprint in the layer for the footprint's size: 1x1, 2x1,
+ * 1x2 or 2x2. The four layers of a row lie together. All is 0 between images. */
+typedef struct dw_layers {
+    uint16_t *values;
+    int32_t width, height;
+    int32_t stride; /* of one layer's row: a spare value, then `width` and whole vectors of room */
+} dw_layers;
+
+#define DW_LAYER_COUNT 4
+
+typedef struct dw_lens_kernels {
+    /* Distorts `count` points on the x axis, in place. */
+    void (*distort_axis)(const dw_optics *optics, float *x, uint32_t count);
+
+    /* The rays of row `y`. Those of the row above, if not NULL, are where the search starts. */
+    void (*find_rays)(const dw_optics *optics, uint32_t y, uint32_t width, const float *above,
+                      float *rays, size_t stride);
+
+    /* One float for each pixel, or NaN. */
+    void (*distances)(const dw_depth_row *row, float *distances);
+
+    /* Three floats for each pixel, or NaN. `motion` may be NULL. */
+    void (*points)(const dw_depth_row *row, const dw_motion *motion, float *points);
+
+    /* Where a camera at the end of `motion` sees each pixel: two floats, or NaN. */
+    void (*project)(const dw_depth_row *row, const dw_motion *motion, const dw_optics *optics,
+                    float *pixels);
+
+    /* Adds the row, as that camera sees it, to the layers. */
+    void (*scatter)(const dw_depth_row *row, const dw_motion *motion, const dw_optics *optics,
+                    const dw_footprint *footprints, const dw_layers *layers);
+
+    /* Writes the nearest of what covers each pixel, or 0, and empties the layers. */
+    void (*flatten)(const dw_layers *layers, uint16_t *image);
+} dw_lens_kernels;
+
+DW_DECLARE_KERNELS(dw_lens);

@@ -1,0 +1,27 @@
+/* The direction in which each pixel of a camera looks. */
+#pragma once
+
+#include "common/geometry/calibration.h"
+#include "common/geometry/lens_kernels.h"
+
+/* All zero is empty. */
+typedef struct dw_rays {
+    dw_intrinsics pinhole;
+    bool distorted;
+    uint32_t width;
+    size_t stride;
+    /* Rows of x / z and of y / z in turn, `stride` floats apart. A pinhole has just one of each. */
+    float *table;
+} dw_rays;
+
+dw_status dw_rays_create(dw_rays *rays, const dw_lens *lens, uint32_t width, uint32_t height,
+                         dw_error *error);
+void dw_rays_destroy(dw_rays *rays);
+
+/* Points `row` at the rays of row `y`, until the next call. */
+void dw_rays_select(dw_rays *rays, uint32_t y, dw_depth_row *row);
+
+dw_optics dw_optics_of(const dw_lens *lens);
+
+/* `scale` is the number of the results' units in a metre. */
+dw_motion dw_motion_of(const dw_pose *pose, double scale);
