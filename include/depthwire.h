@@ -390,7 +390,8 @@ DW_API dw_status dw_geometry_world_points(dw_geometry *geometry, const uint16_t 
 DW_API dw_status dw_geometry_project(dw_geometry *geometry, const uint16_t *depth, dw_stream stream,
                                      float *pixels, dw_error *error);
 
-/* Writes any colour image as RGB, three bytes a pixel. Bayer is demosaiced as libfreenect does. */
+/* Writes any colour image as RGB, three bytes a pixel. Bayer is demosaiced as libfreenect does,
+ * and YUYV is taken to be BT.601 of limited range. */
 DW_API void dw_image_to_rgb(const dw_image *image, uint8_t *rgb);
 
 /* ---- The codecs by themselves ---- */

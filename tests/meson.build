@@ -13,6 +13,7 @@ kernel_tests = [
   'kernels/transform_stage_test.c',
   'kernels/transform_test.c',
   'kernels/yuv_test.c',
+  'kernels/yuyv_test.c',
 ]
 executable('kernel-tests', kernel_tests, dependencies: common, build_by_default: parts == 'kernels')
 if not with_command

@@ -136,11 +136,24 @@ static dw_status convert_depth(dw_camera *camera, const uint16_t *depth,
     return DW_OK;
 }
 
+static void mosaic_from_yuyv(const dw_image *image, uint8_t *bayer) {
+    const size_t width = image->format.width;
+    dw_image row = {.format = {DW_PIXEL_YUYV, width, 1}};
+    uint8_t rgb[3 * DW_MAX_SIDE];
+    for (size_t y = 0; y < image->format.height; y++) {
+        row.pixels = (const uint8_t *)image->pixels + 2 * width * y;
+        dw_image_to_rgb(&row, rgb);
+        DW_KERNELS(dw_demosaic)->sample_row(rgb, width, y % 2, bayer + width * y);
+    }
+}
+
 static void convert_video(const dw_image *image, freenect_video_format wanted, void *pixels) {
     if (wanted == FREENECT_VIDEO_RGB || wanted == FREENECT_VIDEO_YUV_RGB)
         dw_image_to_rgb(image, pixels);
     else if (image->format.pixel == DW_PIXEL_RGB)
         dw_mosaic_rows(image->pixels, image->format.width, 0, image->format.height, pixels);
+    else if (image->format.pixel == DW_PIXEL_YUYV)
+        mosaic_from_yuyv(image, pixels);
     else
         memcpy(pixels, image->pixels, dw_format_size(&image->format));
 }

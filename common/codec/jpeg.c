@@ -9,6 +9,7 @@
 #include "common/codec/codec.h"
 #include "common/codec/jpeg_bands.h"
 #include "common/codec/lossy_syntax.h"
+#include "common/codec/yuv_kernels.h"
 #include "common/image/image.h"
 
 /* A band is whole rows of blocks, and about this many pixels. */
@@ -28,6 +29,8 @@ typedef struct jpeg {
     /* Encoding. */
     int quality, sampling;
     unsigned band_rows, band_count;
+    const dw_yuv_kernels *kernels;
+    uint8_t *planes; /* for YUYV only: room for a band, for each thread */
     dw_jpeg_file bands[DW_JPEG_MAX_BANDS];
 } jpeg;
 
@@ -53,14 +56,26 @@ static bool environment_changes_scans(void) {
            getenv("TJ_PROGRESSIVE");
 }
 
-static void plan_encoding(jpeg *codec, const double *values) {
+static size_t planes_size(const jpeg *codec) {
+    return 2 * (size_t)codec->format.width * codec->band_rows + codec->format.width;
+}
+
+/* False when out of memory. */
+static bool plan_encoding(jpeg *codec, const dw_codec_setup *setup) {
     const dw_format *format = &codec->format;
+    const double *values = setup->values;
+    int finest = setup->from_yuyv ? TJSAMP_422 : TJSAMP_444;
     codec->quality = (int)values[DW_JPEG_QUALITY];
     codec->sampling = format->pixel == DW_PIXEL_GRAY ? TJSAMP_GRAY
                       : values[DW_JPEG_CHROMA] == 0  ? TJSAMP_420
-                                                     : TJSAMP_444;
+                                                     : finest;
     codec->band_rows = environment_changes_scans() ? format->height : band_rows_of(format);
     codec->band_count = DW_DIVIDE_UP(format->height, codec->band_rows);
+    if (!setup->from_yuyv)
+        return true;
+    codec->kernels = DW_KERNELS(dw_yuv);
+    codec->planes = malloc(dw_workers_count(codec->workers) * planes_size(codec));
+    return codec->planes;
 }
 
 static dw_status create(const dw_codec_setup *setup, void **state, dw_error *error) {
@@ -72,8 +87,8 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     codec->pitch = (size_t)format->width * dw_pixel_size(format->pixel);
     codec->pixel_format = format->pixel == DW_PIXEL_GRAY ? TJPF_GRAY : TJPF_RGB;
     codec->workers = setup->workers;
-    if (!setup->decoding)
-        plan_encoding(codec, setup->values);
+    if (!setup->decoding && !plan_encoding(codec, setup))
+        return dw_fail_memory(error);
 
     unsigned threads = dw_workers_count(codec->workers);
     codec->scratch =
@@ -92,6 +107,7 @@ static void drop_handles(jpeg *codec) {
 static void destroy(void *state) {
     jpeg *codec = state;
     drop_handles(codec);
+    free(codec->planes);
     free(codec->scratch);
     free(codec);
 }
@@ -112,6 +128,27 @@ typedef struct encode_job {
     atomic_bool failed;
 } encode_job;
 
+#define COMPRESS_FLAGS (TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT)
+
+/* Returns TurboJPEG's status. */
+static int compress_yuyv(const jpeg *codec, unsigned thread, const uint8_t *yuyv, size_t rows,
+                         uint8_t *file, unsigned long *size) {
+    const size_t width = codec->format.width, step = codec->sampling == TJSAMP_420 ? 2 : 1;
+    uint8_t *luma = codec->planes + thread * planes_size(codec);
+    uint8_t *u = luma + width * (rows + 1), *v = u + width / 2 * rows;
+    for (size_t y = 0; y < rows; y += step) {
+        size_t last = DW_MIN(y + step, rows) - 1, chroma_at = y / step * (width / 2);
+        codec->kernels->full_from_yuyv(
+            (const uint8_t *[]){yuyv + 2 * width * y, yuyv + 2 * width * last}, width,
+            (uint8_t *[]){luma + width * y, luma + width * last}, u + chroma_at, v + chroma_at);
+    }
+    /* At 4:2:0 TurboJPEG reads an even number of rows. */
+    memcpy(luma + width * rows, luma + width * (rows - 1), width);
+    return tjCompressFromYUVPlanes(codec->handles[thread], (const uint8_t *[]){luma, u, v}, width,
+                                   NULL, rows, codec->sampling, &file, size, codec->quality,
+                                   COMPRESS_FLAGS);
+}
+
 static void compress_band(void *context, unsigned index, unsigned thread) {
     encode_job *job = context;
     jpeg *codec = job->codec;
@@ -119,12 +156,15 @@ static void compress_band(void *context, unsigned index, unsigned thread) {
     size_t top = index * codec->band_rows;
     unsigned long size = tjBufSize(format->width, codec->band_rows, codec->sampling);
     uint8_t *file = codec->scratch + index * size;
+    size_t rows = DW_MIN(codec->band_rows, format->height - top);
+    int status =
+        codec->planes
+            ? compress_yuyv(codec, thread, job->pixels + top * 2 * format->width, rows, file, &size)
+            : tjCompress2(codec->handles[thread], job->pixels + top * codec->pitch, format->width,
+                          0, rows, codec->pixel_format, &file, &size, codec->sampling,
+                          codec->quality, COMPRESS_FLAGS);
     /* TurboJPEG's bound is not a true one: patterns made for it pass it at the highest quality. */
-    if (tjCompress2(codec->handles[thread], job->pixels + top * codec->pitch, format->width, 0,
-                    DW_MIN(codec->band_rows, format->height - top), codec->pixel_format, &file,
-                    &size, codec->sampling, codec->quality,
-                    TJFLAG_NOREALLOC | TJFLAG_ACCURATEDCT) != 0 &&
-        !atomic_exchange(&job->failed, true))
+    if (status != 0 && !atomic_exchange(&job->failed, true))
         dw_error_set(job->error, DW_ERROR_LIMIT,
                      "JPEG cannot code this image (%s); lower its quality",
                      tjGetErrorStr2(codec->handles[thread]));

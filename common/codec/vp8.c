@@ -20,6 +20,7 @@
 typedef struct vp8 {
     const dw_yuv_kernels *kernels;
     dw_format format;
+    bool from_yuyv;
     vpx_codec_ctx_t context;
     vpx_image_t *picture; /* encoding */
     vpx_codec_pts_t time;
@@ -100,6 +101,7 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
         return dw_fail_memory(error);
     codec->kernels = DW_KERNELS(dw_yuv);
     codec->format = setup->format;
+    codec->from_yuyv = setup->from_yuyv;
     if (!setup->decoding)
         return start_encoder(codec, setup, error);
     if (vpx_codec_dec_init(&codec->context, vpx_codec_vp8_dx(), NULL, 0))
@@ -126,12 +128,14 @@ static void fill_picture(const vp8 *codec, const uint8_t *pixels) {
             codec->kernels->from_gray(pixels + y * width, width, row(picture, VPX_PLANE_Y, y));
         return;
     }
+    size_t pitch = width * (codec->from_yuyv ? 2 : 3);
+    dw_yuv_rows *convert = codec->from_yuyv ? codec->kernels->from_yuyv : codec->kernels->from_rgb;
     for (size_t y = 0; y < height; y += 2) {
         size_t below = DW_MIN(y + 1, height - 1);
-        const uint8_t *rgb[] = {pixels + y * width * 3, pixels + below * width * 3};
+        const uint8_t *rows[] = {pixels + y * pitch, pixels + below * pitch};
         uint8_t *luma[] = {row(picture, VPX_PLANE_Y, y), row(picture, VPX_PLANE_Y, below)};
-        codec->kernels->from_rgb(rgb, width, luma, row(picture, VPX_PLANE_U, y / 2),
-                                 row(picture, VPX_PLANE_V, y / 2));
+        convert(rows, width, luma, row(picture, VPX_PLANE_U, y / 2),
+                row(picture, VPX_PLANE_V, y / 2));
     }
 }
 

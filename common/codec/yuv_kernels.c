@@ -1,5 +1,8 @@
 #include "common/codec/yuv_kernels.h"
 
+#if !defined(DW_ISA_SCALAR)
+#include "common/simd/pieces.h"
+#endif
 #include "common/simd/rgb.h"
 
 /* These serve single samples and 16-bit lanes alike. */
@@ -13,6 +16,10 @@
 #define RED(level, y, u, v) level((y) + 102 * (v), LUMA_BIAS + 102 * 128)
 #define GREEN(level, y, u, v) level((y) + (77 * 128 - LUMA_BIAS), 25 * (u) + 52 * (v))
 #define BLUE(level, y, u, v) level((y) + 129 * (u), LUMA_BIAS + 129 * 128)
+
+/* To full range, in 128ths: luma above 16, and the sum of two chroma samples above 32. */
+#define FULL_LUMA(above) (((above)*149 + 64) >> 7)
+#define FULL_CHROMA(above) (((above)*73 + 96) >> 7)
 
 DW_INLINE int scaled_luma(uint8_t y) {
     return y * 257 * LUMA_GAIN >> 16;
@@ -64,6 +71,33 @@ DW_INLINE size_t from_rgb_bulk(const uint8_t *const rgb[2], size_t width, uint8_
     return x;
 }
 
+DW_INLINE vu16 above_in_lanes(vu16 samples, uint16_t least, uint16_t most) {
+    return vu16_sub_saturate(vu16_min(samples, vu16_splat(most)), vu16_splat(least));
+}
+
+DW_INLINE size_t from_yuyv_bulk(const uint8_t *const yuyv[2], size_t width, uint8_t *const y[2],
+                                uint8_t *u, uint8_t *v, bool full) {
+    size_t x = 0;
+    for (; x + DW_VECTOR_BYTES <= width; x += DW_VECTOR_BYTES) {
+        vi16 luma[2][2], chroma[2];
+#pragma GCC unroll 2
+        for (size_t i = 0; i < 2; i++) {
+            vu8 top = load_pieces(yuyv[0] + 2 * x + i * DW_PIECE, 2 * DW_PIECE);
+            vu8 bottom = load_pieces(yuyv[1] + 2 * x + i * DW_PIECE, 2 * DW_PIECE);
+            vu16 sum = odd(top) + odd(bottom);
+            luma[0][i] = (vi16)(full ? FULL_LUMA(above_in_lanes(even(top), 16, 235)) : even(top));
+            luma[1][i] =
+                (vi16)(full ? FULL_LUMA(above_in_lanes(even(bottom), 16, 235)) : even(bottom));
+            chroma[i] = (vi16)(full ? FULL_CHROMA(above_in_lanes(sum, 32, 478)) : (sum + 1) >> 1);
+        }
+        vu8_store(y[0] + x, clamped_bytes(luma[0]));
+        vu8_store(y[1] + x, clamped_bytes(luma[1]));
+        *(half *)(u + x / 2) = __builtin_convertvector(even(clamped_bytes(chroma)), half);
+        *(half *)(v + x / 2) = __builtin_convertvector(odd(clamped_bytes(chroma)), half);
+    }
+    return x;
+}
+
 DW_INLINE vu16 blended_rows(const uint8_t *const rows[2], size_t at) {
     return 3 * __builtin_convertvector(*(const half *)(rows[0] + at), vu16) +
            __builtin_convertvector(*(const half *)(rows[1] + at), vu16);
@@ -105,6 +139,7 @@ DW_INLINE size_t to_rgb_bulk(const uint8_t *y, const uint8_t *const u[2], const 
 #else
 
 #define from_rgb_bulk(...) 0
+#define from_yuyv_bulk(...) 0
 #define to_rgb_bulk(...) 2
 
 #endif
@@ -122,6 +157,34 @@ static void from_rgb(const uint8_t *const rgb[2], size_t width, uint8_t *const y
         u[x / 2] = BLUE_CHROMA(r >> 2, g >> 2, b >> 2);
         v[x / 2] = RED_CHROMA(r >> 2, g >> 2, b >> 2);
     }
+}
+
+DW_INLINE uint8_t luma_from(int luma, bool full) {
+    return full ? FULL_LUMA(DW_CLAMP(luma, 16, 235) - 16) : luma;
+}
+
+DW_INLINE uint8_t chroma_from(int sum, bool full) {
+    return full ? FULL_CHROMA(DW_CLAMP(sum, 32, 478) - 32) : (sum + 1) >> 1;
+}
+
+DW_INLINE void from_yuyv_as(const uint8_t *const yuyv[2], size_t width, uint8_t *const y[2],
+                            uint8_t *u, uint8_t *v, bool full) {
+    for (size_t x = from_yuyv_bulk(yuyv, width, y, u, v, full); x < width; x += 2) {
+        for (size_t corner = 0; corner < 4; corner++)
+            y[corner / 2][x + corner % 2] = luma_from(yuyv[corner / 2][2 * (x + corner % 2)], full);
+        u[x / 2] = chroma_from(yuyv[0][2 * x + 1] + yuyv[1][2 * x + 1], full);
+        v[x / 2] = chroma_from(yuyv[0][2 * x + 3] + yuyv[1][2 * x + 3], full);
+    }
+}
+
+static void from_yuyv(const uint8_t *const yuyv[2], size_t width, uint8_t *const y[2], uint8_t *u,
+                      uint8_t *v) {
+    from_yuyv_as(yuyv, width, y, u, v, false);
+}
+
+static void full_from_yuyv(const uint8_t *const yuyv[2], size_t width, uint8_t *const y[2],
+                           uint8_t *u, uint8_t *v) {
+    from_yuyv_as(yuyv, width, y, u, v, true);
 }
 
 DW_INLINE int chroma_at(const uint8_t *const rows[2], size_t near, size_t far) {
@@ -156,5 +219,9 @@ static void to_gray(const uint8_t *y, size_t width, uint8_t *gray) {
         gray[x] = level_of(scaled_luma(y[x]), LUMA_BIAS);
 }
 
-const dw_yuv_kernels DW_KERNEL_TABLE(dw_yuv) = {
-    .from_rgb = from_rgb, .to_rgb = to_rgb, .from_gray = from_gray, .to_gray = to_gray};
+const dw_yuv_kernels DW_KERNEL_TABLE(dw_yuv) = {.from_rgb = from_rgb,
+                                                .to_rgb = to_rgb,
+                                                .from_yuyv = from_yuyv,
+                                                .full_from_yuyv = full_from_yuyv,
+                                                .from_gray = from_gray,
+                                                .to_gray = to_gray};

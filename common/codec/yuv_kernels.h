@@ -4,10 +4,13 @@
 
 #include "common/simd/cpu.h"
 
+/* Takes two rows of pixels; the last of an odd height is given twice. */
+typedef void dw_yuv_rows(const uint8_t *const rows[2], size_t width, uint8_t *const y[2],
+                         uint8_t *u, uint8_t *v);
+
 typedef struct dw_yuv_kernels {
-    /* Two rows of pixels; the last of an odd height is given twice. */
-    void (*from_rgb)(const uint8_t *const rgb[2], size_t width, uint8_t *const y[2], uint8_t *u,
-                     uint8_t *v);
+    dw_yuv_rows *from_rgb, *from_yuyv;
+    dw_yuv_rows *full_from_yuyv; /* stretches the samples to JPEG's range, 0 to 255 */
     /* One row of pixels, from the nearest row of chroma and the next nearest. */
     void (*to_rgb)(const uint8_t *y, const uint8_t *const u[2], const uint8_t *const v[2],
                    size_t width, uint8_t *rgb);

@@ -58,6 +58,17 @@ dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_erro
     return whole ? DW_OK : dw_fail(error, DW_ERROR_USAGE, "the chain is too long; drop a stage");
 }
 
+bool dw_chain_has_transform(const char *text) {
+    dw_setting settings[DW_MAX_STAGES];
+    unsigned count;
+    if (parse(text, settings, &count, NULL) != DW_OK)
+        return false;
+    for (unsigned i = 0; i < count; i++)
+        if (((const dw_stage_type *)settings[i].syntax)->inverse)
+            return true;
+    return false;
+}
+
 static void close_stage(step *stage) {
     if (stage->state)
         stage->type->destroy(stage->state);
@@ -93,6 +104,8 @@ dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
     dw_setting settings[DW_MAX_STAGES];
     unsigned count;
     DW_TRY(parse(text, settings, &count, error));
+    if (format->pixel == DW_PIXEL_YUYV && dw_chain_has_transform(text))
+        return dw_fail(error, DW_ERROR_USAGE, "the chain '%s' takes RGB, not YUYV", text);
     dw_chain *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);

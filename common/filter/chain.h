@@ -10,6 +10,9 @@ typedef struct dw_chain dw_chain;
 /* Checks `text` and writes it with every option spelt out, so that equal chains compare equal. */
 dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_error *error);
 
+/* Whether a stage has a carried form. Such a chain does not take YUYV. */
+bool dw_chain_has_transform(const char *text);
+
 /* With `carry`, a last stage that has an inverse leaves its carried form for dw_chain_invert. */
 dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
                           dw_workers *workers, dw_chain **chain, dw_error *error);

@@ -1,5 +1,7 @@
 #include "common/image/demosaic.h"
 
+#include "common/image/yuyv.h"
+
 void dw_demosaic_rows(const uint8_t *bayer, uint32_t width, uint32_t height, uint32_t first,
                       uint32_t count, uint8_t *rgb) {
     const dw_demosaic_kernels *kernels = DW_KERNELS(dw_demosaic);
@@ -24,6 +26,9 @@ void dw_image_to_rgb(const dw_image *image, uint8_t *rgb) {
         dw_demosaic_rows(image->pixels, width, height, 0, height, rgb);
     else if (image->format.pixel == DW_PIXEL_GRAY)
         DW_KERNELS(dw_demosaic)->triple(image->pixels, count, rgb);
+    else if (image->format.pixel == DW_PIXEL_YUYV)
+        DW_KERNELS(dw_yuyv)->to_rgb((dw_yuv_conversion){DW_YUV_REALSENSE}, image->pixels, count,
+                                    rgb);
     else if (image->format.pixel == DW_PIXEL_RGB)
         __builtin_memcpy(rgb, image->pixels, 3 * count);
 }

@@ -16,11 +16,11 @@ static inline bool dw_pixel_is_depth(dw_pixel pixel) {
 }
 
 static inline unsigned dw_pixel_channels(dw_pixel pixel) {
-    return pixel == DW_PIXEL_RGB ? 3 : 1;
+    return pixel == DW_PIXEL_RGB ? 3 : pixel == DW_PIXEL_YUYV ? 2 : 1;
 }
 
 static inline unsigned dw_pixel_size(dw_pixel pixel) {
-    return dw_pixel_is_depth(pixel) || pixel == DW_PIXEL_YUYV ? 2 : dw_pixel_channels(pixel);
+    return dw_pixel_is_depth(pixel) ? 2 : dw_pixel_channels(pixel);
 }
 
 /* The stream of an image that comes with no other word of its kind. */

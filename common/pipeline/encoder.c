@@ -1,6 +1,7 @@
 #include "common/pipeline/encoder.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/error.h"
 #include "common/filter/bound.h"
@@ -12,7 +13,7 @@ struct dw_encoder {
     dw_coder coder;
     dw_format input;
     dw_stream_info output;
-    dw_pool *rgb_pool; /* set if the input must be demosaiced */
+    dw_pool *rgb_pool; /* set if the input must be made RGB first */
     bool relays;
     uint64_t relayed_serial; /* the origin's, if the last packet was passed on; otherwise 0 */
     uint32_t next_index;
@@ -27,6 +28,17 @@ static void add_error(dw_stream_info *info, const dw_stage_traits *filter,
         dw_bound_set(info, dw_bound_sum(&info->format, dw_bound_of(info), filter->bound));
 }
 
+/* Lossy codecs and transforms give RGB. A codec that has no filter before it reads YUYV itself. */
+static bool must_convert(const dw_codec_type *codec, const char *filter, dw_codec_setup *setup) {
+    bool yuyv = setup->format.pixel == DW_PIXEL_YUYV, bayer = setup->format.pixel == DW_PIXEL_BAYER;
+    bool gives_rgb = codec->lossy ? yuyv || bayer : yuyv && dw_chain_has_transform(filter);
+    if (!gives_rgb)
+        return false;
+    setup->format.pixel = DW_PIXEL_RGB;
+    setup->from_yuyv = yuyv && strcmp(filter, "none") == 0;
+    return !setup->from_yuyv;
+}
+
 static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
                         const dw_pipeline *pipeline, dw_codec_setup setup, dw_error *error) {
     const dw_codec_type *codec;
@@ -34,11 +46,8 @@ static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
     DW_TRY(dw_format_check(&input->format, error));
     DW_TRY(dw_codec_parse(pipeline->codec, &codec, &setting, error));
     encoder->input = setup.format = input->format;
-    if (codec->lossy && setup.format.pixel == DW_PIXEL_BAYER) {
-        setup.format.pixel = DW_PIXEL_RGB;
-        if (!(encoder->rgb_pool = dw_pool_create()))
-            return dw_fail_memory(error);
-    }
+    if (must_convert(codec, pipeline->filter, &setup) && !(encoder->rgb_pool = dw_pool_create()))
+        return dw_fail_memory(error);
     DW_TRY(dw_coder_open(&encoder->coder, pipeline, setup, error));
 
     encoder->relays = dw_pipeline_equal(&input->pipeline, pipeline);

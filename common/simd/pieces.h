@@ -54,6 +54,25 @@ DW_INLINE vu8 interleave(vu8 a, vu8 b, bool second_half) {
 #endif
 }
 
+/* The reverse of interleaving with zeros: both halves as bytes, clamped to 0 ... 255. */
+DW_INLINE vu8 clamped_bytes(const vi16 halves[2]) {
+#if defined(DW_ISA_AVX512)
+    return (vu8)_mm512_packus_epi16((__m512i)halves[0], (__m512i)halves[1]);
+#elif defined(DW_ISA_AVX2)
+    return (vu8)_mm256_packus_epi16((__m256i)halves[0], (__m256i)halves[1]);
+#elif defined(DW_ISA_NEON)
+    return (vu8)vqmovun_high_s16(vqmovun_s16((int16x8_t)halves[0]), (int16x8_t)halves[1]);
+#elif defined(DW_ISA_WASM)
+    return (vu8)wasm_u8x16_narrow_i16x8((v128_t)halves[0], (v128_t)halves[1]);
+#else
+    vu16 clamped[2];
+    for (unsigned h = 0; h < 2; h++)
+        clamped[h] = (vu16)vi16_min(vi16_max(halves[h], (vi16){0}), vi16_splat(255));
+    return __builtin_shufflevector((vu8)clamped[0], (vu8)clamped[1], 0, 2, 4, 6, 8, 10, 12, 14, 16,
+                                   18, 20, 22, 24, 26, 28, 30);
+#endif
+}
+
 /* Transposes the square of bytes that lies in the same piece of all the vectors. */
 DW_INLINE void transpose_pieces(const vu8 from[DW_PIECE], vu8 to[DW_PIECE]) {
     vu8 rounds[3][DW_PIECE];

@@ -3,7 +3,7 @@
 
 #include "common/simd/vector.h"
 
-#if !defined(DW_ISA_SCALAR)
+#if DW_VECTOR_BYTES
 
 typedef struct vrgb {
     vu8 red, green, blue;
@@ -20,6 +20,24 @@ DW_INLINE void vrgb_store(uint8_t *to, vrgb pixels) {
     uint8x16x3_t planes = {
         {(uint8x16_t)pixels.red, (uint8x16_t)pixels.green, (uint8x16_t)pixels.blue}};
     vst3q_u8(to, planes);
+}
+
+#elif defined(DW_ISA_SCALAR)
+
+DW_INLINE vrgb vrgb_load(const uint8_t *from) {
+    uint8_t planes[3][DW_VECTOR_BYTES];
+    for (size_t i = 0; i < DW_VECTOR_BYTES; i++)
+        for (size_t channel = 0; channel < 3; channel++)
+            planes[channel][i] = from[3 * i + channel];
+    return (vrgb){vu8_load(planes[0]), vu8_load(planes[1]), vu8_load(planes[2])};
+}
+
+DW_INLINE void vrgb_store(uint8_t *to, vrgb pixels) {
+    for (size_t i = 0; i < DW_VECTOR_BYTES; i++) {
+        to[3 * i] = pixels.red[i];
+        to[3 * i + 1] = pixels.green[i];
+        to[3 * i + 2] = pixels.blue[i];
+    }
 }
 
 #else

@@ -372,6 +372,17 @@ def test_encode_does_not_depend_on_earlier_calls(depthwire):
         assert depthwire.encode(array) == depthwire.Encoder().encode(array)
 
 
+def test_yuyv_comes_back_exactly_or_as_rgb(depthwire):
+    yuyv = np.random.default_rng(1).integers(100, 103, (30, 40, 2), "u1")
+    decoder = depthwire.Decoder()
+    assert np.array_equal(decoder.decode(depthwire.encode(yuyv)), yuyv)
+    assert decoder.format == depthwire.Format("yuyv", 40, 30)
+    rgb = depthwire.decode(depthwire.encode(yuyv, filter="dct:quality=90"))
+    assert np.allclose(rgb.mean((0, 1)), [56, 131, 45], atol=2)
+    with pytest.raises(depthwire.Error, match="even width"):
+        depthwire.encode(yuyv[:, 1:])
+
+
 def test_a_run_of_images(depthwire):
     cam = depthwire.open("demo", frames=5)
     images = [frame.depth for frame in cam]

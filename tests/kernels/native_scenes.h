@@ -7,6 +7,7 @@
 #include "common/base/util.h"
 #include "common/image/demosaic.h"
 #include "common/image/image.h"
+#include "common/image/yuyv.h"
 
 typedef enum scene {
     SCENE_DISPARITY,   /* slopes, holes and a moving box */
@@ -22,7 +23,10 @@ typedef enum scene {
     SCENE_WEIGHTED,
     SCENE_RGB,
     SCENE_HELD_RGB,
+    SCENE_SMOOTH_RGB,
+    SCENE_YUYV_IN_RGB, /* with a glare that clamps, stray bytes, and a conversion for each frame */
     SCENE_RGB_NOISE,
+    SCENE_YUYV,
     SCENE_COUNT
 } scene;
 
@@ -35,6 +39,8 @@ static inline dw_format scene_format(scene kind, uint32_t width, uint32_t height
         return (dw_format){DW_PIXEL_DISPARITY, width, height, 0, DW_DISPARITY_HOLE};
     if (kind <= SCENE_DEPTH_NOISE)
         return (dw_format){DW_PIXEL_METRIC, width, height, 1000, 0};
+    if (kind == SCENE_YUYV)
+        return (dw_format){DW_PIXEL_YUYV, width + width % 2, height, 0, 0};
     dw_pixel pixel = kind == SCENE_BAYER  ? DW_PIXEL_BAYER
                      : kind == SCENE_GRAY ? DW_PIXEL_GRAY
                                           : DW_PIXEL_RGB;
@@ -114,6 +120,41 @@ static inline uint8_t scene_interpolated(scene kind, const dw_format *format, ui
     return (upright * step_across + across * step_up) / (2 * (step_across + step_up));
 }
 
+/* Component 0 is luma, 1 is U and 2 is V. */
+static inline uint8_t scene_yuv(uint32_t x, uint32_t y, unsigned component, unsigned frame) {
+    if (component > 0)
+        x -= x % 2;
+    uint32_t grain = scene_noise(x, y, frame + 700 * component);
+    int slope = abs((int)((x * (1 + component) + y + frame) % 160) - 80);
+    if (component > 0)
+        return 118 + slope / 4 + (grain % 8 == 0);
+    bool glare = (x + frame) % 40 < 7 && y % 48 > 30;
+    return (glare ? 216 + slope / 3 : 16 + 2 * slope) + grain % 3;
+}
+
+static inline dw_yuv_conversion scene_conversion(unsigned frame) {
+    return (dw_yuv_conversion){frame % DW_YUV_RULE_COUNT, frame / DW_YUV_RULE_COUNT % 2};
+}
+
+static inline int32_t scene_term(const dw_yuv_formula *formula, dw_chroma_term term, int sample) {
+    return ((term.gain * (sample - 128) + term.bias) >> formula->shift) * formula->step;
+}
+
+static inline uint8_t scene_converted(uint32_t x, uint32_t y, unsigned channel, unsigned frame) {
+    if (scene_noise(3 * x + channel, y, 98) % 997 == 0)
+        return x + frame;
+    const dw_yuv_formula *formula = &dw_yuv_formulas[scene_conversion(frame).rule];
+    int u = scene_yuv(x, y, 1, frame), v = scene_yuv(x, y, 2, frame);
+    int32_t terms[] = {scene_term(formula, formula->red_v, v),
+                       scene_term(formula, formula->green_u, u) +
+                           scene_term(formula, formula->green_v, v),
+                       scene_term(formula, formula->blue_u, u)};
+    int32_t sum = DW_MAX(scene_yuv(x, y, 0, frame), formula->least_luma) * formula->luma_gain +
+                  formula->luma_bias +
+                  terms[scene_conversion(frame).swapped ? 2 - channel : channel];
+    return DW_CLAMP(sum >> DW_YUV_FRACTION_BITS, 0, 255);
+}
+
 static inline uint8_t scene_color(scene kind, const dw_format *format, uint32_t x, uint32_t y,
                                   unsigned channel, unsigned frame) {
     switch (kind) {
@@ -128,6 +169,12 @@ static inline uint8_t scene_color(scene kind, const dw_format *format, uint32_t 
         return scene_interpolated(kind, format, x, y, channel, frame);
     case SCENE_HELD_RGB:
         return scene_light(x, y, channel, scene_last_change(x, y, frame));
+    case SCENE_SMOOTH_RGB:
+        return scene_yuv(x, y, 0, frame) * (3 + channel) / 5 + scene_noise(x, y, channel) % 2;
+    case SCENE_YUYV_IN_RGB:
+        return scene_converted(x, y, channel, frame);
+    case SCENE_YUYV:
+        return scene_yuv(x, y, channel == 0 ? 0 : 1 + x % 2, frame);
     case SCENE_RGB_NOISE:
         return scene_noise(3 * x + channel, y, frame);
     default:

@@ -58,7 +58,10 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
         [SCENE_WEIGHTED] = {DW_LAYOUT_MOSAIC, 380},
         [SCENE_RGB] = {DW_LAYOUT_PLANES, 170},
         [SCENE_HELD_RGB] = {DW_LAYOUT_PLANES, 350},
+        [SCENE_SMOOTH_RGB] = {DW_LAYOUT_PACKED, 300},
+        [SCENE_YUYV_IN_RGB] = {DW_LAYOUT_YUYV, 400},
         [SCENE_RGB_NOISE] = {DW_LAYOUT_STORED, 99},
+        [SCENE_YUYV] = {DW_LAYOUT_PACKED, 300},
     };
     for (scene kind = 0; kind < SCENE_COUNT; kind++) {
         stream both = open_scene(kind, 100, 90);
@@ -68,6 +71,8 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
             CHECK(mode % 16 == expected[kind].layout);
             if (expected[kind].layout == DW_LAYOUT_MOSAIC)
                 CHECK(mode / 16 == kind - SCENE_FREENECT + 4 * scene_shifts(frame));
+            if (kind == SCENE_YUYV_IN_RGB)
+                CHECK(mode / 16 == frame);
             if (kind == SCENE_HELD || kind == SCENE_HELD_METRIC)
                 CHECK((mode / 16 > 0) == (frame > 0));
         }
@@ -146,12 +151,14 @@ KERNEL_TEST(native_rests_from_a_palette_that_one_image_overfills) {
 }
 
 KERNEL_TEST(native_corrects_bytes_that_are_far_apart) {
-    stream both = open_scene(SCENE_FREENECT, 300, 240);
-    uint8_t *image = native_next_image(&both.sender);
-    memset(image, 90, both.sender.image_size);
-    image[65535] = image[both.sender.image_size - 1] = 218;
-    CHECK(send_image(&both) == DW_LAYOUT_MOSAIC);
-    close_stream(&both);
+    for (uint32_t width = 300; width <= 301; width++) {
+        stream both = open_scene(SCENE_RGB, width, 240);
+        uint8_t *image = native_next_image(&both.sender);
+        memset(image, 90, both.sender.image_size);
+        image[65535] = image[both.sender.image_size - 1] = 218;
+        CHECK(send_image(&both) == (width % 2 ? DW_LAYOUT_MOSAIC : DW_LAYOUT_YUYV));
+        close_stream(&both);
+    }
 }
 
 KERNEL_TEST(native_rekey_lets_a_new_decoder_follow) {
@@ -175,7 +182,7 @@ KERNEL_TEST(native_rekey_lets_a_new_decoder_follow) {
 }
 
 KERNEL_TEST(native_bytes_do_not_depend_on_threads) {
-    static const scene kinds[] = {SCENE_METRIC, SCENE_HELD, SCENE_WEIGHTED, SCENE_RGB};
+    static const scene kinds[] = {SCENE_METRIC, SCENE_HELD, SCENE_WEIGHTED, SCENE_YUYV_IN_RGB};
     for (unsigned threads = 2; threads <= 4; threads += 2)
         for (size_t i = 0; i < DW_COUNT(kinds); i++) {
             stream alone = open_scene(kinds[i], 12, 700);

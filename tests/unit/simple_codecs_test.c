@@ -119,6 +119,7 @@ Test(simple_codecs, any_shape_comes_back_the_same_on_any_number_of_threads) {
         {DW_PIXEL_RGB, 1, 1},
         {DW_PIXEL_RGB, 331, 173},
         {DW_PIXEL_BAYER, 66, 34},
+        {DW_PIXEL_YUYV, 330, 173},
         {DW_PIXEL_GRAY, 3, 4096},
     };
     for (size_t f = 0; f < DW_COUNT(formats); f++) {
@@ -257,6 +258,23 @@ static outcome stream_lossy(const dw_format *format, const char *codec, unsigned
                      sqrt(fidelity.squared_error / fidelity.samples)};
 }
 
+static void check_yuyv_comes_back_as_rgb(const dw_format *format, const char *filter,
+                                         const char *codec) {
+    check_threads_agree(format, filter, codec);
+    ends both = open_ends(format, filter, codec, NULL);
+    dw_image image = make_image(format, 60, 0);
+    deliver(&both, &image);
+    cr_assert_eq(both.image.format.pixel, DW_PIXEL_RGB);
+    uint8_t *rgb = malloc(dw_format_size(&both.image.format));
+    dw_image_to_rgb(&image, rgb);
+    bench_fidelity fidelity = {0};
+    bench_fidelity_add(&fidelity, &both.image.format, rgb, both.image.pixels);
+    cr_assert_lt(sqrt(fidelity.squared_error / fidelity.samples), 3, "%s, %s", filter, codec);
+    free(rgb);
+    dw_image_release(&image);
+    close_ends(&both);
+}
+
 static void check_lossy_shapes(const char *codec) {
     static const dw_format formats[] = {
         {DW_PIXEL_RGB, 1, 1}, {DW_PIXEL_RGB, 331, 173}, {DW_PIXEL_GRAY, 331, 173}};
@@ -266,6 +284,9 @@ static void check_lossy_shapes(const char *codec) {
         cr_assert_lt(rms_error, 3, "format %zu: %g", f, rms_error);
     }
     check_threads_agree(&(dw_format){DW_PIXEL_BAYER, 66, 34}, "none", codec);
+    check_yuyv_comes_back_as_rgb(&(dw_format){DW_PIXEL_YUYV, 2, 1}, "none", codec);
+    check_yuyv_comes_back_as_rgb(&(dw_format){DW_PIXEL_YUYV, 330, 173}, "none", codec);
+    check_yuyv_comes_back_as_rgb(&(dw_format){DW_PIXEL_YUYV, 66, 34}, "median", codec);
 }
 
 static void check_another_size_is_refused(const char *codec) {
@@ -322,6 +343,8 @@ static void check_damage_after_damage(const dw_format *format, const char *codec
 
 Test(simple_codecs, jpeg_takes_any_shape_and_refuses_foreign_packets) {
     check_lossy_shapes("jpeg");
+    check_yuyv_comes_back_as_rgb(&(dw_format){DW_PIXEL_YUYV, 330, 173}, "none", "jpeg:chroma=444");
+    check_yuyv_comes_back_as_rgb(&(dw_format){DW_PIXEL_YUYV, 66, 34}, "dwt:quality=90", "rle");
     check_another_size_is_refused("jpeg");
     check_cuts_are_refused("jpeg");
     check_damage_after_damage(&(dw_format){DW_PIXEL_RGB, 331, 330}, "jpeg");

@@ -61,6 +61,22 @@ static dw_status read_frames(dw_source *source, bench_clip clips[DW_STREAM_COUNT
     return status == DW_END ? DW_OK : status;
 }
 
+static void write_rgb(const dw_image *from, void *pixels) {
+    dw_image_to_rgb(from, pixels);
+}
+
+/* The peers take RGB, and every row must start from the same pixels. */
+static dw_status replace_yuyv(bench_clip *clip, dw_error *error) {
+    if (clip->format.pixel != DW_PIXEL_YUYV)
+        return DW_OK;
+    bench_clip rgb;
+    dw_format format = {DW_PIXEL_RGB, clip->format.width, clip->format.height};
+    DW_TRY(bench_clip_convert(clip, &format, write_rgb, &rgb, error));
+    bench_clip_free(clip);
+    *clip = rgb;
+    return DW_OK;
+}
+
 dw_status bench_clips_load(const char *name, bench_clip clips[DW_STREAM_COUNT], dw_error *error) {
     dw_source *source;
     cli_source.choice = (dw_choice){0};
@@ -70,7 +86,7 @@ dw_status bench_clips_load(const char *name, bench_clip clips[DW_STREAM_COUNT], 
     cli_mention_loss(source);
     dw_status status = read_frames(source, clips, error);
     dw_source_close(source);
-    return status;
+    return status == DW_OK ? replace_yuyv(&clips[DW_COLOR], error) : status;
 }
 
 dw_status bench_clip_convert(const bench_clip *clip, const dw_format *format,

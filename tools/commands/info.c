@@ -40,6 +40,7 @@ static void print_format(const dw_format *format) {
         [DW_PIXEL_RGB] = "RGB",
         [DW_PIXEL_BAYER] = "Bayer mosaic",
         [DW_PIXEL_GRAY] = "8-bit grey",
+        [DW_PIXEL_YUYV] = "YUYV",
     };
     printf("%ux%u %s", format->width, format->height, PIXELS[format->pixel]);
     if (dw_pixel_is_depth(format->pixel))

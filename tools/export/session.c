@@ -95,7 +95,7 @@ static dw_status plan(exporter *export, dw_error *error) {
         export->view = DW_VIEW_COLOR;
     }
     dw_pixel *color = &export->written.streams[DW_COLOR].format.pixel;
-    if (*color == DW_PIXEL_BAYER)
+    if (*color == DW_PIXEL_BAYER || *color == DW_PIXEL_YUYV)
         *color = DW_PIXEL_RGB;
     DW_TRY(export->request.format->plan(export, error));
     if (!export_has(export, DW_DEPTH))

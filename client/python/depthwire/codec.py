@@ -21,8 +21,8 @@ class Encoder:
     """Compresses a run of images, each with the help of the one before.
 
     Without a `format`, the first array gives it: 2-D uint16 is depth in millimetres with 0 for a
-    hole, 2-D uint8 is grey, and height x width x 3 of uint8 is RGB. With the default `filter` and
-    `codec`, any values come back exactly.
+    hole, 2-D uint8 is grey, and height x width x 3 of uint8 is RGB, or x 2 YUYV. With the default
+    `filter` and `codec`, any values come back exactly.
     """
 
     def __init__(
@@ -114,11 +114,12 @@ def _format_of(array: NDArray[Any]) -> Format:
         for format in (
             Format("metric", width, height, units_per_metre=1000),
             Format("rgb", width, height),
+            Format("yuyv", width, height),
             Format("gray", width, height),
         ):
             if (array.shape, array.dtype.type) == (format.shape, format.dtype):
                 return format
     raise UsageError(
         f"cannot encode {array.dtype} of shape {array.shape}; "
-        "give height x width of uint16 or uint8, or height x width x 3 of uint8"
+        "give height x width of uint16 or uint8, or height x width x 3 or 2 of uint8"
     )

@@ -13,11 +13,11 @@ from .errors import UsageError, whole
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-Pixel = Literal["disparity", "metric", "rgb", "bayer", "gray"]
+Pixel = Literal["disparity", "metric", "rgb", "bayer", "gray", "yuyv"]
 Origin = Literal["nominal", "device", "convention", "options", "file", "generated"]
 
 # By their numbers in depthwire.h.
-PIXELS: dict[int, Pixel] = {1: "disparity", 2: "metric", 3: "rgb", 4: "bayer", 5: "gray"}
+PIXELS: dict[int, Pixel] = {1: "disparity", 2: "metric", 3: "rgb", 4: "bayer", 5: "gray", 6: "yuyv"}
 _ORIGINS: dict[int, Origin] = dict(enumerate(get_args(Origin)))
 
 
@@ -47,7 +47,9 @@ class Format:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return (self.height, self.width, 3) if self.pixel == "rgb" else (self.height, self.width)
+        """In YUYV, a pixel is its luma and then U in even columns or V in odd ones."""
+        channels = {"rgb": (3,), "yuyv": (2,)}.get(self.pixel, ())
+        return (self.height, self.width, *channels)
 
     @property
     def dtype(self) -> type[np.uint16] | type[np.uint8]:

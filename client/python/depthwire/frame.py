@@ -88,12 +88,12 @@ class Frame:
 
     @property
     def color(self) -> NDArray[np.uint8] | None:
-        """Height x width x RGB, whether the source gives RGB, Bayer or infrared. Read-only."""
+        """Height x width x RGB, whether the source gives RGB, YUYV, Bayer or grey. Read-only."""
         image = self.color_image
         if image is None or image.pixel == "rgb":
             return image.array if image else None
         if self._rgb is None:
-            rgb = np.empty((*image.array.shape, 3), np.uint8)
+            rgb = np.empty((*image.array.shape[:2], 3), np.uint8)
             _native.to_rgb(image._pixels, rgb)
             rgb.flags.writeable = False
             self._rgb = rgb

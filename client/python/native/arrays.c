@@ -66,7 +66,7 @@ static PyObject *to_rgb(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 static PyObject *packer_create(PyObject *Py_UNUSED(module), PyObject *args) {
-    dw_format format;
+    dw_format format = {0};
     const char *filter, *codec;
     unsigned threads;
     if (!PyArg_ParseTuple(args, FORMAT_CODES "zzI", &format.pixel, &format.width, &format.height,

@@ -20,7 +20,7 @@ static int lend_buffer(PyObject *object, Py_buffer *view, int flags) {
     if ((flags & PyBUF_RECORDS_RO) == PyBUF_RECORDS_RO) {
         view->format = is_depth(format) ? "H" : "B";
         view->itemsize = is_depth(format) ? 2 : 1;
-        view->ndim = format->pixel == DW_PIXEL_RGB ? 3 : 2;
+        view->ndim = format->pixel == DW_PIXEL_RGB || format->pixel == DW_PIXEL_YUYV ? 3 : 2;
         view->shape = self->shape;
         view->strides = self->strides;
     }
@@ -52,7 +52,7 @@ PyObject *pixels_adopt(dw_image *image) {
     *self = (pixels_object){
         .base = self->base,
         .image = *image,
-        .shape = {format->height, format->width, 3},
+        .shape = {format->height, format->width, row / format->width},
         .strides = {row, row / format->width, 1},
     };
     return &self->base;

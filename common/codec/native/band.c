@@ -1,8 +1,17 @@
 #include "common/codec/native/band.h"
 
+#include "common/codec/native/color.h"
+
 dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
     dw_sheet_shape shape = {band->format.width, band->rows,
                             dw_pixel_is_depth(band->format.pixel) ? 2 : 1};
+    bool yuyv = band->format.pixel == DW_PIXEL_YUYV;
+    if (layout == DW_LAYOUT_YUYV || (layout == DW_LAYOUT_PACKED && yuyv))
+        return (dw_sheet_shape){shape.columns / 2, shape.rows, DW_YUYV_COMPONENTS};
+    if (layout == DW_LAYOUT_PACKED)
+        shape.bytes = DW_RGB_PLANES;
+    if (yuyv)
+        shape.columns *= 2;
     if (layout == DW_LAYOUT_MOSAIC)
         shape.rows += (band->first_row > 0) + (band->first_row + band->rows < band->format.height);
     return shape;
@@ -11,13 +20,22 @@ dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
 unsigned dw_band_planes(const dw_band *band) {
     if (band->layout == DW_LAYOUT_SPARSE)
         return 0;
-    return band->layout == DW_LAYOUT_PLANES ? dw_pixel_channels(band->format.pixel) : 1;
+    bool rgb = band->format.pixel == DW_PIXEL_RGB;
+    return band->layout == DW_LAYOUT_PLANES && rgb ? DW_RGB_PLANES : 1;
+}
+
+static unsigned sheet_of(const dw_band *band, unsigned plane) {
+    return dw_layout_is_packed(band->layout) ? DW_PACKED_SHEET : plane;
+}
+
+static void reset_odds(dw_band *band) {
+    for (unsigned slot = 0; slot < DW_SLOTS; slot++)
+        dw_odds_reset(&band->odds[slot]);
 }
 
 void dw_band_forget(dw_band *band) {
     dw_band_set_layout(band, DW_LAYOUT_STORED);
-    for (unsigned slot = 0; slot < DW_SLOTS; slot++)
-        dw_odds_reset(&band->odds[slot]);
+    reset_odds(band);
 }
 
 static bool can_have(const dw_band *band, unsigned layout) {
@@ -27,6 +45,10 @@ static bool can_have(const dw_band *band, unsigned layout) {
         return true;
     case DW_LAYOUT_MOSAIC:
         return band->format.pixel == DW_PIXEL_RGB;
+    case DW_LAYOUT_PACKED:
+        return dw_band_can_pack(band);
+    case DW_LAYOUT_YUYV:
+        return band->format.pixel == DW_PIXEL_RGB && band->format.width % 2 == 0;
     case DW_LAYOUT_DISPARITY:
     case DW_LAYOUT_PALETTE:
     case DW_LAYOUT_SPARSE:
@@ -50,8 +72,8 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
     if (band->learners)
         __builtin_memset(band->learners, 0, DW_SLOTS * sizeof *band->learners);
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
-        dw_sheet_clear(dw_band_shape(band, layout), band->sheets[plane]);
-        dw_sheet_clear(dw_band_shape(band, layout), band->past[plane]);
+        dw_sheet_clear(dw_band_shape(band, layout), band->sheets[sheet_of(band, plane)]);
+        dw_sheet_clear(dw_band_shape(band, layout), band->past[sheet_of(band, plane)]);
     }
     return true;
 }
@@ -121,8 +143,8 @@ void dw_band_recall(dw_band_job job) {
 dw_layer dw_band_layer(dw_band *band, unsigned plane) {
     dw_layer layer = {
         .shape = dw_band_shape(band, band->layout),
-        .sheet = band->sheets[plane],
-        .past = band->past[plane],
+        .sheet = band->sheets[sheet_of(band, plane)],
+        .past = band->past[sheet_of(band, plane)],
         .guide = plane == DW_GREEN_PLANE ? NULL : band->sheets[DW_GREEN_PLANE],
         .hole = dw_pixel_is_depth(band->format.pixel) ? band->format.hole : 0,
         .odds = &band->odds[plane],
@@ -141,25 +163,35 @@ dw_layer dw_band_contour_layer(dw_band *band, unsigned radius) {
 
 void dw_band_advance(dw_band *band) {
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
-        uint8_t *spare = band->past[plane];
-        band->past[plane] = band->sheets[plane];
-        band->sheets[plane] = spare;
+        unsigned sheet = sheet_of(band, plane);
+        uint8_t *spare = band->past[sheet];
+        band->past[sheet] = band->sheets[sheet];
+        band->sheets[sheet] = spare;
     }
 }
 
-void dw_band_put_state(const dw_band *band, dw_byte_writer *writer) {
+void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *writer) {
     dw_put_byte(writer, band->layout);
     if (band->layout == DW_LAYOUT_PALETTE)
         dw_palette_put(band->palette, writer);
+    if (dw_layout_is_packed(band->layout))
+        dw_color_put_past(band, key, writer);
     dw_odds even;
     dw_odds_reset(&even);
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)
         dw_odds_put_patch(&even, &band->odds[slot], writer);
 }
 
-void dw_band_take_state(dw_band *band, dw_byte_reader *reader) {
-    dw_band_forget(band);
-    reader->failed |= !dw_band_set_layout(band, dw_take_byte(reader));
+void dw_band_take_state(dw_band_job job, dw_byte_reader *reader) {
+    dw_band *band = job.band;
+    unsigned layout = dw_take_byte(reader);
+    reset_odds(band);
+    if (dw_layout_is_packed(layout)) {
+        dw_color_take_past(job, layout, reader);
+    } else {
+        dw_band_set_layout(band, DW_LAYOUT_STORED);
+        reader->failed |= !dw_band_set_layout(band, layout);
+    }
     if (band->layout == DW_LAYOUT_PALETTE)
         dw_palette_take_additions(band->palette, reader);
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)

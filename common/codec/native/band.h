@@ -5,6 +5,7 @@
  *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
  *     sheet.h              how a plane is laid out for vectors
  *     contour.h, dense.h   the two models for sheets, and learn.h, which fits them to the stream
+ *     packed.h, color.h    the model for RGB and YUYV; yuyv_fit.h finds the one in the other
  *     changes.h, sparse.h  the model for a transform's coefficients
  *     list.h, tokens.h     numbers of any size, as symbols
  *     rans.h, odds.h       the entropy coder
@@ -19,10 +20,12 @@
 #include "common/codec/native/dense.h"
 #include "common/codec/native/learn.h"
 #include "common/codec/native/list.h"
+#include "common/codec/native/packed.h"
 #include "common/codec/native/palette.h"
 #include "common/codec/native/rgb.h"
 #include "common/image/demosaic.h"
 #include "common/image/image.h"
+#include "common/image/yuyv.h"
 
 /* A mosaic's sheet also holds the row above the band and the one below. */
 enum { DW_BAND_ROWS = DW_SHEET_ROWS - 2 };
@@ -31,13 +34,22 @@ enum { DW_VARIANTS = 16, DW_ROW_BUFFERS = 5 };
 
 /* What a band's sheets hold. It is the low half of the band's first byte. */
 typedef enum dw_band_layout {
-    DW_LAYOUT_STORED,    /* nothing: the pixels are as they are */
-    DW_LAYOUT_PLANES,    /* the samples, in one plane or three */
-    DW_LAYOUT_MOSAIC,    /* the mosaic inside RGB */
-    DW_LAYOUT_DISPARITY, /* the samples, as levels */
-    DW_LAYOUT_PALETTE,   /* each sample's level in the palette */
-    DW_LAYOUT_SPARSE,    /* nothing: only the changes are coded */
+    DW_LAYOUT_STORED,     /* nothing: the pixels are as they are */
+    DW_LAYOUT_PLANES,     /* the samples, in one plane or three */
+    DW_LAYOUT_MOSAIC,     /* the mosaic inside RGB */
+    DW_LAYOUT_DISPARITY,  /* the samples, as levels */
+    DW_LAYOUT_PALETTE,    /* each sample's level in the palette */
+    DW_LAYOUT_SPARSE,     /* nothing: only the changes are coded */
+    DW_LAYOUT_PACKED = 8, /* the components of RGB or YUYV, side by side */
+    DW_LAYOUT_YUYV,       /* the YUYV inside RGB, likewise */
 } dw_band_layout;
+
+static inline bool dw_layout_is_packed(unsigned layout) {
+    return layout == DW_LAYOUT_PACKED || layout == DW_LAYOUT_YUYV;
+}
+
+/* A band has a sheet for each plane, and then a wider one for those two layouts. */
+enum { DW_PACKED_SHEET = DW_RGB_PLANES, DW_SHEETS };
 
 /* Each kind of layer has its own odds and learner. The planes of colour come first. */
 enum { DW_SLOT_FRESH = 1, DW_SLOT_STEADY = 2, DW_SLOT_LIST = 3, DW_SLOTS };
@@ -51,6 +63,8 @@ typedef struct dw_band_kernels {
     const dw_learn_kernels *learn;
     const dw_rgb_kernels *rgb;
     const dw_demosaic_kernels *demosaic;
+    const dw_packed_kernels *packed;
+    const dw_yuyv_kernels *yuyv;
 } dw_band_kernels;
 
 /* What lasts from one image to the next. */
@@ -64,29 +78,32 @@ typedef struct dw_band {
     dw_palette *palette; /* depth only */
 
     /* The past sheets save loading the previous image, unless they are stale. */
-    uint8_t *sheets[DW_RGB_PLANES], *past[DW_RGB_PLANES];
+    uint8_t *sheets[DW_SHEETS], *past[DW_SHEETS];
     bool stale;
-    dw_recipe recipe; /* of the last mosaic */
+    dw_recipe recipe;             /* of the last mosaic */
+    dw_yuv_conversion conversion; /* of the last YUYV inside RGB */
 
     dw_learner *learners; /* encoding only: one for each slot */
 
     /* Encoding only. */
     unsigned radius;       /* the last that was found */
     unsigned palette_rest; /* images to go before a palette is tried again */
+    unsigned packed_rest;  /* likewise for a packed layer */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */
 typedef struct dw_band_scratch {
     uint8_t *stage;
-    uint8_t *tokens;     /* a sheet of bytes */
-    uint16_t *numbers;   /* a list */
-    dw_escapes escapes;  /* depth only */
-    uint8_t *classes;    /* depth only: those of a sparse band's list */
-    uint16_t *sections;  /* encoding depth only: dw_band_section_size numbers for each class */
-    uint8_t *planes;     /* RGB only: the band's planes, or its mosaic */
-    uint8_t *rows;       /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
-    uint8_t *missing;    /* encoding depth only: a flag for each value */
-    dw_samples *samples; /* encoding only */
+    uint8_t *tokens;          /* a sheet of bytes */
+    uint16_t *numbers;        /* a list */
+    dw_escapes escapes;       /* depth only */
+    uint8_t *classes;         /* depth only: those of a sparse band's list */
+    uint16_t *sections;       /* encoding depth only: dw_band_section_size numbers for each class */
+    uint8_t *planes;          /* RGB and YUYV only: the band's planes, its mosaic or its YUYV */
+    uint8_t *rows;            /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
+    uint8_t *missing;         /* encoding depth only: a flag for each value */
+    dw_samples *samples;      /* encoding only */
+    dw_packed_scratch packed; /* RGB and YUYV only */
 } dw_band_scratch;
 
 /* One image's work. Pointers to pixels are to the whole image. */
@@ -101,10 +118,18 @@ typedef struct dw_band_job {
 void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer);
 void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels);
 
-/* The state, for a decoder that joins by a key packet from another encoder. */
+/* The state, for a decoder that joins by a key packet from another encoder. `key` is the band that
+ * coded that packet. A packed layout's state may take the band's size more than this. */
 enum { DW_BAND_STATE_MAX_BYTES = 1 + DW_PALETTE_MAX_BYTES + DW_SLOTS * DW_ODDS_MAX_BYTES };
-void dw_band_put_state(const dw_band *band, dw_byte_writer *writer);
-void dw_band_take_state(dw_band *band, dw_byte_reader *reader);
+void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *writer);
+void dw_band_take_state(dw_band_job job, dw_byte_reader *reader);
+
+/* Codes the numbers in the scratch list, to be decoded before what the coder holds already. */
+void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kinds,
+                      dw_rans_encoder *coder);
+/* Starts the coder, fills the scratch list and returns its length. */
+size_t dw_band_take_list(dw_band_job job, unsigned slot, unsigned kinds, dw_byte_reader *reader,
+                         dw_rans_decoder *coder);
 
 /* ---- Sizes ---- */
 
@@ -123,6 +148,14 @@ static inline size_t dw_band_size(const dw_band *band) {
 
 static inline size_t dw_band_bound(const dw_band *band) {
     return 1 + dw_band_size(band) + DW_RANS_OVERRUN;
+}
+
+static inline bool dw_band_can_pack(const dw_band *band) {
+    return band->format.pixel == DW_PIXEL_RGB || band->format.pixel == DW_PIXEL_YUYV;
+}
+
+static inline size_t dw_band_state_bound(const dw_band *band) {
+    return DW_BAND_STATE_MAX_BYTES + (dw_band_can_pack(band) ? dw_band_size(band) : 0);
 }
 
 /* The most numbers in a list. */

@@ -30,6 +30,12 @@ static uint8_t *take_sheet(dw_bands *bands, dw_sheet_shape shape) {
     return sheet_in(take(bands, dw_sheet_size(shape)), shape);
 }
 
+/* It suits either packed layout. */
+static uint8_t *take_packed_sheet(dw_bands *bands) {
+    uint32_t columns = DW_DIVIDE_UP(dw_band_row_size(bands->bands), DW_YUYV_COMPONENTS);
+    return take_sheet(bands, (dw_sheet_shape){columns, bands->bands->rows, DW_YUYV_COMPONENTS});
+}
+
 /* The first plane's sheets are written all over, and faulting them in is most of a large first
  * frame's time. So they share a block, if that can have huge pages. */
 static void equip_sheets(dw_bands *bands) {
@@ -39,7 +45,10 @@ static void equip_sheets(dw_bands *bands) {
     for (size_t i = 0; i < 2 * bands->count; i++) {
         dw_band *band = &bands->bands[i / 2];
         uint8_t **sheets = i % 2 ? band->past : band->sheets;
-        for (unsigned plane = 0; plane < dw_pixel_channels(band->format.pixel); plane++)
+        if (dw_band_can_pack(band))
+            sheets[DW_PACKED_SHEET] = take_packed_sheet(bands);
+        for (unsigned plane = 0; plane < (band->format.pixel == DW_PIXEL_RGB ? DW_RGB_PLANES : 1);
+             plane++)
             sheets[plane] =
                 block && plane == 0 ? sheet_in(block + i * size, shape) : take_sheet(bands, shape);
     }
@@ -55,7 +64,8 @@ static void equip_band(dw_bands *bands, dw_band *band, bool encoding) {
     band->kernels = (dw_band_kernels){
         DW_KERNELS(dw_sheet), DW_KERNELS(dw_contour),  DW_KERNELS(dw_dense),
         DW_KERNELS(dw_list),  DW_KERNELS(dw_changes),  DW_KERNELS(dw_learn),
-        DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic),
+        DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic), DW_KERNELS(dw_packed),
+        DW_KERNELS(dw_yuyv),
     };
     if (dw_pixel_is_depth(band->format.pixel))
         band->palette = take(bands, sizeof *band->palette);
@@ -68,9 +78,11 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
     const dw_band *band = bands->bands;
     dw_sheet_shape shape = dw_band_shape(band, DW_LAYOUT_PLANES);
     size_t lanes = (size_t)shape.columns * DW_SHEET_LANES;
-    scratch->stage = take(bands, DW_GROUP * dw_stage_pitch(shape));
+    scratch->stage =
+        take(bands, DW_GROUP * dw_stage_pitch((dw_sheet_shape){dw_band_row_size(band), 1, 1}));
     scratch->tokens = take_sheet(bands, (dw_sheet_shape){shape.columns, shape.rows, 1});
-    scratch->numbers = take(bands, lanes * sizeof *scratch->numbers);
+    scratch->numbers =
+        take(bands, (lanes + dw_sheet_pitch(DW_YUYV_COMPONENTS)) * sizeof *scratch->numbers);
     if (dw_pixel_is_depth(band->format.pixel)) {
         scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
         scratch->classes = take(bands, lanes);
@@ -78,7 +90,8 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
         scratch->sections = encoding ? take(bands, sections * sizeof *scratch->sections) : NULL;
         scratch->missing = encoding ? take(bands, UINT16_MAX + 1) : NULL;
     }
-    if (band->format.pixel == DW_PIXEL_RGB) {
+    if (dw_band_can_pack(band)) {
+        scratch->packed = (dw_packed_scratch){take_packed_sheet(bands), take_packed_sheet(bands)};
         scratch->planes = take(bands, DW_RGB_PLANES * lanes);
         scratch->rows = take(bands, DW_ROW_BUFFERS * (dw_band_row_size(band) + 3));
     }

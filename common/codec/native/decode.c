@@ -1,6 +1,8 @@
+#include "common/codec/native/color.h"
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
 #include "common/codec/native/sparse.h"
+#include "common/codec/native/yuyv_fit.h"
 
 /* ---- Layers ---- */
 
@@ -10,18 +12,17 @@ static void take_weights(dw_layer *layer, unsigned phases, unsigned taps, dw_byt
             layer->weights[phase][tap] = (int8_t)dw_take_byte(reader);
 }
 
-/* Starts the coder, fills the scratch list and returns its length. */
-static size_t take_list(dw_band_job job, unsigned kinds, dw_byte_reader *reader,
-                        dw_rans_decoder *coder) {
+size_t dw_band_take_list(dw_band_job job, unsigned slot, unsigned kinds, dw_byte_reader *reader,
+                         dw_rans_decoder *coder) {
     dw_band *band = job.band;
     dw_list list = {job.scratch->tokens, dw_take_count(reader, dw_band_list_limit(band)), kinds,
                     job.scratch->classes};
     dw_bit_reader bits = dw_bits_open(reader);
-    dw_odds_take_patch(&band->odds[DW_SLOT_LIST], reader);
+    dw_odds_take_patch(&band->odds[slot], reader);
     dw_rans_decoder_start(coder, reader);
     if (reader->failed)
         return 0;
-    band->kernels.list->decode(list, &band->odds[DW_SLOT_LIST], coder);
+    band->kernels.list->decode(list, &band->odds[slot], coder);
     band->kernels.list->untokenize(list, &bits, job.scratch->numbers);
     dw_bits_close(bits, reader);
     return list.count;
@@ -33,7 +34,7 @@ static void take_contour_layer(dw_band_job job, unsigned radius, dw_byte_reader 
     take_weights(&layer, 1, DW_CONTOUR_TAPS, reader);
     dw_odds_take_patch(layer.odds, reader);
     dw_rans_decoder coder;
-    size_t count = take_list(job, 1, reader, &coder);
+    size_t count = dw_band_take_list(job, DW_SLOT_LIST, 1, reader, &coder);
     if (reader->failed)
         return;
     const dw_escapes escapes = job.scratch->escapes;
@@ -82,7 +83,7 @@ static void take_sparse(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels
     dw_sparse_outline outline = dw_sparse_take_outline(job, reader);
     if (outline.total > 0) {
         dw_rans_decoder coder;
-        size_t numbers = take_list(job, 0, reader, &coder);
+        size_t numbers = dw_band_take_list(job, DW_SLOT_LIST, 0, reader, &coder);
         dw_rans_decoder_finish(&coder);
         reader->failed |= numbers != outline.total;
     }
@@ -107,7 +108,7 @@ static void take_mosaic(dw_band_job job, dw_recipe recipe, dw_byte_reader *reade
     take_dense_layer(job, 0, reader);
     store_plane(job, 0, job.scratch->planes);
     dw_rans_decoder coder;
-    size_t numbers = take_list(job, 2, reader, &coder);
+    size_t numbers = dw_band_take_list(job, DW_SLOT_LIST, 2, reader, &coder);
     dw_rans_decoder_finish(&coder);
     if (!dw_mosaic_rebuild(job, numbers, pixels))
         reader->failed = true;
@@ -130,6 +131,8 @@ static void take_planes(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels
 static bool has_variant(unsigned layout, unsigned variant) {
     if (layout == DW_LAYOUT_MOSAIC)
         return dw_recipe_of(variant).rule < DW_RULE_COUNT;
+    if (layout == DW_LAYOUT_YUYV)
+        return dw_conversion_of(variant).rule < DW_YUV_RULE_COUNT;
     return variant == 0 || layout == DW_LAYOUT_DISPARITY || layout == DW_LAYOUT_PALETTE;
 }
 
@@ -148,6 +151,10 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
         take_planes(job, reader, pixels);
     else if (layout == DW_LAYOUT_MOSAIC)
         take_mosaic(job, dw_recipe_of(variant), reader, pixels);
+    else if (layout == DW_LAYOUT_PACKED)
+        dw_color_take_packed(job, reader, pixels);
+    else if (layout == DW_LAYOUT_YUYV)
+        dw_color_take_yuyv(job, variant, reader, pixels);
     else if (layout == DW_LAYOUT_SPARSE)
         take_sparse(job, reader, pixels);
     else

@@ -1,3 +1,4 @@
+#include "common/codec/native/color.h"
 #include "common/codec/native/levels.h"
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
@@ -5,8 +6,8 @@
 
 /* ---- Layers ---- */
 
-/* Codes the numbers in the scratch list, to be decoded before what the coder holds already. */
-static void put_list(dw_band_job job, size_t count, unsigned kinds, dw_rans_encoder *coder) {
+void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kinds,
+                      dw_rans_encoder *coder) {
     dw_band *band = job.band;
     dw_byte_writer *writer = coder->writer;
     dw_list list = {job.scratch->tokens, count, kinds, job.scratch->classes};
@@ -19,8 +20,8 @@ static void put_list(dw_band_job job, size_t count, unsigned kinds, dw_rans_enco
 
     dw_tally tally = {0};
     band->kernels.list->tally(list, &tally);
-    dw_learn_odds(&band->learners[DW_SLOT_LIST], &tally, 1, &band->odds[DW_SLOT_LIST], writer);
-    band->kernels.list->encode(list, &band->odds[DW_SLOT_LIST], coder);
+    dw_learn_odds(&band->learners[slot], &tally, 1, &band->odds[slot], writer);
+    band->kernels.list->encode(list, &band->odds[slot], coder);
 }
 
 /* Codes the sheet, leaves its escapes in the scratch list, and returns their number. */
@@ -58,7 +59,7 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
-    put_list(job, put_levels(job, &layer, &coder), 1, &coder);
+    dw_band_put_list(job, DW_SLOT_LIST, put_levels(job, &layer, &coder), 1, &coder);
     dw_rans_encoder_finish(&coder);
 }
 
@@ -108,7 +109,7 @@ static bool put_sparse(dw_band_job job, const uint8_t *pixels, dw_byte_writer *w
         return true;
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
-    put_list(job, outline.total, 0, &coder);
+    dw_band_put_list(job, DW_SLOT_LIST, outline.total, 0, &coder);
     dw_rans_encoder_finish(&coder);
     return true;
 }
@@ -154,7 +155,7 @@ static bool put_mosaic(dw_band_job job, const uint8_t *pixels, bool steady,
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
-    put_list(job, numbers, 2, &coder);
+    dw_band_put_list(job, DW_SLOT_LIST, numbers, 2, &coder);
     dw_rans_encoder_finish(&coder);
     return true;
 }
@@ -170,15 +171,25 @@ static void put_planes(dw_band_job job, const uint8_t *pixels, bool steady,
         put_dense_layer(job, plane, steady, writer);
 }
 
+/* RGB tries first what it was last time. Only a dense layer knows that a pixel was held. */
+static bool put_color(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer) {
+    const dw_band *band = job.band;
+    if (band->format.pixel == DW_PIXEL_RGB && band->layout != DW_LAYOUT_MOSAIC && !steady &&
+        dw_color_put_yuyv(job, pixels, writer))
+        return true;
+    return put_mosaic(job, pixels, steady && job.previous, writer) ||
+           (dw_band_can_pack(band) && !steady && dw_color_put_packed(job, pixels, writer));
+}
+
 void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer) {
     dw_band *band = job.band;
     const dw_byte_writer empty = *writer;
     if (!job.previous)
         dw_band_forget(band);
-    steady = steady && job.previous;
-    if (!put_sparse(job, pixels, writer) && !put_contours(job, pixels, steady, writer) &&
-        !put_mosaic(job, pixels, steady, writer))
-        put_planes(job, pixels, steady, writer);
+    bool held = steady && job.previous;
+    if (!put_sparse(job, pixels, writer) && !put_contours(job, pixels, held, writer) &&
+        !put_color(job, pixels, steady, writer))
+        put_planes(job, pixels, held, writer);
     dw_band_advance(band);
 
     /* A key packet teaches nothing about the next, which has a past to lean on. */

@@ -18,6 +18,7 @@ typedef struct dw_layer {
     uint16_t hole;        /* dense depth only */
     bool steady;          /* most pixels are as in `past` */
     unsigned radius;      /* steady contours only: the levels that the filter holds, either side */
+    unsigned component;   /* packed only: the one whose weights are being fitted */
     int8_t weights[DW_PHASES][DW_MAX_TAPS];
     dw_odds *odds;
     /* 255 for a lane that holds a row, and otherwise 0. */

@@ -59,14 +59,15 @@ static void solve(const dw_moments *moments, dw_weight_model model, int8_t *weig
 void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_weight_model model,
                       dw_samples *samples, dw_layer *layer, dw_byte_writer *writer) {
     for (unsigned phase = 0; phase < model.phases; phase++) {
-        dw_moments *moments = &learner->moments[phase];
+        dw_moments *moments = &learner->moments[layer->component + phase];
+        int8_t *weights = layer->weights[layer->component + phase];
         for (unsigned row = 0; row <= model.taps; row++)
             for (unsigned column = row; column <= model.taps; column++)
                 moments->sums[row][column] = (int64_t)(moments->sums[row][column] * DECAY);
         size_t count = sample(learner, model, layer, phase, samples);
         kernels->correlate(samples, model.taps + 1, count, moments);
-        solve(moments, model, layer->weights[phase]);
-        dw_put_bytes(writer, layer->weights[phase], model.taps);
+        solve(moments, model, weights);
+        dw_put_bytes(writer, weights, model.taps);
     }
 }
 

@@ -1,6 +1,6 @@
 #include "common/codec/native/mosaic.h"
 
-#include "common/filter/stage.h"
+#include "common/codec/native/corrections.h"
 
 /* Each has room for a row of RGB and one pixel more. */
 typedef enum row_buffer { PLANAR, PADDED_MOSAIC, PADDED_RGB, TRIAL_MOSAIC, EXPANDED } row_buffer;
@@ -63,9 +63,6 @@ static void expand_band_row(dw_band_job job, uint32_t y, uint8_t *rgb) {
 
 enum { TRIAL_ROWS = 4 };
 
-/* A bit for each byte of a row. */
-typedef uint64_t row_bits[DW_DIVIDE_UP(3 * DW_MAX_CARRIED_SIDE, 64)];
-
 /* The wrong bytes in a few rows. It stops counting once they are `enough`. */
 static size_t count_errors(dw_band_job job, dw_recipe recipe, const uint8_t *pixels,
                            size_t enough) {
@@ -81,7 +78,7 @@ static size_t count_errors(dw_band_job job, dw_recipe recipe, const uint8_t *pix
             near.rows[i] = row;
         }
         expand(job, recipe, near, y, expanded);
-        row_bits wrong;
+        dw_row_bits wrong;
         errors += band->kernels.rgb->compare(expanded, pixels + y * size, size, wrong);
     }
     return errors;
@@ -106,42 +103,6 @@ static bool choose_recipe(dw_band_job job, const uint8_t *pixels, dw_recipe *bes
     return fewest < too_many;
 }
 
-typedef struct corrections {
-    uint16_t *list;
-    size_t count, limit;
-    size_t done; /* the place in the image after the last one */
-} corrections;
-
-/* A longer skip than a number can hold takes corrections that add nothing. False if they are too
- * many. */
-static bool correct(corrections *made, size_t place, int8_t change) {
-    while (made->done <= place) {
-        if (made->count + 2 > made->limit)
-            return false;
-        size_t skip = DW_MIN(place - made->done, UINT16_MAX);
-        made->done += skip + 1;
-        made->list[made->count++] = skip;
-        made->list[made->count++] = made->done > place ? dw_fold_sign(change) : 0;
-    }
-    return true;
-}
-
-static bool correct_row(dw_band_job job, const uint8_t *pixels, uint32_t y, corrections *made) {
-    size_t size = dw_band_row_size(job.band);
-    const uint8_t *row = pixels + y * size;
-    uint8_t *expanded = buffer_of(job, EXPANDED);
-    expand_band_row(job, y, expanded);
-    row_bits wrong;
-    size_t left = job.band->kernels.rgb->compare(expanded, row, size, wrong);
-    for (size_t word = 0; left > 0; word++)
-        for (uint64_t bits = wrong[word]; bits; bits &= bits - 1, left--) {
-            size_t x = 64 * word + __builtin_ctzll(bits);
-            if (!correct(made, y * size + x, (int8_t)(row[x] - expanded[x])))
-                return false;
-        }
-    return true;
-}
-
 bool dw_mosaic_fit(dw_band_job job, const uint8_t *pixels, size_t *numbers) {
     dw_recipe recipe;
     if (!choose_recipe(job, pixels, &recipe))
@@ -149,10 +110,12 @@ bool dw_mosaic_fit(dw_band_job job, const uint8_t *pixels, size_t *numbers) {
     dw_band *band = job.band;
     dw_band_set_recipe(band, recipe);
     dw_band_gather(job, DW_LAYOUT_MOSAIC, pixels);
-    corrections made = {job.scratch->numbers, 0, dw_band_list_limit(band), dw_band_offset(band)};
-    for (uint32_t y = band->first_row; y < band->first_row + band->rows; y++)
-        if (!correct_row(job, pixels, y, &made))
+    dw_corrections made = dw_corrections_start(job);
+    for (uint32_t y = band->first_row; y < band->first_row + band->rows; y++) {
+        expand_band_row(job, y, buffer_of(job, EXPANDED));
+        if (!dw_corrections_add_row(job, buffer_of(job, EXPANDED), pixels, y, &made))
             return false;
+    }
     *numbers = made.count;
     return true;
 }
@@ -161,12 +124,5 @@ bool dw_mosaic_rebuild(dw_band_job job, size_t numbers, uint8_t *pixels) {
     const dw_band *band = job.band;
     for (uint32_t y = band->first_row; y < band->first_row + band->rows; y++)
         expand_band_row(job, y, pixels + y * dw_band_row_size(band));
-    const uint16_t *list = job.scratch->numbers;
-    for (size_t i = 0, done = 0; i + 1 < numbers; i += 2) {
-        done += list[i];
-        if (done >= dw_band_size(band))
-            return false;
-        pixels[dw_band_offset(band) + done++] += dw_unfold_sign(list[i + 1]);
-    }
-    return numbers % 2 == 0;
+    return dw_corrections_apply(job, numbers, pixels);
 }

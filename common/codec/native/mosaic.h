@@ -1,7 +1,6 @@
 /* RGB that a driver made from a mosaic is coded as that mosaic, the driver's recipe, and
- * corrections for the bytes that the rule gets wrong. A correction is two numbers: how many bytes
- * to skip, and what to add to the next. The mosaic is in the job's scratch planes, and the
- * corrections are in its list. */
+ * corrections for the bytes that the rule gets wrong. The mosaic is in the job's scratch planes,
+ * and the corrections are in its list. */
 #pragma once
 
 #include "common/codec/native/band.h"

@@ -35,7 +35,7 @@ static size_t bound(const dw_format *format) {
     size_t size = 0;
     for (unsigned i = 0; i < dw_band_count(format); i++) {
         dw_band band = dw_band_outline(format, i);
-        size += SIZE_FIELD + dw_band_bound(&band) + DW_BAND_STATE_MAX_BYTES;
+        size += SIZE_FIELD + dw_band_bound(&band) + dw_band_state_bound(&band);
     }
     return size;
 }
@@ -89,7 +89,7 @@ static dw_byte_writer encode_bands(const codec *native, const dw_bands *bands, c
     }
     dw_workers_run(native->setup.workers, bands->count, encode_band, &image);
 
-    dw_byte_writer writer = {packet, at + bands->count * DW_BAND_STATE_MAX_BYTES};
+    dw_byte_writer writer = {packet, packet + bound(&native->setup.format)};
     for (unsigned i = 0; i < bands->count; i++) {
         uint32_t size = image.writers[i].end - image.writers[i].at;
         dw_put_bytes(&writer, &size, SIZE_FIELD);
@@ -113,9 +113,13 @@ static dw_status rekey(void *state, const void *pixels, uint8_t *packet, size_t 
         dw_bands_destroy(&native->spare);
         return dw_fail_memory(error);
     }
+    /* So that the spare bands find the same YUYV, and the state need not hold it. */
+    for (unsigned i = 0; i < native->bands.count; i++)
+        native->spare.bands[i].conversion = native->bands.bands[i].conversion;
     dw_byte_writer writer = encode_bands(native, &native->spare, pixels, NULL, packet);
     for (unsigned i = 0; i < native->bands.count; i++)
-        dw_band_put_state(&native->bands.bands[i], &writer);
+        dw_band_put_state(&native->bands.bands[i], job_for(&(passage){&native->spare}, i, 0),
+                          &writer);
     *size = writer.at - packet;
     return DW_OK;
 }
@@ -150,7 +154,7 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
         for (unsigned i = 0; i < bands->count; i++) {
             reader.failed |= image.readers[i].failed;
             if (has_state)
-                dw_band_take_state(&bands->bands[i], &reader);
+                dw_band_take_state(job_for(&image, i, 0), &reader);
         }
     }
     if (reader.failed || reader.at != reader.end)
@@ -159,7 +163,7 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
 }
 
 const dw_codec_type dw_codec_native = {
-    .syntax = {"native", "exact and smallest: made for depth and for a Kinect's colour"},
+    .syntax = {"native", "exact and smallest: made for depth and for a camera's colour"},
     .bound = bound,
     .create = create,
     .destroy = destroy,

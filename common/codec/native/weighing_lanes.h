@@ -63,21 +63,3 @@ DW_INLINE void weigh(vu16 sums[2], const vu8 terms[2], const weight_pair *weight
     }
 #endif
 }
-
-/* The halves as bytes again, clamped to 0 ... 255. */
-DW_INLINE vu8 clamped_bytes(const vi16 halves[2]) {
-#if defined(DW_ISA_AVX512)
-    return (vu8)_mm512_packus_epi16((__m512i)halves[0], (__m512i)halves[1]);
-#elif defined(DW_ISA_AVX2)
-    return (vu8)_mm256_packus_epi16((__m256i)halves[0], (__m256i)halves[1]);
-#elif defined(DW_ISA_NEON)
-    return (vu8)vqmovun_high_s16(vqmovun_s16((int16x8_t)halves[0]), (int16x8_t)halves[1]);
-#elif defined(DW_ISA_WASM)
-    return (vu8)wasm_u8x16_narrow_i16x8((v128_t)halves[0], (v128_t)halves[1]);
-#else
-    vu16 clamped[2];
-    EACH (h, 2)
-        clamped[h] = (vu16)vi16_min(vi16_max(halves[h], (vi16){0}), vi16_splat(255));
-    return low_bytes(clamped[0], clamped[1]);
-#endif
-}

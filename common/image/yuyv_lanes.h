@@ -1,0 +1,92 @@
+/* YUYV to RGB for a vector of pairs. A pair takes a 32-bit lane, so its two pixels are the two
+ * words of that lane. A block is two such vectors, and is one vector of bytes for each channel. */
+#pragma once
+
+#include "common/image/yuyv.h"
+#include "common/simd/pieces.h"
+#include "common/simd/rgb.h"
+
+enum { RED, GREEN, BLUE, CHANNELS };
+enum { BLOCK = DW_VECTOR_BYTES /* pixels */ };
+
+/* Each is the sample less 128. */
+typedef struct chroma {
+    vi32 u, v;
+} chroma;
+
+/* What is added to the scaled luma, in fixed point. */
+typedef struct channel_offsets {
+    vi32 each[CHANNELS];
+} channel_offsets;
+
+/* A word for each pixel. */
+typedef struct channels {
+    vi16 each[CHANNELS];
+} channels;
+
+/* A formula that does not round its terms needs half the products, once its steps are 1. */
+DW_INLINE dw_yuv_formula simplified(dw_yuv_rule rule) {
+    dw_yuv_formula formula = dw_yuv_formulas[rule];
+    if (formula.shift == 0) {
+        formula.red_v.gain *= formula.step;
+        formula.green_u.gain *= formula.step;
+        formula.green_v.gain *= formula.step;
+        formula.blue_u.gain *= formula.step;
+        formula.step = 1;
+    }
+    return formula;
+}
+
+DW_INLINE vi32 rounded_term(const dw_yuv_formula *formula, dw_chroma_term term, vi32 samples) {
+    return (samples * term.gain + term.bias) >> formula->shift;
+}
+
+DW_INLINE channel_offsets offsets_of(const dw_yuv_formula *formula, chroma color) {
+    vi32 red, green, blue;
+    if (formula->shift == 0) {
+        red = color.v * formula->red_v.gain;
+        green = color.u * formula->green_u.gain + color.v * formula->green_v.gain;
+        blue = color.u * formula->blue_u.gain;
+    } else {
+        red = rounded_term(formula, formula->red_v, color.v) * formula->step;
+        green = (rounded_term(formula, formula->green_u, color.u) +
+                 rounded_term(formula, formula->green_v, color.v)) *
+                formula->step;
+        blue = rounded_term(formula, formula->blue_u, color.u) * formula->step;
+    }
+    int32_t bias = formula->luma_bias;
+    return (channel_offsets){{red + bias, green + bias, blue + bias}};
+}
+
+DW_INLINE vi16 whole_parts(vi32 first, vi32 second) {
+    return (vi16)((vu32)first >> 16 | ((vu32)second & 0xffff0000)) >> (DW_YUV_FRACTION_BITS - 16);
+}
+
+/* Not yet clamped. */
+DW_INLINE channels channels_of(const dw_yuv_formula *formula, vi16 luma, channel_offsets offsets) {
+    vu32 both = (vu32)vi16_max(luma, vi16_splat(formula->least_luma));
+    vi32 first = (vi32)(both & 0xffff) * formula->luma_gain;
+    vi32 second = (vi32)(both >> 16) * formula->luma_gain;
+    return (channels){{
+        whole_parts(first + offsets.each[RED], second + offsets.each[RED]),
+        whole_parts(first + offsets.each[GREEN], second + offsets.each[GREEN]),
+        whole_parts(first + offsets.each[BLUE], second + offsets.each[BLUE]),
+    }};
+}
+
+DW_INLINE chroma chroma_in(vu32 pairs) {
+    return (chroma){(vi32)(pairs >> 8 & 255) - 128, (vi32)(pairs >> 24) - 128};
+}
+
+/* One vector of a block: the pairs of the pixels that `interleave` takes for that half. */
+DW_INLINE vu32 load_pairs(const uint8_t *block, unsigned half) {
+    return (vu32)load_pieces(block + half * DW_PIECE, 2 * DW_PIECE);
+}
+
+DW_INLINE void store_pairs(uint8_t *block, unsigned half, vu32 pairs) {
+    store_pieces(block + half * DW_PIECE, 2 * DW_PIECE, (vu8)pairs);
+}
+
+DW_INLINE vrgb swapped_if(bool swapped, vrgb pixels) {
+    return swapped ? (vrgb){pixels.blue, pixels.green, pixels.red} : pixels;
+}
