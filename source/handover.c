@@ -1,13 +1,17 @@
 #include "source/handover.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "io/named_option.h"
 
 #define NAME_VARIABLE "DEPTHWIRE_SOURCE"
 #define OPTIONS_VARIABLE "DEPTHWIRE_SOURCE_OPTIONS"
+#define TIMEOUT_VARIABLE "DEPTHWIRE_TIMEOUT"
+#define MAX_TIMEOUT_SECONDS 1e6
 #define MAX_OPTIONS_SIZE 4096
 
 static dw_status fail_too_long(dw_error *error) {
@@ -27,6 +31,24 @@ dw_status dw_handover_offer(const char *name, const char *const *named, dw_error
     if (setenv(OPTIONS_VARIABLE, lines, 1) != 0 || setenv(NAME_VARIABLE, name, 1) != 0)
         return dw_fail_memory(error);
     return DW_OK;
+}
+
+static bool parse_timeout(const char *text, double *seconds) {
+    return text && dw_parse_number(text, 0.001, MAX_TIMEOUT_SECONDS, seconds);
+}
+
+dw_status dw_handover_offer_timeout(const char *seconds, dw_error *error) {
+    if (!parse_timeout(seconds, &(double){0}))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "--timeout takes seconds from 0.001 to %.0f, not '%s'", MAX_TIMEOUT_SECONDS,
+                       seconds);
+    return setenv(TIMEOUT_VARIABLE, seconds, 1) == 0 ? DW_OK : dw_fail_memory(error);
+}
+
+int dw_handover_timeout_ms(void) {
+    double seconds;
+    return parse_timeout(getenv(TIMEOUT_VARIABLE), &seconds) ? (int)ceil(seconds * 1000)
+                                                             : DW_FOREVER;
 }
 
 const char *dw_handover_name(void) {

@@ -1,4 +1,7 @@
 source_sources = [
+  'capture/capture.c',
+  'capture/pairer.c',
+  'capture/thread.c',
   'demo/demo.c',
   'demo/render.c',
   'demo/scene.c',
@@ -18,7 +21,6 @@ source_sources = [
   'folder/tum_list.c',
   'handover.c',
   'kinect/kinect.c',
-  'kinect/pairer.c',
   'options.c',
   'pairing.c',
   'playback.c',
@@ -38,7 +40,8 @@ source_sources = [
   'waiter.c',
 ]
 if freenect.found()
-  source_sources += ['kinect/capture.c', 'kinect/device.c', 'kinect/driver.c', 'kinect/library.c']
+  source_sources += ['kinect/camera.c', 'kinect/device.c', 'kinect/driver.c', 'kinect/library.c',
+                     'kinect/probe.c']
 else
   source_sources += 'kinect/absent.c'
 endif

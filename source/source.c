@@ -66,7 +66,14 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     options->default_profile = source->default_profile;
     options->token = NULL;
     options->named = NULL;
-    return move_motor(source, &motor, error);
+    dw_error failure;
+    if (move_motor(source, &motor, &failure) == DW_OK)
+        return DW_OK;
+    /* To whoever waits for a camera, pictures matter more than a motor that cannot be had. */
+    if (!options->wait || type->kind != DW_SOURCE_CAMERA)
+        return dw_fail(error, failure.status, "%s", failure.message);
+    dw_notify(options, DW_NOTICE_REMARK, "%s", failure.message);
+    return DW_OK;
 }
 
 static dw_status open_type(const dw_source_type *type, const void *extra, const char *name,

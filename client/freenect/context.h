@@ -11,9 +11,6 @@
 #include "client/freenect/camera.h"
 #include "client/freenect/lock.h"
 
-/* The longest that a read keeps other threads waiting for the lock. */
-#define DW_FREENECT_SLICE_MS 20
-
 #define DW_FREENECT_LARGEST_FRAME (1280 * 1024 * 3)
 
 typedef struct dw_freenect_stream {
@@ -68,5 +65,6 @@ const freenect_frame_mode *dw_freenect_find_mode(dw_stream stream, freenect_reso
 
 int dw_freenect_start(freenect_device *device, dw_stream stream);
 
-/* Reads for the running streams. DW_END once the source has ended or failed, which is logged. */
-dw_status dw_freenect_read(freenect_device *device, dw_frame *frame, int timeout_ms);
+/* Reads for the running streams. DW_INTERRUPTED if another thread wants the lock. DW_END once the
+ * source has ended or failed, which is logged. */
+dw_status dw_freenect_read(freenect_device *device, dw_frame *frame, int64_t deadline_ns);

@@ -88,6 +88,19 @@ int freenect_set_ir_brightness(freenect_device *dev, uint16_t brightness) {
     return freenect_get_ir_brightness(dev);
 }
 
+/* libfreenect has these two from version 0.7 on. */
+int freenect_get_exposure(freenect_device *dev, int *time_us);
+int freenect_set_exposure(freenect_device *dev, int time_us);
+
+// NOLINTNEXTLINE(readability-non-const-parameter): libfreenect's signature
+int freenect_get_exposure(freenect_device *dev, int *time_us) {
+    return dw_freenect_fail(dev, "the exposure time is not carried");
+}
+
+int freenect_set_exposure(freenect_device *dev, int time_us) {
+    return freenect_get_exposure(dev, &time_us);
+}
+
 int freenect_start_audio(freenect_device *dev) {
     return dw_freenect_fail(dev, "audio is not carried");
 }

@@ -64,13 +64,15 @@ static void end(freenect_device *device, const dw_error *reason) {
         dw_freenect_fail(device, reason->message);
 }
 
-dw_status dw_freenect_read(freenect_device *device, dw_frame *frame, int timeout_ms) {
+dw_status dw_freenect_read(freenect_device *device, dw_frame *frame, int64_t deadline_ns) {
     if (device->ended)
         return DW_END;
     dw_error error;
-    dw_status status =
-        dw_camera_read(&device->camera, running_streams(device), frame, timeout_ms, &error);
-    if (status == DW_OK || status == DW_TIMEOUT)
+    dw_fair_lock_set_reading(&device->context->lock, device->camera.source);
+    dw_status status = dw_camera_read(&device->camera, running_streams(device), frame,
+                                      dw_clock_timeout_ms(deadline_ns), &error);
+    dw_fair_lock_set_reading(&device->context->lock, NULL);
+    if (status == DW_OK || status == DW_TIMEOUT || status == DW_INTERRUPTED)
         return status;
     end(device, &error);
     return DW_END;
@@ -106,9 +108,9 @@ static void deliver(freenect_device *device, dw_stream stream, const dw_image *i
         on_frame(device, buffer, dw_camera_timestamp(image));
 }
 
-static dw_status process_frame(freenect_device *device, int timeout_ms) {
+static dw_status process_frame(freenect_device *device, int64_t deadline_ns) {
     dw_frame frame;
-    dw_status status = dw_freenect_read(device, &frame, timeout_ms);
+    dw_status status = dw_freenect_read(device, &frame, deadline_ns);
     if (status != DW_OK)
         return status;
     bool color_first =
@@ -120,25 +122,27 @@ static dw_status process_frame(freenect_device *device, int timeout_ms) {
     return DW_OK;
 }
 
-static dw_status process_slice(freenect_context *context, int timeout_ms) {
+/* DW_INTERRUPTED if another thread has had a turn, in which it may have started a stream. */
+static dw_status process_turn(freenect_context *context, int64_t deadline_ns) {
     freenect_device *device = &context->device;
-    dw_fair_lock_take(&context->lock);
-    bool idle = !running_streams(device) && !device->ended;
-    dw_status status = idle ? DW_TIMEOUT : process_frame(device, timeout_ms);
+    dw_fair_lock_take_patiently(&context->lock);
+    if (!running_streams(device) && !device->ended) {
+        dw_fair_lock_leave_and_wait(&context->lock, deadline_ns);
+        return DW_INTERRUPTED;
+    }
+    dw_status status = process_frame(device, deadline_ns);
     dw_fair_lock_leave(&context->lock);
-    if (idle)
-        dw_clock_sleep_until(dw_clock_monotonic_ns() + timeout_ms * DW_NS_PER_MS);
     return status;
 }
 
 int freenect_process_events_timeout(freenect_context *ctx, struct timeval *timeout) {
     double asked_ms = timeout ? timeout->tv_sec * 1e3 + timeout->tv_usec / 1e3 : LONGEST_WAIT_MS;
-    int left_ms = (int)__builtin_ceil(DW_CLAMP(asked_ms, 0, LONGEST_WAIT_MS));
+    int64_t deadline_ns =
+        dw_clock_deadline_ns((int)__builtin_ceil(DW_CLAMP(asked_ms, 0, LONGEST_WAIT_MS)));
     dw_status status;
     do {
-        status = process_slice(ctx, DW_MIN(left_ms, DW_FREENECT_SLICE_MS));
-        left_ms -= DW_FREENECT_SLICE_MS;
-    } while (status == DW_TIMEOUT && left_ms > 0);
+        status = process_turn(ctx, deadline_ns);
+    } while (status == DW_INTERRUPTED && dw_clock_monotonic_ns() < deadline_ns);
     return status == DW_END ? -1 : 0;
 }
 

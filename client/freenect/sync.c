@@ -5,6 +5,7 @@
 #include "client/freenect/context.h"
 #include "common/base/clock.h"
 #include "common/image/image.h"
+#include "source/handover.h"
 #include "source/source.h"
 
 /* The other half of a live frame is kept this long for the call that asks for it. */
@@ -59,13 +60,15 @@ static bool wait_for_image(freenect_device *device, dw_stream stream) {
                  dw_clock_monotonic_ns() - read_at_ns > FRESH_MS * DW_NS_PER_MS;
     if (stale)
         dw_frame_release(&unread);
-    /* After a pause, the source needs time to fetch a newer frame than the one that has waited. */
-    for (int wait_ms = stale ? FRESH_MS : DW_FREENECT_SLICE_MS; !unread.images[stream].pixels;
-         wait_ms = DW_FREENECT_SLICE_MS) {
+    int64_t deadline_ns = dw_clock_deadline_ns(dw_handover_timeout_ms());
+    while (!unread.images[stream].pixels) {
         dw_frame frame;
-        dw_status status =
-            device->streams[stream].running ? dw_freenect_read(device, &frame, wait_ms) : DW_END;
-        if (status == DW_END)
+        dw_status status = device->streams[stream].running
+                               ? dw_freenect_read(device, &frame, deadline_ns)
+                               : DW_END;
+        if (status == DW_TIMEOUT)
+            dw_freenect_fail(device, "no frame came within the --timeout");
+        if (status == DW_END || status == DW_TIMEOUT)
             return false;
         if (status == DW_OK) {
             dw_frame_release(&unread);
@@ -74,7 +77,7 @@ static bool wait_for_image(freenect_device *device, dw_stream stream) {
         }
         if (!unread.images[stream].pixels) {
             dw_fair_lock_leave(&context->lock); /* other threads' turn */
-            dw_fair_lock_take(&context->lock);
+            dw_fair_lock_take_patiently(&context->lock);
         }
     }
     return true;

@@ -9,64 +9,65 @@
 #include "common/image/demosaic.h"
 #include "source/kinect/kinect.h"
 #include "source/kinect/library.h"
-
-/* libusb's codes, which libfreenect passes on. */
-enum { USB_NO_ACCESS = -3, USB_NO_DEVICE = -4, USB_BUSY = -6, USB_INTERRUPTED = -10 };
+#include "source/kinect/probe.h"
 
 #define MAX_KINECTS 16
 
 struct dw_kinect_device {
-    const dw_kinect_wish *wish;
+    const dw_kinect_request *request;
+    libusb_context *usb; /* NULL under fakenect */
     freenect_context *context;
     freenect_device *handle;
     bool started;
     /* What the library fills. It passes on an image that has lost a few packets, so each stream
      * keeps to one buffer: the gap then shows the image before. */
-    void *landing[DW_STREAM_COUNT];
+    void *buffers[DW_STREAM_COUNT];
     bool demosaics; /* video lands as the sensor's mosaic, and is wanted as RGB */
 };
 
-typedef struct roster {
+typedef struct kinect_list {
     int count;
-    bool barred; /* some cannot be opened, so no serial is known */
+    bool has_denied; /* some cannot be opened, so no serial is known */
     char serials[MAX_KINECTS][DW_SERIAL_CAPACITY]; /* empty where not known */
-} roster;
+} kinect_list;
 
 /* libfreenect 0.5 returns -1 for every failure to open and 0 for a failure to start, and gives the
  * cause only to its log, whose callback has no pointer of ours. */
-static _Thread_local char complaint[160];
+static _Thread_local char logged_error[160];
 
 /* USB took none of a stream's transfers. */
 static bool stream_was_refused(void) {
-    return strstr(complaint, "submit isochronous transfer 0:");
+    return strstr(logged_error, "submit isochronous transfer 0:");
 }
 
 static void on_log(freenect_context *context, freenect_loglevel level, const char *message) {
     (void)context, (void)level;
     /* After the cause it says of each part that is not open that "it is not disabled". */
     if (!strstr(message, "not disabled") && !stream_was_refused())
-        snprintf(complaint, sizeof complaint, "%.*s", (int)strcspn(message, "\n"), message);
+        snprintf(logged_error, sizeof logged_error, "%.*s", (int)strcspn(message, "\n"), message);
 }
 
-/* A complaint ends in libusb's code, as a number or by name. */
-static bool complained_of(int code, const char *name) {
-    const char *cause = strrchr(complaint, ':');
+/* A logged error ends in libusb's code, as a number or by name. */
+static bool logged_error_is(int code, const char *name) {
+    const char *cause = strrchr(logged_error, ':');
     return cause && (strtol(cause + 1, NULL, 10) == code || strstr(cause, name));
 }
 
+#define LOGGED_ERROR_IS(code) logged_error_is(code, #code)
+
 /* ---- Finding and opening ---- */
 
-static void take_roll(freenect_context *context, roster *found) {
+static void list_kinects(freenect_context *context, kinect_list *found) {
     struct freenect_device_attributes *list = NULL;
     int count = dw_freenect.num_devices(context);
-    *found = (roster){count < MAX_KINECTS ? count : MAX_KINECTS};
+    *found = (kinect_list){count < MAX_KINECTS ? count : MAX_KINECTS};
     if (count <= 0 || dw_freenect.is_fake)
         return;
     /* The list leaves out cameras that cannot be opened, and then its places are no indices. */
-    found->barred = dw_freenect.list_device_attributes(context, &list) != count;
+    found->has_denied = dw_freenect.list_device_attributes(context, &list) != count;
     int index = 0;
     for (const struct freenect_device_attributes *item = list;
-         !found->barred && index < found->count; item = item->next, index++) {
+         !found->has_denied && index < found->count; item = item->next, index++) {
         /* Later models say all zeros when their audio device is out of reach. */
         if (item->camera_serial[strspn(item->camera_serial, "0")])
             snprintf(found->serials[index], DW_SERIAL_CAPACITY, "%s", item->camera_serial);
@@ -81,49 +82,89 @@ static dw_status fail_denied(dw_error *error) {
                    "that gives it");
 }
 
-static dw_status fail_absent(const dw_kinect_wish *wish, const roster *found, dw_error *error) {
+static dw_status fail_absent(const dw_kinect_request *request, const kinect_list *found,
+                             dw_error *error) {
     char others[256] = "";
     if (found->count <= 0)
         return dw_fail(error, DW_ERROR_DEVICE,
                        "no Kinect found; plug in its USB and power cables ('depthwire doctor' "
                        "checks them), or use the source 'demo'");
-    if (wish->serial[0] && found->barred)
+    if (request->serial[0] && found->has_denied)
         return fail_denied(error);
     for (int i = 0; i < found->count; i++)
         dw_text_append(others, sizeof others,
                        found->serials[i][0] ? "%skinect:%d (%s)" : "%skinect:%d", i ? ", " : "", i,
                        found->serials[i]);
-    if (wish->serial[0])
+    if (request->serial[0])
         return dw_fail(error, DW_ERROR_DEVICE, "no Kinect with serial %s found; plugged in: %s",
-                       wish->serial, others);
-    return dw_fail(error, DW_ERROR_DEVICE, "no Kinect number %d found; plugged in: %s", wish->index,
-                   others);
+                       request->serial, others);
+    return dw_fail(error, DW_ERROR_DEVICE, "no Kinect number %d found; plugged in: %s",
+                   request->index, others);
 }
 
-static dw_status fail_open(dw_error *error) {
-    if (complained_of(USB_NO_ACCESS, "LIBUSB_ERROR_ACCESS"))
+static dw_status fail_busy(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DEVICE,
+                   "the Kinect is in use by another program; stop that, or if it is 'depthwire "
+                   "serve', read from tcp://127.0.0.1");
+}
+
+static dw_status fail_motor(dw_error *error) {
+    if (strstr(logged_error, "firmware"))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "this model's motor and LED need its audio firmware (%s); put audios.bin "
+                       "in " DW_FIRMWARE_FOLDER,
+                       logged_error);
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "the motor and LED, which a later model has in its audio device, do not answer; "
+                   "run 'depthwire doctor', or plug the Kinect in again");
+}
+
+/* From version 0.6 on, a motor that is out of reach fails the whole opening. */
+static dw_status fail_open(const dw_kinect_device *device, dw_error *error) {
+    if (device->request->motor &&
+        (strstr(logged_error, "firmware") || strstr(logged_error, "sibling")))
+        return fail_motor(error);
+    if (LOGGED_ERROR_IS(LIBUSB_ERROR_ACCESS))
         return fail_denied(error);
-    if (complained_of(USB_BUSY, "LIBUSB_ERROR_BUSY"))
-        return dw_fail(error, DW_ERROR_DEVICE,
-                       "the Kinect is in use by another program; stop that, or if it is 'depthwire "
-                       "serve', read from tcp://127.0.0.1");
+    if (LOGGED_ERROR_IS(LIBUSB_ERROR_BUSY))
+        return fail_busy(error);
     return dw_fail(error, DW_ERROR_IO,
                    "cannot open the Kinect (%s); run 'depthwire doctor' to check its permissions "
                    "and cables",
-                   complaint[0] ? complaint : "libfreenect gives no cause");
+                   logged_error[0] ? logged_error : "libfreenect gives no cause");
 }
 
-static bool is_wished_for(const dw_kinect_wish *wish, const roster *found, int index) {
-    if (wish->serial[0])
-        return strcasecmp(wish->serial, found->serials[index]) == 0;
-    return wish->index < 0 || wish->index == index;
+static bool is_requested(const dw_kinect_request *request, const kinect_list *found, int index) {
+    if (request->serial[0])
+        return strcasecmp(request->serial, found->serials[index]) == 0;
+    return request->index < 0 || request->index == index;
+}
+
+static void close_context(dw_kinect_device *device) {
+    if (device->context)
+        dw_freenect.shutdown(device->context);
+    if (device->usb)
+        dw_freenect.usb.exit(device->usb);
+    device->context = NULL;
+    device->usb = NULL;
+}
+
+/* The context of libusb is ours, so that the probe numbers the cameras as libfreenect does. */
+static bool open_context(dw_kinect_device *device) {
+    libusb_context *usb = NULL;
+    freenect_context *context;
+    if (!dw_freenect.is_fake && dw_freenect.usb.init(&usb) < 0)
+        return false;
+    device->usb = usb;
+    if (dw_freenect.init(&context, usb) < 0)
+        return false;
+    device->context = context;
+    return true;
 }
 
 static dw_status new_context(dw_kinect_device *device, dw_error *error) {
-    if (device->context)
-        dw_freenect.shutdown(device->context);
-    if (dw_freenect.init(&device->context, NULL) < 0) {
-        device->context = NULL;
+    close_context(device);
+    if (!open_context(device)) {
         return dw_fail(error, DW_ERROR_DEVICE,
                        "no Kinect found, as this system shows no USB; in a container pass "
                        "/dev/bus/usb in, or use the source 'demo'");
@@ -133,30 +174,32 @@ static dw_status new_context(dw_kinect_device *device, dw_error *error) {
     /* On later models the motor is behind the audio device, which needs firmware. */
     dw_freenect.select_subdevices(device->context,
                                   FREENECT_DEVICE_CAMERA |
-                                      (device->wish->motor ? FREENECT_DEVICE_MOTOR : 0));
+                                      (device->request->motor ? FREENECT_DEVICE_MOTOR : 0));
     return DW_OK;
 }
 
 static dw_status open_index(dw_kinect_device *device, int index, dw_error *error) {
-    complaint[0] = '\0';
+    if (device->usb && dw_kinect_is_held(device->usb, index))
+        return fail_busy(error);
+    logged_error[0] = '\0';
     if (dw_freenect.open_device(device->context, &device->handle, index) >= 0)
         return DW_OK;
     /* A failed open may leave half a device in the context. */
     device->handle = NULL;
-    dw_status status = fail_open(error);
+    dw_status status = fail_open(device, error);
     DW_TRY(new_context(device, error));
     return status;
 }
 
-static dw_status open_wished(dw_kinect_device *device, dw_kinect_identity *identity,
-                             dw_error *error) {
-    const dw_kinect_wish *wish = device->wish;
-    roster found;
+static dw_status open_requested(dw_kinect_device *device, dw_kinect_identity *identity,
+                                dw_error *error) {
+    const dw_kinect_request *request = device->request;
+    kinect_list found;
     DW_TRY(new_context(device, error));
-    take_roll(device->context, &found);
-    dw_status status = fail_absent(wish, &found, error);
+    list_kinects(device->context, &found);
+    dw_status status = fail_absent(request, &found, error);
     for (int i = 0; i < found.count && device->context; i++) {
-        if (!is_wished_for(wish, &found, i) || (status = open_index(device, i, error)) != DW_OK)
+        if (!is_requested(request, &found, i) || (status = open_index(device, i, error)) != DW_OK)
             continue;
         *identity = (dw_kinect_identity){.alone = found.count == 1};
         memcpy(identity->serial, found.serials[i], sizeof identity->serial);
@@ -166,9 +209,11 @@ static dw_status open_wished(dw_kinect_device *device, dw_kinect_identity *ident
 }
 
 /* Before any change of video mode, which makes the device give another mode's registration. */
-static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters *parameters) {
+static dw_status read_parameters(const dw_kinect_device *device, dw_kinect_parameters *parameters,
+                                 dw_error *error) {
+    static const freenect_reg_info nothing;
     if (dw_freenect.is_fake)
-        return;
+        return DW_OK;
     freenect_registration given = dw_freenect.copy_registration(device->handle);
     *parameters = (dw_kinect_parameters){
         .start_lines = given.reg_pad_info.start_lines,
@@ -183,6 +228,12 @@ static void read_parameters(const dw_kinect_device *device, dw_kinect_parameters
     _Static_assert(sizeof given.reg_info == sizeof parameters->registration, "the same fields");
     memcpy(parameters->registration, &given.reg_info, sizeof given.reg_info);
     dw_freenect.destroy_registration(&given);
+    /* libfreenect opens the device even if the reply with this part was lost. */
+    if (memcmp(parameters->registration, &nothing, sizeof nothing) == 0)
+        return dw_fail(error, DW_ERROR_IO,
+                       "the Kinect does not send its calibration; plug it in again, and run "
+                       "'depthwire doctor' to check its cables");
+    return DW_OK;
 }
 
 /* A later model's motor is behind its audio device. If that is out of reach, libfreenect opens the
@@ -196,33 +247,21 @@ static bool motor_answers(const dw_kinect_device *device) {
     return state->accelerometer_x || state->accelerometer_y || state->accelerometer_z;
 }
 
-static dw_status check_motor(const dw_kinect_device *device, dw_error *error) {
-    if (!device->wish->motor || motor_answers(device))
-        return DW_OK;
-    if (strstr(complaint, "firmware"))
-        return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "this model's motor and LED need its audio firmware (%s); put audios.bin "
-                       "in " DW_FIRMWARE_FOLDER,
-                       complaint);
-    return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                   "this model's motor and LED are behind its audio device, which does not answer; "
-                   "run 'depthwire doctor', or plug the Kinect in again");
-}
-
-dw_status dw_kinect_device_open(const dw_kinect_wish *wish, dw_kinect_device **device,
+dw_status dw_kinect_device_open(const dw_kinect_request *request, dw_kinect_device **device,
                                 dw_kinect_identity *identity, dw_error *error) {
     dw_kinect_device *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    made->wish = wish;
-    dw_status status = open_wished(made, identity, error);
+    made->request = request;
+    dw_status status = open_requested(made, identity, error);
+    if (status == DW_OK && request->motor && !motor_answers(made))
+        status = fail_motor(error);
     if (status == DW_OK)
-        status = check_motor(made, error);
+        status = read_parameters(made, &identity->parameters, error);
     if (status != DW_OK) {
         dw_kinect_device_close(made);
         return status;
     }
-    read_parameters(made, &identity->parameters);
     *device = made;
     return DW_OK;
 }
@@ -236,10 +275,9 @@ void dw_kinect_device_close(dw_kinect_device *device) {
     }
     if (device->handle)
         dw_freenect.close_device(device->handle);
-    if (device->context)
-        dw_freenect.shutdown(device->context);
+    close_context(device);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        free(device->landing[stream]);
+        free(device->buffers[stream]);
     free(device);
 }
 
@@ -248,18 +286,18 @@ void dw_kinect_device_close(dw_kinect_device *device) {
 /* Out of memory, the image is lost. */
 static void pass_on(freenect_device *handle, dw_stream stream, uint32_t stamp) {
     const dw_kinect_device *device = dw_freenect.get_user(handle);
-    const dw_kinect_wish *wish = device->wish;
-    const dw_format *format = &wish->formats[stream];
+    const dw_kinect_request *request = device->request;
+    const dw_format *format = &request->formats[stream];
     dw_image image;
-    void *pixels = dw_image_take(&image, wish->pools[stream], format);
+    void *pixels = dw_image_take(&image, request->pools[stream], format);
     if (!pixels)
         return;
     if (stream == DW_COLOR && device->demosaics)
-        dw_demosaic_rows(device->landing[stream], format->width, format->height, 0, format->height,
+        dw_demosaic_rows(device->buffers[stream], format->width, format->height, 0, format->height,
                          pixels);
     else
-        memcpy(pixels, device->landing[stream], dw_format_size(format));
-    wish->on_image(wish->user, &image, stamp);
+        memcpy(pixels, device->buffers[stream], dw_format_size(format));
+    request->on_image(request->user, stream, &image, stamp);
 }
 
 static void on_depth(freenect_device *handle, void *pixels, uint32_t stamp) {
@@ -276,7 +314,7 @@ static bool start_depth(dw_kinect_device *device) {
     freenect_frame_mode mode =
         dw_freenect.find_depth_mode(FREENECT_RESOLUTION_MEDIUM, FREENECT_DEPTH_11BIT);
     dw_freenect.set_depth_callback(device->handle, on_depth);
-    dw_freenect.set_depth_buffer(device->handle, device->landing[DW_DEPTH]);
+    dw_freenect.set_depth_buffer(device->handle, device->buffers[DW_DEPTH]);
     return dw_freenect.set_depth_mode(device->handle, mode) >= 0 &&
            dw_freenect.start_depth(device->handle) >= 0;
 }
@@ -284,7 +322,7 @@ static bool start_depth(dw_kinect_device *device) {
 /* USB queues only 32 ms, and libfreenect's own demosaicing would use up much of that on a small
  * computer. Ours gives the same pixels. fakenect has no mosaic to give. */
 static bool start_video(dw_kinect_device *device) {
-    const dw_format *format = &device->wish->formats[DW_COLOR];
+    const dw_format *format = &device->request->formats[DW_COLOR];
     bool fake = dw_freenect.is_fake;
     device->demosaics = format->pixel == DW_PIXEL_RGB && !fake;
     freenect_frame_mode mode = dw_freenect.find_video_mode(
@@ -293,7 +331,7 @@ static bool start_video(dw_kinect_device *device) {
         : fake                         ? FREENECT_VIDEO_RGB
                                        : FREENECT_VIDEO_BAYER);
     dw_freenect.set_video_callback(device->handle, on_video);
-    dw_freenect.set_video_buffer(device->handle, device->landing[DW_COLOR]);
+    dw_freenect.set_video_buffer(device->handle, device->buffers[DW_COLOR]);
     return (size_t)mode.bytes <= dw_format_size(format) &&
            dw_freenect.set_video_mode(device->handle, mode) >= 0 &&
            dw_freenect.start_video(device->handle) >= 0;
@@ -303,19 +341,19 @@ static dw_status fail_unplugged(dw_error *error) {
     return dw_fail(error, DW_ERROR_DEVICE, "the Kinect was unplugged; waiting for it to come back");
 }
 
-static dw_status start(dw_kinect_device *device, dw_error *error) {
-    const dw_format *formats = device->wish->formats;
+dw_status dw_kinect_device_start(dw_kinect_device *device, dw_error *error) {
+    const dw_format *formats = device->request->formats;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (formats[stream].pixel &&
-            !(device->landing[stream] = calloc(1, dw_format_size(&formats[stream]))))
+            !(device->buffers[stream] = calloc(1, dw_format_size(&formats[stream]))))
             return dw_fail_memory(error);
     device->started = true;
     dw_freenect.set_user(device->handle, device);
-    complaint[0] = '\0';
+    logged_error[0] = '\0';
     if ((!formats[DW_DEPTH].pixel || start_depth(device)) &&
         (!formats[DW_COLOR].pixel || start_video(device)) && !stream_was_refused())
         return DW_OK;
-    if (complained_of(USB_NO_DEVICE, "LIBUSB_ERROR_NO_DEVICE"))
+    if (LOGGED_ERROR_IS(LIBUSB_ERROR_NO_DEVICE))
         return fail_unplugged(error);
     return dw_fail(error, DW_ERROR_DEVICE,
                    "USB refuses the Kinect's streams; give it a USB 2 controller of its own, or "
@@ -323,11 +361,9 @@ static dw_status start(dw_kinect_device *device, dw_error *error) {
 }
 
 dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_error *error) {
-    if (!device->started)
-        DW_TRY(start(device, error));
     struct timeval timeout = {timeout_ms / 1000, timeout_ms % 1000 * 1000};
     int code = dw_freenect.process_events_timeout(device->context, &timeout);
-    return code >= 0 || code == USB_INTERRUPTED ? DW_OK : fail_unplugged(error);
+    return code >= 0 || code == LIBUSB_ERROR_INTERRUPTED ? DW_OK : fail_unplugged(error);
 }
 
 /* ---- The motor ---- */

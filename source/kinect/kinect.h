@@ -14,8 +14,5 @@ typedef struct dw_kinect_options {
 
 extern const dw_source_type dw_kinect_source;
 
-/* Opens "kinect", "kinect:N" or "kinect:SERIAL". Capture starts with the first read. From then on
- * an unplugged or stalled device gives DW_NOTICE_NO_CAMERA and time-outs, until capture resumes
- * with DW_NOTICE_STREAMING. A slow reader loses the oldest frames, but under fakenect, where the
- * source is not live, it loses none. */
+/* Opens "kinect", "kinect:N" or "kinect:SERIAL". */
 dw_driver_open dw_kinect_open;

@@ -9,7 +9,7 @@
 dw_freenect_library dw_freenect;
 
 /* One that the program has already comes first: a later fakenect is preloaded, under a name of its
- * own. All calls are taken from the one library, since a real one cannot use a fake device. */
+ * own. */
 static void *find_library(void) {
     Dl_info present;
     void *init = dlsym(RTLD_DEFAULT, "freenect_init"), *library = NULL;
@@ -20,28 +20,42 @@ static void *find_library(void) {
     return library ? library : dlopen("libfreenect.so.0", RTLD_NOW);
 }
 
-/* dlsym also searches the libraries that this one needs, and fakenect may need the real one. */
-static void *find_own_call(void *library, const char *name) {
+/* A later fakenect leaves the calls that it lacks to the real library, where they would crash. */
+static bool is_fakenect(void *library) {
     Dl_info home, found;
-    void *call = dlsym(library, name);
-    bool own = call && dladdr(call, &found) && dladdr(dlsym(library, "freenect_init"), &home) &&
-               found.dli_fbase == home.dli_fbase;
-    return own ? call : NULL;
+    void *call = dlsym(library, "freenect_list_device_attributes");
+    bool has_own = call && dladdr(call, &found) && dladdr(dlsym(library, "freenect_init"), &home) &&
+                   found.dli_fbase == home.dli_fbase;
+    return !has_own && getenv("FAKENECT_PATH");
 }
+
+static void *find_call(void *library, const char *name, const char **missing) {
+    void *call = dlsym(library, name);
+    if (!call)
+        *missing = name;
+    return call;
+}
+
+/* libfreenect itself would call a libusb that is preloaded. */
+static void *find_usb_call(void *library, const char *name, const char **missing) {
+    void *preloaded = dlsym(RTLD_DEFAULT, name);
+    return preloaded ? preloaded : find_call(library, name, missing);
+}
+
+#define FIND(name) calls->name = find_call(library, "freenect_" #name, &missing);
+#define FIND_USB(name) calls->usb.name = find_usb_call(library, "libusb_" #name, &missing);
 
 static dw_status find_calls(void *library, dw_freenect_library *calls, dw_error *error) {
     const char *missing = NULL;
-#define FIND(name)                                                                                 \
-    calls->name = find_own_call(library, "freenect_" #name);                                       \
-    missing = calls->name ? missing : #name;
-    DW_FREENECT_HARDWARE_CALLS(FIND)
-    calls->is_fake = missing && getenv("FAKENECT_PATH");
-    missing = calls->is_fake ? NULL : missing;
+    *calls = (dw_freenect_library){.is_fake = is_fakenect(library)};
     DW_FREENECT_CALLS(FIND)
+    if (!calls->is_fake) {
+        DW_FREENECT_HARDWARE_CALLS(FIND)
+        DW_LIBUSB_CALLS(FIND_USB)
+    }
     if (missing)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "this libfreenect has no freenect_%s; install version 0.5.3 or later",
-                       missing);
+                       "this libfreenect has no %s; install version 0.5.3 or later", missing);
     return DW_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include <libfreenect.h>
 #include <libfreenect_registration.h>
+#include <libusb.h>
 
 #include "depthwire.h"
 
@@ -19,12 +20,21 @@
 #define DW_FREENECT_HARDWARE_CALLS(X)                                                              \
     X(list_device_attributes) X(free_device_attributes) X(enabled_subdevices)                      \
     X(copy_registration) X(destroy_registration)
+
+/* Those of the libusb that it uses; likewise not for fakenect. */
+#define DW_LIBUSB_CALLS(X)                                                                         \
+    X(init) X(exit) X(get_device_list) X(free_device_list) X(get_device_descriptor) X(open)        \
+    X(close) X(kernel_driver_active) X(claim_interface) X(release_interface)
 // clang-format on
 
 typedef struct dw_freenect_library {
 #define DW_FREENECT_MEMBER(name) __typeof__(freenect_##name) *name;
     DW_FREENECT_CALLS(DW_FREENECT_MEMBER)
     DW_FREENECT_HARDWARE_CALLS(DW_FREENECT_MEMBER)
+    struct {
+#define DW_LIBUSB_MEMBER(name) __typeof__(libusb_##name) *name;
+        DW_LIBUSB_CALLS(DW_LIBUSB_MEMBER)
+    } usb;
     bool is_fake; /* it is fakenect, which plays a dump */
 } dw_freenect_library;
 

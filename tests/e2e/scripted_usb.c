@@ -3,9 +3,12 @@
  *
  * KINECT_SERIALS  the Kinects that are plugged in, with spaces between
  * KINECT_MODEL    1414, 1473, 1473-no-firmware, or 1473-no-audio (as for a while after a reset)
- * KINECT_LOG      a file that gets a line for each opening, tilt and LED
+ * KINECT_LOG      a file that gets a line for each opening, tilt and LED, and for each reset of
+ *                 a Kinect that is busy
  * KINECT_SCRIPT   steps, with spaces between; after the last, frames come for ever
- *   while closed:     absent, deny (each for one context), busy, vanish (while being claimed)
+ *   while closed:     absent, deny (each for one context), busy, vanish (while being claimed),
+ *                     lose-registration (the reply that holds it is cut short)
+ *   at any time:      mute=MS (no command is answered and no image comes; then it is unplugged)
  *   when starting:    no-bandwidth
  *   while streaming:  frames=N, depth=N (no video), lose (a frame never arrives), ticks=N,
  *                     tear (the next image of video loses a packet), interrupt, pause=MS (the host
@@ -44,6 +47,7 @@ struct libusb_device_handle {
 static struct session {
     bool open, listed, absent, denied, motor, no_bandwidth, dead, stalled, video_stalled, tearing;
     int handles, kinect;
+    long mute_ms;
     uint16_t registers[0x200];
     uint8_t reply[0x200];
     int reply_size;
@@ -73,7 +77,7 @@ static void check_thread(void) {
 }
 
 __attribute__((destructor)) static void check_all_closed(void) {
-    require(!now.open, "a context was never shut down");
+    require(!now.open || now.mute_ms, "a context was never shut down");
 }
 
 __attribute__((format(printf, 1, 2))) static void record(const char *format, ...) {
@@ -190,6 +194,12 @@ int libusb_claim_interface(libusb_device_handle *handle, int interface) {
                                   : 0;
 }
 
+int libusb_reset_device(libusb_device_handle *handle) {
+    if (strncmp(script, "busy", strlen("busy")) == 0)
+        record("reset under its owner\n");
+    return 0;
+}
+
 const char *libusb_error_name(int code) {
     return code == LIBUSB_ERROR_BUSY ? "LIBUSB_ERROR_BUSY" : "LIBUSB_ERROR_NO_DEVICE";
 }
@@ -204,7 +214,6 @@ ANSWER(uint8_t, get_bus_number, device->kinect + 1, libusb_device *device)
 ANSWER(libusb_device *, get_parent, devices[device->kinect], libusb_device *device)
 ANSWER(libusb_device *, get_device, handle->device, libusb_device_handle *handle)
 ANSWER(int, get_max_iso_packet_size, 1920, libusb_device *device, unsigned char endpoint)
-ANSWER(int, reset_device, 0, libusb_device_handle *handle)
 ANSWER(int, release_interface, 0, libusb_device_handle *handle, int interface)
 ANSWER(int, kernel_driver_active, 0, libusb_device_handle *handle, int interface)
 ANSWER(int, attach_kernel_driver, 0, libusb_device_handle *handle, int interface)
@@ -227,12 +236,19 @@ static int obey(uint16_t command, const uint16_t *arguments, uint8_t *answer) {
         record("open %s%s\n", serials[now.kinect], now.motor ? " with motor" : "");
         return is_original() ? 322 : 334;
     }
+    if (arguments[0] == REGISTRATION && step("lose-registration", NULL))
+        return 4;
     /* The registration starts with the resolution that it is for. */
     answer[2] = arguments[0] == SHIFT ? 200 : arguments[0] == REGISTRATION ? arguments[2] : 0;
     return arguments[0] == SHIFT ? 4 : arguments[0] == REGISTRATION ? 118 : 8;
 }
 
 static int control_camera(bool reading, uint8_t *data, int size) {
+    if (reading && (now.mute_ms || step("mute", &now.mute_ms))) {
+        usleep(10000);
+        now.dead = (now.mute_ms -= 10) == 0;
+        return 0;
+    }
     if (reading) {
         memcpy(data, now.reply, now.reply_size);
         return now.reply_size;
@@ -389,6 +405,8 @@ static int follow_script(void) {
         usleep(number * 1000);
     else if (step("lose", NULL))
         frame_number++, ticks += FRAME_TICKS;
+    else if (step("mute", &now.mute_ms))
+        now.stalled = true;
     else if (step("tear", NULL))
         now.tearing = true;
     else if (step("remove", NULL))

@@ -3,11 +3,13 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from harness import (
+    BUILD,
     PATIENCE,
     clip,
     command,
@@ -172,7 +174,7 @@ def test_a_stall_of_video_alone_is_mended_too(rig):
 def test_video_that_never_starts_is_named_and_started_again(rig):
     with serving("kinect", env=rig("stall-video")) as server:
         eventually(lambda: "is streaming" in server.log())
-        assert "no video" in server.log() and "--streams depth" in server.log()
+        assert "no colour" in server.log() and "--streams depth" in server.log()
         assert len(frames_of(server.link, "--frames", 2).color) == 2
 
 
@@ -253,6 +255,66 @@ def test_a_waiting_server_goes_on_without_a_motor_that_is_out_of_reach(rig):
         assert "audio device" in server.log()
 
 
+def test_a_kinect_that_stops_answering_is_reported_and_does_not_hold_up_the_end(rig):
+    with serving("kinect", env=rig("frames=2 mute=3600000")) as server:
+        eventually(lambda: "stalled" in server.log())
+
+
+@pytest.mark.unsanitized
+def test_a_kinect_that_hangs_while_it_opens_streams_once_it_is_plugged_in_again(rig):
+    with serving("kinect", "--wait", env=rig("mute=5200")) as server:
+        eventually(lambda: "is streaming" in server.log())
+        assert "does not answer commands; unplug it" in server.log()
+
+
+def test_a_lost_registration_is_asked_for_again(rig):
+    sound, retried = (
+        run_json("info", "kinect", env=rig(script))["calibration"]
+        for script in ("", "lose-registration")
+    )
+    assert retried == sound and sound["origin"] == "device"
+    assert rig.calls() == ["open A1"] * 3
+
+
+def test_a_busy_later_model_is_not_reset_under_its_owner(rig):
+    with serving("kinect", "--wait", env=rig("busy busy busy", model="1473")) as server:
+        eventually(lambda: "is streaming" in server.log())
+        assert "in use" in server.log()
+    assert rig.calls() == ["open A1"]
+
+
+@pytest.mark.unsanitized
+def test_a_later_libfreenect_streams_without_a_motor_that_has_no_firmware(rig, tmp_path):
+    flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "libfreenect"]).split()
+    source, later = Path(__file__).with_name("later_freenect.c"), tmp_path / "later.so"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", later, *flags], check=True)
+    environment = {**rig(model="1473-no-firmware"), "LD_PRELOAD": str(later)}
+    assert "audios.bin" in refusal("info", "kinect", "--tilt", 5, env=environment)
+    with serving("kinect", "--wait", "--tilt", 5, env=environment) as server:
+        eventually(lambda: "is streaming" in server.log())
+        assert "audios.bin" in server.log()
+
+
+@pytest.mark.unsanitized
+def test_python_opens_a_kinect_itself(rig):
+    program = """
+import depthwire
+with depthwire.open("kinect", video="bayer", tilt=-4, frames=3, complete=True) as cam:
+    print(cam.description.name, [int(f.depth.max()) for f in cam])
+"""
+    environment = {**rig("frames=3"), "PYTHONPATH": str(BUILD / "client/python")}
+    printed = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert printed == "Kinect A1 [0, 1, 2]\n" and "tilt -4" in rig.calls()
+
+
+@pytest.mark.unsanitized
+def test_the_stand_in_never_takes_itself_for_libfreenect():
+    probe = BUILD / "tests/programs/freenect-probe"
+    line = command("run", "demo", "--", "env", "DEPTHWIRE_SOURCE=kinect", probe, "stream", 0, -1)
+    result = subprocess.run(line, capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode > 0 and "own stand-in" in result.stderr
+
+
 def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):
     def held(kind):
         return len(os.listdir(f"/proc/{server.process.pid}/{kind}"))
@@ -328,3 +390,18 @@ def test_fakenect_is_not_asked_for_a_mode_that_it_lacks(fakenect, tmp_path):
     line = [*fakenect(tmp_path), *command("info", "kinect", "--video", "bayer")]
     result = subprocess.run(line, capture_output=True, text=True)
     assert result.returncode == 1 and "only RGB" in result.stderr
+
+
+@pytest.mark.unsanitized
+def test_a_fakenect_that_is_preloaded_before_the_real_library(fakenect, tmp_path):
+    """That is how later versions load it."""
+    run("export", "demo", tmp_path / "dump", "--format", "fakenect", "--frames", 3)
+    folder = Path(subprocess.getoutput("pkg-config --variable=libdir libfreenect"))
+    fake = shutil.copy(next(folder.glob("fakenect/libf*.so*")), tmp_path)
+    subprocess.run(["patchelf", "--set-soname", "libfakenect.so.0", fake], check=True)
+    environment = {
+        **os.environ,
+        "LD_PRELOAD": f"{fake} {folder / 'libfreenect.so'}",
+        "FAKENECT_PATH": str(tmp_path / "dump"),
+    }
+    assert_same_frames(frames_of("kinect", env=environment), frames_of(tmp_path / "dump"))

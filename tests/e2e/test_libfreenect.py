@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, clip, command, eventually, frames_of, refusal, run, serving
+from harness import BUILD, PATIENCE, clip, command, eventually, frames_of, refusal, run, serving
 from PIL import Image
 from wire import proxy
 
@@ -218,7 +218,19 @@ def test_it_exports_all_that_libfreenects_headers_declare():
     headers = "".join(map(Path.read_text, Path(folder.decode().strip()).glob("libfreenect*.h")))
     declared = set(re.findall(r"^FREENECTAPI\w* .*?(freenect_\w+) ?\(", headers, re.MULTILINE))
     assert len(declared) > 60
-    assert symbols(STAND_IN) == declared
+    later = {"freenect_get_exposure", "freenect_set_exposure"}
+    assert symbols(STAND_IN) == declared | later | {"freenect_is_depthwire_stand_in"}
+
+
+def test_a_sync_call_gives_up_after_the_timeout():
+    with serving("demo", "--rate", 0.001) as server:
+        options = ("--timeout", 0.2, "--frames", 3)
+        result = subprocess.run(
+            command("run", server.link, *options, "--", PROBE, "pull", RAW, NONE),
+            capture_output=True,
+            timeout=PATIENCE,
+        )
+    assert b"no frame came within the --timeout" in result.stderr
 
 
 # ---- Programs that nobody changed ----

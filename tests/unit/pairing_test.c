@@ -4,8 +4,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
+#include "source/capture/pairer.h"
 #include "source/folder/listing.h"
-#include "source/kinect/pairer.h"
 #include "source/pairing.h"
 
 #define PERIOD_NS (DW_NS_PER_SECOND / 30)
@@ -87,6 +87,10 @@ Test(pairing, jitter_splits_no_frames_at_any_offset) {
     }
 }
 
+static void push(dw_pairer *pairer, const dw_image *image) {
+    dw_pairer_push(pairer, dw_pixel_stream(image->format.pixel), &(dw_pairer_entry){*image});
+}
+
 static void check_popped(dw_pairer *pairer, bool flush, const dw_listing *listing, size_t *count) {
     for (dw_frame frame; dw_pairer_pop(pairer, flush, &frame); ++*count)
         for (int stream = 0; stream <= DW_COLOR; stream++) {
@@ -106,9 +110,9 @@ static void check_live_agrees(const dw_listing *listing, unsigned color_every, i
                         (d < depth->count &&
                          depth->shots[d].device_time_ns < color->shots[c].device_time_ns + lag_ns);
         const dw_shot *shot = is_depth ? &depth->shots[d++] : &color->shots[c++];
-        dw_pairer_push(&pairer, &(dw_image){shot,
-                                            {is_depth ? DW_PIXEL_DISPARITY : DW_PIXEL_RGB},
-                                            shot->device_time_ns});
+        push(&pairer, &(dw_image){shot,
+                                  {is_depth ? DW_PIXEL_DISPARITY : DW_PIXEL_RGB},
+                                  shot->device_time_ns});
         check_popped(&pairer, false, listing, &count);
     }
     check_popped(&pairer, true, listing, &count);
@@ -130,9 +134,9 @@ Test(pairing, a_camera_and_its_dump_give_the_same_frames) {
 Test(pairing, depth_does_not_wait_for_colour_that_is_not_due_or_has_stopped) {
     dw_pairer pairer = {{PERIOD_NS, 3 * PERIOD_NS}};
     dw_frame frame;
-    dw_pairer_push(&pairer, &(dw_image){&pairer, {DW_PIXEL_RGB}, 0});
+    push(&pairer, &(dw_image){&pairer, {DW_PIXEL_RGB}, 0});
     for (int i = 0; i < 30; i++) {
-        dw_pairer_push(&pairer, &(dw_image){&pairer, {DW_PIXEL_DISPARITY}, i * PERIOD_NS});
+        push(&pairer, &(dw_image){&pairer, {DW_PIXEL_DISPARITY}, i * PERIOD_NS});
         while (dw_pairer_pop(&pairer, false, &frame))
             continue;
         cr_assert_eq(pairer.counts[DW_DEPTH] == 0, i < 3 || i >= 17, "frame %d", i);

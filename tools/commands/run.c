@@ -202,6 +202,8 @@ const cli_command cli_command_run = {
         (const cli_option[]){
             {"complete", NULL, "have a server queue frames for a slow program, and skip none",
              .flag = &cli_source.complete},
+            {"timeout", "S", "a call of the sync wrapper fails after S seconds with no frame",
+             .parse = dw_handover_offer_timeout},
             {0},
         },
     .reads_source = true,
