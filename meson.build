@@ -42,6 +42,8 @@ freenect = with_library ? dependency('libfreenect', required: get_option('kinect
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
 websockets = with_command ? dependency('libwebsockets', required: get_option('web')) : absent
 zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
+jxl = with_command ? dependency('libjxl', required: get_option('peers')) : absent
+charls = with_command ? dependency('charls', required: get_option('peers')) : absent
 fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absent
 
 # ---- The layers, each of which uses only those before it ----
@@ -78,7 +80,7 @@ config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip())
 foreach name, library : {
   'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
-  'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw,
+  'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
 }
   config.set10('DW_HAVE_' + name, library.found())
 endforeach

@@ -3,8 +3,11 @@ tools_sources = [
   'bench/codecs.c',
   'bench/experiments.c',
   'bench/fidelity.c',
+  'bench/jpegls_peer.c',
+  'bench/jxl_peer.c',
   'bench/library_peers.c',
   'bench/loopback.c',
+  'bench/peer.c',
   'bench/pipeline.c',
   'bench/program.c',
   'bench/program_peers.c',
@@ -55,5 +58,9 @@ tools_sources = [
 ]
 
 tools_uses = [server, zstd, fftw]
+# These are loaded only when `bench` gets to them, so only their headers are used here.
+foreach library : [jxl, charls]
+  tools_uses += library.partial_dependency(compile_args: true)
+endforeach
 tools_library = static_library('tools', tools_sources, dependencies: tools_uses, kwargs: layer)
 tools = declare_dependency(link_with: tools_library, dependencies: tools_uses)

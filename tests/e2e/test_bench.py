@@ -27,7 +27,9 @@ def test_every_codec_filter_and_peer_has_a_whole_row():
     assert {"none", "rle", "lz4", "zlib", "native", "rle:8-bit-3-of-4", "rle:32-bit"} <= codecs
     assert {f"peer:{name}" for name in ("lz4", "zlib", "png", "rvl", "trvl")} <= codecs
     assert ("peer:libvpx" in codecs) == ({"jpeg", "vp8"} <= codecs)
-    assert {"median", "dct", "dwt", "dither"} <= {row["filter"].split(":")[0] for row in rows}
+    assert {"within", "median", "dct", "dwt", "dither"} <= {
+        row["filter"].split(":")[0] for row in rows
+    }
     assert {row["section"] for row in rows} == {"codecs", "memory", "socket"}
 
 
@@ -80,6 +82,18 @@ def test_a_peer_program_has_rows_only_where_it_is_installed(program, peer, tmp_p
     (row,) = run_json(*arguments, peer, env={**os.environ, "TMPDIR": str(tmp_path)})
     assert row["ratio"] > 2
     assert not list(tmp_path.glob("depthwire-*"))
+
+
+@pytest.mark.parametrize("bound", ["steps=2", "mm=5", "percent=0.5"])
+def test_the_bounded_peers_keep_the_same_bound(bound):
+    """`bench` fails if an image comes back beyond the bound, or with a hole moved."""
+    only = "--only", "native,peer:jpegls,peer:jxl1"
+    rows = run_json("bench", *QUICK, "--depth-filter", f"within:{bound}", *only)
+    ratios = {row["codec"]: row["ratio"] for row in rows}
+    if not {"peer:jpegls", "peer:jxl1"} <= set(ratios):
+        pytest.skip("needs CharLS and libjxl")
+    assert ratios["peer:jpegls:grid"] > ratios["peer:jpegls"] > 1 and ratios["peer:jxl1"] > 1
+    assert ratios["peer:jpegls:near"] > ratios["peer:jpegls"]
 
 
 def test_wrong_calls_name_the_cause():

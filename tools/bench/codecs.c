@@ -1,3 +1,4 @@
+#include <string.h>
 #include <strings.h>
 
 #include "common/base/error.h"
@@ -49,14 +50,22 @@ static const char *named(const char *override, const char *from_profile) {
     return dw_text_is_empty(override) ? from_profile : override;
 }
 
-static dw_status our_rows(const bench_plan *plan, dw_stream stream, const dw_choice *choice,
-                          dw_error *error) {
+/* The row that ends the table, all NULL, if the choice names none. */
+static const dw_profile *profile_of(const dw_choice *choice) {
     const dw_profile *profile = dw_profiles;
     while (profile->name && !(choice->profile && strcasecmp(profile->name, choice->profile) == 0))
         profile++;
-    const char *filter = named(choice->filters[stream], profile->filters[stream]);
-    const char *codec = named(choice->codecs[stream], profile->codecs[stream]);
+    return profile;
+}
 
+static const char *filter_of(const dw_choice *choice, dw_stream stream) {
+    return named(choice->filters[stream], profile_of(choice)->filters[stream]);
+}
+
+static dw_status our_rows(const bench_plan *plan, dw_stream stream, const dw_choice *choice,
+                          dw_error *error) {
+    const char *filter = filter_of(choice, stream);
+    const char *codec = named(choice->codecs[stream], profile_of(choice)->codecs[stream]);
     const bench_clip *clip = &plan->clips[stream];
     if (filter)
         return filter_rows(plan, clip, &(usual_rows){filter}, codec, error);
@@ -72,9 +81,24 @@ static void zero_holes(const dw_image *from, void *pixels) {
         ((uint16_t *)pixels)[i] = depth[i] == from->format.hole ? 0 : depth[i];
 }
 
-static dw_status peer_rows(const bench_plan *plan, const bench_clip *clip, dw_error *error) {
+/* For the chosen filter, or with NULL for each of the usual ones. */
+static dw_status bounded_rows(const bench_plan *plan, const bench_clip *clip, const char *filter,
+                              dw_error *error) {
+    if (filter)
+        return strcasestr(filter, "within") ? bench_bounded_peers(plan, clip, filter, error)
+                                            : DW_OK;
+    for (const usual_rows *rows = usual[dw_pixel_stream(clip->format.pixel)]; rows->filter; rows++)
+        DW_TRY(bounded_rows(plan, clip, rows->filter, error));
+    return DW_OK;
+}
+
+static dw_status peer_rows(const bench_plan *plan, const bench_clip *clip, const char *filter,
+                           dw_error *error) {
     if (clip->format.hole == 0) {
         DW_TRY(bench_library_peers(plan, clip, error));
+        DW_TRY(bench_jxl_peer(plan, clip, error));
+        DW_TRY(bench_jpegls_peer(plan, clip, error));
+        DW_TRY(bounded_rows(plan, clip, filter, error));
         DW_TRY(bench_vpx_peer(plan, clip, error));
         return bench_program_peers(plan, clip, error);
     }
@@ -82,7 +106,7 @@ static dw_status peer_rows(const bench_plan *plan, const bench_clip *clip, dw_er
     format.hole = 0;
     bench_clip zeroed;
     DW_TRY(bench_clip_convert(clip, &format, zero_holes, &zeroed, error));
-    dw_status status = peer_rows(plan, &zeroed, error);
+    dw_status status = peer_rows(plan, &zeroed, filter, error);
     bench_clip_free(&zeroed);
     return status;
 }
@@ -95,7 +119,7 @@ dw_status bench_codecs(const bench_plan *plan, const dw_choice *choice, dw_error
         if (plan->clips[stream].count == 0 || !wanted)
             continue;
         DW_TRY(our_rows(plan, stream, choice, error));
-        DW_TRY(peer_rows(plan, &plan->clips[stream], error));
+        DW_TRY(peer_rows(plan, &plan->clips[stream], filter_of(choice, stream), error));
     }
     return DW_OK;
 }

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "config.h"
+#include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
 #include "tools/bench/rvl.h"
 
@@ -23,95 +24,71 @@
 /* Temporal RVL's dead band: its authors' 10 mm, or one step of raw disparity. */
 #define HOLD_METRES 0.01
 
-typedef struct peer peer;
-
-typedef struct peer_type {
-    const char *name, *filter;
-    size_t frames; /* a slow one that has no use for other frames gets only this many */
-    unsigned streams;
-    bool lossy;
-
-    /* Each returns 0 or false on failure. */
-    size_t (*pack)(peer *self, const void *pixels, bool key);
-    bool (*unpack)(peer *self, const dw_packet *packet);
-    /* Optional: they make and free `packer` and `unpacker`. */
-    void (*open)(peer *self);
-    void (*close)(peer *self);
-} peer_type;
-
-struct peer {
-    bench_subject base;
-    const peer_type *type;
-    size_t size, capacity;
-    void *packed, *pixels;
-    void *packer, *unpacker;
-};
-
-static size_t copy_pack(peer *self, const void *pixels, bool key) {
+static size_t copy_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     memcpy(self->packed, pixels, self->size);
     return self->size;
 }
 
-static bool copy_unpack(peer *self, const dw_packet *packet) {
+static bool copy_unpack(bench_peer *self, const dw_packet *packet) {
     return memcpy(self->pixels, packet->data, packet->size);
 }
 
-static size_t lz4_pack(peer *self, const void *pixels, bool key) {
+static size_t lz4_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     return LZ4_compress_default(pixels, self->packed, self->size, self->capacity);
 }
 
-static bool lz4_unpack(peer *self, const dw_packet *packet) {
+static bool lz4_unpack(bench_peer *self, const dw_packet *packet) {
     return LZ4_decompress_safe((const char *)packet->data, self->pixels, packet->size, self->size) >
            0;
 }
 
-static void zlib_open(peer *self) {
+static void zlib_open(bench_peer *self) {
     self->packer = libdeflate_alloc_compressor(ZLIB_LEVEL);
     self->unpacker = libdeflate_alloc_decompressor();
 }
 
-static void zlib_close(peer *self) {
+static void zlib_close(bench_peer *self) {
     libdeflate_free_compressor(self->packer);
     libdeflate_free_decompressor(self->unpacker);
 }
 
-static size_t zlib_pack(peer *self, const void *pixels, bool key) {
+static size_t zlib_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     return libdeflate_zlib_compress(self->packer, pixels, self->size, self->packed, self->capacity);
 }
 
-static bool zlib_unpack(peer *self, const dw_packet *packet) {
+static bool zlib_unpack(bench_peer *self, const dw_packet *packet) {
     return libdeflate_zlib_decompress(self->unpacker, packet->data, packet->size, self->pixels,
                                       self->size, NULL) == LIBDEFLATE_SUCCESS;
 }
 
 #if DW_HAVE_ZSTD
-static void zstd_open(peer *self) {
+static void zstd_open(bench_peer *self) {
     self->packer = ZSTD_createCCtx();
     self->unpacker = ZSTD_createDCtx();
 }
 
-static void zstd_close(peer *self) {
+static void zstd_close(bench_peer *self) {
     ZSTD_freeCCtx(self->packer);
     ZSTD_freeDCtx(self->unpacker);
 }
 
-static size_t zstd_pack(peer *self, const void *pixels, bool key) {
+static size_t zstd_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     size_t size = ZSTD_compressCCtx(self->packer, self->packed, self->capacity, pixels, self->size,
                                     ZSTD_LEVEL);
     return ZSTD_isError(size) ? 0 : size;
 }
 
-static bool zstd_unpack(peer *self, const dw_packet *packet) {
+static bool zstd_unpack(bench_peer *self, const dw_packet *packet) {
     return ZSTD_decompressDCtx(self->unpacker, self->pixels, self->size, packet->data,
                                packet->size) == self->size;
 }
 #endif
 
-static size_t png_pack(peer *self, const void *pixels, bool key) {
+static size_t png_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     const dw_format *format = &self->base.output;
     png_image image = {.version = PNG_IMAGE_VERSION, format->width, format->height};
@@ -122,18 +99,18 @@ static size_t png_pack(peer *self, const void *pixels, bool key) {
     return png_image_write_to_memory(&image, self->packed, &size, 0, pixels, 0, NULL) ? size : 0;
 }
 
-static bool png_unpack(peer *self, const dw_packet *packet) {
+static bool png_unpack(bench_peer *self, const dw_packet *packet) {
     png_image image = {.version = PNG_IMAGE_VERSION};
     return png_image_begin_read_from_memory(&image, packet->data, packet->size) &&
            png_image_finish_read(&image, NULL, self->pixels, 0, NULL);
 }
 
-static size_t rvl_pack(peer *self, const void *pixels, bool key) {
+static size_t rvl_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     return rvl_encode(pixels, self->size / 2, self->packed);
 }
 
-static bool rvl_unpack(peer *self, const dw_packet *packet) {
+static bool rvl_unpack(bench_peer *self, const dw_packet *packet) {
     rvl_decode((const uint32_t *)packet->data, self->pixels, self->size / 2);
     return true;
 }
@@ -142,22 +119,22 @@ static bool rvl_unpack(peer *self, const dw_packet *packet) {
 static dw_status trvl_expect(bench_subject *base, const dw_image *image, const void **pixels,
                              dw_error *error) {
     (void)image, (void)error;
-    *pixels = ((peer *)base)->packer;
+    *pixels = ((bench_peer *)base)->packer;
     return DW_OK;
 }
 
-static void trvl_open(peer *self) {
+static void trvl_open(bench_peer *self) {
     self->packer = malloc(self->size + self->size / 2);
     self->unpacker = malloc(self->size);
     self->base.expect = trvl_expect;
 }
 
-static void trvl_close(peer *self) {
+static void trvl_close(bench_peer *self) {
     free(self->packer);
     free(self->unpacker);
 }
 
-static size_t trvl_pack(peer *self, const void *pixels, bool key) {
+static size_t trvl_pack(bench_peer *self, const void *pixels, bool key) {
     const dw_format *format = &self->base.output;
     if (key)
         memset(self->packer, 0, self->size + self->size / 2);
@@ -168,7 +145,7 @@ static size_t trvl_pack(peer *self, const void *pixels, bool key) {
     return rvl_encode(self->unpacker, self->size / 2, self->packed);
 }
 
-static bool trvl_unpack(peer *self, const dw_packet *packet) {
+static bool trvl_unpack(bench_peer *self, const dw_packet *packet) {
     uint16_t *pixels = self->pixels;
     int16_t *differences = self->unpacker;
     size_t count = self->size / 2;
@@ -181,17 +158,17 @@ static bool trvl_unpack(peer *self, const dw_packet *packet) {
 }
 
 #if DW_HAVE_JPEG
-static void jpeg_open(peer *self) {
+static void jpeg_open(bench_peer *self) {
     self->packer = tjInitCompress();
     self->unpacker = tjInitDecompress();
 }
 
-static void jpeg_close(peer *self) {
+static void jpeg_close(bench_peer *self) {
     tjDestroy(self->packer);
     tjDestroy(self->unpacker);
 }
 
-static size_t jpeg_pack(peer *self, const void *pixels, bool key) {
+static size_t jpeg_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
     const dw_format *format = &self->base.output;
     bool rgb = format->pixel == DW_PIXEL_RGB;
@@ -203,7 +180,7 @@ static size_t jpeg_pack(peer *self, const void *pixels, bool key) {
     return failed ? 0 : size;
 }
 
-static bool jpeg_unpack(peer *self, const dw_packet *packet) {
+static bool jpeg_unpack(bench_peer *self, const dw_packet *packet) {
     int layout = self->base.output.pixel == DW_PIXEL_RGB ? TJPF_RGB : TJPF_GRAY;
     return tjDecompress2(self->unpacker, packet->data, packet->size, self->pixels, 0, 0, 0, layout,
                          0) == 0;
@@ -213,7 +190,7 @@ static bool jpeg_unpack(peer *self, const dw_packet *packet) {
 #define DEPTH DW_STREAM_BIT(DW_DEPTH)
 #define EVERY SIZE_MAX
 
-static const peer_type peer_types[] = {
+static const bench_peer_type peer_types[] = {
     {"floor:memcpy", "none", EVERY, DW_ALL_STREAMS, false, copy_pack, copy_unpack},
     {"peer:lz4", "none", EVERY, DW_ALL_STREAMS, false, lz4_pack, lz4_unpack},
     {"peer:zlib", "none", 8, DW_ALL_STREAMS, false, zlib_pack, zlib_unpack, zlib_open, zlib_close},
@@ -231,64 +208,8 @@ static const peer_type peer_types[] = {
 #endif
 };
 
-static dw_status encode(bench_subject *base, const dw_image *image, bool key, dw_packet *packet,
-                        dw_error *error) {
-    peer *self = (peer *)base;
-    size_t size = self->type->pack(self, image->pixels, key);
-    *packet = (dw_packet){.data = self->packed, .size = size, .key = key};
-    return size ? DW_OK : dw_fail(error, DW_ERROR_DATA, "the library could not encode it");
-}
-
-static dw_status decode(bench_subject *base, const dw_packet *packet, const void **pixels,
-                        dw_error *error) {
-    peer *self = (peer *)base;
-    *pixels = self->pixels;
-    if (!self->type->unpack(self, packet))
-        return dw_fail(error, DW_ERROR_DATA, "the library could not decode it");
-    return DW_OK;
-}
-
-static void destroy(bench_subject *base) {
-    peer *self = (peer *)base;
-    if (self->type->close)
-        self->type->close(self);
-    dw_scratch_destroy(self->packed);
-    dw_scratch_destroy(self->pixels);
-    free(self);
-}
-
-static peer *create(const peer_type *type, const dw_format *format) {
-    peer *self = malloc(sizeof *self);
-    if (!self)
-        return NULL;
-    /* Above every library's worst case, with the sides padded to whole JPEG blocks. */
-    size_t capacity = RVL_BOUND((format->width + 16) * (format->height + 16)) + 4096;
-    *self = (peer){{encode, decode, NULL, destroy, *format, type->lossy ? DW_LOSSY : DW_EXACT},
-                   type,
-                   dw_format_size(format),
-                   capacity,
-                   dw_scratch_create(capacity),
-                   dw_scratch_create(dw_format_size(format))};
-    if (type->open)
-        type->open(self);
-    if (self->packed && self->pixels && (!type->open || (self->packer && self->unpacker)))
-        return self;
-    destroy(&self->base);
-    return NULL;
-}
-
 dw_status bench_library_peers(const bench_plan *plan, const bench_clip *clip, dw_error *error) {
-    dw_stream stream = dw_pixel_stream(clip->format.pixel);
-    for (const peer_type *type = peer_types; type < peer_types + DW_COUNT(peer_types); type++) {
-        if (!(type->streams & DW_STREAM_BIT(stream)) ||
-            !bench_report_wants(plan->report, type->name))
-            continue;
-        peer *self = create(type, &clip->format);
-        if (!self)
-            return dw_fail_memory(error);
-        bench_clip part = bench_clip_start(clip, type->frames);
-        bench_row row = {dw_stream_name(stream), type->filter, type->name, 1};
-        DW_TRY(bench_trial(plan, &part, &self->base, row, error));
-    }
+    for (size_t i = 0; i < DW_COUNT(peer_types); i++)
+        DW_TRY(bench_peer_row(plan, clip, &peer_types[i], (dw_error_bound){0}, error));
     return DW_OK;
 }
