@@ -316,6 +316,11 @@ DW_API const dw_description *dw_source_describe(const dw_source *source);
 DW_API dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms,
                                 dw_error *error);
 
+/* How many frames have been lost to this reader so far: every frame's `skipped`, and those lost
+ * before the first frame or since the last. While a camera or server is away, and where it starts
+ * again, the count goes by the clock and the frame rate. */
+DW_API uint64_t dw_source_missing(const dw_source *source);
+
 /* Makes the read in progress, or else the next one, give DW_INTERRUPTED at once. No frame is lost.
  * It may be called from any thread and from a signal handler, until the source is closed. */
 DW_API void dw_source_interrupt(dw_source *source);
@@ -329,7 +334,8 @@ DW_API dw_status dw_source_start(dw_source *source,
                                  dw_error *error);
 DW_API void dw_source_stop(dw_source *source);
 
-/* Makes frame `index` (from 0), or the first frame at or after `seconds`, the next one read. */
+/* Makes frame `index` (from 0), or the first frame at or after `seconds`, the next one read. If
+ * frame `index` is damaged, that read gives DW_ERROR_DATA, and the one after it goes on. */
 DW_API dw_status dw_source_seek(dw_source *source, uint64_t index, dw_error *error);
 DW_API dw_status dw_source_seek_time(dw_source *source, double seconds, dw_error *error);
 /* The index of the next frame of a seekable source. */
@@ -353,6 +359,39 @@ typedef enum dw_led {
 /* DW_ERROR_UNSUPPORTED for a source with no motor. */
 DW_API dw_status dw_source_tilt(dw_source *source, double degrees, dw_error *error);
 DW_API dw_status dw_source_led(dw_source *source, dw_led led, dw_error *error);
+
+/* ---- Sinks ---- */
+
+/* The largest `key_every`. */
+#define DW_MAX_KEY_EVERY 1000
+
+/* All zero is the default for every field. Strings are copied or used during the open call. */
+typedef struct dw_sink_options {
+    /* "dwr", "raw", "png", "tum", "fakenect", "ply", "mcap" or "server". NULL goes by the end of
+     * the name: .dwr, .ply or .mcap. */
+    const char *format;
+    unsigned threads; /* 0: one for each core */
+    bool force;       /* replace a file that is there, or the files of an earlier export */
+
+    /* Recordings and servers: how frames that come uncoded are coded. Exactly, by default. */
+    dw_choice choice;
+    /* Recordings: frames from one key to the next; 0 for a second's. 1 is the quickest to seek. */
+    uint32_t key_every;
+    /* Exports: warp depth into the colour camera's view. */
+    bool registered;
+    /* Servers: let other machines in, over TLS. */
+    bool lan;
+
+    /* Called from inside the sink's calls, or from its own threads. */
+    void (*on_notice)(void *user, dw_notice notice, const char *message);
+    void *user;
+} dw_sink_options;
+
+typedef struct dw_sink dw_sink;
+
+/* Waits until all is written, and frees the sink even if that fails. One that got no frame leaves
+ * its path as it found it. */
+DW_API dw_status dw_sink_close(dw_sink *sink, dw_error *error);
 
 /* ---- Real units ---- */
 

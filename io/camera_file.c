@@ -1,6 +1,5 @@
 #include "io/camera_file.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <string.h>
 
@@ -53,7 +52,7 @@ static const struct {
 
 /* ---- Writing ---- */
 
-static json_t *kinect_to_json(const dw_kinect_parameters *kinect) {
+json_t *dw_device_to_json(const dw_kinect_parameters *kinect) {
     json_t *info =
         json_pack("{s{sisisi}s{sfsfsfsf}}", "pad_info", "start_lines", kinect->start_lines,
                   "end_lines", kinect->end_lines, "cropping_lines", kinect->cropping_lines,
@@ -102,29 +101,7 @@ json_t *dw_camera_to_json(const dw_description *description) {
                      stream_to_json(description, DW_COLOR), "calibration", "origin",
                      ORIGINS[calibration->origin], "scale_origin",
                      ORIGINS[calibration->scale_origin], "registered", calibration->registered,
-                     "kinect", from_kinect ? kinect_to_json(&calibration->kinect) : NULL);
-}
-
-static dw_status write_json(const char *folder, const char *name, json_t *value, dw_error *error) {
-    if (!value)
-        return dw_fail_memory(error);
-    char path[PATH_MAX];
-    errno = ENAMETOOLONG;
-    bool written = snprintf(path, sizeof path, "%s/%s", folder, name) < (int)sizeof path &&
-                   json_dump_file(value, path, JSON_INDENT(2)) == 0;
-    int code = errno;
-    json_decref(value);
-    return written ? DW_OK : dw_fail_errno(error, code, "write", path);
-}
-
-dw_status dw_camera_file_write(const char *folder, const dw_description *description,
-                               dw_error *error) {
-    return write_json(folder, DW_CAMERA_FILE, dw_camera_to_json(description), error);
-}
-
-dw_status dw_device_file_write(const char *folder, const dw_kinect_parameters *kinect,
-                               dw_error *error) {
-    return write_json(folder, DW_DEVICE_FILE, kinect_to_json(kinect), error);
+                     "kinect", from_kinect ? dw_device_to_json(&calibration->kinect) : NULL);
 }
 
 /* ---- Reading ---- */

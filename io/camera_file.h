@@ -7,13 +7,11 @@
 
 #define DW_CAMERA_FILE "camera.json"
 
+/* The field in which an export says how many frames it lacks, if any. */
+#define DW_CAMERA_MISSING_FRAMES "missing_frames"
+
 /* A new reference, or NULL when out of memory. */
 json_t *dw_camera_to_json(const dw_description *description);
-
-/* Writes FOLDER/camera.json. Describe the images as they lie there: after any conversion of units
- * or view, and with only the streams that were written. */
-dw_status dw_camera_file_write(const char *folder, const dw_description *description,
-                               dw_error *error);
 
 /* Replaces those parts of the formats, calibration and frame rate that the text gives. Another
  * program's file of that name gives DW_ERROR_UNSUPPORTED and changes nothing. */
@@ -22,6 +20,6 @@ dw_status dw_camera_parse(const char *text, dw_description *description, dw_erro
 /* device.json: a Kinect's parameters, as libfreenect's recorder saves them in a dump. */
 #define DW_DEVICE_FILE "device.json"
 
-dw_status dw_device_file_write(const char *folder, const dw_kinect_parameters *kinect,
-                               dw_error *error);
+/* A new reference, or NULL when out of memory. */
+json_t *dw_device_to_json(const dw_kinect_parameters *kinect);
 dw_status dw_device_parse(const char *text, dw_kinect_parameters *kinect, dw_error *error);

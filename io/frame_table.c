@@ -4,11 +4,11 @@
 
 void dw_frame_table_put_header(FILE *stream) {
     fputs("frame,sequence,depth_device_ns,depth_host_ns,color_device_ns,color_host_ns,"
-          "depth_file,color_file\n",
+          "depth_file,color_file,missing\n",
           stream);
 }
 
-void dw_frame_table_put_row(FILE *stream, uint64_t index, const dw_frame *frame,
+void dw_frame_table_put_row(FILE *stream, uint64_t index, uint64_t missing, const dw_frame *frame,
                             const char *const files[DW_STREAM_COUNT]) {
     fprintf(stream, "%" PRIu64 ",%" PRIu64, index, frame->sequence);
     for (int i = 0; i <= DW_COLOR; i++) {
@@ -20,5 +20,5 @@ void dw_frame_table_put_row(FILE *stream, uint64_t index, const dw_frame *frame,
     }
     for (int i = 0; i <= DW_COLOR; i++)
         fprintf(stream, ",%s", files && frame->images[i].pixels ? files[i] : "");
-    fputc('\n', stream);
+    fprintf(stream, ",%" PRIu64 "\n", missing);
 }

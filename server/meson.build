@@ -1,5 +1,4 @@
 server_sources = [
-  'archive.c',
   'fanout/fan_out.c',
   'fanout/flow.c',
   'fanout/hub.c',

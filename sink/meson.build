@@ -1,7 +1,24 @@
 sink_sources = [
+  'backlog.c',
+  'export/export.c',
+  'export/fakenect.c',
+  'export/fidelity.c',
+  'export/files.c',
+  'export/folder.c',
+  'export/manifest.c',
+  'export/mcap.c',
+  'export/mcap_file.c',
+  'export/ply.c',
+  'export/png.c',
+  'export/raw.c',
+  'export/ros_messages.c',
+  'export/session.c',
+  'export/tum.c',
   'recorder/recorder.c',
-  'recorder/source_record.c',
   'recorder/spool.c',
+  'sink.c',
+  'sinks.c',
+  'transfer.c',
 ]
 
 sink_uses = [sources]

@@ -12,6 +12,15 @@
 
 typedef struct dw_driver dw_driver;
 
+typedef dw_status dw_file_visitor(void *context, const char *path, dw_error *error);
+
+/* What holds for the whole of a stored source, whose description may change on the way. */
+typedef struct dw_survey {
+    dw_description description; /* each stream as it is where it is least exact */
+    bool varies;                /* some stream is more exact elsewhere */
+    uint64_t missing;           /* frames that were lost before it was stored */
+} dw_survey;
+
 typedef struct dw_driver_ops {
     /* As dw_source_read, into an empty frame. Sets the sequence number and each image with its
      * times; a live driver sets issued_time_ns too. Images are in dw_buffers. It waits only on
@@ -33,6 +42,12 @@ typedef struct dw_driver_ops {
     dw_status (*select)(dw_driver *driver, unsigned streams, dw_error *error);
     void (*request_key)(dw_driver *driver);
 
+    /* Calls `visit` with the path of every file that the driver reads, until that fails. */
+    dw_status (*visit_files)(dw_driver *driver, dw_file_visitor *visit, void *context,
+                             dw_error *error);
+    /* Corrects `survey`, which starts as the present description, for the whole of the source. */
+    void (*survey)(dw_driver *driver, dw_survey *survey);
+
     /* Values have been checked. */
     dw_status (*tilt)(dw_driver *driver, double degrees, dw_error *error);
     dw_status (*led)(dw_driver *driver, dw_led led, dw_error *error);
@@ -47,8 +62,9 @@ struct dw_driver {
     unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */
-    bool outage;     /* set when the camera or server goes away; the next frame clears it */
-    bool renumbered; /* set with a frame whose sequence number does not go on from the last */
+    bool outage;       /* set when the camera or server goes away; the next frame clears it */
+    bool counts_skips; /* it sets each frame's `skipped`, since some of its gaps are no loss */
+    bool renumbered;   /* set with a frame whose sequence number does not go on from the last */
     uint64_t unnumbered_loss; /* add the frames that no gap will show, as after the last one */
 };
 

@@ -159,6 +159,19 @@ dw_workers *dw_source_workers(dw_source *source) {
     return source->workers;
 }
 
+dw_status dw_source_visit_files(dw_source *source, dw_file_visitor *visit, void *context,
+                                dw_error *error) {
+    dw_driver *driver = source->driver;
+    return driver->ops->visit_files ? driver->ops->visit_files(driver, visit, context, error)
+                                    : DW_OK;
+}
+
+void dw_source_survey(dw_source *source, dw_survey *survey) {
+    *survey = (dw_survey){source->description};
+    if (source->driver->ops->survey)
+        source->driver->ops->survey(source->driver, survey);
+}
+
 /* ---- The motor ---- */
 
 static dw_status fail_no_motor(dw_error *error) {

@@ -24,6 +24,16 @@ bool dw_source_is_live(const dw_source *source);
 /* While `descriptor` can be read, a read that has to wait gives DW_INTERRUPTED. -1 is none. */
 void dw_source_watch(dw_source *source, int descriptor);
 
+/* Ends the option `seconds` at this moment: a complete reader still gets what has queued. */
+void dw_source_end_now(dw_source *source);
+
+/* Calls `visit` with the path of every file that the source reads, until that fails. */
+dw_status dw_source_visit_files(dw_source *source, dw_file_visitor *visit, void *context,
+                                dw_error *error);
+
+/* Looks through the whole of a stored source. For any other it is the present description. */
+void dw_source_survey(dw_source *source, dw_survey *survey);
+
 /* Replaces the rate of the options, and starts the pace afresh. */
 void dw_source_set_rate(dw_source *source, double rate);
 

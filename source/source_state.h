@@ -7,6 +7,7 @@
 #include "source/playback.h"
 #include "source/recoder.h"
 #include "source/source.h"
+#include "source/span.h"
 
 struct dw_source {
     dw_source_options options; /* its strings are cleared after opening */
@@ -23,13 +24,10 @@ struct dw_source {
     dw_stream_info recoder_inputs[DW_STREAM_COUNT];
     dw_recoder recoders[DW_STREAM_COUNT];
 
-    /* Progress, for the limits and the count of skips. */
-    uint64_t frames_read, last_sequence;
-    uint16_t frames_without[DW_STREAM_COUNT];
-    bool follows_last; /* false at the start and after a seek */
-    int64_t last_device_time_ns;
-    double device_seconds;
-    int64_t live_deadline_ns, first_issued_ns;
+    uint64_t frames_read; /* since the start or the last seek */
+    uint64_t sought;      /* one more than the index that the next read must give; or 0 */
+    dw_span span;
+    dw_loss loss;
 
     struct dw_source_callbacks {
         bool running;

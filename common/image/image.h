@@ -73,6 +73,10 @@ static inline bool dw_has_several_streams(unsigned streams) {
     return (streams & (streams - 1)) != 0;
 }
 
+static inline bool dw_max_error_is_worse(int32_t max_error, int32_t than) {
+    return than != DW_LOSSY && (max_error == DW_LOSSY || max_error > than);
+}
+
 /* The image that dates a frame: that of its first stream. */
 static inline const dw_image *dw_frame_lead(const dw_frame *frame) {
     return &frame->images[dw_first_stream(dw_frame_streams(frame))];

@@ -3,12 +3,9 @@
 #include "common/base/util.h"
 #include "proto/fields.h"
 
-/* Counts and times stay within this, so that the sum of two fits. */
-#define MAX_PLACE (INT64_MAX / 2)
-
 int64_t dw_elapsed_reach(int64_t elapsed_ns, int64_t from_ns, int64_t since_ns) {
-    int64_t reached_ns = from_ns + DW_CLAMP(since_ns, 0, MAX_PLACE);
-    return DW_CLAMP(reached_ns, elapsed_ns, MAX_PLACE);
+    int64_t reached_ns = from_ns + DW_CLAMP(since_ns, 0, DW_MAX_PLACE);
+    return DW_CLAMP(reached_ns, elapsed_ns, DW_MAX_PLACE);
 }
 
 static void write_counts(dw_fields *fields, dw_place *place) {
@@ -31,7 +28,7 @@ static void read_counts(dw_fields *fields, dw_place *place) {
     for (unsigned i = 0; i < set_count; i++) {
         DW_FIELD(fields, set);
         DW_FIELD(fields, frames);
-        fields->failed |= frames > MAX_PLACE - total;
+        fields->failed |= frames > DW_MAX_PLACE - total;
         total += frames;
         place->frames[set & DW_ALL_STREAMS] += frames;
     }
@@ -42,7 +39,7 @@ static void read_version1_counts(dw_fields *fields, dw_place *place) {
     DW_FIELD(fields, depth);
     DW_FIELD(fields, color);
     DW_FIELD(fields, all);
-    fields->failed |= all > MAX_PLACE || depth > all || color > all || depth + color < all;
+    fields->failed |= all > DW_MAX_PLACE || depth > all || color > all || depth + color < all;
     place->frames[DW_STREAM_BIT(DW_DEPTH)] = all - color;
     place->frames[DW_STREAM_BIT(DW_COLOR)] = all - depth;
     place->frames[DW_STREAM_BIT(DW_DEPTH) | DW_STREAM_BIT(DW_COLOR)] = depth + color - all;
@@ -56,7 +53,7 @@ static void place_layout(dw_fields *fields, dw_place *place) {
     else
         write_counts(fields, place);
     DW_FIELD(fields, place->elapsed_ns);
-    fields->failed |= place->elapsed_ns < 0 || place->elapsed_ns > MAX_PLACE;
+    fields->failed |= place->elapsed_ns < 0 || place->elapsed_ns > DW_MAX_PLACE;
 }
 
 static void link_layout(dw_fields *fields, uint64_t from, dw_mark_link *link) {
@@ -77,6 +74,9 @@ static void mark_layout(dw_fields *fields, void *record) {
     DW_FIELD_ENUM(fields, mark->link_count, DW_MAX_LINKS);
     for (unsigned i = 0; i < mark->link_count && !fields->failed; i++)
         link_layout(fields, mark->self.offset, &mark->links[i]);
+    if (!fields->version1)
+        DW_FIELD(fields, mark->missing);
+    fields->failed |= mark->missing > DW_MAX_PLACE;
 }
 
 void dw_mark_write(const dw_mark *mark, dw_small_message *message) {

@@ -10,6 +10,9 @@ enum { DW_MESSAGE_MARK = 64 };
 /* A link for each bit of a mark's number, and one to the first mark. */
 #define DW_MAX_LINKS 65
 
+/* Counts and times stay within this, so that the sum of two fits. */
+#define DW_MAX_PLACE (INT64_MAX / 2)
+
 /* How far into the recording a mark is. */
 typedef struct dw_place {
     uint64_t frames[DW_ALL_STREAMS + 1]; /* by the set of streams that they have */
@@ -39,6 +42,7 @@ typedef struct dw_mark {
     dw_mark_link self;
     unsigned link_count;
     dw_mark_link links[DW_MAX_LINKS]; /* earliest first */
+    uint64_t missing; /* frames lost before the segment's first; in the last mark, in all */
 } dw_mark;
 
 void dw_mark_write(const dw_mark *mark, dw_small_message *message);

@@ -1,5 +1,5 @@
-#include "sink/recorder/recorder.h"
-
+/* Writes frames to a .dwr file; proto/recording.md is the spec. They are coded on the caller's
+ * thread and written on another, as soon as the disk takes them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,10 +11,11 @@
 #include "common/image/image.h"
 #include "common/pipeline/encoder.h"
 #include "common/pipeline/profile.h"
-#include "io/output_file.h"
 #include "proto/recording/mark.h"
 #include "proto/stream_messages.h"
 #include "sink/recorder/spool.h"
+#include "sink/sink.h"
+#include "source/source.h"
 
 /* A segment lasts a second, less a little for rounded times. */
 #define SEGMENT_NS (DW_NS_PER_SECOND - DW_NS_PER_MS)
@@ -29,13 +30,17 @@ typedef struct track {
     bool key_due;
 } track;
 
-struct dw_recorder {
+typedef struct dw_recorder {
+    dw_sink_driver base;
+    dw_sink_extent *extent;
+    char *path;
     dw_spool *spool;
+    bool failed;
     dw_workers *workers;
-    bool patient;
+    uint32_t key_every;
+    dw_pipeline pipelines[DW_STREAM_COUNT]; /* for frames that were never coded */
     track tracks[DW_STREAM_COUNT];
     dw_small_message description;
-    dw_recorder_totals totals;
 
     dw_place place; /* after the last frame, with that frame's time */
     dw_mark mark;   /* the next to be written */
@@ -46,31 +51,26 @@ struct dw_recorder {
         unsigned frames, frame_limit;
         unsigned overdue; /* frames since it should have ended */
     } segment;
-};
+} dw_recorder;
 
-dw_status dw_recorder_open(const dw_recorder_options *options, dw_recorder **recorder,
-                           dw_error *error) {
-    DW_TRY(dw_output_check(options->path, options->source, options->force, error));
-    dw_recorder *made = calloc(1, sizeof *made);
-    if (!made)
-        return dw_fail_memory(error);
-    made->workers = options->workers;
-    made->patient = options->patient;
-    uint64_t seed = dw_clock_unix_ns();
-    made->mark.recording_id = dw_random(&seed);
-    dw_status status = dw_spool_open(options->path, options->force, &made->spool, error);
-    if (status == DW_OK)
-        *recorder = made;
-    else
-        free(made);
-    return status;
+/* What one frame adds to the file. It is queued in one piece, so a frame that finds room never
+ * waits. */
+typedef struct batch {
+    dw_small_message mark;
+    uint8_t heads[DW_STREAM_COUNT][DW_MAX_IMAGE_HEAD_SIZE];
+    dw_packet packets[DW_STREAM_COUNT];
+    dw_piece pieces[2 + 2 * DW_STREAM_COUNT];
+    size_t count;
+} batch;
+
+static void add(batch *out, const void *bytes, size_t size) {
+    out->pieces[out->count++] = (dw_piece){bytes, size};
 }
 
-static dw_status append(dw_recorder *recorder, const dw_piece *pieces, size_t count,
-                        dw_error *error) {
-    for (size_t i = 0; i < count; i++)
-        recorder->totals.bytes += pieces[i].size;
-    return dw_spool_append(recorder->spool, pieces, count, error);
+static dw_status append(dw_recorder *recorder, const batch *out, dw_error *error) {
+    for (size_t i = 0; i < out->count; i++)
+        recorder->extent->bytes += out->pieces[i].size;
+    return dw_spool_append(recorder->spool, out->pieces, out->count, error);
 }
 
 /* ---- The description ---- */
@@ -85,10 +85,9 @@ static dw_status follow_stream(dw_recorder *recorder, const dw_description *sour
     *coded = (track){0};
     if (input->format.pixel == DW_PIXEL_NONE)
         return DW_OK;
-    dw_pipeline pipeline = input->pipeline;
-    if (dw_text_is_empty(pipeline.codec))
-        DW_TRY(dw_pipeline_make(stream, "none", "native", &pipeline, error));
-    DW_TRY(dw_encoder_create(input, &pipeline, source->frame_rate, recorder->workers,
+    const dw_pipeline *pipeline =
+        dw_text_is_empty(input->pipeline.codec) ? &recorder->pipelines[stream] : &input->pipeline;
+    DW_TRY(dw_encoder_create(input, pipeline, source->frame_rate, recorder->workers,
                              &coded->encoder, error));
     dw_encoder_calibrate(coded->encoder, &source->calibration);
     coded->input = *input;
@@ -111,26 +110,32 @@ static dw_status follow_description(dw_recorder *recorder, const dw_description 
 
 /* ---- Segments ---- */
 
-static dw_status append_mark(dw_recorder *recorder, bool last, dw_error *error) {
-    dw_mark *mark = &recorder->mark;
-    mark->self = (dw_mark_link){recorder->totals.bytes, recorder->place};
-    mark->last = last;
-    dw_small_message message;
-    dw_mark_write(mark, &message);
-    dw_mark_advance(mark, recorder->mark_count++);
-    const dw_piece pieces[] = {{message.bytes, message.size},
-                               {recorder->description.bytes, recorder->description.size}};
-    return append(recorder, pieces, last ? 1 : 2, error);
+static void add_missing(dw_recorder *recorder, uint64_t count) {
+    recorder->mark.missing += DW_MIN(count, DW_MAX_PLACE - recorder->mark.missing);
 }
 
-static dw_status begin_segment(dw_recorder *recorder, int64_t device_time_ns, double frame_rate,
-                               dw_error *error) {
+static void add_mark(dw_recorder *recorder, batch *out) {
+    dw_mark *mark = &recorder->mark;
+    mark->self = (dw_mark_link){recorder->extent->bytes, recorder->place};
+    dw_mark_write(mark, &out->mark);
+    dw_mark_advance(mark, recorder->mark_count++);
+    add(out, out->mark.bytes, out->mark.size);
+}
+
+static double frames_a_second(double frame_rate) {
     double frames = ceil(frame_rate >= 1 ? frame_rate - 0.5 : DW_KINECT_FRAME_RATE);
-    recorder->segment = (struct segment){device_time_ns, recorder->place.elapsed_ns,
-                                         .frame_limit = DW_MIN(frames, MAX_SEGMENT_FRAMES)};
+    return DW_MIN(frames, MAX_SEGMENT_FRAMES);
+}
+
+static void begin_segment(dw_recorder *recorder, int64_t device_time_ns, double frame_rate,
+                          batch *out) {
+    recorder->segment = (struct segment){
+        device_time_ns, recorder->place.elapsed_ns,
+        .frame_limit = recorder->key_every ? recorder->key_every : frames_a_second(frame_rate)};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         recorder->tracks[stream].key_due = true;
-    return append_mark(recorder, false, error);
+    add_mark(recorder, out);
+    add(out, recorder->description.bytes, recorder->description.size);
 }
 
 /* A stream that cannot be rekeyed would have to be coded a second time, and lose more. */
@@ -142,7 +147,8 @@ static bool awaits_key(const track *coded, const dw_decoder *origin) {
 static bool segment_ends(dw_recorder *recorder, int64_t since_start_ns,
                          dw_decoder *const origins[DW_STREAM_COUNT]) {
     struct segment *segment = &recorder->segment;
-    if (since_start_ns < SEGMENT_NS && segment->frames < segment->frame_limit)
+    bool has_time = recorder->key_every || since_start_ns < SEGMENT_NS;
+    if (has_time && segment->frames < segment->frame_limit)
         return false;
     bool waits = false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -150,7 +156,8 @@ static bool segment_ends(dw_recorder *recorder, int64_t since_start_ns,
     return !waits || segment->overdue++ == KEY_PATIENCE;
 }
 
-bool dw_recorder_wants_key(const dw_recorder *recorder) {
+/* A codec such as vp8 can make a key only where the frames are first coded. */
+static bool wants_key(const dw_recorder *recorder) {
     const struct segment *segment = &recorder->segment;
     /* Once for each segment: when its last frame has been written, or else when it runs late. */
     bool now = segment->overdue ? segment->overdue == 1 && segment->frames <= segment->frame_limit
@@ -165,84 +172,132 @@ bool dw_recorder_wants_key(const dw_recorder *recorder) {
 /* Moves the recording's clock on to a frame, and begins a segment there if one is due. */
 static dw_status enter_frame(dw_recorder *recorder, const dw_description *description,
                              int64_t device_time_ns, dw_decoder *const origins[DW_STREAM_COUNT],
-                             dw_error *error) {
-    bool changed, first = recorder->totals.frames == 0;
+                             batch *out, dw_error *error) {
+    bool changed, first = recorder->mark_count == 0;
     DW_TRY(follow_description(recorder, description, &changed, error));
     int64_t since_start_ns = (int64_t)((uint64_t)device_time_ns - recorder->segment.device_time_ns);
     bool restarted = since_start_ns < 0; /* the device's clock, as after a reconnection */
     int64_t *elapsed_ns = &recorder->place.elapsed_ns;
     if (!first && restarted)
-        *elapsed_ns = dw_elapsed_reach(*elapsed_ns, *elapsed_ns,
-                                       DW_NS_PER_SECOND / recorder->segment.frame_limit);
+        *elapsed_ns =
+            dw_elapsed_reach(*elapsed_ns, *elapsed_ns,
+                             DW_NS_PER_SECOND / (int64_t)frames_a_second(description->frame_rate));
     else if (!first)
         *elapsed_ns = dw_elapsed_reach(*elapsed_ns, recorder->segment.elapsed_ns, since_start_ns);
     if (changed || restarted || segment_ends(recorder, since_start_ns, origins))
-        return begin_segment(recorder, device_time_ns, description->frame_rate, error);
+        begin_segment(recorder, device_time_ns, description->frame_rate, out);
     return DW_OK;
 }
 
 /* ---- Frames ---- */
 
-static dw_status append_images(dw_recorder *recorder, const dw_frame *frame,
-                               dw_decoder *const origins[DW_STREAM_COUNT],
-                               dw_packet packets[DW_STREAM_COUNT], dw_error *error) {
-    uint8_t heads[DW_STREAM_COUNT][DW_MAX_IMAGE_HEAD_SIZE];
-    dw_piece pieces[2 * DW_STREAM_COUNT];
-    size_t count = 0;
+static dw_status add_images(dw_recorder *recorder, const dw_frame *frame,
+                            dw_decoder *const origins[DW_STREAM_COUNT], batch *out,
+                            dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         track *coded = &recorder->tracks[stream];
+        dw_packet *packet = &out->packets[stream];
         if (!dw_image_is_there(&frame->images[stream]))
             continue;
         if (!coded->encoder)
             return dw_fail(error, DW_ERROR_USAGE, "the frame's %s image is not described",
                            dw_stream_word(stream));
         DW_TRY(dw_encoder_encode(coded->encoder, &frame->images[stream], origins[stream],
-                                 coded->key_due, &packets[stream], error));
+                                 coded->key_due, packet, error));
         coded->key_due = false;
-        dw_image_head_write(frame, stream, &packets[stream], heads[stream]);
-        pieces[count++] = (dw_piece){heads[stream], dw_image_head_size(frame)};
-        pieces[count++] = (dw_piece){packets[stream].data, packets[stream].size};
+        add(out, out->heads[stream],
+            dw_image_head_write(frame, stream, packet, out->heads[stream]));
+        add(out, packet->data, packet->size);
     }
-    return append(recorder, pieces, count, error);
-}
-
-dw_status dw_recorder_write(dw_recorder *recorder, const dw_description *description,
-                            const dw_frame *frame, dw_decoder *const origins[DW_STREAM_COUNT],
-                            dw_error *error) {
-    static dw_decoder *const no_origins[DW_STREAM_COUNT];
-    origins = origins ? origins : no_origins;
-    if (!dw_spool_has_room(recorder->spool, DW_RECORDER_BACKLOG, recorder->patient)) {
-        recorder->totals.dropped++;
-        return DW_OK;
-    }
-    DW_TRY(
-        enter_frame(recorder, description, dw_frame_lead(frame)->device_time_ns, origins, error));
-
-    dw_packet packets[DW_STREAM_COUNT] = {0};
-    dw_status status = append_images(recorder, frame, origins, packets, error);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_packet_release(&packets[stream]);
-    DW_TRY(status);
-
-    recorder->place.frames[dw_frame_streams(frame)]++;
-    recorder->segment.frames++;
-    recorder->totals.frames++;
-    recorder->totals.duration_ns = recorder->place.elapsed_ns;
     return DW_OK;
 }
 
-dw_recorder_totals dw_recorder_get_totals(const dw_recorder *recorder) {
-    return recorder->totals;
+static dw_status record(dw_recorder *recorder, const dw_sink_input *input, batch *out,
+                        dw_error *error) {
+    dw_decoder *origins[DW_STREAM_COUNT] = {0};
+    for (dw_stream stream = 0; input->source && stream < DW_STREAM_COUNT; stream++)
+        origins[stream] = dw_source_decoder(input->source, stream);
+    DW_TRY(enter_frame(recorder, input->description, dw_frame_lead(input->frame)->device_time_ns,
+                       origins, out, error));
+    DW_TRY(add_images(recorder, input->frame, origins, out, error));
+    return append(recorder, out, error);
 }
 
-dw_status dw_recorder_close(dw_recorder *recorder, dw_error *error) {
-    if (!recorder)
-        return DW_OK;
-    if (recorder->mark_count > 0)
-        append_mark(recorder, true, NULL); /* closing tells of a failed write */
+static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
+    dw_recorder *recorder = (dw_recorder *)driver;
+    if (!dw_spool_has_room(recorder->spool, input->may_wait))
+        return DW_TIMEOUT;
+    add_missing(recorder, input->missing);
+    batch out = {0};
+    dw_status status = record(recorder, input, &out, error);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        dw_packet_release(&out.packets[stream]);
+    recorder->failed = status != DW_OK;
+    DW_TRY(status);
+
+    recorder->place.frames[dw_frame_streams(input->frame)]++;
+    recorder->segment.frames++;
+    recorder->extent->duration_ns = recorder->place.elapsed_ns;
+    if (input->source && wants_key(recorder))
+        dw_source_request_key(input->source);
+    return DW_OK;
+}
+
+/* ---- Opening and closing ---- */
+
+static dw_status attach(dw_sink_driver *driver, dw_source *source, dw_error *error) {
+    return dw_sink_check_unread(((dw_recorder *)driver)->path, source, error);
+}
+
+/* After a failure the file gets no last mark, and so says that it was cut short. */
+static dw_status close_recorder(dw_sink_driver *driver, uint64_t missing, dw_error *error) {
+    dw_recorder *recorder = (dw_recorder *)driver;
+    if (recorder->mark_count > 0 && !recorder->failed) {
+        batch out = {0};
+        recorder->mark.last = true;
+        add_missing(recorder, missing);
+        add_mark(recorder, &out);
+        append(recorder, &out, NULL); /* closing tells of a failed write */
+    }
     dw_status status = dw_spool_close(recorder->spool, error);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_encoder_destroy(recorder->tracks[stream].encoder);
+    free(recorder->path);
     free(recorder);
     return status;
 }
+
+static dw_status set_up(dw_recorder *recorder, const dw_sink_setup *setup, dw_error *error) {
+    const dw_sink_options *options = setup->options;
+    uint64_t seed = dw_clock_unix_ns();
+    recorder->mark.recording_id = dw_random(&seed);
+    recorder->workers = setup->workers;
+    recorder->extent = setup->extent;
+    recorder->key_every = options->key_every;
+    if (options->key_every > DW_MAX_KEY_EVERY)
+        return dw_fail(error, DW_ERROR_USAGE, "keys can be at most %d frames apart",
+                       DW_MAX_KEY_EVERY);
+    if (!(recorder->path = strdup(setup->name)))
+        return dw_fail_memory(error);
+    DW_TRY(dw_pipelines_resolve(NULL, NULL, &options->choice, recorder->pipelines, error));
+    return dw_spool_open(setup->name, options->force, &recorder->spool, error);
+}
+
+static dw_status open_recorder(const dw_sink_setup *setup, dw_sink_driver **driver,
+                               dw_error *error) {
+    static const dw_sink_ops ops = {
+        .write = write_frame, .close = close_recorder, .attach = attach};
+    dw_recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder)
+        return dw_fail_memory(error);
+    recorder->base.ops = &ops;
+    recorder->base.takes_packets = true;
+    dw_status status = set_up(recorder, setup, error);
+    if (status == DW_OK)
+        *driver = &recorder->base;
+    else
+        close_recorder(&recorder->base, 0, NULL);
+    return status;
+}
+
+const dw_sink_type dw_recorder_sink = {"dwr", ".dwr", open_recorder};

@@ -4,6 +4,9 @@
 
 #include "depthwire.h"
 
+/* The most bytes that wait for a slow disk, beside one frame: ten seconds of a Kinect. */
+#define DW_SPOOL_BYTES ((size_t)64 << 20)
+
 typedef struct dw_spool dw_spool;
 
 typedef struct dw_piece {
@@ -11,13 +14,13 @@ typedef struct dw_piece {
     size_t size;
 } dw_piece;
 
-/* `path` is "-" for the standard output. With `replace`, a file that is there is emptied at the
- * first write; without, it is refused. */
-dw_status dw_spool_open(const char *path, bool replace, dw_spool **spool, dw_error *error);
+/* `path` is "-" for the standard output. With `force`, a file that is there is replaced at the
+ * first append; without, it is refused. */
+dw_status dw_spool_open(const char *path, bool force, dw_spool **spool, dw_error *error);
 
-/* Whether fewer than `limit` bytes are waiting; with `wait`, it returns once they are. A spool that
- * has failed has room, so that the next append tells why. */
-bool dw_spool_has_room(dw_spool *spool, size_t limit, bool wait);
+/* Whether an append would not wait; with `wait`, it returns once that is so. A spool that has
+ * failed has room, so that the next append tells why. */
+bool dw_spool_has_room(dw_spool *spool, bool wait);
 
 /* Copies the pieces to the end of the queue. Fails if an earlier write did. */
 dw_status dw_spool_append(dw_spool *spool, const dw_piece *pieces, size_t count, dw_error *error);

@@ -1,13 +1,17 @@
 /* A folder of images as a source. */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/camera_file.h"
+#include "io/frame_table.h"
 #include "io/image_file.h"
 #include "source/folder/layout.h"
 #include "source/folder/read_ahead.h"
@@ -28,6 +32,9 @@ typedef struct folder {
     dw_pool *pools[DW_STREAM_COUNT];
     sample samples[SAMPLE_COUNT];
     dw_read_ahead *reader;
+    int lock;         /* the folder, which `export --force` leaves alone while it is locked */
+    uint64_t missing; /* the frames that an export says it lacks */
+    uint64_t tail;    /* those of them after the last frame, once that has been read */
 } folder;
 
 /* ---- Images ---- */
@@ -115,13 +122,36 @@ static dw_status load(void *context, uint64_t index, dw_stream stream, dw_image 
 
 /* ---- The driver ---- */
 
+static const dw_shot *lead_shot(const folder *self, uint64_t index) {
+    const dw_shot *const *shots = self->listing.frames[index].shots;
+    return shots[DW_DEPTH] ? shots[DW_DEPTH] : shots[DW_COLOR];
+}
+
+/* An export keeps the numbers and the gaps of its source. */
+static void number(folder *self, uint64_t index, dw_frame *frame) {
+    frame->sequence = index;
+    if (!self->listing.numbered)
+        return;
+    const dw_shot *shot = lead_shot(self, index);
+    frame->sequence = shot->sequence;
+    if (index == 0)
+        self->driver.unnumbered_loss += shot->missing;
+    else
+        frame->skipped = shot->missing - DW_MIN(shot->missing, lead_shot(self, index - 1)->missing);
+    self->tail = index + 1 == self->listing.frame_count ? self->missing - shot->missing : 0;
+}
+
 static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
     (void)timeout_ms;
     folder *self = (folder *)driver;
-    if (driver->position >= self->listing.frame_count)
+    if (driver->position >= self->listing.frame_count) {
+        driver->unnumbered_loss += self->tail;
+        self->tail = 0;
         return DW_END;
-    frame->sequence = driver->position++;
-    dw_status status = dw_read_ahead_take(self->reader, frame->sequence, frame, error);
+    }
+    uint64_t index = driver->position++;
+    number(self, index, frame);
+    dw_status status = dw_read_ahead_take(self->reader, index, frame, error);
     if (status != DW_OK)
         dw_frame_release(frame);
     return status;
@@ -154,6 +184,42 @@ static dw_status folder_locate(dw_driver *driver, int64_t offset_ns, uint64_t *i
     return DW_OK;
 }
 
+static bool may_describe_frames(const char *name) {
+    static const char *const EXTENSIONS[] = {".txt", ".json", ".csv"};
+    const char *dot = strrchr(name, '.');
+    for (size_t i = 0; dot && i < DW_COUNT(EXTENSIONS); i++)
+        if (strcasecmp(dot, EXTENSIONS[i]) == 0)
+            return true;
+    return false;
+}
+
+static dw_status visit_file(const folder *self, const char *name, dw_file_visitor *visit,
+                            void *context, dw_error *error) {
+    char path[PATH_MAX];
+    DW_TRY(dw_path_join(path, self->path, name, error));
+    return visit(context, path, error);
+}
+
+static dw_status folder_visit_files(dw_driver *driver, dw_file_visitor *visit, void *context,
+                                    dw_error *error) {
+    const folder *self = (folder *)driver;
+    const dw_series *series = self->listing.series;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < series[stream].count; i++)
+            DW_TRY(visit_file(self, series[stream].shots[i].name, visit, context, error));
+    dw_directory directory;
+    dw_status status = dw_directory_open(&directory, self->path, error);
+    for (int i = 0; status == DW_OK && i < directory.count; i++)
+        if (may_describe_frames(directory.entries[i]->d_name))
+            status = visit_file(self, directory.entries[i]->d_name, visit, context, error);
+    dw_directory_close(&directory);
+    return status;
+}
+
+static void folder_survey(dw_driver *driver, dw_survey *survey) {
+    survey->missing = ((folder *)driver)->missing;
+}
+
 static void folder_close(dw_driver *driver) {
     folder *self = (folder *)driver;
     dw_read_ahead_destroy(self->reader);
@@ -162,6 +228,8 @@ static void folder_close(dw_driver *driver) {
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_pool_destroy(self->pools[stream]);
     dw_listing_destroy(&self->listing);
+    if (self->lock >= 0)
+        close(self->lock);
     free(self->path);
     free(self);
 }
@@ -265,6 +333,28 @@ static void describe_times(folder *self) {
     description->duration_ns = DW_MAX(offset_of(self, self->listing.frame_count - 1), 0);
 }
 
+static dw_status parse_missing(char *text, void *missing, dw_error *error) {
+    (void)error;
+    json_t *camera = json_loads(text, 0, NULL);
+    json_int_t stated = json_integer_value(json_object_get(camera, DW_CAMERA_MISSING_FRAMES));
+    *(uint64_t *)missing = DW_MAX(*(uint64_t *)missing, (uint64_t)DW_MAX(stated, 0));
+    json_decref(camera);
+    return DW_OK;
+}
+
+static dw_status describe_loss(folder *self, const dw_folder_reader *reader, dw_error *error) {
+    if (self->listing.unlisted)
+        dw_notify(reader->options, DW_NOTICE_REMARK,
+                  "%s was cut short; the %zu images after the last row of " DW_FRAME_TABLE_FILE
+                  " are not used",
+                  self->path, self->listing.unlisted);
+    self->driver.counts_skips = self->listing.numbered;
+    self->missing = self->listing.missing;
+    return self->listing.numbered
+               ? dw_folder_parse(reader, DW_CAMERA_FILE, parse_missing, &self->missing, error)
+               : DW_OK;
+}
+
 static dw_status set_up(folder *self, const dw_directory *directory, const dw_driver_setup *setup,
                         dw_error *error) {
     dw_listing *listing = &self->listing;
@@ -292,17 +382,25 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     DW_TRY(dw_layout_describe(directory, setup->options, layout, has_color, description, error));
     describe_times(self);
     mention_unpaired(self, setup->options);
+    DW_TRY(describe_loss(self, &(dw_folder_reader){directory, setup->options}, error));
     self->reader = dw_read_ahead_create(load, self, listing->frame_count, frame_size,
                                         dw_workers_count(setup->workers));
     return self->reader ? DW_OK : dw_fail_memory(error);
 }
 
 static dw_status folder_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
-    static const dw_driver_ops ops = {folder_read, folder_close, folder_seek, folder_locate};
+    static const dw_driver_ops ops = {folder_read,
+                                      folder_close,
+                                      folder_seek,
+                                      folder_locate,
+                                      .visit_files = folder_visit_files,
+                                      .survey = folder_survey};
     folder *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);
     self->driver.ops = &ops;
+    self->lock = open(setup->name, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    flock(self->lock, LOCK_SH | LOCK_NB);
     dw_directory directory;
     dw_status status = dw_directory_open(&directory, setup->name, error);
     if (status == DW_OK)

@@ -5,6 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/base/util.h"
+#include "common/base/workers.h"
 #include "source/folder/lines.h"
 #include "source/folder/lists.h"
 
@@ -20,6 +21,9 @@ typedef struct table {
     dw_lines lines;
     char separator[2];
     size_t columns[DW_STREAM_COUNT][FIELD_COUNT];
+    bool has_sequence, has_missing;
+    size_t sequence_column, missing_column;
+    uint64_t row_count, first_sequence, last_sequence, missing;
     const char *cells[MAX_COLUMNS]; /* of the current row */
     dw_series rows[DW_STREAM_COUNT];
 } table;
@@ -58,6 +62,8 @@ static dw_status read_header(table *self, dw_error *error) {
             if (!find_column(self, FIELDS[stream][field], &self->columns[stream][field]))
                 return dw_fail(error, DW_ERROR_DATA, "the column %s is missing; restore it",
                                FIELDS[stream][field]);
+    self->has_sequence = find_column(self, "sequence", &self->sequence_column);
+    self->has_missing = find_column(self, "missing", &self->missing_column);
     return DW_OK;
 }
 
@@ -74,9 +80,40 @@ static dw_status read_time(const table *self, dw_stream stream, int field, int64
     return DW_OK;
 }
 
+static bool read_count(const table *self, size_t column, uint64_t *count) {
+    const char *cell = self->cells[column];
+    int64_t value;
+    if (cell[strspn(cell, DW_DIGITS)] || !dw_decimal_read(cell, 0, &value))
+        return false;
+    *count = value;
+    return true;
+}
+
+/* A table whose numbers do not rise has been put together by hand, and they mean nothing. With no
+ * column that says otherwise, every gap is loss. */
+static void read_numbers(table *self) {
+    uint64_t sequence = 0, missing;
+    self->has_sequence = self->has_sequence && read_count(self, self->sequence_column, &sequence) &&
+                         (self->row_count == 0 || sequence > self->last_sequence);
+    if (self->row_count == 0)
+        self->first_sequence = sequence;
+    if (!self->has_missing || !read_count(self, self->missing_column, &missing))
+        missing = sequence - self->first_sequence - self->row_count;
+    self->missing = DW_MAX(self->missing, missing);
+    self->last_sequence = sequence;
+    self->row_count++;
+}
+
+static bool names_a_file(const table *self) {
+    return *self->cells[self->columns[DW_DEPTH][FILE_NAME]] ||
+           *self->cells[self->columns[DW_COLOR][FILE_NAME]];
+}
+
 static dw_status read_rows(table *self, dw_error *error) {
     for (char *line; (line = dw_lines_next(&self->lines));) {
         split(self, line);
+        if (names_a_file(self))
+            read_numbers(self);
         for (int stream = 0; stream <= DW_COLOR; stream++) {
             const char *name = self->cells[self->columns[stream][FILE_NAME]];
             dw_series *rows = &self->rows[stream];
@@ -86,7 +123,10 @@ static dw_status read_rows(table *self, dw_error *error) {
             DW_TRY(read_time(self, stream, DEVICE_TIME, &device_ns, error));
             DW_TRY(read_time(self, stream, HOST_TIME, &host_ns, error));
             DW_TRY(dw_series_add(rows, name, strlen(name), device_ns, host_ns, error));
-            rows->shots[rows->count - 1].rank = self->lines.number;
+            dw_shot *row = &rows->shots[rows->count - 1];
+            row->rank = self->lines.number;
+            row->sequence = self->last_sequence;
+            row->missing = self->missing;
         }
     }
     return DW_OK;
@@ -100,14 +140,40 @@ static const dw_shot *find_row(const dw_series *rows, const dw_shot *shot) {
     return rows->count ? bsearch(shot, rows->shots, rows->count, sizeof *shot, by_name) : NULL;
 }
 
+static bool comes_after(const dw_series *rows, const dw_shot *shot) {
+    for (size_t i = 0; i < rows->count; i++)
+        if (strverscmp(shot->name, rows->shots[i].name) <= 0)
+            return false;
+    return rows->count > 0;
+}
+
+/* An export that is stopped may have written the images of a few frames, but not their rows. */
 static dw_status check_covers(dw_series *rows, const dw_series *series, dw_error *error) {
     if (rows->count)
         qsort(rows->shots, rows->count, sizeof(dw_shot), by_name);
-    for (size_t i = 0; i < series->count; i++)
-        if (!find_row(rows, &series->shots[i]))
-            return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no row for %s",
-                           series->shots[i].name);
+    size_t unlisted = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        const dw_shot *shot = &series->shots[i];
+        if (!find_row(rows, shot) && (++unlisted > DW_MAX_THREADS || !comes_after(rows, shot)))
+            return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no row for %s", shot->name);
+    }
     return DW_OK;
+}
+
+static void take_rows(const dw_series *rows, dw_series *series, size_t *unlisted) {
+    size_t kept = 0;
+    for (size_t i = 0; i < series->count; i++) {
+        char *name = series->shots[i].name;
+        const dw_shot *row = find_row(rows, &series->shots[i]);
+        if (row) {
+            series->shots[kept] = *row;
+            series->shots[kept++].name = name;
+        } else {
+            free(name);
+        }
+    }
+    *unlisted += series->count - kept;
+    series->count = kept;
 }
 
 static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
@@ -116,17 +182,30 @@ static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
     for (int stream = 0; stream <= DW_COLOR; stream++)
         DW_TRY(check_covers(&self->rows[stream], &listing->series[stream], error));
     for (int stream = 0; stream <= DW_COLOR; stream++)
-        for (size_t i = 0; i < listing->series[stream].count; i++) {
-            dw_shot *shot = &listing->series[stream].shots[i];
-            const dw_shot *row = find_row(&self->rows[stream], shot);
-            *shot = (dw_shot){shot->name, row->device_time_ns, row->host_time_ns, row->rank};
-        }
+        take_rows(&self->rows[stream], &listing->series[stream], &listing->unlisted);
+    listing->numbered = self->has_sequence;
+    listing->missing = self->has_sequence ? self->missing : 0;
     listing->matched = true;
     listing->undated = false;
     return DW_OK;
 }
 
+/* A full disk can cut the last row short. */
+static void drop_cut_row(char *text) {
+    char *last = strrchr(text, '\n');
+    if (!last)
+        return;
+    size_t header_commas = 0, last_commas = 0;
+    for (const char *at = text; *at != '\n'; at++)
+        header_commas += *at == ',';
+    for (const char *at = last; *at; at++)
+        last_commas += *at == ',';
+    if (last_commas < header_commas)
+        *last = '\0';
+}
+
 dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error) {
+    drop_cut_row(text);
     table self = {{text}};
     dw_status status = read_table(&self, listing, error);
     for (int stream = 0; stream <= DW_COLOR; stream++)

@@ -12,7 +12,8 @@
 typedef struct dw_shot {
     char *name; /* its path from the folder */
     int64_t device_time_ns, host_time_ns;
-    uint32_t rank; /* where the listing is `matched`, shots of one rank make a frame */
+    uint32_t rank;              /* where the listing is `matched`, shots of one rank make a frame */
+    uint64_t sequence, missing; /* from frames.csv, where the listing is `numbered` */
 } dw_shot;
 
 typedef struct dw_series {
@@ -27,8 +28,11 @@ typedef struct dw_shot_pair {
 /* Starts out zeroed. */
 typedef struct dw_listing {
     dw_series series[DW_STREAM_COUNT];
-    bool matched; /* names or a table say which images belong together, and not their times */
-    bool undated; /* nothing gives the images times, so dw_listing_date must */
+    bool matched;     /* names or a table say which images belong together, and not their times */
+    bool numbered;    /* a table gives each frame its sequence number, and the loss before it */
+    uint64_t missing; /* by that table's last row */
+    size_t unlisted;  /* images after that row, which a stopped export left; they are not used */
+    bool undated;     /* nothing gives the images times, so dw_listing_date must */
     dw_shot_pair *frames;
     size_t frame_count;
 } dw_listing;

@@ -4,25 +4,33 @@
 #include "common/image/image.h"
 #include "proto/stream_messages.h"
 
-dw_cursor dw_cursor_at(const dw_recording_file *file, unsigned streams, const dw_mark_link *mark) {
-    return (dw_cursor){
-        .file = file,
-        .streams = streams,
+void dw_cursor_move(dw_cursor *cursor, const dw_part *part, const dw_mark_link *mark) {
+    const dw_mark_link start = {part->bytes.begin};
+    mark = mark ? mark : &start;
+    uint64_t frames = part->before.frames + dw_place_frames(&mark->place, cursor->streams);
+    int64_t elapsed_ns = dw_elapsed_reach(0, part->before.elapsed_ns, mark->place.elapsed_ns);
+    *cursor = (dw_cursor){
+        .part = part,
+        .last_part = cursor->last_part,
+        .streams = cursor->streams,
         .offset = mark->offset,
         .last_offset = mark->offset,
-        .frames = dw_place_frames(&mark->place, streams),
-        .elapsed_ns = mark->place.elapsed_ns,
-        .duration_ns = mark->place.elapsed_ns,
-        .mark_elapsed_ns = mark->place.elapsed_ns,
+        .frames = frames,
+        .elapsed_ns = elapsed_ns,
+        .duration_ns = elapsed_ns,
+        .mark_offset = mark->offset,
+        .mark_frames = frames,
+        .mark_elapsed_ns = elapsed_ns,
     };
 }
 
 static dw_status pass_mark(dw_cursor *cursor, const dw_message *message, dw_error *error) {
     dw_mark mark;
     DW_TRY(dw_mark_read(message, cursor->offset, &mark, error));
-    if (mark.recording_id != cursor->file->last_mark.recording_id)
+    if (mark.recording_id != cursor->part->last_mark.recording_id)
         return dw_fail(error, DW_ERROR_DATA, "another recording begins there");
-    *cursor = dw_cursor_at(cursor->file, cursor->streams, &mark.self);
+    dw_cursor_move(cursor, cursor->part, &mark.self);
+    cursor->mark_missing = cursor->part->before.missing + mark.missing;
     return DW_OK;
 }
 
@@ -38,15 +46,26 @@ static dw_status pass_image(dw_cursor *cursor, const dw_message *message, dw_err
                                               image.device_time_ns - cursor->mark_device_time_ns);
     if (dw_image_ends_frame(&image, cursor->streams)) {
         cursor->frames++;
+        cursor->last_sequence = image.sequence;
         cursor->duration_ns = cursor->elapsed_ns;
     }
     return DW_OK;
 }
 
-dw_status dw_cursor_next(dw_cursor *cursor, dw_message *message, dw_error *error) {
+static dw_status read_message(dw_cursor *cursor, dw_message *message, dw_error *error) {
     for (;;) {
         cursor->last_offset = cursor->offset;
-        DW_TRY(dw_recording_file_read(cursor->file, cursor->offset, message, error));
+        dw_byte_range room = {cursor->offset, cursor->part->bytes.end};
+        dw_status status = dw_recording_file_read(cursor->part->file, room, message, error);
+        if (status != DW_END || cursor->part == cursor->last_part)
+            return status;
+        dw_cursor_move(cursor, cursor->part + 1, NULL);
+    }
+}
+
+dw_status dw_cursor_next(dw_cursor *cursor, dw_message *message, dw_error *error) {
+    for (;;) {
+        DW_TRY(read_message(cursor, message, error));
         dw_status status = message->type == DW_MESSAGE_MARK    ? pass_mark(cursor, message, error)
                            : message->type == DW_MESSAGE_IMAGE ? pass_image(cursor, message, error)
                                                                : DW_OK;
@@ -62,10 +81,29 @@ dw_status dw_cursor_next(dw_cursor *cursor, dw_message *message, dw_error *error
 
 dw_status dw_cursor_recover(dw_cursor *cursor, dw_error *error) {
     dw_mark mark;
-    dw_status status = dw_recording_file_next_mark(cursor->file, cursor->last_offset, &mark, error);
-    if (status == DW_OK)
-        *cursor = dw_cursor_at(cursor->file, cursor->streams, &mark.self);
-    else
-        cursor->offset = cursor->file->size;
+    dw_status status = dw_part_next_mark(cursor->part, cursor->last_offset, &mark, error);
+    if (status == DW_OK) {
+        dw_cursor_move(cursor, cursor->part, &mark.self);
+    } else if (status == DW_END && cursor->part != cursor->last_part) {
+        dw_cursor_move(cursor, cursor->part + 1, NULL);
+        return DW_OK;
+    } else {
+        cursor->offset = cursor->part->bytes.end;
+        cursor->damaged = true;
+    }
     return status;
+}
+
+dw_status dw_cursor_walk_until(dw_cursor *cursor, int64_t elapsed_ns, uint64_t *index,
+                               dw_error *error) {
+    dw_status status = DW_OK;
+    for (*index = cursor->frames; status == DW_OK && cursor->elapsed_ns < elapsed_ns;) {
+        dw_message message;
+        *index = cursor->frames;
+        status = dw_cursor_next(cursor, &message, error);
+        dw_buffer_release(message.buffer);
+        if (status == DW_ERROR_DATA)
+            status = dw_cursor_recover(cursor, error);
+    }
+    return status == DW_END ? DW_OK : status;
 }

@@ -9,6 +9,7 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "proto/stream_messages.h"
 
 #define SCAN_STEP ((size_t)64 << 10)
 
@@ -30,12 +31,12 @@ static dw_status read_bytes(const dw_recording_file *file, uint64_t offset, uint
     return DW_OK;
 }
 
-static dw_status read_payload(const dw_recording_file *file, uint64_t offset,
+static dw_status read_payload(const dw_recording_file *file, uint64_t offset, uint64_t end,
                               const dw_header *header, dw_message *message, dw_error *error) {
     if (header->size >
         (header->type == DW_MESSAGE_IMAGE ? DW_MAX_IMAGE_PAYLOAD : DW_MAX_CONTROL_PAYLOAD))
         return dw_fail(error, DW_ERROR_DATA, "a message is too long");
-    if (offset + header->size > file->size)
+    if (offset + header->size > end)
         return DW_END;
     dw_buffer *buffer = dw_pool_take(file->pool, header->size);
     if (!buffer)
@@ -51,38 +52,51 @@ static dw_status read_payload(const dw_recording_file *file, uint64_t offset,
     return status;
 }
 
-dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
+dw_status dw_recording_file_read(const dw_recording_file *file, dw_byte_range room,
                                  dw_message *message, dw_error *error) {
     uint8_t bytes[DW_HEADER_SIZE];
     dw_header header;
     *message = (dw_message){0};
-    if (offset + DW_HEADER_SIZE > file->size)
+    if (room.begin + DW_HEADER_SIZE > room.end)
         return DW_END;
-    DW_TRY(read_bytes(file, offset, bytes, sizeof bytes, error));
+    DW_TRY(read_bytes(file, room.begin, bytes, sizeof bytes, error));
     DW_TRY(dw_header_read_stored(bytes, &header, error));
-    return read_payload(file, offset + DW_HEADER_SIZE, &header, message, error);
+    return read_payload(file, room.begin + DW_HEADER_SIZE, room.end, &header, message, error);
 }
 
-/* ---- Finding marks ---- */
+/* ---- Finding messages ---- */
 
 typedef struct scan {
     const dw_recording_file *file;
     bool backwards;
     const uint64_t *recording_id; /* NULL takes any */
-    dw_mark *mark;
+    dw_mark *mark;                /* NULL looks for an image */
+    uint64_t *sequence;
 } scan;
 
-/* Whether a whole, sound mark of the recording starts with the header at `offset`. */
-static bool is_mark(const scan *look, uint64_t offset, const uint8_t bytes[DW_HEADER_SIZE]) {
+static bool take_fields(const scan *look, uint64_t offset, const dw_message *message) {
+    if (look->mark)
+        return dw_mark_read(message, offset, look->mark, NULL) == DW_OK &&
+               (!look->recording_id || look->mark->recording_id == *look->recording_id);
+    dw_image_fields image;
+    if (dw_image_fields_read(message, &image, NULL) != DW_OK)
+        return false;
+    *look->sequence = image.sequence;
+    return true;
+}
+
+/* Whether a whole, sound message of the wanted kind starts with the header at `offset`. */
+static bool is_wanted(const scan *look, uint64_t offset, const uint8_t bytes[DW_HEADER_SIZE]) {
     dw_header header;
     dw_message message;
     if (bytes[1] != 'W' || dw_header_read_stored(bytes, &header, NULL) != DW_OK ||
-        header.type != DW_MESSAGE_MARK ||
-        read_payload(look->file, offset + DW_HEADER_SIZE, &header, &message, NULL) != DW_OK)
+        header.type != (look->mark ? DW_MESSAGE_MARK : DW_MESSAGE_IMAGE) ||
+        read_payload(look->file, offset + DW_HEADER_SIZE, look->file->size, &header, &message,
+                     NULL) != DW_OK)
         return false;
-    bool sound = dw_mark_read(&message, offset, look->mark, NULL) == DW_OK;
+    bool sound = take_fields(look, offset, &message);
     dw_buffer_release(message.buffer);
-    return sound && (!look->recording_id || look->mark->recording_id == *look->recording_id);
+    return sound;
 }
 
 /* Tries the `count` offsets from `offset`, which are at most SCAN_STEP. */
@@ -95,7 +109,7 @@ static dw_status scan_step(const scan *look, uint64_t offset, size_t count, uint
                                              : memchr(bytes + low, 'D', high - low);
         if (!hit)
             break;
-        if (is_mark(look, offset + (hit - bytes), hit))
+        if (is_wanted(look, offset + (hit - bytes), hit))
             return DW_OK;
         if (look->backwards)
             high = hit - bytes;
@@ -105,7 +119,7 @@ static dw_status scan_step(const scan *look, uint64_t offset, size_t count, uint
     return DW_END;
 }
 
-/* Finds the first or last mark that starts from `low` up to but not at `high`; else DW_END. */
+/* Finds the first or last message that starts from `low` up to but not at `high`; else DW_END. */
 static dw_status scan_range(const scan *look, uint64_t low, uint64_t high, dw_error *error) {
     uint64_t size = look->file->size;
     high = DW_MIN(high, size < DW_HEADER_SIZE ? 0 : size - DW_HEADER_SIZE + 1);
@@ -113,7 +127,7 @@ static dw_status scan_range(const scan *look, uint64_t low, uint64_t high, dw_er
     if (!bytes)
         return dw_fail_memory(error);
     dw_status status = DW_END;
-    /* The mark is most often at the very first offset, so steps start small. */
+    /* It is most often at the very first offset, so steps start small. */
     for (size_t step = DW_HEADER_SIZE; status == DW_END && low < high;) {
         size_t count = DW_MIN(high - low, step);
         status = scan_step(look, look->backwards ? high - count : low, count, bytes, error);
@@ -127,34 +141,26 @@ static dw_status scan_range(const scan *look, uint64_t low, uint64_t high, dw_er
     return status;
 }
 
-dw_status dw_recording_file_next_mark(const dw_recording_file *file, uint64_t offset, dw_mark *mark,
-                                      dw_error *error) {
-    scan look = {file, false, &file->last_mark.recording_id, mark};
-    return scan_range(&look, offset + 1, file->last_mark.self.offset + 1, error);
+dw_status dw_recording_file_find_mark(const dw_recording_file *file, dw_byte_range range,
+                                      dw_scan_order order, const uint64_t *recording_id,
+                                      dw_mark *mark, dw_error *error) {
+    scan look = {file, order == DW_SCAN_LAST, recording_id, mark};
+    return scan_range(&look, range.begin, range.end, error);
 }
 
-dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test *too_far,
-                                   const void *context, dw_mark_link *found, dw_error *error) {
-    dw_mark mark = file->last_mark;
-    scan look = {file, true, &file->last_mark.recording_id, &mark};
-    while (too_far(&mark.self.place, context)) {
-        /* The earliest link that is still too far, or else the mark before this one. */
-        uint64_t end = mark.self.offset;
-        for (unsigned i = mark.link_count; i-- > 0;) {
-            if (i + 1 < mark.link_count && !too_far(&mark.links[i].place, context))
-                break;
-            end = DW_MIN(end, mark.links[i].offset + 1);
-        }
-        /* If the mark there is damaged, the one before it does as well. */
-        dw_status status = scan_range(&look, 0, end, error);
-        if (status == DW_END) {
-            *found = (dw_mark_link){0};
-            return DW_OK;
-        }
-        DW_TRY(status);
-    }
-    *found = mark.self;
-    return DW_OK;
+bool dw_recording_file_find_sequence(const dw_recording_file *file, dw_byte_range range,
+                                     dw_scan_order order, uint64_t *sequence) {
+    scan look = {file, order == DW_SCAN_LAST, .sequence = sequence};
+    return scan_range(&look, range.begin, range.end, NULL) == DW_OK;
+}
+
+bool dw_recording_file_held_mark(const dw_recording_file *file, uint64_t offset,
+                                 uint64_t recording_id) {
+    enum { TYPE_BYTE = 3 };
+    uint8_t bytes[DW_HEADER_SIZE + sizeof recording_id];
+    return read_bytes(file, offset, bytes, sizeof bytes, NULL) == DW_OK &&
+           (bytes[TYPE_BYTE] == DW_MESSAGE_MARK ||
+            dw_load64(bytes + DW_HEADER_SIZE) == recording_id);
 }
 
 /* ---- Opening ---- */
@@ -162,7 +168,8 @@ dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test 
 /* Says why no mark could be found. */
 static dw_status explain(const dw_recording_file *file, dw_error *error) {
     dw_message message;
-    dw_status status = dw_recording_file_read(file, 0, &message, error);
+    dw_status status =
+        dw_recording_file_read(file, (dw_byte_range){0, file->size}, &message, error);
     dw_buffer_release(message.buffer);
     if (status == DW_ERROR_UNSUPPORTED) {
         dw_error_prefix(error, "%s", file->path);
@@ -194,9 +201,6 @@ dw_status dw_recording_file_open(dw_recording_file *file, const char *path, dw_e
 
     dw_mark first;
     dw_status status = scan_range(&(scan){file, false, NULL, &first}, 0, FIRST_MARK_WITHIN, error);
-    if (status == DW_OK)
-        status = scan_range(&(scan){file, true, &first.recording_id, &file->last_mark}, 0,
-                            file->size, error);
     return status == DW_END ? explain(file, error) : status;
 }
 

@@ -1,4 +1,4 @@
-/* A recording as untrusted bytes: its messages, and finding marks among them. */
+/* A recording as untrusted bytes: its messages, and finding sound ones among them. */
 #pragma once
 
 #include "proto/recording/mark.h"
@@ -8,25 +8,35 @@ typedef struct dw_recording_file {
     int descriptor;
     uint64_t size; /* when it was opened */
     dw_pool *pool;
-    dw_mark last_mark; /* that can be read */
 } dw_recording_file;
+
+/* From `begin` up to but not at `end`. */
+typedef struct dw_byte_range {
+    uint64_t begin, end;
+} dw_byte_range;
 
 /* Close the file whether or not this succeeds. */
 dw_status dw_recording_file_open(dw_recording_file *file, const char *path, dw_error *error);
 void dw_recording_file_close(dw_recording_file *file);
 
-/* The caller releases the message's buffer. DW_END if the file ends before the message does, and
- * DW_ERROR_DATA if it is damaged or a failing disk cannot give it. */
-dw_status dw_recording_file_read(const dw_recording_file *file, uint64_t offset,
+/* Reads the message at the start of `room`; the caller releases its buffer. DW_END if the room ends
+ * before the message does, and DW_ERROR_DATA if it is damaged or a failing disk cannot give it. */
+dw_status dw_recording_file_read(const dw_recording_file *file, dw_byte_range room,
                                  dw_message *message, dw_error *error);
 
-/* The first mark that starts after `offset`; DW_END if there is none. */
-dw_status dw_recording_file_next_mark(const dw_recording_file *file, uint64_t offset, dw_mark *mark,
-                                      dw_error *error);
+typedef enum dw_scan_order { DW_SCAN_FIRST, DW_SCAN_LAST } dw_scan_order;
 
-typedef bool dw_place_test(const dw_place *place, const void *context);
+/* The first or last sound mark that starts in the range; DW_END if there is none. With an id, only
+ * that recording's count. */
+dw_status dw_recording_file_find_mark(const dw_recording_file *file, dw_byte_range range,
+                                      dw_scan_order order, const uint64_t *recording_id,
+                                      dw_mark *mark, dw_error *error);
 
-/* The last mark whose place is not `too_far`, or else the start of the file. With damage about, it
- * may be an earlier one. */
-dw_status dw_recording_file_search(const dw_recording_file *file, dw_place_test *too_far,
-                                   const void *context, dw_mark_link *found, dw_error *error);
+/* The sequence number of the first or last sound image that starts in the range, if there is one.
+ */
+bool dw_recording_file_find_sequence(const dw_recording_file *file, dw_byte_range range,
+                                     dw_scan_order order, uint64_t *sequence);
+
+/* Whether the damaged message at `offset` was a mark of this recording. */
+bool dw_recording_file_held_mark(const dw_recording_file *file, uint64_t offset,
+                                 uint64_t recording_id);

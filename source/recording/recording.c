@@ -1,4 +1,4 @@
-/* A .dwr file as a source, and a source into one. */
+/* A .dwr file as a source. */
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -6,15 +6,22 @@
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "proto/receiver.h"
+#include "source/loss.h"
 #include "source/recording/cursor.h"
-#include "source/source.h"
+#include "source/recording/survey.h"
 
 typedef struct recording {
     dw_driver driver; /* its position is ahead of the cursor after a seek */
     const dw_source_options *options;
     dw_recording_file file;
+    dw_parts parts;
+    dw_extent whole;
     dw_cursor cursor;
     dw_receiver *receiver;
+
+    /* For the loss that no gap between two delivered frames shows. */
+    uint64_t last_sequence, missing; /* of the latest frame, and how many were lost before it */
+    bool follows, ended;             /* since the start or the last seek */
 } recording;
 
 /* ---- Reading ---- */
@@ -56,6 +63,16 @@ static dw_status pass_over_damage(recording *self, uint64_t first_lost, const ch
     return status;
 }
 
+static void number(recording *self, dw_frame *frame) {
+    const dw_cursor *cursor = &self->cursor;
+    frame->sequence += cursor->part->sequence_offset;
+    if (cursor->frames == cursor->mark_frames + 1)
+        self->missing = cursor->mark_missing;
+    else
+        self->missing += dw_frames_skipped(&self->driver.description, self->last_sequence, frame);
+    self->last_sequence = frame->sequence;
+}
+
 /* Deals with one message, which may complete a frame. */
 static dw_status advance(recording *self, dw_frame *frame, dw_error *error) {
     uint64_t frames_before = self->cursor.frames;
@@ -65,6 +82,8 @@ static dw_status advance(recording *self, dw_frame *frame, dw_error *error) {
     if (status == DW_OK)
         status = take(self, &message, frame, &fault);
     dw_buffer_release(message.buffer);
+    if (status == DW_OK && dw_frame_streams(frame))
+        number(self, frame);
     if (status == DW_ERROR_DATA)
         return pass_over_damage(self, frames_before, fault.message, error);
     if (status == DW_OK || status == DW_END)
@@ -74,15 +93,46 @@ static dw_status advance(recording *self, dw_frame *frame, dw_error *error) {
                    self->file.path, fault.message);
 }
 
-static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
-    (void)timeout_ms;
-    recording *self = (recording *)driver;
+static dw_status find_frame(recording *self, dw_frame *frame, dw_error *error) {
+    dw_driver *driver = &self->driver;
     do {
         bool on_the_way = self->cursor.frames < driver->position;
         dw_receiver_defer(self->receiver, on_the_way ? DW_ALL_STREAMS : driver->deferrable);
         dw_frame_release(frame);
         DW_TRY(advance(self, frame, error));
     } while (!dw_frame_streams(frame) || self->cursor.frames <= driver->position);
+    return DW_OK;
+}
+
+static uint64_t excess(uint64_t count, uint64_t over) {
+    return count > over ? count - over : 0;
+}
+
+static void count_head(recording *self) {
+    dw_driver *driver = &self->driver;
+    driver->unnumbered_loss += self->cursor.frames - 1 - driver->position;
+    if (driver->position == 0)
+        driver->unnumbered_loss += self->missing;
+}
+
+static void count_tail(recording *self) {
+    dw_driver *driver = &self->driver;
+    driver->unnumbered_loss += excess(self->whole.frames, driver->position);
+    if (self->follows || driver->position == 0)
+        driver->unnumbered_loss += excess(self->whole.missing, self->follows ? self->missing : 0);
+    self->ended = true;
+}
+
+static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
+    (void)timeout_ms;
+    recording *self = (recording *)driver;
+    dw_status status = find_frame(self, frame, error);
+    if (status == DW_END && !self->ended)
+        count_tail(self);
+    DW_TRY(status);
+    if (!self->follows)
+        count_head(self);
+    self->follows = true;
     driver->position = self->cursor.frames;
     return DW_OK;
 }
@@ -93,65 +143,61 @@ static dw_decoder *decoder(dw_driver *driver, dw_stream stream) {
 
 /* ---- Seeking ---- */
 
-static bool is_after_position(const dw_place *place, const void *context) {
-    const recording *self = context;
-    return dw_place_frames(place, self->cursor.streams) > self->driver.position;
+/* Puts a cursor at the last mark that is within `limit`. */
+static dw_status search(const recording *self, dw_extent limit, dw_cursor *cursor,
+                        dw_error *error) {
+    const dw_part *part = self->cursor.last_part;
+    while (part > self->parts.list &&
+           (part->before.frames > limit.frames || part->before.elapsed_ns > limit.elapsed_ns))
+        part--;
+    limit.frames -= part->before.frames;
+    limit.elapsed_ns -= part->before.elapsed_ns;
+    dw_mark_link mark;
+    DW_TRY(dw_part_search(part, self->cursor.streams, limit, &mark, error));
+    *cursor = self->cursor;
+    dw_cursor_move(cursor, part, &mark);
+    return DW_OK;
 }
 
 /* The frames from the mark up to `index` are decoded by the next read. */
 static dw_status seek(dw_driver *driver, uint64_t index, dw_error *error) {
     recording *self = (recording *)driver;
-    dw_mark_link mark;
+    dw_cursor mark;
     driver->position = index;
-    DW_TRY(dw_recording_file_search(&self->file, is_after_position, self, &mark, error));
+    self->follows = self->ended = false;
+    DW_TRY(search(self, (dw_extent){.frames = index, .elapsed_ns = INT64_MAX}, &mark, error));
     bool on_the_way = self->cursor.offset >= mark.offset && self->cursor.frames <= index;
     if (!on_the_way) {
-        self->cursor = dw_cursor_at(&self->file, self->cursor.streams, &mark);
+        self->cursor = mark;
         dw_receiver_reset(self->receiver);
     }
     return DW_OK;
 }
 
-static bool is_not_before(const dw_place *place, const void *elapsed_ns) {
-    return place->elapsed_ns >= *(const int64_t *)elapsed_ns;
-}
-
-/* Walks on, through any damage, to the first frame at or after `elapsed_ns` or else to the end. */
-static dw_status walk_until(dw_cursor *cursor, int64_t elapsed_ns, uint64_t *index,
-                            dw_error *error) {
-    dw_status status = DW_OK;
-    for (*index = cursor->frames; status == DW_OK && cursor->elapsed_ns < elapsed_ns;) {
-        dw_message message;
-        *index = cursor->frames;
-        status = dw_cursor_next(cursor, &message, error);
-        dw_buffer_release(message.buffer);
-        if (status == DW_ERROR_DATA)
-            status = dw_cursor_recover(cursor, error);
-    }
-    return status == DW_END ? DW_OK : status;
-}
-
 static dw_status locate(dw_driver *driver, int64_t offset_ns, uint64_t *index, dw_error *error) {
-    recording *self = (recording *)driver;
-    dw_mark_link mark;
-    DW_TRY(dw_recording_file_search(&self->file, is_not_before, &offset_ns, &mark, error));
-    dw_cursor cursor = dw_cursor_at(&self->file, self->cursor.streams, &mark);
-    DW_TRY(walk_until(&cursor, offset_ns, index, error));
+    dw_cursor cursor;
+    dw_extent before = {.frames = UINT64_MAX, .elapsed_ns = offset_ns - 1};
+    DW_TRY(search((recording *)driver, before, &cursor, error));
+    DW_TRY(dw_cursor_walk_until(&cursor, offset_ns, index, error));
     uint64_t count = driver->description.frame_count;
     *index = offset_ns > driver->description.duration_ns ? count : DW_MIN(*index, count);
     return DW_OK;
 }
 
-/* ---- Opening ---- */
+/* ---- The whole file ---- */
 
-/* A file that was never finished has frames after its last mark. */
-static dw_status measure(recording *self, dw_error *error) {
-    dw_description *description = &self->driver.description;
-    dw_cursor cursor = dw_cursor_at(&self->file, self->cursor.streams, &self->file.last_mark.self);
-    DW_TRY(walk_until(&cursor, INT64_MAX, &description->frame_count, error));
-    description->duration_ns = cursor.duration_ns;
-    return DW_OK;
+static dw_status visit_files(dw_driver *driver, dw_file_visitor *visit, void *context,
+                             dw_error *error) {
+    return visit(context, ((recording *)driver)->file.path, error);
 }
+
+static void survey(dw_driver *driver, dw_survey *result) {
+    recording *self = (recording *)driver;
+    result->missing = self->whole.missing;
+    dw_survey_fidelity(&self->parts, result);
+}
+
+/* ---- Opening ---- */
 
 /* Takes the first description that is sound. Reading will tell of any damage before it. */
 static dw_status describe(recording *self, dw_error *error) {
@@ -178,6 +224,7 @@ static dw_status describe(recording *self, dw_error *error) {
 static void close_recording(dw_driver *driver) {
     recording *self = (recording *)driver;
     dw_receiver_destroy(self->receiver);
+    free(self->parts.list);
     dw_recording_file_close(&self->file);
     free(self);
 }
@@ -186,10 +233,15 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
     unsigned streams = setup->options->streams;
     DW_TRY(dw_recording_file_open(&self->file, setup->name, error));
     DW_TRY(dw_receiver_create(streams, setup->workers, &self->receiver, error));
-    self->cursor = dw_cursor_at(&self->file, streams, &(dw_mark_link){0});
-    DW_TRY(measure(self, error));
+    DW_TRY(dw_parts_find(&self->file, &self->parts, error));
+    DW_TRY(dw_survey_measure(&self->parts, streams, &self->whole, error));
+    self->driver.description.frame_count = self->whole.frames;
+    self->driver.description.duration_ns = self->whole.elapsed_ns;
+    self->cursor =
+        (dw_cursor){.last_part = &self->parts.list[self->parts.count - 1], .streams = streams};
+    dw_cursor_move(&self->cursor, self->parts.list, NULL);
     DW_TRY(describe(self, error));
-    if (!self->file.last_mark.last)
+    if (!self->cursor.last_part->last_mark.last)
         dw_notify(self->options, DW_NOTICE_REMARK,
                   "%s was cut short, or is still being recorded; %" PRIu64 " frames are complete",
                   self->file.path, self->driver.description.frame_count);
@@ -201,7 +253,9 @@ static dw_status recording_open(const dw_driver_setup *setup, dw_driver **driver
                                       .close = close_recording,
                                       .seek = seek,
                                       .locate = locate,
-                                      .decoder = decoder};
+                                      .decoder = decoder,
+                                      .visit_files = visit_files,
+                                      .survey = survey};
     recording *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);

@@ -10,7 +10,7 @@
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "proto/message.h"
-#include "sink/recorder/recorder.h"
+#include "sink/sink.h"
 
 #define FRAME_COUNT 20
 #define STEP_SIZE 4
@@ -29,8 +29,9 @@ static void record(void) {
         .frame_rate = 3,
     };
     dw_pool *pool = dw_pool_create();
-    dw_recorder *recorder;
-    if (dw_recorder_open(&(dw_recorder_options){path, .force = true}, &recorder, NULL) != DW_OK)
+    dw_sink *sink;
+    if (dw_sink_open_with(NULL, path, &(dw_sink_options){"dwr", .force = true}, &sink, NULL) !=
+        DW_OK)
         abort();
     for (unsigned i = 0; i < FRAME_COUNT; i++) {
         dw_frame frame = {.sequence = i};
@@ -39,11 +40,11 @@ static void record(void) {
             memset(dw_image_take(&frame.images[stream], pool, format), i, dw_format_size(format));
             frame.images[stream].device_time_ns = i * DW_NS_PER_SECOND / 3;
         }
-        if (dw_recorder_write(recorder, &description, &frame, NULL, NULL) != DW_OK)
+        if (dw_sink_put(sink, (dw_sink_input){&frame, &description}, NULL) != DW_OK)
             abort();
         dw_frame_release(&frame);
     }
-    dw_recorder_close(recorder, NULL);
+    dw_sink_close(sink, NULL);
     dw_pool_destroy(pool);
     sound_size = pread(descriptor, sound, sizeof sound, 0);
 }

@@ -13,7 +13,8 @@
 #include "common/image/image.h"
 #include "common/pipeline/profile.h"
 #include "proto/recording/mark.h"
-#include "sink/recorder/recorder.h"
+#include "sink/recorder/spool.h"
+#include "sink/sink.h"
 
 #define RATE 4 /* so a segment has four frames */
 #define PERIOD_NS (DW_NS_PER_SECOND / RATE)
@@ -48,7 +49,8 @@ static void flip(file in, off_t offset) {
 /* ---- Writing frames whose pixels follow from their sequence numbers ---- */
 
 typedef struct writer {
-    dw_recorder *recorder;
+    dw_sink *sink;
+    bool patient;
     dw_description description;
     dw_pool *pool;
     uint64_t sequence;
@@ -68,8 +70,9 @@ static writer start_writing(file to, uint32_t side, const char *codec, bool pati
         cr_assert_eq(dw_pipeline_make(stream, "none", codec,
                                       &made.description.streams[stream].pipeline, NULL),
                      DW_OK);
-    dw_recorder_options options = {to.path, .force = true, .patient = patient};
-    cr_assert_eq(dw_recorder_open(&options, &made.recorder, NULL), DW_OK);
+    made.patient = patient;
+    dw_sink_options options = {"dwr", .threads = 1, .force = true};
+    cr_assert_eq(dw_sink_open_with(NULL, to.path, &options, &made.sink, NULL), DW_OK);
     return made;
 }
 
@@ -85,14 +88,14 @@ static void write_frames(writer *out, unsigned count, unsigned streams) {
                 pixels[i] = byte_of(frame.sequence, i);
             frame.images[stream].device_time_ns = out->time_ns + stream;
         }
-        cr_assert_eq(dw_recorder_write(out->recorder, &out->description, &frame, NULL, NULL),
-                     DW_OK);
+        dw_sink_input input = {&frame, &out->description, .may_wait = out->patient};
+        cr_assert_eq(dw_sink_put(out->sink, input, NULL), DW_OK);
         dw_frame_release(&frame);
     }
 }
 
 static void stop_writing(writer *out) {
-    cr_assert_eq(dw_recorder_close(out->recorder, NULL), DW_OK);
+    cr_assert_eq(dw_sink_close(out->sink, NULL), DW_OK);
     dw_pool_destroy(out->pool);
 }
 
@@ -147,6 +150,12 @@ static int64_t next(dw_source *source) {
 static int64_t at_index(dw_source *source, uint64_t index) {
     cr_assert_eq(dw_source_seek(source, index, NULL), DW_OK);
     return next(source);
+}
+
+static void assert_lost(dw_source *source, uint64_t index) {
+    dw_frame frame;
+    cr_assert_eq(dw_source_seek(source, index, NULL), DW_OK);
+    cr_assert_eq(dw_source_read(source, &frame, DW_FOREVER, NULL), DW_ERROR_DATA);
 }
 
 static int64_t at_time(dw_source *source, double seconds) {
@@ -258,7 +267,10 @@ Test(recording, seeks_past_any_damaged_mark) {
         dw_source *source = open_streams(damaged, 0);
         for (int index = COUNT - 1; index >= 0; index -= 3) {
             int expected = index / RATE == bad ? (bad + 1) * RATE : index;
-            cr_assert_eq(at_index(source, index), expected < COUNT ? expected : -1);
+            if (expected != index)
+                assert_lost(source, index);
+            cr_assert_eq(expected == index ? at_index(source, index) : next(source),
+                         expected < COUNT ? expected : -1);
             cr_assert_eq(at_time(source, (double)index / RATE), expected < COUNT ? expected : -1);
         }
         dw_source_close(source);
@@ -278,8 +290,12 @@ Test(recording, survives_bytes_that_are_missing_from_the_middle) {
 
     cr_assert_eq(readable_frames(damaged), 0xfffff1ff);
     dw_source *source = open_streams(damaged, 0);
-    for (int index = 0; index < COUNT; index++)
-        cr_assert_eq(at_index(source, index), index >= 9 && index < 12 ? 12 : index);
+    for (int index = 0; index < COUNT; index++) {
+        if (index >= 9 && index < 12)
+            assert_lost(source, index);
+        else
+            cr_assert_eq(at_index(source, index), index);
+    }
     dw_source_close(source);
 }
 
@@ -362,17 +378,17 @@ Test(recording, a_stalled_disk_drops_frames_and_holds_nobody_up) {
     cr_assert_eq(pipe(ends), 0);
     writer out = start_writing(file_on(ends[1]), 512, "none", false);
     close(ends[1]);
-    while (dw_recorder_get_totals(out.recorder).dropped < 3)
+    while (out.sink->totals.dropped < 3)
         write_frames(&out, 1, DW_DEPTH_AND_COLOR);
-    dw_recorder_totals stalled = dw_recorder_get_totals(out.recorder);
-    cr_assert_lt(stalled.bytes, DW_RECORDER_BACKLOG + 2 * 512 * 512 * 5);
+    dw_sink_totals stalled = out.sink->totals;
+    cr_assert_lt(stalled.bytes, DW_SPOOL_BYTES + 2 * 512 * 512 * 5);
 
     file saved = new_file();
     pthread_t disk;
     pthread_create(&disk, NULL, copy_all, &(copy){ends[0], saved.descriptor});
-    while (dw_recorder_get_totals(out.recorder).frames == stalled.frames)
+    while (out.sink->totals.frames == stalled.frames)
         write_frames(&out, 1, DW_DEPTH_AND_COLOR);
-    int64_t kept = stalled.frames, dropped = dw_recorder_get_totals(out.recorder).dropped;
+    int64_t kept = stalled.frames, dropped = out.sink->totals.dropped;
     stop_writing(&out);
     pthread_join(disk, NULL);
 

@@ -19,6 +19,7 @@
 #define FIRST_OPTION_CODE 256
 
 char **cli_arguments;
+int cli_finished_status = CLI_EXIT_OK;
 
 /* A command's own option has a target; the others are the source's. */
 typedef struct option_row {
@@ -132,7 +133,7 @@ int cli_command_main(const cli_command *command, int argc, char **argv) {
     if (status == DW_OK && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
         status = dw_fail_errno(&error, errno, "write to", "standard output");
     if (status == DW_OK)
-        return CLI_EXIT_OK;
+        return cli_finished_status;
     cli_say("%s", error.message);
     return status == DW_ERROR_USAGE ? CLI_EXIT_USAGE : CLI_EXIT_FAILURE;
 }

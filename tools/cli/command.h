@@ -3,7 +3,10 @@
 
 #include "io/named_option.h"
 
-enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILURE = 1, CLI_EXIT_USAGE = 2 };
+enum { CLI_EXIT_OK = 0, CLI_EXIT_FAILURE = 1, CLI_EXIT_USAGE = 2, CLI_EXIT_MISSING = 3 };
+
+/* The exit status of a command that does not fail. */
+extern int cli_finished_status;
 
 /* The most that one command has, with those of every source. */
 #define CLI_MAX_OPTIONS 128

@@ -1,25 +1,18 @@
-/* Reading a whole source, for the commands that save one: no frame is passed over willingly,
- * progress is shown, and whatever went missing is told. */
+/* Saving a source, for the commands that do: progress, what is not exact, and what went missing. */
 #pragma once
 
-#include "depthwire.h"
+#include "sink/sink.h"
 
-typedef struct cli_transfer {
-    dw_source *source;
-    uint64_t expected; /* frames in all; 0 when that is not known */
-    uint64_t frames, missing, gaps;
-    double seconds_behind; /* how long the last frame waited on its way here */
-} cli_transfer;
+/* Opens a sink whose remarks go to stderr. Due before the source is opened, which would use up a
+ * server's --once. */
+dw_status cli_sink_open(const char *name, dw_sink_options options, dw_sink **sink, dw_error *error);
 
-/* From here on an interrupt ends the source early, so that what was read can be saved. The caller
- * closes `source`. */
-dw_status cli_transfer_open(cli_transfer *transfer, const char *name, dw_error *error);
+/* Opens the source, and moves all of it to the sink. An interrupt ends it early. */
+dw_status cli_transfer(const char *source_name, dw_sink *sink, dw_error *error);
 
-/* As cli_source_read. */
-dw_status cli_transfer_read(cli_transfer *transfer, dw_frame *frame, dw_error *error);
+/* Says which of the source's streams are less exact than at the last call. */
+void cli_mention_new_loss(const dw_source *source);
 
-/* Shows the progress line, with `detail` at its end. */
-void cli_transfer_show(const cli_transfer *transfer, const char *detail);
-
-/* Wipes that line, and tells of any gaps or an early stop. */
-void cli_transfer_end(const cli_transfer *transfer);
+/* Closes the sink and tells what became of the frames. If some are missing, the command will exit
+ * with CLI_EXIT_MISSING. `status` is the transfer's, and is returned if it is a failure. */
+dw_status cli_sink_close(dw_sink *sink, const char *name, dw_status status, dw_error *error);

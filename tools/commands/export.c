@@ -1,21 +1,30 @@
-#include "tools/export/export.h"
-#include "tools/cli/command.h"
+#include "common/base/error.h"
+#include "io/output_file.h"
+#include "tools/cli/source_options.h"
+#include "tools/cli/transfer.h"
 
-static int format = -1;
-static export_request request;
+static dw_sink_options settings;
+
+static dw_status transfer(const char *source, dw_sink *sink, dw_error *error) {
+    if (sink->driver->frame_limit == 1 && (cli_source.frames > 1 || cli_source.seconds > 0))
+        return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
+    if (sink->driver->frame_limit)
+        cli_source.frames = sink->driver->frame_limit;
+    return cli_transfer(source, sink, error);
+}
 
 static dw_status run(char **operands, dw_error *error) {
-    request.source = operands[0];
-    request.out = operands[1];
-    request.format = format < 0 ? NULL : export_formats[format];
-    return export_run(&request, error);
+    dw_sink *sink;
+    DW_TRY(dw_output_check_distinct(operands[1], operands[0], error));
+    DW_TRY(cli_sink_open(operands[1], settings, &sink, error));
+    return cli_sink_close(sink, operands[1], transfer(operands[0], sink, error), error);
 }
 
 static const cli_option options[] = {
-    {"format", EXPORT_FORMAT_NAMES, "what to write; OUT.ply and OUT.mcap need none",
-     .choice = &format},
-    {"registered", NULL, "warp depth into the colour camera's view", .flag = &request.registered},
-    {"force", NULL, "replace the files of an earlier export", .flag = &request.force},
+    {"format", "raw|png|tum|fakenect|ply|mcap", "what to write; OUT.ply and OUT.mcap need none",
+     .text = &settings.format},
+    {"registered", NULL, "warp depth into the colour camera's view", .flag = &settings.registered},
+    {"force", NULL, "replace the files of an earlier export", .flag = &settings.force},
     {0},
 };
 

@@ -9,7 +9,6 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "config.h"
-#include "server/archive.h"
 #include "server/discovery/discovery.h"
 #include "server/http/endpoint.h"
 #include "source/source.h"
@@ -21,10 +20,10 @@
 static dw_server_options settings;
 static const char *record_path;
 static bool force, or_demo;
+static uint32_t key_every;
 
 static dw_server *server;
-static dw_archive *archive;
-static bool recording_failed;
+static dw_sink *recording;
 
 /* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
 static void log_line(void *user, const char *line) {
@@ -36,9 +35,11 @@ static void log_line(void *user, const char *line) {
 /* A full disk ends the recording, but not the stream. */
 static void record_frame(void *user, dw_source *source, const dw_frame *frame) {
     dw_error error;
-    if (recording_failed || dw_archive_add(archive, source, frame, &error) == DW_OK)
+    cli_mention_new_loss(source);
+    if (recording->failure.status != DW_OK ||
+        dw_sink_put_from(recording, source, frame, settings.once || settings.unpaced, &error) ==
+            DW_OK)
         return;
-    recording_failed = true;
     dw_error_prefix(&error, "the recording has stopped, but serving goes on");
     log_line(user, error.message);
 }
@@ -50,7 +51,7 @@ static void on_signal(int number) {
     int64_t now_ns = dw_clock_monotonic_ns();
     if (!first_ns)
         first_ns = now_ns;
-    if (now_ns - first_ns > DW_NS_PER_SECOND)
+    if (now_ns - first_ns > DW_NS_PER_SECOND && number != SIGHUP)
         _exit(128 + number);
     dw_server_stop(server);
 }
@@ -59,12 +60,15 @@ static void catch_signals(void (*handler)(int)) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    struct sigaction before; /* under nohup it stays ignored */
+    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
 }
 
 static dw_status open_source(const char **name, dw_source **source, dw_error *error) {
     cli_source.on_notice = dw_server_notice;
     cli_source.user = server;
-    cli_source.complete = settings.once;
+    cli_source.complete = settings.once || record_path;
     cli_source_suggest(settings.once ? NULL : "outlast-dump");
     /* A relay has the encoding done upstream. Otherwise it is done for each client's choice. */
     if (!*name || !dw_source_name_is_remote(*name))
@@ -110,19 +114,16 @@ static dw_status play(dw_source *source, dw_error *error) {
     return status;
 }
 
-static dw_status play_and_record(dw_source *source, const char *name, dw_error *error) {
-    dw_recorder_options options = {record_path, name, force, settings.once || settings.unpaced};
-    DW_TRY(dw_archive_open(&options, &archive, error));
-    dw_status played = play(source, error);
-    dw_recorder_totals totals;
-    dw_status closed = dw_archive_close(archive, &totals, played == DW_OK ? error : NULL);
-    if (totals.dropped)
-        cli_say("the disk or the processor was too slow: %" PRIu64 " frame%s could not be recorded",
-                totals.dropped, cli_plural(totals.dropped));
-    if (closed == DW_OK)
-        cli_say("recorded %" PRIu64 " frame%s, %.1f s", totals.frames, cli_plural(totals.frames),
-                (double)totals.duration_ns / DW_NS_PER_SECOND);
-    return played != DW_OK ? played : closed;
+static dw_status play_and_record(dw_source *source, dw_error *error) {
+    dw_sink_options options = {.format = "dwr", .force = force, .key_every = key_every};
+    DW_TRY(cli_sink_open(record_path, options, &recording, error));
+    dw_status status = dw_sink_work_in_background(recording, error);
+    if (status == DW_OK)
+        status = dw_sink_attach(recording, source, error);
+    if (status == DW_OK)
+        status = play(source, error);
+    dw_sink_follow_loss(recording, source);
+    return cli_sink_close(recording, record_path, status, error);
 }
 
 static bool is_endless(const char *name) {
@@ -130,8 +131,9 @@ static bool is_endless(const char *name) {
 }
 
 static dw_status check_options(dw_error *error) {
-    if (force && !record_path)
-        return dw_fail(error, DW_ERROR_USAGE, "--force needs --record FILE");
+    if ((force || key_every) && !record_path)
+        return dw_fail(error, DW_ERROR_USAGE, "--%s needs --record FILE",
+                       force ? "force" : "key-every");
     if (record_path && record_path[0] == '-' && !record_path[1])
         return dw_fail(error, DW_ERROR_USAGE,
                        "the standard output carries the links; give --record a file");
@@ -167,7 +169,7 @@ static dw_status run(char **operands, dw_error *error) {
     dw_status status = open_source(&name, &source, error);
     catch_signals(on_signal);
     if (status == DW_OK)
-        status = record_path ? play_and_record(source, name, error) : play(source, error);
+        status = record_path ? play_and_record(source, error) : play(source, error);
     dw_source_close(source);
     catch_signals(SIG_IGN);
     dw_server_destroy(server);
@@ -187,6 +189,8 @@ static const cli_option options[] = {
      .small_count = &settings.max_clients, .min = 1, .max = 4096},
     {"record", "FILE.dwr", "record the source as well", .text = &record_path},
     {"force", NULL, "replace that file if it exists", .flag = &force},
+    {"key-every", "FRAMES", "frames between keys in that file (default: a second's)",
+     .small_count = &key_every, .min = 1, .max = DW_MAX_KEY_EVERY},
     {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
     {0},
 };

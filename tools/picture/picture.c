@@ -7,6 +7,7 @@
 #include <zlib.h>
 
 #include "common/base/error.h"
+#include "io/output_file.h"
 
 #define SIGNATURE_SIZE 8
 
@@ -139,9 +140,13 @@ static int write_stream(FILE *stream, const picture *image) {
 }
 
 dw_status picture_write(const char *path, const picture *image, dw_error *error) {
-    FILE *stream = fopen(path, "wbe");
-    if (!stream)
-        return dw_fail_errno(error, errno, "write", path);
+    FILE *stream;
+    dw_output output;
+    dw_status status = dw_output_open(&output, path, true, error);
+    if (status == DW_OK)
+        status = dw_output_begin_stream(&output, &stream, error);
+    dw_output_close(&output);
+    DW_TRY(status);
     int code = write_stream(stream, image);
     if (fclose(stream) != 0 && code == 0)
         code = errno;

@@ -2,7 +2,7 @@
 #include "common/base/error.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
-#include "tools/export/files.h"
+#include "sink/export/files.h"
 
 #define DEPTH_FILE "depth.u16"
 #define COLOR_FILE "color.rgb"
@@ -15,41 +15,41 @@ typedef struct raw_frame {
     const void *pixels[DW_STREAM_COUNT];
 } raw_frame;
 
-static dw_status plan(exporter *export, dw_error *error) {
-    if (!export->to_folder && export_has(export, DW_DEPTH) && export_has(export, DW_COLOR))
+static dw_status plan(dw_export *export, dw_error *error) {
+    if (!export->to_folder && dw_export_has(export, DW_DEPTH) && dw_export_has(export, DW_COLOR))
         return dw_fail(error, DW_ERROR_USAGE,
                        "a pipe takes one stream; add --streams depth or --streams color");
-    if (export->request.registered)
-        export->units_per_metre = EXPORT_MILLIMETRES;
-    if (export_has(export, DW_COLOR))
+    if (export->options->registered)
+        export->units_per_metre = DW_EXPORT_MILLIMETRES;
+    if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
     return DW_OK;
 }
 
-static dw_status start(exporter *export, dw_error *error) {
+static dw_status start(dw_export *export, dw_error *error) {
     static const char *const names[] = {DEPTH_FILE, COLOR_FILE};
     raw_state *state = export->state;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (export_has(export, stream))
-            DW_TRY(export_open(export, export->to_folder ? names[stream] : NULL,
-                               &state->streams[stream], error));
-    return export->to_folder ? export_open_frame_table(export, error) : DW_OK;
+        if (dw_export_has(export, stream))
+            DW_TRY(dw_export_open_file(export, export->to_folder ? names[stream] : NULL,
+                                       &state->streams[stream], error));
+    return export->to_folder ? dw_export_open_frame_table(export, error) : DW_OK;
 }
 
-static size_t scratch_size(const exporter *export) {
+static size_t scratch_size(const dw_export *export) {
     (void)export;
     return sizeof(raw_frame);
 }
 
-static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
     (void)error;
     raw_frame *frame = (raw_frame *)job->scratch;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        frame->pixels[stream] = export_pixels(export, job, stream);
+        frame->pixels[stream] = dw_export_pixels(export, job, stream);
     return DW_OK;
 }
 
-static void commit(exporter *export, export_job *job) {
+static void commit(dw_export *export, dw_export_job *job) {
     const raw_state *state = export->state;
     const raw_frame *frame = (const raw_frame *)job->scratch;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -58,11 +58,10 @@ static void commit(exporter *export, export_job *job) {
                    dw_format_size(&export->written.streams[stream].format), state->streams[stream]);
 }
 
-static const export_pattern patterns[] = {
+static const dw_export_pattern patterns[] = {
     {".", DEPTH_FILE}, {".", COLOR_FILE}, {".", DW_FRAME_TABLE_FILE}, {".", DW_CAMERA_FILE}, {0}};
 
-const export_format export_raw = {
-    .name = "raw",
+static const dw_export_format raw_format = {
     .patterns = patterns,
     .streams = true,
     .state_size = sizeof(raw_state),
@@ -72,3 +71,5 @@ const export_format export_raw = {
     .convert = convert,
     .commit = commit,
 };
+
+const dw_sink_type dw_raw_sink = {"raw", NULL, dw_export_open, &raw_format};

@@ -1,9 +1,9 @@
-#include "tools/export/ros_messages.h"
+#include "sink/export/ros_messages.h"
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
-#include "tools/export/bytes.h"
+#include "sink/export/bytes.h"
 
 /* A definition is followed by those of the types that it uses, each under a rule. */
 #define RULE "================================================================================\n"

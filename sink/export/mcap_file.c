@@ -1,8 +1,8 @@
-#include "tools/export/mcap_file.h"
+#include "sink/export/mcap_file.h"
 
 #include "common/base/util.h"
 #include "proto/message.h"
-#include "tools/export/bytes.h"
+#include "sink/export/bytes.h"
 
 #define MAGIC "\x89MCAP0\r\n"
 #define MAGIC_SIZE (sizeof MAGIC - 1)

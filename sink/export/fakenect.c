@@ -6,8 +6,7 @@
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
-#include "tools/cli/console.h"
-#include "tools/export/files.h"
+#include "sink/export/files.h"
 
 #define INDEX_FILE "INDEX.txt"
 
@@ -17,34 +16,37 @@ typedef struct fakenect_state {
     uint16_t disparities[UINT16_MAX + 1]; /* for each value of metric depth */
 } fakenect_state;
 
-static dw_status plan(exporter *export, dw_error *error) {
-    if (export->request.registered)
+static dw_status plan(dw_export *export, dw_error *error) {
+    if (export->options->registered)
         return dw_fail(error, DW_ERROR_USAGE, "a dump holds raw depth; leave out --registered");
     for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         const dw_format *format = &export->source.streams[stream].format;
-        if (export_has(export, stream) && !dw_format_has_kinect_size(format))
+        if (dw_export_has(export, stream) && !dw_format_has_kinect_size(format))
             return dw_fail(error, DW_ERROR_UNSUPPORTED,
                            "fakenect plays only 640x480, and the %s images are %ux%u; "
                            "choose another format or stream",
                            dw_stream_word(stream), format->width, format->height);
     }
-    if (export_has(export, DW_COLOR))
+    if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
     return DW_OK;
 }
 
 /* Metric depth becomes the raw values of a Kinect that sees as its camera does. */
-static void imitate_kinect(exporter *export) {
+static void imitate_kinect(dw_export *export) {
     fakenect_state *state = export->state;
     const dw_format *metric = &export->source.streams[DW_DEPTH].format;
     dw_calibration *calibration = &export->written.calibration;
     if (calibration->registered || !dw_kinect_is_plausible(&calibration->kinect)) {
         calibration->kinect = dw_kinect_imitate(calibration->intrinsics[DW_DEPTH].fx);
-        cli_say("a dump holds raw depth, so distances are rounded to a Kinect's steps");
     }
     for (unsigned value = 0; value <= UINT16_MAX; value++) {
-        double millimetres = (double)value * EXPORT_MILLIMETRES / metric->units_per_metre;
-        state->disparities[value] = dw_kinect_disparity(&calibration->kinect, millimetres);
+        double millimetres = (double)value * DW_EXPORT_MILLIMETRES / metric->units_per_metre;
+        uint16_t raw = dw_kinect_disparity(&calibration->kinect, millimetres);
+        state->disparities[value] = raw;
+        dw_export_rate_value(export, value,
+                             value == metric->hole || value == UINT16_MAX ? 0 : millimetres,
+                             dw_kinect_millimetres(&calibration->kinect, raw));
     }
     state->disparities[metric->hole] = state->disparities[UINT16_MAX] = DW_DISPARITY_HOLE;
     state->metric = true;
@@ -52,58 +54,57 @@ static void imitate_kinect(exporter *export) {
         DW_PIXEL_DISPARITY, DW_KINECT_WIDTH, DW_KINECT_HEIGHT, .hole = DW_DISPARITY_HOLE};
 }
 
-static dw_status start(exporter *export, dw_error *error) {
+static dw_status start(dw_export *export, dw_error *error) {
     fakenect_state *state = export->state;
     if (export->source.streams[DW_DEPTH].format.pixel == DW_PIXEL_METRIC)
         imitate_kinect(export);
     const dw_kinect_parameters *kinect = &export->written.calibration.kinect;
     if (dw_kinect_is_plausible(kinect))
-        DW_TRY(dw_device_file_write(export->request.out, kinect, error));
-    DW_TRY(export_open(export, INDEX_FILE, &state->index, error));
-    return export_open_frame_table(export, error);
+        DW_TRY(dw_export_save_json(export, DW_DEVICE_FILE, dw_device_to_json(kinect), error));
+    DW_TRY(dw_export_open_file(export, INDEX_FILE, &state->index, error));
+    return dw_export_open_frame_table(export, error);
 }
 
-static const void *dump_pixels(const exporter *export, export_job *job, dw_stream stream) {
+static const void *dump_pixels(const dw_export *export, dw_export_job *job, dw_stream stream) {
     const fakenect_state *state = export->state;
     const uint16_t *metric = job->frame.images[DW_DEPTH].pixels;
     if (stream != DW_DEPTH || !state->metric || !metric)
-        return export_pixels(export, job, stream);
+        return dw_export_pixels(export, job, stream);
     uint16_t *raw = job->pixels[DW_DEPTH];
     for (unsigned i = 0; i < DW_KINECT_PIXELS; i++)
         raw[i] = state->disparities[metric[i]];
     return raw;
 }
 
-static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
     for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         uint32_t ticks = (uint32_t)dw_ns_to_ticks(job->frame.images[stream].device_time_ns);
-        snprintf(job->names[stream], EXPORT_NAME_SIZE,
+        snprintf(job->names[stream], DW_EXPORT_NAME_SIZE,
                  stream == DW_DEPTH ? "d-%s-%" PRIu32 ".pgm" : "r-%s-%" PRIu32 ".ppm",
-                 export_seconds(job, stream).text, ticks);
-        DW_TRY(export_save_image(export, job, stream, DW_IMAGE_FILE_FAKENECT,
-                                 dump_pixels(export, job, stream), error));
+                 dw_export_seconds(job, stream).text, ticks);
+        DW_TRY(dw_export_add_image(export, job, stream, DW_IMAGE_FILE_FAKENECT,
+                                   dump_pixels(export, job, stream), error));
     }
     return DW_OK;
 }
 
-static void commit(exporter *export, export_job *job) {
+static void commit(dw_export *export, dw_export_job *job) {
     fakenect_state *state = export->state;
     for (unsigned i = 0; i <= DW_COLOR; i++) {
-        dw_stream stream = export_nth_stream(job, i);
+        dw_stream stream = dw_export_nth_stream(job, i);
         if (job->frame.images[stream].pixels)
             fprintf(state->index, "%s\n", job->names[stream]);
     }
 }
 
-static const export_pattern patterns[] = {{".", INDEX_FILE},
-                                          {".", DW_DEVICE_FILE},
-                                          {".", DW_FRAME_TABLE_FILE},
-                                          {".", DW_CAMERA_FILE},
-                                          {".", "[dr]-[0-9]*-[0-9]*.p[gp]m"},
-                                          {0}};
+static const dw_export_pattern patterns[] = {{".", INDEX_FILE},
+                                             {".", DW_DEVICE_FILE},
+                                             {".", DW_FRAME_TABLE_FILE},
+                                             {".", DW_CAMERA_FILE},
+                                             {".", "[dr]-[0-9]+\\.[0-9]+-[0-9]+\\.p[gp]m"},
+                                             {0}};
 
-const export_format export_fakenect = {
-    .name = "fakenect",
+static const dw_export_format fakenect_format = {
     .patterns = patterns,
     .state_size = sizeof(fakenect_state),
     .plan = plan,
@@ -111,3 +112,5 @@ const export_format export_fakenect = {
     .convert = convert,
     .commit = commit,
 };
+
+const dw_sink_type dw_fakenect_sink = {"fakenect", NULL, dw_export_open, &fakenect_format};

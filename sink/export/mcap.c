@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "common/base/error.h"
-#include "tools/export/files.h"
-#include "tools/export/mcap_file.h"
+#include "sink/export/files.h"
+#include "sink/export/mcap_file.h"
 
 /* Reliable and transient local, or tf2 would not listen. Every release of rosbag2 reads these
  * numbers, while the policies' names need a newer one. */
@@ -29,29 +29,29 @@ static const mcap_channel channels[MCAP_MAX_CHANNELS] = {
 static const char *const frame_ids[] = {
     [DW_VIEW_DEPTH] = "camera_depth_optical_frame", [DW_VIEW_COLOR] = "camera_color_optical_frame"};
 
-static dw_view view_of(const exporter *export, dw_stream stream) {
+static dw_view view_of(const dw_export *export, dw_stream stream) {
     bool registered = export->written.calibration.registered;
     return stream == DW_DEPTH && !registered ? DW_VIEW_DEPTH : DW_VIEW_COLOR;
 }
 
-static dw_status plan(exporter *export, dw_error *error) {
+static dw_status plan(dw_export *export, dw_error *error) {
     (void)error;
-    export->units_per_metre = EXPORT_MILLIMETRES;
-    export_mention_unknown_pose(export);
+    export->units_per_metre = DW_EXPORT_MILLIMETRES;
+    dw_export_mention_unknown_pose(export);
     return DW_OK;
 }
 
-static size_t scratch_size(const exporter *export) {
+static size_t scratch_size(const dw_export *export) {
     (void)export;
     return sizeof(mcap_chunk);
 }
 
-static dw_status start(exporter *export, dw_error *error) {
+static dw_status start(dw_export *export, dw_error *error) {
     mcap_file *file = export->state;
-    DW_TRY(export_open(export, NULL, &file->stream, error));
-    DW_TRY(export_open_temporary(export, &file->chunk_indexes, error));
+    DW_TRY(dw_export_open_file(export, NULL, &file->stream, error));
+    DW_TRY(dw_export_open_temporary(export, &file->chunk_indexes, error));
     for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++)
-        if (i == TRANSFORMS || export_has(export, i % (DW_COLOR + 1)))
+        if (i == TRANSFORMS || dw_export_has(export, i % (DW_COLOR + 1)))
             file->channels[i] = channels[i];
     mcap_file_start(file);
     return DW_OK;
@@ -59,7 +59,7 @@ static dw_status start(exporter *export, dw_error *error) {
 
 /* The body's axes are x forward, y left and z up, from the depth camera. An optical frame's are
  * right, down and forward: the quaternion (-1, 1, -1, 1) / 2, here followed by the roll. */
-static ros_transform optical_frame(const exporter *export, dw_view view) {
+static ros_transform optical_frame(const dw_export *export, dw_view view) {
     dw_color_pose pose = {0};
     if (view == DW_VIEW_COLOR)
         pose = dw_geometry_color_pose(&export->source);
@@ -69,35 +69,36 @@ static ros_transform optical_frame(const exporter *export, dw_view view) {
     return (ros_transform){frame_ids[view], {0, left, up}, {-less, more, -less, more}};
 }
 
-static void add_transforms(mcap_chunk *chunk, const exporter *export, int64_t stamp_ns) {
+static void add_transforms(mcap_chunk *chunk, const dw_export *export, int64_t stamp_ns) {
     ros_transform transforms[ROS_MAX_TRANSFORMS];
     unsigned count = 0;
-    bool depth_apart = export_has(export, DW_DEPTH) && view_of(export, DW_DEPTH) == DW_VIEW_DEPTH;
+    bool depth_apart =
+        dw_export_has(export, DW_DEPTH) && view_of(export, DW_DEPTH) == DW_VIEW_DEPTH;
     if (depth_apart)
         transforms[count++] = optical_frame(export, DW_VIEW_DEPTH);
-    if (!depth_apart || export_has(export, DW_COLOR))
+    if (!depth_apart || dw_export_has(export, DW_COLOR))
         transforms[count++] = optical_frame(export, DW_VIEW_COLOR);
     ros_message message = ros_transforms((ros_header){stamp_ns, BODY_FRAME}, transforms, count);
     mcap_chunk_add(chunk, TRANSFORMS, 0, stamp_ns, &message);
 }
 
-static void add_image(mcap_chunk *chunk, const exporter *export, export_job *job,
+static void add_image(mcap_chunk *chunk, const dw_export *export, dw_export_job *job,
                       dw_stream stream) {
     const dw_format *format = &export->written.streams[stream].format;
     ros_header header = {job->stamps_ns[stream], frame_ids[view_of(export, stream)]};
     ros_message lens =
         ros_camera_info(header, format, &export->written.calibration.intrinsics[stream]);
-    ros_message image = ros_image(header, format, export_pixels(export, job, stream));
+    ros_message image = ros_image(header, format, dw_export_pixels(export, job, stream));
     mcap_chunk_add(chunk, LENSES + stream, job->frame.sequence, header.stamp_ns, &lens);
     mcap_chunk_add(chunk, IMAGES + stream, job->frame.sequence, header.stamp_ns, &image);
 }
 
-static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
     (void)error;
     mcap_chunk *chunk = (mcap_chunk *)job->scratch;
     *chunk = (mcap_chunk){0};
-    for (unsigned i = 0; i < (DW_COLOR + 1); i++) {
-        dw_stream stream = export_nth_stream(job, i);
+    for (unsigned i = 0; i <= DW_COLOR; i++) {
+        dw_stream stream = dw_export_nth_stream(job, i);
         if (!job->frame.images[stream].pixels)
             continue;
         if (job->index == 0 && chunk->count == 0)
@@ -107,18 +108,16 @@ static dw_status convert(const exporter *export, export_job *job, dw_error *erro
     return DW_OK;
 }
 
-static void commit(exporter *export, export_job *job) {
+static void commit(dw_export *export, dw_export_job *job) {
     mcap_file_add(export->state, (const mcap_chunk *)job->scratch);
 }
 
-static void finish(exporter *export) {
+static void finish(dw_export *export) {
     mcap_file_finish(export->state);
 }
 
-const export_format export_mcap = {
-    .name = "mcap",
+static const dw_export_format mcap_format = {
     .streams = true,
-    .suffix = ".mcap",
     .state_size = sizeof(mcap_file),
     .plan = plan,
     .scratch_size = scratch_size,
@@ -127,3 +126,5 @@ const export_format export_mcap = {
     .commit = commit,
     .finish = finish,
 };
+
+const dw_sink_type dw_mcap_sink = {"mcap", ".mcap", dw_export_open, &mcap_format};

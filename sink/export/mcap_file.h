@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "tools/export/ros_messages.h"
+#include "sink/export/ros_messages.h"
 
 #define MCAP_MAX_CHANNELS 5
 

@@ -7,36 +7,36 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "tools/cli/console.h"
-#include "tools/export/files.h"
+#include "sink/export/files.h"
 
-static dw_status plan(exporter *export, dw_error *error) {
-    if (!export_has(export, DW_DEPTH))
+static dw_status plan(dw_export *export, dw_error *error) {
+    if (!dw_export_has(export, DW_DEPTH))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "points need depth, and the source has none");
     if (export->source.streams[DW_DEPTH].format.pixel == DW_PIXEL_METRIC &&
         export->source.calibration.origin == DW_CALIBRATION_NOMINAL)
-        cli_say("the points assume a Kinect's lens; for a folder from another camera, pass "
-                "--intrinsics");
-    export_match_color(export, EXPORT_MILLIMETRES);
-    if (export_has(export, DW_COLOR))
+        dw_sink_remark(export->options,
+                       "the points assume a Kinect's lens; for a folder from another camera, pass "
+                       "--intrinsics");
+    dw_export_match_color(export, DW_EXPORT_MILLIMETRES);
+    if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
     return DW_OK;
 }
 
-static size_t point_count(const exporter *export) {
+static size_t point_count(const dw_export *export) {
     const dw_format *depth = &export->source.streams[DW_DEPTH].format;
     return (size_t)depth->width * depth->height;
 }
 
 /* The points, their colours, and the file. */
-static size_t scratch_size(const exporter *export) {
+static size_t scratch_size(const dw_export *export) {
     size_t count = point_count(export);
     return 3 * count * sizeof(float) + 3 * count + dw_ply_bound(count);
 }
 
 /* The colour image at the depth image's size; NULL if the frame has none. */
-static const uint8_t *point_colors(const exporter *export, export_job *job, uint8_t *resized) {
-    const uint8_t *rgb = export_pixels(export, job, DW_COLOR);
+static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, uint8_t *resized) {
+    const uint8_t *rgb = dw_export_pixels(export, job, DW_COLOR);
     const dw_format *to = &export->source.streams[DW_DEPTH].format;
     const dw_format *from = &export->source.streams[DW_COLOR].format;
     if (!rgb || (from->width == to->width && from->height == to->height))
@@ -52,7 +52,8 @@ static const uint8_t *point_colors(const exporter *export, export_job *job, uint
     return resized;
 }
 
-static dw_status convert(const exporter *export, export_job *job, dw_error *error) {
+static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
+    (void)error;
     const uint16_t *depth = job->frame.images[DW_DEPTH].pixels;
     size_t count = point_count(export);
     float *points = (float *)job->scratch;
@@ -61,20 +62,21 @@ static dw_status convert(const exporter *export, export_job *job, dw_error *erro
         dw_geometry_points(job->geometry, depth, export->view, points);
     size_t size = dw_ply_write(points, point_colors(export, job, colors), depth ? count : 0, file);
 
-    char name[EXPORT_NAME_SIZE];
-    snprintf(name, sizeof name, "frame-%06" PRIu64 ".ply", job->index);
-    return export_save(export, export->to_folder ? name : NULL, file, size, error);
+    snprintf(job->names[DW_DEPTH], DW_EXPORT_NAME_SIZE, "frame-%06" PRIu64 ".ply", job->index);
+    dw_export_add_file(job, DW_DEPTH, file, size);
+    return DW_OK;
 }
 
-static const export_pattern patterns[] = {{".", "frame-[0-9]*.ply"}, {0}};
+static const dw_export_pattern patterns[] = {{".", "frame-[0-9]+\\.ply"}, {0}};
 
-const export_format export_ply = {
-    .name = "ply",
+static const dw_export_format ply_format = {
     .patterns = patterns,
     .streams = true,
-    .suffix = ".ply",
     .one_frame_a_file = true,
+    .keeps_precision = true,
     .plan = plan,
     .scratch_size = scratch_size,
     .convert = convert,
 };
+
+const dw_sink_type dw_ply_sink = {"ply", ".ply", dw_export_open, &ply_format};

@@ -1,4 +1,4 @@
-#include "tools/export/session.h"
+#include "sink/export/session.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,28 +8,31 @@
 #include "common/base/util.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
-#include "tools/cli/console.h"
-#include "tools/export/files.h"
+#include "sink/export/fidelity.h"
+#include "sink/export/files.h"
+#include "sink/export/folder.h"
 
 /* ---- Converting images ---- */
 
-static bool has_both(const exporter *export) {
+static bool has_both(const dw_export *export) {
     return dw_description_streams(&export->source) == DW_DEPTH_AND_COLOR;
 }
 
-void export_mention_unknown_pose(const exporter *export) {
+void dw_export_mention_unknown_pose(const dw_export *export) {
     if (has_both(export) && !dw_geometry_can_register(&export->source))
-        cli_say("the source does not say how its two cameras lie, so colour may not match depth");
+        dw_sink_remark(
+            export->options,
+            "the source does not say how its two cameras lie, so colour may not match depth");
 }
 
-void export_match_color(exporter *export, uint32_t units_per_metre) {
+void dw_export_match_color(dw_export *export, uint32_t units_per_metre) {
     export->units_per_metre = units_per_metre;
     if (has_both(export) && dw_geometry_can_register(&export->source))
         export->view = DW_VIEW_COLOR;
-    export_mention_unknown_pose(export);
+    dw_export_mention_unknown_pose(export);
 }
 
-const void *export_pixels(const exporter *export, export_job *job, dw_stream stream) {
+const void *dw_export_pixels(const dw_export *export, dw_export_job *job, dw_stream stream) {
     const dw_image *image = &job->frame.images[stream];
     if (!image->pixels)
         return NULL;
@@ -43,16 +46,16 @@ const void *export_pixels(const exporter *export, export_job *job, dw_stream str
     return job->pixels[stream];
 }
 
-export_time export_seconds(const export_job *job, dw_stream stream) {
-    export_time time;
+dw_export_time dw_export_seconds(const dw_export_job *job, dw_stream stream) {
+    dw_export_time time;
     int64_t rounded_ns = job->stamps_ns[stream] + 500;
     snprintf(time.text, sizeof time.text, "%" PRId64 ".%06d", rounded_ns / DW_NS_PER_SECOND,
              (int)(rounded_ns % DW_NS_PER_SECOND / 1000));
     return time;
 }
 
-dw_status export_job_equip(const exporter *export, export_job *job, dw_error *error) {
-    const export_format *format = export->request.format;
+dw_status dw_export_job_equip(const dw_export *export, dw_export_job *job, dw_error *error) {
+    const dw_export_format *format = export->format;
     job->scratch = dw_scratch_create(format->scratch_size ? format->scratch_size(export) : 0);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         job->pixels[stream] =
@@ -64,7 +67,7 @@ dw_status export_job_equip(const exporter *export, export_job *job, dw_error *er
     return dw_geometry_create_in(&export->source, export->units_per_metre, &job->geometry, error);
 }
 
-void export_job_release(export_job *job) {
+void dw_export_job_release(dw_export_job *job) {
     dw_geometry_destroy(job->geometry);
     dw_scratch_destroy(job->scratch);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -73,21 +76,23 @@ void export_job_release(export_job *job) {
 
 /* ---- From first frame to last ---- */
 
-static dw_status describe_converted_depth(exporter *export, dw_error *error) {
+static dw_status describe_converted_depth(dw_export *export, dw_error *error) {
     dw_geometry *geometry;
     DW_TRY(dw_geometry_create(&export->source, &geometry, error));
     dw_calibration *calibration = &export->written.calibration;
     calibration->intrinsics[DW_DEPTH] = dw_geometry_intrinsics(geometry, export->view);
     calibration->registered |= export->view == DW_VIEW_COLOR;
     dw_geometry_destroy(geometry);
+    if (!export->format->keeps_precision)
+        dw_export_rate_units(export);
 
     dw_format *format = &export->written.streams[DW_DEPTH].format;
     *format = (dw_format){DW_PIXEL_METRIC, format->width, format->height, export->units_per_metre};
     return DW_OK;
 }
 
-static dw_status plan(exporter *export, dw_error *error) {
-    if (export->request.registered && export_has(export, DW_DEPTH)) {
+static dw_status plan(dw_export *export, dw_error *error) {
+    if (export->options->registered && dw_export_has(export, DW_DEPTH)) {
         if (!dw_geometry_can_register(&export->source))
             return dw_fail(error, DW_ERROR_UNSUPPORTED,
                            "the source does not say where its colour camera is; "
@@ -97,33 +102,38 @@ static dw_status plan(exporter *export, dw_error *error) {
     dw_pixel *color = &export->written.streams[DW_COLOR].format.pixel;
     if (*color == DW_PIXEL_BAYER || *color == DW_PIXEL_YUYV)
         *color = DW_PIXEL_RGB;
-    DW_TRY(export->request.format->plan(export, error));
-    if (!export_has(export, DW_DEPTH))
+    DW_TRY(export->format->plan(export, error));
+    if (!dw_export_has(export, DW_DEPTH))
         export->units_per_metre = 0;
     return export->units_per_metre ? describe_converted_depth(export, error) : DW_OK;
 }
 
-static dw_status write_camera_file(const exporter *export, dw_error *error) {
-    return export->frame_table ? dw_camera_file_write(export->request.out, &export->written, error)
-                               : DW_OK;
+static dw_status write_camera_file(dw_export *export, dw_error *error) {
+    if (!export->frame_table)
+        return DW_OK;
+    json_t *camera = dw_camera_to_json(&export->written);
+    if (export->missing)
+        json_object_set_new(camera, DW_CAMERA_MISSING_FRAMES,
+                            json_integer((json_int_t) export->missing));
+    return dw_export_save_json(export, DW_CAMERA_FILE, camera, error);
 }
 
-static dw_status start_files(exporter *export, dw_error *error) {
-    const export_format *format = export->request.format;
+static dw_status start_files(dw_export *export, dw_error *error) {
     if (export->to_folder)
-        DW_TRY(export_prepare_folder(export, error));
-    if (format->start)
-        DW_TRY(format->start(export, error));
+        DW_TRY(dw_export_prepare_folder(export, error));
+    if (export->format->start)
+        DW_TRY(export->format->start(export, error));
+    DW_TRY(dw_export_flush(export, error));
     return write_camera_file(export, error);
 }
 
-dw_status export_begin(exporter *export, const dw_description *source, dw_error *error) {
+dw_status dw_export_begin(dw_export *export, const dw_description *source, dw_error *error) {
     export->source = export->written = *source;
     DW_TRY(plan(export, error));
-    export->state = dw_scratch_create(export->request.format->state_size);
+    export->state = dw_scratch_create(export->format->state_size);
     dw_status status = export->state ? start_files(export, error) : dw_fail_memory(error);
     if (status != DW_OK) {
-        export_close(export, NULL);
+        dw_export_close(export, NULL);
         dw_scratch_destroy(export->state);
     }
     return status;
@@ -141,44 +151,42 @@ static bool same_camera(const dw_calibration *a, const dw_calibration *b) {
            memcmp(p->registration, q->registration, sizeof p->registration) == 0;
 }
 
-bool export_follow(exporter *export, const dw_description *source) {
+bool dw_export_can_follow(const dw_export *export, const dw_description *source) {
     if (!same_camera(&source->calibration, &export->source.calibration))
         return false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (!dw_format_equal(&source->streams[stream].format,
                              &export->source.streams[stream].format))
             return false;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        int32_t *worst = &export->written.streams[stream].max_error;
-        int32_t now = source->streams[stream].max_error;
-        *worst = *worst == DW_LOSSY || now == DW_LOSSY ? DW_LOSSY : DW_MAX(*worst, now);
-    }
     return true;
 }
 
-dw_status export_commit(exporter *export, export_job *job, dw_error *error) {
-    if (export->request.format->commit)
-        export->request.format->commit(export, job);
-    /* A row is added only once its images are written. */
-    DW_TRY(export_flush(export, error));
-    if (!export->frame_table)
-        return DW_OK;
-    const char *names[DW_STREAM_COUNT] = {job->names[DW_DEPTH], job->names[DW_COLOR]};
-    dw_frame_table_put_row(export->frame_table, job->index, &job->frame, names);
-    return export_flush(export, error);
+static dw_status add_row(dw_export *export, const dw_export_job *job, dw_error *error) {
+    const char *names[DW_STREAM_COUNT];
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        names[stream] = job->names[stream];
+    dw_frame_table_put_row(export->frame_table, job->index, job->missing, &job->frame, names);
+    return dw_export_flush(export, error);
 }
 
-dw_status export_end(exporter *export, dw_error *error) {
-    const export_format *format = export->request.format;
-    if (format->finish)
-        format->finish(export);
-    dw_status status = export_close(export, error);
-    bool worsened = false;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        worsened |=
-            export->written.streams[stream].max_error != export->source.streams[stream].max_error;
-    if (status == DW_OK && worsened)
+/* In an order that leaves the folder true wherever it stops: the label, the images, their row. */
+dw_status dw_export_commit(dw_export *export, dw_export_job *job, dw_error *error) {
+    if (dw_export_update_labels(export, job))
+        DW_TRY(write_camera_file(export, error));
+    DW_TRY(dw_export_save_contents(export, job, error));
+    if (export->format->commit)
+        export->format->commit(export, job);
+    DW_TRY(dw_export_flush(export, error));
+    return export->frame_table ? add_row(export, job, error) : DW_OK;
+}
+
+dw_status dw_export_end(dw_export *export, dw_error *error) {
+    if (export->format->finish)
+        export->format->finish(export);
+    dw_status status = dw_export_close(export, error);
+    if (status == DW_OK && export->missing)
         status = write_camera_file(export, error);
+    dw_export_mention_changes(export);
     dw_scratch_destroy(export->state);
     return status;
 }

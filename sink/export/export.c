@@ -1,0 +1,268 @@
+/* The driver of every export format. Threads convert frames side by side, and each waits for its
+ * turn to write. So reading, converting and writing overlap, with a frame in memory for each. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/queue.h"
+#include "common/base/thread.h"
+#include "common/base/util.h"
+#include "sink/export/fidelity.h"
+#include "sink/export/folder.h"
+#include "sink/export/session.h"
+#include "sink/sink.h"
+
+/* File names count microseconds, and must differ. */
+#define LEAST_STAMP_STEP_NS 1000
+/* The year 2067. Sums of three such times do not overflow. */
+#define MAX_STAMP_NS (INT64_MAX / 3 - DW_NS_PER_SECOND * 86400)
+
+/* One stream's last stamp, and the times that it came from. */
+typedef struct stamper {
+    bool running;
+    int64_t stamp_ns, time_ns, device_time_ns;
+    int64_t shift_ns; /* makes up for a clock that was set back */
+} stamper;
+
+typedef struct exporter {
+    dw_sink_driver base;
+    dw_export export;
+
+    /* The caller's. */
+    bool begun;
+    uint64_t frames, missing;
+    stamper stampers[DW_STREAM_COUNT];
+    pthread_t threads[DW_MAX_THREADS];
+    unsigned thread_count, thread_limit;
+
+    /* A job goes from `idle` to the caller, to `pending`, to a thread, and back. */
+    dw_export_job *jobs;
+    dw_queue *idle, *pending;
+
+    pthread_mutex_t writing; /* guards this group, and the files */
+    pthread_cond_t turn_ended;
+    uint64_t turn;
+    dw_error failure; /* that of the earliest frame; it closes `pending` */
+} exporter;
+
+/* ---- The threads ---- */
+
+static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
+    if (!job->scratch)
+        DW_TRY(dw_export_job_equip(export, job, error));
+    job->changes = dw_export_measure_changes(export, job->frame.images[DW_DEPTH].pixels);
+    return export->format->convert ? export->format->convert(export, job, error) : DW_OK;
+}
+
+static void commit_in_turn(exporter *self, dw_export_job *job, dw_error *fault) {
+    pthread_mutex_lock(&self->writing);
+    while (self->turn != job->index)
+        pthread_cond_wait(&self->turn_ended, &self->writing);
+    if (self->failure.status == DW_OK && fault->status == DW_OK)
+        fault->status = dw_export_commit(&self->export, job, fault);
+    if (self->failure.status == DW_OK && fault->status != DW_OK) {
+        self->failure = *fault;
+        dw_queue_close(self->pending);
+    }
+    self->turn++;
+    pthread_cond_broadcast(&self->turn_ended);
+    pthread_mutex_unlock(&self->writing);
+}
+
+static void empty_job(dw_export_job *job) {
+    dw_frame_release(&job->frame);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        free(job->contents[stream].allocation);
+        job->contents[stream] = (struct dw_export_content){0};
+    }
+}
+
+static void *work(void *argument) {
+    exporter *self = argument;
+    for (dw_export_job *job; dw_queue_pop(self->pending, &job, DW_FOREVER) == DW_OK;) {
+        dw_error fault = {DW_OK};
+        fault.status = convert(&self->export, job, &fault);
+        commit_in_turn(self, job, &fault);
+        empty_job(job);
+        dw_queue_push(self->idle, &job, 1, 0); /* it has held them all before */
+    }
+    return NULL;
+}
+
+/* ---- Taking frames ---- */
+
+/* Where the host's clock goes back, the stamps carry on by the device's. */
+static int64_t next_stamp(stamper *last, const dw_image *image) {
+    int64_t device_time_ns = DW_CLAMP(image->device_time_ns, 0, MAX_STAMP_NS);
+    int64_t time_ns =
+        image->host_time_ns ? DW_CLAMP(image->host_time_ns, 0, MAX_STAMP_NS) : device_time_ns;
+    int64_t shift_ns = last->shift_ns;
+    if (time_ns < last->time_ns)
+        shift_ns = last->stamp_ns + DW_MAX(device_time_ns - last->device_time_ns, 0) - time_ns;
+    int64_t least_ns = last->running ? last->stamp_ns + LEAST_STAMP_STEP_NS : 0;
+    int64_t stamp_ns = DW_MAX(DW_MIN(time_ns + shift_ns, MAX_STAMP_NS), least_ns);
+    *last = (stamper){true, stamp_ns, time_ns, device_time_ns, shift_ns};
+    return stamp_ns;
+}
+
+/* The --start that gives the frame last read. It loses the source's place. */
+static double start_of_last_frame(dw_source *source) {
+    uint64_t index = dw_source_tell(source) - 1;
+    int64_t low_ms = 0, high_ms = dw_source_describe(source)->duration_ns / DW_NS_PER_MS;
+    while (low_ms < high_ms) {
+        int64_t middle_ms = (low_ms + high_ms) / 2;
+        if (dw_source_seek_time(source, (double)middle_ms / 1000, NULL) == DW_OK &&
+            dw_source_tell(source) < index)
+            low_ms = middle_ms + 1;
+        else
+            high_ms = middle_ms;
+    }
+    return (double)low_ms / 1000;
+}
+
+/* Each format describes its camera once. */
+static dw_status fail_changed(dw_source *source, uint64_t written, dw_error *error) {
+    char remedy[64] = "only a recording follows such changes";
+    if (source && dw_source_describe(source)->seekable)
+        snprintf(remedy, sizeof remedy, "export the rest with --start %.3f",
+                 start_of_last_frame(source));
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "the camera or its format changes after the %" PRIu64 " frame%s written; %s",
+                   written, written == 1 ? "" : "s", remedy);
+}
+
+/* The description is taken with the first frame: a server knows its camera only by then. */
+static dw_status follow(exporter *self, const dw_sink_input *input, dw_error *error) {
+    if (!self->begun)
+        DW_TRY(dw_export_begin(&self->export, input->description, error));
+    self->begun = true;
+    if (self->base.frame_limit && self->frames == self->base.frame_limit)
+        return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
+    if (!dw_export_can_follow(&self->export, input->description))
+        return fail_changed(input->source, self->frames, error);
+    if (self->thread_count == self->thread_limit)
+        return DW_OK;
+    DW_TRY(dw_thread_start(&self->threads[self->thread_count], "dw-export", work, self, error));
+    self->thread_count++;
+    return DW_OK;
+}
+
+static void fill_job(exporter *self, const dw_sink_input *input, dw_export_job *job) {
+    job->frame = *input->frame;
+    dw_frame_retain(&job->frame);
+    job->index = self->frames++;
+    job->missing = self->missing;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        job->infos[stream] = input->description->streams[stream];
+        if (job->frame.images[stream].pixels)
+            job->stamps_ns[stream] =
+                next_stamp(&self->stampers[stream], &job->frame.images[stream]);
+    }
+}
+
+static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
+    exporter *self = (exporter *)driver;
+    DW_TRY(follow(self, input, error));
+    self->missing += input->missing;
+    dw_export_job *job;
+    dw_queue_pop(self->idle, &job, DW_FOREVER);
+    fill_job(self, input, job);
+    dw_status status = dw_queue_push(self->pending, &job, 1, DW_FOREVER);
+    if (status == DW_OK)
+        return DW_OK;
+    empty_job(job);
+    return status == DW_END ? dw_fail(error, self->failure.status, "%s", self->failure.message)
+                            : dw_fail_memory(error);
+}
+
+/* ---- Opening and closing ---- */
+
+static dw_status attach(dw_sink_driver *driver, dw_source *source, dw_error *error) {
+    dw_export *export = &((exporter *)driver)->export;
+    return export->to_folder ? dw_export_spare_source(export, source, error)
+                             : dw_sink_check_unread(export->path, source, error);
+}
+
+static dw_status finish(exporter *self, uint64_t missing, dw_error *error) {
+    dw_queue_close(self->pending);
+    for (unsigned i = 0; i < self->thread_count; i++)
+        pthread_join(self->threads[i], NULL);
+    self->export.missing = self->missing + missing;
+    dw_status ended = dw_export_end(&self->export, error);
+    const dw_error *failure = &self->failure;
+    return failure->status ? dw_fail(error, failure->status, "%s", failure->message) : ended;
+}
+
+static dw_status close_export(dw_sink_driver *driver, uint64_t missing, dw_error *error) {
+    exporter *self = (exporter *)driver;
+    dw_status status = self->begun ? finish(self, missing, error) : DW_OK;
+    int code = dw_output_close(&self->export.output);
+    if (code && status == DW_OK)
+        status = dw_fail_errno(error, code, "write", self->export.path);
+    dw_manifest_close(&self->export.manifest);
+    for (unsigned i = 0; self->jobs && i <= self->thread_limit; i++)
+        dw_export_job_release(&self->jobs[i]);
+    free(self->jobs);
+    dw_queue_destroy(self->pending);
+    dw_queue_destroy(self->idle);
+    free(self);
+    return status;
+}
+
+static dw_status choose_output(dw_export *export, const char *name, dw_error *error) {
+    const dw_export_format *format = export->format;
+    if (!*name)
+        return dw_fail(error, DW_ERROR_USAGE, "OUT is empty; name a folder or a file");
+    if (snprintf(export->path, sizeof export->path, "%s", name) >= PATH_MAX)
+        return dw_fail_errno(error, ENAMETOOLONG, "write", name);
+    bool piped = dw_output_is_stdout(name);
+    if (piped && !format->streams)
+        return dw_fail(error, DW_ERROR_USAGE, "%s is a folder of files; name one in place of -",
+                       export->type->name);
+    export->to_folder = format->patterns && !piped && !dw_sink_name_has_suffix(name, export->type);
+    return export->to_folder ? dw_export_check_folder(export, error)
+                             : dw_output_open(&export->output, name, export->options->force, error);
+}
+
+/* One job for each thread, and one for the frame that is being read. */
+static dw_status make_jobs(exporter *self, dw_error *error) {
+    unsigned threads = self->export.options->threads;
+    self->thread_limit = DW_MIN(threads ? threads : dw_core_count(), DW_MAX_THREADS);
+    unsigned count = self->thread_limit + 1;
+    self->jobs = calloc(count, sizeof *self->jobs);
+    self->idle = dw_queue_create(sizeof(void *), count);
+    self->pending = dw_queue_create(sizeof(void *), count);
+    if (!self->jobs || !self->idle || !self->pending)
+        return dw_fail_memory(error);
+    for (dw_export_job *job = self->jobs; job < self->jobs + count; job++)
+        if (dw_queue_push(self->idle, &job, 1, 0) != DW_OK)
+            return dw_fail_memory(error);
+    return DW_OK;
+}
+
+dw_status dw_export_open(const dw_sink_setup *setup, dw_sink_driver **driver, dw_error *error) {
+    static const dw_sink_ops ops = {.write = write_frame, .close = close_export, .attach = attach};
+    exporter *self = calloc(1, sizeof *self);
+    if (!self)
+        return dw_fail_memory(error);
+    self->base.ops = &ops;
+    pthread_mutex_init(&self->writing, NULL);
+    pthread_cond_init(&self->turn_ended, NULL);
+    dw_export *export = &self->export;
+    export->type = setup->type;
+    export->format = setup->type->variant;
+    export->options = setup->options;
+    dw_status status = make_jobs(self, error);
+    if (status == DW_OK)
+        status = choose_output(export, setup->name, error);
+    if (status != DW_OK) {
+        close_export(&self->base, 0, NULL);
+        return status;
+    }
+    self->base.frame_limit = export->format->one_frame_a_file && !export->to_folder ? 1 : 0;
+    *driver = &self->base;
+    return DW_OK;
+}

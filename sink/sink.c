@@ -1,0 +1,172 @@
+#include "sink/sink.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/pipeline/profile.h"
+#include "common/simd/cpu.h"
+#include "io/output_file.h"
+#include "sink/backlog.h"
+#include "source/source.h"
+
+void dw_sink_remark(const dw_sink_options *options, const char *format, ...) {
+    if (!options->on_notice)
+        return;
+    char message[sizeof(dw_error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    options->on_notice(options->user, DW_NOTICE_REMARK, message);
+}
+
+/* ---- Opening and closing ---- */
+
+bool dw_sink_name_has_suffix(const char *name, const dw_sink_type *type) {
+    const char *dot = strrchr(name, '.');
+    return dot && type->suffix && strcasecmp(dot, type->suffix) == 0;
+}
+
+static dw_status find_type(const char *name, const char *format, const dw_sink_type **found,
+                           dw_error *error) {
+    char formats[256] = "";
+    for (const dw_sink_type *const *type = dw_sink_types; (*found = *type); type++) {
+        if (dw_text_is_empty(format) ? dw_sink_name_has_suffix(name, *type)
+                                     : strcasecmp(format, (*type)->name) == 0)
+            return DW_OK;
+        dw_text_append(formats, sizeof formats, "%s%s", *formats ? "|" : "", (*type)->name);
+    }
+    if (dw_text_is_empty(format))
+        return dw_fail(error, DW_ERROR_USAGE, "say what to write: --format %s", formats);
+    return dw_fail(error, DW_ERROR_USAGE, "there is no format '%s'; choose from %s", format,
+                   formats);
+}
+
+static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
+    dw_sink_options *options = &sink->options;
+    DW_TRY(dw_cpu_check_environment(error));
+    DW_TRY(find_type(setup.name, options->format, &setup.type, error));
+    DW_TRY(dw_choice_check(NULL, &options->choice, error));
+    DW_TRY(dw_workers_create(options->threads, &sink->workers, error));
+    setup.options = options;
+    setup.extent = &sink->extent;
+    setup.workers = sink->workers;
+    dw_sink_driver *driver;
+    DW_TRY(setup.type->open(&setup, &driver, error));
+    sink->driver = driver;
+    options->format = setup.type->name;
+    options->choice = (dw_choice){0};
+    return DW_OK;
+}
+
+dw_status dw_sink_open_with(const void *extra, const char *name, const dw_sink_options *options,
+                            dw_sink **sink, dw_error *error) {
+    if (!(*sink = calloc(1, sizeof **sink)))
+        return dw_fail_memory(error);
+    if (options)
+        (*sink)->options = *options;
+    dw_status status =
+        set_up(*sink, (dw_sink_setup){.name = name ? name : "", .extra = extra}, error);
+    if (status != DW_OK) {
+        dw_sink_close(*sink, NULL);
+        *sink = NULL;
+    }
+    return status;
+}
+
+dw_status dw_sink_work_in_background(dw_sink *sink, dw_error *error) {
+    return dw_backlog_wrap(&sink->driver, error);
+}
+
+static dw_status report(const dw_error *failure, dw_error *error) {
+    if (error && failure->status != DW_OK)
+        *error = *failure;
+    return failure->status;
+}
+
+dw_status dw_sink_finish(dw_sink *sink, dw_sink_totals *totals, dw_error *error) {
+    dw_error closing = {DW_OK};
+    if (sink->driver)
+        closing.status = sink->driver->ops->close(sink->driver, sink->unreported, &closing);
+    dw_status status = report(sink->failure.status != DW_OK ? &sink->failure : &closing, error);
+    *totals = sink->totals;
+    totals->bytes = sink->extent.bytes;
+    totals->duration_ns = sink->extent.duration_ns;
+    dw_workers_destroy(sink->workers);
+    free(sink);
+    return status;
+}
+
+dw_status dw_sink_close(dw_sink *sink, dw_error *error) {
+    return sink ? dw_sink_finish(sink, &(dw_sink_totals){0}, error) : DW_OK;
+}
+
+/* ---- Writing ---- */
+
+void dw_sink_count_missing(dw_sink *sink, uint64_t count) {
+    sink->totals.gaps += count > 0 && sink->unreported == 0;
+    sink->totals.missing += count;
+    sink->unreported += count;
+}
+
+dw_status dw_sink_put(dw_sink *sink, dw_sink_input input, dw_error *error) {
+    dw_sink_driver *driver = sink->driver;
+    DW_TRY(report(&sink->failure, error));
+    input.missing = sink->unreported;
+    dw_error fault = {DW_OK};
+    fault.status = driver->ops->write(driver, &input, &fault);
+    if (fault.status == DW_TIMEOUT) {
+        sink->totals.dropped++;
+        dw_sink_count_missing(sink, 1);
+        return DW_OK;
+    }
+    if (fault.status != DW_OK) {
+        sink->failure = fault;
+        return report(&fault, error);
+    }
+    sink->unreported = 0;
+    sink->totals.frames++;
+    sink->totals.bytes = sink->extent.bytes;
+    sink->totals.duration_ns = sink->extent.duration_ns;
+    return DW_OK;
+}
+
+/* ---- From a source ---- */
+
+dw_status dw_sink_attach(dw_sink *sink, dw_source *source, dw_error *error) {
+    sink->source_loss = dw_source_missing(source);
+    return sink->driver->ops->attach ? sink->driver->ops->attach(sink->driver, source, error)
+                                     : DW_OK;
+}
+
+void dw_sink_follow_loss(dw_sink *sink, const dw_source *source) {
+    uint64_t total = dw_source_missing(source);
+    if (total <= sink->source_loss)
+        return;
+    dw_sink_count_missing(sink, total - sink->source_loss);
+    sink->source_loss = total;
+}
+
+dw_status dw_sink_put_from(dw_sink *sink, dw_source *source, const dw_frame *frame, bool may_wait,
+                           dw_error *error) {
+    dw_sink_follow_loss(sink, source);
+    dw_sink_input input = {frame, dw_source_describe(source), source, .may_wait = may_wait};
+    return dw_sink_put(sink, input, error);
+}
+
+static dw_status check_distinct(void *path, const char *read, dw_error *error) {
+    return dw_output_check_distinct(path, read, error);
+}
+
+dw_status dw_sink_check_unread(const char *path, dw_source *source, dw_error *error) {
+    const char *written = dw_output_is_stdout(path) ? "/dev/stdout" : path;
+    struct stat facts;
+    if (stat(written, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0)
+        return DW_OK;
+    return dw_source_visit_files(source, check_distinct, (void *)written, error);
+}

@@ -1,0 +1,129 @@
+#include "source/recording/survey.h"
+
+#include "common/base/clock.h"
+#include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/image/image.h"
+#include "proto/stream_messages.h"
+#include "source/recording/cursor.h"
+
+/* From the last frame of one part to the first of the next. */
+#define JOIN_NS (DW_NS_PER_SECOND / DW_KINECT_FRAME_RATE)
+
+/* ---- Length ---- */
+
+/* No mark counts the frames after damage in the last segment of a file that was cut short, but
+ * their sequence numbers do. */
+static uint64_t frames_past_damage(const dw_cursor *cursor) {
+    const dw_part *part = cursor->part;
+    dw_byte_range earlier = {part->bytes.begin, cursor->mark_offset};
+    dw_byte_range later = {cursor->last_offset, part->bytes.end};
+    uint64_t before = cursor->last_sequence, last;
+    bool numbered = cursor->frames > cursor->mark_frames ||
+                    dw_recording_file_find_sequence(part->file, earlier, DW_SCAN_LAST, &before);
+    if (numbered && dw_recording_file_find_sequence(part->file, later, DW_SCAN_LAST, &last))
+        return DW_CLAMP(last - before, 1, 2 * DW_MAX_KEY_EVERY);
+    return !dw_recording_file_held_mark(part->file, later.begin, part->last_mark.recording_id);
+}
+
+/* A recording that was never finished has frames after its last mark. */
+static dw_status measure_part(const dw_part *part, unsigned streams, dw_extent *end,
+                              dw_error *error) {
+    dw_cursor cursor = {.last_part = part, .streams = streams};
+    dw_cursor_move(&cursor, part, &part->last_mark.self);
+    DW_TRY(dw_cursor_walk_until(&cursor, INT64_MAX, &end->frames, error));
+    if (cursor.damaged && !part->last_mark.last)
+        end->frames += frames_past_damage(&cursor);
+    end->missing = part->before.missing + part->last_mark.missing;
+    end->elapsed_ns = cursor.duration_ns;
+    return DW_OK;
+}
+
+static uint64_t frames_made_before(const dw_mark *mark) {
+    return dw_place_frames(&mark->self.place, DW_ALL_STREAMS) + mark->missing;
+}
+
+/* The sequence numbers that a part stands for, with the frames lost at both its ends. */
+static void find_sequences(const dw_part *part, uint64_t *first, uint64_t *count) {
+    dw_mark mark;
+    uint64_t last;
+    *first = 0;
+    *count = frames_made_before(&part->last_mark);
+    if (dw_recording_file_find_mark(part->file, part->bytes, DW_SCAN_FIRST,
+                                    &part->last_mark.recording_id, &mark, NULL) != DW_OK)
+        return;
+    dw_byte_range rest = {mark.self.offset, part->bytes.end};
+    if (!dw_recording_file_find_sequence(part->file, rest, DW_SCAN_FIRST, first) ||
+        !dw_recording_file_find_sequence(part->file, rest, DW_SCAN_LAST, &last))
+        return;
+    *first -= frames_made_before(&mark);
+    *count = DW_MAX(*count, last + 1 - *first);
+}
+
+static void join_sequences(dw_parts *parts) {
+    uint64_t next = 0;
+    for (size_t i = 0; i < parts->count; i++) {
+        uint64_t first, count;
+        find_sequences(&parts->list[i], &first, &count);
+        parts->list[i].sequence_offset = i == 0 ? 0 : next - first;
+        next = first + parts->list[i].sequence_offset + count;
+    }
+}
+
+dw_status dw_survey_measure(dw_parts *parts, unsigned streams, dw_extent *whole, dw_error *error) {
+    *whole = (dw_extent){0};
+    for (size_t i = 0; i < parts->count; i++) {
+        if (i > 0)
+            whole->elapsed_ns = dw_elapsed_reach(0, whole->elapsed_ns, JOIN_NS);
+        parts->list[i].before = *whole;
+        DW_TRY(measure_part(&parts->list[i], streams, whole, error));
+    }
+    if (parts->count > 1)
+        join_sequences(parts);
+    return DW_OK;
+}
+
+/* ---- Fidelity ---- */
+
+static void take_worst(const dw_description *segment, dw_survey *survey) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_stream_info *worst = &survey->description.streams[stream];
+        const dw_stream_info *info = &segment->streams[stream];
+        if (!worst->format.pixel || !info->format.pixel || info->max_error == worst->max_error)
+            continue;
+        survey->varies = true;
+        if (dw_max_error_is_worse(info->max_error, worst->max_error))
+            *worst = (dw_stream_info){worst->format, info->pipeline, info->max_error, info->bound};
+    }
+}
+
+static void look_at_segment(const dw_part *part, const dw_mark *mark, dw_survey *survey) {
+    dw_cursor cursor = {.last_part = part};
+    dw_cursor_move(&cursor, part, &mark->self);
+    dw_message message;
+    dw_description description;
+    if (dw_cursor_next(&cursor, &message, NULL) != DW_OK)
+        return;
+    if (message.type == DW_MESSAGE_DESCRIPTION &&
+        dw_description_read(&message, &description, NULL) == DW_OK)
+        take_worst(&description, survey);
+    dw_buffer_release(message.buffer);
+}
+
+static bool step_back(const dw_part *part, dw_mark *mark) {
+    if (mark->link_count == 0)
+        return false;
+    dw_byte_range range = {part->bytes.begin,
+                           DW_MIN(mark->links[mark->link_count - 1].offset + 1, mark->self.offset)};
+    return dw_recording_file_find_mark(part->file, range, DW_SCAN_LAST,
+                                       &part->last_mark.recording_id, mark, NULL) == DW_OK;
+}
+
+void dw_survey_fidelity(const dw_parts *parts, dw_survey *survey) {
+    for (const dw_part *part = parts->list; part < parts->list + parts->count; part++) {
+        dw_mark mark = part->last_mark;
+        do
+            look_at_segment(part, &mark, survey);
+        while (step_back(part, &mark));
+    }
+}
