@@ -32,15 +32,16 @@ with_command = parts == 'all'
 
 lz4 = with_library ? dependency('liblz4') : absent
 deflate = with_library ? dependency('libdeflate') : absent
+zlib = with_library ? dependency('zlib') : absent
 openssl = with_library ? dependency('openssl', version: '>=3') : absent
 jansson = with_library ? dependency('jansson') : absent
 png = with_library ? dependency('libpng') : absent
 turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
-uv = with_command ? dependency('libuv') : absent
+uv = with_library ? dependency('libuv') : absent
 freenect = with_library ? dependency('libfreenect', required: get_option('kinect')) : absent
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
-websockets = with_command ? dependency('libwebsockets', required: get_option('web')) : absent
+websockets = with_library ? dependency('libwebsockets', required: get_option('web')) : absent
 zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
 jxl = with_command ? dependency('libjxl', required: get_option('peers')) : absent
 charls = with_command ? dependency('charls', required: get_option('peers')) : absent
@@ -58,10 +59,19 @@ if with_library
   subdir('io')
   subdir('source')
   subdir('sink')
+  # The server has the browser viewer built in.
+  subdir('client/viewer/scene')
+  web_assets = []
+  if websockets.found()
+    subdir('client/web')
+  endif
+  if web_assets.length() == 0
+    websockets = absent
+  endif
+  subdir('server')
   subdir('client')
 endif
 if with_command
-  subdir('server')
   subdir('tools')
   depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
   subdir('client/viewer')

@@ -15,6 +15,6 @@ io_sources = [
   'whole_file.c',
 ]
 
-io_uses = [proto, openssl, jansson, png]
+io_uses = [proto, openssl, jansson, png, zlib]
 io_library = static_library('io', io_sources, dependencies: io_uses, kwargs: layer)
 io = declare_dependency(link_with: io_library, dependencies: io_uses)

@@ -30,8 +30,8 @@ static dw_status copy_text(char *to, size_t capacity, const char *text, dw_error
     return DW_OK;
 }
 
-dw_status dw_wish_set(dw_wish *wish, const dw_choice *choice, dw_error *error) {
-    dw_wish copy = {0};
+dw_status dw_choice_store(dw_stored_choice *stored, const dw_choice *choice, dw_error *error) {
+    dw_stored_choice copy = {0};
     if (choice) {
         DW_TRY(copy_text(copy.profile, sizeof copy.profile, choice->profile, error));
         for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
@@ -40,15 +40,15 @@ dw_status dw_wish_set(dw_wish *wish, const dw_choice *choice, dw_error *error) {
             DW_TRY(copy_text(to->codec, sizeof to->codec, choice->codecs[stream], error));
         }
     }
-    *wish = copy;
+    *stored = copy;
     return DW_OK;
 }
 
-dw_choice dw_wish_choice(const dw_wish *wish) {
-    dw_choice choice = {.profile = wish->profile};
+dw_choice dw_choice_borrow(const dw_stored_choice *stored) {
+    dw_choice choice = {.profile = stored->profile};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        choice.filters[stream] = wish->pipelines[stream].filter;
-        choice.codecs[stream] = wish->pipelines[stream].codec;
+        choice.filters[stream] = stored->pipelines[stream].filter;
+        choice.codecs[stream] = stored->pipelines[stream].codec;
     }
     return choice;
 }
@@ -58,21 +58,21 @@ dw_status dw_request_set(dw_request *request, const dw_source_options *options, 
                             .complete = options->complete};
     DW_TRY(copy_text(request->default_profile, sizeof request->default_profile,
                      options->default_profile, error));
-    return dw_wish_set(&request->wish, &options->choice, error);
+    return dw_choice_store(&request->choice, &options->choice, error);
 }
 
 static void pipeline_layout(dw_fields *fields, void *record, dw_stream stream) {
-    dw_pipeline *pipeline = &((dw_wish *)record)->pipelines[stream];
+    dw_pipeline *pipeline = &((dw_stored_choice *)record)->pipelines[stream];
     DW_FIELD_TEXT(fields, pipeline->filter);
     DW_FIELD_TEXT(fields, pipeline->codec);
 }
 
-void dw_wish_layout(dw_fields *fields, void *record) {
-    dw_wish *wish = record;
+void dw_choice_layout(dw_fields *fields, void *record) {
+    dw_stored_choice *stored = record;
     if (fields->input)
-        *wish = (dw_wish){0};
-    DW_FIELD_TEXT(fields, wish->profile);
-    dw_field_streams(fields, DW_ALL_STREAMS, pipeline_layout, wish);
+        *stored = (dw_stored_choice){0};
+    DW_FIELD_TEXT(fields, stored->profile);
+    dw_field_streams(fields, DW_ALL_STREAMS, pipeline_layout, stored);
 }
 
 void dw_request_layout(dw_fields *fields, void *record) {
@@ -81,7 +81,8 @@ void dw_request_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, request->streams);
     dw_field_bool(fields, &request->complete);
     DW_FIELD_TEXT(fields, request->default_profile);
-    dw_wish_layout(fields, &request->wish);
+    dw_choice_layout(fields, &request->choice);
+    DW_FIELD_TEXT(fields, request->camera);
 }
 
 void dw_welcome_layout(dw_fields *fields, void *record) {
@@ -89,6 +90,7 @@ void dw_welcome_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, welcome->proof);
     DW_FIELD(fields, welcome->server_time_ns);
     dw_field_bool(fields, &welcome->complete);
+    DW_FIELD(fields, welcome->server_id);
 }
 
 void dw_pong_layout(dw_fields *fields, void *record) {
@@ -101,6 +103,18 @@ void dw_remark_layout(dw_fields *fields, void *record) {
     dw_remark *remark = record;
     DW_FIELD(fields, remark->code);
     DW_FIELD_TEXT(fields, remark->text);
+}
+
+dw_closing dw_closing_make(const dw_error *reason, uint64_t missing) {
+    dw_closing closing = {.reason.code = reason->status, .missing = missing};
+    copy_text(closing.reason.text, sizeof closing.reason.text, reason->message, NULL);
+    return closing;
+}
+
+void dw_closing_layout(dw_fields *fields, void *record) {
+    dw_closing *closing = record;
+    dw_remark_layout(fields, &closing->reason);
+    DW_FIELD(fields, closing->missing);
 }
 
 void dw_nonce_layout(dw_fields *fields, void *record) {

@@ -48,22 +48,25 @@ void dw_transcript_init(dw_transcript *transcript, const uint8_t *fingerprint);
 bool dw_secrets_equal(const uint8_t *a, const uint8_t *b, size_t size);
 
 /* A dw_choice that owns its strings. An empty one names nothing. */
-typedef struct dw_wish {
+typedef struct dw_stored_choice {
     char profile[32];
     dw_pipeline pipelines[DW_STREAM_COUNT];
-} dw_wish;
+} dw_stored_choice;
 
-/* `choice` may be NULL. DW_ERROR_USAGE, with `wish` unchanged, for a string that is too long. */
-dw_status dw_wish_set(dw_wish *wish, const dw_choice *choice, dw_error *error);
-/* The result borrows the wish's strings. */
-dw_choice dw_wish_choice(const dw_wish *wish);
+/* `choice` may be NULL. DW_ERROR_USAGE, with `stored` unchanged, for a string that is too long. */
+dw_status dw_choice_store(dw_stored_choice *stored, const dw_choice *choice, dw_error *error);
+/* The result borrows the stored choice's strings. */
+dw_choice dw_choice_borrow(const dw_stored_choice *stored);
+
+#define DW_CAMERA_NAME_CAPACITY 64
 
 typedef struct dw_request {
     uint8_t proof[DW_PROOF_SIZE];
     uint8_t streams; /* DW_STREAM_BIT of each stream wanted */
     bool complete;
     char default_profile[32];
-    dw_wish wish;
+    dw_stored_choice choice;
+    char camera[DW_CAMERA_NAME_CAPACITY]; /* empty for the server's first */
 } dw_request;
 
 /* Takes `streams`, `complete`, `default_profile` and `choice` from the options. */
@@ -72,20 +75,30 @@ dw_status dw_request_set(dw_request *request, const dw_source_options *options, 
 typedef struct dw_welcome {
     uint8_t proof[DW_PROOF_SIZE];
     int64_t server_time_ns;
-    bool complete; /* frames are queued: because it was asked for, or the server never skips */
+    bool complete;      /* frames are queued: because it was asked for, or the server never skips */
+    uint64_t server_id; /* differs each time that a server is started */
 } dw_welcome;
 
 typedef struct dw_pong {
     int64_t client_time_ns, server_time_ns;
 } dw_pong;
 
-/* The payload of NOTICE, whose code is a dw_notice, and of CLOSE, whose code is a dw_status. */
+/* The payload of NOTICE, whose code is a dw_notice. */
 typedef struct dw_remark {
     uint8_t code;
     char text[512];
 } dw_remark;
 
-dw_layout dw_wish_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, dw_remark_layout;
+/* The payload of CLOSE. */
+typedef struct dw_closing {
+    dw_remark reason; /* its code is a dw_status */
+    uint64_t missing; /* frames that the source made after the last that was sent */
+} dw_closing;
+
+dw_closing dw_closing_make(const dw_error *reason, uint64_t missing);
+
+dw_layout dw_choice_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, dw_remark_layout,
+    dw_closing_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
 /* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, PROBE, ECHO. */

@@ -78,18 +78,21 @@ static dw_status take_welcome(dw_conversation *conversation, const dw_message *m
                        "address");
     conversation->phase = DW_PHASE_WELCOMED;
     conversation->complete = welcome.complete;
+    conversation->server_id = welcome.server_id;
     compare_clocks(conversation, conversation->asked_ns, welcome.server_time_ns, now_ns);
     return DW_OK;
 }
 
-static dw_status take_close(const dw_conversation *conversation, const dw_message *message,
+static dw_status take_close(dw_conversation *conversation, const dw_message *message,
                             dw_error *error) {
-    dw_remark reason;
-    DW_TRY(dw_message_read(message, dw_remark_layout, &reason, error));
-    dw_status status = reason.code;
+    dw_closing closing;
+    DW_TRY(dw_message_read(message, dw_closing_layout, &closing, error));
+    if (conversation->phase == DW_PHASE_WELCOMED)
+        conversation->missing = closing.missing;
+    dw_status status = closing.reason.code;
     bool known = status > DW_TIMEOUT && status <= DW_ERROR_MEMORY;
     bool ended = status == DW_END && conversation->phase == DW_PHASE_WELCOMED;
-    return dw_fail(error, known || ended ? status : DW_ERROR_NETWORK, "%s", reason.text);
+    return dw_fail(error, known || ended ? status : DW_ERROR_NETWORK, "%s", closing.reason.text);
 }
 
 static dw_status take_when_welcome(dw_conversation *conversation, const dw_message *message,
@@ -107,6 +110,8 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
     } else if (message->type == DW_MESSAGE_NOTICE) {
         DW_TRY(dw_message_read(message, dw_remark_layout, &conversation->notice, error));
         conversation->notice.code = DW_MIN(conversation->notice.code, DW_NOTICE_REMARK);
+        if (conversation->notice.code <= DW_NOTICE_NO_CAMERA)
+            conversation->camera_away = conversation->notice.code == DW_NOTICE_NO_CAMERA;
         *event = DW_EVENT_NOTICE;
     }
     return DW_OK;
@@ -164,8 +169,8 @@ static void amend_request(dw_conversation *conversation, uint8_t type, dw_layout
 
 dw_status dw_conversation_choose(dw_conversation *conversation, const dw_choice *choice,
                                  dw_error *error) {
-    DW_TRY(dw_wish_set(&conversation->request.wish, choice, error));
-    amend_request(conversation, DW_MESSAGE_CHOOSE, dw_wish_layout, &conversation->request.wish);
+    DW_TRY(dw_choice_store(&conversation->request.choice, choice, error));
+    amend_request(conversation, DW_MESSAGE_CHOOSE, dw_choice_layout, &conversation->request.choice);
     return DW_OK;
 }
 

@@ -25,6 +25,9 @@ typedef struct dw_conversation {
     dw_conversation_phase phase;
     dw_transcript transcript;
     bool complete;         /* as in dw_welcome */
+    uint64_t server_id;    /* likewise */
+    bool camera_away;      /* as the last notices said */
+    uint64_t missing;      /* after a CLOSE: as in dw_closing */
     int64_t round_trip_ns; /* the shortest seen */
     dw_remark notice;      /* after DW_EVENT_NOTICE; its code is a dw_notice */
 
@@ -48,8 +51,8 @@ void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW
                            const uint8_t *fingerprint);
 
 /* Anything but DW_OK ends the connection: DW_END when the source has no more frames, and otherwise
- * the server's refusal or a breach of the protocol. DW_ERROR_NETWORK and DW_ERROR_LIMIT may pass,
- * so they are worth another try. */
+ * the server's refusal or a breach of the protocol. reconnect.h says which are worth another try.
+ */
 dw_status dw_conversation_take(dw_conversation *conversation, const dw_message *message,
                                int64_t now_ns, dw_event *event, dw_error *error);
 

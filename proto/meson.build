@@ -7,6 +7,7 @@ proto_sources = [
   'pack.c',
   'parser.c',
   'receiver.c',
+  'reconnect.c',
   'recording/mark.c',
   'stream_messages.c',
 ]

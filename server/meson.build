@@ -1,31 +1,41 @@
 server_sources = [
-  'fanout/fan_out.c',
+  'fanout/fanout.c',
   'fanout/flow.c',
-  'fanout/hub.c',
-  'fanout/lane.c',
-  'fanout/producer.c',
-  'fanout/roster.c',
+  'fanout/grant.c',
+  'fanout/job.c',
+  'fanout/negotiate.c',
+  'fanout/outbox.c',
+  'fanout/schedule.c',
+  'fanout/subscriber.c',
+  'fanout/worker.c',
   'server.c',
+  'server_sink.c',
+  'service.c',
   'session.c',
   'transport/connection.c',
   'transport/identity.c',
   'transport/listener.c',
   'transport/liveness.c',
+  'transport/socket.c',
   'transport/tunnel.c',
-  'transport/watcher.c',
 ]
-if avahi.found()
-  server_sources += ['discovery/announce.c', 'discovery/find.c']
-else
-  server_sources += 'discovery/absent.c'
-endif
 if websockets.found()
   server_sources += web_assets + [
-    'http/endpoint.c', 'http/guard.c', 'http/pictures.c', 'http/routes.c', 'http/status.c',
-    'http/visitor.c',
+    'http/client.c', 'http/endpoint.c', 'http/guard.c', 'http/pictures.c', 'http/routes.c',
+    'http/status.c',
   ]
+else
+  server_sources += 'http/absent.c'
 endif
 
-server_uses = [sink, uv, avahi, websockets]
+server_uses = [sink, uv, websockets]
 server_library = static_library('server', server_sources, dependencies: server_uses, kwargs: layer)
 server = declare_dependency(link_with: server_library, dependencies: server_uses)
+
+# Only the command has this: avahi brings in ten libraries, which every program would have to load.
+discovery_sources = avahi.found() ? ['discovery/announce.c', 'discovery/find.c'] : 'discovery/absent.c'
+discovery = declare_dependency(
+  link_with: static_library('discovery', discovery_sources, dependencies: avahi,
+                            build_by_default: false, kwargs: layer),
+  dependencies: avahi,
+)

@@ -1,235 +1,139 @@
 #include "server/session.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/pipeline/profile.h"
 #include "proto/parser.h"
-#include "proto/stream_messages.h"
-#include "server/server_state.h"
+#include "server/fanout/subscriber.h"
 
 struct dw_session {
-    TAILQ_ENTRY(dw_session) link;
-    dw_server *server;
-    dw_hub *hub;
     dw_session_setup setup;
-    dw_subscriber *subscriber;
-    char peer[DW_PEER_CAPACITY];
+    dw_service *service;
+    enum { AWAITING_HELLO, AWAITING_REQUEST, SUBSCRIBED, DRAINING, CLOSED } state;
+    dw_subscriber *subscriber; /* while subscribed or draining */
 
-    enum { AWAITING_HELLO, AWAITING_REQUEST, SUBSCRIBED } phase;
-    bool trusted;
-    bool deaf; /* it has been refused, and the rest of its bytes are ignored */
     dw_parser parser;
     dw_transcript transcript;
     int64_t challenged_ns;
-    dw_request request; /* as amended since */
+
+    /* These go ahead of the subscriber's messages. A newer one replaces one that is unsent, so a
+     * client that asks without listening costs no memory. */
+    dw_outgoing reply;
+    bool owes_pong;
+    int64_t ping_time_ns;
 };
 
-static void post(dw_session *session, uint8_t type, dw_layout *layout, const void *record) {
-    dw_small_message message;
-    dw_message_write(type, layout, record, &message);
-    dw_hub_lock(session->hub);
-    dw_hub_post_small(session->hub, session->subscriber, &message);
-    dw_hub_unlock(session->hub);
+static void unsubscribe(dw_session *session) {
+    dw_service *service = session->service;
+    session->state = CLOSED;
+    if (!session->subscriber)
+        return;
+    dw_subscriber_destroy(session->subscriber);
+    session->subscriber = NULL;
+    service->clients--;
+    dw_service_log(service, "%s left (%u connected)", session->setup.peer->address,
+                   service->clients);
+}
+
+static void reply(dw_session *session, uint8_t type, dw_layout *layout, const void *record) {
+    dw_outgoing_release(&session->reply);
+    session->reply = dw_outgoing_make(session->service->pool, type, layout, record);
+    if (!session->reply.buffer)
+        unsubscribe(session);
+}
+
+static void refuse(dw_session *session, const dw_closing *closing) {
+    dw_peer_count_refusal(session->setup.peer, closing->reason.text);
+    unsubscribe(session);
+    reply(session, DW_MESSAGE_CLOSE, dw_closing_layout, closing);
 }
 
 void dw_session_refuse(dw_session *session, const dw_error *reason) {
-    if (session->deaf)
-        return;
-    session->deaf = true;
-    dw_hub_lock(session->hub);
-    dw_hub_close(session->hub, session->subscriber, reason);
-    dw_hub_unlock(session->hub);
-    dw_server_complain(session->server, session->peer, reason->message);
-}
-
-bool dw_session_is_refused(dw_session *session) {
-    dw_hub_lock(session->hub);
-    bool refused = session->subscriber->closed && !session->subscriber->ended;
-    dw_hub_unlock(session->hub);
-    return refused;
+    dw_closing closing = dw_closing_make(reason, 0);
+    if (session->state == DRAINING)
+        unsubscribe(session); /* it has had its CLOSE */
+    if (session->state != CLOSED)
+        refuse(session, &closing);
 }
 
 /* ---- Joining ---- */
 
-static dw_status resolve(const dw_session *session, const dw_request *request,
-                         dw_subscription *wanted, dw_error *error) {
-    dw_choice choice = dw_wish_choice(&request->wish);
-    wanted->streams = request->streams & DW_ALL_STREAMS;
-    if (!wanted->streams)
-        return dw_fail(error, DW_ERROR_USAGE, "ask for depth, colour or both");
-    return dw_pipelines_resolve(request->default_profile, &session->server->options.choice, &choice,
-                                wanted->pipelines, error);
-}
-
-static dw_status check_request(const dw_session *session, dw_error *error) {
-    const dw_server *server = session->server;
-    if (server->clients >= server->options.max_clients)
+static dw_status subscribe(dw_session *session, const dw_request *request,
+                           dw_subscriber_setup setup, dw_error *error) {
+    dw_service *service = session->service;
+    if (service->clients >= service->max_clients)
         return dw_fail(error, DW_ERROR_LIMIT,
                        "the server has %u clients, which is its limit; close one, or start it with "
                        "a higher --max-clients",
-                       server->clients);
-    return resolve(session, &session->request, &session->subscriber->wanted, error);
-}
+                       service->clients);
+    dw_choice choice = dw_choice_borrow(&request->choice);
+    dw_fanout *fanout;
+    DW_TRY(dw_choice_check(request->default_profile, &choice, error));
+    DW_TRY(dw_service_find_camera(service, request->camera, &fanout, error));
 
-static bool is_complete(const dw_session *session) {
-    return session->request.complete || session->server->options.once;
-}
-
-static void subscribe(dw_session *session) {
-    dw_hub *hub = session->hub;
-    dw_subscriber *subscriber = session->subscriber;
-    session->phase = SUBSCRIBED;
-    session->server->clients++;
-    subscriber->changed = true;
-    subscriber->complete = is_complete(session);
-    subscriber->started = session->trusted;
-
-    dw_hub_lock(hub);
-    dw_subscriber **end = &hub->subscribers;
-    while (*end)
-        end = &(*end)->next;
-    *end = subscriber;
-    hub->has_had_readers |= subscriber->started;
-    if (hub->finished)
-        dw_hub_close(hub, subscriber, &hub->outcome);
-    pthread_cond_signal(&hub->attention);
-    dw_hub_unlock(hub);
-    dw_server_log(session->server, "%s joined (%u connected)", session->peer,
-                  session->server->clients);
+    setup.on_ready = session->setup.on_ready;
+    setup.user = session->setup.user;
+    session->subscriber = dw_subscriber_create(fanout, request, &setup);
+    if (!session->subscriber)
+        return dw_fail_memory(error);
+    session->state = SUBSCRIBED;
+    service->clients++;
+    dw_service_log(service, "%s joined (%u connected)", session->setup.peer->address,
+                   service->clients);
+    return DW_OK;
 }
 
 static dw_status take_hello(dw_session *session, const dw_message *message, dw_error *error) {
     dw_transcript *transcript = &session->transcript;
     DW_TRY(dw_message_read(message, dw_nonce_layout, transcript->client_nonce, error));
     DW_TRY(dw_random_bytes(transcript->server_nonce, DW_NONCE_SIZE, error));
-    session->phase = AWAITING_REQUEST;
+    session->state = AWAITING_REQUEST;
     session->challenged_ns = dw_clock_monotonic_ns();
-    post(session, DW_MESSAGE_CHALLENGE, dw_nonce_layout, transcript->server_nonce);
+    reply(session, DW_MESSAGE_CHALLENGE, dw_nonce_layout, transcript->server_nonce);
     return DW_OK;
 }
 
 static dw_status take_request(dw_session *session, const dw_message *message, dw_error *error) {
-    dw_server *server = session->server;
+    dw_subscriber_setup setup = {.round_trip_ns = dw_clock_monotonic_ns() - session->challenged_ns};
+    dw_request request = {0};
     uint8_t mac[DW_MAC_SIZE];
-    int64_t now_ns = dw_clock_monotonic_ns();
-    DW_TRY(dw_message_read(message, dw_request_layout, &session->request, error));
-    dw_server_refresh_token(server);
-    DW_TRY(dw_token_sign(server->token, &session->transcript, mac, error));
-    if (!dw_secrets_equal(mac, session->request.proof, DW_PROOF_SIZE))
+    DW_TRY(dw_message_read(message, dw_request_layout, &request, error));
+    DW_TRY(dw_token_sign(dw_service_token(session->service), &session->transcript, mac, error));
+    if (!dw_secrets_equal(mac, request.proof, DW_PROOF_SIZE))
         return dw_fail(error, DW_ERROR_DENIED,
                        "the token is wrong; use the link that the server printed, or "
                        "set " DW_TOKEN_VARIABLE " to what `depthwire token` prints there");
-    DW_TRY(check_request(session, error));
+    DW_TRY(subscribe(session, &request, setup, error));
+    dw_peer_authenticate(session->setup.peer);
 
-    dw_flow_begin(&session->subscriber->flow, now_ns - session->challenged_ns,
-                  !is_complete(session), now_ns);
-    dw_welcome welcome = {.server_time_ns = dw_clock_unix_ns(), .complete = is_complete(session)};
+    dw_welcome welcome = {.server_time_ns = dw_clock_unix_ns(),
+                          .complete = dw_subscriber_is_complete(session->subscriber),
+                          .server_id = session->service->id};
     memcpy(welcome.proof, mac + DW_PROOF_SIZE, DW_PROOF_SIZE);
-    post(session, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome);
-    dw_connection_admit(server, session->setup.connection);
-    subscribe(session);
+    reply(session, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome);
     return DW_OK;
 }
 
-/* ---- What a client says later; these are called with the lock ---- */
-
-static void amend(dw_session *session, const dw_request *request) {
-    dw_subscription wanted;
-    dw_error error;
-    if (resolve(session, request, &wanted, &error) != DW_OK) {
-        dw_hub_post_notice(session->hub, session->subscriber, DW_NOTICE_REMARK, error.message);
-        return;
-    }
-    session->request = *request;
-    session->subscriber->wanted = wanted;
-    session->subscriber->changed = true;
-}
-
-static dw_status take_choice(dw_session *session, const dw_message *message, dw_error *error) {
-    dw_request request = session->request;
-    DW_TRY(dw_message_read(message, dw_wish_layout, &request.wish, error));
-    amend(session, &request);
-    return DW_OK;
-}
-
-static void select_streams(dw_session *session, int64_t streams) {
-    dw_request request = session->request;
-    request.streams = streams & DW_ALL_STREAMS;
-    amend(session, &request);
-}
-
-static void answer_ping(dw_session *session, int64_t client_time_ns) {
-    dw_small_message message;
-    dw_message_write(DW_MESSAGE_PONG, dw_pong_layout,
-                     &(dw_pong){client_time_ns, dw_clock_unix_ns()}, &message);
-    dw_hub_post_small(session->hub, session->subscriber, &message);
-}
-
-static dw_status take_number(dw_session *session, const dw_message *message, dw_error *error) {
-    dw_hub *hub = session->hub;
-    int64_t number;
-    DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
-    if (message->type == DW_MESSAGE_ACK) {
-        dw_flow_acknowledge(&session->subscriber->flow, number, dw_clock_monotonic_ns());
-    } else if (message->type == DW_MESSAGE_ECHO) {
-        dw_flow_take_echo(&session->subscriber->flow, number, dw_clock_monotonic_ns());
-    } else if (message->type == DW_MESSAGE_PING) {
-        answer_ping(session, number);
-    } else if (message->type == DW_MESSAGE_SELECT) {
-        select_streams(session, number);
-    } else if (message->type == DW_MESSAGE_TILT) {
-        hub->tilt_wanted = true;
-        hub->tilt = (double)number / 1000;
-    } else {
-        hub->led_wanted = true;
-        hub->led = (uint8_t)number;
-    }
-    return DW_OK;
-}
-
-static dw_status take_from_client(dw_session *session, const dw_message *message, dw_error *error) {
-    switch (message->type) {
-    case DW_MESSAGE_START:
-        session->subscriber->started = session->hub->has_had_readers = true;
-        return DW_OK;
-    case DW_MESSAGE_WANT_KEY:
-        session->subscriber->wants_key = true;
-        return DW_OK;
-    case DW_MESSAGE_CHOOSE:
-        return take_choice(session, message, error);
-    case DW_MESSAGE_ACK:
-    case DW_MESSAGE_ECHO:
-    case DW_MESSAGE_PING:
-    case DW_MESSAGE_SELECT:
-    case DW_MESSAGE_TILT:
-    case DW_MESSAGE_LED:
-        return take_number(session, message, error);
-    default:
-        return DW_OK; /* from a later version */
-    }
-}
+/* ---- Receiving ---- */
 
 static dw_status take(dw_session *session, const dw_message *message, dw_error *error) {
-    if (session->phase == AWAITING_HELLO && message->type == DW_MESSAGE_HELLO)
+    if (session->state == AWAITING_HELLO && message->type == DW_MESSAGE_HELLO)
         return take_hello(session, message, error);
-    if (session->phase == AWAITING_REQUEST && message->type == DW_MESSAGE_REQUEST)
+    if (session->state == AWAITING_REQUEST && message->type == DW_MESSAGE_REQUEST)
         return take_request(session, message, error);
-    if (session->phase != SUBSCRIBED)
+    if (!session->subscriber)
         return dw_fail(error, DW_ERROR_DENIED, "a message of type %u came before the token",
                        message->type);
-    dw_hub_lock(session->hub);
-    dw_status status = take_from_client(session, message, error);
-    pthread_cond_signal(&session->hub->attention);
-    dw_hub_unlock(session->hub);
-    return status;
+    if (message->type != DW_MESSAGE_PING)
+        return dw_subscriber_take(session->subscriber, message, error);
+    session->owes_pong = true;
+    return dw_message_read(message, dw_number_layout, &session->ping_time_ns, error);
 }
 
 void dw_session_receive(dw_session *session, const uint8_t *bytes, size_t size) {
-    while (size && !session->deaf) {
+    while (size && session->state != CLOSED) {
         dw_message message;
         dw_error error;
         dw_status status = dw_parser_feed(&session->parser, &bytes, &size, &message, &error);
@@ -243,71 +147,59 @@ void dw_session_receive(dw_session *session, const uint8_t *bytes, size_t size) 
 
 /* ---- Sending ---- */
 
-static void acknowledge_if_last(dw_subscriber *subscriber, const dw_outgoing *outgoing) {
-    dw_message message = dw_outgoing_message(outgoing);
-    dw_image_fields image;
-    if (message.type != DW_MESSAGE_IMAGE || dw_image_fields_read(&message, &image, NULL) != DW_OK)
-        return;
-    if (dw_image_ends_frame(&image, subscriber->granted.streams))
-        dw_flow_acknowledge(&subscriber->flow, image.sequence, dw_clock_monotonic_ns());
-}
-
-bool dw_session_next(dw_session *session, dw_outgoing *outgoing) {
-    dw_hub *hub = session->hub;
-    dw_hub_lock(hub);
-    bool found = dw_outbox_pop(&session->subscriber->outbox, outgoing);
-    if (found)
-        hub->status.bytes_sent += outgoing->size;
-    if (found && session->trusted) {
-        acknowledge_if_last(session->subscriber, outgoing);
-        pthread_cond_signal(&hub->attention);
+/* Gives a message of the stream, or else may leave a reply. */
+static bool next_of_subscriber(dw_session *session, dw_outgoing *message) {
+    if (session->owes_pong) {
+        session->owes_pong = false;
+        reply(session, DW_MESSAGE_PONG, dw_pong_layout,
+              &(dw_pong){session->ping_time_ns, dw_clock_unix_ns()});
+        return false;
     }
-    dw_hub_unlock(hub);
-    return found;
+    dw_closing closing;
+    dw_status status = dw_subscriber_next(session->subscriber, message, &closing);
+    if (status == DW_END) {
+        session->state = DRAINING;
+        reply(session, DW_MESSAGE_CLOSE, dw_closing_layout, &closing);
+    } else if (status != DW_OK && status != DW_TIMEOUT) {
+        refuse(session, &closing);
+    }
+    return status == DW_OK;
 }
 
-bool dw_session_is_over(dw_session *session) {
-    const dw_subscriber *subscriber = session->subscriber;
-    dw_hub_lock(session->hub);
+bool dw_session_next(dw_session *session, dw_outgoing *message) {
+    if (session->state == SUBSCRIBED && !session->reply.buffer &&
+        next_of_subscriber(session, message))
+        return true;
     /* Hanging up on a client that still acknowledges would reset the connection, and lose it the
      * frames that are on their way. */
-    bool owed = subscriber->ended && subscriber->flow.count && !session->deaf;
-    bool over = subscriber->closed && subscriber->outbox.count == 0 && !owed;
-    dw_hub_unlock(session->hub);
-    return over;
+    if (session->state == DRAINING && !dw_subscriber_has_frames_in_flight(session->subscriber))
+        unsubscribe(session);
+    *message = session->reply;
+    session->reply = (dw_outgoing){0};
+    return message->buffer;
 }
 
-/* ---- Coming and going ---- */
+bool dw_session_is_over(const dw_session *session) {
+    return session->state == CLOSED;
+}
 
-dw_session *dw_session_open(dw_server *server, const dw_session_setup *setup) {
+/* ---- Opening and closing ---- */
+
+dw_session *dw_session_open(const dw_session_setup *setup) {
     dw_session *session = malloc(sizeof *session);
-    dw_subscriber *subscriber = calloc(1, sizeof *subscriber);
-    if (!session || !subscriber) {
-        free(session);
-        free(subscriber);
+    if (!session)
         return NULL;
-    }
-    *session = (dw_session){
-        .server = server, .hub = &server->hub, .setup = *setup, .subscriber = subscriber};
-    snprintf(session->peer, sizeof session->peer, "%s",
-             dw_connection_peer(server, setup->connection));
-    dw_parser_init(&session->parser, server->hub.pool, DW_MAX_CONTROL_PAYLOAD);
+    *session = (dw_session){.setup = *setup, .service = setup->peer->service};
+    dw_parser_init(&session->parser, session->service->pool, DW_MAX_CONTROL_PAYLOAD);
     dw_transcript_init(&session->transcript, setup->fingerprint);
-    TAILQ_INSERT_TAIL(&server->sessions, session, link);
     return session;
 }
 
-dw_session *dw_session_open_trusted(dw_server *server, const dw_session_setup *setup,
-                                    const dw_source_options *options) {
-    dw_session *session = dw_session_open(server, setup);
-    if (!session)
-        return NULL;
+dw_session *dw_session_open_passive(const dw_session_setup *setup, const dw_request *request) {
+    dw_session *session = dw_session_open(setup);
     dw_error error;
-    session->trusted = true;
-    if (dw_request_set(&session->request, options, &error) == DW_OK &&
-        check_request(session, &error) == DW_OK)
-        subscribe(session);
-    else
+    if (session &&
+        subscribe(session, request, (dw_subscriber_setup){.passive = true}, &error) != DW_OK)
         dw_session_refuse(session, &error);
     return session;
 }
@@ -315,32 +207,8 @@ dw_session *dw_session_open_trusted(dw_server *server, const dw_session_setup *s
 void dw_session_close(dw_session *session) {
     if (!session)
         return;
-    dw_server *server = session->server;
-    bool listed = session->phase == SUBSCRIBED;
-    dw_hub_lock(session->hub);
-    dw_outbox_clear(&session->subscriber->outbox);
-    session->subscriber->left = true;
-    pthread_cond_signal(&session->hub->attention);
-    dw_hub_unlock(session->hub);
-    if (listed)
-        dw_server_log(server, "%s left (%u connected)", session->peer, --server->clients);
-    else
-        free(session->subscriber);
+    unsubscribe(session);
+    dw_outgoing_release(&session->reply);
     dw_parser_reset(&session->parser);
-    TAILQ_REMOVE(&server->sessions, session, link);
     free(session);
-}
-
-void dw_sessions_wake(dw_server *server) {
-    for (dw_session *session = TAILQ_FIRST(&server->sessions), *next; session; session = next) {
-        next = TAILQ_NEXT(session, link);
-        if (atomic_exchange(&session->subscriber->has_news, false))
-            session->setup.on_ready(session->setup.user);
-    }
-}
-
-void dw_sessions_refuse_clients(dw_server *server, const dw_error *reason) {
-    for (dw_session *each = TAILQ_FIRST(&server->sessions); each; each = TAILQ_NEXT(each, link))
-        if (each->phase == SUBSCRIBED)
-            dw_session_refuse(each, reason);
 }

@@ -2,7 +2,7 @@
 #include "sink/driver.h"
 
 extern const dw_sink_type dw_recorder_sink, dw_raw_sink, dw_png_sink, dw_tum_sink, dw_fakenect_sink,
-    dw_ply_sink, dw_mcap_sink;
+    dw_ply_sink, dw_mcap_sink, dw_server_sink;
 
 const dw_sink_type *const dw_sink_types[] = {
     &dw_recorder_sink,
@@ -12,5 +12,6 @@ const dw_sink_type *const dw_sink_types[] = {
     &dw_fakenect_sink,
     &dw_ply_sink,
     &dw_mcap_sink,
+    &dw_server_sink,
     NULL, // the end
 };

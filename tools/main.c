@@ -5,6 +5,7 @@
 
 #include "common/base/util.h"
 #include "tools/cli/command.h"
+#include "common/base/error.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help.h"
 
@@ -78,6 +79,8 @@ int main(int argc, char **argv) {
         cli_print_help(commands[i]);
         return CLI_EXIT_OK;
     }
-    cli_say("there is no command '%s'; see 'depthwire --help'", name);
+    dw_error error; /* which hides the token of a link */
+    dw_error_set(&error, DW_ERROR_USAGE, "there is no command '%s'; see 'depthwire --help'", name);
+    cli_say("%s", error.message);
     return CLI_EXIT_USAGE;
 }

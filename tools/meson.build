@@ -46,7 +46,7 @@ tools_sources = [
   'picture/picture.c',
 ]
 
-tools_uses = [server, zstd, fftw]
+tools_uses = [server, discovery, zstd, fftw]
 # These are loaded only when `bench` gets to them, so only their headers are used here.
 foreach library : [jxl, charls]
   tools_uses += library.partial_dependency(compile_args: true)

@@ -7,7 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/thread.h"
-#include "proto/back_off.h"
+#include "proto/reconnect.h"
 #include "source/source.h"
 
 /* The longest that a request waits for a read. */
@@ -15,7 +15,7 @@
 
 typedef struct requests {
     bool stop, paused, choose, tilt, seek;
-    dw_wish wish;
+    dw_stored_choice wish;
     double degrees;
     uint64_t index;
 } requests;
@@ -49,7 +49,7 @@ static void end_request(dw_feed *feed) {
     pthread_mutex_unlock(&feed->lock);
 }
 
-void dw_feed_choose(dw_feed *feed, const dw_wish *wish) {
+void dw_feed_choose(dw_feed *feed, const dw_stored_choice *wish) {
     requests *asked = begin_request(feed);
     asked->choose = true;
     asked->wish = *wish;
@@ -134,14 +134,14 @@ static bool set_dialling(dw_feed *feed, bool dialling) {
 
 static bool reach_server(dw_feed *feed) {
     dw_error error;
-    int64_t back_off_ns = 0;
+    dw_reconnect reconnect = {0};
     while (set_dialling(feed, true) && open_source(feed, &error) != DW_OK) {
         if (!feed->patient || error.status != DW_ERROR_NETWORK) {
             post_end(feed, &error);
             break;
         }
         post_notice(feed, DW_NOTICE_RECONNECTING, error.message);
-        dw_clock_sleep_until(dw_clock_monotonic_ns() + dw_back_off(&back_off_ns));
+        dw_clock_sleep_until(dw_clock_monotonic_ns() + dw_reconnect_back_off(&reconnect));
     }
     return set_dialling(feed, false) && feed->source;
 }
@@ -161,7 +161,7 @@ static requests take_requests(dw_feed *feed, bool owes_frame) {
 
 static void carry_out(dw_feed *feed, const requests *asked) {
     dw_error error;
-    dw_choice choice = dw_wish_choice(&asked->wish);
+    dw_choice choice = dw_choice_borrow(&asked->wish);
     if (asked->choose && dw_source_choose(feed->source, &choice, &error) != DW_OK)
         post_notice(feed, DW_NOTICE_REMARK, error.message);
     if (asked->tilt && dw_source_tilt(feed->source, asked->degrees, &error) != DW_OK)

@@ -29,7 +29,7 @@ void dw_feed_stop(dw_feed *feed);
 void dw_feed_take(dw_feed *feed, dw_feed_news *news);
 
 /* Each replaces an earlier request of its kind that has not been carried out. */
-void dw_feed_choose(dw_feed *feed, const dw_wish *wish);
+void dw_feed_choose(dw_feed *feed, const dw_stored_choice *wish);
 void dw_feed_tilt(dw_feed *feed, double degrees);
 void dw_feed_pause(dw_feed *feed, bool paused);
 /* That frame comes even while paused. Any picture before it already has its index, so that quick

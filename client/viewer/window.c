@@ -18,7 +18,7 @@ static atomic_bool news_waiting;
 
 /* ---- The scene's shell ---- */
 
-void dw_shell_choose(const dw_wish *wish) {
+void dw_shell_choose(const dw_stored_choice *wish) {
     dw_feed_choose(feed, wish);
 }
 

@@ -6,8 +6,6 @@ import { decodeJpeg, Vp8Decoder } from "./color.js";
 
 const NONCE_SIZE = 16;
 const TICK_MS = 500;
-/** A server answers a ping every second. */
-const SILENT_TICKS = 16;
 
 /**
  * @typedef {object} Listener
@@ -35,7 +33,6 @@ export class Connection {
   #listener;
   #socket = new WebSocket(new URL("stream", location.href.replace(/^http/, "ws")), "depthwire");
   #ticker = setInterval(() => this.#tick(), TICK_MS);
-  #silentTicks = 0;
   #closed = false;
   /** @type {Vp8Decoder | undefined} */
   #vp8;
@@ -53,6 +50,7 @@ export class Connection {
     this.#token = token;
     this.#listener = listener;
     const nonce = crypto.getRandomValues(new Uint8Array(NONCE_SIZE));
+    wasm.c.stream_dial();
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onopen = () => wasm.lend(nonce, (address) => wasm.c.stream_begin(address));
     this.#socket.onmessage = ({ data }) => this.#feed(new Uint8Array(data));
@@ -62,7 +60,6 @@ export class Connection {
   /** @param {Uint8Array} bytes */
   #feed(bytes) {
     const { c } = this.#wasm;
-    this.#silentTicks = 0;
     const status = this.#wasm.lend(bytes, c.stream_feed);
     if (!status) return;
     const text = this.#wasm.text(c.stream_problem());
@@ -73,8 +70,7 @@ export class Connection {
   }
 
   #tick() {
-    if (++this.#silentTicks > SILENT_TICKS) this.#lose("the server does not answer; trying again");
-    else this.#wasm.c.stream_ping();
+    if (this.#wasm.c.stream_check_liveness()) this.#lose("the server does not answer; trying again");
   }
 
   /** False if it was closed already. */

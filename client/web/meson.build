@@ -52,7 +52,8 @@ wasm_decoders = [
   to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
 ]
 wasm_viewer = to_wasm.process(
-  scene_sources, files('wasm/page.c', 'wasm/stream.c', '../../proto/control.c', '../../proto/conversation.c'),
+  scene_sources, files('wasm/page.c', 'wasm/stream.c', '../../proto/control.c', '../../proto/conversation.c',
+                       '../../proto/reconnect.c'),
   extra_args: '-Os', preserve_path_from: root,
 )
 
@@ -63,7 +64,7 @@ foreach name : [
   'dw_input_wheel',
   'page_begin_picture', 'page_create', 'page_draw', 'page_image_room', 'page_show_picture',
   'stream_acknowledge', 'stream_back_off_ms', 'stream_begin', 'stream_choose', 'stream_feed',
-  'stream_may_retry', 'stream_ping', 'stream_problem', 'stream_prove', 'stream_tilt',
+  'stream_may_retry', 'stream_check_liveness', 'stream_dial', 'stream_problem', 'stream_prove', 'stream_tilt',
   'workers_help', '__stack_pointer',
 ]
   wasm_exports += '-Wl,--export=' + name

@@ -18,7 +18,7 @@ import { Wasm } from "./wasm.js";
  * @property {{module: WebAssembly.Module, token: string}} [start]
  * @property {boolean} [ready] for the next picture
  * @property {Picture["images"]} [spent] those of an earlier picture, to be filled again
- * @property {Uint8Array} [wish] the bytes of a dw_wish
+ * @property {Uint8Array} [wish] the bytes of a dw_stored_choice
  * @property {number} [tilt]
  */
 

@@ -4,8 +4,20 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/text.h"
+
+/* A mistyped link passes for a path or an option, and errors end up in logs and bug reports. */
+static void hide_tokens(char *text) {
+    static const char key[] = "token=";
+    for (; *text; text++) {
+        if (strncasecmp(text, key, sizeof key - 1) != 0)
+            continue;
+        char *token = text + sizeof key - 1;
+        memset(token, '*', strcspn(token, ",;:'\" "));
+    }
+}
 
 void dw_error_set(dw_error *error, dw_status status, const char *format, ...) {
     if (!error)
@@ -17,6 +29,7 @@ void dw_error_set(dw_error *error, dw_status status, const char *format, ...) {
     vsnprintf(fresh.message, sizeof fresh.message, format, arguments);
     va_end(arguments);
     dw_text_make_printable(fresh.message, strlen(fresh.message));
+    hide_tokens(fresh.message);
     *error = fresh;
 }
 

@@ -2,7 +2,8 @@
 
 #include "depthwire.h"
 
-/* Fills `error`, if there is one, with a one-line message: the cause, then the remedy. */
+/* Fills `error`, if there is one, with a one-line message: the cause, then the remedy. Whatever
+ * follows "token=" is hidden. */
 void dw_error_set(dw_error *error, dw_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -88,12 +88,24 @@ void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration
     dw_chain_calibrate(encoder->coder.chain, calibration);
 }
 
+bool dw_encoder_is_passing_on(const dw_encoder *encoder) {
+    return encoder->relayed_serial != 0;
+}
+
 bool dw_encoder_can_rekey(const dw_encoder *encoder) {
     return encoder->coder.codec->independent || encoder->coder.codec->rekey;
 }
 
 static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *picture,
                         dw_error *error) {
+    /* A second pass through the filter would break the stated bound. */
+    if (encoder->relays && encoder->output.max_error > 0) {
+        if (!dw_format_equal(&image->format, &encoder->coder.format))
+            return dw_fail(error, DW_ERROR_USAGE,
+                           "a filtered image needs the decoder that made it");
+        *picture = dw_image_share(image);
+        return DW_OK;
+    }
     if (!encoder->rgb_pool)
         return dw_chain_run(encoder->coder.chain, image, picture, error);
     dw_image rgb;
@@ -107,9 +119,9 @@ static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *pi
 }
 
 /* Whether the filter has restarted since the last picture that was coded. */
-static bool notice_restart(dw_encoder *encoder, const dw_chain *filter) {
+static bool notice_restart(dw_encoder *encoder) {
     unsigned before = encoder->restarts;
-    encoder->restarts = dw_chain_restarts(filter);
+    encoder->restarts = dw_chain_restarts(encoder->coder.chain);
     return encoder->restarts != before;
 }
 
@@ -136,6 +148,8 @@ static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *
                         dw_packet *packet, dw_error *error) {
     dw_image deferred = {0}, picture;
     encoder->relayed_serial = 0;
+    if (!image->pixels && !origin)
+        return dw_fail(error, DW_ERROR_DATA, "the source's image is damaged");
     if (!image->pixels) {
         DW_TRY(dw_decoder_image(origin, &deferred, error));
         dw_image_copy_times(&deferred, image);
@@ -143,7 +157,7 @@ static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *
     }
     dw_status status = filter(encoder, image, &picture, error);
     dw_image_release(&deferred);
-    key |= notice_restart(encoder, encoder->coder.chain);
+    key |= notice_restart(encoder);
     return status == DW_OK ? code(encoder, picture, key, packet, error) : status;
 }
 
@@ -172,9 +186,6 @@ dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decod
         if (!rekey || dw_encoder_can_rekey(encoder))
             return pass_on(encoder, origin, rekey, packet, error);
     }
-    /* A second pass through the filter would break the stated bound. */
-    if (encoder->relays && encoder->output.max_error > 0)
-        return dw_fail(error, DW_ERROR_USAGE, "a filtered image needs the decoder that made it");
     return encode(encoder, image, origin, key, packet, error);
 }
 
@@ -187,18 +198,4 @@ dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *p
     DW_TRY(dw_decoder_rekey(origin, packet, error));
     packet->index = encoder->next_index - 1;
     return DW_OK;
-}
-
-dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
-                            bool key, dw_packet *packet, dw_error *error) {
-    *packet = (dw_packet){0};
-    dw_image picture;
-    if (origin && dw_decoder_serial(origin) == leader->relayed_serial)
-        DW_TRY(dw_decoder_picture(origin, &picture, error));
-    else
-        picture = dw_image_share(&leader->coder.picture);
-    if (!picture.pixels)
-        return dw_fail(error, DW_ERROR_USAGE, "the leader has no picture to follow");
-    key |= notice_restart(encoder, leader->coder.chain);
-    return code(encoder, picture, key, packet, error);
 }

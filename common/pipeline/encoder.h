@@ -25,6 +25,9 @@ void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration
 dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
                             bool key, dw_packet *packet, dw_error *error);
 
+/* Whether the last packet was the origin's, and not coded here. */
+bool dw_encoder_is_passing_on(const dw_encoder *encoder);
+
 /* False for vp8, where the only way in is a key packet for everybody. */
 bool dw_encoder_can_rekey(const dw_encoder *encoder);
 
@@ -33,9 +36,3 @@ bool dw_encoder_can_rekey(const dw_encoder *encoder);
  * is the one given with that image, and must have taken nothing since. */
 dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
                            dw_error *error);
-
-/* In place of dw_encoder_encode: codes the picture of the last packet of `leader`, an encoder that
- * was created alike. Someone who gets only some frames then has the others' very pictures, yet as
- * deltas. `origin` is as for dw_encoder_rekey. */
-dw_status dw_encoder_follow(dw_encoder *encoder, const dw_encoder *leader, dw_decoder *origin,
-                            bool key, dw_packet *packet, dw_error *error);

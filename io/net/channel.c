@@ -25,7 +25,7 @@ static int socket_write(dw_channel *channel, const void *bytes, size_t size) {
  * also passes off an ended direction as a wait: OpenSSL allows no call after a socket's failure,
  * and the other direction may still hold an answer. */
 
-static int bio_outcome(BIO *bio, int count, int direction) {
+int dw_bio_outcome(BIO *bio, int count, int direction) {
     BIO_clear_retry_flags(bio);
     if (count == 0)
         BIO_set_flags(bio, direction | BIO_FLAGS_SHOULD_RETRY);
@@ -33,11 +33,11 @@ static int bio_outcome(BIO *bio, int count, int direction) {
 }
 
 static int bio_read(BIO *bio, char *bytes, int capacity) {
-    return bio_outcome(bio, socket_read(BIO_get_data(bio), bytes, capacity), BIO_FLAGS_READ);
+    return dw_bio_outcome(bio, socket_read(BIO_get_data(bio), bytes, capacity), BIO_FLAGS_READ);
 }
 
 static int bio_write(BIO *bio, const char *bytes, int size) {
-    return bio_outcome(bio, socket_write(BIO_get_data(bio), bytes, size), BIO_FLAGS_WRITE);
+    return dw_bio_outcome(bio, socket_write(BIO_get_data(bio), bytes, size), BIO_FLAGS_WRITE);
 }
 
 static long bio_control(BIO *bio, int command, long number, void *pointer) {
@@ -47,13 +47,19 @@ static long bio_control(BIO *bio, int command, long number, void *pointer) {
 
 static BIO_METHOD *bio_method;
 
+BIO_METHOD *dw_bio_method_create(int (*reader)(BIO *, char *, int),
+                                 int (*writer)(BIO *, const char *, int)) {
+    BIO_METHOD *method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "depthwire");
+    if (!method)
+        return NULL;
+    BIO_meth_set_read(method, reader);
+    BIO_meth_set_write(method, writer);
+    BIO_meth_set_ctrl(method, bio_control);
+    return method;
+}
+
 static void create_bio_method(void) {
-    bio_method = BIO_meth_new(BIO_get_new_index() | BIO_TYPE_SOURCE_SINK, "depthwire socket");
-    if (!bio_method)
-        return;
-    BIO_meth_set_read(bio_method, bio_read);
-    BIO_meth_set_write(bio_method, bio_write);
-    BIO_meth_set_ctrl(bio_method, bio_control);
+    bio_method = dw_bio_method_create(bio_read, bio_write);
 }
 
 /* Gives the number of bytes. The thread's error queue must be empty before the call that gave
@@ -153,27 +159,32 @@ SSL_CTX *dw_tls_context_create(bool server) {
     SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE | SSL_OP_PRIORITIZE_CHACHA);
     SSL_CTX_set_mode(context, SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
     SSL_CTX_set_num_tickets(context, 0);
-    /* A client reads until it has to wait. A server takes turns, and must leave nothing hidden from
-     * its loop. */
-    SSL_CTX_set_read_ahead(context, !server);
+    SSL_CTX_set_read_ahead(context, 1);
     return context;
+}
+
+SSL *dw_tls_create(SSL_CTX *context, const BIO_METHOD *method, void *data) {
+    SSL *tls = method ? SSL_new(context) : NULL;
+    BIO *bio = tls ? BIO_new(method) : NULL;
+    if (!bio) {
+        SSL_free(tls);
+        return NULL;
+    }
+    BIO_set_data(bio, data);
+    BIO_set_init(bio, 1);
+    SSL_set_bio(tls, bio, bio);
+    if (SSL_is_server(tls))
+        SSL_set_accept_state(tls);
+    else
+        SSL_set_connect_state(tls);
+    return tls;
 }
 
 bool dw_channel_secure(dw_channel *channel, SSL_CTX *context) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, create_bio_method);
-    channel->tls = bio_method ? SSL_new(context) : NULL;
-    BIO *bio = channel->tls ? BIO_new(bio_method) : NULL;
-    if (!bio)
-        return false;
-    BIO_set_data(bio, channel);
-    BIO_set_init(bio, 1);
-    SSL_set_bio(channel->tls, bio, bio);
-    if (SSL_is_server(channel->tls))
-        SSL_set_accept_state(channel->tls);
-    else
-        SSL_set_connect_state(channel->tls);
-    return true;
+    channel->tls = dw_tls_create(context, bio_method, channel);
+    return channel->tls;
 }
 
 bool dw_certificate_fingerprint(const X509 *certificate, uint8_t fingerprint[DW_FINGERPRINT_SIZE]) {

@@ -1,7 +1,7 @@
 /* A socket that does not block, with or without TLS, and that never raises SIGPIPE. */
 #pragma once
 
-#include <openssl/types.h>
+#include <openssl/bio.h>
 #include <sys/types.h>
 
 #include "proto/control.h"
@@ -28,6 +28,15 @@ void dw_channel_close(dw_channel *channel);
 /* For TLS 1.3 alone. It checks no certificate: callers go by fingerprint and token. NULL when out
  * of memory. */
 SSL_CTX *dw_tls_context_create(bool server);
+
+/* For TLS over reads and writes of the caller's own. Both give NULL when out of memory, and the
+ * second accepts a NULL method. `data` is for BIO_get_data. */
+BIO_METHOD *dw_bio_method_create(int (*reader)(BIO *, char *, int),
+                                 int (*writer)(BIO *, const char *, int));
+SSL *dw_tls_create(SSL_CTX *context, const BIO_METHOD *method, void *data);
+/* What such a read or write returns, when it has moved `count` bytes or, with 0, has to wait.
+ * `direction` is BIO_FLAGS_READ or BIO_FLAGS_WRITE. */
+int dw_bio_outcome(BIO *bio, int count, int direction);
 
 /* Puts TLS on the channel, which must not move afterwards. False when out of memory. */
 bool dw_channel_secure(dw_channel *channel, SSL_CTX *context);

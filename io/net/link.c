@@ -112,6 +112,15 @@ static dw_status parse_fields(const char *text, const char *end, dw_link *link, 
     return DW_OK;
 }
 
+/* Takes "/NAME" from the start of the text, if that is there. */
+static const char *parse_camera(const char *text, dw_link *link) {
+    size_t length = *text == '/' ? strcspn(text + 1, "/#?=, \t\r\n") : 0;
+    if (length == 0 || length >= sizeof link->camera || text[1 + length] == '=')
+        return text;
+    memcpy(link->camera, text + 1, length);
+    return text + 1 + length;
+}
+
 dw_status dw_link_parse(const char *text, dw_link *link, dw_error *error) {
     size_t length = dw_trim(&text, strlen(text));
     const char *end = text + length;
@@ -121,7 +130,7 @@ dw_status dw_link_parse(const char *text, dw_link *link, dw_error *error) {
         DW_TRY(dw_address_parse(text, address_length, link, error));
     if (!has_scheme || !*link->host)
         return dw_fail(error, DW_ERROR_USAGE, "a server is named as tcp://HOST or tcp://HOST:PORT");
-    return parse_fields(text + address_length, end, link, error);
+    return parse_fields(parse_camera(text + address_length, link), end, link, error);
 }
 
 void dw_link_format(const dw_link *link, const char *scheme, char text[DW_LINK_CAPACITY]) {

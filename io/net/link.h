@@ -1,5 +1,5 @@
 /* All that a client needs to reach a server, as one word that is safe in a shell:
- * tcp://HOST[:PORT][/#token=TOKEN,fingerprint=SHA256] */
+ * tcp://HOST[:PORT][/CAMERA][/#token=TOKEN,fingerprint=SHA256] */
 #pragma once
 
 #include "io/net/token.h"
@@ -12,8 +12,9 @@
 typedef struct dw_link {
     char host[DW_HOST_CAPACITY]; /* an IPv6 address has no brackets here */
     uint16_t port;
-    char token[DW_TOKEN_CAPACITY]; /* empty if there is none */
-    bool pinned;                   /* there is a fingerprint */
+    char camera[DW_CAMERA_NAME_CAPACITY]; /* empty if none is named; never formatted */
+    char token[DW_TOKEN_CAPACITY];        /* empty if there is none */
+    bool pinned;                          /* there is a fingerprint */
     uint8_t fingerprint[DW_FINGERPRINT_SIZE];
 } dw_link;
 

@@ -33,10 +33,6 @@
 /* Stands for the part of a frame's service that does not depend on its size. */
 #define OVERHEAD_BYTES 4096
 
-/* Enough for 30 fps over half a second of round trip. */
-#define SHALLOW_FRAMES 16
-#define SHALLOW_BYTES ((size_t)8 << 20)
-
 static unsigned slot(const dw_flow *flow, unsigned index) {
     return (flow->first + index) % DW_QUEUE_FRAMES;
 }
@@ -172,17 +168,19 @@ static int64_t allowed_wait(const dw_flow *flow, bool follows, int64_t now_ns) {
 bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns) {
     if (flow->count == 0)
         return true;
+    if (flow->count >= DW_SHALLOW_FRAMES || flow->bytes >= DW_SHALLOW_BYTES)
+        return false;
     /* The link is let run empty for a probe only if its viewer is skipping anyway. */
-    return dw_flow_is_shallow(flow) && (follows || !probe_is_due(flow, now_ns)) &&
+    return (follows || !probe_is_due(flow, now_ns)) &&
            expected_wait(flow, now_ns) <= allowed_wait(flow, follows, now_ns);
 }
 
-bool dw_flow_is_shallow(const dw_flow *flow) {
-    return flow->count < SHALLOW_FRAMES && flow->bytes < SHALLOW_BYTES;
+bool dw_flow_is_slow(const dw_flow *flow) {
+    return service_by_size(flow, flow->delta_bytes) > SLOW_NS;
 }
 
-bool dw_flow_has_room(const dw_flow *flow) {
-    return flow->count < DW_QUEUE_FRAMES && flow->bytes < DW_QUEUE_BYTES;
+bool dw_flow_stays_slow(const dw_flow *flow, int64_t now_ns) {
+    return now_ns < flow->slow_until_ns;
 }
 
 /* ---- Frames out, and acknowledgements in ---- */

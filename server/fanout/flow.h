@@ -10,6 +10,10 @@
 #define DW_QUEUE_FRAMES 512
 #define DW_QUEUE_BYTES ((size_t)128 << 20)
 
+/* What just keeps a client busy: enough for 30 fps over half a second of round trip. */
+#define DW_SHALLOW_FRAMES 16
+#define DW_SHALLOW_BYTES ((size_t)8 << 20)
+
 /* A round trip must stay longer for this many probes before that is believed. */
 #define DW_FLOW_ECHOES 4
 
@@ -51,10 +55,10 @@ void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns);
 /* For a viewer: whether a frame sent now would be taken up without waiting behind others.
  * `follows` says that the frame before it was sent too. */
 bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns);
-/* For a source that can wait: whether there is room in a queue that just keeps the client busy. */
-bool dw_flow_is_shallow(const dw_flow *flow);
-/* For a complete client: whether the deep queue has room. */
-bool dw_flow_has_room(const dw_flow *flow);
+/* Whether, going by their size, deltas take the client longer than a frame's period. */
+bool dw_flow_is_slow(const dw_flow *flow);
+/* Whether real deltas have done so, several in a row. */
+bool dw_flow_stays_slow(const dw_flow *flow, int64_t now_ns);
 
 /* Counts an image, of a new frame (which needs room) or of the newest. */
 void dw_flow_send(dw_flow *flow, uint64_t sequence, size_t bytes, int64_t now_ns);

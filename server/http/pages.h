@@ -1,9 +1,9 @@
-/* What the endpoint serves behind the token. Each answers the visitor's request. */
+/* What the endpoint serves behind the token. Each answers the client's request. */
 #pragma once
 
-#include "server/http/visitor.h"
+#include "server/http/client.h"
 
-int dw_web_status(dw_visitor *visitor);
-int dw_web_metrics(dw_visitor *visitor);
-int dw_web_snapshot(dw_visitor *visitor);
-int dw_web_mjpeg(dw_visitor *visitor);
+int dw_web_status(dw_web_client *client);
+int dw_web_metrics(dw_web_client *client);
+int dw_web_snapshot(dw_web_client *client);
+int dw_web_mjpeg(dw_web_client *client);

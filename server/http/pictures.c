@@ -3,16 +3,17 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/image/image.h"
 #include "proto/control.h"
 #include "proto/stream_messages.h"
 #include "server/http/pages.h"
 
 #define BOUNDARY "depthwire-frame"
 
-/* `jpeg` stays empty if there is none for now. Its bytes last until the visitor's next refill. */
-static int next_jpeg(dw_visitor *visitor, dw_packet *jpeg) {
-    while (dw_session_next(visitor->session, &visitor->outgoing)) {
-        dw_message message = dw_outgoing_message(&visitor->outgoing);
+/* `jpeg` stays empty if there is none for now. Its bytes last until the client's next refill. */
+static int next_jpeg(dw_web_client *client, dw_packet *jpeg) {
+    while (dw_session_next(client->session, &client->outgoing)) {
+        dw_message message = dw_outgoing_message(&client->outgoing);
         dw_image_fields image;
         dw_remark remark;
         if (message.type == DW_MESSAGE_IMAGE &&
@@ -22,65 +23,65 @@ static int next_jpeg(dw_visitor *visitor, dw_packet *jpeg) {
         }
         if (message.type == DW_MESSAGE_CLOSE &&
             dw_message_read(&message, dw_remark_layout, &remark, NULL) == DW_OK)
-            return dw_visitor_refuse(visitor, HTTP_STATUS_SERVICE_UNAVAILABLE, remark.text);
-        dw_outgoing_release(&visitor->outgoing);
+            return dw_web_client_refuse(client, HTTP_STATUS_SERVICE_UNAVAILABLE, remark.text);
+        dw_outgoing_release(&client->outgoing);
     }
-    return dw_session_is_over(visitor->session) ? DW_WEB_HANG_UP : DW_WEB_GO_ON;
+    return dw_session_is_over(client->session) ? DW_WEB_HANG_UP : DW_WEB_GO_ON;
 }
 
-static int send_snapshot(dw_visitor *visitor) {
+static int send_snapshot(dw_web_client *client) {
     dw_packet jpeg = {0};
-    int result = next_jpeg(visitor, &jpeg);
-    return jpeg.data ? dw_visitor_respond(visitor, "image/jpeg", jpeg.data, jpeg.size) : result;
+    int result = next_jpeg(client, &jpeg);
+    return jpeg.data ? dw_web_client_respond(client, "image/jpeg", jpeg.data, jpeg.size) : result;
 }
 
-static int send_part(dw_visitor *visitor) {
+static int send_part(dw_web_client *client) {
     dw_packet jpeg = {0};
-    int result = next_jpeg(visitor, &jpeg);
+    int result = next_jpeg(client, &jpeg);
     if (!jpeg.data)
         return result;
-    const char *part_end = visitor->responded ? "\r\n" : "";
-    if (!visitor->responded) {
-        if (dw_visitor_begin(visitor, HTTP_STATUS_OK,
-                             "multipart/x-mixed-replace; boundary=" BOUNDARY,
-                             LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON ||
-            !dw_visitor_wants_body(visitor))
+    const char *part_end = client->responded ? "\r\n" : "";
+    if (!client->responded) {
+        if (dw_web_client_begin(client, HTTP_STATUS_OK,
+                                "multipart/x-mixed-replace; boundary=" BOUNDARY,
+                                LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON ||
+            !dw_web_client_wants_body(client))
             return DW_WEB_HANG_UP;
         /* An endless response: libwebsockets limits both a request's time and its headers' life. */
-        lws_http_mark_sse(visitor->socket);
+        lws_http_mark_sse(client->socket);
     }
     char head[128];
     snprintf(head, sizeof head,
              "%s--" BOUNDARY "\r\nContent-Type: image/jpeg\r\nContent-Length: %zu\r\n\r\n",
              part_end, jpeg.size);
-    dw_visitor_queue(visitor, jpeg.data, jpeg.size);
-    return dw_visitor_write(visitor, head, strlen(head));
+    dw_web_client_queue(client, jpeg.data, jpeg.size);
+    return dw_web_client_write(client, head, strlen(head));
 }
 
-static int watch(dw_visitor *visitor, int (*send)(dw_visitor *visitor)) {
-    dw_server_status status;
-    dw_server_get_status(visitor->server, &status);
-    if (!status.streaming)
-        return dw_visitor_refuse(visitor, HTTP_STATUS_SERVICE_UNAVAILABLE,
-                                 "there is no camera at the moment");
+static int watch(dw_web_client *client, int (*send)(dw_web_client *client)) {
+    dw_fanout_status status;
+    dw_fanout_get_status(client->peer->service->cameras[0].fanout, &status);
+    if (!status.streaming || !dw_description_streams(&status.description))
+        return dw_web_client_refuse(client, HTTP_STATUS_SERVICE_UNAVAILABLE,
+                                    "there is no camera at the moment");
     if (status.description.streams[DW_COLOR].format.pixel == DW_PIXEL_NONE)
-        return dw_visitor_refuse(visitor, HTTP_STATUS_NOT_FOUND,
-                                 "this source has no colour stream to make a picture of");
+        return dw_web_client_refuse(client, HTTP_STATUS_NOT_FOUND,
+                                    "this source has no colour stream to make a picture of");
 
-    dw_source_options options = {
+    dw_request request = {
         .streams = DW_STREAM_BIT(DW_COLOR),
-        .choice = {.profile = "live", .codecs[DW_COLOR] = "jpeg"},
+        .choice = {.profile = "live", .pipelines[DW_COLOR].codec = "jpeg"},
     };
-    dw_session_setup setup = dw_visitor_session_setup(visitor);
-    visitor->session = dw_session_open_trusted(visitor->server, &setup, &options);
-    visitor->refill = send;
-    return visitor->session ? send(visitor) : DW_WEB_HANG_UP;
+    dw_session_setup setup = dw_web_client_session_setup(client);
+    client->session = dw_session_open_passive(&setup, &request);
+    client->refill = send;
+    return client->session ? send(client) : DW_WEB_HANG_UP;
 }
 
-int dw_web_snapshot(dw_visitor *visitor) {
-    return watch(visitor, send_snapshot);
+int dw_web_snapshot(dw_web_client *client) {
+    return watch(client, send_snapshot);
 }
 
-int dw_web_mjpeg(dw_visitor *visitor) {
-    return watch(visitor, send_part);
+int dw_web_mjpeg(dw_web_client *client) {
+    return watch(client, send_part);
 }

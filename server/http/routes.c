@@ -12,7 +12,7 @@
 
 static const struct {
     const char *path;
-    int (*answer)(dw_visitor *visitor);
+    int (*answer)(dw_web_client *client);
 } private_pages[] = {
     {"/status", dw_web_status},
     {"/metrics", dw_web_metrics},
@@ -20,63 +20,66 @@ static const struct {
     {"/stream.mjpg", dw_web_mjpeg},
 };
 
-static bool copy_header(dw_visitor *visitor, enum lws_token_indexes name, char *value,
+static bool copy_header(dw_web_client *client, enum lws_token_indexes name, char *value,
                         size_t capacity) {
-    return lws_hdr_copy(visitor->socket, value, (int)capacity, name) >= 0;
+    return lws_hdr_copy(client->socket, value, (int)capacity, name) >= 0;
 }
 
-static int check_request(dw_visitor *visitor, dw_web_request *request) {
-    *request = (dw_web_request){.secure = visitor->secure};
-    if (!copy_header(visitor, WSI_TOKEN_HOST, request->host, sizeof request->host) ||
-        !copy_header(visitor, WSI_TOKEN_ORIGIN, request->origin, sizeof request->origin) ||
-        !copy_header(visitor, WSI_TOKEN_HTTP_AUTHORIZATION, request->authorization,
+static int check_request(dw_web_client *client, dw_web_request *request) {
+    *request = (dw_web_request){.secure = client->secure};
+    if (!copy_header(client, WSI_TOKEN_HOST, request->host, sizeof request->host) ||
+        !copy_header(client, WSI_TOKEN_ORIGIN, request->origin, sizeof request->origin) ||
+        !copy_header(client, WSI_TOKEN_HTTP_AUTHORIZATION, request->authorization,
                      sizeof request->authorization))
-        return dw_visitor_refuse(visitor, HTTP_STATUS_BAD_REQUEST, "a header is too long");
-    if (!lws_hdr_total_length(visitor->socket, WSI_TOKEN_GET_URI) &&
-        !lws_hdr_total_length(visitor->socket, WSI_TOKEN_HEAD_URI))
-        return dw_visitor_refuse(visitor, HTTP_STATUS_METHOD_NOT_ALLOWED, "use GET");
+        return dw_web_client_refuse(client, HTTP_STATUS_BAD_REQUEST, "a header is too long");
+    if (!lws_hdr_total_length(client->socket, WSI_TOKEN_GET_URI) &&
+        !lws_hdr_total_length(client->socket, WSI_TOKEN_HEAD_URI))
+        return dw_web_client_refuse(client, HTTP_STATUS_METHOD_NOT_ALLOWED, "use GET");
     const char *refusal = dw_web_guard_refusal(request);
-    return refusal ? dw_visitor_refuse(visitor, HTTP_STATUS_FORBIDDEN, refusal) : DW_WEB_GO_ON;
+    return refusal ? dw_web_client_refuse(client, HTTP_STATUS_FORBIDDEN, refusal) : DW_WEB_GO_ON;
 }
 
-static bool shows_token(dw_visitor *visitor, const dw_web_request *request) {
+static bool shows_token(dw_web_client *client, const dw_web_request *request) {
     char storage[sizeof request->authorization];
     const char *token = dw_web_guard_token(request, storage);
-    return token && dw_server_admit(visitor->server, visitor->connection, token);
+    if (!token || !dw_token_matches(dw_service_token(client->peer->service), token))
+        return false;
+    dw_peer_authenticate(client->peer);
+    return true;
 }
 
-int dw_web_route_request(dw_visitor *visitor, const char *path) {
+int dw_web_route_request(dw_web_client *client, const char *path) {
     dw_web_request request;
-    if (check_request(visitor, &request) != DW_WEB_GO_ON)
+    if (check_request(client, &request) != DW_WEB_GO_ON)
         return DW_WEB_HANG_UP;
 
     for (const dw_web_asset *asset = dw_web_assets; asset->path; asset++)
         if (strcmp(path, asset->path) == 0)
-            return dw_visitor_respond(visitor, asset->content_type, asset->bytes, asset->size);
+            return dw_web_client_respond(client, asset->content_type, asset->bytes, asset->size);
 
     for (size_t i = 0; i < DW_COUNT(private_pages); i++) {
         if (strcmp(path, private_pages[i].path) != 0)
             continue;
-        if (shows_token(visitor, &request))
-            return private_pages[i].answer(visitor);
-        return dw_visitor_refuse(visitor, HTTP_STATUS_UNAUTHORIZED,
-                                 "send the token as 'Authorization: Bearer TOKEN', or as the "
-                                 "password of any user; 'depthwire token' prints it");
+        if (shows_token(client, &request))
+            return private_pages[i].answer(client);
+        return dw_web_client_refuse(client, HTTP_STATUS_UNAUTHORIZED,
+                                    "send the token as 'Authorization: Bearer TOKEN', or as the "
+                                    "password of any user; 'depthwire token' prints it");
     }
-    return dw_visitor_refuse(visitor, HTTP_STATUS_NOT_FOUND,
-                             "there are /, /status, /metrics, /snapshot.jpg and /stream.mjpg");
+    return dw_web_client_refuse(client, HTTP_STATUS_NOT_FOUND,
+                                "there are /, /status, /metrics, /snapshot.jpg and /stream.mjpg");
 }
 
-int dw_web_route_upgrade(dw_visitor *visitor, const char *protocol) {
+int dw_web_route_upgrade(dw_web_client *client, const char *protocol) {
     dw_web_request request;
-    if (check_request(visitor, &request) != DW_WEB_GO_ON)
+    if (check_request(client, &request) != DW_WEB_GO_ON)
         return DW_WEB_HANG_UP;
     char path[sizeof STREAM_PATH + 1];
     if (strcasecmp(protocol, "websocket") != 0 ||
-        !copy_header(visitor, WSI_TOKEN_GET_URI, path, sizeof path) ||
+        !copy_header(client, WSI_TOKEN_GET_URI, path, sizeof path) ||
         strcmp(path, STREAM_PATH) != 0)
-        return dw_visitor_refuse(
-            visitor, HTTP_STATUS_BAD_REQUEST,
+        return dw_web_client_refuse(
+            client, HTTP_STATUS_BAD_REQUEST,
             "use HTTP/1.1; the only upgrade is to a WebSocket at " STREAM_PATH);
     return DW_WEB_GO_ON;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/text.h"
 #include "common/base/util.h"
 #include "io/camera_file.h"
@@ -17,41 +18,44 @@ struct figure {
 };
 
 struct report {
-    dw_server_status status;
+    dw_fanout_status status;
     struct figure figures[FIGURE_COUNT];
 };
 
-static struct report make_report(dw_server *server) {
-    dw_server_status now;
-    dw_server_get_status(server, &now);
+static struct report make_report(const dw_service *service) {
+    dw_fanout_status now;
+    dw_fanout_get_status(service->cameras[0].fanout, &now);
+    uint64_t uptime = (dw_clock_monotonic_ns() - service->started_ns) / DW_NS_PER_SECOND;
     return (struct report){
         now,
         {
             {"streaming", "1 while the camera delivers", false, now.streaming},
-            {"uptime_seconds", "Time since the server started", false, now.uptime_seconds},
-            {"clients", "Clients that have shown the token", false, now.clients},
-            {"strangers", "Connections that have not shown it yet", false, now.strangers},
+            {"uptime_seconds", "Time since the server started", false, uptime},
+            {"clients", "Clients that have shown the token", false, service->clients},
+            {"unauthenticated", "Connections that have not shown it yet", false,
+             service->unauthenticated},
             {"pipelines", "Encoders at work", false, now.pipelines},
             {"frames_read", "Frames read from the source", true, now.frames_read},
             {"frames_sent", "Frames sent, counted for each client", true, now.frames_sent},
             {"frames_skipped", "Frames that slow clients missed", true, now.frames_skipped},
             {"bytes_sent", "Bytes of messages sent", true, now.bytes_sent},
             {"images_encoded", "Images encoded or passed on", true, now.images_encoded},
-            {"keys_made", "Key frames made for joiners and skippers", true, now.keys_made},
-            {"refusals", "Connections refused", true, now.refusals},
+            {"keys_made", "Key frames made for clients that joined or skipped", true,
+             now.keys_made},
+            {"refusals", "Connections refused", true, service->refusals},
         },
     };
 }
 
-static int respond_with_text(dw_visitor *visitor, const char *type, char *text) {
+static int respond_with_text(dw_web_client *client, const char *type, char *text) {
     if (!text)
-        return dw_visitor_refuse(visitor, HTTP_STATUS_INTERNAL_SERVER_ERROR, "out of memory");
-    visitor->text = text;
-    return dw_visitor_respond(visitor, type, text, strlen(text));
+        return dw_web_client_refuse(client, HTTP_STATUS_INTERNAL_SERVER_ERROR, "out of memory");
+    client->text = text;
+    return dw_web_client_respond(client, type, text, strlen(text));
 }
 
-int dw_web_status(dw_visitor *visitor) {
-    struct report report = make_report(visitor->server);
+int dw_web_status(dw_web_client *client) {
+    struct report report = make_report(client->peer->service);
     json_t *status = json_pack("{s:s, s:o}", "version", dw_version(), "source",
                                dw_camera_to_json(&report.status.description));
     for (const struct figure *figure = report.figures; figure < report.figures + FIGURE_COUNT;
@@ -60,11 +64,11 @@ int dw_web_status(dw_visitor *visitor) {
     json_object_set_new(status, "streaming", json_boolean(report.status.streaming));
     char *text = json_dumps(status, JSON_INDENT(2));
     json_decref(status);
-    return respond_with_text(visitor, "application/json", text);
+    return respond_with_text(client, "application/json", text);
 }
 
-int dw_web_metrics(dw_visitor *visitor) {
-    struct report report = make_report(visitor->server);
+int dw_web_metrics(dw_web_client *client) {
+    struct report report = make_report(client->peer->service);
     char *text = calloc(1, METRICS_CAPACITY);
     for (size_t i = 0; text && i < FIGURE_COUNT; i++) {
         const struct figure *figure = &report.figures[i];
@@ -75,5 +79,5 @@ int dw_web_metrics(dw_visitor *visitor) {
                        figure->help, name, figure->is_total ? "counter" : "gauge", name,
                        (unsigned long long)figure->value);
     }
-    return respond_with_text(visitor, "text/plain; version=0.0.4; charset=utf-8", text);
+    return respond_with_text(client, "text/plain; version=0.0.4; charset=utf-8", text);
 }

@@ -4,9 +4,12 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "io/net/config_folder.h"
 #include "io/net/token.h"
 
@@ -16,6 +19,25 @@
 /* It is trusted by fingerprint alone, and a Raspberry Pi may not know the date when it is made. */
 #define NOT_BEFORE "20000101000000Z"
 #define NOT_AFTER "99991231235959Z"
+
+static bool add_extension(X509 *certificate, int kind, const char *value) {
+    X509_EXTENSION *extension = X509V3_EXT_conf_nid(NULL, NULL, kind, value);
+    bool added = extension && X509_add_ext(certificate, extension, -1);
+    X509_EXTENSION_free(extension);
+    return added;
+}
+
+/* Apple's systems refuse a server's certificate that lacks either extension. */
+static bool add_names(X509 *certificate) {
+    static const char letters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-";
+    char host[HOST_NAME_MAX + 1] = "", names[256] = "DNS:localhost,IP:127.0.0.1,IP:::1";
+    gethostname(host, sizeof host - 1);
+    host[strspn(host, letters)] = '\0';
+    if (*host)
+        dw_text_append(names, sizeof names, ",DNS:%s,DNS:%s.local", host, host);
+    return add_extension(certificate, NID_subject_alt_name, names) &&
+           add_extension(certificate, NID_ext_key_usage, "serverAuth");
+}
 
 static bool sign_own_certificate(X509 *certificate, EVP_PKEY *key) {
     uint64_t serial;
@@ -28,7 +50,7 @@ static bool sign_own_certificate(X509 *certificate, EVP_PKEY *key) {
            X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_ASC, (const uint8_t *)"depthwire", -1,
                                       -1, 0) &&
            X509_set_issuer_name(certificate, name) && X509_set_pubkey(certificate, key) &&
-           X509_sign(certificate, key, EVP_sha256());
+           add_names(certificate) && X509_sign(certificate, key, EVP_sha256());
 }
 
 static dw_status create_identity_file(dw_error *error) {

@@ -9,9 +9,6 @@
 #include "common/base/text.h"
 #include "common/base/util.h"
 
-/* So that a flood of connections leaves the loop time for those that it has. */
-#define ACCEPTS_PER_TURN 16
-
 void dw_peer_format(const dw_socket_address *address, char text[DW_PEER_CAPACITY]) {
     const struct in6_addr *six = &address->six.sin6_addr;
     if (address->any.sa_family == AF_INET6 && IN6_IS_ADDR_V4MAPPED(six))
@@ -52,29 +49,12 @@ static void pick_own_address(bool with_ipv6, char host[DW_HOST_CAPACITY]) {
 
 static void learn_address(dw_listener *listener) {
     dw_socket_address bound = {.six = {0}};
-    getsockname(listener->socket, &bound.any, &(socklen_t){sizeof bound});
+    uv_tcp_getsockname(&listener->tcp, &bound.any, &(int){sizeof bound});
     bool ipv6 = bound.any.sa_family == AF_INET6;
     listener->loopback = dw_address_is_loopback(&bound);
     listener->link.port = ntohs(ipv6 ? bound.six.sin6_port : bound.four.sin_port);
     if (ipv6 ? IN6_IS_ADDR_UNSPECIFIED(&bound.six.sin6_addr) : !bound.four.sin_addr.s_addr)
         pick_own_address(ipv6, listener->link.host);
-}
-
-/* Gives an errno value. */
-static int listen_at(dw_listener *listener, const dw_socket_address *address) {
-    int fd = socket(address->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (fd < 0)
-        return errno;
-    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-    if (address->any.sa_family == AF_INET6)
-        setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-    if (bind(fd, &address->any, sizeof *address) != 0 || listen(fd, SOMAXCONN) != 0) {
-        int code = errno;
-        close(fd);
-        return code;
-    }
-    listener->socket = fd;
-    return 0;
 }
 
 static dw_status explain_failure(const dw_listener *listener, int code, dw_error *error) {
@@ -90,7 +70,8 @@ static dw_status explain_failure(const dw_listener *listener, int code, dw_error
                    code == EACCES ? "a port above 1023" : "an address of this machine");
 }
 
-static dw_status listen_on_host(dw_listener *listener, dw_error *error) {
+static dw_status listen_on_host(dw_listener *listener, uv_connection_cb on_connection,
+                                dw_error *error) {
     dw_addresses found;
     dw_addresses_find(&listener->link, false, &found);
     if (!found.count)
@@ -100,8 +81,10 @@ static dw_status listen_on_host(dw_listener *listener, dw_error *error) {
     unsigned chosen = 0;
     while (chosen + 1 < found.count && found.list[chosen].any.sa_family != AF_INET)
         chosen++;
-    int code = listen_at(listener, &found.list[chosen]);
-    return code ? explain_failure(listener, code, error) : DW_OK;
+    int code = uv_tcp_bind(&listener->tcp, &found.list[chosen].any, 0);
+    if (code == 0)
+        code = uv_listen((uv_stream_t *)&listener->tcp, SOMAXCONN, on_connection);
+    return code ? explain_failure(listener, -code, error) : DW_OK;
 }
 
 static bool system_has_ipv6(void) {
@@ -125,45 +108,10 @@ static dw_status parse_address(const char *address, bool lan, dw_link *link, dw_
     return DW_OK;
 }
 
-static void on_connections(void *user) {
-    dw_listener *listener = user;
-    for (int i = 0; i < ACCEPTS_PER_TURN; i++) {
-        dw_socket_address peer;
-        int fd = accept4(listener->socket, &peer.any, &(socklen_t){sizeof peer},
-                         SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (fd < 0) {
-            if (errno == EMFILE || errno == ENFILE || errno == ENOMEM || errno == ENOBUFS)
-                dw_watcher_set(&listener->watcher, 0);
-            return;
-        }
-        listener->on_accept(listener->user, fd, &peer);
-    }
-}
-
-dw_status dw_listener_open(dw_listener *listener, uv_loop_t *loop, const char *address, bool lan,
-                           dw_error *error) {
+dw_status dw_listener_open(dw_listener *listener, const char *address, bool lan,
+                           uv_connection_cb on_connection, dw_error *error) {
     DW_TRY(parse_address(address, lan, &listener->link, error));
-    DW_TRY(listen_on_host(listener, error));
-    int code =
-        dw_watcher_init(&listener->watcher, loop, listener->socket, on_connections, listener);
-    if (code) {
-        close(listener->socket);
-        listener->socket = -1;
-        return explain_failure(listener, -code, error);
-    }
+    DW_TRY(listen_on_host(listener, on_connection, error));
     learn_address(listener);
     return DW_OK;
-}
-
-void dw_listener_resume(dw_listener *listener) {
-    if (listener->socket >= 0)
-        dw_watcher_set(&listener->watcher, UV_READABLE);
-}
-
-void dw_listener_close(dw_listener *listener) {
-    if (listener->socket < 0)
-        return;
-    uv_close((uv_handle_t *)&listener->watcher.poll, NULL);
-    close(listener->socket);
-    listener->socket = -1;
 }

@@ -1,29 +1,20 @@
 /* The server's listening socket. */
 #pragma once
 
-#include "io/net/address.h"
-#include "server/transport/watcher.h"
+#include <uv.h>
 
-#define DW_PEER_CAPACITY 64
+#include "io/net/address.h"
+#include "server/service.h"
 
 typedef struct dw_listener {
-    int socket; /* -1 when closed */
+    uv_tcp_t tcp; /* the caller initialises and closes it */
     bool loopback;
     dw_link link; /* the host and port that clients should use */
-
-    dw_watcher watcher;
-    void (*on_accept)(void *user, int socket, const dw_socket_address *peer);
-    void *user;
 } dw_listener;
 
-/* `address` and `lan` are as in dw_server_options. Set `on_accept` and `user` first. */
-dw_status dw_listener_open(dw_listener *listener, uv_loop_t *loop, const char *address, bool lan,
-                           dw_error *error);
-
-/* Starts to accept. A listener that runs out of file descriptors stops until it is called again. */
-void dw_listener_resume(dw_listener *listener);
-
-void dw_listener_close(dw_listener *listener);
+/* `address` and `lan` are as in dw_server_options. */
+dw_status dw_listener_open(dw_listener *listener, const char *address, bool lan,
+                           uv_connection_cb on_connection, dw_error *error);
 
 /* The host of an address, in numbers. */
 void dw_peer_format(const dw_socket_address *address, char text[DW_PEER_CAPACITY]);

@@ -6,7 +6,6 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
-#include "proto/back_off.h"
 #include "proto/receiver.h"
 #include "source/driver.h"
 #include "source/tcp/uplink.h"
@@ -29,43 +28,49 @@ typedef struct tcp_driver {
     dw_receiver *receiver;
     dw_error failure; /* waits for the next read, or stays if it is final */
 
-    bool reconnecting;
-    int64_t back_off_ns, retry_ns;
+    int64_t retry_ns; /* when to connect again; 0 for no wait */
 
     int64_t left_ns;   /* when the last read returned */
     int64_t travel_ns; /* the least latency of late; -1 until that is known of this connection */
 
-    /* A restarted server counts from the start again, but our frames go on from the last. */
-    bool joining;
-    uint64_t next_sequence, sequence_offset;
+    /* A restarted server's times start again, but our frames go on from the last. */
+    uint64_t server_id; /* that sent the last frame */
     int64_t last_device_time_ns, last_arrival_ns, device_time_offset_ns;
 } tcp_driver;
 
 /* ---- Losing and finding the server ---- */
 
-static bool may_reconnect(const tcp_driver *tcp, dw_status failure) {
-    /* Whoever wants every frame is told of damage. A viewer is better off starting afresh. */
-    bool damage =
-        failure == DW_ERROR_DATA && (!tcp->uplink.conversation.complete || tcp->reconnecting);
-    return !tcp->options->no_reconnect && (failure == DW_ERROR_NETWORK || damage ||
-                                           (failure == DW_ERROR_LIMIT && tcp->reconnecting));
+static void retry_later(tcp_driver *tcp) {
+    tcp->travel_ns = -1;
+    tcp->retry_ns = dw_clock_monotonic_ns() + dw_reconnect_back_off(&tcp->uplink.reconnect);
 }
 
 static void lose_connection(tcp_driver *tcp, const dw_error *reason) {
-    if (!tcp->reconnecting)
+    if (!tcp->uplink.reconnect.retrying)
         dw_notify(tcp->options, DW_NOTICE_RECONNECTING, "%s: %s; reconnecting", tcp->uplink.address,
                   reason->message);
-    tcp->reconnecting = tcp->joining = true;
-    tcp->travel_ns = -1;
-    tcp->retry_ns = dw_clock_monotonic_ns() + dw_back_off(&tcp->back_off_ns);
+    tcp->base.outage = dw_description_streams(&tcp->base.description) != 0;
+    retry_later(tcp);
+}
+
+/* The server's count covers an outage of its own camera too. */
+static void count_last_frames(tcp_driver *tcp) {
+    const dw_conversation *conversation = &tcp->uplink.conversation;
+    tcp->base.unnumbered_loss += conversation->missing;
+    if (conversation->missing && conversation->server_id == tcp->server_id)
+        tcp->base.outage = false;
 }
 
 static void fail(tcp_driver *tcp, dw_error reason) {
-    dw_uplink_hang_up(&tcp->uplink);
-    if (may_reconnect(tcp, reason.status)) {
+    dw_uplink *uplink = &tcp->uplink;
+    dw_uplink_hang_up(uplink);
+    bool waiting = !dw_description_streams(&tcp->base.description);
+    if ((waiting || !tcp->options->no_reconnect) &&
+        dw_reconnect_should_retry(&uplink->reconnect, &uplink->conversation, reason.status)) {
         lose_connection(tcp, &reason);
         return;
     }
+    count_last_frames(tcp);
     dw_error_prefix(&reason, "%s", tcp->uplink.address);
     tcp->failure = reason;
 }
@@ -74,14 +79,17 @@ static void fail(tcp_driver *tcp, dw_error reason) {
 
 static dw_status take_description(tcp_driver *tcp, const dw_message *message, dw_error *error) {
     dw_frame none;
-    if (tcp->reconnecting)
+    bool *retrying = &tcp->uplink.reconnect.retrying;
+    bool first = !dw_description_streams(&tcp->base.description);
+    if (*retrying)
         dw_receiver_reset(tcp->receiver);
     DW_TRY(dw_receiver_take(tcp->receiver, message, &none, error));
     tcp->base.description = *dw_receiver_description(tcp->receiver);
     tcp->uplink.parser.limit = dw_receiver_payload_limit(tcp->receiver);
-    if (tcp->reconnecting)
-        dw_notify(tcp->options, DW_NOTICE_STREAMING, "%s: connected again", tcp->uplink.address);
-    tcp->reconnecting = false;
+    if (*retrying)
+        dw_notify(tcp->options, DW_NOTICE_STREAMING, "%s: connected%s", tcp->uplink.address,
+                  first ? "" : " again");
+    *retrying = false;
     return DW_OK;
 }
 
@@ -89,21 +97,19 @@ static int64_t wrapping_sum(int64_t a, int64_t b) {
     return (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
-static void keep_rising(tcp_driver *tcp, dw_frame *frame) {
+static void follow_restart(tcp_driver *tcp, dw_frame *frame) {
     int64_t now_ns = dw_clock_monotonic_ns(), time_ns = dw_frame_lead(frame)->device_time_ns;
-    if (tcp->joining && tcp->last_arrival_ns) {
-        if (frame->sequence + tcp->sequence_offset < tcp->next_sequence)
-            tcp->sequence_offset = tcp->next_sequence - frame->sequence;
+    uint64_t server_id = tcp->uplink.conversation.server_id;
+    if (tcp->last_arrival_ns && server_id != tcp->server_id) {
+        tcp->base.renumbered = true;
         if (wrapping_sum(time_ns, tcp->device_time_offset_ns) <= tcp->last_device_time_ns)
             tcp->device_time_offset_ns =
                 wrapping_sum(tcp->last_device_time_ns, now_ns - tcp->last_arrival_ns - time_ns);
     }
-    frame->sequence += tcp->sequence_offset;
     for (dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
         if (image->pixels)
             image->device_time_ns = wrapping_sum(image->device_time_ns, tcp->device_time_offset_ns);
-    tcp->joining = false;
-    tcp->next_sequence = frame->sequence + 1;
+    tcp->server_id = server_id;
     tcp->last_device_time_ns = dw_frame_lead(frame)->device_time_ns;
     tcp->last_arrival_ns = now_ns;
 }
@@ -118,8 +124,8 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
         return DW_OK;
     dw_conversation_acknowledge(conversation, frame->sequence);
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
-    keep_rising(tcp, frame);
-    tcp->back_off_ns = 0;
+    follow_restart(tcp, frame);
+    dw_reconnect_note_frame(&tcp->uplink.reconnect);
     return DW_OK;
 }
 
@@ -129,6 +135,7 @@ static bool advance(tcp_driver *tcp, int64_t deadline_ns, dw_frame *frame) {
     dw_message message;
     dw_error reason;
     dw_status status = dw_uplink_next(&tcp->uplink, deadline_ns, &message, &reason);
+    tcp->base.outage |= tcp->uplink.conversation.camera_away;
     if (status == DW_OK) {
         dw_frame_release(frame);
         status = take(tcp, &message, frame, &reason);
@@ -150,7 +157,7 @@ static dw_status finish_frame(tcp_driver *tcp, int64_t deadline_ns, dw_frame *fr
             tcp->retry_ns = 0;
         }
         dw_conversation_start(&tcp->uplink.conversation);
-        if (!advance(tcp, deadline_ns, frame) && tcp->uplink.stage != DW_UPLINK_DOWN)
+        if (!advance(tcp, deadline_ns, frame) && tcp->uplink.state != DW_UPLINK_DOWN)
             return DW_TIMEOUT;
     }
     return DW_OK;
@@ -287,6 +294,21 @@ static dw_status await_description(tcp_driver *tcp, dw_error *error) {
     return status;
 }
 
+/* With `wait` the source opens with no streams, and its reads do the waiting. */
+static dw_status connect_or_wait(tcp_driver *tcp, dw_error *error) {
+    dw_error reason;
+    dw_status status = await_description(tcp, &reason);
+    if (status == DW_OK)
+        return DW_OK;
+    if (!tcp->options->wait || (status != DW_ERROR_NETWORK && status != DW_ERROR_LIMIT))
+        return dw_fail(error, status, "%s", reason.message);
+    dw_uplink_hang_up(&tcp->uplink);
+    dw_notify(tcp->options, DW_NOTICE_RECONNECTING, "%s: %.*s; waiting for the server",
+              tcp->uplink.address, (int)strcspn(reason.message, ";"), reason.message);
+    retry_later(tcp);
+    return DW_OK;
+}
+
 static dw_status tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     tcp_driver *tcp = calloc(1, sizeof *tcp);
     if (!tcp)
@@ -303,7 +325,7 @@ static dw_status tcp_open(const dw_driver_setup *setup, dw_driver **driver, dw_e
     /* The server sends only the streams that are asked for, and those may change. */
     status = dw_receiver_create(DW_ALL_STREAMS, setup->workers, &tcp->receiver, error);
     if (status == DW_OK)
-        status = await_description(tcp, error);
+        status = connect_or_wait(tcp, error);
     if (status != DW_OK) {
         dw_error_prefix(error, "%s", tcp->uplink.address);
         tcp_close(&tcp->base);

@@ -9,11 +9,7 @@
 #include "common/base/util.h"
 #include "source/driver.h"
 
-/* How long a server may take over each step of the handshake, and then over a ping. */
-#define HANDSHAKE_PATIENCE_NS (5 * DW_NS_PER_SECOND)
-#define PING_PATIENCE_NS (8 * DW_NS_PER_SECOND)
-
-/* How often a wait is broken to ping, and to look at those limits. */
+/* How often a wait is broken to ping, and to look for silence. */
 #define TICK_NS (500 * DW_NS_PER_MS)
 
 static bool is_welcome(const dw_uplink *uplink) {
@@ -36,7 +32,7 @@ static void flush(dw_uplink *uplink) {
 static void send_message(void *user, const uint8_t *bytes, size_t size) {
     dw_uplink *uplink = user;
     if (size > sizeof uplink->unsent - uplink->unsent_size) {
-        uplink->jammed = true;
+        uplink->overflowed = true;
         return;
     }
     memcpy(uplink->unsent + uplink->unsent_size, bytes, size);
@@ -53,6 +49,8 @@ dw_status dw_uplink_init(dw_uplink *uplink, const char *name, const dw_source_op
                           .options = options};
     DW_TRY(dw_credentials_init(&uplink->credentials, name, options->token, error));
     DW_TRY(dw_request_set(&uplink->conversation.request, options, error));
+    memcpy(uplink->conversation.request.camera, uplink->credentials.link.camera,
+           DW_CAMERA_NAME_CAPACITY);
     dw_address_format(&uplink->credentials.link, uplink->address);
     uplink->pool = dw_pool_create();
     if (!uplink->pool)
@@ -72,10 +70,10 @@ void dw_uplink_hang_up(dw_uplink *uplink) {
     dw_parser_reset(&uplink->parser);
     uplink->parser.limit = DW_MAX_CONTROL_PAYLOAD;
     uplink->conversation.phase = DW_PHASE_IDLE;
-    uplink->stage = DW_UPLINK_DOWN;
-    uplink->unanswered_ns = 0;
+    uplink->state = DW_UPLINK_DOWN;
+    uplink->reconnect.unanswered_ns = 0;
     uplink->unsent_size = 0;
-    uplink->jammed = false;
+    uplink->overflowed = false;
 }
 
 /* ---- Each step gives DW_OK if it got on, and DW_TIMEOUT if it has to wait ---- */
@@ -84,8 +82,8 @@ static dw_status greet(dw_uplink *uplink, dw_error *error) {
     const dw_credentials *credentials = &uplink->credentials;
     uint8_t nonce[DW_NONCE_SIZE];
     DW_TRY(dw_random_bytes(nonce, sizeof nonce, error));
-    uplink->stage = DW_UPLINK_TALKING;
-    uplink->unanswered_ns = dw_clock_monotonic_ns();
+    uplink->state = DW_UPLINK_TALKING;
+    dw_reconnect_await_answer(&uplink->reconnect);
     dw_conversation_begin(&uplink->conversation, nonce,
                           credentials->secure ? credentials->fingerprint : NULL);
     return DW_OK;
@@ -100,8 +98,8 @@ static dw_status dial(dw_uplink *uplink, dw_error *error) {
         uplink->tls = dw_tls_context_create(false);
     if (!uplink->tls || !dw_channel_secure(&uplink->dialer.channel, uplink->tls))
         return dw_fail_memory(error);
-    uplink->stage = DW_UPLINK_SECURING;
-    uplink->unanswered_ns = dw_clock_monotonic_ns();
+    uplink->state = DW_UPLINK_SECURING;
+    dw_reconnect_await_answer(&uplink->reconnect);
     return DW_OK;
 }
 
@@ -124,13 +122,13 @@ static dw_status answer_challenge(dw_uplink *uplink, dw_error *error) {
     uint8_t mac[DW_MAC_SIZE];
     DW_TRY(dw_credentials_sign(&uplink->credentials, &uplink->conversation.transcript, mac, error));
     dw_conversation_prove(&uplink->conversation, mac, dw_clock_unix_ns());
-    uplink->unanswered_ns = dw_clock_monotonic_ns();
+    dw_reconnect_await_answer(&uplink->reconnect);
     return DW_OK;
 }
 
-static void settle_in(dw_uplink *uplink) {
+static void take_welcome(dw_uplink *uplink) {
     dw_error failure;
-    uplink->unanswered_ns = 0;
+    dw_reconnect_note_input(&uplink->reconnect, &uplink->conversation);
     if (dw_credentials_accept(&uplink->credentials, &failure) != DW_OK)
         dw_notify(uplink->options, DW_NOTICE_REMARK, "this server will not be remembered: %s",
                   failure.message);
@@ -149,7 +147,7 @@ static dw_status take(dw_uplink *uplink, dw_message *message, dw_error *error) {
     if (event == DW_EVENT_CHALLENGE)
         return answer_challenge(uplink, error);
     if (event == DW_EVENT_WELCOME)
-        settle_in(uplink);
+        take_welcome(uplink);
     if (event == DW_EVENT_NOTICE)
         dw_notify(uplink->options, conversation->notice.code, "%s", conversation->notice.text);
     return status;
@@ -167,8 +165,7 @@ static dw_status talk(dw_uplink *uplink, dw_message *message, dw_error *error) {
                        is_welcome(uplink) ? "the server closed the connection"
                                           : "the peer hung up without a word; check that this is "
                                             "the port of a depthwire server");
-    if (is_welcome(uplink))
-        uplink->unanswered_ns = 0;
+    dw_reconnect_note_input(&uplink->reconnect, &uplink->conversation);
 
     dw_status status = dw_parser_advance(&uplink->parser, count, message, error);
     if (status != DW_OK && status != DW_ERROR_UNSUPPORTED && !is_welcome(uplink))
@@ -179,10 +176,10 @@ static dw_status talk(dw_uplink *uplink, dw_message *message, dw_error *error) {
 }
 
 static dw_status step(dw_uplink *uplink, dw_message *message, dw_error *error) {
-    switch (uplink->stage) {
+    switch (uplink->state) {
     case DW_UPLINK_DOWN:
         dw_dialer_begin(&uplink->dialer, &uplink->credentials.link);
-        uplink->stage = DW_UPLINK_DIALING;
+        uplink->state = DW_UPLINK_DIALING;
         return DW_OK;
     case DW_UPLINK_DIALING:
         return dial(uplink, error);
@@ -193,24 +190,16 @@ static dw_status step(dw_uplink *uplink, dw_message *message, dw_error *error) {
     }
 }
 
-/* Silence counts only from a question, so a caller's pause between reads is not taken for one. */
-static dw_status check_pulse(dw_uplink *uplink, int64_t now_ns, dw_error *error) {
-    if (dw_conversation_ping(&uplink->conversation, dw_clock_unix_ns()) && !uplink->unanswered_ns)
-        uplink->unanswered_ns = now_ns;
-    int64_t silence_ns = uplink->unanswered_ns ? now_ns - uplink->unanswered_ns : 0;
-    if (!is_welcome(uplink) && silence_ns > HANDSHAKE_PATIENCE_NS)
-        return dw_fail(error, DW_ERROR_NETWORK,
-                       "the peer does not answer; check that this is the port of a depthwire "
-                       "server, and that it is running");
-    if (silence_ns > PING_PATIENCE_NS || uplink->jammed)
-        return dw_fail(error, DW_ERROR_NETWORK, "the server has stopped answering");
-    return DW_OK;
+static dw_status check_liveness(dw_uplink *uplink, dw_error *error) {
+    if (uplink->overflowed)
+        return dw_fail(error, DW_ERROR_NETWORK, "the server has stopped reading");
+    return dw_reconnect_check_liveness(&uplink->reconnect, &uplink->conversation, error);
 }
 
 static void await(dw_uplink *uplink, int64_t deadline_ns) {
     const dw_channel *channel = &uplink->dialer.channel;
     struct pollfd awaited = {channel->socket, POLLIN};
-    if (uplink->stage == DW_UPLINK_DIALING)
+    if (uplink->state == DW_UPLINK_DIALING)
         awaited.events = dw_dialer_events(&uplink->dialer);
     else if (uplink->unsent_size || channel->must_write)
         awaited.events |= POLLOUT;
@@ -220,7 +209,7 @@ static void await(dw_uplink *uplink, int64_t deadline_ns) {
 
 static bool worth_another_try(dw_uplink *uplink, dw_status failure) {
     bool turned_away = failure == DW_ERROR_DENIED ||
-                       (failure == DW_ERROR_NETWORK && uplink->stage == DW_UPLINK_SECURING);
+                       (failure == DW_ERROR_NETWORK && uplink->state == DW_UPLINK_SECURING);
     return dw_credentials_retry(&uplink->credentials, turned_away);
 }
 
@@ -231,7 +220,7 @@ dw_status dw_uplink_next(dw_uplink *uplink, int64_t deadline_ns, dw_message *mes
         dw_status status = step(uplink, message, error);
         if (status == DW_TIMEOUT) {
             int64_t now_ns = dw_clock_monotonic_ns();
-            DW_TRY(check_pulse(uplink, now_ns, error));
+            DW_TRY(check_liveness(uplink, error));
             if (now_ns >= deadline_ns || dw_waiter_is_interrupted(uplink->waiter))
                 return DW_TIMEOUT;
             await(uplink, DW_MIN(deadline_ns, now_ns + TICK_NS));

@@ -1,21 +1,22 @@
 /* A client's connection to its server: dialling, TLS, the handshake, pings and notices. */
 #pragma once
 
-#include "proto/conversation.h"
 #include "proto/parser.h"
+#include "proto/reconnect.h"
 #include "source/tcp/credentials.h"
 #include "source/tcp/dialer.h"
 #include "source/waiter.h"
 
-typedef enum dw_uplink_stage {
+typedef enum dw_uplink_state {
     DW_UPLINK_DOWN,
     DW_UPLINK_DIALING,
     DW_UPLINK_SECURING,
     DW_UPLINK_TALKING
-} dw_uplink_stage;
+} dw_uplink_state;
 
 typedef struct dw_uplink {
     dw_conversation conversation;
+    dw_reconnect reconnect;
     dw_parser parser; /* the caller raises its limit to suit each description */
     char address[DW_ADDRESS_CAPACITY];
     dw_waiter *waiter; /* the caller sets it before the first wait */
@@ -24,11 +25,10 @@ typedef struct dw_uplink {
     dw_dialer dialer;
     const dw_source_options *options;
     dw_credentials credentials;
-    dw_uplink_stage stage;
+    dw_uplink_state state;
     dw_pool *pool;
     SSL_CTX *tls;
-    int64_t unanswered_ns; /* since when we have waited for a sign of life; 0 if we do not */
-    bool jammed;           /* `unsent` has overflowed */
+    bool overflowed; /* `unsent` has */
     size_t unsent_size;
     uint8_t unsent[2 * sizeof(dw_small_message)];
 } dw_uplink;

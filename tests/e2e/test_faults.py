@@ -52,6 +52,17 @@ def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
         assert (np.diff([int(row[column]) for row in frames.rows]) > 0).all()
 
 
+def test_a_recorder_can_wait_for_its_server(tmp_path):
+    with serving(SCENE) as gone:
+        pass
+    log, line = tmp_path / "log", ("record", gone.link, tmp_path / "late.dwr", "--wait")
+    with running(log, *line) as recorder:
+        eventually(lambda: "waiting for the server" in log.read_text())
+        with serving(SCENE, "--once", "--frames", 5, listen=f"127.0.0.1:{gone.port}"):
+            assert recorder.wait(PATIENCE) == 0
+    assert len(frames_of(tmp_path / "late.dwr").rows) == 5
+
+
 def test_a_client_can_leave_while_a_name_is_being_looked_up(tmp_path):
     """The client's own /etc/hosts becomes a pipe that never opens, like a lost name server."""
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:

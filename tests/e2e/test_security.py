@@ -8,7 +8,7 @@ import socket
 import ssl
 import struct
 import subprocess
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -25,9 +25,9 @@ def folder():
 
 
 @pytest.fixture
-def stranger(tmp_path):
+def other_user(tmp_path):
     """The environment of another user."""
-    return {**os.environ, "XDG_CONFIG_HOME": str(tmp_path / "stranger")}
+    return {**os.environ, "XDG_CONFIG_HOME": str(tmp_path / "other_user")}
 
 
 def at_port(link, port):
@@ -71,13 +71,13 @@ def test_a_useless_token_file_stops_the_server(saved, cause):
     assert cause in refusal("serve", SCENE, "--listen", "127.0.0.1:0")
 
 
-def test_no_frame_without_the_token(stranger):
+def test_no_frame_without_the_token(other_user):
     with serving(SCENE) as server:
-        assert "needs a token" in refusal("info", server.link, env=stranger)
+        assert "needs a token" in refusal("info", server.link, env=other_user)
         for guess in ("wrong", token()[:-1], token() + "0"):
-            line = refusal("info", server.link, env={**stranger, "DEPTHWIRE_TOKEN": guess})
+            line = refusal("info", server.link, env={**other_user, "DEPTHWIRE_TOKEN": guess})
             assert "token is wrong" in line
-        run("info", server.link, env={**stranger, "DEPTHWIRE_TOKEN": token()})
+        run("info", server.link, env={**other_user, "DEPTHWIRE_TOKEN": token()})
         with wire.Client(server.port) as client:
             client.request("")
             client.send(wire.START)
@@ -124,12 +124,13 @@ def test_a_bad_opening_gets_a_refusal_and_nothing_else():
         run("measure", server.link, "--frames", 1)
 
 
-def test_a_client_that_asks_without_listening_is_dropped():
+def test_a_client_that_asks_without_listening_is_owed_few_answers():
     with serving(SCENE) as server, wire.Client(server.port) as client:
         client.join(token())
-        with suppress(OSError):
-            client.socket.sendall(wire.message(wire.PING, bytes(8)) * 500_000)
-        eventually(lambda: "left (0 connected)" in server.log())
+        client.socket.sendall(wire.message(wire.PING, bytes(8)) * 100_000)
+        client.send(wire.PING, b"the last")
+        answers = list(iter(lambda: client.expect(wire.PONG)[:8], b"the last"))
+        assert len(answers) < 50_000
         run("measure", server.link, "--frames", 1)
 
 
@@ -154,46 +155,47 @@ def test_a_server_that_runs_out_of_descriptors_serves_again_when_it_has_some():
             for _ in range(60):
                 stack.enter_context(socket.create_connection(("127.0.0.1", server.port)))
             eventually(lambda: os.path.lexists(f"/proc/{server.process.pid}/fd/39"))
+        eventually(lambda: len(os.listdir(f"/proc/{server.process.pid}/fd")) < 30)
         run("measure", server.link, "--frames", 1)
 
 
-def test_a_replaced_token_shuts_out_those_who_had_it(stranger):
+def test_a_replaced_token_shuts_out_those_who_had_it(other_user):
     with serving(SCENE, "--lan") as server, wire.Client(server.port) as outsider:
-        run("info", server.link, env=stranger)
+        run("info", server.link, env=other_user)
         old = token()
         outsider.join(old)
         assert run("token", "--replace").stdout.strip() == token() != old
-        assert "token is wrong" in refusal("info", server.link, env=stranger)
+        assert "token is wrong" in refusal("info", server.link, env=other_user)
         assert "replaced" in outsider.refusal()[1]
         bare = server.link.partition("/#")[0]
-        assert "no longer right" in refusal("info", bare, env=stranger)
+        assert "no longer right" in refusal("info", bare, env=other_user)
         run("info", bare)
 
 
-def test_a_link_is_all_that_a_client_needs_and_it_is_remembered(stranger):
+def test_a_link_is_all_that_a_client_needs_and_it_is_remembered(other_user):
     traffic = []
     with serving(SCENE, "--lan") as server:
         with wire.proxy(server.port, down=lambda b: traffic.append(b) or b) as port:
             link = at_port(server.link, port)
             bare = link.partition("/#")[0]
-            run("measure", link, "--frames", 2, env=stranger)
-            run("measure", bare, "--frames", 2, env=stranger)
+            run("measure", link, "--frames", 2, env=other_user)
+            run("measure", bare, "--frames", 2, env=other_user)
             assert traffic and b"DW\x02\x02" not in b"".join(traffic)
-            run("token", "--forget", bare, env=stranger)
-            assert "needs a token" in refusal("info", bare, env=stranger)
+            run("token", "--forget", bare, env=other_user)
+            assert "needs a token" in refusal("info", bare, env=other_user)
 
 
-def test_a_changed_certificate_is_refused_until_a_new_link_is_given(stranger):
+def test_a_changed_certificate_is_refused_until_a_new_link_is_given(other_user):
     with serving(SCENE, "--lan") as first:
-        run("info", first.link, env=stranger)
+        run("info", first.link, env=other_user)
     (folder() / "server.pem").unlink()
     with serving(SCENE, "--lan", listen=f"127.0.0.1:{first.port}") as second:
         bare = second.link.partition("/#")[0]
-        line = refusal("info", first.link, env=stranger)
+        line = refusal("info", first.link, env=other_user)
         assert "fingerprint in the link" in line and token() not in line
-        assert "fingerprint that it had before" in refusal("info", bare, env=stranger)
-        run("info", second.link, env=stranger)
-        run("info", bare, env=stranger)
+        assert "fingerprint that it had before" in refusal("info", bare, env=other_user)
+        run("info", second.link, env=other_user)
+        run("info", bare, env=other_user)
 
 
 def test_what_is_remembered_does_not_lock_a_user_out_of_their_own_server():
@@ -221,6 +223,24 @@ def test_only_tls_1_3_is_spoken_and_a_proof_holds_for_one_certificate():
                 old.wrap_socket(connection)
 
 
+def test_the_certificate_names_this_machine():
+    with serving(SCENE, "--lan") as server:
+        context = ssl.create_default_context(cafile=folder() / "server.pem")
+        for name in ("localhost", "127.0.0.1"):
+            connection = socket.create_connection(("127.0.0.1", server.port))
+            context.wrap_socket(connection, server_hostname=name).close()
+
+
+@pytest.mark.parametrize(
+    "start", ["tcp:/127.0.0.1:1/#", "127.0.0.1:1/#", "tcp://127.0.0.1:1#x,", "--", "demo:"]
+)
+def test_a_mistyped_link_is_not_echoed_with_its_token(start):
+    link = f"{start}token=5e5a3e,fingerprint=00"
+    for line in (["info", link], [link], ["info", SCENE, link]):
+        result = subprocess.run(command(*line), capture_output=True, text=True)
+        assert result.returncode and "5e5a3e" not in result.stdout + result.stderr
+
+
 def test_a_certificate_of_the_users_own(tmp_path):
     files = {name: tmp_path / name for name in ("own.crt", "own.key")}
     make = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=own -out own.crt -keyout own.key"
@@ -240,14 +260,14 @@ def test_a_server_without_the_token_is_not_believed():
             client.expect(wire.HELLO)
             client.send(wire.CHALLENGE, bytes(16))
             proof = client.expect(wire.REQUEST)[:16]
-            client.send(wire.WELCOME, proof + bytes(9))
+            client.send(wire.WELCOME, proof + bytes(17))
 
     token()
     with wire.listening(pretend) as port:
         assert "impostor" in refusal("info", f"tcp://127.0.0.1:{port}")
 
 
-def test_another_machine_must_use_tls(stranger):
+def test_another_machine_must_use_tls(other_user):
     if subprocess.run("unshare -rn ip link", shell=True, capture_output=True).returncode:
         pytest.skip("needs network namespaces and iproute2")
     with serving(SCENE, prefix=wire.OWN_NETWORK, listen="0.0.0.0:0") as server:
@@ -263,8 +283,8 @@ def test_another_machine_must_use_tls(stranger):
         assert b"must use TLS" in answer_to(wire.message(wire.HELLO, bytes(16)))
         assert answer_to(b"GET / HTTP/1.1\r\n\r\n").startswith(b"HTTP/1.1 400")
         info = command("info", f"tcp://{wire.LAN_HOST}:{server.port}")
-        assert b"needs a token" in inside(*info, env=stranger).stderr
-        assert inside(*info, env={**stranger, "DEPTHWIRE_TOKEN": token()}).returncode == 0
-        [known] = Path(stranger["XDG_CONFIG_HOME"], "depthwire/servers").iterdir()
+        assert b"needs a token" in inside(*info, env=other_user).stderr
+        assert inside(*info, env={**other_user, "DEPTHWIRE_TOKEN": token()}).returncode == 0
+        [known] = Path(other_user["XDG_CONFIG_HOME"], "depthwire/servers").iterdir()
         assert known.name == f"{wire.LAN_HOST}_{server.port}"
         assert "fingerprint=" in known.read_text() and token() not in known.read_text()

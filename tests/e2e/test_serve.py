@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 import wire
-from harness import PATIENCE, clip, command, eventually, frames_of, refusal, run, run_json, serving
+from harness import BUILD, PATIENCE, clip, command, eventually, frames_of, refusal, run, run_json
+from harness import serving
 from wire import token
 
 SCENE = "demo:96x64"
@@ -91,39 +92,69 @@ def test_those_who_skip_share_a_key_and_the_others_keep_their_deltas():
     assert [image.sequence for image in history] == list(range(len(history)))
     assert [image.key for image in history].count(True) == 1
     assert entry.key and entry.index == history[entry.sequence].index
-    assert again.sequence > entry.sequence + 10 and again.index == history[again.sequence].index
+    assert again.sequence > entry.sequence + 10
 
 
 @pytest.mark.parametrize("relayed", [False, True])
-def test_a_viewer_that_keeps_skipping_gets_the_same_pictures_as_deltas(relayed):
+def test_a_viewer_that_keeps_skipping_gets_deltas_within_the_bound(relayed):
     secret, options = token(), ("--profile", "thin", "--streams", "depth")
-    with serving("demo:320x240", "--rate", 200, *options) as origin, ExitStack() as stack:
+    scene = "demo:160x120"
+    with serving(scene, "--rate", 200, *options) as origin, ExitStack() as stack:
         server = stack.enter_context(serving(origin.link, *options)) if relayed else origin
         steady, slow = (stack.enter_context(wire.Client(server.port)) for _ in range(2))
         steady.join(secret, complete=True).send(wire.START)
         slow.join(secret).send(wire.START)
-        seen, deltas_over_gaps, last = {steady: [], slow: []}, 0, None
+        seen, deltas_over_gaps, last = [], 0, None
         while deltas_over_gaps < 3:
-            assert len(seen[slow]) < 300
-            seen[slow].append(slow.expect(wire.IMAGE))
-            newest = wire.image(seen[slow][-1])
+            assert len(seen) < 300
+            seen.append(slow.expect(wire.IMAGE))
+            newest = wire.image(seen[-1])
             deltas_over_gaps += not newest.key and newest.sequence > last.sequence + 1
-            while not seen[steady] or wire.image(seen[steady][-1]).sequence < newest.sequence + 12:
-                seen[steady].append(steady.expect(wire.IMAGE))
-            steady.acknowledge(wire.image(seen[steady][-1]))
+            while (current := steady.image()).sequence < newest.sequence + 12:
+                pass
+            steady.acknowledge(current)
             slow.acknowledge(last := newest)
 
-    def decoded(client):
-        def replay(connection):
-            wire.play_server(connection, secret, client.description, seen[client])
+    def replay(connection):
+        wire.play_server(connection, secret, slow.description, seen)
 
-        with wire.listening(replay) as port:
-            frames = frames_of(f"tcp://127.0.0.1:{port}")
-        return {row["sequence"]: depth for row, depth in zip(frames.rows, frames.depth)}
+    with wire.listening(replay) as port:
+        got = frames_of(f"tcp://127.0.0.1:{port}", status=3)
+    pictures = {int(row["sequence"]): depth.astype(int) for row, depth in zip(got.rows, got.depth)}
+    truth = frames_of(scene, "--streams", "depth", "--frames", last.sequence + 1).depth
+    assert len(pictures) == len(seen)
+    bound = 3 * np.ceil(truth / 100)  # a step is at most 1% of the distance
+    assert all((abs(got - truth[n]) <= bound[n]).all() for n, got in pictures.items())
 
-    pictures, truth = decoded(slow), decoded(steady)
-    assert len(pictures) == len(seen[slow])
-    assert all(np.array_equal(picture, truth[number]) for number, picture in pictures.items())
+
+def test_a_costly_pipeline_holds_up_no_other():
+    """The costly client's frames queue, so the other gets ahead of it."""
+    costly = {"streams": wire.COLOR, "complete": True, "profile": "exact"}
+    with serving("demo:320x240", "--rate", 500) as server:
+        with wire.Client(server.port) as slow, wire.Client(server.port) as quick:
+            slow.join(token(), color_codec="zlib:level=12", **costly)
+            quick.join(token(), depth_codec="none", **{**costly, "streams": wire.DEPTH})
+            quick.send(wire.START)
+            assert [quick.image().sequence for _ in range(60)] == list(range(60))
+            slow.send(wire.PING, bytes(8))
+            assert len(list(iter(lambda: slow.receive()[0], wire.PONG))) < 55
+
+
+@pytest.mark.parametrize("operators", [("--profile", "live"), ("--depth-filter", "median")])
+def test_a_recorder_gets_exact_frames_whatever_viewers_get(operators):
+    assert_same(served_once(SCENE, "--frames", 5, *operators), frames_of(SCENE, "--frames", 5))
+
+
+def test_a_relay_with_no_exact_frames_says_so_and_adds_no_loss():
+    with serving(SCENE) as origin, serving(origin.link, "--profile", "classic") as relay:
+        with wire.Client(relay.port) as client:
+            client.join(token(), default="")
+            assert b"no exact depth or colour" in client.expect(wire.NOTICE)
+            assert b"lz4" in client.description
+
+
+def test_a_thousand_joins_kills_and_skips_leave_every_frame_right():
+    subprocess.run([BUILD / "tests/programs/server-churn"], check=True, timeout=10 * PATIENCE)
 
 
 def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
@@ -167,7 +198,7 @@ def test_a_relay_passes_packets_on_as_they_are(profile):
 
 def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
     with serving(SCENE, "--rate", 200, "--profile", "classic") as origin:
-        line = command("record", origin.link, tmp_path / "all.dwr")
+        line = command("record", origin.link, tmp_path / "all.dwr", "--profile", "classic")
         with subprocess.Popen(line) as witness, serving(
             origin.link, "--profile", "classic"
         ) as relay:

@@ -124,6 +124,21 @@ def test_an_mjpeg_reader_who_leaves_while_no_frames_come_is_let_go():
         eventually(lambda: json.load(get(server, "/status", BEARER))["clients"] == 0)
 
 
+def test_few_pictures_wait_for_an_mjpeg_reader_who_has_paused():
+    with serving("demo:320x240", "--rate", 200) as server, wire.Client(server.port) as reader:
+        send_request(reader, "GET /stream.mjpg HTTP/1.1", BEARER)
+
+        def status():
+            return json.load(get(server, "/status", BEARER))
+
+        eventually(lambda: status()["frames_skipped"] > 100 and status()["bytes_sent"] > 100_000)
+        sent = None
+        while sent != (sent := status()["bytes_sent"]):
+            skipped = status()["frames_skipped"]
+            eventually(lambda: status()["frames_skipped"] > skipped + 20)
+        assert sent < 600_000
+
+
 def test_head_gets_no_mjpeg(server):
     with wire.Client(server.port) as client:
         send_request(client, "HEAD /stream.mjpg HTTP/1.1", BEARER)

@@ -46,7 +46,7 @@ def text(words):
     return struct.pack("<H", len(words.encode())) + words.encode()
 
 
-def wish(profile="", depth_filter="", depth_codec="", color_filter="", color_codec=""):
+def choice_of(profile="", depth_filter="", depth_codec="", color_filter="", color_codec=""):
     entries = [text(depth_filter) + text(depth_codec), text(color_filter) + text(color_codec)]
     listed = (struct.pack("<BH", kind, len(entry)) + entry for kind, entry in enumerate(entries))
     return text(profile) + bytes([len(entries)]) + b"".join(listed)
@@ -115,12 +115,13 @@ class Client(Peer):
             self.fingerprint = hashlib.sha256(connection.getpeercert(True)).digest()
         super().__init__(connection)
 
-    def request(self, token, streams=DEPTH | COLOR, complete=False, **choice):
+    def request(self, token, streams=DEPTH | COLOR, complete=False, default="live", **choice):
         """Gives the proof that the server owes."""
         nonce = os.urandom(16)
         self.send(HELLO, nonce)
         mac = proofs(token, nonce, self.expect(CHALLENGE), self.fingerprint)
-        self.send(REQUEST, mac[:16] + bytes([streams, complete]) + text("") + wish(**choice))
+        wanted = bytes([streams, complete]) + text(default) + choice_of(**choice) + text("")
+        self.send(REQUEST, mac[:16] + wanted)
         return mac[16:]
 
     def join(self, token, **request):
@@ -139,7 +140,7 @@ class Client(Peer):
         """The status and text of a CLOSE, which must be all that is left."""
         payload = self.expect(CLOSE)
         assert self.file.read() == b""
-        return payload[0], payload[3:].decode()
+        return payload[0], payload[3:-8].decode()
 
 
 def play_server(connection, token, description, images):
@@ -148,11 +149,11 @@ def play_server(connection, token, description, images):
         mac = proofs(token, client.expect(HELLO), bytes(16))
         client.send(CHALLENGE, bytes(16))
         assert client.expect(REQUEST)[:16] == mac[:16]
-        client.send(WELCOME, mac[16:] + struct.pack("<q?", time.time_ns(), True))
+        client.send(WELCOME, mac[16:] + struct.pack("<q?Q", time.time_ns(), True, 1))
         client.send(DESCRIPTION, description)
         for payload in images:
             client.send(IMAGE, payload)
-        client.send(CLOSE, bytes([END]) + text("no more frames"))
+        client.send(CLOSE, bytes([END]) + text("no more frames") + bytes(8))
         client.file.read()
 
 

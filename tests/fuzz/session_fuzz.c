@@ -6,17 +6,16 @@
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "proto/conversation.h"
-#include "server/fanout/fan_out.h"
-#include "server/server_state.h"
+#include "server/session.h"
 
 #define TOKEN "fuzz"
 #define NOW_NS INT64_C(1800000000000000000)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* The server is never started: this thread does the work of both of its own. */
-static dw_server *server;
-static dw_roster roster;
+/* This thread is both the loop and the writer. */
+static dw_service service = {.max_clients = 1, .camera_count = 1};
+static dw_fanout *fanout;
 static dw_frame frame;
 
 typedef struct pair {
@@ -25,21 +24,26 @@ typedef struct pair {
     bool proved;
 } pair;
 
+static void ignore(void *user) {
+    (void)user;
+}
+
 static void set_up(void) {
-    dw_server_options options = {.listen = "127.0.0.1:0", .token = TOKEN};
-    assert(dw_server_create(&options, &server, NULL) == DW_OK);
-    assert(dw_source_open("demo:16x16", &(dw_source_options){.threads = 1}, &roster.lanes.source,
-                          NULL) == DW_OK);
-    assert(dw_source_read(roster.lanes.source, &frame, DW_FOREVER, NULL) == DW_OK);
-    roster.hub = &server->hub;
+    static dw_source *source;
+    dw_fanout_options options = {.threads = 1, .wake_loop = ignore};
+    assert(dw_service_init(&service, TOKEN, NULL) == DW_OK);
+    assert(dw_fanout_create(&options, &fanout, NULL) == DW_OK);
+    service.cameras[0].fanout = fanout;
+    assert(dw_source_open("demo:16x16", &(dw_source_options){.threads = 1}, &source, NULL) ==
+           DW_OK);
+    assert(dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK);
+    dw_fanout_describe(fanout, dw_source_describe(source));
 }
 
 static void produce(void) {
-    dw_hub_lock(roster.hub);
-    dw_roster_update(&roster);
     frame.sequence++;
-    dw_fan_out(&roster, &frame);
-    dw_hub_unlock(roster.hub);
+    dw_fanout_write(fanout, &frame, (dw_decoder *[DW_STREAM_COUNT]){0}, 0);
+    dw_fanout_poll(fanout);
 }
 
 static void tell_server(void *user, const uint8_t *bytes, size_t size) {
@@ -119,11 +123,12 @@ static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!server)
+    if (!fanout)
         set_up();
     if (size == 0)
         return 0;
-    pair both = {.session = dw_session_open(server, &(dw_session_setup){0}),
+    dw_peer *peer = dw_peer_connect(&service, "");
+    pair both = {.session = dw_session_open(&(dw_session_setup){peer, .on_ready = ignore}),
                  .conversation = {.send = tell_server, .user = &both}};
     both.conversation.request = (dw_request){.streams = data[0] % 4, .complete = data[0] & 4};
     if (data[0] & 8)
@@ -136,7 +141,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     deliver(&both);
     dw_session_close(both.session);
-    produce();
-    assert(!server->hub.subscribers && dw_lanes_count(&roster.lanes) == 0);
+    dw_peer_disconnect(peer);
+    dw_fanout_status status;
+    dw_fanout_get_status(fanout, &status);
+    assert(status.pipelines == 0 && service.clients == 0 && service.unauthenticated == 0);
     return 0;
 }

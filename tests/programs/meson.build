@@ -1,6 +1,7 @@
 # Programs such as users write, for the end-to-end tests and the benchmark of the interfaces.
 executable('read-source', 'read_source.c', include_directories: includes, link_with: libdepthwire)
 executable('time-replay', 'time_replay.c', include_directories: includes, link_with: libdepthwire)
+executable('server-churn', 'server_churn.c', dependencies: server)
 
 # This one is linked with the real libfreenect, and knows nothing of depthwire.
 freenect_sync = cc.find_library('freenect_sync', required: false)

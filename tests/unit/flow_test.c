@@ -134,15 +134,10 @@ Test(flow, a_viewer_that_stops_is_sent_no_more_than_two_frames) {
     cr_expect_eq(flow.count, 2);
 }
 
-Test(flow, a_queue_is_bounded_in_frames_and_in_bytes) {
-    dw_flow light = {0}, heavy = {0};
-    for (uint64_t frame = 0; dw_flow_has_room(&light); frame++)
-        dw_flow_send(&light, frame, 1, 1);
-    for (uint64_t frame = 0; dw_flow_has_room(&heavy); frame++)
+Test(flow, an_acknowledgement_covers_the_frames_before_it) {
+    dw_flow heavy = {0};
+    for (uint64_t frame = 0; frame < 4; frame++)
         dw_flow_send(&heavy, frame, DW_QUEUE_BYTES / 4, 1);
-    cr_expect_eq(light.count, DW_QUEUE_FRAMES);
-    cr_expect_eq(heavy.count, 4);
-
     dw_flow_acknowledge(&heavy, 99, 2);
     cr_expect_eq(heavy.count, 4, "a frame that was never sent acknowledges nothing");
     dw_flow_acknowledge(&heavy, 2, 2);

@@ -119,8 +119,8 @@ Test(scene, a_new_radius_leaves_the_rest_of_the_pipeline) {
     cr_assert_str_eq(dw_profiles[profile].name, "live");
 
     for (int radius = 0; radius <= 15; radius += 5) {
-        dw_wish wish = dw_wish_for_radius(profile, &before, radius);
-        dw_choice choice = dw_wish_choice(&wish);
+        dw_stored_choice wish = dw_choice_for_radius(profile, &before, radius);
+        dw_choice choice = dw_choice_borrow(&wish);
         cr_assert_eq(dw_source_choose(source, &choice, NULL), DW_OK);
         const dw_description *after = dw_source_describe(source);
         cr_assert_eq(dw_radius_in_use(after), radius);

@@ -8,14 +8,15 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/thread.h"
 #include "common/base/util.h"
-#include "common/image/image.h"
 #include "server/fanout/flow.h"
-#include "server/fanout/lane.h"
-#include "server/server.h"
+#include "server/fanout/worker.h"
+#include "server/server_sink.h"
+#include "sink/transfer.h"
 #include "source/source.h"
+#include "tests/unit/test_camera.h"
 
-#define SIDE 32
 #define PATIENCE_MS 30000
 #define TOKEN "a token for tests"
 
@@ -27,17 +28,11 @@ static struct {
     dw_pool *pool;
     sem_t triggered, served;
     uint64_t sequence;
-    atomic_bool free_running, unplugged;
+    atomic_bool free_running, unplugged, ended;
     bool seen_unplugged;
     _Atomic double tilt;
     atomic_int led;
 } camera;
-
-/* A slope that creeps, so that a dead band holds values, with a wandering hole. */
-static uint16_t depth_at(uint64_t sequence, unsigned pixel) {
-    return pixel == sequence % (SIDE * SIDE) ? DW_DISPARITY_HOLE
-                                             : 500 + (sequence * (pixel % 5) / 3 + pixel) % 200;
-}
 
 static void notice_plug(void) {
     if (camera.seen_unplugged == camera.unplugged)
@@ -48,22 +43,14 @@ static void notice_plug(void) {
 }
 
 static dw_status read_camera(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
-    (void)timeout_ms, (void)error;
+    (void)driver, (void)timeout_ms, (void)error;
     notice_plug();
     if (sem_trywait(&camera.triggered) != 0) {
         dw_clock_sleep_until(dw_clock_monotonic_ns() + DW_NS_PER_MS / 5);
         if (!camera.free_running)
-            return DW_TIMEOUT;
+            return camera.ended ? DW_END : DW_TIMEOUT;
     }
-    const dw_stream_info *streams = driver->description.streams;
-    uint16_t *depth = dw_image_take(&frame->images[DW_DEPTH], camera.pool, &streams[0].format);
-    uint8_t *color = dw_image_take(&frame->images[DW_COLOR], camera.pool, &streams[1].format);
-    frame->sequence = camera.sequence++;
-    frame->issued_time_ns = dw_clock_unix_ns();
-    frame->images[DW_DEPTH].device_time_ns = (int64_t)frame->sequence * DW_NS_PER_SECOND / 30;
-    for (unsigned pixel = 0; pixel < SIDE * SIDE; pixel++)
-        depth[pixel] = depth_at(frame->sequence, pixel);
-    memset(color, (uint8_t)frame->sequence, 3 * SIDE * SIDE);
+    *frame = test_camera_frame(camera.pool, camera.sequence++);
     return DW_OK;
 }
 
@@ -88,13 +75,7 @@ static dw_status open_camera(const dw_driver_setup *setup, dw_driver **driver, d
     (void)error;
     static const dw_driver_ops ops = {read_camera, close_camera, .tilt = tilt_camera,
                                       .led = light_camera};
-    camera.driver = (dw_driver){
-        .ops = &ops,
-        .live = true,
-        .description = {.streams = {{{DW_PIXEL_DISPARITY, SIDE, SIDE, .hole = DW_DISPARITY_HOLE}},
-                                    {{DW_PIXEL_RGB, SIDE, SIDE}}},
-                        .frame_rate = 30,
-                        .has_motor = true}};
+    camera.driver = (dw_driver){.ops = &ops, .live = true, .description = test_camera};
     camera.options = setup->options;
     camera.pool = dw_pool_create();
     *driver = &camera.driver;
@@ -104,28 +85,52 @@ static dw_status open_camera(const dw_driver_setup *setup, dw_driver **driver, d
 /* ---- The server and its clients ---- */
 
 static dw_server *server;
-static dw_source *served;
+static dw_fanout *fanout, *second_fanout;
+static pthread_t player;
 
-static void on_served(void *user, dw_source *source, const dw_frame *frame) {
-    (void)user, (void)source, (void)frame;
-    sem_post(&camera.served);
+static bool on_read(void *user, const dw_frame *frame) {
+    (void)user;
+    if (frame)
+        sem_post(&camera.served);
+    return true;
+}
+
+static void on_notice(void *user, dw_notice notice, const char *message) {
+    (void)user;
+    dw_fanout_notify(fanout, notice, message);
+}
+
+static void *play(void *argument) {
+    dw_transfer *transfer = argument;
+    dw_transfer_run(transfer, NULL);
+    dw_sink_close(transfer->sink, NULL);
+    dw_source_close(transfer->source);
+    return NULL;
 }
 
 static void start_server(void) {
-    dw_server_options options = {.listen = "127.0.0.1:0", .token = TOKEN, .on_frame = on_served};
+    static dw_transfer transfer = {.on_read = on_read};
+    dw_server_options options = {.listen = "127.0.0.1:0", .token = TOKEN};
+    dw_fanout_options plain = {0};
     sem_init(&camera.triggered, 0, 0);
     sem_init(&camera.served, 0, 0);
     cr_assert_eq(dw_server_create(&options, &server, NULL), DW_OK);
-    dw_source_options source_options = {.on_notice = dw_server_notice, .user = server};
-    cr_assert_eq(dw_source_open_with(open_camera, NULL, "camera", &source_options, &served, NULL),
+    cr_assert_eq(dw_server_add_camera(server, "left", &plain, &fanout, NULL), DW_OK);
+    cr_assert_eq(dw_server_add_camera(server, "right", &plain, &second_fanout, NULL), DW_OK);
+    cr_assert_eq(dw_source_open_with(open_camera, NULL, "camera",
+                                     &(dw_source_options){.on_notice = on_notice}, &transfer.source,
+                                     NULL),
                  DW_OK);
-    cr_assert_eq(dw_server_start(server, served, NULL), DW_OK);
+    cr_assert_eq(dw_sink_open_with(&(dw_server_sink_setup){fanout}, "",
+                                   &(dw_sink_options){.format = "server"}, &transfer.sink, NULL),
+                 DW_OK);
+    cr_assert_eq(dw_server_start(server, NULL), DW_OK);
+    cr_assert_eq(dw_thread_start(&player, "player", play, &transfer, NULL), DW_OK);
 }
 
 static void stop_server(void) {
     dw_server_stop(server);
-    cr_expect_eq(dw_server_wait(server, NULL), DW_OK);
-    dw_source_close(served);
+    pthread_join(player, NULL);
     dw_server_destroy(server);
 }
 
@@ -152,25 +157,12 @@ static dw_source *connect_client(dw_source_options options) {
     return client;
 }
 
-static bool is_right(const dw_frame *frame, const dw_description *description) {
-    const uint16_t *depth = frame->images[DW_DEPTH].pixels;
-    const uint8_t *color = frame->images[DW_COLOR].pixels;
-    for (unsigned pixel = 0; depth && pixel < SIDE * SIDE; pixel++)
-        if (abs(depth[pixel] - depth_at(frame->sequence, pixel)) >
-            description->streams[DW_DEPTH].max_error)
-            return false;
-    int32_t color_error = description->streams[DW_COLOR].max_error;
-    return dw_frame_streams(frame) == dw_description_streams(description) &&
-           (!color || color_error == DW_LOSSY ||
-            abs(color[0] - (uint8_t)frame->sequence) <= color_error);
-}
-
 /* The next frame's numbers, once its pixels are checked. */
 static dw_frame next_frame(dw_source *client) {
     dw_frame frame;
     dw_error error;
     cr_assert_eq(dw_source_read(client, &frame, PATIENCE_MS, &error), DW_OK, "%s", error.message);
-    cr_assert(is_right(&frame, dw_source_describe(client)));
+    cr_assert(test_camera_made(&frame, dw_source_describe(client)));
     dw_frame numbers = {frame.sequence, frame.skipped};
     dw_frame_release(&frame);
     return numbers;
@@ -188,28 +180,27 @@ static void count_notice(void *user, dw_notice notice, const char *message) {
         cr_assert_lt(tries, PATIENCE_MS / 2, #condition);                                          \
         dw_status status_ = dw_source_read(client, &frame_, 2, NULL);                              \
         cr_assert(status_ == DW_TIMEOUT ||                                                         \
-                  (status_ == DW_OK && is_right(&frame_, dw_source_describe(client))));            \
+                  (status_ == DW_OK && test_camera_made(&frame_, dw_source_describe(client))));    \
         dw_frame_release(&frame_);                                                                 \
     }
 
 /* ---- The tests ---- */
 
-/* A reader settles for an old frame if no new one comes soon, as may happen on a loaded machine. */
+/* It settles for an old frame only after it has waited for a new one in vain. */
 Test(server, a_reader_that_paused_gets_the_newest_frame) {
+    const int64_t grace_ns = 250 * DW_NS_PER_MS;
     dw_source *client = connect_client((dw_source_options){0});
     camera.free_running = true;
-    bool fresh = false;
-    for (int tries = 0; tries < 10 && !fresh; tries++) {
-        for (int i = 0; i < 20; i++)
-            next_frame(client);
-        int taken_in_the_pause;
-        dw_clock_sleep_until(dw_clock_monotonic_ns() + 200 * DW_NS_PER_MS);
-        sem_getvalue(&camera.served, &taken_in_the_pause);
-        dw_clock_sleep_until(dw_clock_monotonic_ns() + 100 * DW_NS_PER_MS);
-        dw_frame frame = next_frame(client);
-        fresh = frame.sequence >= (uint64_t)taken_in_the_pause && frame.skipped > 0;
-    }
-    cr_expect(fresh);
+    for (int i = 0; i < 20; i++)
+        next_frame(client);
+    int taken_in_the_pause;
+    dw_clock_sleep_until(dw_clock_monotonic_ns() + 200 * DW_NS_PER_MS);
+    sem_getvalue(&camera.served, &taken_in_the_pause);
+    dw_clock_sleep_until(dw_clock_monotonic_ns() + 200 * DW_NS_PER_MS);
+    int64_t asked_ns = dw_clock_monotonic_ns();
+    dw_frame frame = next_frame(client);
+    cr_expect(frame.sequence >= (uint64_t)taken_in_the_pause ||
+              dw_clock_monotonic_ns() - asked_ns >= grace_ns);
     dw_source_close(client);
 }
 
@@ -307,40 +298,34 @@ Test(server, tilt_and_led_reach_the_camera_even_if_the_client_leaves_at_once) {
     dw_source_close(witness);
 }
 
-/* Clients that are not read fall behind and skip, and closing one leaves frames unread. */
-Test(server, every_frame_is_right_through_a_thousand_joins_kills_and_skips) {
-    static const dw_choice choices[] = {
-        {"exact"}, {"live"}, {"thin"}, {"classic"}, {.codecs = {"rle", "zlib"}},
-    };
-    dw_source *clients[12] = {0};
-    uint64_t seed = 2024, skips = 0;
-    camera.free_running = true;
-    for (unsigned joins = 0; joins < 1000;) {
-        dw_source **client = &clients[dw_random(&seed) % DW_COUNT(clients)];
-        const dw_choice *choice = &choices[dw_random(&seed) % DW_COUNT(choices)];
-        uint64_t dice = dw_random(&seed) % 8;
-        if (!*client) {
-            *client = connect_client(
-                (dw_source_options){.choice = *choice, .streams = dice % 4, .complete = dice == 7});
-            joins++;
-        } else if (dice < 2) {
-            dw_source_close(*client);
-            *client = NULL;
-        } else if (dice == 2) {
-            cr_assert_eq(dw_source_choose(*client, choice, NULL), DW_OK);
-        } else {
-            for (int i = 0; i < 20; i++) {
-                dw_frame frame;
-                dw_status status = dw_source_read(*client, &frame, i == 0, NULL);
-                if (status == DW_TIMEOUT)
-                    break;
-                cr_assert(status == DW_OK && is_right(&frame, dw_source_describe(*client)));
-                skips += frame.skipped > 0;
-                dw_frame_release(&frame);
-            }
-        }
-    }
-    cr_expect_gt(skips, 100);
-    for (size_t i = 0; i < DW_COUNT(clients); i++)
-        dw_source_close(clients[i]);
+Test(server, frames_that_overflow_the_queue_before_the_end_are_counted) {
+    dw_source *client = connect_client((dw_source_options){.complete = true});
+    shoot(DW_QUEUE_FRAMES + 100);
+    camera.ended = true;
+    for (uint64_t sequence = 0; sequence < DW_QUEUE_FRAMES; sequence++)
+        cr_assert_eq(next_frame(client).sequence, sequence);
+    dw_frame frame;
+    cr_expect_eq(dw_source_read(client, &frame, PATIENCE_MS, NULL), DW_END);
+    cr_expect_eq(dw_source_missing(client), 100);
+    dw_source_close(client);
+}
+
+Test(server, a_link_names_one_of_several_cameras) {
+    char link[DW_LINK_CAPACITY + 16];
+    dw_source_options options = {.token = TOKEN, .complete = true};
+    dw_source *client;
+    dw_error error;
+    dw_fanout_describe(second_fanout, &test_camera);
+    snprintf(link, sizeof link, "%s/right", dw_server_address_of(server)->link);
+    cr_assert_eq(dw_source_open(link, &options, &client, NULL), DW_OK);
+    shoot(1);
+    dw_frame frame = test_camera_frame(camera.pool, 77);
+    dw_fanout_write(second_fanout, &frame, (dw_decoder *[DW_STREAM_COUNT]){0}, 0);
+    dw_frame_release(&frame);
+    cr_expect_eq(next_frame(client).sequence, 77);
+    dw_source_close(client);
+
+    snprintf(link, sizeof link, "%s/middle", dw_server_address_of(server)->link);
+    cr_expect_eq(dw_source_open(link, &options, &client, &error), DW_ERROR_NOT_FOUND);
+    cr_expect_not_null(strstr(error.message, "left, right"), "%s", error.message);
 }

@@ -11,11 +11,13 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/base/thread.h"
 #include "common/base/util.h"
 #include "common/pipeline/profile.h"
 #include "config.h"
 #include "io/net/token.h"
-#include "server/server.h"
+#include "server/server_sink.h"
+#include "sink/transfer.h"
 #include "source/handover.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
@@ -133,26 +135,61 @@ static dw_status run_to_end(char **program, int *exit_status, dw_error *error) {
     return DW_OK;
 }
 
+static void tell_clients(void *fanout, dw_notice notice, const char *message) {
+    dw_fanout_notify(fanout, notice, message);
+}
+
+typedef struct camera_feed {
+    dw_transfer transfer;
+    dw_error outcome;
+} camera_feed;
+
+static void *feed_server(void *argument) {
+    camera_feed *feed = argument;
+    feed->outcome.status = dw_transfer_run(&feed->transfer, &feed->outcome);
+    dw_sink_close(feed->transfer.sink, NULL);
+    return NULL;
+}
+
+static dw_status feed_while_running(dw_server *server, camera_feed *feed, char **program,
+                                    int *exit_status, dw_error *error) {
+    pthread_t thread;
+    dw_status status = dw_server_start(server, error);
+    if (status == DW_OK)
+        status = dw_thread_start(&thread, "dw-feed", feed_server, feed, error);
+    if (status != DW_OK) {
+        dw_sink_close(feed->transfer.sink, NULL);
+        return status;
+    }
+    status = run_to_end(program, exit_status, error);
+    dw_server_stop(server);
+    pthread_join(thread, NULL);
+    if (status != DW_OK || feed->outcome.status == DW_OK)
+        return status;
+    return dw_fail(error, feed->outcome.status, "%s", feed->outcome.message);
+}
+
 static dw_status serve_to_program(dw_server *server, const char *name, char **program,
                                   int *exit_status, dw_error *error) {
+    /* Within one machine, compressing costs more than it saves. */
+    dw_fanout_options uncompressed = {.choice.codecs = {"none", "none"}};
+    dw_server_sink_setup setup = {0};
+    DW_TRY(dw_server_add_camera(server, "", &uncompressed, &setup.fanout, error));
     /* The pipeline and the limits are the program's; the camera itself just runs. */
     DW_TRY(dw_handover_offer(dw_server_address_of(server)->link,
                              (const char *const *)cli_common_values.items, error));
     cli_source = (dw_source_options){.streams = cli_source.streams,
                                      .threads = cli_source.threads,
                                      .wait = cli_source.wait,
-                                     .on_notice = dw_server_notice,
-                                     .user = server};
-    dw_source *camera;
-    DW_TRY(cli_source_open(name, &camera, error));
-    dw_status status = dw_server_start(server, camera, error);
-    if (status == DW_OK) {
-        status = run_to_end(program, exit_status, error);
-        dw_server_stop(server);
-        dw_status served = dw_server_wait(server, status == DW_OK ? error : NULL);
-        status = status == DW_OK ? served : status;
-    }
-    dw_source_close(camera);
+                                     .on_notice = tell_clients,
+                                     .user = setup.fanout};
+    camera_feed feed = {0};
+    DW_TRY(cli_source_open(name, &feed.transfer.source, error));
+    dw_status status = dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server"},
+                                         &feed.transfer.sink, error);
+    if (status == DW_OK)
+        status = feed_while_running(server, &feed, program, exit_status, error);
+    dw_source_close(feed.transfer.source);
     return status;
 }
 
@@ -163,9 +200,7 @@ static dw_status share_camera(const char *name, char **program, dw_error *error)
     DW_TRY(dw_token_generate(token, error));
     if (setenv(DW_TOKEN_VARIABLE, token, 1) != 0)
         return dw_fail_memory(error);
-    /* Within one machine, compressing costs more than it saves. */
-    dw_server_options options = {
-        .listen = "127.0.0.1:0", .token = token, .choice.codecs = {"none", "none"}};
+    dw_server_options options = {.listen = "127.0.0.1:0", .token = token};
     dw_server *server;
     DW_TRY(dw_server_create(&options, &server, error));
     int exit_status = 0;

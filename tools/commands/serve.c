@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <malloc.h>
 #include <poll.h>
 #include <signal.h>
@@ -8,9 +7,9 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "config.h"
 #include "server/discovery/discovery.h"
-#include "server/http/endpoint.h"
+#include "server/server_sink.h"
+#include "sink/transfer.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/file_limit.h"
@@ -19,11 +18,11 @@
 
 static dw_server_options settings;
 static const char *record_path;
-static bool force, or_demo;
+static bool once, force, or_demo;
 static uint32_t key_every;
 
 static dw_server *server;
-static dw_sink *recording;
+static dw_fanout *fanout;
 
 /* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
 static void log_line(void *user, const char *line) {
@@ -32,16 +31,9 @@ static void log_line(void *user, const char *line) {
         cli_say("%s", line);
 }
 
-/* A full disk ends the recording, but not the stream. */
-static void record_frame(void *user, dw_source *source, const dw_frame *frame) {
-    dw_error error;
-    cli_mention_new_loss(source);
-    if (recording->failure.status != DW_OK ||
-        dw_sink_put_from(recording, source, frame, settings.once || settings.unpaced, &error) ==
-            DW_OK)
-        return;
-    dw_error_prefix(&error, "the recording has stopped, but serving goes on");
-    log_line(user, error.message);
+static void on_notice(void *user, dw_notice notice, const char *message) {
+    log_line(user, message);
+    dw_fanout_notify(fanout, notice, message);
 }
 
 /* A later signal ends the program at once, should a disk or a device hang. One that comes straight
@@ -65,30 +57,26 @@ static void catch_signals(void (*handler)(int)) {
         sigaction(SIGHUP, &action, NULL);
 }
 
-static dw_status open_source(const char **name, dw_source **source, dw_error *error) {
-    cli_source.on_notice = dw_server_notice;
-    cli_source.user = server;
-    cli_source.complete = settings.once || record_path;
-    cli_source_suggest(settings.once ? NULL : "outlast-dump");
+static dw_status open_source(const char *name, dw_source **source, dw_error *error) {
+    cli_source.on_notice = on_notice;
+    cli_source.complete = once || record_path;
+    cli_source_suggest(once ? NULL : "outlast-dump");
     /* A relay has the encoding done upstream. Otherwise it is done for each client's choice. */
-    if (!*name || !dw_source_name_is_remote(*name))
+    if (!name || !dw_source_name_is_remote(name))
         cli_source.choice = (dw_choice){0};
 
-    bool may_fall_back = or_demo && !*name;
-    *name = *name ? *name : "kinect";
-    dw_status status = cli_source_open(*name, source, error);
-    if (!may_fall_back || (status != DW_ERROR_DEVICE && status != DW_ERROR_UNSUPPORTED))
+    dw_status status = cli_source_open(name ? name : "kinect", source, error);
+    if (!or_demo || name || (status != DW_ERROR_DEVICE && status != DW_ERROR_UNSUPPORTED))
         return status;
     int cause_length = (int)strcspn(error->message, ";");
     cli_say("%.*s, so the demo scene is served instead; 'depthwire doctor' says what to check",
             cause_length, error->message);
-    *name = "demo";
-    return cli_source_open(*name, source, error);
+    return cli_source_open("demo", source, error);
 }
 
 static void print_links(const dw_server_address *address, const char *source_name) {
     printf("%s\n", address->link);
-    if (settings.http)
+    if (*address->web_link)
         printf("%s\n", address->web_link);
     fflush(stdout);
     cli_say("serving %s %s", source_name,
@@ -96,38 +84,63 @@ static void print_links(const dw_server_address *address, const char *source_nam
             : settings.lan     ? "to this machine only, since --listen names it"
                                : "to this machine only; --lan lets others in");
     cli_say("to watch, %srun: depthwire view %s",
-            settings.http ? "open the second link in a browser, or " : "",
+            *address->web_link ? "open the second link in a browser, or " : "",
             address->secure ? "LINK" : address->link);
 }
 
-static dw_status play(dw_source *source, dw_error *error) {
-    const dw_server_address *address = dw_server_address_of(server);
-    dw_description description = *dw_source_describe(source);
-    print_links(address, description.name);
-    dw_status status = dw_server_start(server, source, error);
-    if (status == DW_OK) {
-        dw_announcement *announcement =
-            address->loopback ? NULL : dw_announcement_start(address->port, description.name);
-        status = dw_server_wait(server, error);
-        dw_announcement_stop(announcement);
-    }
-    return status;
+static dw_pace choose_pace(const char *name) {
+    bool endless = cli_source.loop || !name || !dw_source_name_is_path(name);
+    bool runs_unwatched = record_path || (cli_source.seconds > 0 && endless);
+    if (once)
+        return DW_PACE_SLOWEST;
+    if (cli_source.rate == DW_RATE_MAX)
+        return runs_unwatched ? DW_PACE_QUICKEST_OR_NONE : DW_PACE_QUICKEST;
+    return runs_unwatched ? DW_PACE_SOURCE : DW_PACE_WATCHED;
 }
 
-static dw_status play_and_record(dw_source *source, dw_error *error) {
+static bool mention_new_loss(void *source, const dw_frame *frame) {
+    if (frame)
+        cli_mention_new_loss(source);
+    return true;
+}
+
+static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *error) {
+    dw_server_sink_setup setup = {fanout, choose_pace(name), cli_source.rate == DW_RATE_MAX};
+    DW_TRY(dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server"}, &transfer->sink,
+                             error));
+    if (!record_path)
+        return DW_OK;
+    transfer->keeps_pace = !once && !setup.unpaced;
+    transfer->on_read = mention_new_loss;
+    transfer->user = transfer->source;
     dw_sink_options options = {.format = "dwr", .force = force, .key_every = key_every};
-    DW_TRY(cli_sink_open(record_path, options, &recording, error));
-    dw_status status = dw_sink_work_in_background(recording, error);
-    if (status == DW_OK)
-        status = dw_sink_attach(recording, source, error);
-    if (status == DW_OK)
-        status = play(source, error);
-    dw_sink_follow_loss(recording, source);
-    return cli_sink_close(recording, record_path, status, error);
+    DW_TRY(cli_sink_open(record_path, options, &transfer->copy, error));
+    DW_TRY(dw_sink_work_in_background(transfer->copy, error));
+    return dw_sink_attach(transfer->copy, transfer->source, error);
 }
 
-static bool is_endless(const char *name) {
-    return cli_source.loop || !name || !dw_source_name_is_path(name);
+/* The recording is finished first, since clients may take long over the last frames. */
+static dw_status serve(dw_source *source, const char *name, dw_error *error) {
+    const dw_server_address *address = dw_server_address_of(server);
+    const dw_description *description = dw_source_describe(source);
+    dw_transfer transfer = {.source = source};
+    dw_announcement *announcement = NULL;
+    dw_fanout_describe(fanout, description);
+    dw_status status = open_sinks(&transfer, name, error);
+    if (status == DW_OK)
+        status = dw_server_start(server, error);
+    if (status == DW_OK) {
+        print_links(address, description->name);
+        if (!address->loopback)
+            announcement = dw_announcement_start(address->port, description->name);
+        status = dw_transfer_run(&transfer, error);
+    }
+    dw_sink_close(transfer.sink, NULL);
+    if (transfer.copy)
+        status = cli_sink_close(transfer.copy, record_path, status, error);
+    dw_server_wait(server);
+    dw_announcement_stop(announcement);
+    return status;
 }
 
 static dw_status check_options(dw_error *error) {
@@ -154,22 +167,17 @@ static dw_status run(char **operands, dw_error *error) {
     cli_raise_file_limit();
     keep_large_buffers_mapped();
     cli_default_rate(DW_RATE_RECORDED);
-    settings.choice = cli_source.choice;
-    settings.unpaced = cli_source.rate == DW_RATE_MAX;
-    settings.always_play = record_path || (cli_source.seconds > 0 && is_endless(operands[0]));
-    settings.on_frame = record_path ? record_frame : NULL;
     settings.on_log = log_line;
-#if DW_HAVE_WEB
-    settings.http = &dw_web_endpoint;
-#endif
     DW_TRY(dw_server_create(&settings, &server, error));
 
-    const char *name = operands[0];
+    dw_fanout_options camera = {cli_source.choice, .complete = once, .threads = cli_source.threads};
     dw_source *source = NULL;
-    dw_status status = open_source(&name, &source, error);
+    dw_status status = dw_server_add_camera(server, "", &camera, &fanout, error);
+    if (status == DW_OK)
+        status = open_source(operands[0], &source, error);
     catch_signals(on_signal);
     if (status == DW_OK)
-        status = record_path ? play_and_record(source, error) : play(source, error);
+        status = serve(source, operands[0], error);
     dw_source_close(source);
     catch_signals(SIG_IGN);
     dw_server_destroy(server);
@@ -183,8 +191,7 @@ static const cli_option options[] = {
     {"certificate", "FILE", "a TLS certificate of your own, in PEM form",
      .text = &settings.certificate},
     {"key", "FILE", "its private key, if that is in another file", .text = &settings.key},
-    {"once", NULL, "wait for a client, skip no frame, and exit when all is sent",
-     .flag = &settings.once},
+    {"once", NULL, "wait for a client, skip no frame, and exit when all is sent", .flag = &once},
     {"max-clients", "N", "the most clients at one time (default: 256)",
      .small_count = &settings.max_clients, .min = 1, .max = 4096},
     {"record", "FILE.dwr", "record the source as well", .text = &record_path},
@@ -201,8 +208,8 @@ const cli_command cli_command_serve = {
     .summary = "share a Kinect, or any other source, with clients",
     .details =
         "SOURCE is kinect unless you name another; tcp://HOST makes a relay. The first line\n"
-        "printed is the link for clients. A profile, filter or codec given here is what they\n"
-        "get unless they name their own.",
+        "printed is the link for clients. A profile, filter or codec given here is what viewers\n"
+        "get unless they name their own; recorders and libraries still get exact frames.",
     .max_operands = 1,
     .options = options,
     .reads_source = true,

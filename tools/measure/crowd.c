@@ -1,7 +1,6 @@
 #include "tools/measure/crowd.h"
 
 #include <math.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "common/base/clock.h"
@@ -14,10 +13,8 @@
 #include "tools/measure/tally.h"
 
 #define JOIN_PATIENCE_NS (30 * DW_NS_PER_SECOND)
-#define READ_SLICE_NS (100 * DW_NS_PER_MS)
 
 typedef struct member {
-    const crowd *crowd;
     dw_uplink uplink;
     pthread_t thread;
     dw_error outcome;
@@ -28,7 +25,7 @@ typedef struct member {
 
 struct crowd {
     dw_source_options options;
-    atomic_bool dispersing;
+    dw_waiter waiter; /* shared; interrupting it stops every member */
     unsigned size, started;
     member members[];
 };
@@ -71,8 +68,8 @@ static void *take_frames(void *argument) {
     member *self = argument;
     dw_status status = DW_OK;
     dw_conversation_start(&self->uplink.conversation);
-    while ((status == DW_OK || status == DW_TIMEOUT) && !atomic_load(&self->crowd->dispersing))
-        status = take_message(self, READ_SLICE_NS, &self->outcome);
+    while (status == DW_OK && !dw_waiter_is_interrupted(self->uplink.waiter))
+        status = take_message(self, DW_MAX_TIME_NS, &self->outcome);
     dw_uplink_hang_up(&self->uplink);
     return NULL;
 }
@@ -80,7 +77,7 @@ static void *take_frames(void *argument) {
 static dw_status add_member(crowd *gathered, const char *name, dw_error *error) {
     member *self = &gathered->members[gathered->size];
     DW_TRY(dw_uplink_init(&self->uplink, name, &gathered->options, error));
-    self->crowd = gathered;
+    self->uplink.waiter = &gathered->waiter;
     gathered->size++;
     dw_status status = take_message(self, JOIN_PATIENCE_NS, error);
     return status == DW_TIMEOUT ? dw_fail(error, DW_ERROR_NETWORK, "the server does not answer")
@@ -94,16 +91,17 @@ dw_status crowd_gather(const char *name, const dw_source_options *options, unsig
         return dw_fail_memory(error);
     made->options = *options;
     made->options.on_notice = NULL;
-    for (unsigned i = 0; i < size; i++) {
-        dw_status status = add_member(made, name, error);
-        if (status != DW_OK) {
+    dw_status status = dw_waiter_init(&made->waiter, error);
+    for (unsigned i = 0; status == DW_OK && i < size; i++) {
+        status = add_member(made, name, error);
+        if (status != DW_OK)
             dw_error_prefix(error, "client %u", i + 2);
-            crowd_disperse(made, &(crowd_summary){0}, NULL);
-            return status;
-        }
     }
-    *gathered = made;
-    return DW_OK;
+    if (status == DW_OK)
+        *gathered = made;
+    else
+        crowd_disperse(made, &(crowd_summary){0}, NULL);
+    return status;
 }
 
 dw_status crowd_start(crowd *gathered, dw_error *error) {
@@ -127,7 +125,7 @@ static void add_to_summary(crowd_summary *summary, const frame_tally *tally) {
 dw_status crowd_disperse(crowd *gathered, crowd_summary *summary, dw_error *error) {
     dw_status status = DW_OK;
     *summary = (crowd_summary){0};
-    atomic_store(&gathered->dispersing, true);
+    dw_waiter_interrupt(&gathered->waiter);
     for (unsigned i = 0; i < gathered->size; i++) {
         member *each = &gathered->members[i];
         if (i < gathered->started)
@@ -138,6 +136,7 @@ dw_status crowd_disperse(crowd *gathered, crowd_summary *summary, dw_error *erro
             status =
                 dw_fail(error, each->outcome.status, "client %u: %s", i + 2, each->outcome.message);
     }
+    dw_waiter_destroy(&gathered->waiter);
     free(gathered);
     return status;
 }

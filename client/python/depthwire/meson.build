@@ -12,7 +12,7 @@ endforeach
 python.extension_module(
   '_native',
   '../native/arrays.c', '../native/module.c', '../native/pixels.c', '../native/source.c',
-  dependencies: [sources, python.dependency(include_type: 'system')],
+  dependencies: [server, python.dependency(include_type: 'system')],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / '../native/exports.map',
   link_depends: '../native/exports.map',
   install: true, kwargs: place,

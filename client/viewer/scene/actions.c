@@ -141,7 +141,7 @@ static void toggle_pause(dw_viewer *viewer) {
     set_paused(viewer, !viewer->paused);
 }
 
-static void choose(dw_viewer *viewer, const dw_wish *wish) {
+static void choose(dw_viewer *viewer, const dw_stored_choice *wish) {
     dw_shell_choose(wish);
     /* A paused recording shows the same frame through the new pipeline; a live stream moves on. */
     if (!viewer->picture.description.seekable)
@@ -157,7 +157,7 @@ static void choose_profile(dw_viewer *viewer, int profile) {
                       chosen->codecs[DW_COLOR]);
         return;
     }
-    dw_wish wish = dw_wish_for_profile(profile);
+    dw_stored_choice wish = dw_choice_for_profile(profile);
     viewer->profile = profile;
     choose(viewer, &wish);
     dw_viewer_say(viewer, "%s: %s", chosen->name, chosen->summary);
@@ -173,8 +173,8 @@ static void choose_next_profile(dw_viewer *viewer) {
 
 static void choose_radius(dw_viewer *viewer, int radius) {
     viewer->radius = DW_CLAMP(radius, 0, MAX_RADIUS);
-    dw_wish wish =
-        dw_wish_for_radius(viewer->profile, &viewer->picture.description, viewer->radius);
+    dw_stored_choice wish =
+        dw_choice_for_radius(viewer->profile, &viewer->picture.description, viewer->radius);
     choose(viewer, &wish);
 }
 

@@ -10,14 +10,14 @@
 #define WITHIN "within:steps="
 #define MEDIAN "median:radius="
 
-dw_wish dw_wish_for_profile(int profile) {
-    dw_wish wish = {0};
+dw_stored_choice dw_choice_for_profile(int profile) {
+    dw_stored_choice wish = {0};
     snprintf(wish.profile, sizeof wish.profile, "%s", dw_profiles[profile].name);
     return wish;
 }
 
-dw_wish dw_wish_for_radius(int profile, const dw_description *description, int radius) {
-    dw_wish wish = dw_wish_for_profile(profile);
+dw_stored_choice dw_choice_for_radius(int profile, const dw_description *description, int radius) {
+    dw_stored_choice wish = dw_choice_for_profile(profile);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         wish.pipelines[stream] = description->streams[stream].pipeline;
     dw_pipeline *depth = &wish.pipelines[DW_DEPTH];

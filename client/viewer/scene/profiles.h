@@ -4,9 +4,9 @@
 #include "proto/control.h"
 
 /* Profiles are named by their row in dw_profiles. */
-dw_wish dw_wish_for_profile(int profile);
+dw_stored_choice dw_choice_for_profile(int profile);
 /* The described pipelines, with another radius for depth, in the profile's kind of filter. */
-dw_wish dw_wish_for_radius(int profile, const dw_description *description, int radius);
+dw_stored_choice dw_choice_for_radius(int profile, const dw_description *description, int radius);
 
 /* A bit for each profile whose codecs are in this build. */
 unsigned dw_profiles_in_build(void);

@@ -11,7 +11,7 @@ float dw_shell_text_width(const char *text, float size, bool bold);
 
 /* ---- The source ---- */
 
-void dw_shell_choose(const dw_wish *wish);
+void dw_shell_choose(const dw_stored_choice *wish);
 void dw_shell_tilt(double degrees);
 /* Only for a source that seeks. */
 void dw_shell_pause(bool paused);

@@ -1,8 +1,8 @@
 /* The calls between JavaScript and C, beyond scene/shell.h and scene/input.h.
  *
  * One module runs twice: in a worker, where it holds the connection (stream_), and in the page,
- * where it draws (page_). A dw_picture and a dw_wish cross between the two as their bytes. What C
- * calls (js_) is listed in imports.txt, and what JavaScript calls, in meson.build.
+ * where it draws (page_). A dw_picture and a dw_stored_choice cross between the two as their bytes.
+ * What C calls (js_) is listed in imports.txt, and what JavaScript calls, in meson.build.
  *
  * Further instances, the helpers, share the worker's memory and run its tasks. The C library has no
  * locks, so a task must not allocate. */
@@ -19,7 +19,7 @@ double js_unix_ms(void);
 
 /* ---- The worker ---- */
 
-/* For each new connection. A wish from stream_choose holds for later ones too. */
+/* For each new connection. A stored from stream_choose holds for later ones too. */
 void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]);
 /* Takes bytes from the socket. Unless it gives DW_OK, the connection is over. */
 dw_status stream_feed(const uint8_t *bytes, size_t size);
@@ -29,10 +29,11 @@ bool stream_may_retry(void);
 /* How long to wait before the next try. Each call counts as a failure. */
 double stream_back_off_ms(void);
 
+void stream_dial(void); /* before each new socket */
 void stream_prove(const uint8_t mac[DW_MAC_SIZE]);
 void stream_acknowledge(uint64_t sequence);
-void stream_ping(void);
-void stream_choose(const dw_wish *wish);
+dw_status stream_check_liveness(void);
+void stream_choose(const dw_stored_choice *stored);
 void stream_tilt(double degrees);
 
 void js_send(const uint8_t *bytes, size_t size);
@@ -71,4 +72,4 @@ int page_draw(float width, float height, float density);
 void js_label(float x, float y, float width, float height, float inset, float size, bool bold,
               uint32_t color, int action, bool lit, const char *name, const char *text);
 void js_title(const char *title);
-void js_choose(const dw_wish *wish, size_t size);
+void js_choose(const dw_stored_choice *stored, size_t size);

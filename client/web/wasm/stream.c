@@ -3,10 +3,9 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/codec/codec.h"
-#include "proto/back_off.h"
-#include "proto/conversation.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
+#include "proto/reconnect.h"
 
 static void send_bytes(void *user, const uint8_t *bytes, size_t size) {
     (void)user;
@@ -16,19 +15,26 @@ static void send_bytes(void *user, const uint8_t *bytes, size_t size) {
 /* Naming a profile keeps an operator's choice, which the page might not decode, from applying. */
 static dw_conversation conversation = {
     .send = send_bytes,
-    .request = {.streams = DW_ALL_STREAMS, .wish.profile = "live"},
+    .request = {.streams = DW_ALL_STREAMS, .choice.profile = "live"},
 };
 static dw_parser parser;
 static dw_receiver *receiver;
 static dw_picture_maker maker;
 static dw_error problem;
-static int64_t back_off_ns;
+/* A page waits for its server from the start. */
+static dw_reconnect reconnect = {.retrying = true};
+
+void stream_dial(void) {
+    conversation.phase = DW_PHASE_IDLE;
+    dw_reconnect_await_answer(&reconnect);
+}
 
 void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]) {
     dw_parser_reset(&parser);
     dw_receiver_destroy(receiver);
     receiver = NULL;
     maker.jumped = true;
+    dw_reconnect_await_answer(&reconnect);
     dw_conversation_begin(&conversation, nonce, NULL);
 }
 
@@ -49,7 +55,7 @@ static dw_status take_stream(const dw_message *message) {
     if (!dw_frame_streams(&frame))
         return DW_OK;
 
-    back_off_ns = 0;
+    dw_reconnect_note_frame(&reconnect);
     const dw_description *description = dw_receiver_description(receiver);
     frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
     dw_status status = dw_picture_make(&maker, description, &frame, &problem);
@@ -97,6 +103,7 @@ dw_status stream_feed(const uint8_t *bytes, size_t size) {
         dw_buffer_release(message.buffer);
         DW_TRY(status);
     }
+    dw_reconnect_note_input(&reconnect, &conversation);
     return DW_OK;
 }
 
@@ -105,11 +112,11 @@ const char *stream_problem(void) {
 }
 
 bool stream_may_retry(void) {
-    return problem.status == DW_ERROR_NETWORK || problem.status == DW_ERROR_LIMIT;
+    return dw_reconnect_should_retry(&reconnect, &conversation, problem.status);
 }
 
 double stream_back_off_ms(void) {
-    return (double)dw_back_off(&back_off_ns) / DW_NS_PER_MS;
+    return (double)dw_reconnect_back_off(&reconnect) / DW_NS_PER_MS;
 }
 
 void stream_prove(const uint8_t mac[DW_MAC_SIZE]) {
@@ -120,12 +127,12 @@ void stream_acknowledge(uint64_t sequence) {
     dw_conversation_acknowledge(&conversation, sequence);
 }
 
-void stream_ping(void) {
-    dw_conversation_ping(&conversation, dw_clock_unix_ns());
+dw_status stream_check_liveness(void) {
+    return dw_reconnect_check_liveness(&reconnect, &conversation, &problem);
 }
 
-void stream_choose(const dw_wish *wish) {
-    dw_choice choice = dw_wish_choice(wish);
+void stream_choose(const dw_stored_choice *stored) {
+    dw_choice choice = dw_choice_borrow(stored);
     dw_conversation_choose(&conversation, &choice, NULL);
 }
 

@@ -14,7 +14,7 @@ async function takeStream(token) {
   const worker = new Worker("worker.js", { type: "module" });
   const { Wasm } = await import("/wasm.js");
   const module = await WebAssembly.compileStreaming(fetch("depthwire.wasm"));
-  // A dw_wish starts with its profile.
+  // A dw_stored_choice starts with its profile.
   const wish = new TextEncoder().encode("exact".padEnd(4096, "\0"));
   worker.postMessage({ start: { module, token }, wish, ready: true });
   const wasm = new Wasm();

@@ -3,7 +3,7 @@
 
 #include <libwebsockets.h>
 
-#include "server/endpoint.h"
+#include "server/session.h"
 
 /* The most that is written at once, and so the most that libwebsockets holds for a slow reader. */
 #define DW_WEB_CHUNK_SIZE ((size_t)64 << 10)
@@ -11,16 +11,15 @@
 /* What a libwebsockets callback returns. */
 enum { DW_WEB_GO_ON = 0, DW_WEB_HANG_UP = -1 };
 
-typedef struct dw_visitor dw_visitor;
+typedef struct dw_web_client dw_web_client;
 
-struct dw_visitor {
+struct dw_web_client {
     struct lws *socket;
-    dw_server *server;
-    uint64_t connection;
+    dw_peer *peer; /* a reference */
     bool secure;
 
     /* Called when all that was queued has been written; it queues more, waits or ends. */
-    int (*refill)(dw_visitor *visitor);
+    int (*refill)(dw_web_client *client);
     enum lws_write_protocol framing;
 
     /* The bytes still to write, and whichever of these owns them. */
@@ -34,25 +33,26 @@ struct dw_visitor {
 };
 
 /* Drops all that belongs to the current request. */
-void dw_visitor_reset(dw_visitor *visitor);
+void dw_web_client_reset(dw_web_client *client);
 
-/* Wakes the visitor when its session has something. */
-dw_session_setup dw_visitor_session_setup(dw_visitor *visitor);
+/* Wakes the client when its session has something. */
+dw_session_setup dw_web_client_session_setup(dw_web_client *client);
 
-void dw_visitor_queue(dw_visitor *visitor, const void *bytes, size_t size);
-int dw_visitor_on_writable(dw_visitor *visitor);
+void dw_web_client_queue(dw_web_client *client, const void *bytes, size_t size);
+int dw_web_client_on_writable(dw_web_client *client);
 
 /* Writes a few bytes at once. */
-int dw_visitor_write(dw_visitor *visitor, const void *bytes, size_t size);
+int dw_web_client_write(dw_web_client *client, const void *bytes, size_t size);
 
 /* Writes a response's headers. `size` may be LWS_ILLEGAL_HTTP_CONTENT_LEN for an endless body. */
-int dw_visitor_begin(dw_visitor *visitor, unsigned status, const char *type, lws_filepos_t size);
+int dw_web_client_begin(dw_web_client *client, unsigned status, const char *type,
+                        lws_filepos_t size);
 
 /* False for a HEAD request. */
-bool dw_visitor_wants_body(dw_visitor *visitor);
+bool dw_web_client_wants_body(dw_web_client *client);
 
 /* A whole response; the body must last until the request is reset. */
-int dw_visitor_respond(dw_visitor *visitor, const char *type, const void *body, size_t size);
+int dw_web_client_respond(dw_web_client *client, const char *type, const void *body, size_t size);
 
 /* Answers with one line of plain text, and closes the connection. */
-int dw_visitor_refuse(dw_visitor *visitor, unsigned status, const char *reason);
+int dw_web_client_refuse(dw_web_client *client, unsigned status, const char *reason);

@@ -1,0 +1,23 @@
+/* For a build without libwebsockets. */
+#include <unistd.h>
+
+#include "server/http/endpoint.h"
+
+dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw_error *error) {
+    (void)loop, (void)error;
+    *started = NULL;
+    return DW_OK;
+}
+
+void dw_http_endpoint_adopt(dw_http_endpoint *endpoint, int socket, dw_peer *peer, bool secure) {
+    (void)endpoint, (void)peer, (void)secure;
+    close(socket);
+}
+
+void dw_http_endpoint_stop(dw_http_endpoint *endpoint) {
+    (void)endpoint;
+}
+
+void dw_http_endpoint_destroy(dw_http_endpoint *endpoint) {
+    (void)endpoint;
+}
