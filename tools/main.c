@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/error.h"
 #include "common/base/util.h"
 #include "tools/cli/command.h"
-#include "common/base/error.h"
 #include "tools/cli/console.h"
 #include "tools/cli/help.h"
 

@@ -22,14 +22,14 @@ SCENE = "demo:64x48"
 
 
 @contextmanager
-def running(log, *arguments, prefix=()):
+def running(log, *arguments, prefix=(), statuses=(0,)):
     """A client that must end cleanly when it is asked to."""
     line = [*prefix, *command(*arguments)]
     with open(log, "w") as sink, subprocess.Popen(line, stderr=sink) as process:
         try:
             yield process
             process.terminate()
-            assert process.wait(PATIENCE) == 0, log.read_text()
+            assert process.wait(PATIENCE) in statuses, log.read_text()
         finally:
             process.kill()
 
@@ -37,16 +37,17 @@ def running(log, *arguments, prefix=()):
 def test_a_recorder_rides_out_a_restart_and_its_numbers_keep_rising(tmp_path):
     log, recording = tmp_path / "log", tmp_path / "both.dwr"
     with serving(SCENE, "--rate", 100, status=-signal.SIGKILL) as first:
-        with running(log, "record", first.link, recording) as recorder:
+        with running(log, "record", first.link, recording, statuses=[3]) as recorder:
             eventually(lambda: "joined" in first.log())
             run("measure", first.link, "--frames", 20)
             first.process.kill()
             eventually(lambda: "reconnecting" in log.read_text())
+            time.sleep(0.1)  # three of the scene's frames
             again = (SCENE, "--once", "--frames", 5, "--rate", "max")
             with serving(*again, listen=f"127.0.0.1:{first.port}"):
                 recorder.wait(PATIENCE)
-    assert "connected again" in log.read_text()
-    frames = frames_of(recording)
+    assert "connected again" in log.read_text() and "went missing" in log.read_text()
+    frames = frames_of(recording, status=3)
     assert np.array_equal(frames.depth[-5:], frames_of(SCENE, "--frames", 5).depth)
     for column in ("sequence", "depth_device_ns"):
         assert (np.diff([int(row[column]) for row in frames.rows]) > 0).all()
@@ -71,7 +72,7 @@ def test_a_client_can_leave_while_a_name_is_being_looked_up(tmp_path):
     os.mkfifo(hosts)
     with serving(SCENE) as server:
         line = ("record", f"tcp://localhost:{server.port}", tmp_path / "cut.dwr")
-        with running(tmp_path / "log", *line, prefix=("unshare", "-rm")) as client:
+        with running(tmp_path / "log", *line, prefix=("unshare", "-rm"), statuses=[0, 3]) as client:
             eventually(lambda: "joined" in server.log())
             run("measure", server.link, "--frames", 5)
             mount = ["mount", "--bind", hosts, "/etc/hosts"]

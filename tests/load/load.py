@@ -133,9 +133,9 @@ def cut_cable(source, _seconds):
             client.terminate()
 
 
-def crowd(source, seconds, clients=200):
-    for label, options in (("plain", ()), ("TLS", ("--lan",))):
-        with serving(source, "--loop", *options) as server:
+def crowd(source, seconds, clients=200, kinds=(("plain", ()), ("TLS", ("--lan",)))):
+    for label, options in kinds:
+        with serving(source, "--loop", "--max-clients", clients, *options) as server:
             measure(server.link, 1)
             alone = kilobytes(server, "VmHWM")
             process = start_measuring(server.link, seconds + 1, "--clients", clients)
@@ -155,6 +155,10 @@ def crowd(source, seconds, clients=200):
             )
 
 
+def thousand(source, seconds):
+    crowd(source, seconds, 1000, [(name, ("--profile", name)) for name in ("live", "thin")])
+
+
 def memory(source, _seconds, frames=100_000):
     with serving(source, "--loop", "--rate", "max") as server:
         client = start_measuring(server.link, 10**6, "--profile", "exact", "--frames", frames)
@@ -170,7 +174,7 @@ def memory(source, _seconds, frames=100_000):
 
 def main():
     functions = [latency, slow_link, slow_link_thin, long_link, longer_link]
-    functions += [stopped, cut_cable, crowd, memory]
+    functions += [stopped, cut_cable, crowd, thousand, memory]
     scenarios = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("source")

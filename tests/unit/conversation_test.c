@@ -72,7 +72,7 @@ Test(conversation, nothing_is_believed_before_the_welcome) {
     cr_expect_eq(hear(&conversation, DW_MESSAGE_WELCOME, dw_welcome_layout, &(dw_welcome){0}, NOON),
                  DW_ERROR_DATA);
     cr_expect_eq(
-        hear(&conversation, DW_MESSAGE_CLOSE, dw_remark_layout, &(dw_remark){DW_END}, NOON),
+        hear(&conversation, DW_MESSAGE_CLOSE, dw_closing_layout, &(dw_closing){{DW_END}}, NOON),
         DW_ERROR_NETWORK);
 }
 

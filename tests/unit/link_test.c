@@ -31,7 +31,7 @@ Test(link, a_wrong_link_is_refused_without_showing_its_token) {
         "tcp://host:99999999999",
         "tcp://[::1",
         "tcp://[]",
-        "tcp://../token",
+        "tcp://../../token",
         "tcp://secret@host",
         "tcp://host:1,token=secret",
         "tcp://host/#token=secret,fingerprint=12",
