@@ -12,6 +12,7 @@ kernel_tests = [
   'kernels/stage_rig.c',
   'kernels/transform_stage_test.c',
   'kernels/transform_test.c',
+  'kernels/within_test.c',
   'kernels/yuv_test.c',
   'kernels/yuyv_test.c',
 ]
@@ -23,6 +24,7 @@ endif
 subdir('programs')
 
 unit_tests = [
+  'unit/bound_test.c',
   'unit/channel_test.c',
   'unit/conversation_test.c',
   'unit/doctor_test.c',

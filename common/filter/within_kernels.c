@@ -8,7 +8,7 @@ enum { BATCH = 8, PAIRS = DW_WITHIN_CHUNK / 2 };
 
 /* A score is eight times the neighbours' mean less the middle of the two levels. The previous
  * output counts for this many times their distance. */
-enum { HOLD = 3 };
+enum { HOLD = 5 };
 
 typedef struct chunk_choices {
     uint32_t even[PAIRS], odd[PAIRS];

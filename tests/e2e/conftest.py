@@ -1,6 +1,8 @@
+import importlib
 import os
 
 import pytest
+from harness import BUILD
 
 
 @pytest.fixture(autouse=True)
@@ -10,3 +12,12 @@ def private_configuration(tmp_path, monkeypatch):
     for name in ("DEPTHWIRE_TOKEN", "DEPTHWIRE_CPU"):
         if name in os.environ:
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def depthwire(monkeypatch):
+    """The Python package, imported from the build folder. Its users must be marked unsanitized."""
+    path = str(BUILD / "client/python")
+    monkeypatch.syspath_prepend(path)
+    monkeypatch.setenv("PYTHONPATH", path)
+    return importlib.import_module("depthwire")

@@ -1,7 +1,6 @@
 """The Python package, imported from the build folder."""
 
 import gc
-import importlib
 import os
 import signal
 import socket
@@ -19,15 +18,7 @@ from PIL import Image
 
 pytestmark = pytest.mark.unsanitized
 
-PACKAGE_PATH = str(BUILD / "client/python")
 SMALL = "demo:64x48"
-
-
-@pytest.fixture
-def depthwire(monkeypatch):
-    monkeypatch.syspath_prepend(PACKAGE_PATH)
-    monkeypatch.setenv("PYTHONPATH", PACKAGE_PATH)
-    return importlib.import_module("depthwire")
 
 
 @pytest.fixture(scope="module")
