@@ -34,7 +34,8 @@ typedef struct dw_codec_type {
     dw_status (*encode)(void *state, const void *pixels, const void *previous, uint8_t *packet,
                         size_t *size, dw_error *error);
 
-    /* The packet is untrusted: anything gives DW_ERROR_DATA or some image, in bounded time. After
+    /* The packet is untrusted: anything gives an error or some image, in bounded time. That is
+     * DW_ERROR_UNSUPPORTED for a packet of a later release, and DW_ERROR_DATA for damage. After
      * an error the next call is for a key packet. */
     dw_status (*decode)(void *state, const uint8_t *packet, size_t size, const void *previous,
                         void *pixels, dw_error *error);

@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             damage(&input, &sender);
         dw_status status = plan == 255 ? native_decode(&receiver, input.data, input.size, key)
                                        : native_decode(&receiver, sender.packet, sender.size, key);
-        if (status != DW_OK && status != DW_ERROR_DATA)
+        if (status != DW_OK && status != DW_ERROR_DATA && status != DW_ERROR_UNSUPPORTED)
             abort();
         if (status == DW_OK && plan & 4 && !native_rekey(&receiver))
             abort();

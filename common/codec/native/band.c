@@ -1,6 +1,7 @@
 #include "common/codec/native/band.h"
 
 #include "common/codec/native/color.h"
+#include "common/codec/native/surface.h"
 
 dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
     dw_sheet_shape shape = {band->format.width, band->rows,
@@ -52,6 +53,8 @@ static bool can_have(const dw_band *band, unsigned layout) {
     case DW_LAYOUT_DISPARITY:
     case DW_LAYOUT_PALETTE:
     case DW_LAYOUT_SPARSE:
+    case DW_LAYOUT_SURFACE:
+    case DW_LAYOUT_WIDE_PALETTE:
         return dw_pixel_is_depth(band->format.pixel);
     default:
         return false;
@@ -67,10 +70,14 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
     band->stale = true;
     if (layout == DW_LAYOUT_STORED)
         return true;
-    if (layout == DW_LAYOUT_PALETTE)
-        dw_palette_reset(band->palette, band->format.hole);
+    if (dw_layout_has_palette(layout))
+        dw_palette_reset(band->palette, band->format.hole, layout == DW_LAYOUT_WIDE_PALETTE);
     if (band->learners)
         __builtin_memset(band->learners, 0, DW_SLOTS * sizeof *band->learners);
+    if (dw_layout_is_surface(layout)) {
+        band->weights = (dw_gradient_weights){0};
+        return true;
+    }
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
         dw_sheet_clear(dw_band_shape(band, layout), band->sheets[sheet_of(band, plane)]);
         dw_sheet_clear(dw_band_shape(band, layout), band->past[sheet_of(band, plane)]);
@@ -172,8 +179,10 @@ void dw_band_advance(dw_band *band) {
 
 void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *writer) {
     dw_put_byte(writer, band->layout);
-    if (band->layout == DW_LAYOUT_PALETTE)
+    if (dw_layout_has_palette(band->layout))
         dw_palette_put(band->palette, writer);
+    if (dw_layout_is_surface(band->layout))
+        dw_surface_put_weights(&band->weights, UINT8_MAX, writer);
     if (dw_layout_is_packed(band->layout))
         dw_color_put_past(band, key, writer);
     dw_odds even;
@@ -192,8 +201,10 @@ void dw_band_take_state(dw_band_job job, dw_byte_reader *reader) {
         dw_band_set_layout(band, DW_LAYOUT_STORED);
         reader->failed |= !dw_band_set_layout(band, layout);
     }
-    if (band->layout == DW_LAYOUT_PALETTE)
+    if (dw_layout_has_palette(band->layout))
         dw_palette_take_additions(band->palette, reader);
+    if (dw_layout_is_surface(band->layout))
+        dw_surface_take_weights(&band->weights, reader);
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)
         dw_odds_take_patch(&band->odds[slot], reader);
 }

@@ -5,6 +5,7 @@
  *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
  *     sheet.h              how a plane is laid out for vectors
  *     contour.h, dense.h   the two models for sheets, and learn.h, which fits them to the stream
+ *     surface.h            depth of many levels: gradient.h is its model, and wavefront.h its order
  *     packed.h, color.h    the model for RGB and YUYV; yuyv_fit.h finds the one in the other
  *     changes.h, sparse.h  the model for a transform's coefficients
  *     list.h, tokens.h     numbers of any size, as symbols
@@ -18,7 +19,7 @@
 #include "common/codec/native/changes.h"
 #include "common/codec/native/contour.h"
 #include "common/codec/native/dense.h"
-#include "common/codec/native/learn.h"
+#include "common/codec/native/gradient_fit.h"
 #include "common/codec/native/list.h"
 #include "common/codec/native/packed.h"
 #include "common/codec/native/palette.h"
@@ -34,15 +35,26 @@ enum { DW_VARIANTS = 16, DW_ROW_BUFFERS = 5 };
 
 /* What a band's sheets hold. It is the low half of the band's first byte. */
 typedef enum dw_band_layout {
-    DW_LAYOUT_STORED,     /* nothing: the pixels are as they are */
-    DW_LAYOUT_PLANES,     /* the samples, in one plane or three */
-    DW_LAYOUT_MOSAIC,     /* the mosaic inside RGB */
-    DW_LAYOUT_DISPARITY,  /* the samples, as levels */
-    DW_LAYOUT_PALETTE,    /* each sample's level in the palette */
-    DW_LAYOUT_SPARSE,     /* nothing: only the changes are coded */
-    DW_LAYOUT_PACKED = 8, /* the components of RGB or YUYV, side by side */
-    DW_LAYOUT_YUYV,       /* the YUYV inside RGB, likewise */
+    DW_LAYOUT_STORED,       /* nothing: the pixels are as they are */
+    DW_LAYOUT_PLANES,       /* the samples, in one plane or three */
+    DW_LAYOUT_MOSAIC,       /* the mosaic inside RGB */
+    DW_LAYOUT_DISPARITY,    /* the samples, as levels */
+    DW_LAYOUT_PALETTE,      /* each sample's level in the palette */
+    DW_LAYOUT_SPARSE,       /* nothing: only the changes are coded */
+    DW_LAYOUT_SURFACE,      /* the samples, as levels in a wavefront */
+    DW_LAYOUT_WIDE_PALETTE, /* likewise, each sample's level in a wide palette */
+    DW_LAYOUT_PACKED,       /* the components of RGB or YUYV, side by side */
+    DW_LAYOUT_YUYV,         /* the YUYV inside RGB, likewise */
+    DW_LAYOUTS
 } dw_band_layout;
+
+static inline bool dw_layout_is_surface(unsigned layout) {
+    return layout == DW_LAYOUT_SURFACE || layout == DW_LAYOUT_WIDE_PALETTE;
+}
+
+static inline bool dw_layout_has_palette(unsigned layout) {
+    return layout == DW_LAYOUT_PALETTE || layout == DW_LAYOUT_WIDE_PALETTE;
+}
 
 static inline bool dw_layout_is_packed(unsigned layout) {
     return layout == DW_LAYOUT_PACKED || layout == DW_LAYOUT_YUYV;
@@ -65,6 +77,8 @@ typedef struct dw_band_kernels {
     const dw_demosaic_kernels *demosaic;
     const dw_packed_kernels *packed;
     const dw_yuyv_kernels *yuyv;
+    const dw_wavefront_kernels *wavefront;
+    const dw_gradient_kernels *gradient;
 } dw_band_kernels;
 
 /* What lasts from one image to the next. */
@@ -76,6 +90,7 @@ typedef struct dw_band {
     dw_band_layout layout;
     dw_odds odds[DW_SLOTS];
     dw_palette *palette; /* depth only */
+    dw_gradient_weights weights;
 
     /* The past sheets save loading the previous image, unless they are stale. */
     uint8_t *sheets[DW_SHEETS], *past[DW_SHEETS];
@@ -89,6 +104,10 @@ typedef struct dw_band {
     unsigned radius;       /* the last that was found */
     unsigned palette_rest; /* images to go before a palette is tried again */
     unsigned packed_rest;  /* likewise for a packed layer */
+    unsigned wide_palette_rest;
+    uint32_t steps, returns; /* of the last few images, as dw_survey_has_contours counts them */
+    dw_gradient_fit *fits;   /* depth only: one for key packets, and one for the others */
+    dw_band_layout fitted;   /* the layout that they are of */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */
@@ -102,6 +121,7 @@ typedef struct dw_band_scratch {
     uint8_t *planes;          /* RGB and YUYV only: the band's planes, its mosaic or its YUYV */
     uint8_t *rows;            /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
     uint8_t *missing;         /* encoding depth only: a flag for each value */
+    uint8_t *steps;           /* encoding depth only: as in dw_gradient_run */
     dw_samples *samples;      /* encoding only */
     dw_packed_scratch packed; /* RGB and YUYV only */
 } dw_band_scratch;
@@ -119,8 +139,7 @@ void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte
 void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels);
 
 /* The state, for a decoder that joins by a key packet from another encoder. `key` is the band that
- * coded that packet. A packed layout's state may take the band's size more than this. */
-enum { DW_BAND_STATE_MAX_BYTES = 1 + DW_PALETTE_MAX_BYTES + DW_SLOTS * DW_ODDS_MAX_BYTES };
+ * coded that packet. */
 void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *writer);
 void dw_band_take_state(dw_band_job job, dw_byte_reader *reader);
 
@@ -155,7 +174,10 @@ static inline bool dw_band_can_pack(const dw_band *band) {
 }
 
 static inline size_t dw_band_state_bound(const dw_band *band) {
-    return DW_BAND_STATE_MAX_BYTES + (dw_band_can_pack(band) ? dw_band_size(band) : 0);
+    const size_t common = 1 + DW_SLOTS * DW_ODDS_MAX_BYTES;
+    if (dw_pixel_is_depth(band->format.pixel))
+        return common + DW_PALETTE_MAX_BYTES + 1 + sizeof band->weights;
+    return common + (dw_band_can_pack(band) ? dw_band_size(band) : 0);
 }
 
 /* The most numbers in a list. */
@@ -163,13 +185,9 @@ static inline size_t dw_band_list_limit(const dw_band *band) {
     return (size_t)band->rows * band->format.width;
 }
 
-/* The most numbers that the encoder gives a sparse band, and the room for one class of them. */
-static inline size_t dw_band_sparse_limit(uint32_t width, uint32_t rows) {
-    return (size_t)width * rows * 3 / 4;
-}
-
+/* The room for one class of them. */
 static inline size_t dw_band_section_size(uint32_t width) {
-    return dw_band_sparse_limit(width, DW_BAND_ROWS) + dw_changes_row_bound(width);
+    return (size_t)width * DW_BAND_ROWS + dw_changes_row_bound(width);
 }
 
 /* ---- What encoding and decoding share ---- */

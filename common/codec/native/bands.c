@@ -40,70 +40,90 @@ static uint8_t *take_packed_sheet(dw_bands *bands) {
  * frame's time. So they share a block, if that can have huge pages. */
 static void equip_sheets(dw_bands *bands) {
     const dw_sheet_shape shape = dw_band_shape(bands->bands, DW_LAYOUT_PLANES);
-    const size_t size = dw_sheet_size(shape), total = 2 * size * bands->count;
+    size_t size = dw_sheet_size(shape);
+    if (dw_pixel_is_depth(bands->bands->format.pixel))
+        size = DW_MAX(size, DW_SHEET_MARGIN * dw_sheet_pitch(shape.bytes) +
+                                dw_wavefront_size(shape.columns));
+    const size_t total = 2 * size * bands->count;
     uint8_t *block = total >= DW_HUGE_PAGE ? take(bands, total) : NULL;
     for (size_t i = 0; i < 2 * bands->count; i++) {
         dw_band *band = &bands->bands[i / 2];
         uint8_t **sheets = i % 2 ? band->past : band->sheets;
         if (dw_band_can_pack(band))
             sheets[DW_PACKED_SHEET] = take_packed_sheet(bands);
-        for (unsigned plane = 0; plane < (band->format.pixel == DW_PIXEL_RGB ? DW_RGB_PLANES : 1);
+        sheets[0] = sheet_in(block ? block + i * size : take(bands, size), shape);
+        for (unsigned plane = 1; band->format.pixel == DW_PIXEL_RGB && plane < DW_RGB_PLANES;
              plane++)
-            sheets[plane] =
-                block && plane == 0 ? sheet_in(block + i * size, shape) : take_sheet(bands, shape);
+            sheets[plane] = take_sheet(bands, shape);
     }
 }
 
-dw_band dw_band_outline(const dw_format *format, unsigned index) {
-    uint32_t first = index * format->height / dw_band_count(format);
-    uint32_t after = (index + 1) * format->height / dw_band_count(format);
+dw_band dw_band_outline(const dw_format *format, unsigned count, unsigned index) {
+    uint32_t first = index * format->height / count;
+    uint32_t after = (index + 1) * format->height / count;
     return (dw_band){.format = *format, .first_row = first, .rows = after - first};
 }
 
 static void equip_band(dw_bands *bands, dw_band *band, bool encoding) {
     band->kernels = (dw_band_kernels){
-        DW_KERNELS(dw_sheet), DW_KERNELS(dw_contour),  DW_KERNELS(dw_dense),
-        DW_KERNELS(dw_list),  DW_KERNELS(dw_changes),  DW_KERNELS(dw_learn),
-        DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic), DW_KERNELS(dw_packed),
-        DW_KERNELS(dw_yuyv),
+        DW_KERNELS(dw_sheet), DW_KERNELS(dw_contour),   DW_KERNELS(dw_dense),
+        DW_KERNELS(dw_list),  DW_KERNELS(dw_changes),   DW_KERNELS(dw_learn),
+        DW_KERNELS(dw_rgb),   DW_KERNELS(dw_demosaic),  DW_KERNELS(dw_packed),
+        DW_KERNELS(dw_yuyv),  DW_KERNELS(dw_wavefront), DW_KERNELS(dw_gradient),
     };
     if (dw_pixel_is_depth(band->format.pixel))
         band->palette = take(bands, sizeof *band->palette);
     if (encoding)
         band->learners = take(bands, DW_SLOTS * sizeof *band->learners);
+    if (encoding && band->palette)
+        band->fits = take(bands, 2 * sizeof *band->fits);
     dw_band_forget(band);
+}
+
+static void equip_depth_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encoding) {
+    const uint32_t width = bands->bands->format.width;
+    const size_t lanes = (size_t)width * DW_SHEET_LANES;
+    scratch->stage = take(bands, DW_GROUP * dw_wavefront_stage_pitch(width));
+    /* A damaged gradient layer may take a number for each lane, past the end of its list. */
+    scratch->numbers = take(bands, lanes * sizeof *scratch->numbers + dw_wavefront_size(width));
+    scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
+    scratch->classes = take(bands, lanes);
+    if (!encoding)
+        return;
+    scratch->sections =
+        take(bands, DW_TOKEN_CLASSES * dw_band_section_size(width) * sizeof *scratch->sections);
+    scratch->missing = take(bands, UINT16_MAX + 1);
+    scratch->steps = take(bands, dw_wavefront_size(width));
 }
 
 static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encoding) {
     const dw_band *band = bands->bands;
     dw_sheet_shape shape = dw_band_shape(band, DW_LAYOUT_PLANES);
     size_t lanes = (size_t)shape.columns * DW_SHEET_LANES;
+    scratch->tokens = take_sheet(bands, (dw_sheet_shape){shape.columns, shape.rows, 1});
+    scratch->samples = encoding ? take(bands, sizeof *scratch->samples) : NULL;
+    if (dw_pixel_is_depth(band->format.pixel)) {
+        equip_depth_scratch(bands, scratch, encoding);
+        return;
+    }
     scratch->stage =
         take(bands, DW_GROUP * dw_stage_pitch((dw_sheet_shape){dw_band_row_size(band), 1, 1}));
-    scratch->tokens = take_sheet(bands, (dw_sheet_shape){shape.columns, shape.rows, 1});
     scratch->numbers =
         take(bands, (lanes + dw_sheet_pitch(DW_YUYV_COMPONENTS)) * sizeof *scratch->numbers);
-    if (dw_pixel_is_depth(band->format.pixel)) {
-        scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
-        scratch->classes = take(bands, lanes);
-        size_t sections = DW_TOKEN_CLASSES * dw_band_section_size(shape.columns);
-        scratch->sections = encoding ? take(bands, sections * sizeof *scratch->sections) : NULL;
-        scratch->missing = encoding ? take(bands, UINT16_MAX + 1) : NULL;
-    }
     if (dw_band_can_pack(band)) {
         scratch->packed = (dw_packed_scratch){take_packed_sheet(bands), take_packed_sheet(bands)};
         scratch->planes = take(bands, DW_RGB_PLANES * lanes);
         scratch->rows = take(bands, DW_ROW_BUFFERS * (dw_band_row_size(band) + 3));
     }
-    scratch->samples = encoding ? take(bands, sizeof *scratch->samples) : NULL;
 }
 
-bool dw_bands_init(dw_bands *bands, const dw_format *format, bool encoding, unsigned threads) {
-    *bands = (dw_bands){.count = dw_band_count(format), .threads = threads};
+bool dw_bands_init(dw_bands *bands, const dw_format *format, unsigned count, bool encoding,
+                   unsigned threads) {
+    *bands = (dw_bands){.count = count, .threads = threads};
     bands->bands = take(bands, bands->count * sizeof *bands->bands);
     bands->scratch = take(bands, threads * sizeof *bands->scratch);
     for (unsigned i = 0; i < bands->count && !bands->out_of_memory; i++) {
-        bands->bands[i] = dw_band_outline(format, i);
+        bands->bands[i] = dw_band_outline(format, count, i);
         equip_band(bands, &bands->bands[i], encoding);
     }
     if (!bands->out_of_memory)

@@ -12,13 +12,24 @@ typedef struct dw_bands {
     bool out_of_memory;
 } dw_bands;
 
-static inline unsigned dw_band_count(const dw_format *format) {
+/* Where this is 3, a stream may have a fourth band, so that four threads share it evenly. */
+static inline unsigned dw_fewest_bands(const dw_format *format) {
     return DW_DIVIDE_UP(format->height, DW_BAND_ROWS);
 }
 
+static inline unsigned dw_most_bands(const dw_format *format) {
+    return dw_fewest_bands(format) == 3 ? 4 : dw_fewest_bands(format);
+}
+
+/* The encoder's choice. A fourth band would leave many lanes idle in a lower image. */
+static inline unsigned dw_band_count(const dw_format *format) {
+    return format->height > 640 ? dw_most_bands(format) : dw_fewest_bands(format);
+}
+
 /* A band with its place in the image, and no memory. */
-dw_band dw_band_outline(const dw_format *format, unsigned index);
+dw_band dw_band_outline(const dw_format *format, unsigned count, unsigned index);
 
 /* False when out of memory. Call dw_bands_destroy either way. */
-bool dw_bands_init(dw_bands *bands, const dw_format *format, bool encoding, unsigned threads);
+bool dw_bands_init(dw_bands *bands, const dw_format *format, unsigned count, bool encoding,
+                   unsigned threads);
 void dw_bands_destroy(dw_bands *bands);

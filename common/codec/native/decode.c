@@ -2,6 +2,7 @@
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
 #include "common/codec/native/sparse.h"
+#include "common/codec/native/surface.h"
 #include "common/codec/native/yuyv_fit.h"
 
 /* ---- Layers ---- */
@@ -79,18 +80,6 @@ static void take_stored(dw_band *band, dw_byte_reader *reader, uint8_t *pixels) 
         __builtin_memcpy(pixels + dw_band_offset(band), stored, dw_band_size(band));
 }
 
-static void take_sparse(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
-    dw_sparse_outline outline = dw_sparse_take_outline(job, reader);
-    if (outline.total > 0) {
-        dw_rans_decoder coder;
-        size_t numbers = dw_band_take_list(job, DW_SLOT_LIST, 0, reader, &coder);
-        dw_rans_decoder_finish(&coder);
-        reader->failed |= numbers != outline.total;
-    }
-    if (reader->failed || !dw_sparse_apply(job, &outline, pixels))
-        reader->failed = true;
-}
-
 static void take_contours(dw_band_job job, unsigned radius, dw_byte_reader *reader,
                           uint8_t *pixels) {
     dw_band *band = job.band;
@@ -133,6 +122,8 @@ static bool has_variant(unsigned layout, unsigned variant) {
         return dw_recipe_of(variant).rule < DW_RULE_COUNT;
     if (layout == DW_LAYOUT_YUYV)
         return dw_conversion_of(variant).rule < DW_YUV_RULE_COUNT;
+    if (dw_layout_is_surface(layout))
+        return variant < DW_GRADIENT_MODES;
     return variant == 0 || layout == DW_LAYOUT_DISPARITY || layout == DW_LAYOUT_PALETTE;
 }
 
@@ -156,7 +147,9 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
     else if (layout == DW_LAYOUT_YUYV)
         dw_color_take_yuyv(job, variant, reader, pixels);
     else if (layout == DW_LAYOUT_SPARSE)
-        take_sparse(job, reader, pixels);
+        dw_sparse_take(job, reader, pixels);
+    else if (dw_layout_is_surface(layout))
+        dw_surface_take(job, variant, reader, pixels);
     else
         take_contours(job, variant, reader, pixels);
     dw_band_advance(band);

@@ -3,6 +3,8 @@
 #include "common/codec/native/mosaic.h"
 #include "common/codec/native/seeds.h"
 #include "common/codec/native/sparse.h"
+#include "common/codec/native/surface.h"
+#include "common/codec/native/survey.h"
 
 /* ---- Layers ---- */
 
@@ -98,22 +100,6 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
 
 /* ---- Layouts. One that does not suit the pixels returns false, having written nothing. ---- */
 
-static bool put_sparse(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
-    dw_sparse_outline outline;
-    if (!job.sparse_rows || !dw_sparse_find(job, pixels, &outline))
-        return false;
-    dw_band_set_layout(job.band, DW_LAYOUT_SPARSE);
-    dw_put_byte(writer, DW_LAYOUT_SPARSE);
-    dw_sparse_put_outline(&outline, writer);
-    if (outline.total == 0)
-        return true;
-    dw_rans_encoder coder;
-    dw_rans_encoder_start(&coder, writer);
-    dw_band_put_list(job, DW_SLOT_LIST, outline.total, 0, &coder);
-    dw_rans_encoder_finish(&coder);
-    return true;
-}
-
 static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
                          dw_byte_writer *writer) {
     dw_band *band = job.band;
@@ -122,7 +108,7 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
         band->palette_rest--;
         return false;
     }
-    if (!dw_pixel_is_depth(band->format.pixel) || !dw_levels_have_contours(band, samples))
+    if (!dw_survey_has_contours(band, samples))
         return false;
     bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL &&
                !dw_levels_are_apart(band, samples);
@@ -139,6 +125,11 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
     *mode = band->layout | radius << 4;
     put_contour_layer(job, radius, writer);
     return true;
+}
+
+static void put_depth(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer) {
+    if (!dw_sparse_put(job, pixels, writer) && !put_contours(job, pixels, steady, writer))
+        dw_surface_put(job, pixels, writer);
 }
 
 static bool put_mosaic(dw_band_job job, const uint8_t *pixels, bool steady,
@@ -187,8 +178,9 @@ void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte
     if (!job.previous)
         dw_band_forget(band);
     bool held = steady && job.previous;
-    if (!put_sparse(job, pixels, writer) && !put_contours(job, pixels, held, writer) &&
-        !put_color(job, pixels, steady, writer))
+    if (dw_pixel_is_depth(band->format.pixel))
+        put_depth(job, pixels, held, writer);
+    else if (!put_color(job, pixels, steady, writer))
         put_planes(job, pixels, held, writer);
     dw_band_advance(band);
 

@@ -33,9 +33,15 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
     return count;
 }
 
+void dw_moments_fade(dw_moments *moments, unsigned taps, float share) {
+    for (unsigned row = 0; row <= taps; row++)
+        for (unsigned column = row; column <= taps; column++)
+            moments->sums[row][column] = (int64_t)(moments->sums[row][column] * share);
+}
+
 /* Gaussian elimination. Each weight is rounded before it is substituted, so that the rest make up
  * for the rounding. */
-static void solve(const dw_moments *moments, dw_weight_model model, int8_t *weights) {
+void dw_moments_solve(const dw_moments *moments, dw_weight_model model, int8_t *weights) {
     const double ridge = 4;
     const unsigned taps = model.taps;
     dw_moments system = *moments;
@@ -61,12 +67,10 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
     for (unsigned phase = 0; phase < model.phases; phase++) {
         dw_moments *moments = &learner->moments[layer->component + phase];
         int8_t *weights = layer->weights[layer->component + phase];
-        for (unsigned row = 0; row <= model.taps; row++)
-            for (unsigned column = row; column <= model.taps; column++)
-                moments->sums[row][column] = (int64_t)(moments->sums[row][column] * DECAY);
+        dw_moments_fade(moments, model.taps, DECAY);
         size_t count = sample(learner, model, layer, phase, samples);
-        kernels->correlate(samples, model.taps + 1, count, moments);
-        solve(moments, model, weights);
+        kernels->correlate(samples, model.taps + 1, 0, count, moments);
+        dw_moments_solve(moments, model, weights);
         dw_put_bytes(writer, weights, model.taps);
     }
 }

@@ -11,8 +11,10 @@ typedef struct dw_moments {
 } dw_moments;
 
 typedef struct dw_learn_kernels {
-    /* Adds to `moments`. The count is a multiple of DW_RANS_STATES. */
-    void (*correlate)(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments);
+    /* Adds so many samples from number `first` to `moments`. The count is a multiple of
+     * DW_RANS_STATES. */
+    void (*correlate)(const dw_samples *samples, unsigned rows, size_t first, size_t count,
+                      dw_moments *moments);
 } dw_learn_kernels;
 
 DW_DECLARE_KERNELS(dw_learn);
@@ -30,6 +32,12 @@ typedef struct dw_weight_model {
     int unit, limit; /* the weight that stands for 1, and the largest */
     bool hurried;    /* a quarter of the samples will do, once there is a memory */
 } dw_weight_model;
+
+/* Keeps this share of the sums. */
+void dw_moments_fade(dw_moments *moments, unsigned taps, float share);
+
+/* The weights with the least squared error. */
+void dw_moments_solve(const dw_moments *moments, dw_weight_model model, int8_t *weights);
 
 /* Sets the layer's weights by least squares, and writes them. */
 void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_weight_model model,

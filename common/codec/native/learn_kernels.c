@@ -4,14 +4,14 @@
 /* Rows are taken so many by so many, to load each sample less often. */
 enum { TALL = 3, WIDE = 3 };
 
-DW_INLINE void correlate_tile(const dw_samples *samples, unsigned rows, size_t count, unsigned top,
-                              unsigned left, dw_moments *moments) {
+DW_INLINE void correlate_tile(const dw_samples *samples, unsigned rows, size_t first, size_t count,
+                              unsigned top, unsigned left, dw_moments *moments) {
     const int16_t *down[TALL], *across[WIDE];
     int32_t sums[TALL][WIDE] = {0};
     EACH (a, TALL)
-        down[a] = samples->rows[DW_MIN(top + a, rows - 1)];
+        down[a] = samples->rows[DW_MIN(top + a, rows - 1)] + first;
     EACH (b, WIDE)
-        across[b] = samples->rows[DW_MIN(left + b, rows - 1)];
+        across[b] = samples->rows[DW_MIN(left + b, rows - 1)] + first;
     /* Compilers turn this into each level's multiply-and-add. */
     for (size_t i = 0; i < count; i++)
         EACH (a, TALL)
@@ -27,11 +27,12 @@ DW_INLINE void correlate_tile(const dw_samples *samples, unsigned rows, size_t c
 __attribute__((no_sanitize("coverage"))) /* or fuzzers spend most of their time here */
 #endif
 static void
-correlate(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments) {
+correlate(const dw_samples *samples, unsigned rows, size_t first, size_t count,
+          dw_moments *moments) {
     count = count / DW_RANS_STATES * DW_RANS_STATES;
     for (unsigned top = 0; top < rows; top += TALL)
         for (unsigned left = top; left < rows; left += WIDE)
-            correlate_tile(samples, rows, count, top, left, moments);
+            correlate_tile(samples, rows, first, count, top, left, moments);
 }
 
 const dw_learn_kernels DW_KERNEL_TABLE(dw_learn) = {DW_IF_ENCODING(correlate)};

@@ -1,23 +1,9 @@
 #include "common/codec/native/levels.h"
 
+#include "common/codec/native/survey.h"
+
 /* Surveys look at one row or column in so many. */
 enum { SURVEY_ROWS = 32, SURVEY_COLUMNS = 16 };
-
-bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples) {
-    uint32_t readings = 0, flat = 0;
-    for (uint32_t y = band->rows / 2 % SURVEY_ROWS; y < band->rows; y += SURVEY_ROWS) {
-        const uint8_t *row = samples + y * dw_band_row_size(band);
-        uint16_t row_readings = 0, row_flat = 0;
-        for (size_t x = 1; x < band->format.width; x++) {
-            uint16_t sample = dw_load16(row + 2 * x), reading = sample != band->format.hole;
-            row_readings += reading;
-            row_flat += reading & (sample == dw_load16(row + 2 * x - 2));
-        }
-        readings += row_readings;
-        flat += row_flat;
-    }
-    return 5 * flat >= readings;
-}
 
 bool dw_levels_are_apart(const dw_band *band, const uint8_t *samples) {
     uint32_t adjacent = 0, apart = 0;
@@ -66,22 +52,6 @@ unsigned dw_levels_find_radius(dw_band *band) {
     return DW_MAX(band->radius, 1);
 }
 
-/* A flag for each value that the palette lacks, or NULL if no row has a gap. */
-static const uint8_t *find_missing(dw_band_job job, const uint8_t *samples, const bool *gaps) {
-    const uint16_t *levels = job.band->palette->levels;
-    uint8_t *missing = NULL;
-    size_t size = dw_band_row_size(job.band);
-    for (uint32_t y = 0; y < job.band->rows; y++, samples += size) {
-        if (!gaps[y])
-            continue;
-        if (!missing)
-            missing = __builtin_memset(job.scratch->missing, 0, UINT16_MAX + 1);
-        for (size_t i = 0; i < size; i += 2)
-            missing[dw_load16(samples + i)] = levels[dw_load16(samples + i)] == 0;
-    }
-    return missing;
-}
-
 static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps) {
     const dw_band *band = job.band;
     const uint8_t *missing = job.scratch->missing;
@@ -95,7 +65,7 @@ static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps)
 }
 
 /* An image that overfills even an empty palette is likely to be followed by more, and each attempt
- * costs the dense model its past sheet and what it has learnt. */
+ * costs the gradient model its past and what it has learnt. */
 enum { PALETTE_REST = 30 };
 
 bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer) {
@@ -104,10 +74,11 @@ bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_
     __builtin_memset(gaps, true, sizeof gaps);
     if (!first)
         dw_band_load(job, samples, gaps, band->sheets);
-    if (!dw_palette_put_additions(band->palette, find_missing(job, samples, gaps), writer)) {
+    if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps))) {
         band->palette_rest = first ? PALETTE_REST : 0;
         return false;
     }
+    dw_palette_put_additions(band->palette, writer);
     if (!first && dw_band_renumber(band, band->sheets[0]))
         fill_gaps(job, samples, gaps);
     else

@@ -3,9 +3,6 @@
 
 #include "common/codec/native/band.h"
 
-/* Whether a fair share of the readings equal their left neighbours. */
-bool dw_levels_have_contours(const dw_band *band, const uint8_t *samples);
-
 /* Loads the sheet, and writes the palette's additions. False if they do not fit it; the band
  * may then be given a rest from palettes. */
 bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_writer *writer);

@@ -9,6 +9,7 @@
 
 enum {
     SIZE_FIELD = sizeof(uint32_t),
+    SIZE_BITS = 24, /* above them, the first field says how many extra bands there are */
     MAX_BANDS = DW_DIVIDE_UP(DW_MAX_CARRIED_SIDE, DW_BAND_ROWS),
 };
 
@@ -33,18 +34,25 @@ typedef struct passage {
 
 static size_t bound(const dw_format *format) {
     size_t size = 0;
-    for (unsigned i = 0; i < dw_band_count(format); i++) {
-        dw_band band = dw_band_outline(format, i);
+    for (unsigned i = 0; i < dw_most_bands(format); i++) {
+        dw_band band = dw_band_outline(format, dw_most_bands(format), i);
         size += SIZE_FIELD + dw_band_bound(&band) + dw_band_state_bound(&band);
     }
     return size;
 }
 
-/* With as many threads as bands, scratch memory goes by band, so that spare threads cost none. */
-static bool init_bands(const codec *native, dw_bands *bands, bool encoding) {
-    const dw_format *format = &native->setup.format;
-    unsigned threads = DW_MIN(dw_workers_count(native->setup.workers), dw_band_count(format));
-    return dw_bands_init(bands, format, encoding, threads);
+/* Makes the bands anew unless they are so many already. With as many threads as bands, scratch
+ * memory goes by band, so that spare threads cost none. */
+static dw_status need_bands(const codec *native, dw_bands *bands, unsigned count, bool encoding,
+                            dw_error *error) {
+    if (bands->allocations && bands->count == count)
+        return DW_OK;
+    dw_bands_destroy(bands);
+    unsigned threads = DW_MIN(dw_workers_count(native->setup.workers), count);
+    if (dw_bands_init(bands, &native->setup.format, count, encoding, threads))
+        return DW_OK;
+    dw_bands_destroy(bands);
+    return dw_fail_memory(error);
 }
 
 static dw_band_job job_for(const passage *image, unsigned index, unsigned thread) {
@@ -59,7 +67,8 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     if (!native)
         return dw_fail_memory(error);
     native->setup = *setup;
-    return init_bands(native, &native->bands, !setup->decoding) ? DW_OK : dw_fail_memory(error);
+    return need_bands(native, &native->bands, dw_band_count(&setup->format), !setup->decoding,
+                      error);
 }
 
 static void destroy(void *state) {
@@ -92,7 +101,8 @@ static dw_byte_writer encode_bands(const codec *native, const dw_bands *bands, c
     dw_byte_writer writer = {packet, packet + bound(&native->setup.format)};
     for (unsigned i = 0; i < bands->count; i++) {
         uint32_t size = image.writers[i].end - image.writers[i].at;
-        dw_put_bytes(&writer, &size, SIZE_FIELD);
+        uint32_t extra_bands = i == 0 ? bands->count - dw_fewest_bands(&native->setup.format) : 0;
+        dw_put_bytes(&writer, &(uint32_t){size | extra_bands << SIZE_BITS}, SIZE_FIELD);
         dw_put_bytes(&writer, image.writers[i].at, size);
     }
     return writer;
@@ -109,10 +119,9 @@ static dw_status encode(void *state, const void *pixels, const void *previous, u
 static dw_status rekey(void *state, const void *pixels, uint8_t *packet, size_t *size,
                        dw_error *error) {
     codec *native = state;
-    if (!native->spare.allocations && !init_bands(native, &native->spare, true)) {
-        dw_bands_destroy(&native->spare);
-        return dw_fail_memory(error);
-    }
+    dw_status status = need_bands(native, &native->spare, native->bands.count, true, error);
+    if (status != DW_OK)
+        return status;
     /* So that the spare bands find the same YUYV, and the state need not hold it. */
     for (unsigned i = 0; i < native->bands.count; i++)
         native->spare.bands[i].conversion = native->bands.bands[i].conversion;
@@ -131,35 +140,61 @@ static void decode_band(void *context, unsigned index, unsigned thread) {
     image->readers[index].failed = reader.failed;
 }
 
-static bool find_bands(passage *image, dw_byte_reader *reader) {
-    for (unsigned i = 0; i < image->bands->count; i++) {
+static bool find_bands(passage *image, unsigned count, dw_byte_reader *reader) {
+    for (unsigned i = 0; i < count; i++) {
         const uint8_t *field = dw_take_bytes(reader, SIZE_FIELD);
-        const uint8_t *start = field ? dw_take_bytes(reader, dw_load32(field)) : NULL;
-        if (!start)
+        if (!field)
+            return false;
+        uint32_t size = i == 0 ? dw_load32(field) % (1U << SIZE_BITS) : dw_load32(field);
+        const uint8_t *start = dw_take_bytes(reader, size);
+        if (!start || size == 0)
             return false;
         image->readers[i] = (dw_byte_reader){start, reader->at};
     }
     return true;
 }
 
+static dw_status fail_damaged(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DATA, "a packet of the native codec is damaged");
+}
+
+static dw_status check_layouts(const passage *image, unsigned count, dw_error *error) {
+    for (unsigned i = 0; i < count; i++) {
+        unsigned layout = *image->readers[i].at % DW_VARIANTS;
+        if (layout >= DW_LAYOUTS)
+            return dw_fail(
+                error, DW_ERROR_UNSUPPORTED,
+                "the native codec's layout %u is newer than this build; upgrade depthwire", layout);
+    }
+    return DW_OK;
+}
+
 static dw_status decode(void *state, const uint8_t *packet, size_t size, const void *previous,
                         void *pixels, dw_error *error) {
     codec *native = state;
-    const dw_bands *bands = &native->bands;
+    const dw_format *format = &native->setup.format;
+    dw_bands *bands = &native->bands;
     passage image = {bands, previous, .output = pixels};
     dw_byte_reader reader = {packet, packet + size};
-    if (find_bands(&image, &reader)) {
-        dw_workers_run(native->setup.workers, bands->count, decode_band, &image);
-        bool has_state = !previous && reader.at < reader.end;
-        for (unsigned i = 0; i < bands->count; i++) {
-            reader.failed |= image.readers[i].failed;
-            if (has_state)
-                dw_band_take_state(job_for(&image, i, 0), &reader);
-        }
+    const unsigned count =
+        dw_fewest_bands(format) + (size >= SIZE_FIELD ? dw_load32(packet) >> SIZE_BITS : 0);
+    if (count > dw_most_bands(format) || (previous && count != bands->count) ||
+        !find_bands(&image, count, &reader))
+        return fail_damaged(error);
+    dw_status status = check_layouts(&image, count, error);
+    if (status == DW_OK)
+        status = need_bands(native, bands, count, false, error);
+    if (status != DW_OK)
+        return status;
+
+    dw_workers_run(native->setup.workers, count, decode_band, &image);
+    const bool has_state = !previous && reader.at < reader.end;
+    for (unsigned i = 0; i < count; i++) {
+        reader.failed |= image.readers[i].failed;
+        if (has_state)
+            dw_band_take_state(job_for(&image, i, 0), &reader);
     }
-    if (reader.failed || reader.at != reader.end)
-        return dw_fail(error, DW_ERROR_DATA, "a packet of the native codec is damaged");
-    return DW_OK;
+    return reader.failed || reader.at != reader.end ? fail_damaged(error) : DW_OK;
 }
 
 const dw_codec_type dw_codec_native = {

@@ -1,12 +1,22 @@
 #include "common/codec/native/palette.h"
 
-void dw_palette_reset(dw_palette *palette, uint16_t hole) {
-    for (unsigned level = 1; level <= palette->count; level++)
+#include "common/codec/native/tokens.h"
+
+void dw_palette_reset(dw_palette *palette, uint16_t hole, bool wide) {
+    for (unsigned level = 1; level <= palette->count; level++) {
         palette->levels[palette->values[level]] = 0;
-    palette->count = 0;
+        palette->values[level] = 0;
+    }
+    palette->wide = wide;
+    palette->count = palette->added = 0;
     for (unsigned level = 0; level < DW_LEVELS; level++)
         palette->values[level] = hole;
-    palette->levels[hole] = DW_HOLE_LEVEL;
+    palette->values[DW_WIDE_HOLE_LEVEL] = hole;
+    palette->levels[hole] = wide ? DW_WIDE_HOLE_LEVEL : DW_HOLE_LEVEL;
+}
+
+static unsigned room_in(const dw_palette *palette) {
+    return (palette->wide ? DW_WIDE_PALETTE_MAX : DW_PALETTE_MAX) - palette->count;
 }
 
 /* Takes the additions as values, and leaves them as levels. Merging from the top needs no second
@@ -26,33 +36,73 @@ static void merge(dw_palette *palette, unsigned count) {
     }
 }
 
-static void put_values(const uint16_t *values, unsigned count, dw_byte_writer *writer) {
-    dw_put_count(writer, count);
-    for (unsigned i = 0; i < count; i++)
-        dw_put_count(writer, i == 0 ? values[0] : values[i] - values[i - 1] - 1);
-}
-
-bool dw_palette_put_additions(dw_palette *palette, const uint8_t *missing, dw_byte_writer *writer) {
+bool dw_palette_add(dw_palette *palette, const uint8_t *missing) {
     unsigned count = 0;
     for (unsigned first = 0; missing && first <= UINT16_MAX; first += 8)
         for (uint64_t eight = dw_load64(missing + first); eight; eight &= eight - 1) {
-            if (palette->count + count == DW_PALETTE_MAX)
+            if (count == room_in(palette))
                 return false;
             palette->additions[count++] = first + __builtin_ctzll(eight) / 8;
         }
-    put_values(palette->additions, count, writer);
     merge(palette, count);
     return true;
 }
 
+/* ---- Packets hold the gaps between values: the numbers that are passed over. ---- */
+
+/* The gap before the `i`th of some levels, or of all if `levels` is NULL. */
+static uint16_t gap_before(const dw_palette *palette, const uint16_t *levels, unsigned i) {
+    unsigned value = palette->values[levels ? levels[i] : i + 1];
+    return i == 0 ? value : value - palette->values[levels ? levels[i - 1] : i] - 1;
+}
+
+/* A sensor's steps widen slowly, so a wide palette codes each gap by the one before. */
+static void put_gaps(const dw_palette *palette, const uint16_t *levels, unsigned count,
+                     dw_byte_writer *writer) {
+    dw_put_count(writer, count);
+    if (!palette->wide || count == 0) {
+        for (unsigned i = 0; i < count; i++)
+            dw_put_count(writer, gap_before(palette, levels, i));
+        return;
+    }
+    dw_bit_writer bits = dw_bits_start(writer);
+    if (writer->full)
+        return;
+    uint16_t last = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint16_t gap = gap_before(palette, levels, i);
+        dw_put_gamma(&bits, 1 + dw_fold_sign(gap - last));
+        last = gap;
+    }
+    dw_bits_finish(bits, writer);
+}
+
+void dw_palette_put_additions(const dw_palette *palette, dw_byte_writer *writer) {
+    put_gaps(palette, palette->additions, palette->added, writer);
+}
+
 void dw_palette_put(const dw_palette *palette, dw_byte_writer *writer) {
-    put_values(palette->values + 1, palette->count, writer);
+    put_gaps(palette, NULL, palette->count, writer);
+}
+
+static void take_wide_gaps(uint16_t *gaps, unsigned count, dw_byte_reader *reader) {
+    dw_bit_reader bits = dw_bits_open(reader);
+    uint16_t gap = 0;
+    for (unsigned i = 0; i < count; i++) {
+        uint32_t number = dw_take_gamma(&bits) - 1;
+        reader->failed |= number > UINT16_MAX;
+        gaps[i] = gap += dw_unfold_sign(number);
+    }
+    dw_bits_close(bits, reader);
 }
 
 void dw_palette_take_additions(dw_palette *palette, dw_byte_reader *reader) {
-    uint32_t count = dw_take_count(reader, DW_PALETTE_MAX - palette->count);
+    uint32_t count = dw_take_count(reader, room_in(palette));
+    if (palette->wide && count > 0)
+        take_wide_gaps(palette->additions, count, reader);
     for (uint32_t i = 0, least = 0; i < count; i++) {
-        uint32_t value = least + dw_take_count(reader, UINT16_MAX);
+        uint32_t value =
+            least + (palette->wide ? palette->additions[i] : dw_take_count(reader, UINT16_MAX));
         reader->failed |= value > UINT16_MAX || palette->levels[(uint16_t)value] != 0;
         palette->additions[i] = value;
         least = value + 1;

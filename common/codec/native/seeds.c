@@ -4,7 +4,7 @@
 #include "common/codec/native/tokens.h"
 
 /* The codes. From FIRST_STEP on, they are folded steps from the last reading. */
-enum { AS_ABOVE = 1, HOLE, FIRST_STEP, LONGEST_CODE = 17 };
+enum { AS_ABOVE = 1, HOLE, FIRST_STEP };
 
 static uint16_t level_at(const dw_layer *layer, int column, uint32_t row) {
     const uint8_t *at = layer->sheet + column * dw_sheet_pitch(2) + DW_SHEET_BORDER + row;
@@ -28,21 +28,6 @@ static bool would_pay(const dw_layer *layer) {
     return 4 * far > layer->shape.rows;
 }
 
-/* Elias's gamma code: a 0 for each bit after the highest, a 1, and then those bits. */
-static void put_code(dw_bit_writer *bits, uint32_t code) {
-    unsigned length = 31 - __builtin_clz(code);
-    dw_put_bits(bits, 1U << length, length + 1);
-    dw_put_bits(bits, code - (1U << length), length);
-}
-
-/* 0 if it is too long. */
-static uint32_t take_code(dw_bit_reader *bits) {
-    for (unsigned length = 0; length < LONGEST_CODE; length++)
-        if (dw_take_bits(bits, 1))
-            return 1U << length | dw_take_bits(bits, length);
-    return 0;
-}
-
 void dw_seeds_put(const dw_layer *layer, dw_byte_writer *writer) {
     bool seeded = would_pay(layer);
     dw_put_byte(writer, seeded);
@@ -54,9 +39,9 @@ void dw_seeds_put(const dw_layer *layer, dw_byte_writer *writer) {
     uint16_t above = 0, reading = 0;
     for (uint32_t row = 0; row < layer->shape.rows; row++) {
         uint16_t level = level_at(layer, 0, row);
-        put_code(&bits, level == above           ? AS_ABOVE
-                        : level == DW_HOLE_LEVEL ? HOLE
-                                                 : FIRST_STEP + dw_fold_sign(level - reading));
+        dw_put_gamma(&bits, level == above           ? AS_ABOVE
+                            : level == DW_HOLE_LEVEL ? HOLE
+                                                     : FIRST_STEP + dw_fold_sign(level - reading));
         plant(layer, row, level);
         above = level;
         reading = level == DW_HOLE_LEVEL ? reading : level;
@@ -70,7 +55,7 @@ void dw_seeds_take(const dw_layer *layer, dw_byte_reader *reader) {
     dw_bit_reader bits = dw_bits_open(reader);
     uint16_t level = 0, reading = 0;
     for (uint32_t row = 0; row < layer->shape.rows; row++) {
-        uint32_t code = take_code(&bits);
+        uint32_t code = dw_take_gamma(&bits);
         reader->failed |= code == 0 || code > FIRST_STEP + UINT16_MAX;
         if (code == HOLE)
             level = DW_HOLE_LEVEL;

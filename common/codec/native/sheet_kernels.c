@@ -1,3 +1,4 @@
+#include "common/codec/native/rows_lanes.h"
 #include "common/codec/native/table_lanes.h"
 
 enum { TILE = DW_PIECE };
@@ -60,42 +61,6 @@ static void sheet_to_stage(const uint8_t *group, size_t row_size, const pages *v
         }
 }
 
-/* Quicker than memcpy for a row, which is short and seldom aligned. */
-DW_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
-    if (size < LANES) {
-        __builtin_memcpy(to, from, size);
-        return;
-    }
-    for (size_t i = 0; i < size - LANES; i += LANES)
-        vu8_store(to + i, opaque(vu8_load(from + i)));
-    vu8_store(to + size - LANES, vu8_load(from + size - LANES));
-}
-
-/* Copies `size` bytes, as words through `table` if there is one. */
-DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
-                      const uint16_t *table, uint16_t mask) {
-    if (!table) {
-        copy(to, from, size);
-        return;
-    }
-    size_t i = 0;
-    for (; i + 32 <= size; i += 32)
-        EACH (j, 16) {
-            uint16_t word = table[dw_load64(from + i + j / 4 * 8) >> j % 4 * 16 & mask];
-            HIDE(word); /* a store for each is quicker than putting them together */
-            dw_store16(to + i + 2 * j, word);
-        }
-    for (; i < size; i += 2)
-        dw_store16(to + i, table[dw_load16(from + i) & mask]);
-}
-
-static bool has_zero(const uint8_t *levels, size_t size) {
-    uint16_t least = 1;
-    for (size_t i = 0; i < size; i += 2)
-        least = DW_MIN(least, dw_load16(levels + i));
-    return least == 0;
-}
-
 /* How many bytes at the end of a row wrap round to the first columns. */
 static size_t lag_of(dw_sheet_shape shape, uint32_t row) {
     return (size_t)(row * DW_SKEW % shape.columns) * shape.bytes;
@@ -147,19 +112,8 @@ static void store(dw_sheet_shape shape, const uint8_t *sheet, const dw_palette *
 static void renumber(dw_sheet_shape shape, const uint16_t *additions, unsigned count,
                      uint8_t *sheet) {
     for (uint32_t column = 0; column < shape.columns; column++, sheet += dw_sheet_pitch(2))
-        for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES) {
-            vu8 low = vu8_load(at), high = vu8_load(at + DW_SHEET_LANES);
-            vu16 levels[2], moved[2];
-            EACH (h, 2)
-                moved[h] = levels[h] = widen(low, h) | widen(high, h) << 8;
-            for (unsigned i = 0; i < count; i++)
-                EACH (h, 2)
-                    moved[h] -= (vu16)((vi16)levels[h] > (int16_t)(additions[i] - i - 1));
-            vu16 even = vu16_min(moved[0], vu16_splat(DW_HOLE_LEVEL));
-            vu16 odd = vu16_min(moved[1], vu16_splat(DW_HOLE_LEVEL));
-            vu8_store(at, narrow(even & 255, odd & 255));
-            vu8_store(at + DW_SHEET_LANES, narrow(even >> 8, odd >> 8));
-        }
+        for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES)
+            renumber_lanes(at, at + DW_SHEET_LANES, additions, count, DW_HOLE_LEVEL);
 }
 
 const dw_sheet_kernels DW_KERNEL_TABLE(dw_sheet) = {load, store, renumber};

@@ -81,3 +81,19 @@ static inline uint32_t dw_take_bits(dw_bit_reader *bits, unsigned count) {
 static inline uint16_t dw_take_number(dw_bit_reader *bits, uint8_t token) {
     return dw_token_ranges[token].least + dw_take_bits(bits, dw_token_ranges[token].extra_bits);
 }
+
+/* Elias's gamma code, for a number from 1 to 2^17 - 1: a 0 for each bit after the highest, a 1, and
+ * then those bits. */
+static inline void dw_put_gamma(dw_bit_writer *bits, uint32_t number) {
+    unsigned length = 31 - __builtin_clz(number);
+    dw_put_bits(bits, 1U << length, length + 1);
+    dw_put_bits(bits, number - (1U << length), length);
+}
+
+/* 0 if it is too long. */
+static inline uint32_t dw_take_gamma(dw_bit_reader *bits) {
+    for (unsigned length = 0; length <= 16; length++)
+        if (dw_take_bits(bits, 1))
+            return 1U << length | dw_take_bits(bits, length);
+    return 0;
+}

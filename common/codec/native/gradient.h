@@ -1,0 +1,68 @@
+/* The model for depth that is smooth over many levels: stereo, time of flight, and renders. A pixel
+ * is its left neighbour plus a weighted sum of the gradients around it. Each pixel's gradients are
+ * worked out once, as bytes, so that a tap is a plain load. One symbol covers the four levels
+ * nearest the prediction; the others are escapes, in the sections of a list. */
+#pragma once
+
+#include "common/codec/native/changes.h"
+#include "common/codec/native/layer.h"
+#include "common/codec/native/wavefront.h"
+
+enum {
+    DW_GRADIENT_TAPS = 20,
+    DW_GRADIENT_SETS = 8,  /* of weights; a pixel's neighbourhood picks one */
+    DW_GRADIENT_UNIT = 64, /* the weight that stands for 1, which is also the largest */
+    DW_BORDER_BYTES = 16,  /* what the last lane hands to the first, for each column */
+};
+
+/* What a pixel tends to be a copy of. It is the layout's variant, and the slot of its table. */
+typedef enum dw_gradient_mode {
+    DW_GRADIENT_PLAIN,  /* nothing */
+    DW_GRADIENT_WARPED, /* a neighbour: rows and columns repeat, in depth aligned to colour */
+    DW_GRADIENT_STEADY, /* itself in the previous image */
+    DW_GRADIENT_MODES
+} dw_gradient_mode;
+
+typedef struct dw_gradient_weights {
+    int8_t sets[DW_GRADIENT_SETS][DW_GRADIENT_TAPS];
+} dw_gradient_weights;
+
+typedef struct dw_gradient_layer {
+    dw_wavefront shape;
+    dw_gradient_mode mode;
+    uint8_t *columns;
+    const uint8_t *past; /* NULL in a key packet */
+    const dw_gradient_weights *weights;
+    const dw_odds *odds;
+    uint8_t *border; /* working memory: DW_BORDER_BYTES for each column of a period */
+} dw_gradient_layer;
+
+/* A column as the encoder learns from it. */
+typedef struct dw_gradient_samples {
+    _Alignas(64) int8_t rows[DW_GRADIENT_TAPS + 1][DW_GROUP]; /* the taps, then level - base */
+    uint8_t sets[DW_GROUP];
+    uint8_t importance[DW_GROUP]; /* a factor of up to 8; 0 for a pixel that says nothing */
+} dw_gradient_samples;
+
+/* One run of the encoder's model, over the columns from `first` to before `end`. */
+typedef struct dw_gradient_run {
+    uint32_t first, end;
+    dw_columns sampled; /* these are given to `observe` */
+    void (*observe)(void *context, const dw_gradient_samples *samples);
+    void *context;
+    /* The results; both NULL for a run that only samples. */
+    uint8_t *steps; /* a column's contexts, then its symbols */
+    dw_sections *escapes;
+} dw_gradient_run;
+
+typedef struct dw_gradient_kernels {
+    void (*describe)(const dw_gradient_layer *layer, const dw_gradient_run *run);
+    void (*tally)(const dw_gradient_layer *layer, const uint8_t *steps, dw_columns columns,
+                  dw_tally *tally);
+    void (*encode)(const dw_gradient_layer *layer, const uint8_t *steps, dw_rans_encoder *coder);
+    /* False unless the sections hold just the escapes that are needed. The numbers after their
+     * start must be readable, one for each lane of each column. */
+    bool (*decode)(const dw_gradient_layer *layer, dw_sections escapes, dw_rans_decoder *coder);
+} dw_gradient_kernels;
+
+DW_DECLARE_KERNELS(dw_gradient);

@@ -1,0 +1,91 @@
+#include "common/codec/native/gradient_fit.h"
+
+enum {
+    TAPS = DW_GRADIENT_TAPS,
+    ROOM = DW_MAX_SAMPLES / DW_GRADIENT_SETS, /* each set has its own part of the sample rows */
+};
+
+static void flush_set(dw_gradient_sampler *sampler, unsigned set) {
+    size_t first = set * (size_t)ROOM, count = sampler->waiting[set];
+    size_t padded = DW_ROUND_UP(count, DW_RANS_STATES);
+    for (unsigned row = 0; row <= TAPS; row++)
+        __builtin_memset(sampler->samples->rows[row] + first + count, 0,
+                         (padded - count) * sizeof(int16_t));
+    sampler->kernels->correlate(sampler->samples, TAPS + 1, first, padded,
+                                &sampler->fit->moments[set]);
+    sampler->fit->counts[set] += count;
+    sampler->waiting[set] = 0;
+}
+
+void dw_gradient_observe(void *context, const dw_gradient_samples *samples) {
+    dw_gradient_sampler *sampler = context;
+    dw_samples *sorted = sampler->samples;
+    for (unsigned lane = 0; lane < DW_GROUP; lane++) {
+        const unsigned set = samples->sets[lane];
+        const int importance = samples->importance[lane];
+        if (importance == 0)
+            continue;
+        size_t at = set * ROOM + sampler->waiting[set]++;
+#pragma GCC unroll 32
+        for (unsigned row = 0; row <= TAPS; row++)
+            sorted->rows[row][at] = samples->rows[row][lane] * importance;
+        if (sampler->waiting[set] == ROOM)
+            flush_set(sampler, set);
+    }
+}
+
+void dw_gradient_flush(dw_gradient_sampler *sampler) {
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
+        if (sampler->waiting[set] > 0)
+            flush_set(sampler, set);
+}
+
+void dw_gradient_fade(dw_gradient_fit *fit, float share) {
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++) {
+        fit->counts[set] = (int32_t)(fit->counts[set] * share);
+        dw_moments_fade(&fit->moments[set], TAPS, share);
+    }
+}
+
+/* The weighted sum of the squared errors that these weights leave in the samples. */
+static double error_with(const dw_moments *moments, const int8_t *weights) {
+    double error = moments->sums[TAPS][TAPS] * DW_GRADIENT_UNIT * DW_GRADIENT_UNIT;
+    for (unsigned i = 0; i < TAPS; i++) {
+        double others = -DW_GRADIENT_UNIT * moments->sums[i][TAPS];
+        for (unsigned j = i + 1; j < TAPS; j++)
+            others += moments->sums[i][j] * weights[j];
+        error += weights[i] * (2 * others + moments->sums[i][i] * weights[i]);
+    }
+    return error / (DW_GRADIENT_UNIT * DW_GRADIENT_UNIT);
+}
+
+/* About the bits that a pixel saves. Rounding leaves each sample some error whatever the weights,
+ * and a fit always looks better on its own samples than it is. */
+static double saving(const dw_moments *moments, float count, const int8_t *old,
+                     const int8_t *fitted) {
+    double before = error_with(moments, old) + count, after = error_with(moments, fitted) + count;
+    return 1.44 * (before - after) / (before + after) - 0.72 * TAPS / count;
+}
+
+uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels,
+                          dw_gradient_weights *weights) {
+    const dw_weight_model model = {
+        .taps = TAPS, .unit = DW_GRADIENT_UNIT, .limit = DW_GRADIENT_UNIT};
+    float total = 0;
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
+        total += fit->counts[set];
+    uint8_t changed = 0;
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++) {
+        const float count = fit->counts[set];
+        if (!(sets >> set & 1) || count < TAPS)
+            continue;
+        int8_t fitted[TAPS];
+        dw_moments_solve(&fit->moments[set], model, fitted);
+        if (saving(&fit->moments[set], count, weights->sets[set], fitted) * pixels * count / total >
+            8 * sizeof fitted) {
+            __builtin_memcpy(weights->sets[set], fitted, sizeof fitted);
+            changed |= 1 << set;
+        }
+    }
+    return changed;
+}
