@@ -54,6 +54,7 @@ custom_target(output: 'layers-checked', command: [find_program('tools/dev/check-
 
 layer = {'include_directories': includes, 'gnu_symbol_visibility': 'hidden'}
 subdir('common')
+subdir('tools/bench/transform')
 if with_library
   subdir('proto')
   subdir('io')
@@ -94,4 +95,5 @@ foreach name, library : {
 }
   config.set10('DW_HAVE_' + name, library.found())
 endforeach
+config.set10('DW_HAVE_GPU', with_gpu)
 configure_file(output: 'config.h', configuration: config)

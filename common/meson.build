@@ -40,9 +40,11 @@ common_sources = [
   'filter/bound.c',
   'filter/chain.c',
   'filter/dct.c',
+  'filter/device.c',
   'filter/dither.c',
   'filter/dwt.c',
   'filter/median.c',
+  'filter/residence.c',
   'filter/stages.c',
   'filter/transform_stage.c',
   'filter/within.c',
@@ -65,11 +67,8 @@ common_sources = [
   'pipeline/encoder.c',
   'pipeline/profile.c',
   'simd/cpu.c',
-  'transform/dct.c',
   'transform/diffusion.c',
-  'transform/filter_bank.c',
   'transform/wavelet.c',
-  'transform/wavelet_image.c',
 ]
 foreach name, library : {'lz4': lz4, 'zlib': deflate, 'jpeg': turbojpeg, 'vp8': vpx}
   if library.found()
@@ -101,7 +100,6 @@ kernel_sources = [
   'geometry/lens_kernels.c',
   'image/demosaic_kernels.c',
   'image/yuyv_kernels.c',
-  'transform/dct_double_kernels.c',
   'transform/dct_float_kernels.c',
   'transform/diffusion_kernels.c',
   'transform/wavelet_kernels.c',
@@ -131,3 +129,5 @@ common_library = static_library('common', common_sources, dependencies: common_u
                                 link_whole: kernels, kwargs: layer)
 common = declare_dependency(link_with: common_library, dependencies: common_uses,
                             include_directories: includes)
+
+subdir('gpu')

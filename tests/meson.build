@@ -16,7 +16,8 @@ kernel_tests = [
   'kernels/yuv_test.c',
   'kernels/yuyv_test.c',
 ]
-executable('kernel-tests', kernel_tests, dependencies: common, build_by_default: parts == 'kernels')
+executable('kernel-tests', kernel_tests, dependencies: [bench_transforms, common],
+           build_by_default: parts == 'kernels')
 if not with_command
   subdir_done()
 endif

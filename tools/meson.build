@@ -21,6 +21,7 @@ tools_sources = [
   'bench/vpx_peer.c',
   'cli/command.c',
   'cli/console.c',
+  'cli/device.c',
   'cli/help.c',
   'cli/source_options.c',
   'cli/transfer.c',
@@ -46,7 +47,9 @@ tools_sources = [
   'picture/picture.c',
 ]
 
-tools_uses = [server, discovery, zstd, fftw]
+subdir('bench/gpu')
+
+tools_uses = [server, discovery, bench_transforms, gpu, zstd, fftw]
 # These are loaded only when `bench` gets to them, so only their headers are used here.
 foreach library : [jxl, charls]
   tools_uses += library.partial_dependency(compile_args: true)

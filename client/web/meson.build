@@ -31,12 +31,13 @@ to_wasm = generator(clang, arguments: wasm_compile + '@EXTRA_ARGS@', output: '@B
 # every pixel is built for speed, and the rest for size.
 wasm_fast = files('wasm/platform.c')
 wasm_small = files('wasm/codecs.c', 'wasm/workers.c')
+page_filters = ['bound', 'chain', 'device', 'median', 'residence', 'within']
 foreach source : common_sources + kernel_sources
   replaced = fs.stem(source) in [
     'clock', 'cpu', 'queue', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib',
   ]
   filter = source.startswith('filter/') or source.startswith('transform/')
-  if replaced or (filter and fs.stem(source).split('_')[0] not in ['bound', 'chain', 'median', 'within'])
+  if replaced or (filter and fs.stem(source).split('_')[0] not in page_filters)
     continue
   elif source.startswith('codec/native/') or (source in kernel_sources and not filter)
     wasm_fast += files(root / 'common' / source)

@@ -40,6 +40,7 @@ struct dw_buffer {
     size_t capacity;
     dw_pool *pool;
     dw_buffer *next_idle;
+    dw_attachment *attachment;
     atomic_uint references;
 };
 
@@ -60,6 +61,16 @@ static dw_buffer *allocate(size_t capacity, bool dense) {
     buffer->allocation = allocation;
     buffer->capacity = capacity;
     return buffer;
+}
+
+static void free_buffer(dw_buffer *buffer) {
+    if (buffer->attachment)
+        buffer->attachment->destroy(buffer->attachment);
+    free(buffer->allocation);
+}
+
+dw_attachment **dw_buffer_attachment(dw_buffer *buffer) {
+    return &buffer->attachment;
 }
 
 void *dw_buffer_data(const dw_buffer *buffer) {
@@ -88,7 +99,7 @@ static dw_buffer *pop_idle(dw_pool *pool) {
 static void free_idle(dw_pool *pool) {
     for (dw_buffer *buffer = atomic_exchange(&pool->idle, NULL), *next; buffer; buffer = next) {
         next = buffer->next_idle;
-        free(buffer->allocation);
+        free_buffer(buffer);
     }
 }
 
@@ -119,7 +130,7 @@ static dw_buffer *take(dw_pool *pool, size_t size, bool dense) {
     dw_buffer *buffer = pop_idle(pool);
     if (buffer && buffer->capacity < size) {
         size = DW_MAX(size, buffer->capacity + buffer->capacity / 2);
-        free(buffer->allocation);
+        free_buffer(buffer);
         buffer = NULL;
     }
     if (!buffer && !(buffer = allocate(size, dense)))
@@ -152,7 +163,7 @@ void dw_buffer_release(dw_buffer *buffer) {
         push_idle(pool, buffer);
     } else {
         atomic_fetch_sub(&pool->idle_count, 1);
-        free(buffer->allocation);
+        free_buffer(buffer);
     }
     drop_holder(pool);
 }

@@ -32,6 +32,15 @@ void *dw_buffer_data(const dw_buffer *buffer);
 dw_buffer *dw_buffer_retain(dw_buffer *buffer);
 void dw_buffer_release(dw_buffer *buffer);
 
+/* Something that lasts as long as a buffer's memory, through every return to its pool: a GPU's view
+ * of it. It is destroyed, on any thread, just before that memory is freed. */
+typedef struct dw_attachment {
+    void (*destroy)(struct dw_attachment *attachment);
+} dw_attachment;
+
+/* The buffer's one place for an attachment, which starts as NULL. */
+dw_attachment **dw_buffer_attachment(dw_buffer *buffer);
+
 /* Zeroed working memory with a buffer's alignment and slack, outside any pool. */
 void *dw_scratch_create(size_t size);
 void dw_scratch_destroy(void *scratch);

@@ -5,10 +5,8 @@
 
 #include "common/base/buffer.h"
 #include "common/base/util.h"
+#include "common/codec/runs_format.h"
 #include "common/codec/runs_kernels.h"
-
-/* Marks of up to this many bytes are written as they are. */
-#define PLAIN_MARKS 8
 
 struct dw_runs {
     const dw_runs_kernels *kernels;
@@ -33,7 +31,7 @@ static size_t marks_size(size_t count) {
 
 static size_t plane_bound(size_t count, unsigned element_size) {
     size_t marks = marks_size(count);
-    return count * element_size + (marks > PLAIN_MARKS ? plane_bound(marks, 1) : marks);
+    return count * element_size + (marks > DW_RUNS_PLAIN_MARKS ? plane_bound(marks, 1) : marks);
 }
 
 size_t dw_runs_bound(const dw_runs_layout *layout, size_t count) {
@@ -47,7 +45,7 @@ static size_t padded(size_t size) {
 static size_t work_size(size_t count, unsigned element_size) {
     size_t marks = marks_size(count);
     return padded(marks) + padded(count * element_size) +
-           (marks > PLAIN_MARKS ? work_size(marks, 1) : 0);
+           (marks > DW_RUNS_PLAIN_MARKS ? work_size(marks, 1) : 0);
 }
 
 static void make_table(dw_runs_table *table, unsigned size) {
@@ -106,9 +104,9 @@ static bool encode_plane(const dw_runs *runs, const dw_runs_table *table, const 
     uint8_t *marks = work, *values = marks + padded(size);
     size_t values_size =
         runs->kernels->find(table, elements, count, marks, values) * table->element_size;
-    bool fits = size > PLAIN_MARKS ? encode_plane(runs, &runs->mark_table, marks, size,
-                                                  values + padded(values_size), output)
-                                   : put(output, marks, size);
+    bool fits = size > DW_RUNS_PLAIN_MARKS ? encode_plane(runs, &runs->mark_table, marks, size,
+                                                          values + padded(values_size), output)
+                                           : put(output, marks, size);
     return fits && put(output, values, values_size);
 }
 
@@ -141,7 +139,7 @@ static bool decode_plane(const dw_runs *runs, const dw_runs_table *table, reader
                          uint8_t *work, uint8_t *elements, size_t count) {
     size_t size = marks_size(count);
     const uint8_t *marks = work;
-    if (size <= PLAIN_MARKS)
+    if (size <= DW_RUNS_PLAIN_MARKS)
         marks = take(input, size);
     else if (!decode_plane(runs, &runs->mark_table, input, work + padded(size), work, size))
         return false;

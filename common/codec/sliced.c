@@ -8,7 +8,6 @@
 #include "common/base/util.h"
 #include "common/codec/delta_kernels.h"
 #include "common/image/image.h"
-#include "common/image/slices.h"
 
 /* A packet starts with the packed size of each slice. */
 #define ENTRY_SIZE 4
@@ -18,7 +17,7 @@ typedef struct sliced {
     dw_delta delta;
     dw_slices slices;
     dw_workers *workers;
-    size_t *starts; /* decoding: where each slice lies in the packet, then where the last ends */
+    size_t *starts; /* decoding: where each slice lies in the packet */
     struct {
         void *state;
         uint8_t *delta; /* encoding */
@@ -53,7 +52,7 @@ dw_status dw_sliced_create(const dw_block_coder *coder, const dw_codec_setup *se
     codec->slices = dw_slices_of(&setup->format);
     codec->workers =
         coder->light ? dw_slices_light_workers(&codec->slices, setup->workers) : setup->workers;
-    codec->starts = calloc(codec->slices.count + 1, sizeof *codec->starts);
+    codec->starts = calloc(codec->slices.count, sizeof *codec->starts);
     if (!codec->starts)
         return dw_fail_memory(error);
 
@@ -123,18 +122,18 @@ dw_status dw_sliced_rekey(void *state, const void *pixels, uint8_t *packet, size
     return dw_sliced_encode(state, pixels, NULL, packet, size, error);
 }
 
-static bool find_slices(const sliced *codec, const uint8_t *packet, size_t size) {
-    size_t at = codec->slices.count * ENTRY_SIZE;
+bool dw_sliced_find(const dw_slices *slices, const uint8_t *packet, size_t size, size_t *starts) {
+    size_t at = slices->count * ENTRY_SIZE;
     if (size < at)
         return false;
-    for (unsigned i = 0; i < codec->slices.count; i++) {
+    for (unsigned i = 0; i < slices->count; i++) {
         size_t packed_size = dw_load32(packet + i * ENTRY_SIZE);
-        if (packed_size > dw_slice_at(&codec->slices, i).size)
+        if (packed_size > dw_slice_at(slices, i).size)
             return false;
-        codec->starts[i] = at;
+        if (starts)
+            starts[i] = at;
         at += packed_size;
     }
-    codec->starts[codec->slices.count] = at;
     return at == size;
 }
 
@@ -143,7 +142,7 @@ static void decode_slice(void *context, dw_slice slice, unsigned thread) {
     const sliced *codec = job->codec;
     size_t at = slice.start, size = slice.size;
     const uint8_t *packed = job->packet + codec->starts[slice.index];
-    size_t packed_size = codec->starts[slice.index + 1] - codec->starts[slice.index];
+    size_t packed_size = dw_load32(job->packet + slice.index * ENTRY_SIZE);
     uint8_t *block = job->pixels + at;
 
     if (packed_size == size)
@@ -157,7 +156,8 @@ static void decode_slice(void *context, dw_slice slice, unsigned thread) {
 dw_status dw_sliced_decode(void *state, const uint8_t *packet, size_t size, const void *previous,
                            void *pixels, dw_error *error) {
     const sliced *codec = state;
-    decode_job job = {codec, packet, previous, pixels, !find_slices(codec, packet, size)};
+    decode_job job = {codec, packet, previous, pixels,
+                      !dw_sliced_find(&codec->slices, packet, size, codec->starts)};
     if (!job.damaged)
         dw_slices_run(&codec->slices, codec->workers, decode_slice, &job);
     if (job.damaged)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/codec/codec.h"
+#include "common/image/slices.h"
 
 /* Blocks have DW_BUFFER_SLACK to read around them, but none to write. */
 typedef struct dw_block_coder {
@@ -34,6 +35,10 @@ dw_status dw_sliced_decode(void *state, const uint8_t *packet, size_t size, cons
                            void *pixels, dw_error *error);
 dw_status dw_sliced_rekey(void *state, const void *pixels, uint8_t *packet, size_t *size,
                           dw_error *error);
+
+/* Whether an untrusted packet's table of sizes fits the packet and the slices. `starts`, unless it
+ * is NULL, gets the place of each slice. */
+bool dw_sliced_find(const dw_slices *slices, const uint8_t *packet, size_t size, size_t *starts);
 
 /* The members of a dw_codec_type but for `syntax` and `create`. */
 #define DW_SLICED_CALLS                                                                            \

@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/filter/bound.h"
+#include "common/filter/residence.h"
 #include "common/image/image.h"
 
 typedef struct step {
@@ -15,6 +16,11 @@ typedef struct step {
     dw_format carried;
     dw_pool *carried_pool;
     dw_image previous;
+
+    /* Found out on first use, since a decoder runs few of its stages. */
+    bool placed;
+    const dw_device_stage_type *on_device; /* NULL on the CPU */
+    void *device_state;
 } step;
 
 struct dw_chain {
@@ -24,6 +30,8 @@ struct dw_chain {
     step *carrier; /* the last stage, if its inverse is left to the receiver */
     unsigned count;
     step stages[DW_MAX_STAGES];
+    dw_residence residence;
+    bool ends_on_device;
 };
 
 static dw_status parse(const char *text, dw_setting settings[DW_MAX_STAGES], unsigned *count,
@@ -70,6 +78,8 @@ bool dw_chain_has_transform(const char *text) {
 }
 
 static void close_stage(step *stage) {
+    if (stage->device_state)
+        stage->on_device->destroy(stage->device_state);
     if (stage->state)
         stage->type->destroy(stage->state);
     dw_image_release(&stage->previous);
@@ -110,6 +120,7 @@ dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
     if (!made)
         return dw_fail_memory(error);
     made->format = *format;
+    made->residence.device = dw_device_in_use();
     made->traits = (dw_stage_traits){.carried = *format, .idle = true};
     made->picture_pool = dw_pool_create();
 
@@ -135,6 +146,7 @@ void dw_chain_destroy(dw_chain *chain) {
         return;
     for (unsigned i = 0; i < chain->count; i++)
         close_stage(&chain->stages[i]);
+    dw_residence_close(&chain->residence);
     dw_pool_destroy(chain->picture_pool);
     free(chain);
 }
@@ -156,40 +168,111 @@ unsigned dw_chain_restarts(const dw_chain *chain) {
     return restarts;
 }
 
-/* This and run_inverse replace `image` with the stage's result. */
-static dw_status run_forward(step *stage, dw_image *image, dw_error *error) {
-    dw_image input = *image;
-    void *output = dw_image_derive(image, stage->carried_pool, &stage->carried, &input);
-    if (output) {
-        stage->type->forward(stage->state, &input, stage->previous.pixels, output);
-        dw_image_release(&stage->previous);
-        stage->previous = dw_image_share(image);
-    }
-    dw_image_release(&input);
-    return output ? DW_OK : dw_fail_memory(error);
+void dw_chain_end_on_device(dw_chain *chain) {
+    chain->ends_on_device = true;
 }
 
-static dw_status run_inverse(dw_chain *chain, step *stage, dw_image *image, dw_error *error) {
-    dw_image carried = *image;
-    void *pixels = dw_image_derive(image, chain->picture_pool, &chain->format, &carried);
-    if (pixels)
-        stage->type->inverse(stage->state, carried.pixels, pixels);
-    dw_image_release(&carried);
-    return pixels ? DW_OK : dw_fail_memory(error);
+dw_status dw_chain_take_carried(dw_chain *chain, dw_pool *pool, dw_image *image, dw_error *error) {
+    return dw_residence_take(&chain->residence, chain->ends_on_device ? NULL : pool,
+                             &chain->traits.carried, image, error);
+}
+
+/* An image on its way through the chain. */
+typedef struct passage {
+    dw_image *image;
+    bool on_device;
+} passage;
+
+static dw_status move(dw_chain *chain, passage *way, bool to_device, bool read_once,
+                      dw_error *error) {
+    if (way->on_device == to_device)
+        return DW_OK;
+    way->on_device = to_device;
+    return to_device ? dw_residence_upload(&chain->residence, way->image, read_once, error)
+                     : dw_residence_download(&chain->residence, way->image, error);
+}
+
+static dw_status place(const dw_chain *chain, step *stage, dw_error *error) {
+    dw_device *device = chain->residence.device;
+    if (stage->placed)
+        return DW_OK;
+    stage->on_device = dw_device_place_stage(device, stage->type->syntax.name);
+    dw_status status = DW_OK;
+    if (stage->on_device)
+        status = stage->on_device->create(device, stage->state, &stage->device_state, error);
+    stage->placed = status == DW_OK;
+    if (!stage->placed && stage->device_state) {
+        stage->on_device->destroy(stage->device_state);
+        stage->device_state = NULL;
+    }
+    return status;
+}
+
+static dw_status forward(step *stage, const dw_image *input, const dw_image *output,
+                         dw_error *error) {
+    const void *previous = stage->previous.pixels;
+    if (stage->on_device)
+        DW_TRY(
+            stage->on_device->forward(stage->device_state, input, previous, output->pixels, error));
+    else
+        stage->type->forward(stage->state, input, previous, dw_buffer_data(output->buffer));
+    dw_image_release(&stage->previous);
+    stage->previous = dw_image_share(output);
+    return DW_OK;
+}
+
+static dw_status inverse(const step *stage, const dw_image *input, const dw_image *output,
+                         dw_error *error) {
+    if (stage->on_device)
+        return stage->on_device->inverse(stage->device_state, input->pixels, output->pixels, error);
+    stage->type->inverse(stage->state, input->pixels, dw_buffer_data(output->buffer));
+    return DW_OK;
+}
+
+/* Replaces the image with the stage's result, which stays where the stage ran. */
+static dw_status run_stage(dw_chain *chain, step *stage, bool inverting, passage *way,
+                           dw_error *error) {
+    DW_TRY(place(chain, stage, error));
+    const dw_device_stage_type *on_device = stage->on_device;
+    DW_TRY(move(chain, way, on_device, on_device && on_device->reads_once, error));
+    dw_pool *pool = inverting ? chain->picture_pool : stage->carried_pool;
+    dw_image input = *way->image;
+    dw_status status =
+        dw_residence_take(&chain->residence, on_device ? NULL : pool,
+                          inverting ? &chain->format : &stage->carried, way->image, error);
+    dw_image_copy_times(way->image, &input);
+    if (status == DW_OK)
+        status = inverting ? inverse(stage, &input, way->image, error)
+                           : forward(stage, &input, way->image, error);
+    dw_image_release(&input);
+    return status;
+}
+
+static dw_status run_all(dw_chain *chain, passage *way, dw_error *error) {
+    for (step *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
+        DW_TRY(run_stage(chain, stage, false, way, error));
+        if (stage->type->inverse && stage != chain->carrier)
+            DW_TRY(run_stage(chain, stage, true, way, error));
+    }
+    return move(chain, way, chain->ends_on_device, false, error);
 }
 
 dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output, dw_error *error) {
     *output = dw_image_share(input);
-    for (step *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
-        DW_TRY(run_forward(stage, output, error));
-        if (stage->type->inverse && stage != chain->carrier)
-            DW_TRY(run_inverse(chain, stage, output, error));
-    }
-    return DW_OK;
+    dw_status status = run_all(chain, &(passage){output}, error);
+    if (status != DW_OK)
+        dw_image_release(output);
+    return status;
 }
 
 dw_status dw_chain_invert(dw_chain *chain, const dw_image *carried, dw_image *output,
                           dw_error *error) {
     *output = dw_image_share(carried);
-    return chain->carrier ? run_inverse(chain, chain->carrier, output, error) : DW_OK;
+    passage way = {output, chain->ends_on_device};
+    dw_status status = chain->carrier ? run_stage(chain, chain->carrier, true, &way, error) : DW_OK;
+    if (status == DW_OK)
+        status = move(chain, &way, false, false, error);
+    if (status != DW_OK)
+        dw_image_release(output);
+    return status;
 }

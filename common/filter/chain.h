@@ -1,6 +1,7 @@
 /* Stages joined by commas, or "none". */
 #pragma once
 
+#include "common/base/buffer.h"
 #include "common/filter/stage.h"
 
 #define DW_MAX_STAGES 8
@@ -20,6 +21,13 @@ void dw_chain_destroy(dw_chain *chain);
 
 /* The whole chain's: `carried` is the format of dw_chain_run's output. */
 const dw_stage_traits *dw_chain_traits(const dw_chain *chain);
+
+/* For a codec on the device (device.h): from now on the images that dw_chain_run writes, and that
+ * dw_chain_invert takes, are there. */
+void dw_chain_end_on_device(dw_chain *chain);
+
+/* A new image for a decoder to fill and dw_chain_invert to take. On the host it is from `pool`. */
+dw_status dw_chain_take_carried(dw_chain *chain, dw_pool *pool, dw_image *image, dw_error *error);
 
 /* Each writes an image, with the input's times, that the caller releases. With nothing to do, that
  * is the input's own pixels. */

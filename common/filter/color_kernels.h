@@ -3,10 +3,8 @@
 #pragma once
 
 #include "common/base/util.h"
+#include "common/filter/constants.h"
 #include "common/simd/cpu.h"
-
-/* One step of a pixel is this much in floats, which keeps a reversible wavelet's rounding small. */
-#define DW_SAMPLE_UNIT 16.0F
 
 /* A Bayer image with an odd side, which no Kinect gives, is filtered as grey. */
 static inline bool dw_format_is_mosaic(const dw_format *format) {

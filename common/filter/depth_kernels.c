@@ -4,9 +4,6 @@
 
 #define WORDS DW_LANES(uint16_t)
 
-/* Readings of one tile that are further apart than this are on different surfaces. */
-#define SURFACE_STEPS 16
-
 DW_INLINE vf32 units_in(const dw_depth_scale *scale, float steps, vf32 value) {
     return float_clamp(value * value * (scale->growth * steps), steps, UINT16_MAX);
 }
@@ -176,7 +173,7 @@ static void find_surfaces(const dw_depth_scale *scale, const uint16_t *rows, uns
     for (size_t x = 0; x < scale->width; x += WORDS) {
         tile loaded = load_tile(scale, rows, row_count, x, DW_SURFACE_TILE);
         range all = range_within(&loaded, everything());
-        ends surfaces = ends_of(scale, all, SURFACE_STEPS);
+        ends surfaces = ends_of(scale, all, DW_SURFACE_STEPS);
         /* Most tiles have only one. */
         if (!is_all_zero((vu8)(surfaces.near.high < all.high))) {
             vi16 is_near =
@@ -201,8 +198,8 @@ DW_INLINE vf32 from_steps(const dw_depth_scale *scale, vf32 steps) {
     const float knee = scale->knee;
     steps *= 1 / DW_SAMPLE_UNIT;
     if (!scale->metric)
-        return float_clamp(steps, 0, 2047);
-    vf32 beyond = knee * knee / float_max(2 * knee - steps, vf32_splat(0x1p-10F));
+        return float_clamp(steps, 0, DW_MAX_DISPARITY);
+    vf32 beyond = knee * knee / float_max(2 * knee - steps, vf32_splat(DW_HORIZON_MARGIN));
     return float_clamp(DW_SELECT(steps > knee, beyond, steps), 0, UINT16_MAX);
 }
 

@@ -5,9 +5,7 @@
 #include "common/filter/bound.h"
 #include "common/filter/color_kernels.h"
 
-/* A transform follows one surface in a tile of the first side; the dither has a range for each of
- * the second. */
-#define DW_SURFACE_TILE 8
+/* The dither has a range for each tile of this side. */
 #define DW_RANGE_TILE 4
 
 /* How a format's values relate to the sensor's steps. */

@@ -1,60 +1,62 @@
 /* The dwt stage. Its grid is the usual pyramid of bands, less the levels that are dropped. */
+#include "common/filter/dwt.h"
+
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/filter/transform_stage.h"
-#include "common/transform/wavelet.h"
 
 enum { WAVELET, LEVELS, QUALITY, THRESHOLD, DROP, TOLERANCE };
 
-typedef struct dwt_stage {
-    dw_transform_stage base;
-    dw_wavelet *wavelet;
-    unsigned drop;
-    float threshold;
-} dwt_stage;
-
 typedef struct job {
-    const dwt_stage *stage;
+    const dw_dwt_stage *stage;
     const uint16_t *known; /* the previous words when analysing, and these when synthesising */
     uint16_t *words;
 } job;
 
-static bool is_dropped(const dwt_stage *stage, const dw_band_row *band) {
+static bool is_dropped(const dw_dwt_stage *stage, const dw_band_row *band) {
     return band->level <= stage->drop && !band->approximation;
 }
 
-static size_t band_at(const dwt_stage *stage, const dw_band_row *band) {
+static size_t band_at(const dw_dwt_stage *stage, const dw_band_row *band) {
     const dw_planes *grid = &stage->base.grid;
     return ((size_t)band->plane * grid->height + band->y) * grid->width + band->x;
 }
 
 /* Coefficients double with each level, so from the fourth a fine step would overflow a word. */
-static float step_of(const dwt_stage *stage, const dw_band_row *band) {
+static float step_of(const dw_dwt_stage *stage, const dw_band_row *band) {
     return DW_MAX(stage->base.step, (float)(1U << band->level) / 8);
 }
 
-static void quantise_band(void *context, const dw_band_row *band, const float *values) {
-    const job *work = context;
-    const dwt_stage *stage = work->stage;
-    if (is_dropped(stage, band))
-        return;
+dw_quantiser dw_dwt_quantiser(const dw_dwt_stage *stage, const dw_band_row *band) {
     float step = step_of(stage, band);
     dw_quantiser quantiser = {band->gain / (step * DW_SAMPLE_UNIT)};
     if (!band->approximation)
         quantiser.threshold = DW_MAX(stage->threshold / step, DW_QUANTISER_DEAD_ZONE);
+    return quantiser;
+}
+
+float dw_dwt_units_per_step(const dw_dwt_stage *stage, const dw_band_row *band) {
+    return step_of(stage, band) * DW_SAMPLE_UNIT / band->gain;
+}
+
+static void quantise_band(void *context, const dw_band_row *band, const float *values) {
+    const job *work = context;
+    const dw_dwt_stage *stage = work->stage;
+    if (is_dropped(stage, band))
+        return;
     size_t at = band_at(stage, band);
-    stage->base.quantiser->quantise(quantiser, values, work->known ? work->known + at : NULL,
-                                    work->words + at, band->count, stage->base.grid.width);
+    stage->base.quantiser->quantise(dw_dwt_quantiser(stage, band), values,
+                                    work->known ? work->known + at : NULL, work->words + at,
+                                    band->count, stage->base.grid.width);
 }
 
 static void restore_band(void *context, const dw_band_row *band, float *values) {
     const job *work = context;
-    const dwt_stage *stage = work->stage;
+    const dw_dwt_stage *stage = work->stage;
     if (is_dropped(stage, band))
         memset(values, 0, band->count * sizeof *values);
     else
-        stage->base.quantiser->restore(step_of(stage, band) * DW_SAMPLE_UNIT / band->gain,
+        stage->base.quantiser->restore(dw_dwt_units_per_step(stage, band),
                                        work->known + band_at(stage, band), values, band->count,
                                        stage->base.grid.width);
 }
@@ -79,15 +81,17 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
         return dw_fail(error, DW_ERROR_USAGE,
                        "'drop=%u' is more than dwt's %u levels; lower it, or raise 'levels'", drop,
                        levels);
-    dwt_stage *stage = *state = dw_scratch_create(sizeof *stage);
+    dw_dwt_stage *stage = *state = dw_scratch_create(sizeof *stage);
     if (!stage)
         return dw_fail_memory(error);
     dw_planes planes = dw_transform_planes(&setup->format);
     dw_planes grid = {dw_wavelet_side(planes.width, drop), dw_wavelet_side(planes.height, drop),
                       planes.count};
-    *stage = (dwt_stage){
+    *stage = (dw_dwt_stage){
         .base = {&transform, .planes = planes, .grid = grid},
         .wavelet = dw_wavelet_create((unsigned)values[WAVELET], levels, &planes, setup->workers),
+        .family = (unsigned)values[WAVELET],
+        .levels = levels,
         .drop = drop,
         .threshold = values[THRESHOLD],
     };
@@ -99,7 +103,7 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
 }
 
 static void destroy(void *state) {
-    dwt_stage *stage = state;
+    dw_dwt_stage *stage = state;
     dw_transform_stage_close(&stage->base);
     dw_wavelet_destroy(stage->wavelet);
     dw_scratch_destroy(stage);

@@ -1,4 +1,6 @@
 /* The discrete median filter: a sample keeps its held value while the input stays near it. */
+#include "common/filter/median.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,31 +9,16 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/filter/bound.h"
-#include "common/filter/median_kernels.h"
 #include "common/filter/stage.h"
 #include "common/image/image.h"
-#include "common/image/slices.h"
 
 enum { RADIUS, REFRESH, NOISE };
 
 /* Noise is one fixed random pattern, laid over each block of each frame at a random offset. */
 #define PATTERN_SAMPLES 100000
-#define NOISE_BLOCK_BYTES 4096
-
-typedef struct median {
-    const dw_median_kernels *kernels;
-    dw_hold_kernel *hold;
-    dw_dead_band band;
-    dw_slices slices;
-    dw_workers *workers;
-    int64_t refresh_ns, refreshed_ns;
-    unsigned sample_size;
-    uint8_t *pattern; /* NULL without noise */
-    uint64_t random;
-} median;
 
 typedef struct frame_job {
-    const median *filter;
+    const dw_median *filter;
     const uint8_t *input, *held;
     uint8_t *output;
     uint64_t seed;
@@ -46,7 +33,7 @@ static float band_growth(double radius, const dw_format *format) {
 
 static uint8_t *make_pattern(double percent, unsigned sample_size) {
     size_t size = PATTERN_SAMPLES * sample_size;
-    uint8_t *pattern = dw_scratch_create(size + NOISE_BLOCK_BYTES);
+    uint8_t *pattern = dw_scratch_create(size + DW_NOISE_BLOCK_BYTES);
     if (!pattern)
         return NULL;
     uint64_t random = 0, wanted = llround(percent / 100 * PATTERN_SAMPLES);
@@ -55,13 +42,13 @@ static uint8_t *make_pattern(double percent, unsigned sample_size) {
         memset(pattern + i * sample_size, chosen ? 0xff : 0, sample_size);
         wanted -= chosen;
     }
-    memcpy(pattern + size, pattern, NOISE_BLOCK_BYTES);
+    memcpy(pattern + size, pattern, DW_NOISE_BLOCK_BYTES);
     return pattern;
 }
 
 static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_traits *traits,
                         dw_error *error) {
-    median *filter = *state = calloc(1, sizeof *filter);
+    dw_median *filter = *state = calloc(1, sizeof *filter);
     if (!filter)
         return dw_fail_memory(error);
     const dw_format *format = &setup->format;
@@ -82,6 +69,7 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
     filter->refresh_ns = llround(setup->values[REFRESH] * DW_NS_PER_SECOND);
     filter->sample_size = dw_pixel_is_depth(format->pixel) ? 2 : 1;
     if (noise > 0) {
+        filter->pattern_size = PATTERN_SAMPLES * filter->sample_size + DW_NOISE_BLOCK_BYTES;
         filter->pattern = make_pattern(noise, filter->sample_size);
         if (!filter->pattern)
             return dw_fail_memory(error);
@@ -95,25 +83,29 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
 }
 
 static void destroy(void *state) {
-    median *filter = state;
+    dw_median *filter = state;
     dw_scratch_destroy(filter->pattern);
     free(filter);
 }
 
+size_t dw_median_noise_offset(const dw_median *filter, uint64_t *random) {
+    return dw_random(random) % PATTERN_SAMPLES * filter->sample_size;
+}
+
 static void add_noise(const frame_job *job, size_t start, size_t end) {
-    const median *filter = job->filter;
+    const dw_median *filter = job->filter;
     uint64_t random = job->seed + start;
-    for (size_t at = start; at < end; at += NOISE_BLOCK_BYTES) {
-        size_t offset = dw_random(&random) % PATTERN_SAMPLES * filter->sample_size;
+    for (size_t at = start; at < end; at += DW_NOISE_BLOCK_BYTES) {
+        size_t offset = dw_median_noise_offset(filter, &random);
         filter->kernels->let_through(filter->pattern + offset, job->input + at, job->output + at,
-                                     DW_MIN(end - at, NOISE_BLOCK_BYTES));
+                                     DW_MIN(end - at, DW_NOISE_BLOCK_BYTES));
     }
 }
 
 static void filter_slice(void *context, dw_slice slice, unsigned thread) {
     (void)thread;
     const frame_job *job = context;
-    const median *filter = job->filter;
+    const dw_median *filter = job->filter;
     size_t at = slice.start, size = slice.size;
     if (!job->held) {
         memcpy(job->output + at, job->input + at, size);
@@ -125,18 +117,25 @@ static void filter_slice(void *context, dw_slice slice, unsigned thread) {
 }
 
 /* The unsigned difference also counts a clock that went back, as after a seek. */
-static bool refresh_is_due(const median *filter, int64_t time_ns) {
+static bool refresh_is_due(const dw_median *filter, int64_t time_ns) {
     uint64_t elapsed = (uint64_t)time_ns - (uint64_t)filter->refreshed_ns;
     return filter->refresh_ns > 0 && elapsed >= (uint64_t)filter->refresh_ns;
 }
 
-static void forward(void *state, const dw_image *input, const void *previous, void *output) {
-    median *filter = state;
-    frame_job job = {filter, input->pixels, previous, output, dw_random(&filter->random)};
+dw_median_frame dw_median_next_frame(dw_median *filter, const dw_image *input,
+                                     const void *previous) {
+    dw_median_frame frame = {previous, dw_random(&filter->random)};
     if (!previous || refresh_is_due(filter, input->device_time_ns)) {
         filter->refreshed_ns = input->device_time_ns;
-        job.held = NULL;
+        frame.held = NULL;
     }
+    return frame;
+}
+
+static void forward(void *state, const dw_image *input, const void *previous, void *output) {
+    dw_median *filter = state;
+    dw_median_frame frame = dw_median_next_frame(filter, input, previous);
+    frame_job job = {filter, input->pixels, frame.held, output, frame.seed};
     dw_slices_run(&filter->slices, filter->workers, filter_slice, &job);
 }
 

@@ -3,10 +3,6 @@
 #define DW_GENERIC_VECTORS
 #include "common/simd/vector.h"
 
-/* The cap is in hundredths, and up to this band a float's error is less than half of one. */
-#define WIDEST_BAND 16383.0F
-#define HALF_A_HUNDREDTH 0.005F
-
 static void hold_bytes(const dw_dead_band *band, const void *input, const void *held, void *output,
                        size_t size) {
     vu8 radius = vu8_splat(band->radius);
@@ -24,7 +20,7 @@ DW_INLINE vf32 lesser(vf32 a, vf32 b) {
 
 DW_INLINE vu32 grown(vu32 values, vf32 growth, vf32 cap) {
     vf32 real = __builtin_convertvector((vi32)values, vf32);
-    vf32 widest = lesser(real * cap + HALF_A_HUNDREDTH, vf32_splat(WIDEST_BAND));
+    vf32 widest = lesser(real * cap + DW_HALF_A_HUNDREDTH, vf32_splat(DW_WIDEST_BAND));
     vi32 growing = __builtin_convertvector(lesser(real * real * growth, widest), vi32) + 1;
     return (vu32)vi32_min(growing, __builtin_convertvector(widest, vi32));
 }

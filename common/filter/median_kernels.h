@@ -1,6 +1,7 @@
 /* The dead band of the discrete median filter. Each kernel may overrun to a whole vector. */
 #pragma once
 
+#include "common/filter/constants.h"
 #include "common/simd/cpu.h"
 
 typedef struct dw_dead_band {

@@ -11,7 +11,8 @@ DW_INLINE vi16 unfold(vu16 folded) {
 DW_INLINE vf32 choose(vf32 steps, vf32 last, float threshold, float hold) {
     vf32 least = DW_SELECT(last == 0, vf32_splat(threshold), vf32_splat(threshold / 2));
     vf32 chosen = DW_SELECT(float_abs(steps - last) < hold, last, steps);
-    return (vf32)((vi32)float_clamp(chosen, -32767, 32767) & (float_abs(steps) >= least));
+    return (vf32)((vi32)float_clamp(chosen, -DW_QUANTISER_MAX_STEPS, DW_QUANTISER_MAX_STEPS) &
+                  (float_abs(steps) >= least));
 }
 
 /* Most words were 0 and stay so, which is quick to see. */

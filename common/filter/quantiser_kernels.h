@@ -3,10 +3,6 @@
 
 #include "common/simd/cpu.h"
 
-/* A coefficient keeps its last word while it stays within this many steps of it, so that noise
- * does not make a still scene's words flicker. */
-#define DW_QUANTISER_HOLD 0.9F
-
 /* Details below this many steps cost more than they are worth. */
 #define DW_QUANTISER_DEAD_ZONE 0.66F
 

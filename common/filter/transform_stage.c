@@ -62,13 +62,13 @@ static void write_color(void *context, uint32_t y, const float *row, unsigned th
 
 /* ---- Depth ---- */
 
-/* Where a row of each lies in the carried form, in words. */
-static size_t patches_at(const dw_transform_stage *stage, uint32_t y) {
+size_t dw_transform_patches_at(const dw_transform_stage *stage, uint32_t y) {
     return (size_t)stage->grid.width * stage->grid.height + (size_t)y * stage->format.width;
 }
 
-static size_t holes_at(const dw_transform_stage *stage, uint32_t y) {
-    return patches_at(stage, stage->format.height) + y * dw_bit_row_size(stage->format.width) / 2;
+size_t dw_transform_holes_at(const dw_transform_stage *stage, uint32_t y) {
+    return dw_transform_patches_at(stage, stage->format.height) +
+           y * dw_bit_row_size(stage->format.width) / 2;
 }
 
 static const uint16_t *depth_row(const job *work, uint32_t y) {
@@ -116,11 +116,11 @@ static void patch_depth(void *context, uint32_t y, const float *row, unsigned th
     const job *work = context;
     const dw_transform_stage *stage = work->stage;
     uint16_t *words = work->output;
-    size_t at = patches_at(stage, y);
+    size_t at = dw_transform_patches_at(stage, y);
     stage->depth->patch(&stage->scale, depth_row(work, y), row,
                         work->previous ? work->previous + at : NULL, words + at);
     stage->depth->mark_holes(&stage->scale, depth_row(work, y), false,
-                             (uint8_t *)(words + holes_at(stage, y)));
+                             (uint8_t *)(words + dw_transform_holes_at(stage, y)));
 }
 
 static void write_depth(void *context, uint32_t y, const float *row, unsigned thread) {
@@ -128,8 +128,8 @@ static void write_depth(void *context, uint32_t y, const float *row, unsigned th
     const job *work = context;
     const dw_transform_stage *stage = work->stage;
     const uint16_t *words = work->input;
-    stage->depth->from_floats(&stage->scale, row, words + patches_at(stage, y),
-                              (const uint8_t *)(words + holes_at(stage, y)),
+    stage->depth->from_floats(&stage->scale, row, words + dw_transform_patches_at(stage, y),
+                              (const uint8_t *)(words + dw_transform_holes_at(stage, y)),
                               (uint16_t *)work->output + (size_t)y * stage->format.width);
 }
 
@@ -138,7 +138,7 @@ static void forward_depth(dw_transform_stage *stage, job *work) {
     dw_strips_run(stage->workers, stage->tiles.down, find_surfaces, work);
     stage->transform->analyse(stage, read_depth, work, work->previous, words);
     stage->transform->synthesise(stage, words, patch_depth, work);
-    size_t used = holes_at(stage, stage->format.height);
+    size_t used = dw_transform_holes_at(stage, stage->format.height);
     memset(words + used, 0, dw_format_size(&stage->carried) - used * sizeof *words);
 }
 
@@ -185,8 +185,8 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
         stage->tiles = dw_depth_tiles_create(&setup->format, TILE);
         stage->carried.width = DW_ROUND_UP(setup->format.width, 8);
         stage->carried.height =
-            DW_DIVIDE_UP(holes_at(stage, setup->format.height), stage->carried.width);
-        traits->sparse_rows = DW_DIVIDE_UP(holes_at(stage, 0), stage->carried.width);
+            DW_DIVIDE_UP(dw_transform_holes_at(stage, setup->format.height), stage->carried.width);
+        traits->sparse_rows = DW_DIVIDE_UP(dw_transform_holes_at(stage, 0), stage->carried.width);
     }
     traits->carried = stage->carried;
     traits->steady = true;

@@ -46,6 +46,10 @@ bool dw_transform_stage_open(dw_transform_stage *stage, const dw_stage_setup *se
                              double tolerance, dw_stage_traits *traits);
 void dw_transform_stage_close(dw_transform_stage *stage);
 
+/* Where row `y` of depth's patches and holes lies in the carried form, in words. */
+size_t dw_transform_patches_at(const dw_transform_stage *stage, uint32_t y);
+size_t dw_transform_holes_at(const dw_transform_stage *stage, uint32_t y);
+
 void dw_transform_stage_forward(void *state, const dw_image *input, const void *previous,
                                 void *output);
 void dw_transform_stage_inverse(void *state, const void *carried, void *pixels);

@@ -1,6 +1,7 @@
 #include "common/pipeline/coder.h"
 
 #include "common/base/error.h"
+#include "common/filter/device.h"
 
 dw_status dw_coder_open(dw_coder *coder, const dw_pipeline *pipeline, dw_codec_setup setup,
                         dw_error *error) {
@@ -13,6 +14,12 @@ dw_status dw_coder_open(dw_coder *coder, const dw_pipeline *pipeline, dw_codec_s
 
     DW_TRY(dw_chain_create(pipeline->filter, &setup.format, !coder->codec->lossy, setup.workers,
                            &coder->chain, error));
+    const dw_codec_type *on_device =
+        dw_device_place_codec(dw_device_in_use(), setting.syntax->name);
+    if (on_device) {
+        coder->codec = on_device;
+        dw_chain_end_on_device(coder->chain);
+    }
     const dw_stage_traits *traits = dw_chain_traits(coder->chain);
     coder->format = setup.format = traits->carried;
     setup.steady = traits->steady;

@@ -77,9 +77,8 @@ void dw_decoder_reset(dw_decoder *decoder) {
 static dw_status decode_packet(dw_decoder *decoder, const dw_packet *packet, dw_error *error) {
     dw_coder *coder = &decoder->coder;
     dw_image picture;
-    void *pixels = dw_image_take(&picture, decoder->picture_pool, &coder->format);
-    if (!pixels)
-        return dw_fail_memory(error);
+    DW_TRY(dw_chain_take_carried(coder->chain, decoder->picture_pool, &picture, error));
+    void *pixels = (void *)picture.pixels;
     const void *previous = packet->key ? NULL : coder->picture.pixels;
     dw_status status =
         coder->codec->decode(coder->state, packet->data, packet->size, previous, pixels, error);

@@ -3,6 +3,7 @@
 #pragma once
 
 #define DW_GENERIC_VECTORS
+#include "common/filter/constants.h"
 #include "common/simd/vector.h"
 
 /* DW_EACH_32(f) is f(0, n), f(1, n) ... f(n - 1, n), where a vector has n lanes of 32 bits. */
@@ -101,10 +102,6 @@ DW_INLINE vf32 float_clamp(vf32 value, float low, float high) {
 DW_INLINE vf32 float_abs(vf32 value) {
     return (vf32)((vu32)value & 0x7fffffffU);
 }
-
-/* Adding this to a float below 2^22 rounds it to the nearest integer, ties to even, and leaves that
- * integer in the low bits. */
-#define DW_ROUNDER 0x1.8p23F
 
 DW_INLINE vf32 float_round(vf32 value) {
     return (value + DW_ROUNDER) - DW_ROUNDER;

@@ -12,11 +12,11 @@
 typedef struct level {
     dw_planes planes; /* of its input */
     float *image;     /* that input, a row of each plane in turn; NULL for the first level */
-    float gain;       /* of that input */
+    float gains[DW_WAVELET_BANDS];
 } level;
 
 struct dw_wavelet {
-    dw_wavelet_family family;
+    const dw_lifting_scheme *scheme;
     const dw_lifting *lifting;
     dw_workers *workers;
     unsigned level_count;
@@ -63,7 +63,6 @@ static size_t half_floats(const dw_planes *planes) {
 /* Describes the half of row `y` that holds its even or its odd samples. */
 static dw_band_row band_of(const slice *part, uint32_t y, bool odd) {
     const dw_planes *planes = &part->level->planes;
-    const dw_lifting *lifting = part->pass->wavelet->lifting;
     uint32_t evens = dw_wavelet_side(planes->width, 1);
     return (dw_band_row){
         .x = odd ? evens : 0,
@@ -71,8 +70,7 @@ static dw_band_row band_of(const slice *part, uint32_t y, bool odd) {
         .count = odd ? planes->width - evens : evens,
         .level = part->pass->level + 1,
         .approximation = !odd && y % 2 == 0,
-        .gain = part->level->gain * (y % 2 ? lifting->high_gain : lifting->low_gain) *
-                (odd ? lifting->high_gain : lifting->low_gain),
+        .gain = part->level->gains[y % 2 * 2 + odd],
     };
 }
 
@@ -123,8 +121,8 @@ static void merge_row(const slice *part, uint32_t y, float *row) {
 
 static void take_row(const slice *part, int at, float *row) {
     const pass *work = part->pass;
-    int y =
-        dw_wavelet_extend(work->wavelet->family, work->synthesis, at, part->level->planes.height);
+    int y = dw_wavelet_extend(work->wavelet->scheme->paired, work->synthesis, at,
+                              part->level->planes.height);
     if (y < 0)
         memset(row, 0, part->row_floats * sizeof *row);
     else if (work->synthesis)
@@ -151,7 +149,7 @@ static void transform_slice(void *context, dw_slice strip, unsigned thread) {
     const pass *work = context;
     const dw_wavelet *wavelet = work->wavelet;
     const level *input = &wavelet->levels[work->level];
-    int height = input->planes.height, steps = wavelet->lifting->steps;
+    int height = input->planes.height, steps = wavelet->scheme->steps;
     int top = height * strip.index / work->slices, end = height * (strip.index + 1) / work->slices;
 
     float *scratch = wavelet->scratch + thread * wavelet->scratch_floats + MARGIN;
@@ -185,7 +183,7 @@ static void run_level(pass *work) {
     for (int i = 0; i < 2 * REACH; i++) {
         int at = work->outside[i].at = i - REACH + (i < REACH ? 0 : (int)planes->width);
         work->outside[i].twin =
-            dw_wavelet_extend(wavelet->family, work->synthesis, at, planes->width);
+            dw_wavelet_extend(wavelet->scheme->paired, work->synthesis, at, planes->width);
     }
     work->slices = DW_CLAMP(planes->height / MIN_SLICE_ROWS, 1, dw_workers_count(wavelet->workers));
     dw_strips_run(wavelet->workers, work->slices, transform_slice, work);
@@ -213,6 +211,14 @@ void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read
 
 /* ---- Setting up ---- */
 
+float dw_wavelet_gain(dw_wavelet_family family, unsigned number, unsigned band) {
+    float low = dw_lifting_schemes[family].low_gain, high = dw_lifting_schemes[family].high_gain;
+    float gain = 1;
+    for (unsigned finer = 1; finer < number; finer++)
+        gain = gain * low * low;
+    return gain * (band & 2 ? high : low) * (band & 1 ? high : low);
+}
+
 static bool take_memory(dw_wavelet *wavelet) {
     const dw_planes *planes = &wavelet->levels[0].planes;
     wavelet->scratch_floats =
@@ -233,13 +239,14 @@ dw_wavelet *dw_wavelet_create(dw_wavelet_family family, unsigned levels, const d
     dw_wavelet *wavelet = dw_scratch_create(sizeof *wavelet);
     if (!wavelet)
         return NULL;
-    *wavelet = (dw_wavelet){family, &DW_KERNELS(dw_wavelet)->families[family], workers, levels};
-    float gain = 1;
+    *wavelet = (dw_wavelet){&dw_lifting_schemes[family], &DW_KERNELS(dw_wavelet)->families[family],
+                            workers, levels};
     for (unsigned i = 0; i < levels; i++) {
         dw_planes input = {dw_wavelet_side(planes->width, i), dw_wavelet_side(planes->height, i),
                            planes->count};
-        wavelet->levels[i] = (level){input, .gain = gain};
-        gain = gain * wavelet->lifting->low_gain * wavelet->lifting->low_gain;
+        wavelet->levels[i] = (level){input};
+        for (unsigned band = 0; band < DW_WAVELET_BANDS; band++)
+            wavelet->levels[i].gains[band] = dw_wavelet_gain(family, i + 1, band);
     }
     if (take_memory(wavelet))
         return wavelet;

@@ -31,12 +31,17 @@ static inline uint32_t dw_wavelet_side(uint32_t side, unsigned levels) {
     return DW_DIVIDE_UP(side, 1U << levels);
 }
 
+/* A level's bands are numbered with 1 for high-pass along the rows, plus 2 for high-pass down the
+ * columns. Lifting leaves scaling out: times its gain, a band is that of the filter bank. */
+#define DW_WAVELET_BANDS 4
+float dw_wavelet_gain(dw_wavelet_family family, unsigned level, unsigned band);
+
 /* One row of one band. */
 typedef struct dw_band_row {
     uint32_t plane, x, y, count;
     unsigned level;     /* 1 is the finest */
     bool approximation; /* the low-pass band of the last level */
-    float gain; /* lifting leaves scaling out: times this, values are those of the filter bank */
+    float gain;
 } dw_band_row;
 
 /* Called on several threads at once. A reader may write up to 31 floats past the row's end. */
@@ -47,10 +52,3 @@ void dw_wavelet_analyse(dw_wavelet *wavelet, dw_row_reader *read, void *read_con
                         dw_band_writer *write, void *write_context);
 void dw_wavelet_synthesise(dw_wavelet *wavelet, dw_band_reader *read, void *read_context,
                            dw_row_writer *write, void *write_context);
-
-/* The same for one plane in memory, with coefficients of the same size and 16 floats of slack. They
- * are multiplied by their gains if `scaled`. */
-void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients,
-                        bool scaled);
-void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples,
-                        bool scaled);

@@ -1,4 +1,3 @@
-/* The weights and the order of operations are part of the format (proto/carried-forms.md). */
 #include "common/transform/wavelet_kernels.h"
 
 #include "common/transform/lanes.h"
@@ -6,18 +5,7 @@
 #define LANES DW_LANES(float)
 #define MAX_STEPS DW_WAVELET_REACH
 
-/* Each step adds its weight times the sum of the two neighbours to every other sample. */
-typedef struct scheme {
-    int steps;
-    float weights[MAX_STEPS];
-    bool paired;  /* both neighbours are the other sample of the pair */
-    bool rounded; /* with these biases, rounding to nearest gives the floors of JPEG 2000 */
-    float biases[MAX_STEPS];
-} scheme;
-
-static const scheme haar = {2, {-0.5F, 0.25F}, .paired = true};
-static const scheme cdf53 = {2, {-0.5F, 0.25F}, .rounded = true, .biases = {0.25F, 0.125F}};
-static const scheme cdf97 = {4, {-1.586134342F, -0.052980119F, 0.882911076F, 0.443506852F}};
+typedef dw_lifting_scheme scheme;
 
 DW_INLINE bool changes_odd(bool undo, int turn) {
     return turn % 2 == undo;
@@ -99,62 +87,30 @@ DW_INLINE void undo_along(const scheme *by, float *even, float *odd, size_t pair
     }
 }
 
-#define DEFINE_FAMILY(name)                                                                        \
+#define DEFINE_FAMILY(name, family)                                                                \
     static void name##_lift_down(float *const *rows, size_t count) {                               \
-        lift_down(&name, false, rows, count);                                                      \
+        lift_down(&dw_lifting_schemes[family], false, rows, count);                                \
     }                                                                                              \
     static void name##_undo_down(float *const *rows, size_t count) {                               \
-        lift_down(&name, true, rows, count);                                                       \
+        lift_down(&dw_lifting_schemes[family], true, rows, count);                                 \
     }                                                                                              \
     static void name##_lift_along(const float *row, size_t pairs, float *even, float *odd) {       \
-        lift_along(&name, row, pairs, even, odd);                                                  \
+        lift_along(&dw_lifting_schemes[family], row, pairs, even, odd);                            \
     }                                                                                              \
     static void name##_undo_along(float *even, float *odd, size_t pairs, float *row) {             \
-        undo_along(&name, even, odd, pairs, row);                                                  \
+        undo_along(&dw_lifting_schemes[family], even, odd, pairs, row);                            \
     }
 #define KERNELS_OF(name) name##_lift_down, name##_undo_down, name##_lift_along, name##_undo_along
 
-DEFINE_FAMILY(haar)
-DEFINE_FAMILY(cdf53)
-DEFINE_FAMILY(cdf97)
-
-static void unzip(const float *row, size_t pairs, float *even, float *odd) {
-    for (size_t i = 0; i < pairs; i += LANES) {
-        float_pair next = float_pair_unzip(float_pair_load(row + 2 * i));
-        vf32_store(even + i, next.half[0]);
-        vf32_store(odd + i, next.half[1]);
-    }
-}
-
-static void zip(const float *even, const float *odd, size_t pairs, float *row) {
-    for (size_t i = 0; i < pairs; i += LANES)
-        float_pair_store(row + 2 * i, float_pair_zip(vf32_load(even + i), vf32_load(odd + i)));
-}
-
-static void scale(const float *from, float *to, size_t count, float factor) {
-    for (size_t i = 0; i < count; i += LANES)
-        store_within(to + i, (vu8)(vf32_load(from + i) * factor), (count - i) * sizeof *to);
-}
-
-static void weighted_sum(const float *const *rows, const float *weights, unsigned row_count,
-                         float *to, size_t count) {
-    for (size_t i = 0; i < count; i += LANES) {
-        vf32 sum = {0};
-        for (unsigned row = 0; row < row_count; row++)
-            sum += vf32_load(rows[row] + i) * weights[row];
-        store_within(to + i, (vu8)sum, (count - i) * sizeof *to);
-    }
-}
+DEFINE_FAMILY(haar, DW_WAVELET_HAAR)
+DEFINE_FAMILY(cdf53, DW_WAVELET_CDF53)
+DEFINE_FAMILY(cdf97, DW_WAVELET_CDF97)
 
 const dw_wavelet_kernels DW_KERNEL_TABLE(dw_wavelet) = {
     .families =
         {
-            [DW_WAVELET_HAAR] = {2, 1.41421356F, -0.70710678F, KERNELS_OF(haar)},
-            [DW_WAVELET_CDF53] = {2, 1.41421356F, -0.70710678F, KERNELS_OF(cdf53)},
-            [DW_WAVELET_CDF97] = {4, 1.149604399F, -0.869864452F, KERNELS_OF(cdf97)},
+            [DW_WAVELET_HAAR] = {KERNELS_OF(haar)},
+            [DW_WAVELET_CDF53] = {KERNELS_OF(cdf53)},
+            [DW_WAVELET_CDF97] = {KERNELS_OF(cdf97)},
         },
-    .unzip = unzip,
-    .zip = zip,
-    .scale = scale,
-    .weighted_sum = weighted_sum,
 };

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "common/base/buffer.h"
-#include "common/transform/dct.h"
-#include "common/transform/filter_bank.h"
 #include "tests/kernels/check.h"
+#include "tools/bench/transform/dct_double.h"
+#include "tools/bench/transform/filter_bank.h"
+#include "tools/bench/transform/wavelet_image.h"
 
 /* The worked example of the TC-DCT project. */
 static const double example[8][8] = {

@@ -9,3 +9,9 @@ if freenect_headers.found() and freenect_sync.found()
   executable('freenect-probe', 'freenect_probe.c',
              dependencies: [freenect_headers, freenect_sync, system])
 endif
+
+if with_gpu
+  executable('gpu-equality', 'gpu_equality.c', dependencies: gpu)
+  # A Vulkan loader that passes calls on to the real one, and fails those that a test asks it to.
+  shared_module('failing-vulkan', 'failing_vulkan.c', dependencies: gpu_uses[1], name_prefix: '')
+endif

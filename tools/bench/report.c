@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "common/base/error.h"
+#include "common/filter/device.h"
 #include "common/simd/cpu.h"
 #include "tools/cli/console.h"
 
@@ -79,9 +80,11 @@ static double megabytes_a_second(const bench_row *row) {
 
 static void print_row(bench_report *report, const bench_row *row) {
     if (report->title) {
-        printf("%s%s (%s)\n%-6s %-29s %-16s %7s %8s %10s %10s %11s\n", report->count ? "\n" : "",
-               report->title, dw_cpu_name(dw_cpu_level()), "stream", "filter", "codec", "threads",
-               "ratio", "encode ms", "decode ms", "encode MB/s");
+        const dw_device *device = dw_device_in_use();
+        printf("%s%s (%s%s%s)\n%-6s %-29s %-16s %7s %8s %10s %10s %11s\n",
+               report->count ? "\n" : "", report->title, dw_cpu_name(dw_cpu_level()),
+               device ? ", with " : "", device ? device->name : "", "stream", "filter", "codec",
+               "threads", "ratio", "encode ms", "decode ms", "encode MB/s");
         report->title = NULL;
     }
     printf("%-6s %-29s %-16s %7u", row->stream, row->filter, row->codec, row->threads);
@@ -104,6 +107,8 @@ static bool append_row(bench_report *report, const bench_row *row) {
         "filter", row->filter, "codec", row->codec, "threads", row->threads, "cpu",
         dw_cpu_name(dw_cpu_level()), "ratio", ratio_of(row), "encode_ms", measured(row->encode_ms),
         "decode_ms", measured(row->decode_ms), "encode_mb_s", measured(megabytes_a_second(row)));
+    if (dw_device_in_use())
+        json_object_set_new(object, "device", json_string(dw_device_in_use()->name));
     return json_array_append_new(report->rows, object) == 0 &&
            (!row->extra || json_object_update(object, row->extra) == 0);
 }

@@ -3,8 +3,8 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "common/transform/dct.h"
 #include "config.h"
+#include "tools/bench/transform/dct_double.h"
 #include "tools/bench/transform_images.h"
 
 #if DW_HAVE_FFTW

@@ -1,7 +1,8 @@
 #include <math.h>
 
 #include "common/base/error.h"
-#include "common/transform/filter_bank.h"
+#include "tools/bench/transform/filter_bank.h"
+#include "tools/bench/transform/wavelet_image.h"
 #include "tools/bench/transform_images.h"
 
 #define LEVELS 3

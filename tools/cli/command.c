@@ -13,6 +13,7 @@
 #include "source/options.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
+#include "tools/cli/device.h"
 #include "tools/cli/help.h"
 #include "tools/cli/source_options.h"
 
@@ -52,10 +53,15 @@ static void add_source_options(option_table *table, const dw_named_option *optio
             add_row(table, (option_row){*options});
 }
 
-static void fill_table(option_table *table, const cli_command *command) {
-    for (const cli_option *own = command->options; own && own->name; own++)
+static void add_own_options(option_table *table, const cli_option *own) {
+    for (; own && own->name; own++)
         add_row(table,
                 (option_row){{own->name, own->value, .min = own->min, .max = own->max}, own});
+}
+
+static void fill_table(option_table *table, const cli_command *command) {
+    add_own_options(table, command->options);
+    add_own_options(table, cli_device_options(command));
     if (command->reads_source) {
         add_source_options(table, dw_source_common_options);
         add_source_options(table, dw_source_motor_options);
@@ -118,6 +124,7 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
         return dw_fail(error, DW_ERROR_USAGE, "%s has no use for '%s'; see 'depthwire %s --help'",
                        command->name, argv[optind + command->max_operands], command->name);
     DW_TRY(dw_cpu_check_environment(error));
+    DW_TRY(cli_device_open(error));
     return command->run(argv + optind, error);
 }
 

@@ -10,6 +10,7 @@
 #include "common/pipeline/profile.h"
 #include "source/options.h"
 #include "source/source.h"
+#include "tools/cli/device.h"
 
 #define LABEL_WIDTH 26
 #define TEXT_WIDTH 70
@@ -31,6 +32,11 @@ static void print_option(const char *name, const char *value, const char *help) 
     char label[128] = "";
     dw_text_append(label, sizeof label, "--%s%s%s", name, value ? " " : "", value ? value : "");
     print_row(label, help);
+}
+
+static void print_own_options(const cli_option *options) {
+    for (; options && options->name; options++)
+        print_option(options->name, options->value, options->help);
 }
 
 static void print_named_options(const dw_named_option *options) {
@@ -109,8 +115,8 @@ void cli_print_help(const cli_command *command) {
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");
-    for (const cli_option *option = command->options; option && option->name; option++)
-        print_option(option->name, option->value, option->help);
+    print_own_options(command->options);
+    print_own_options(cli_device_options(command));
     print_row("--help", "show this text");
     if (command->reads_source) {
         print_source_options();

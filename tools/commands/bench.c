@@ -3,15 +3,20 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/pipeline/profile.h"
+#include "config.h"
 #include "tools/bench/clip.h"
+#include "tools/bench/gpu/section.h"
 #include "tools/bench/sections.h"
 #include "tools/bench/transforms.h"
+#include "tools/cli/device.h"
 #include "tools/cli/source_options.h"
 
-#define ALL_SECTIONS "codecs,memory,socket,transforms"
+#define CPU_SECTIONS "codecs,memory,socket,transforms"
+#define ALL_SECTIONS CPU_SECTIONS ",gpu"
+#define GPU_SIZES "640x480,1920x1080,4096x4096"
 
 static bool json;
-static const char *only, *sections;
+static const char *only, *sections, *sizes = GPU_SIZES;
 static double seconds = 0.04;
 
 static dw_status parse_sections(const char *value, dw_error *error) {
@@ -41,7 +46,10 @@ static dw_status plan_threads(bench_plan *plan, dw_error *error) {
 
 static dw_status run_sections(const bench_plan *plan, const dw_choice *choice, dw_error *error) {
     bool narrowed = only || !dw_choice_is_empty(choice);
-    const char *wanted = sections ? sections : narrowed ? "codecs" : ALL_SECTIONS;
+    const char *usual = cli_gpu() ? "gpu" : CPU_SECTIONS;
+    const char *wanted = sections ? sections : narrowed ? "codecs" : usual;
+    if (bench_list_has(wanted, "gpu") && !cli_gpu())
+        return dw_fail(error, DW_ERROR_USAGE, "the section 'gpu' needs --device gpu");
     if (bench_list_has(wanted, "codecs"))
         DW_TRY(bench_codecs(plan, choice, error));
     if (bench_list_has(wanted, "memory"))
@@ -50,6 +58,10 @@ static dw_status run_sections(const bench_plan *plan, const dw_choice *choice, d
         DW_TRY(bench_socket(plan, error));
     if (bench_list_has(wanted, "transforms"))
         DW_TRY(bench_transforms(plan, error));
+#if DW_HAVE_GPU
+    if (bench_list_has(wanted, "gpu"))
+        DW_TRY(bench_gpu(plan, cli_gpu(), sizes, error));
+#endif
     return bench_report_finish(plan->report, error);
 }
 
@@ -76,6 +88,7 @@ static const cli_option options[] = {
     {"json", NULL, "print an array of rows", .flag = &json},
     {"only", "NAMES", "only these codecs, as native,peer:rvl; 'peer' is every peer", .text = &only},
     {"sections", "NAMES", "some of " ALL_SECTIONS, .parse = parse_sections},
+    {"sizes", "WxH,...", "for the section gpu (default: " GPU_SIZES ")", .text = &sizes},
     {"time", "S", "repeat each row for this long (default: 0.04)", .number = &seconds, .max = 60},
     {0},
 };
@@ -88,7 +101,8 @@ const cli_command cli_command_bench = {
         "The source is the demo scene unless you name one. Times are for a frame, and every\n"
         "frame that comes back is checked. Our ratios count every byte on the wire.\n"
         "A profile, filter or codec narrows the rows to those, beside the peers; --threads\n"
-        "replaces the usual pair of one thread and all.",
+        "replaces the usual pair of one thread and all.\n"
+        "With --device gpu it times the wavelets and whole pipelines there, beside one CPU thread.",
     .max_operands = 1,
     .options = options,
     .reads_source = true,

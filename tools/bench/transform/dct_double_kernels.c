@@ -1,6 +1,6 @@
 /* Large images in doubles go at the speed of memory, so that is what these kernels are made for. */
-#include "common/transform/dct.h"
 #include "common/transform/lanes.h"
+#include "tools/bench/transform/dct_double.h"
 
 typedef double real;
 typedef vf64 reals;

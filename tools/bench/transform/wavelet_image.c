@@ -1,8 +1,9 @@
-#include "common/transform/wavelet.h"
-#include "common/transform/wavelet_kernels.h"
+#include "tools/bench/transform/wavelet_image.h"
+
+#include "tools/bench/transform/row_kernels.h"
 
 typedef struct job {
-    const dw_wavelet_kernels *kernels;
+    const dw_row_kernels *kernels;
     size_t width;
     const float *from;
     float *to;
@@ -35,14 +36,14 @@ static void write_band(void *context, const dw_band_row *band, const float *valu
 
 void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients,
                         bool scaled) {
-    job work = {DW_KERNELS(dw_wavelet), dw_wavelet_planes(wavelet)->width, samples, coefficients,
+    job work = {DW_KERNELS(dw_row), dw_wavelet_planes(wavelet)->width, samples, coefficients,
                 scaled};
     dw_wavelet_analyse(wavelet, read_row, &work, write_band, &work);
 }
 
 void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples,
                         bool scaled) {
-    job work = {DW_KERNELS(dw_wavelet), dw_wavelet_planes(wavelet)->width, coefficients, samples,
+    job work = {DW_KERNELS(dw_row), dw_wavelet_planes(wavelet)->width, coefficients, samples,
                 scaled};
     dw_wavelet_synthesise(wavelet, read_band, &work, write_row, &work);
 }

@@ -1,4 +1,4 @@
-#include "common/transform/dct.h"
+#include "tools/bench/transform/dct_double.h"
 
 #include <string.h>
 

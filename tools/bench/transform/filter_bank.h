@@ -2,7 +2,16 @@
  * benchmark. Results are those of dw_wavelet_forward with `scaled`, but 5/3 is not rounded. */
 #pragma once
 
-#include "common/transform/wavelet.h"
+#include "common/transform/lifting_schemes.h"
+
+#define DW_FILTER_TAPS (2 * DW_WAVELET_REACH + 1)
+
+/* The taps around an even output, and those around an odd one. */
+typedef struct dw_filters {
+    float taps[2][DW_FILTER_TAPS];
+} dw_filters;
+
+dw_filters dw_filters_of(dw_wavelet_family family, bool for_synthesis);
 
 typedef struct dw_filter_bank dw_filter_bank;
 

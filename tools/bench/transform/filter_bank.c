@@ -1,18 +1,16 @@
 /* With low-pass results at the even places and high-pass ones at the odd, both directions are the
  * same operation: one filter for the even outputs, and another for the odd. */
-#include "common/transform/filter_bank.h"
+#include "tools/bench/transform/filter_bank.h"
 
 #include "common/base/buffer.h"
-#include "common/transform/wavelet_kernels.h"
+#include "tools/bench/transform/row_kernels.h"
 
 #define REACH DW_WAVELET_REACH
-#define TAPS (2 * REACH + 1)
+#define TAPS DW_FILTER_TAPS
 #define SLICE_ROWS 32
 #define MARGIN DW_WAVELET_MARGIN
 
-typedef struct filters {
-    float taps[2][TAPS];
-} filters;
+typedef dw_filters filters;
 
 static const filters analysis_filters[] = {
     [DW_WAVELET_HAAR] = {{{0, 0, 0, 0, 0.70710678F, 0.70710678F},
@@ -27,7 +25,7 @@ static const filters analysis_filters[] = {
 };
 
 struct dw_filter_bank {
-    const dw_wavelet_kernels *kernels;
+    const dw_row_kernels *kernels;
     dw_workers *workers;
     dw_wavelet_family family;
     filters synthesis_filters;
@@ -48,7 +46,7 @@ typedef struct pass {
 } pass;
 
 static int extend(const pass *work, int at, int length) {
-    return dw_wavelet_extend(work->bank->family, work->synthesis, at, length);
+    return dw_wavelet_extend(work->bank->family == DW_WAVELET_HAAR, work->synthesis, at, length);
 }
 
 /* Sums the rows that have a tap and are not NULL. */
@@ -152,12 +150,13 @@ void dw_filter_bank_inverse(dw_filter_bank *bank, const float *coefficients, flo
 }
 
 /* Each band is undone by the other band's filter with alternate signs. */
-static filters synthesis_from(const filters *analysis) {
+dw_filters dw_filters_of(dw_wavelet_family family, bool for_synthesis) {
+    const filters *analysis = &analysis_filters[family];
     filters synthesis;
     for (int odd = 0; odd < 2; odd++)
         for (int i = 0; i < TAPS; i++)
             synthesis.taps[odd][i] = i % 2 ? analysis->taps[odd][i] : -analysis->taps[!odd][i];
-    return synthesis;
+    return for_synthesis ? synthesis : *analysis;
 }
 
 dw_filter_bank *dw_filter_bank_create(dw_wavelet_family family, unsigned levels, uint32_t width,
@@ -165,10 +164,10 @@ dw_filter_bank *dw_filter_bank_create(dw_wavelet_family family, unsigned levels,
     dw_filter_bank *bank = dw_scratch_create(sizeof *bank);
     if (!bank)
         return NULL;
-    *bank = (dw_filter_bank){DW_KERNELS(dw_wavelet),
+    *bank = (dw_filter_bank){DW_KERNELS(dw_row),
                              workers,
                              family,
-                             synthesis_from(&analysis_filters[family]),
+                             dw_filters_of(family, true),
                              levels,
                              width,
                              height,
