@@ -382,12 +382,62 @@ typedef struct dw_sink_options {
     /* Servers: let other machines in, over TLS. */
     bool lan;
 
+    /* What takes the frames that are written; may be NULL. Its name, frame rate, calibration and
+     * depth unit are used as they stand. The first image of each stream sets its size and type. A
+     * lens that is not given is assumed, and says so. */
+    const dw_description *camera;
+    /* Short for the same in `camera`: the depth lens, and the unit (by default millimetres). */
+    dw_intrinsics intrinsics;
+    double units_per_metre;
+
+    /* Any of the above by its name in the command, and each driver's own: {"key-every=1", NULL}. */
+    const char *const *named;
+
     /* Called from inside the sink's calls, or from its own threads. */
     void (*on_notice)(void *user, dw_notice notice, const char *message);
     void *user;
 } dw_sink_options;
 
 typedef struct dw_sink dw_sink;
+
+/* `name` is a file, a folder, "-" for the standard output, or a server's "HOST:PORT". Nothing that
+ * is there is replaced before the first frame. `options` may be NULL. */
+DW_API dw_status dw_sink_open(const char *name, const dw_sink_options *options, dw_sink **sink,
+                              dw_error *error);
+
+/* An image in the caller's memory, at any alignment. */
+typedef struct dw_input_image {
+    const void *pixels; /* the top left one; NULL if the frame has no image of this stream */
+    uint32_t width, height;
+    dw_pixel
+        pixel; /* 0 is DW_PIXEL_METRIC for depth, DW_PIXEL_RGB for colour, else DW_PIXEL_GRAY */
+    /* Depth as floats in metres, which are rounded to the unit. NaN, infinity, 0 and less are
+     * holes. A distance of more than 65534 units is an error. */
+    bool float_metres;
+    /* In bytes, and 0 where there is no padding. They may be negative: BGR starts at its red byte,
+     * with a `channel_stride` of -1. */
+    ptrdiff_t row_stride, pixel_stride, channel_stride;
+    int64_t delay_ns; /* how long after the frame's time it was taken */
+} dw_input_image;
+
+typedef struct dw_input_frame {
+    dw_input_image images[DW_MAX_STREAMS]; /* at least one */
+    /* If not, frames are dated by the camera's frame rate or, if it has none, by the clock. */
+    bool timed;
+    int64_t device_time_ns;
+    int64_t host_time_ns; /* Unix time; 0 if it is not known */
+    uint64_t skipped;     /* frames that were lost just before this one */
+    dw_pose pose;         /* of the device in the world */
+} dw_input_frame;
+
+/* Copies the frame, so its memory is free again on return. A file waits for a slow disk and loses
+ * nothing. A wrong frame gives DW_ERROR_USAGE and changes nothing. After a failure of the output
+ * itself, every later call gives that error, and the frames so far are kept. */
+DW_API dw_status dw_sink_write(dw_sink *sink, const dw_input_frame *frame, dw_error *error);
+
+/* Where clients, or browsers, find a server; NULL for any other sink. The sink owns the text. */
+DW_API const char *dw_sink_link(const dw_sink *sink);
+DW_API const char *dw_sink_web_link(const dw_sink *sink);
 
 /* Waits until all is written, and frees the sink even if that fails. One that got no frame leaves
  * its path as it found it. */

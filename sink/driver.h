@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/base/workers.h"
+#include "io/named_option.h"
 
 typedef struct dw_sink_driver dw_sink_driver;
 
@@ -66,6 +67,8 @@ struct dw_sink_type {
     /* Leaves nothing behind when it fails. It replaces no file before the first frame. */
     dw_status (*open)(const dw_sink_setup *setup, dw_sink_driver **driver, dw_error *error);
     const void *variant; /* tells apart the rows that share one `open` */
+    /* Its own, or NULL. `open` reads them with dw_named_options_apply, from options->named. */
+    const dw_named_option *options;
 };
 
 /* Ends with NULL. */

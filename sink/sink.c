@@ -12,6 +12,8 @@
 #include "common/simd/cpu.h"
 #include "io/output_file.h"
 #include "sink/backlog.h"
+#include "sink/importer.h"
+#include "sink/options.h"
 #include "source/source.h"
 
 void dw_sink_remark(const dw_sink_options *options, const char *format, ...) {
@@ -50,7 +52,10 @@ static dw_status find_type(const char *name, const char *format, const dw_sink_t
 static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     dw_sink_options *options = &sink->options;
     DW_TRY(dw_cpu_check_environment(error));
+    DW_TRY(dw_sink_options_resolve(options, error));
     DW_TRY(find_type(setup.name, options->format, &setup.type, error));
+    DW_TRY(dw_sink_options_check(options, setup.type, error));
+    DW_TRY(dw_importer_create(options, &sink->importer, error));
     DW_TRY(dw_choice_check(NULL, &options->choice, error));
     DW_TRY(dw_workers_create(options->threads, &sink->workers, error));
     setup.options = options;
@@ -61,6 +66,8 @@ static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     sink->driver = driver;
     options->format = setup.type->name;
     options->choice = (dw_choice){0};
+    options->camera = NULL;
+    options->named = NULL;
     return DW_OK;
 }
 
@@ -77,6 +84,19 @@ dw_status dw_sink_open_with(const void *extra, const char *name, const dw_sink_o
         *sink = NULL;
     }
     return status;
+}
+
+dw_status dw_sink_open(const char *name, const dw_sink_options *options, dw_sink **sink,
+                       dw_error *error) {
+    return dw_sink_open_with(NULL, name, options, sink, error);
+}
+
+const char *dw_sink_link(const dw_sink *sink) {
+    return sink->driver->link;
+}
+
+const char *dw_sink_web_link(const dw_sink *sink) {
+    return sink->driver->web_link;
 }
 
 dw_status dw_sink_work_in_background(dw_sink *sink, dw_error *error) {
@@ -97,6 +117,7 @@ dw_status dw_sink_finish(dw_sink *sink, dw_sink_totals *totals, dw_error *error)
     *totals = sink->totals;
     totals->bytes = sink->extent.bytes;
     totals->duration_ns = sink->extent.duration_ns;
+    dw_importer_destroy(sink->importer);
     dw_workers_destroy(sink->workers);
     free(sink);
     return status;
@@ -134,6 +155,16 @@ dw_status dw_sink_put(dw_sink *sink, dw_sink_input input, dw_error *error) {
     sink->totals.bytes = sink->extent.bytes;
     sink->totals.duration_ns = sink->extent.duration_ns;
     return DW_OK;
+}
+
+dw_status dw_sink_write(dw_sink *sink, const dw_input_frame *frame, dw_error *error) {
+    dw_frame copy;
+    DW_TRY(dw_importer_take(sink->importer, frame, &copy, error));
+    dw_sink_count_missing(sink, copy.skipped);
+    dw_sink_input input = {&copy, dw_importer_description(sink->importer), .may_wait = true};
+    dw_status status = dw_sink_put(sink, input, error);
+    dw_frame_release(&copy);
+    return status;
 }
 
 /* ---- From a source ---- */

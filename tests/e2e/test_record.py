@@ -129,7 +129,7 @@ def test_marks_are_as_specified(recording):
     for number, ((offset, payload), linked) in enumerate(zip(marks, links, strict=True)):
         expected = bytes([number == 4]) + places[number] + bytes([len(linked)])
         expected += b"".join(struct.pack("<Q", offset - marks[n][0]) + places[n] for n in linked)
-        assert payload[8:] == expected
+        assert payload[8:] == expected + bytes(8)
 
 
 @pytest.mark.parametrize("profile", ["exact", "live", "thin"])
@@ -168,7 +168,7 @@ def test_a_stopped_recorder_leaves_a_file_that_plays(tmp_path, scene, stop):
     path = tmp_path / "stopped.dwr"
     line = ["env", "--default-signal=HUP", *command("record", SMALL, path)]
     with subprocess.Popen(line, stderr=subprocess.PIPE) as recorder:
-        eventually(lambda: path.exists() and path.read_bytes().count(b"DW\1\2") > 12)
+        eventually(lambda: path.exists() and path.read_bytes().count(b"DW\2\2") > 12)
         recorder.send_signal(stop)
         assert recorder.wait(PATIENCE) == (-stop if stop == signal.SIGKILL else 0)
     assert_same(frames_of(path, "--frames", 6), scene, slice(6))
@@ -192,7 +192,7 @@ def test_damage_is_told_and_passed_over(tmp_path, recording, scene):
     data = bytearray(recording.read_bytes())
     data[images[2 * 40] + 60] ^= 4
     recording.write_bytes(data)
-    told = run("export", recording, tmp_path / "raw", "--format", "raw").stderr
+    told = run("export", recording, tmp_path / "raw", "--format", "raw", status=3).stderr
     assert "frames 40 to 59 are lost" in told and "20 frames" in told
     assert np.array_equal(
         read_raw(tmp_path / "raw").depth, np.delete(scene.depth, range(40, 60), 0)
@@ -206,7 +206,7 @@ def test_export_stops_where_the_format_changes_and_tells_how_to_go_on(tmp_path, 
     with open(tmp_path / "both.dwr", "wb") as both:
         for _, kind, payload in ours[:second] + others[second:]:
             payload = recording_id + payload[8:] if kind == MARK else payload
-            header = struct.pack("<3sBII", b"DW\1", kind, len(payload), zlib.crc32(payload))
+            header = struct.pack("<3sBII", b"DW\2", kind, len(payload), zlib.crc32(payload))
             both.write(header + struct.pack("<I", zlib.crc32(header)) + payload)
 
     line = refusal("export", tmp_path / "both.dwr", tmp_path / "raw", "--format", "raw")
