@@ -201,7 +201,11 @@ def test_force_removes_only_unchanged_files_of_an_export(tmp_path):
         path.write_text("mine")
     run(*export)
     assert all(path.exists() for path in mine)
-    for path in tmp_path / "depth/0.000000.png", tmp_path / "rgb.txt", tmp_path / "rgb/7.000000.png":
+    for path in (
+        tmp_path / "depth/0.000000.png",
+        tmp_path / "rgb.txt",
+        tmp_path / "rgb/7.000000.png",
+    ):
         ours = path.read_bytes() if path.exists() else b""
         path.write_bytes(ours[:-1] + b"!")
         before = contents(tmp_path)

@@ -58,10 +58,14 @@ Test(sink, any_layout_comes_back_with_its_times_pose_and_lens) {
     const char *const named[] = {"intrinsics=30,31,18,2", "depth_scale=4000", "key-every=1", NULL};
     dw_sink *sink = open_sink((dw_sink_options){.named = named});
     for (unsigned i = 0; i < DW_COUNT(layouts); i++) {
-        dw_input_frame frame = {
-            .images = {layouts[i], {&bgra[0][2], WIDTH, HEIGHT, .pixel_stride = 4, .channel_stride = -1, .delay_ns = 7},
-                       {depth, WIDTH, HEIGHT}},
-            .timed = true, .device_time_ns = INT64_C(1000) * i, .skipped = i, .pose = DW_POSE_IDENTITY};
+        dw_input_frame frame = {.images = {layouts[i],
+                                           {&bgra[0][2], WIDTH, HEIGHT, .pixel_stride = 4,
+                                            .channel_stride = -1, .delay_ns = 7},
+                                           {depth, WIDTH, HEIGHT}},
+                                .timed = true,
+                                .device_time_ns = INT64_C(1000) * i,
+                                .skipped = i,
+                                .pose = DW_POSE_IDENTITY};
         frame.pose.translation[0] = i;
         write_frame(sink, &frame);
     }
@@ -86,7 +90,8 @@ Test(sink, any_layout_comes_back_with_its_times_pose_and_lens) {
 }
 
 Test(sink, floats_are_rounded_and_holes_stay_holes) {
-    const float metres[] = {NAN, -NAN, INFINITY, -INFINITY, 0, -1, 1e-6F, 1.2344F, 1.2346F, 65.534F};
+    const float metres[] = {NAN, -NAN,  INFINITY, -INFINITY, 0,
+                            -1,  1e-6F, 1.2344F,  1.2346F,   65.534F};
     const uint16_t expected[] = {0, 0, 0, 0, 0, 0, 1, 1234, 1235, 65534};
     dw_sink *sink = open_sink((dw_sink_options){0});
     write_frame(sink, &(dw_input_frame){{{metres, DW_COUNT(metres), 1, .float_metres = true}}});

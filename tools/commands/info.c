@@ -107,15 +107,28 @@ static json_t *to_json(const dw_description *description, bool live) {
     return object;
 }
 
+static dw_status print_survey(const dw_survey *survey, bool live, dw_error *error) {
+    if (as_json) {
+        json_t *object = to_json(&survey->description, live);
+        json_object_set_new(object, DW_CAMERA_MISSING_FRAMES,
+                            json_integer((json_int_t)survey->missing));
+        return cli_print_json(object, error);
+    }
+    print_text(&survey->description);
+    if (survey->varies)
+        puts("parts        some are more exact than this; the least exact is shown");
+    if (survey->missing)
+        printf("missing      %" PRIu64 " frame%s lost before saving\n", survey->missing,
+               cli_plural(survey->missing));
+    return DW_OK;
+}
+
 static dw_status run(char **operands, dw_error *error) {
     dw_source *source;
     DW_TRY(cli_source_open(operands[0], &source, error));
-    const dw_description *description = dw_source_describe(source);
-    dw_status status = DW_OK;
-    if (as_json)
-        status = cli_print_json(to_json(description, dw_source_is_live(source)), error);
-    else
-        print_text(description);
+    dw_survey survey;
+    dw_source_survey(source, &survey);
+    dw_status status = print_survey(&survey, dw_source_is_live(source), error);
     dw_source_close(source);
     return status;
 }
