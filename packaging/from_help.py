@@ -24,7 +24,8 @@ caps the kernels in use: scalar, avx2, avx512 or neon
 .I $XDG_CONFIG_HOME/depthwire
 the configuration folder, with the token and the certificate; by default under ~/.config
 .SH EXIT STATUS
-0 for success, 1 for a failure, 2 for a wrong call.
+0 for success, 1 for a failure, 2 for a wrong call,
+3 if the command finished but frames that it should have saved are missing.
 """
 
 

@@ -1,8 +1,7 @@
 /* What each kind of sink implements. Checking input and counting loss are done once, by dw_sink. */
 #pragma once
 
-#include "common/base/workers.h"
-#include "io/named_option.h"
+#include "source/driver.h"
 
 typedef struct dw_sink_driver dw_sink_driver;
 
@@ -77,5 +76,6 @@ extern const dw_sink_type *const dw_sink_types[];
 bool dw_sink_name_has_suffix(const char *name, const dw_sink_type *type);
 
 /* Calls the options' on_notice, if there is one, with DW_NOTICE_REMARK. */
-void dw_sink_remark(const dw_sink_options *options, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define dw_sink_remark(options, ...)                                                               \
+    dw_notify(&(dw_source_options){.on_notice = (options)->on_notice, .user = (options)->user},    \
+              DW_NOTICE_REMARK, __VA_ARGS__)

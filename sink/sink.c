@@ -1,6 +1,5 @@
 #include "sink/sink.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -15,17 +14,6 @@
 #include "sink/importer.h"
 #include "sink/options.h"
 #include "source/source.h"
-
-void dw_sink_remark(const dw_sink_options *options, const char *format, ...) {
-    if (!options->on_notice)
-        return;
-    char message[sizeof(dw_error)];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    options->on_notice(options->user, DW_NOTICE_REMARK, message);
-}
 
 /* ---- Opening and closing ---- */
 

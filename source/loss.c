@@ -9,6 +9,8 @@
 /* Keeps a hostile source's times from overflowing the count. */
 #define MAX_ESTIMATE 1e15
 
+#define TIMED_ENOUGH_NS DW_NS_PER_SECOND
+
 /* A reader has not missed frames that held none of its streams, or that were passed over by choice.
  * It cannot see those, so whoever could has left their number in each image. */
 static uint64_t frames_left_out(const dw_description *description, const dw_frame *frame) {
@@ -31,18 +33,29 @@ uint64_t dw_frames_skipped(const dw_description *description, uint64_t last_sequ
     return gap - DW_MIN(gap, frames_left_out(description, frame));
 }
 
+/* A replay may be served at another pace than it states. */
+static double frame_rate(const dw_loss *loss, const dw_driver *driver) {
+    if (driver->live && loss->timed_frames > 0 && loss->timed_ns >= TIMED_ENOUGH_NS)
+        return loss->timed_frames / loss->timed_ns * DW_NS_PER_SECOND;
+    double stated = driver->description.frame_rate;
+    return stated > 0 ? stated : DW_KINECT_FRAME_RATE;
+}
+
 /* The frames that were due strictly between two that are `span_ns` apart. */
-static uint64_t frames_within(const dw_driver *driver, double span_ns) {
-    double rate = driver->description.frame_rate;
-    double periods = span_ns / DW_NS_PER_SECOND * (rate > 0 ? rate : DW_KINECT_FRAME_RATE);
+static uint64_t frames_within(const dw_loss *loss, const dw_driver *driver, double span_ns) {
+    double periods = span_ns / DW_NS_PER_SECOND * frame_rate(loss, driver);
     return (uint64_t)DW_CLAMP(round(periods) - 1, 0, MAX_ESTIMATE);
 }
 
 void dw_loss_number(dw_loss *loss, dw_driver *driver, dw_frame *frame) {
+    double away_ns = (double)frame->issued_time_ns - (double)loss->last_issued_ns;
     if (driver->renumbered && loss->follows) {
-        double away_ns = (double)frame->issued_time_ns - (double)loss->last_issued_ns;
         loss->sequence_offset =
-            loss->last_sequence + 1 + frames_within(driver, away_ns) - frame->sequence;
+            loss->last_sequence + 1 + frames_within(loss, driver, away_ns) - frame->sequence;
+    } else if (loss->follows && !driver->outage && away_ns >= 0) {
+        loss->timed_ns += away_ns;
+        loss->timed_frames +=
+            (double)(frame->sequence + loss->sequence_offset - loss->last_sequence);
     }
     driver->renumbered = driver->outage = false;
     frame->sequence += loss->sequence_offset;
@@ -75,7 +88,7 @@ void dw_loss_advance(dw_loss *loss, dw_frame *frame, bool delivered) {
 
 void dw_loss_end(dw_loss *loss, const dw_driver *driver, int64_t left_ns, uint64_t most) {
     if (loss->follows && !loss->ended)
-        loss->counted += DW_MIN(frames_within(driver, (double)left_ns), most);
+        loss->counted += DW_MIN(frames_within(loss, driver, (double)left_ns), most);
     loss->ended = true;
 }
 
@@ -83,5 +96,6 @@ uint64_t dw_loss_total(const dw_loss *loss, const dw_driver *driver) {
     uint64_t total = loss->counted + driver->unnumbered_loss;
     if (!driver->outage || !loss->follows || loss->ended)
         return total;
-    return total + frames_within(driver, (double)dw_clock_unix_ns() - (double)loss->last_issued_ns);
+    return total +
+           frames_within(loss, driver, (double)dw_clock_unix_ns() - (double)loss->last_issued_ns);
 }

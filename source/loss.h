@@ -11,6 +11,7 @@ typedef struct dw_loss {
     bool ended;
     uint64_t last_sequence, sequence_offset;
     int64_t last_issued_ns;
+    double timed_ns, timed_frames; /* how long that many frames took, leaving out outages */
     uint16_t frames_without[DW_STREAM_COUNT];
 } dw_loss;
 

@@ -72,8 +72,9 @@ static dw_status read_until_deadline(dw_source *source, dw_frame *frame, int tim
         if (now_ns >= callers_deadline_ns || dw_waiter_is_interrupted(&source->waiter))
             return DW_TIMEOUT;
     }
-    bool silent = source->options.complete || source->driver->outage;
-    return end_live_span(source, silent ? UINT64_MAX : 0);
+    /* A source that states no rate owes no frames, unless it is known to be away. */
+    bool owed = source->options.complete && source->driver->description.frame_rate > 0;
+    return end_live_span(source, owed || source->driver->outage ? UINT64_MAX : 0);
 }
 
 dw_status dw_span_read_live(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {

@@ -14,6 +14,7 @@
 #include "common/base/error.h"
 
 #define TERMINAL_INTERVAL_NS (100 * DW_NS_PER_MS)
+#define ECHO_NS (200 * DW_NS_PER_MS)
 #define LOG_INTERVAL_NS (5 * DW_NS_PER_SECOND)
 
 /* The lock guards these two, and keeps lines from different threads apart. */
@@ -86,9 +87,18 @@ dw_status cli_print_json(json_t *value, dw_error *error) {
     return DW_OK;
 }
 
-static void note_interrupt(int signal) {
-    (void)signal;
+/* A later signal ends the program. One that comes straight after the first is an echo: timeout(1)
+ * sends two, and so may a terminal that closes. */
+static void note_interrupt(int number) {
+    static _Atomic int64_t first_ns;
     int interrupted_code = errno;
+    int64_t now_ns = dw_clock_monotonic_ns();
+    if (!first_ns)
+        first_ns = now_ns;
+    if (now_ns - first_ns > ECHO_NS && number != SIGHUP) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
     atomic_store(&interrupted, true);
     eventfd_write(interrupt_event, 1);
     errno = interrupted_code;
@@ -97,12 +107,11 @@ static void note_interrupt(int signal) {
 void cli_catch_interrupts(void) {
     if (interrupt_event < 0)
         interrupt_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    /* A terminal that closes may send two, and under nohup they stay ignored. */
+    /* Under nohup it stays ignored. */
     struct sigaction before;
-    action.sa_flags = SA_RESTART;
     if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
 }
