@@ -2,23 +2,33 @@
 
 #include <stdlib.h>
 
+#include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/util.h"
 #include "sink/driver.h"
 #include "source/source.h"
 
 /* A program that closes its server is not kept for ever by a recorder that has stopped reading. */
 #define DRAIN_SECONDS 30
 
+/* The most that a read gives way to the encoders. */
+#define MAX_YIELD_NS (8 * DW_NS_PER_MS)
+
 typedef struct server_sink {
     dw_sink_driver base;
     dw_server_sink_setup setup;
     dw_server *server; /* if it is the sink's own */
     dw_error outcome;
+    int64_t written_ns, period_ns; /* of the last frame, and since the one before */
 } server_sink;
 
 static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
     (void)error;
-    dw_fanout *fanout = ((server_sink *)driver)->setup.fanout;
+    server_sink *sink = (server_sink *)driver;
+    dw_fanout *fanout = sink->setup.fanout;
+    int64_t now_ns = dw_clock_monotonic_ns();
+    sink->period_ns = now_ns - sink->written_ns;
+    sink->written_ns = now_ns;
     dw_decoder *origins[DW_STREAM_COUNT] = {0};
     for (dw_stream stream = 0; input->source && stream < DW_STREAM_COUNT; stream++)
         origins[stream] = dw_source_decoder(input->source, stream);
@@ -54,10 +64,14 @@ static void obey(dw_fanout *fanout, dw_source *source, const dw_demand *demand) 
 
 static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_ms,
                        dw_error *error) {
-    const dw_server_sink_setup *setup = &((server_sink *)driver)->setup;
+    const server_sink *sink = (server_sink *)driver;
+    const dw_server_sink_setup *setup = &sink->setup;
     dw_demand demand = {0};
     *timeout_ms = DW_FOREVER; /* the fan-out interrupts the read when it needs to */
     dw_fanout_describe(setup->fanout, dw_source_describe(source));
+    /* A paced source decodes or renders its next frame early, which can wait for this one. */
+    if (!setup->unpaced && !dw_source_is_live(source))
+        dw_fanout_await_idle(setup->fanout, DW_MIN(sink->period_ns / 4, MAX_YIELD_NS));
     while (!demand.frame) {
         bool going_on = dw_fanout_await(setup->fanout, setup->pace, &demand);
         obey(setup->fanout, source, &demand);

@@ -191,6 +191,17 @@ bool dw_fanout_await(dw_fanout *fanout, dw_pace pace, dw_demand *demand) {
     return going_on;
 }
 
+void dw_fanout_await_idle(dw_fanout *fanout, int64_t patience_ns) {
+    int64_t end_ns = dw_clock_monotonic_ns() + patience_ns;
+    struct timespec end = {end_ns / DW_NS_PER_SECOND, end_ns % DW_NS_PER_SECOND};
+    pthread_mutex_lock(&fanout->lock);
+    while (!dw_worker_set_is_idle(&fanout->workers) &&
+           pthread_cond_clockwait(&fanout->demand_changed, &fanout->lock, CLOCK_MONOTONIC, &end) ==
+               0)
+        continue;
+    pthread_mutex_unlock(&fanout->lock);
+}
+
 void dw_fanout_set_interrupt(dw_fanout *fanout, void (*interrupt)(void *user), void *user) {
     pthread_mutex_lock(&fanout->lock);
     fanout->interrupt = interrupt;

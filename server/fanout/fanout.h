@@ -61,6 +61,9 @@ typedef struct dw_demand {
  * DW_PACE_SLOWEST. */
 bool dw_fanout_await(dw_fanout *fanout, dw_pace pace, dw_demand *demand);
 
+/* Waits until the workers have encoded all that was written, but no longer than `patience_ns`. */
+void dw_fanout_await_idle(dw_fanout *fanout, int64_t patience_ns);
+
 /* `interrupt` is called, on the loop's thread, when a writer that is busy reading its source should
  * come back to dw_fanout_await. It is not called again once it has been replaced by NULL. */
 void dw_fanout_set_interrupt(dw_fanout *fanout, void (*interrupt)(void *user), void *user);

@@ -179,10 +179,6 @@ bool dw_flow_is_slow(const dw_flow *flow) {
     return service_by_size(flow, flow->delta_bytes) > SLOW_NS;
 }
 
-bool dw_flow_stays_slow(const dw_flow *flow, int64_t now_ns) {
-    return now_ns < flow->slow_until_ns;
-}
-
 /* ---- Frames out, and acknowledgements in ---- */
 
 void dw_flow_send(dw_flow *flow, uint64_t sequence, size_t bytes, int64_t now_ns) {

@@ -58,11 +58,9 @@ static bool is_fresh(const dw_subscriber *viewer, int64_t now_ns) {
     return !held_up && dw_flow_is_fresh(&viewer->flow, !viewer->missed, now_ns);
 }
 
-static bool may_lag_in_crowd(const dw_subscriber *viewer, int64_t now_ns) {
+static bool may_lag_in_crowd(const dw_subscriber *viewer) {
     if (viewer->missed || dw_subscriber_backlog(viewer) >= CROWD_BACKLOG_FRAMES ||
         !backlog_is_shallow(viewer))
-        return false;
-    if (viewer->flow.count > 1 && dw_flow_stays_slow(&viewer->flow, now_ns))
         return false;
     for (const dw_track *track = viewer->tracks; track < viewer->tracks + DW_STREAM_COUNT; track++)
         if (track->worker && !track->worker->can_rekey && track->worker->users >= CROWD)
@@ -74,7 +72,7 @@ static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) 
     if (!can_queue(subscriber))
         return false;
     if (!subscriber->complete)
-        return is_fresh(subscriber, round->now_ns) || may_lag_in_crowd(subscriber, round->now_ns);
+        return is_fresh(subscriber, round->now_ns) || may_lag_in_crowd(subscriber);
     return backlog_is_shallow(subscriber) ||
            (round->memory_to_spare && dw_subscriber_backlog(subscriber) < DW_QUEUE_FRAMES &&
             backlog_bytes(subscriber) < DW_QUEUE_BYTES);

@@ -192,3 +192,10 @@ unsigned dw_worker_set_count(const dw_worker_set *set) {
         count += each->users > 0;
     return count;
 }
+
+bool dw_worker_set_is_idle(const dw_worker_set *set) {
+    for (const dw_worker *each = LIST_FIRST(&set->list); each; each = LIST_NEXT(each, link))
+        if (atomic_load(&each->backlog_bytes))
+            return false;
+    return true;
+}

@@ -76,3 +76,5 @@ void dw_worker_set_outdate(dw_worker_set *set);
 void dw_worker_set_reap(dw_worker_set *set, bool wait);
 /* The workers that have users. */
 unsigned dw_worker_set_count(const dw_worker_set *set);
+/* Whether every job is done. */
+bool dw_worker_set_is_idle(const dw_worker_set *set);

@@ -86,13 +86,22 @@ static bool can_send(const dw_connection *connection) {
            !dw_socket_is_broken(connection->socket);
 }
 
+/* Gives the number of bytes. */
+static size_t send_batch(dw_connection *connection) {
+    dw_outgoing messages[DW_SOCKET_BATCH];
+    unsigned count = 0;
+    size_t size = 0;
+    while (count < DW_SOCKET_BATCH && dw_session_next(connection->session, &messages[count]))
+        size += messages[count++].size;
+    if (count)
+        dw_socket_send(connection->socket, messages, count);
+    return size;
+}
+
 static void send_messages(void *user) {
     dw_connection *connection = user;
-    dw_outgoing message;
-    size_t total = 0;
-    while (can_send(connection) && dw_session_next(connection->session, &message)) {
-        total += message.size;
-        dw_socket_send(connection->socket, message);
+    for (size_t total = 0, size; can_send(connection) && (size = send_batch(connection));) {
+        total += size;
         if (total >= BYTES_PER_TURN && can_send(connection))
             dw_socket_yield(connection->socket);
     }
@@ -171,13 +180,12 @@ static void on_data(void *user, const uint8_t *bytes, size_t size) {
 
 /* Gives the reason if that can be done at once. */
 static void expel(dw_connection *connection, dw_error reason) {
-    dw_outgoing message;
     if (connection->state == DETECTING)
         open_session(connection);
     if (connection->session)
         dw_session_refuse(connection->session, &reason);
-    if (can_send(connection) && dw_session_next(connection->session, &message))
-        dw_socket_send(connection->socket, message);
+    if (can_send(connection))
+        send_batch(connection);
     close_connection(connection);
 }
 

@@ -29,8 +29,9 @@ struct dw_socket {
     SSL *tls;
     const uint8_t *cipher_text; /* read, and yet to be taken by OpenSSL */
     size_t cipher_size;
-    dw_outgoing plain_text; /* a message that is encrypted as room comes */
-    size_t encrypted_size;
+    dw_outgoing plain_text[DW_SOCKET_BATCH]; /* messages that are encrypted as room comes */
+    unsigned plain_first, plain_end;
+    size_t encrypted_size; /* of the first */
 };
 
 typedef struct write_request {
@@ -44,7 +45,7 @@ static bool is_closing(const dw_socket *socket) {
 
 /* ---- Writing to the stream ---- */
 
-static void encrypt_message(dw_socket *socket);
+static void encrypt_messages(dw_socket *socket);
 
 static void on_written(uv_write_t *request, int status) {
     dw_socket *socket = (dw_socket *)request->handle;
@@ -54,7 +55,7 @@ static void on_written(uv_write_t *request, int status) {
     socket->broken |= status < 0;
     if (is_closing(socket))
         return;
-    encrypt_message(socket);
+    encrypt_messages(socket);
     if (!dw_socket_is_busy(socket))
         socket->events->on_drain(socket->user);
 }
@@ -79,30 +80,45 @@ static void queue_write(dw_socket *socket, dw_buffer *buffer, const uint8_t *byt
     abort_stream(socket);
 }
 
-/* `holder` keeps the bytes alive, or is NULL. An error is left for the queued write to report. */
-static void write_stream(dw_socket *socket, dw_buffer *holder, const uint8_t *bytes, size_t size) {
+/* Gives the bytes that were written at once. An error is left for the queued write to report. */
+static size_t try_write(dw_socket *socket, const uv_buf_t *parts, unsigned count) {
+    int written = uv_try_write(&socket->stream, parts, count);
+    return DW_MAX(written, 0);
+}
+
+static void write_copying(dw_socket *socket, const uint8_t *bytes, size_t size) {
     if (socket->broken || !size)
         return;
-    int count = uv_try_write(&socket->stream, &(uv_buf_t){(char *)bytes, size}, 1);
-    bytes += DW_MAX(count, 0);
-    size -= DW_MAX(count, 0);
-    if (!size)
+    size_t written = try_write(socket, &(uv_buf_t){(char *)bytes, size}, 1);
+    if (written == size)
         return;
-    if (holder) {
-        queue_write(socket, dw_buffer_retain(holder), bytes, size);
-        return;
-    }
-    dw_outgoing copy = dw_outgoing_copy(socket->context->pool, bytes, size);
-    if (copy.buffer)
-        queue_write(socket, copy.buffer, dw_buffer_data(copy.buffer), size);
+    dw_outgoing rest = dw_outgoing_copy(socket->context->pool, bytes + written, size - written);
+    if (rest.buffer)
+        queue_write(socket, rest.buffer, dw_buffer_data(rest.buffer), rest.size);
     else
         abort_stream(socket);
+}
+
+static void write_sharing(dw_socket *socket, dw_outgoing *messages, unsigned count) {
+    uv_buf_t parts[DW_SOCKET_BATCH] = {0};
+    for (unsigned i = 0; i < count; i++)
+        parts[i] = (uv_buf_t){dw_buffer_data(messages[i].buffer), messages[i].size};
+    size_t written = try_write(socket, parts, count);
+    for (unsigned i = 0; i < count; i++) {
+        size_t done = DW_MIN(written, parts[i].len);
+        written -= done;
+        if (done < parts[i].len)
+            queue_write(socket, messages[i].buffer, (uint8_t *)parts[i].base + done,
+                        parts[i].len - done);
+        else
+            dw_outgoing_release(&messages[i]);
+    }
 }
 
 /* ---- TLS, which reads and writes memory ---- */
 
 static void flush_records(dw_socket *socket) {
-    write_stream(socket, NULL, socket->context->output, socket->context->output_size);
+    write_copying(socket, socket->context->output, socket->context->output_size);
     socket->context->output_size = 0;
 }
 
@@ -138,18 +154,21 @@ static void encrypt(dw_socket *socket, const uint8_t *bytes, size_t size) {
     for (size_t count = 0; size && !socket->broken; bytes += count, size -= count)
         if (!SSL_write_ex(socket->tls, bytes, size, &count))
             abort_stream(socket);
-    flush_records(socket);
 }
 
-static void encrypt_message(dw_socket *socket) {
-    dw_outgoing *message = &socket->plain_text;
-    while (message->buffer && !socket->writes) {
+static void encrypt_messages(dw_socket *socket) {
+    while (socket->plain_first < socket->plain_end && !socket->writes) {
+        dw_outgoing *message = &socket->plain_text[socket->plain_first];
         size_t size = DW_MIN(message->size - socket->encrypted_size, DW_SOCKET_CHUNK);
         encrypt(socket, (uint8_t *)dw_buffer_data(message->buffer) + socket->encrypted_size, size);
         socket->encrypted_size += size;
-        if (socket->encrypted_size == message->size)
+        if (socket->encrypted_size == message->size) {
             dw_outgoing_release(message);
+            socket->plain_first++;
+            socket->encrypted_size = 0;
+        }
     }
+    flush_records(socket);
 }
 
 /* ---- Reading ---- */
@@ -252,7 +271,8 @@ dw_socket *dw_socket_adopt(dw_socket_context *context, int descriptor) {
 
 static void on_closed(uv_handle_t *handle) {
     dw_socket *socket = (dw_socket *)handle;
-    dw_outgoing_release(&socket->plain_text);
+    while (socket->plain_first < socket->plain_end)
+        dw_outgoing_release(&socket->plain_text[socket->plain_first++]);
     SSL_free(socket->tls);
     free(socket);
 }
@@ -263,21 +283,23 @@ void dw_socket_close(dw_socket *socket) {
 }
 
 void dw_socket_write(dw_socket *socket, const void *bytes, size_t size) {
-    if (socket->tls)
-        encrypt(socket, bytes, size);
-    else
-        write_stream(socket, NULL, bytes, size);
-}
-
-void dw_socket_send(dw_socket *socket, dw_outgoing message) {
-    if (socket->tls) {
-        socket->plain_text = message;
-        socket->encrypted_size = 0;
-        encrypt_message(socket);
+    if (!socket->tls) {
+        write_copying(socket, bytes, size);
         return;
     }
-    write_stream(socket, message.buffer, dw_buffer_data(message.buffer), message.size);
-    dw_outgoing_release(&message);
+    encrypt(socket, bytes, size);
+    flush_records(socket);
+}
+
+void dw_socket_send(dw_socket *socket, dw_outgoing *messages, unsigned count) {
+    if (!socket->tls) {
+        write_sharing(socket, messages, count);
+        return;
+    }
+    memcpy(socket->plain_text, messages, count * sizeof *messages);
+    socket->plain_first = 0;
+    socket->plain_end = count;
+    encrypt_messages(socket);
 }
 
 void dw_socket_yield(dw_socket *socket) {

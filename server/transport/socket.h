@@ -9,6 +9,9 @@
 
 #define DW_SOCKET_CHUNK ((size_t)64 << 10)
 
+/* A frame's messages leave in one system call, and wake their reader once. */
+#define DW_SOCKET_BATCH 6
+
 /* What the sockets of one loop share, so that an idle socket holds no buffer. */
 typedef struct dw_socket_context {
     uv_loop_t *loop;
@@ -40,8 +43,9 @@ void dw_socket_pause(dw_socket *socket, bool paused);
 
 /* Copies what cannot be written at once. */
 void dw_socket_write(dw_socket *socket, const void *bytes, size_t size);
-/* Takes over the message, and copies none of it but for TLS. The socket must not be busy. */
-void dw_socket_send(dw_socket *socket, dw_outgoing message);
+/* Takes over up to DW_SOCKET_BATCH messages, and copies none of them but for TLS. The socket must
+ * not be busy. */
+void dw_socket_send(dw_socket *socket, dw_outgoing *messages, unsigned count);
 /* Makes the socket busy until the loop's next turn. */
 void dw_socket_yield(dw_socket *socket);
 /* Tells the peer that no more will be written. */

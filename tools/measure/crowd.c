@@ -1,7 +1,10 @@
 #include "tools/measure/crowd.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
@@ -13,10 +16,10 @@
 #include "tools/measure/tally.h"
 
 #define JOIN_PATIENCE_NS (30 * DW_NS_PER_SECOND)
+#define EVENTS_PER_TURN 64
 
 typedef struct member {
     dw_uplink uplink;
-    pthread_t thread;
     dw_error outcome;
     unsigned streams;
     dw_frame frame; /* with sizes and times, but no pixels */
@@ -25,8 +28,11 @@ typedef struct member {
 
 struct crowd {
     dw_source_options options;
-    dw_waiter waiter; /* shared; interrupting it stops every member */
-    unsigned size, started;
+    dw_waiter waiter; /* interrupting it stops the thread */
+    int sockets;      /* an epoll set */
+    pthread_t thread;
+    bool started;
+    unsigned size;
     member members[];
 };
 
@@ -64,13 +70,26 @@ static dw_status take_message(member *self, int64_t patience_ns, dw_error *error
     return status;
 }
 
+static void take_messages(member *self) {
+    do
+        self->outcome.status = take_message(self, 0, &self->outcome);
+    while (self->outcome.status == DW_OK);
+    if (self->outcome.status != DW_TIMEOUT)
+        dw_uplink_hang_up(&self->uplink);
+}
+
+/* One thread reads for all. A thread for each would take more time than the server does. */
 static void *take_frames(void *argument) {
-    member *self = argument;
-    dw_status status = DW_OK;
-    dw_conversation_start(&self->uplink.conversation);
-    while (status == DW_OK && !dw_waiter_is_interrupted(self->uplink.waiter))
-        status = take_message(self, DW_MAX_TIME_NS, &self->outcome);
-    dw_uplink_hang_up(&self->uplink);
+    crowd *gathered = argument;
+    for (unsigned i = 0; i < gathered->size; i++)
+        dw_conversation_start(&gathered->members[i].uplink.conversation);
+    struct pollfd sockets = {gathered->sockets, POLLIN};
+    while (dw_waiter_wait(&gathered->waiter, &sockets, INT64_MAX)) {
+        struct epoll_event events[EVENTS_PER_TURN];
+        int count = epoll_wait(gathered->sockets, events, EVENTS_PER_TURN, 0);
+        for (int i = 0; i < count; i++)
+            take_messages(events[i].data.ptr);
+    }
     return NULL;
 }
 
@@ -80,8 +99,13 @@ static dw_status add_member(crowd *gathered, const char *name, dw_error *error) 
     self->uplink.waiter = &gathered->waiter;
     gathered->size++;
     dw_status status = take_message(self, JOIN_PATIENCE_NS, error);
-    return status == DW_TIMEOUT ? dw_fail(error, DW_ERROR_NETWORK, "the server does not answer")
-                                : status;
+    if (status == DW_TIMEOUT)
+        return dw_fail(error, DW_ERROR_NETWORK, "the server does not answer");
+    DW_TRY(status);
+    struct epoll_event event = {EPOLLIN, {.ptr = self}};
+    if (epoll_ctl(gathered->sockets, EPOLL_CTL_ADD, self->uplink.dialer.channel.socket, &event))
+        return dw_fail_errno(error, errno, "watch", "a socket");
+    return DW_OK;
 }
 
 dw_status crowd_gather(const char *name, const dw_source_options *options, unsigned size,
@@ -91,6 +115,7 @@ dw_status crowd_gather(const char *name, const dw_source_options *options, unsig
         return dw_fail_memory(error);
     made->options = *options;
     made->options.on_notice = NULL;
+    made->sockets = epoll_create1(EPOLL_CLOEXEC); /* a failure shows at its first use */
     dw_status status = dw_waiter_init(&made->waiter, error);
     for (unsigned i = 0; status == DW_OK && i < size; i++) {
         status = add_member(made, name, error);
@@ -105,10 +130,8 @@ dw_status crowd_gather(const char *name, const dw_source_options *options, unsig
 }
 
 dw_status crowd_start(crowd *gathered, dw_error *error) {
-    for (; gathered->started < gathered->size; gathered->started++) {
-        member *each = &gathered->members[gathered->started];
-        DW_TRY(dw_thread_start(&each->thread, "dw-crowd", take_frames, each, error));
-    }
+    DW_TRY(dw_thread_start(&gathered->thread, "dw-crowd", take_frames, gathered, error));
+    gathered->started = true;
     return DW_OK;
 }
 
@@ -126,10 +149,11 @@ dw_status crowd_disperse(crowd *gathered, crowd_summary *summary, dw_error *erro
     dw_status status = DW_OK;
     *summary = (crowd_summary){0};
     dw_waiter_interrupt(&gathered->waiter);
+    if (gathered->started)
+        pthread_join(gathered->thread, NULL);
+    close(gathered->sockets);
     for (unsigned i = 0; i < gathered->size; i++) {
         member *each = &gathered->members[i];
-        if (i < gathered->started)
-            pthread_join(each->thread, NULL);
         dw_uplink_destroy(&each->uplink);
         add_to_summary(summary, &each->tally);
         if (each->outcome.status > DW_TIMEOUT)
