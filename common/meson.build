@@ -32,7 +32,7 @@ common_sources = [
   'codec/native/surface_encode.c',
   'codec/native/survey.c',
   'codec/native/tokens.c',
-  'codec/native/yuyv_fit.c',
+  'codec/native/yuv_fit.c',
   'codec/none.c',
   'codec/rle.c',
   'codec/runs.c',

@@ -1,20 +1,21 @@
 #include "common/image/yuyv_search_lanes.h"
 
+DW_INLINE vrgb block_of(const channels halves[2]) {
+    return (vrgb){clamped_bytes((vi16[]){halves[0].each[RED], halves[1].each[RED]}),
+                  clamped_bytes((vi16[]){halves[0].each[GREEN], halves[1].each[GREEN]}),
+                  clamped_bytes((vi16[]){halves[0].each[BLUE], halves[1].each[BLUE]})};
+}
+
 DW_INLINE void convert_block(const dw_yuv_formula *formula, bool swapped, const uint8_t *yuyv,
                              uint8_t *rgb) {
-    vi16 halves[CHANNELS][2];
+    channels halves[2];
 #pragma GCC unroll 2
     for (unsigned half = 0; half < 2; half++) {
         vu32 pairs = load_pairs(yuyv, half);
-        channels made =
+        halves[half] =
             channels_of(formula, (vi16)pairs & 255, offsets_of(formula, chroma_in(pairs)));
-        halves[RED][half] = made.each[RED];
-        halves[GREEN][half] = made.each[GREEN];
-        halves[BLUE][half] = made.each[BLUE];
     }
-    vrgb_store(rgb,
-               swapped_if(swapped, (vrgb){clamped_bytes(halves[RED]), clamped_bytes(halves[GREEN]),
-                                          clamped_bytes(halves[BLUE])}));
+    vrgb_store(rgb, swapped_if(swapped, block_of(halves)));
 }
 
 /* `count` is of whole blocks. */
@@ -43,24 +44,83 @@ DW_INLINE channels half_of_block(vrgb pixels, unsigned half) {
                        (vi16)interleave(pixels.blue, zero, half)}};
 }
 
-static size_t invert_blocks(const inverse *prepared, bool swapped, const uint8_t *rgb, size_t count,
-                            const uint8_t *above, uint8_t *yuyv) {
-    const inverse own = *prepared;
-    size_t missed = 0;
-    for (size_t x = 0; x < count; x += BLOCK) {
-        vrgb pixels = swapped_if(swapped, vrgb_load(rgb + 3 * x));
+/* Each step is a long chain of instructions, which a processor overlaps only if one step is done
+ * for several blocks before the next. */
+enum { BATCH = 8 };
+
+typedef struct batch {
+    size_t count;
+    vrgb blocks[BATCH];
+    differences sums[2 * BATCH];
+    chroma colors[2 * BATCH];
+} batch;
+
+DW_INLINE void estimate_batch(const inverse *prepared, bool swapped, const uint8_t *rgb,
+                              batch *made) {
+    for (size_t i = 0; i < made->count; i++) {
+        vrgb pixels = made->blocks[i] = swapped_if(swapped, vrgb_load(rgb + 3 * i * BLOCK));
 #pragma GCC unroll 2
         for (unsigned half = 0; half < 2; half++) {
             channels wanted = half_of_block(pixels, half);
-            attempt first = first_attempt(&own, &wanted);
-            vu32 pairs = first.pairs;
-            if (count_lanes(misses_of(&first)) > 0)
-                missed +=
-                    search(prepared, wanted, first, above ? above + 2 * x : NULL, half, &pairs);
-            store_pairs(yuyv + 2 * x, half, pairs);
+            made->sums[2 * i + half] = differences_in(&wanted);
+            made->colors[2 * i + half] = estimate(prepared, made->sums[2 * i + half]);
         }
     }
-    return missed;
+    if (prepared->formula.shift > 0)
+        for (size_t i = 0; i < 2 * made->count; i++)
+            made->colors[i] = refined(prepared, made->sums[i], made->colors[i]);
+}
+
+/* Whether the estimated chroma gives the whole block. */
+DW_INLINE bool try_block(const inverse *prepared, vrgb pixels, const chroma colors[2],
+                         uint8_t *yuyv) {
+    channels given[2];
+#pragma GCC unroll 2
+    for (unsigned half = 0; half < 2; half++) {
+        channels wanted = half_of_block(pixels, half);
+        store_pairs(yuyv, half, pairs_for(prepared, &wanted, colors[half], false, &given[half]));
+    }
+    vrgb made = block_of(given);
+    vu8 errors = (made.red ^ pixels.red) | (made.green ^ pixels.green) | (made.blue ^ pixels.blue);
+    return vu8_top_bits((vu8)(errors != 0)) == 0;
+}
+
+/* Two more tries, and with `above` the queue for the pairs that still miss. */
+static __attribute__((noinline)) void search_block(search_queue *queue, const vrgb *pixels,
+                                                   const uint8_t *above, uint8_t *yuyv) {
+    for (unsigned half = 0; half < 2; half++) {
+        search_state state = {queue->state.prepared, half_of_block(*pixels, half),
+                              .fewest = vi32_splat(INT32_MAX)};
+        if (try_chroma(&state, chroma_in(load_pairs(yuyv, half))))
+            try_improving(&state);
+        store_pairs(yuyv, half, state.best);
+        if (!above) {
+            queue->missed += count_lanes(state.fewest != 0);
+            continue;
+        }
+        uint64_t bytes = vu8_top_bits((vu8)((state.fewest != 0) & 0xff));
+        for (; bytes; bytes &= bytes - 1) {
+            size_t byte = __builtin_ctzll(bytes), at = place_of_byte(half, byte);
+            enqueue(queue, &state, byte / sizeof(uint32_t), dw_load32(above + at), yuyv + at);
+        }
+    }
+}
+
+/* `count` is of whole blocks. */
+static size_t invert_blocks(const inverse *prepared, bool swapped, const uint8_t *rgb, size_t count,
+                            const uint8_t *above, uint8_t *yuyv) {
+    const inverse own = *prepared;
+    search_queue queue = {{prepared}};
+    for (size_t x = 0; x < count;) {
+        batch next;
+        next.count = DW_MIN((count - x) / BLOCK, BATCH);
+        estimate_batch(&own, swapped, rgb + 3 * x, &next);
+        for (size_t i = 0; i < next.count; i++, x += BLOCK)
+            if (!try_block(&own, next.blocks[i], &next.colors[2 * i], yuyv + 2 * x))
+                search_block(&queue, &next.blocks[i], above ? above + 2 * x : NULL, yuyv + 2 * x);
+    }
+    empty_queue(&queue);
+    return queue.missed;
 }
 
 static size_t from_rgb(dw_yuv_conversion conversion, const uint8_t *rgb, size_t count,

@@ -87,6 +87,11 @@ DW_INLINE void store_pairs(uint8_t *block, unsigned half, vu32 pairs) {
     store_pieces(block + half * DW_PIECE, 2 * DW_PIECE, (vu8)pairs);
 }
 
+/* Where one byte of such a vector lies in the block. */
+DW_INLINE size_t place_of_byte(unsigned half, size_t byte) {
+    return (byte / DW_PIECE * 2 + half) * DW_PIECE + byte % DW_PIECE;
+}
+
 DW_INLINE vrgb swapped_if(bool swapped, vrgb pixels) {
     return swapped ? (vrgb){pixels.blue, pixels.green, pixels.red} : pixels;
 }

@@ -12,7 +12,8 @@ enum { LUMA_BITS = 6, MATRIX_BITS = 16 };
 
 /* One chroma sample from a pair's sums of red - green and of blue - green. */
 typedef struct matrix_row {
-    int32_t red, blue, bias;
+    int16_t red, blue;
+    int32_t bias;
 } matrix_row;
 
 typedef struct inverse {
@@ -49,22 +50,36 @@ static inverse inverse_of(dw_yuv_rule rule) {
     };
 }
 
-DW_INLINE vi32 pair_sums(vi16 words) {
-    return ((vi32)((vu32)words << 16) >> 16) + ((vi32)words >> 16);
+/* The sum of each lane's two words, each times its factor. */
+DW_INLINE vi32 dot_words(vi16 words, vi16 factors) {
+#if defined(DW_ISA_AVX512)
+    return (vi32)_mm512_madd_epi16((__m512i)words, (__m512i)factors);
+#elif defined(DW_ISA_AVX2)
+    return (vi32)_mm256_madd_epi16((__m256i)words, (__m256i)factors);
+#elif defined(DW_ISA_NEON)
+    return (vi32)vpaddq_s32(
+        vmull_s16(vget_low_s16((int16x8_t)words), vget_low_s16((int16x8_t)factors)),
+        vmull_high_s16((int16x8_t)words, (int16x8_t)factors));
+#else
+    return ((vi32)((vu32)words << 16) >> 16) * ((vi32)((vu32)factors << 16) >> 16) +
+           ((vi32)words >> 16) * ((vi32)factors >> 16);
+#endif
 }
 
-/* A pair's sums of red - green and of blue - green, which luma has no part in. */
+/* Red - green and blue - green, which luma has no part in. Only a pair's sum matters. */
 typedef struct differences {
-    vi32 red, blue;
+    vi16 red, blue;
 } differences;
 
 DW_INLINE differences differences_in(const channels *values) {
-    return (differences){pair_sums(values->each[RED] - values->each[GREEN]),
-                         pair_sums(values->each[BLUE] - values->each[GREEN])};
+    return (differences){values->each[RED] - values->each[GREEN],
+                         values->each[BLUE] - values->each[GREEN]};
 }
 
 DW_INLINE vi32 row_times(matrix_row row, differences sums) {
-    return (sums.red * row.red + sums.blue * row.blue + row.bias) >> MATRIX_BITS;
+    return (dot_words(sums.red, vi16_splat(row.red)) + dot_words(sums.blue, vi16_splat(row.blue)) +
+            row.bias) >>
+           MATRIX_BITS;
 }
 
 /* One step of Newton's method. */
@@ -100,13 +115,9 @@ DW_INLINE vi16 scaled_luma_despite_clamps(const channels *wanted, const channel_
     return DW_SELECT(least == none, (vi16)((vu16)most + (1 << (LUMA_BITS - 1))), least);
 }
 
-typedef struct attempt {
-    vu32 pairs;
-    channels errors; /* the wanted values less those that the pairs give */
-} attempt;
-
-DW_INLINE attempt attempt_with(const inverse *prepared, const channels *wanted, chroma color,
-                               bool mind_clamps) {
+/* The pairs with this chroma whose luma fits best, and the channels that they give. */
+DW_INLINE vu32 pairs_for(const inverse *prepared, const channels *wanted, chroma color,
+                         bool mind_clamps, channels *given) {
     color = within_range(color);
     channel_offsets offsets = offsets_of(&prepared->formula, color);
     vi16 scaled = mind_clamps ? scaled_luma_despite_clamps(wanted, &offsets)
@@ -114,67 +125,59 @@ DW_INLINE attempt attempt_with(const inverse *prepared, const channels *wanted, 
     vu16 positive = (vu16)vi16_max((vi16)((vu16)scaled + prepared->luma_bias), (vi16){0});
     vu16 luma = vu16_multiply_high(positive * 2, vu16_splat(prepared->luma_gain)) >> LUMA_BITS;
     luma = vu16_min(luma, vu16_splat(255));
-
-    channels given = channels_of(&prepared->formula, (vi16)luma, offsets);
-    attempt made = {(vu32)luma | (vu32)(color.u + 128) << 8 | (vu32)(color.v + 128) << 24};
-#pragma GCC unroll 3
-    for (unsigned channel = 0; channel < CHANNELS; channel++)
-        made.errors.each[channel] =
-            wanted->each[channel] -
-            vi16_min(vi16_max(given.each[channel], (vi16){0}), vi16_splat(255));
-    return made;
+    *given = channels_of(&prepared->formula, (vi16)luma, offsets);
+    return (vu32)luma | (vu32)(color.u + 128) << 8 | (vu32)(color.v + 128) << 24;
 }
 
-/* Terms that are rounded one by one often put the matrix out by 1, so they get a second step. */
-DW_INLINE attempt first_attempt(const inverse *prepared, const channels *wanted) {
-    differences sums = differences_in(wanted);
-    chroma color = {row_times(prepared->u, sums), row_times(prepared->v, sums)};
-    if (prepared->formula.shift > 0) {
-        const channel_offsets offsets = offsets_of(&prepared->formula, color);
-        sums.red -= (offsets.each[RED] - offsets.each[GREEN]) >> (DW_YUV_FRACTION_BITS - 1);
-        sums.blue -= (offsets.each[BLUE] - offsets.each[GREEN]) >> (DW_YUV_FRACTION_BITS - 1);
-        color = moved(prepared, color, sums);
-    }
-    return attempt_with(prepared, wanted, color, false);
+DW_INLINE chroma estimate(const inverse *prepared, differences wanted) {
+    return (chroma){row_times(prepared->u, wanted), row_times(prepared->v, wanted)};
 }
 
-DW_INLINE chroma improved(const inverse *prepared, const attempt *made) {
-    return moved(prepared, chroma_in(made->pairs), differences_in(&made->errors));
+/* Twice the difference of two offsets, in the first word of each pair. */
+DW_INLINE vi16 pair_difference(vi32 offset, vi32 green) {
+    return (vi16)((offset - green) >> (DW_YUV_FRACTION_BITS - 1) & 0xffff);
 }
 
-DW_INLINE vi32 misses_of(const attempt *made) {
-    const vi16 *errors = made->errors.each;
-    return (vi32)(errors[RED] | errors[GREEN] | errors[BLUE]) != 0;
+/* Terms that are rounded one by one often put the estimate out by 1. */
+DW_INLINE chroma refined(const inverse *prepared, differences wanted, chroma color) {
+    const channel_offsets offsets = offsets_of(&prepared->formula, color);
+    wanted.red -= pair_difference(offsets.each[RED], offsets.each[GREEN]);
+    wanted.blue -= pair_difference(offsets.each[BLUE], offsets.each[GREEN]);
+    return moved(prepared, color, wanted);
 }
 
 DW_INLINE size_t count_lanes(vi32 which) {
     return __builtin_popcountll(vu8_top_bits((vu8)which)) / sizeof(int32_t);
 }
 
-DW_INLINE vi32 wrong_bytes(const attempt *made) {
-    const vi16 *errors = made->errors.each;
-    return pair_sums(-(errors[RED] != 0) - (errors[GREEN] != 0) - (errors[BLUE] != 0));
-}
-
 typedef struct search_state {
     const inverse *prepared;
     channels wanted;
-    attempt last;
+    chroma next; /* the last that was tried, moved by its errors */
     vu32 best;
     vi32 fewest; /* wrong bytes */
 } search_state;
 
 /* False once every pair is exact. */
 static __attribute__((noinline)) bool try_chroma(search_state *state, chroma color) {
-    state->last = attempt_with(state->prepared, &state->wanted, color, true);
-    vi32 wrong = wrong_bytes(&state->last);
-    state->best = DW_SELECT(wrong < state->fewest, state->last.pairs, state->best);
+    channels given, errors;
+    vu32 pairs = pairs_for(state->prepared, &state->wanted, color, true, &given);
+    vi16 mismatches = {0};
+#pragma GCC unroll 3
+    for (unsigned channel = 0; channel < CHANNELS; channel++) {
+        vi16 clamped = vi16_min(vi16_max(given.each[channel], (vi16){0}), vi16_splat(255));
+        errors.each[channel] = state->wanted.each[channel] - clamped;
+        mismatches -= errors.each[channel] != 0;
+    }
+    vi32 wrong = dot_words(mismatches, vi16_splat(1));
+    state->best = DW_SELECT(wrong < state->fewest, pairs, state->best);
     state->fewest = vi32_min(state->fewest, wrong);
+    state->next = moved(state->prepared, chroma_in(pairs), differences_in(&errors));
     return count_lanes(state->fewest != 0) > 0;
 }
 
 DW_INLINE bool try_improving(search_state *state) {
-    return try_chroma(state, improved(state->prepared, &state->last));
+    return try_chroma(state, state->next);
 }
 
 /* Where a channel was clamped many colours fit, and the one nearest to a neighbour's costs the
@@ -190,16 +193,44 @@ DW_INLINE bool try_around(search_state *state, chroma centre) {
     return true;
 }
 
-/* Replaces the pairs of the first attempt with better ones, and returns how many still miss. */
-static __attribute__((noinline)) size_t search(const inverse *prepared, channels wanted,
-                                               attempt first, const uint8_t *above, unsigned half,
-                                               vu32 *pairs) {
-    search_state state = {prepared, wanted, first, first.pairs, wrong_bytes(&first)};
-    if (try_improving(&state) && above) {
-        chroma estimate = chroma_in(state.last.pairs);
-        if (try_around(&state, chroma_in(load_pairs(above, half))))
-            try_around(&state, estimate);
-    }
-    *pairs = state.best;
-    return count_lanes(state.fewest != 0);
+/* Pairs that need the long search are few and scattered, so they wait until they fill a vector. */
+typedef struct search_queue {
+    search_state state;
+    vu32 above;
+    uint8_t *places[DW_LANES(uint32_t)];
+    size_t count;
+    size_t missed; /* by the searches so far */
+} search_queue;
+
+static void empty_queue(search_queue *queue) {
+    search_state *state = &queue->state;
+    const chroma nearest = state->next;
+    if (queue->count > 0 && try_around(state, chroma_in(queue->above)))
+        try_around(state, nearest);
+    for (size_t i = 0; i < queue->count; i++)
+        dw_store32(queue->places[i], state->best[i]);
+    queue->missed += count_lanes(state->fewest != 0);
+    state->fewest = (vi32){0};
+    queue->count = 0;
+}
+
+DW_INLINE void copy_lane(void *to, size_t to_lane, const void *from, size_t from_lane) {
+    __builtin_memcpy((uint32_t *)to + to_lane, (const uint32_t *)from + from_lane,
+                     sizeof(uint32_t));
+}
+
+DW_INLINE void enqueue(search_queue *queue, const search_state *from, size_t lane, uint32_t above,
+                       uint8_t *place) {
+    search_state *to = &queue->state;
+    size_t at = queue->count++;
+    for (unsigned channel = 0; channel < CHANNELS; channel++)
+        copy_lane(&to->wanted.each[channel], at, &from->wanted.each[channel], lane);
+    copy_lane(&to->next.u, at, &from->next.u, lane);
+    copy_lane(&to->next.v, at, &from->next.v, lane);
+    copy_lane(&to->best, at, &from->best, lane);
+    copy_lane(&to->fewest, at, &from->fewest, lane);
+    copy_lane(&queue->above, at, &above, 0);
+    queue->places[at] = place;
+    if (queue->count == DW_COUNT(queue->places))
+        empty_queue(queue);
 }

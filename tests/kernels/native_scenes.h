@@ -25,6 +25,7 @@ typedef enum scene {
     SCENE_HELD_RGB,
     SCENE_SMOOTH_RGB,
     SCENE_YUYV_IN_RGB, /* with a glare that clamps, stray bytes, and a conversion for each frame */
+    SCENE_YUV_IN_RGB,  /* the same as libjpeg gives it, with chroma for every pixel */
     SCENE_RGB_NOISE,
     SCENE_YUYV,
     SCENE_COUNT
@@ -122,8 +123,6 @@ static inline uint8_t scene_interpolated(scene kind, const dw_format *format, ui
 
 /* Component 0 is luma, 1 is U and 2 is V. */
 static inline uint8_t scene_yuv(uint32_t x, uint32_t y, unsigned component, unsigned frame) {
-    if (component > 0)
-        x -= x % 2;
     uint32_t grain = scene_noise(x, y, frame + 700 * component);
     int slope = abs((int)((x * (1 + component) + y + frame) % 160) - 80);
     if (component > 0)
@@ -140,11 +139,15 @@ static inline int32_t scene_term(const dw_yuv_formula *formula, dw_chroma_term t
     return ((term.gain * (sample - 128) + term.bias) >> formula->shift) * formula->step;
 }
 
-static inline uint8_t scene_converted(uint32_t x, uint32_t y, unsigned channel, unsigned frame) {
+static inline uint8_t scene_converted(scene kind, uint32_t x, uint32_t y, unsigned channel,
+                                      unsigned frame) {
     if (scene_noise(3 * x + channel, y, 98) % 997 == 0)
         return x + frame;
-    const dw_yuv_formula *formula = &dw_yuv_formulas[scene_conversion(frame).rule];
-    int u = scene_yuv(x, y, 1, frame), v = scene_yuv(x, y, 2, frame);
+    bool paired = kind == SCENE_YUYV_IN_RGB;
+    const dw_yuv_formula *formula =
+        &dw_yuv_formulas[paired ? scene_conversion(frame).rule : DW_YUV_LIBJPEG];
+    uint32_t chroma_x = paired ? x - x % 2 : x;
+    int u = scene_yuv(chroma_x, y, 1, frame), v = scene_yuv(chroma_x, y, 2, frame);
     int32_t terms[] = {scene_term(formula, formula->red_v, v),
                        scene_term(formula, formula->green_u, u) +
                            scene_term(formula, formula->green_v, v),
@@ -172,9 +175,10 @@ static inline uint8_t scene_color(scene kind, const dw_format *format, uint32_t 
     case SCENE_SMOOTH_RGB:
         return scene_yuv(x, y, 0, frame) * (3 + channel) / 5 + scene_noise(x, y, channel) % 2;
     case SCENE_YUYV_IN_RGB:
-        return scene_converted(x, y, channel, frame);
+    case SCENE_YUV_IN_RGB:
+        return scene_converted(kind, x, y, channel, frame);
     case SCENE_YUYV:
-        return scene_yuv(x, y, channel == 0 ? 0 : 1 + x % 2, frame);
+        return channel == 0 ? scene_yuv(x, y, 0, frame) : scene_yuv(x - x % 2, y, 1 + x % 2, frame);
     case SCENE_RGB_NOISE:
         return scene_noise(3 * x + channel, y, frame);
     default:

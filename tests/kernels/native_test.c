@@ -60,6 +60,7 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
         [SCENE_HELD_RGB] = {DW_LAYOUT_PLANES, 350},
         [SCENE_SMOOTH_RGB] = {DW_LAYOUT_PACKED, 300},
         [SCENE_YUYV_IN_RGB] = {DW_LAYOUT_YUYV, 400},
+        [SCENE_YUV_IN_RGB] = {DW_LAYOUT_YUV, 350},
         [SCENE_RGB_NOISE] = {DW_LAYOUT_STORED, 99},
         [SCENE_YUYV] = {DW_LAYOUT_PACKED, 300},
     };
@@ -157,12 +158,14 @@ KERNEL_TEST(native_rests_from_a_palette_that_one_image_overfills) {
 }
 
 KERNEL_TEST(native_corrects_bytes_that_are_far_apart) {
-    for (uint32_t width = 300; width <= 301; width++) {
-        stream both = open_scene(SCENE_RGB, width, 240);
+    static const scene kinds[] = {SCENE_FREENECT, SCENE_YUYV_IN_RGB};
+    for (size_t i = 0; i < DW_COUNT(kinds); i++) {
+        stream both = open_scene(kinds[i], 300, 240);
+        uint8_t layout = send_scene(&both, kinds[i]);
         uint8_t *image = native_next_image(&both.sender);
         memset(image, 90, both.sender.image_size);
         image[65535] = image[both.sender.image_size - 1] = 218;
-        CHECK(send_image(&both) == (width % 2 ? DW_LAYOUT_MOSAIC : DW_LAYOUT_YUYV));
+        CHECK(send_image(&both) % 16 == layout);
         close_stream(&both);
     }
 }

@@ -9,7 +9,7 @@ dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
     bool yuyv = band->format.pixel == DW_PIXEL_YUYV;
     if (layout == DW_LAYOUT_YUYV || (layout == DW_LAYOUT_PACKED && yuyv))
         return (dw_sheet_shape){shape.columns / 2, shape.rows, DW_YUYV_COMPONENTS};
-    if (layout == DW_LAYOUT_PACKED)
+    if (dw_layout_is_packed(layout))
         shape.bytes = DW_RGB_PLANES;
     if (yuyv)
         shape.columns *= 2;
@@ -45,6 +45,7 @@ static bool can_have(const dw_band *band, unsigned layout) {
     case DW_LAYOUT_PLANES:
         return true;
     case DW_LAYOUT_MOSAIC:
+    case DW_LAYOUT_YUV:
         return band->format.pixel == DW_PIXEL_RGB;
     case DW_LAYOUT_PACKED:
         return dw_band_can_pack(band);

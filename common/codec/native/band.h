@@ -6,7 +6,7 @@
  *     sheet.h              how a plane is laid out for vectors
  *     contour.h, dense.h   the two models for sheets, and learn.h, which fits them to the stream
  *     surface.h            depth of many levels: gradient.h is its model, and wavefront.h its order
- *     packed.h, color.h    the model for RGB and YUYV; yuyv_fit.h finds the one in the other
+ *     packed.h, color.h    the model for RGB and YUYV; yuv_fit.h finds YUV inside RGB
  *     changes.h, sparse.h  the model for a transform's coefficients
  *     list.h, tokens.h     numbers of any size, as symbols
  *     rans.h, odds.h       the entropy coder
@@ -45,6 +45,7 @@ typedef enum dw_band_layout {
     DW_LAYOUT_WIDE_PALETTE, /* likewise, each sample's level in a wide palette */
     DW_LAYOUT_PACKED,       /* the components of RGB or YUYV, side by side */
     DW_LAYOUT_YUYV,         /* the YUYV inside RGB, likewise */
+    DW_LAYOUT_YUV,          /* the Y, U and V inside RGB, with chroma for every pixel */
     DW_LAYOUTS
 } dw_band_layout;
 
@@ -57,10 +58,10 @@ static inline bool dw_layout_has_palette(unsigned layout) {
 }
 
 static inline bool dw_layout_is_packed(unsigned layout) {
-    return layout == DW_LAYOUT_PACKED || layout == DW_LAYOUT_YUYV;
+    return layout >= DW_LAYOUT_PACKED && layout <= DW_LAYOUT_YUV;
 }
 
-/* A band has a sheet for each plane, and then a wider one for those two layouts. */
+/* A band has a sheet for each plane, and then a wider one for those three layouts. */
 enum { DW_PACKED_SHEET = DW_RGB_PLANES, DW_SHEETS };
 
 /* Each kind of layer has its own odds and learner. The planes of colour come first. */
@@ -96,7 +97,7 @@ typedef struct dw_band {
     uint8_t *sheets[DW_SHEETS], *past[DW_SHEETS];
     bool stale;
     dw_recipe recipe;             /* of the last mosaic */
-    dw_yuv_conversion conversion; /* of the last YUYV inside RGB */
+    dw_yuv_conversion conversion; /* of the last YUV inside RGB */
 
     dw_learner *learners; /* encoding only: one for each slot */
 
@@ -104,6 +105,7 @@ typedef struct dw_band {
     unsigned radius;       /* the last that was found */
     unsigned palette_rest; /* images to go before a palette is tried again */
     unsigned packed_rest;  /* likewise for a packed layer */
+    unsigned yuv_rest;     /* and for YUV inside RGB */
     unsigned wide_palette_rest;
     uint32_t steps, returns; /* of the last few images, as dw_survey_has_contours counts them */
     dw_gradient_fit *fits;   /* depth only: one for key packets, and one for the others */
@@ -118,7 +120,7 @@ typedef struct dw_band_scratch {
     dw_escapes escapes;       /* depth only */
     uint8_t *classes;         /* depth only: those of a sparse band's list */
     uint16_t *sections;       /* encoding depth only: dw_band_section_size numbers for each class */
-    uint8_t *planes;          /* RGB and YUYV only: the band's planes, its mosaic or its YUYV */
+    uint8_t *planes;          /* RGB and YUYV only: the band's planes, its mosaic or its YUV */
     uint8_t *rows;            /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
     uint8_t *missing;         /* encoding depth only: a flag for each value */
     uint8_t *steps;           /* encoding depth only: as in dw_gradient_run */

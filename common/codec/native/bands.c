@@ -30,7 +30,7 @@ static uint8_t *take_sheet(dw_bands *bands, dw_sheet_shape shape) {
     return sheet_in(take(bands, dw_sheet_size(shape)), shape);
 }
 
-/* It suits either packed layout. */
+/* It suits every packed layout. */
 static uint8_t *take_packed_sheet(dw_bands *bands) {
     uint32_t columns = DW_DIVIDE_UP(dw_band_row_size(bands->bands), DW_YUYV_COMPONENTS);
     return take_sheet(bands, (dw_sheet_shape){columns, bands->bands->rows, DW_YUYV_COMPONENTS});

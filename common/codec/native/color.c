@@ -1,13 +1,13 @@
 #include "common/codec/native/color.h"
 
 #include "common/codec/native/corrections.h"
-#include "common/codec/native/yuyv_fit.h"
+#include "common/codec/native/yuv_fit.h"
 
 /* The symbols have the first slot, and the corrections that of other lists. */
 enum { ESCAPE_SLOT = 1 };
 
-/* Images to go, after one that was too noisy for a packed layer, before the next try. */
-enum { REST = 30 };
+/* Images to go, after one that a layout did not suit, before the next try. */
+enum { REST = 8 };
 
 static dw_layer begin_layer(dw_band *band) {
     dw_layer layer = dw_band_layer(band, 0);
@@ -80,14 +80,20 @@ bool dw_color_put_packed(dw_band_job job, const uint8_t *pixels, dw_byte_writer 
     return put_layer(job, DW_LAYOUT_PACKED, 0, pixels + dw_band_offset(band), writer);
 }
 
-bool dw_color_put_yuyv(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
+bool dw_color_put_yuv(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
     dw_band *band = job.band;
-    dw_yuyv_misses misses;
-    if (band->packed_rest > 0 || !dw_yuyv_fit(job, pixels, &misses) ||
-        !put_layer(job, DW_LAYOUT_YUYV, dw_conversion_variant(band->conversion),
-                   job.scratch->planes, writer))
+    dw_yuv_found found;
+    if (band->yuv_rest > 0) {
+        band->yuv_rest--;
         return false;
-    size_t numbers = dw_yuyv_list_corrections(job, pixels, &misses);
+    }
+    if (!dw_yuv_fit(job, pixels, &found) ||
+        !put_layer(job, found.layout, dw_conversion_variant(band->conversion), job.scratch->planes,
+                   writer)) {
+        band->yuv_rest = REST;
+        return false;
+    }
+    size_t numbers = dw_yuv_list_corrections(job, pixels, &found);
     dw_put_byte(writer, numbers > 0);
     if (numbers == 0)
         return true;
@@ -155,14 +161,12 @@ void dw_color_take_packed(dw_band_job job, dw_byte_reader *reader, uint8_t *pixe
     take_layer(job, reader, pixels + dw_band_offset(job.band));
 }
 
-void dw_color_take_yuyv(dw_band_job job, unsigned variant, dw_byte_reader *reader,
-                        uint8_t *pixels) {
+void dw_color_take_yuv(dw_band_job job, unsigned variant, dw_byte_reader *reader, uint8_t *pixels) {
     dw_band *band = job.band;
     band->conversion = dw_conversion_of(variant);
     take_layer(job, reader, job.scratch->planes);
-    band->kernels.yuyv->to_rgb(band->conversion, job.scratch->planes,
-                               (size_t)band->rows * band->format.width,
-                               pixels + dw_band_offset(band));
+    for (uint32_t y = 0; y < band->rows; y++)
+        dw_yuv_expand_row(job, y, pixels + dw_band_offset(band) + y * dw_band_row_size(band));
     if (!dw_take_count(reader, 1))
         return;
     dw_rans_decoder coder;

@@ -3,7 +3,7 @@
 #include "common/codec/native/seeds.h"
 #include "common/codec/native/sparse.h"
 #include "common/codec/native/surface.h"
-#include "common/codec/native/yuyv_fit.h"
+#include "common/codec/native/yuv_fit.h"
 
 /* ---- Layers ---- */
 
@@ -120,7 +120,7 @@ static void take_planes(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels
 static bool has_variant(unsigned layout, unsigned variant) {
     if (layout == DW_LAYOUT_MOSAIC)
         return dw_recipe_of(variant).rule < DW_RULE_COUNT;
-    if (layout == DW_LAYOUT_YUYV)
+    if (layout == DW_LAYOUT_YUYV || layout == DW_LAYOUT_YUV)
         return dw_conversion_of(variant).rule < DW_YUV_RULE_COUNT;
     if (dw_layout_is_surface(layout))
         return variant < DW_GRADIENT_MODES;
@@ -144,8 +144,8 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
         take_mosaic(job, dw_recipe_of(variant), reader, pixels);
     else if (layout == DW_LAYOUT_PACKED)
         dw_color_take_packed(job, reader, pixels);
-    else if (layout == DW_LAYOUT_YUYV)
-        dw_color_take_yuyv(job, variant, reader, pixels);
+    else if (dw_layout_is_packed(layout))
+        dw_color_take_yuv(job, variant, reader, pixels);
     else if (layout == DW_LAYOUT_SPARSE)
         dw_sparse_take(job, reader, pixels);
     else if (dw_layout_is_surface(layout))

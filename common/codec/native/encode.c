@@ -21,8 +21,10 @@ void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kin
     dw_bits_finish(bits, writer);
 
     dw_tally tally = {0};
-    band->kernels.list->tally(list, &tally);
-    dw_learn_odds(&band->learners[slot], &tally, 1, &band->odds[slot], writer);
+    /* A list with a slot to itself has one class, so a few thousand numbers tell enough. */
+    unsigned stride = slot == DW_SLOT_LIST ? 1 : 1 + count / 2048;
+    band->kernels.list->tally(list, stride, &tally);
+    dw_learn_odds(&band->learners[slot], &tally, stride, &band->odds[slot], writer);
     band->kernels.list->encode(list, &band->odds[slot], coder);
 }
 
@@ -164,9 +166,11 @@ static void put_planes(dw_band_job job, const uint8_t *pixels, bool steady,
 
 /* RGB tries first what it was last time. Only a dense layer knows that a pixel was held. */
 static bool put_color(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer) {
-    const dw_band *band = job.band;
+    dw_band *band = job.band;
+    if (!job.previous)
+        band->packed_rest = band->yuv_rest = 0;
     if (band->format.pixel == DW_PIXEL_RGB && band->layout != DW_LAYOUT_MOSAIC && !steady &&
-        dw_color_put_yuyv(job, pixels, writer))
+        dw_color_put_yuv(job, pixels, writer))
         return true;
     return put_mosaic(job, pixels, steady && job.previous, writer) ||
            (dw_band_can_pack(band) && !steady && dw_color_put_packed(job, pixels, writer));

@@ -42,8 +42,8 @@ static void tokenize(dw_list list, const uint16_t *numbers, dw_bit_writer *bits)
     }
 }
 
-static void tally(dw_list list, dw_tally *counts) {
-    for (size_t first = 0; first < list.count; first += DW_GROUP) {
+static void tally(dw_list list, unsigned stride, dw_tally *counts) {
+    for (size_t first = 0; first < list.count; first += (size_t)stride * DW_GROUP) {
         token_group group = group_at(list, first);
         tally_tokens(counts, &group);
     }

@@ -100,7 +100,11 @@ static bool choose_recipe(dw_band_job job, const uint8_t *pixels, dw_recipe *bes
             *best = recipe;
         }
     }
-    return fewest < too_many;
+    if (fewest <= few || fewest >= too_many)
+        return fewest <= few;
+    /* A picture that is merely smooth fits the wrong columns about as well as the right ones. */
+    dw_recipe shifted = {best->rule, !best->shift_x, best->shift_y};
+    return count_errors(job, shifted, pixels, 2 * fewest) >= 2 * fewest;
 }
 
 bool dw_mosaic_fit(dw_band_job job, const uint8_t *pixels, size_t *numbers) {
