@@ -71,9 +71,9 @@ DW_INLINE void estimate_batch(const inverse *prepared, bool swapped, const uint8
             made->colors[i] = refined(prepared, made->sums[i], made->colors[i]);
 }
 
-/* Whether the estimated chroma gives the whole block. */
-DW_INLINE bool try_block(const inverse *prepared, vrgb pixels, const chroma colors[2],
-                         uint8_t *yuyv) {
+/* Tries the estimated chroma, and returns a bit for each pixel that it gets wrong. */
+DW_INLINE uint64_t try_block(const inverse *prepared, vrgb pixels, const chroma colors[2],
+                             uint8_t *yuyv) {
     channels given[2];
 #pragma GCC unroll 2
     for (unsigned half = 0; half < 2; half++) {
@@ -82,13 +82,16 @@ DW_INLINE bool try_block(const inverse *prepared, vrgb pixels, const chroma colo
     }
     vrgb made = block_of(given);
     vu8 errors = (made.red ^ pixels.red) | (made.green ^ pixels.green) | (made.blue ^ pixels.blue);
-    return vu8_top_bits((vu8)(errors != 0)) == 0;
+    return vu8_top_bits((vu8)(errors != 0));
 }
 
 /* Two more tries, and with `above` the queue for the pairs that still miss. */
 static __attribute__((noinline)) void search_block(search_queue *queue, const vrgb *pixels,
-                                                   const uint8_t *above, uint8_t *yuyv) {
+                                                   uint64_t wrong, const uint8_t *above,
+                                                   uint8_t *yuyv) {
     for (unsigned half = 0; half < 2; half++) {
+        if (!(wrong >> 8 * half & 0x00ff00ff00ff00ff))
+            continue;
         search_state state = {queue->state.prepared, half_of_block(*pixels, half),
                               .fewest = vi32_splat(INT32_MAX)};
         if (try_chroma(&state, chroma_in(load_pairs(yuyv, half))))
@@ -115,9 +118,12 @@ static size_t invert_blocks(const inverse *prepared, bool swapped, const uint8_t
         batch next;
         next.count = DW_MIN((count - x) / BLOCK, BATCH);
         estimate_batch(&own, swapped, rgb + 3 * x, &next);
-        for (size_t i = 0; i < next.count; i++, x += BLOCK)
-            if (!try_block(&own, next.blocks[i], &next.colors[2 * i], yuyv + 2 * x))
-                search_block(&queue, &next.blocks[i], above ? above + 2 * x : NULL, yuyv + 2 * x);
+        for (size_t i = 0; i < next.count; i++, x += BLOCK) {
+            uint64_t wrong = try_block(&own, next.blocks[i], &next.colors[2 * i], yuyv + 2 * x);
+            if (wrong)
+                search_block(&queue, &next.blocks[i], wrong, above ? above + 2 * x : NULL,
+                             yuyv + 2 * x);
+        }
     }
     empty_queue(&queue);
     return queue.missed;

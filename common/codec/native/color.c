@@ -117,6 +117,8 @@ static bool have_same_past(const dw_band *band, const dw_band *other) {
 }
 
 void dw_color_put_past(const dw_band *band, dw_band_job key, dw_byte_writer *writer) {
+    if (band->layout == DW_LAYOUT_PACKED)
+        return;
     bool differs = !have_same_past(band, key.band);
     dw_put_byte(writer, differs);
     if (!differs)
@@ -178,13 +180,15 @@ void dw_color_take_yuv(dw_band_job job, unsigned variant, dw_byte_reader *reader
 
 void dw_color_take_past(dw_band_job job, dw_band_layout layout, dw_byte_reader *reader) {
     dw_band *band = job.band;
-    if (!dw_take_count(reader, 1)) {
+    if (layout != DW_LAYOUT_PACKED && !dw_take_count(reader, 1)) {
         reader->failed |= band->layout != layout;
         return;
     }
     reader->failed |= !dw_band_set_layout(band, layout);
     const dw_sheet_shape shape = dw_band_shape(band, layout);
-    const uint8_t *samples = dw_take_bytes(reader, samples_size(shape));
+    const uint8_t *samples = layout == DW_LAYOUT_PACKED
+                                 ? job.previous + dw_band_offset(band)
+                                 : dw_take_bytes(reader, samples_size(shape));
     if (!reader->failed)
         band->kernels.sheet->load(shape, samples, NULL, NULL, job.scratch->stage,
                                   band->past[DW_PACKED_SHEET]);

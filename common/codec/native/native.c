@@ -122,7 +122,7 @@ static dw_status rekey(void *state, const void *pixels, uint8_t *packet, size_t 
     dw_status status = need_bands(native, &native->spare, native->bands.count, true, error);
     if (status != DW_OK)
         return status;
-    /* So that the spare bands find the same YUYV, and the state need not hold it. */
+    /* So that the spare bands find the same YUV, and the state need not hold it. */
     for (unsigned i = 0; i < native->bands.count; i++)
         native->spare.bands[i].conversion = native->bands.bands[i].conversion;
     dw_byte_writer writer = encode_bands(native, &native->spare, pixels, NULL, packet);
