@@ -24,38 +24,44 @@ typedef struct channels {
     vi16 each[CHANNELS];
 } channels;
 
-/* A formula that does not round its terms needs half the products, once its steps are 1. */
+enum { WHOLE = 1 << DW_YUV_FRACTION_BITS };
+
+DW_INLINE void scale_term(dw_chroma_term *term, int32_t factor) {
+    *term = (dw_chroma_term){term->gain * factor, term->bias * factor};
+}
+
+/* Moves the step into the terms where it can: if they are not rounded, or rounded to whole levels.
+ * The shift is then 0, or DW_YUV_FRACTION_BITS. */
 DW_INLINE dw_yuv_formula simplified(dw_yuv_rule rule) {
     dw_yuv_formula formula = dw_yuv_formulas[rule];
-    if (formula.shift == 0) {
-        formula.red_v.gain *= formula.step;
-        formula.green_u.gain *= formula.step;
-        formula.green_v.gain *= formula.step;
-        formula.blue_u.gain *= formula.step;
-        formula.step = 1;
-    }
+    if (formula.shift > 0 && formula.step != WHOLE)
+        return formula;
+    int32_t factor = formula.step >> formula.shift;
+    scale_term(&formula.red_v, factor);
+    scale_term(&formula.green_u, factor);
+    scale_term(&formula.green_v, factor);
+    scale_term(&formula.blue_u, factor);
+    formula.step = formula.shift > 0 ? WHOLE : 1;
+    formula.shift = formula.shift > 0 ? DW_YUV_FRACTION_BITS : 0;
     return formula;
 }
 
-DW_INLINE vi32 rounded_term(const dw_yuv_formula *formula, dw_chroma_term term, vi32 samples) {
-    return (samples * term.gain + term.bias) >> formula->shift;
-}
-
 DW_INLINE channel_offsets offsets_of(const dw_yuv_formula *formula, chroma color) {
-    vi32 red, green, blue;
-    if (formula->shift == 0) {
-        red = color.v * formula->red_v.gain;
-        green = color.u * formula->green_u.gain + color.v * formula->green_v.gain;
-        blue = color.u * formula->blue_u.gain;
-    } else {
-        red = rounded_term(formula, formula->red_v, color.v) * formula->step;
-        green = (rounded_term(formula, formula->green_u, color.u) +
-                 rounded_term(formula, formula->green_v, color.v)) *
-                formula->step;
-        blue = rounded_term(formula, formula->blue_u, color.u) * formula->step;
+    const dw_chroma_term *each[] = {&formula->red_v, &formula->green_u, &formula->green_v,
+                                    &formula->blue_u};
+    vi32 terms[] = {color.v * each[0]->gain, color.u * each[1]->gain, color.v * each[2]->gain,
+                    color.u * each[3]->gain};
+    if (formula->shift == DW_YUV_FRACTION_BITS) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < DW_COUNT(terms); i++)
+            terms[i] = (terms[i] + each[i]->bias) & -WHOLE;
+    } else if (formula->shift > 0) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < DW_COUNT(terms); i++)
+            terms[i] = ((terms[i] + each[i]->bias) >> formula->shift) * formula->step;
     }
     int32_t bias = formula->luma_bias;
-    return (channel_offsets){{red + bias, green + bias, blue + bias}};
+    return (channel_offsets){{terms[0] + bias, terms[1] + terms[2] + bias, terms[3] + bias}};
 }
 
 DW_INLINE vi16 whole_parts(vi32 first, vi32 second) {

@@ -108,8 +108,8 @@ static void equip_scratch(dw_bands *bands, dw_band_scratch *scratch, bool encodi
     }
     scratch->stage =
         take(bands, DW_GROUP * dw_stage_pitch((dw_sheet_shape){dw_band_row_size(band), 1, 1}));
-    scratch->numbers =
-        take(bands, (lanes + dw_sheet_pitch(DW_YUYV_COMPONENTS)) * sizeof *scratch->numbers);
+    scratch->numbers = take(bands, (lanes + dw_sheet_pitch(DW_YUYV_COMPONENTS) + DW_GROUP) *
+                                       sizeof *scratch->numbers);
     if (dw_band_can_pack(band)) {
         scratch->packed = (dw_packed_scratch){take_packed_sheet(bands), take_packed_sheet(bands)};
         scratch->planes = take(bands, DW_RGB_PLANES * lanes);

@@ -189,6 +189,7 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
 
     dw_workers_run(native->setup.workers, count, decode_band, &image);
     const bool has_state = !previous && reader.at < reader.end;
+    image.previous = pixels; /* for the states */
     for (unsigned i = 0; i < count; i++) {
         reader.failed |= image.readers[i].failed;
         if (has_state)

@@ -29,7 +29,7 @@ typedef struct dw_packed_scratch {
 typedef struct dw_packed_kernels {
     dw_observe *observe;
     /* Fills the scratch sheets and lists the escapes. It stops once they are more than `limit`, so
-     * the list needs room for one column more. */
+     * the list needs room for a column and a group more. */
     size_t (*describe)(const dw_layer *layer, dw_packed_scratch scratch, uint16_t *escapes,
                        size_t limit);
     void (*tally)(const dw_layer *layer, const uint8_t *codes, dw_columns columns, dw_tally *tally);

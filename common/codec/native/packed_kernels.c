@@ -54,14 +54,9 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
     }
 }
 
-/* The lanes of a group that are escapes. */
-typedef struct escape_group {
-    uint64_t lanes;
-    const uint8_t *residuals;
-} escape_group;
-
-DW_INLINE escape_group describe_group(const model *prepared, const component_model *component,
-                                      size_t offset, uint8_t *codes, unsigned components) {
+/* Returns a bit for each lane that is an escape. */
+DW_INLINE uint64_t describe_group(const model *prepared, const component_model *component,
+                                  size_t offset, uint8_t *codes, unsigned components) {
     flags escaped[PARTS];
     EACH_PART (part) {
         size_t at = offset + part * LANES;
@@ -73,19 +68,21 @@ DW_INLINE escape_group describe_group(const model *prepared, const component_mod
         vu8_store(codes + at, made.contexts | (vu8)((vu16)symbols << CONTEXT_BITS));
         escaped[part] = equal_to(symbols, ESCAPE);
     }
-    return (escape_group){group_bits(escaped), prepared->residuals + offset};
+    return group_bits(escaped);
 }
 
-/* One loop for all the groups, since a loop for each would mostly be mispredicted. */
-DW_INLINE uint16_t *list_escapes(const escape_group *group, const escape_group *end,
-                                 uint16_t *list) {
-    for (uint64_t waiting = UINT64_MAX; group < end;) {
-        uint64_t lanes = group->lanes & waiting, later = lanes & (lanes - 1);
-        *list++ = group->residuals[__builtin_ctzll(lanes)] - ESCAPE;
-        waiting = later | -(uint64_t)(later == 0);
-        group += later == 0;
-    }
-    return list;
+/* Lists the places of a group's escapes. Most groups have at most a few, so that many are listed
+ * with no branch to mispredict; the rubbish among them is then written over. */
+DW_INLINE uint16_t *list_places(uint64_t lanes, unsigned first, uint16_t *places) {
+    enum { AT_ONCE = 4 };
+    uint16_t *end = places + __builtin_popcountll(lanes);
+    do
+        EACH (i, AT_ONCE) {
+            *places++ = first + __builtin_ctzll(lanes | UINT64_C(1) << 63);
+            lanes &= lanes - 1;
+        }
+    while (lanes);
+    return end;
 }
 
 DW_INLINE size_t describe_as(const dw_layer *layer, dw_packed_scratch scratch, uint16_t *escapes,
@@ -94,16 +91,20 @@ DW_INLINE size_t describe_as(const dw_layer *layer, dw_packed_scratch scratch, u
     prepare_model(layer, scratch.residuals, &prepared);
     uint16_t *end = escapes;
     for (size_t column = 0; column < layer->shape.columns && end <= escapes + limit; column++) {
-        escape_group groups[DW_PHASES * DW_SHEET_LANES / DW_GROUP], *next = groups;
+        const size_t start = column * dw_sheet_pitch(components);
+        uint64_t escaped[DW_PHASES * DW_SHEET_LANES / DW_GROUP] = {0};
         ROLLED
         for (size_t index = 0; index < components; index++)
-            for (unsigned lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
-                size_t offset = (column * components + index) * DW_SHEET_LANES + lane;
-                *next = describe_group(&prepared, &prepared.components[index], offset,
-                                       scratch.codes, components);
-                next += next->lanes != 0;
+            for (size_t lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
+                size_t at = index * DW_SHEET_LANES + lane;
+                escaped[at / DW_GROUP] = describe_group(&prepared, &prepared.components[index],
+                                                        start + at, scratch.codes, components);
             }
-        end = list_escapes(groups, next, end);
+        uint16_t *next = end;
+        for (unsigned group = 0; group < components * DW_SHEET_LANES / DW_GROUP; group++)
+            end = list_places(escaped[group], group * DW_GROUP, end);
+        for (; next < end; next++)
+            *next = scratch.residuals[start + *next] - ESCAPE;
     }
     return end - escapes;
 }
