@@ -445,6 +445,10 @@ DW_API dw_status dw_sink_close(dw_sink *sink, dw_error *error);
 
 /* ---- Real units ---- */
 
+/* From a stream's camera to the device: as stated, or as follows from `registered` or a Kinect's
+ * parameters. That of depth is always known. */
+DW_API dw_pose dw_camera_pose(const dw_description *description, dw_stream stream);
+
 typedef struct dw_geometry dw_geometry;
 
 /* Whose view a depth image or a cloud of points is in. */

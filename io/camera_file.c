@@ -1,17 +1,16 @@
 #include "io/camera_file.h"
 
 #include <limits.h>
+#include <math.h>
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "common/base/util.h"
 #include "common/filter/bound.h"
 #include "common/geometry/kinect.h"
 
 #define CAMERA_FILE_VERSION 1
-
-static const char *const ORIGINS[] = {"nominal", "device", "convention",
-                                      "options", "file",   "generated"};
 
 /* In the order of dw_kinect_parameters.registration. libfreenect neither uses nor saves those that
  * are not required. */
@@ -77,31 +76,80 @@ static json_t *bound_to_json(const dw_stream_info *info) {
     return json_pack("{sfsfsf}", "steps", bound.steps, "mm", bound.mm, "percent", bound.percent);
 }
 
+static json_t *numbers_to_json(const double *numbers, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_real(numbers[i]));
+    return array;
+}
+
+/* These three give NULL where there is nothing to say. */
+static json_t *distortion_to_json(const dw_distortion *distortion) {
+    if (distortion->model == DW_DISTORTION_NONE)
+        return NULL;
+    unsigned count = dw_distortion_coefficient_count(distortion->model);
+    return json_pack("{ssso}", "model", dw_distortion_name(distortion->model), "coefficients",
+                     numbers_to_json(distortion->coefficients, count));
+}
+
+static json_t *pose_to_json(const dw_pose *pose) {
+    double matrix[16];
+    dw_pose_matrix(pose, matrix);
+    return pose->known ? numbers_to_json(matrix, DW_COUNT(matrix)) : NULL;
+}
+
+static json_t *frame_id_to_json(const char *frame_id) {
+    return *frame_id ? text_to_json(frame_id) : NULL;
+}
+
+static json_t *camera_to_json(const dw_calibration *calibration, dw_stream stream) {
+    const dw_intrinsics *lens = &calibration->intrinsics[stream];
+    return json_pack("{sfsfsfsfso*ssso*so*}", "fx", lens->fx, "fy", lens->fy, "cx", lens->cx, "cy",
+                     lens->cy, "distortion", distortion_to_json(&calibration->distortions[stream]),
+                     "origin", dw_origin_name(calibration->origins[stream]), "pose",
+                     pose_to_json(&calibration->poses[stream]), "frame_id",
+                     frame_id_to_json(calibration->frame_ids[stream]));
+}
+
 static json_t *stream_to_json(const dw_description *description, dw_stream stream) {
     const dw_stream_info *info = &description->streams[stream];
     const dw_format *format = &info->format;
-    const dw_intrinsics *lens = &description->calibration.intrinsics[stream];
     if (format->pixel == DW_PIXEL_NONE)
-        return json_null();
+        return stream <= DW_COLOR ? json_null() : NULL;
     json_t *units = format->pixel == DW_PIXEL_METRIC ? json_integer(format->units_per_metre) : NULL;
+    json_t *unit = format->metres_per_unit != 0 ? json_real(format->metres_per_unit) : NULL;
     json_t *hole = stream == DW_DEPTH ? json_integer(format->hole) : NULL;
     json_t *max_error = info->max_error == DW_LOSSY ? json_null() : json_integer(info->max_error);
-    return json_pack("{sssisiso*so*sfsfsfsfsoso*}", "pixel", dw_pixel_name(format->pixel), "width",
-                     format->width, "height", format->height, "units_per_metre", units, "hole",
-                     hole, "fx", lens->fx, "fy", lens->fy, "cx", lens->cx, "cy", lens->cy,
-                     "max_error", max_error, "bound", bound_to_json(info));
+    json_t *object = json_pack("{sssisiso*so*so*soso*}", "pixel", dw_pixel_name(format->pixel),
+                               "width", format->width, "height", format->height, "units_per_metre",
+                               units, "metres_per_unit", unit, "hole", hole, "max_error", max_error,
+                               "bound", bound_to_json(info));
+    json_object_update_new(object, camera_to_json(&description->calibration, stream));
+    return object;
+}
+
+static json_t *calibration_to_json(const dw_calibration *calibration) {
+    bool from_kinect = dw_kinect_is_plausible(&calibration->kinect);
+    return json_pack("{sssssssbso*so*so*}", "origin", dw_origin_name(calibration->origin),
+                     "scale_origin", dw_origin_name(calibration->scale_origin), "pose_origin",
+                     dw_origin_name(calibration->pose_origin), "registered",
+                     calibration->registered, "device_frame_id",
+                     frame_id_to_json(calibration->device_frame_id), "world_frame_id",
+                     frame_id_to_json(calibration->world_frame_id), "kinect",
+                     from_kinect ? dw_device_to_json(&calibration->kinect) : NULL);
 }
 
 json_t *dw_camera_to_json(const dw_description *description) {
-    const dw_calibration *calibration = &description->calibration;
-    bool from_kinect = dw_kinect_is_plausible(&calibration->kinect);
-    return json_pack("{sisosfsosos{sssssbso*}}", "depthwire", CAMERA_FILE_VERSION, "name",
-                     text_to_json(description->name), "frame_rate", description->frame_rate,
-                     "depth", stream_to_json(description, DW_DEPTH), "color",
-                     stream_to_json(description, DW_COLOR), "calibration", "origin",
-                     ORIGINS[calibration->origin], "scale_origin",
-                     ORIGINS[calibration->scale_origin], "registered", calibration->registered,
-                     "kinect", from_kinect ? dw_device_to_json(&calibration->kinect) : NULL);
+    json_t *root =
+        json_pack("{sisosf}", "depthwire", CAMERA_FILE_VERSION, "name",
+                  text_to_json(description->name), "frame_rate", description->frame_rate);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        json_t *object = stream_to_json(description, stream);
+        if (object)
+            json_object_set_new(root, dw_stream_name(stream), object);
+    }
+    json_object_set_new(root, "calibration", calibration_to_json(&description->calibration));
+    return root;
 }
 
 /* ---- Reading ---- */
@@ -120,6 +168,7 @@ typedef struct reader {
 static const json_t *field_of(const json_t *object, const char *key) {
     const char *spelling = strcmp(key, "color") == 0             ? "colour"
                            : strcmp(key, "units_per_metre") == 0 ? "units_per_meter"
+                           : strcmp(key, "metres_per_unit") == 0 ? "meters_per_unit"
                                                                  : key;
     const char *name;
     json_t *field;
@@ -175,20 +224,17 @@ static void read_kinect(reader *from, const json_t *object, dw_kinect_parameters
 }
 
 static void read_format(reader *from, const json_t *object, dw_stream stream, dw_format *format) {
-    const char *names[DW_PIXEL_GRAY + 1];
-    for (int pixel = 0; pixel <= DW_PIXEL_GRAY; pixel++)
+    const char *names[DW_LAST_PIXEL + 1];
+    for (int pixel = 0; pixel <= DW_LAST_PIXEL; pixel++)
         names[pixel] = dw_pixel_name(pixel);
     format->pixel = word_or(from, object, "pixel", names, DW_COUNT(names), format->pixel);
-    if (format->pixel != DW_PIXEL_NONE && dw_pixel_stream(format->pixel) != stream)
+    if (format->pixel != DW_PIXEL_NONE && !dw_stream_takes(stream, format->pixel))
         complain(from, "\"pixel\" of %s cannot be %s", dw_stream_name(stream),
                  names[format->pixel]);
     format->width = number_or(from, object, "width", 1, DW_MAX_SIDE, format->width);
     format->height = number_or(from, object, "height", 1, DW_MAX_SIDE, format->height);
-    if (stream == DW_DEPTH) {
-        format->units_per_metre =
-            number_or(from, object, "units_per_metre", 1, 1e6, format->units_per_metre);
+    if (stream == DW_DEPTH)
         format->hole = number_or(from, object, "hole", 0, UINT16_MAX, format->hole);
-    }
 }
 
 static void read_bound(reader *from, const json_t *object, dw_stream_info *info) {
@@ -206,38 +252,132 @@ static void read_bound(reader *from, const json_t *object, dw_stream_info *info)
     }
 }
 
+static bool read_unit(reader *from, const json_t *object, dw_format *format) {
+    double metres = 1 / number_or(from, object, "units_per_metre", 1, 1e6, INFINITY);
+    double precise = number_or(from, object, "metres_per_unit", 1e-6, 1, metres);
+    if (metres != 0 && fabs(1 / metres - 1 / precise) > 0.5)
+        complain(from, "\"units_per_metre\" and \"metres_per_unit\" disagree; keep one");
+    return precise != 0 && dw_format_set_unit(format, precise, NULL) == DW_OK;
+}
+
+static void read_origin(reader *from, const json_t *object, const char *key,
+                        dw_calibration_origin *origin) {
+    const char *names[DW_LAST_ORIGIN + 1];
+    for (int i = 0; i <= DW_LAST_ORIGIN; i++)
+        names[i] = dw_origin_name(i);
+    *origin = word_or(from, object, key, names, DW_COUNT(names), *origin);
+}
+
+/* Takes a list, or a list of rows. Returns how many numbers it holds; more than `capacity` if it
+ * is anything else. */
+static size_t read_numbers(const json_t *list, double *numbers, size_t capacity) {
+    if (!json_is_array(list))
+        return capacity + 1;
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *row = json_array_get(list, i);
+        size_t length = json_is_array(row) ? json_array_size(row) : 1;
+        for (size_t j = 0; j < length; j++) {
+            const json_t *item = json_is_array(row) ? json_array_get(row, j) : row;
+            if (count == capacity || !json_is_number(item))
+                return capacity + 1;
+            numbers[count++] = json_number_value(item);
+        }
+    }
+    return count;
+}
+
+static void read_distortion(reader *from, const json_t *object, dw_distortion *distortion) {
+    if (!object || json_is_null(object))
+        return;
+    const char *names[DW_LAST_DISTORTION + 1];
+    for (int i = 0; i <= DW_LAST_DISTORTION; i++)
+        names[i] = dw_distortion_name(i);
+    *distortion = (dw_distortion){
+        word_or(from, object, "model", names, DW_COUNT(names), DW_DISTORTION_BROWN_CONRADY)};
+    const json_t *list = json_is_array(object) ? object : field_of(object, "coefficients");
+    size_t capacity = DW_COUNT(distortion->coefficients);
+    if (distortion->model != DW_DISTORTION_NONE &&
+        read_numbers(list, distortion->coefficients, capacity) > capacity)
+        complain(from, "\"distortion\" needs \"coefficients\", a list of up to %zu numbers",
+                 capacity);
+}
+
+static bool read_pose(reader *from, const json_t *list, dw_pose *pose) {
+    double matrix[16];
+    dw_error fault;
+    if (!list || json_is_null(list))
+        return false;
+    if (read_numbers(list, matrix, DW_COUNT(matrix)) != DW_COUNT(matrix))
+        complain(from, "\"pose\" must be 16 numbers: a 4x4 matrix by rows");
+    else if (dw_pose_from_matrix(matrix, pose, &fault) != DW_OK)
+        complain(from, "%s", fault.message);
+    return true;
+}
+
+static void read_frame_id(reader *from, const json_t *object, const char *key, char *frame_id) {
+    const json_t *field = field_of(object, key);
+    size_t length = json_string_length(field);
+    if (json_is_string(field) && length < DW_FRAME_ID_CAPACITY) {
+        memcpy(frame_id, json_string_value(field), length + 1);
+        dw_text_make_printable(frame_id, length);
+    } else if (field) {
+        complain(from, "\"%s\" must be text of up to %d bytes", key, DW_FRAME_ID_CAPACITY - 1);
+    }
+}
+
+static bool read_intrinsics(reader *from, const json_t *object, dw_intrinsics *lens) {
+    if (!field_of(object, "fx") && !field_of(object, "fy") && !field_of(object, "cx") &&
+        !field_of(object, "cy"))
+        return false;
+    lens->fx = number(from, object, "fx", 0, 1e6);
+    lens->fy = number(from, object, "fy", 0, 1e6);
+    lens->cx = number(from, object, "cx", -1e6, 1e6);
+    lens->cy = number(from, object, "cy", -1e6, 1e6);
+    return true;
+}
+
 static void read_stream(reader *from, const json_t *root, dw_stream stream,
                         dw_description *description) {
     const json_t *object = field_of(root, dw_stream_name(stream));
     dw_stream_info *info = &description->streams[stream];
     dw_calibration *calibration = &description->calibration;
     read_format(from, object, stream, &info->format);
-    if (field_of(object, "units_per_metre"))
-        calibration->scale_origin = DW_CALIBRATION_DEVICE;
-    if (field_of(object, "fx") || field_of(object, "fy") || field_of(object, "cx") ||
-        field_of(object, "cy")) {
-        calibration->origin = DW_CALIBRATION_DEVICE;
-        dw_intrinsics *lens = &calibration->intrinsics[stream];
-        lens->fx = number(from, object, "fx", 0, 1e6);
-        lens->fy = number(from, object, "fy", 0, 1e6);
-        lens->cx = number(from, object, "cx", -1e6, 1e6);
-        lens->cy = number(from, object, "cy", -1e6, 1e6);
-    }
+    if (stream == DW_DEPTH && read_unit(from, object, &info->format))
+        calibration->scale_origin = DW_CALIBRATION_FILE;
     read_bound(from, object, info);
+
+    if (read_intrinsics(from, object, &calibration->intrinsics[stream]))
+        calibration->origins[stream] = DW_CALIBRATION_FILE;
+    if (stream == DW_DEPTH || calibration->intrinsics[stream].fx != 0)
+        read_origin(from, field_of(root, "calibration"), "origin", &calibration->origins[stream]);
+    read_origin(from, object, "origin", &calibration->origins[stream]);
+    read_distortion(from, field_of(object, "distortion"), &calibration->distortions[stream]);
+    read_frame_id(from, object, "frame_id", calibration->frame_ids[stream]);
+    if (read_pose(from, field_of(object, "pose"), &calibration->poses[stream])) {
+        calibration->pose_origin = DW_CALIBRATION_FILE;
+        calibration->registered &= stream != DW_COLOR;
+    }
 }
 
 static void read_calibration(reader *from, const json_t *object, dw_calibration *calibration) {
-    calibration->origin =
-        word_or(from, object, "origin", ORIGINS, DW_COUNT(ORIGINS), calibration->origin);
-    calibration->scale_origin = word_or(from, object, "scale_origin", ORIGINS, DW_COUNT(ORIGINS),
-                                        calibration->scale_origin);
     const json_t *registered = field_of(object, "registered");
-    if (json_is_boolean(registered))
+    if (json_is_boolean(registered)) {
         calibration->registered = json_is_true(registered);
-    else if (registered)
+        calibration->pose_origin = DW_CALIBRATION_FILE;
+        read_origin(from, object, "origin", &calibration->pose_origin);
+    } else if (registered) {
         complain(from, "\"registered\" must be true or false");
+    }
+    read_origin(from, object, "scale_origin", &calibration->scale_origin);
+    read_origin(from, object, "pose_origin", &calibration->pose_origin);
+    read_frame_id(from, object, "device_frame_id", calibration->device_frame_id);
+    read_frame_id(from, object, "world_frame_id", calibration->world_frame_id);
     if (field_of(object, "kinect"))
         read_kinect(from, field_of(object, "kinect"), &calibration->kinect);
+    dw_error fault;
+    if (dw_calibration_check(calibration, &fault) != DW_OK)
+        complain(from, "%s", fault.message);
 }
 
 static dw_status read_camera(const json_t *root, dw_description *description, dw_error *error) {
@@ -249,8 +389,8 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
     /* A source that does not know its rate says 0. */
     double rate = number_or(&from, root, "frame_rate", 0, 1e6, 0);
     description->frame_rate = rate >= 0.001 ? rate : description->frame_rate;
-    read_stream(&from, root, DW_DEPTH, description);
-    read_stream(&from, root, DW_COLOR, description);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        read_stream(&from, root, stream, description);
     read_calibration(&from, field_of(root, "calibration"), &description->calibration);
     return from.status;
 }

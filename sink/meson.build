@@ -11,6 +11,7 @@ sink_sources = [
   'export/ply.c',
   'export/png.c',
   'export/raw.c',
+  'export/ros_frames.c',
   'export/ros_messages.c',
   'export/session.c',
   'export/tum.c',

@@ -7,6 +7,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/geometry/calibration.h"
 #include "common/pipeline/profile.h"
 #include "common/simd/cpu.h"
 #include "io/output_file.h"
@@ -138,6 +139,10 @@ dw_status dw_sink_put(dw_sink *sink, dw_sink_input input, dw_error *error) {
         sink->failure = fault;
         return report(&fault, error);
     }
+    char assumed[320];
+    if (sink->totals.frames == 0 &&
+        dw_describe_assumptions(input.description, assumed, sizeof assumed))
+        dw_sink_remark(&sink->options, "%s", assumed);
     sink->unreported = 0;
     sink->totals.frames++;
     sink->totals.bytes = sink->extent.bytes;

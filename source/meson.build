@@ -3,6 +3,7 @@ source_sources = [
   'capture/pairer.c',
   'capture/thread.c',
   'demo/demo.c',
+  'demo/models.c',
   'demo/render.c',
   'demo/scene.c',
   'demo/sensor.c',

@@ -6,7 +6,18 @@
 
 #include "common/base/error.h"
 
-static GLuint textures[DW_STREAM_COUNT];
+static const struct {
+    const char *sampler;
+    GLint stored;
+    GLenum format, type;
+} TEXTURES[DW_TEXTURE_COUNT] = {
+    [DW_TEXTURE_DEPTH] = {"depth_image", GL_R16UI, GL_RED_INTEGER, GL_UNSIGNED_SHORT},
+    [DW_TEXTURE_COLOR] = {"color_image", GL_RGB8, GL_RGB, GL_UNSIGNED_BYTE},
+    [DW_TEXTURE_GRAY] = {"gray_image", GL_R8, GL_RED, GL_UNSIGNED_BYTE},
+    [DW_TEXTURE_RAYS] = {"ray_image", GL_R32F, GL_RED, GL_FLOAT},
+};
+
+static GLuint textures[DW_TEXTURE_COUNT];
 static dw_error failure;
 
 unsigned dw_gpu_texture(bool smooth) {
@@ -21,9 +32,9 @@ unsigned dw_gpu_texture(bool smooth) {
 }
 
 void dw_gpu_init(void) {
-    for (int stream = 0; stream <= DW_COLOR; stream++) {
-        glActiveTexture(GL_TEXTURE0 + stream);
-        textures[stream] = dw_gpu_texture(stream == DW_COLOR);
+    for (int unit = 0; unit < DW_TEXTURE_COUNT; unit++) {
+        glActiveTexture(GL_TEXTURE0 + unit);
+        textures[unit] = dw_gpu_texture(TEXTURES[unit].type == GL_UNSIGNED_BYTE);
     }
     GLuint uniforms;
     glGenBuffers(1, &uniforms);
@@ -57,8 +68,8 @@ unsigned dw_gpu_program(const char *prelude, const char *vertex, const char *fra
             glGetProgramInfoLog(program, sizeof failure.message, NULL, failure.message);
     }
     glUseProgram(program);
-    glUniform1i(glGetUniformLocation(program, "depth_image"), DW_DEPTH);
-    glUniform1i(glGetUniformLocation(program, "color_image"), DW_COLOR);
+    for (int unit = 0; unit < DW_TEXTURE_COUNT; unit++)
+        glUniform1i(glGetUniformLocation(program, TEXTURES[unit].sampler), unit);
     glUniform1i(glGetUniformLocation(program, "spare_image"), DW_GPU_SPARE_UNIT);
     return program;
 }
@@ -70,12 +81,10 @@ dw_status dw_gpu_check(dw_error *error) {
                    (int)strcspn(failure.message, "\n"), failure.message);
 }
 
-void dw_gpu_upload(dw_stream stream, unsigned width, unsigned height, const void *pixels) {
-    bool depth = stream == DW_DEPTH;
-    glActiveTexture(GL_TEXTURE0 + stream);
-    glTexImage2D(GL_TEXTURE_2D, 0, depth ? GL_R16UI : GL_RGB8, (GLsizei)width, (GLsizei)height, 0,
-                 depth ? GL_RED_INTEGER : GL_RGB, depth ? GL_UNSIGNED_SHORT : GL_UNSIGNED_BYTE,
-                 pixels);
+void dw_gpu_upload(dw_texture texture, unsigned width, unsigned height, const void *pixels) {
+    glActiveTexture(GL_TEXTURE0 + texture);
+    glTexImage2D(GL_TEXTURE_2D, 0, TEXTURES[texture].stored, (GLsizei)width, (GLsizei)height, 0,
+                 TEXTURES[texture].format, TEXTURES[texture].type, pixels);
 }
 
 void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba) {
@@ -83,7 +92,7 @@ void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba) {
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
-                           textures[DW_COLOR], 0);
+                           textures[DW_TEXTURE_COLOR], 0);
     glReadPixels(0, 0, (GLsizei)width, (GLsizei)height, GL_RGBA, GL_UNSIGNED_BYTE, rgba);
     glDeleteFramebuffers(1, &framebuffer);
 }

@@ -3,8 +3,8 @@
 
 #include "client/viewer/scene/shell.h"
 
-/* Each stream has the texture unit of its number. This is the next. */
-#define DW_GPU_SPARE_UNIT (DW_COLOR + 1)
+/* The unit after those of the scene. */
+#define DW_GPU_SPARE_UNIT DW_TEXTURE_COUNT
 
 void dw_gpu_init(void);
 

@@ -1,7 +1,13 @@
 /** @import { Wasm } from "./wasm.js" */
 
-/** The values of dw_stream, which are also the texture units. */
-const [DEPTH, COLOR] = [0, 1];
+/** By the values of dw_texture, which are also the texture units. */
+const TEXTURES = /** @type {const} */ ([
+  ["depth_image", "R16UI", "RED_INTEGER", "UNSIGNED_SHORT", Uint16Array, 1],
+  ["color_image", "RGB8", "RGB", "UNSIGNED_BYTE", Uint8Array, 3],
+  ["gray_image", "R8", "RED", "UNSIGNED_BYTE", Uint8Array, 1],
+  ["ray_image", "R32F", "RED", "FLOAT", Float32Array, 1],
+]);
+const COLOR = 1;
 /** The values of dw_gpu_mode. */
 const [POINTS, OVERLAY] = [0, 2];
 
@@ -17,10 +23,10 @@ export class Gpu {
     const gl = canvas.getContext("webgl2", { alpha: false, antialias: false });
     if (!gl) throw new Error("this browser has no WebGL 2");
     this.#gl = gl;
-    this.#textures = [DEPTH, COLOR].map((stream) => {
+    this.#textures = TEXTURES.map(([, , , type], unit) => {
       const texture = gl.createTexture();
-      const filter = stream === COLOR ? gl.LINEAR : gl.NEAREST;
-      gl.activeTexture(gl.TEXTURE0 + stream);
+      const filter = type === "UNSIGNED_BYTE" ? gl.LINEAR : gl.NEAREST;
+      gl.activeTexture(gl.TEXTURE0 + unit);
       gl.bindTexture(gl.TEXTURE_2D, texture);
       gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, filter);
       gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, filter);
@@ -62,8 +68,7 @@ export class Gpu {
       throw new Error(`the GPU refused a shader: ${logs || gl.getProgramInfoLog(program)}`);
     }
     gl.useProgram(program);
-    gl.uniform1i(gl.getUniformLocation(program, "depth_image"), DEPTH);
-    gl.uniform1i(gl.getUniformLocation(program, "color_image"), COLOR);
+    TEXTURES.forEach(([name], unit) => gl.uniform1i(gl.getUniformLocation(program, name), unit));
     return this.#programs.push(program);
   }
 
@@ -80,17 +85,12 @@ export class Gpu {
           wasm.text(prelude) + wasm.text(fragment),
         ),
 
-      dw_gpu_upload: (stream, width, height, address) => {
-        const count = width * height;
-        const bytes = wasm.bytes(address, count * (stream === DEPTH ? 2 : 3));
-        const [stored, format, type] =
-          stream === DEPTH
-            ? [gl.R16UI, gl.RED_INTEGER, gl.UNSIGNED_SHORT]
-            : [gl.RGB8, gl.RGB, gl.UNSIGNED_BYTE];
-        const pixels =
-          stream === DEPTH ? new Uint16Array(bytes.buffer, bytes.byteOffset, count) : bytes;
-        gl.activeTexture(gl.TEXTURE0 + stream);
-        gl.texImage2D(gl.TEXTURE_2D, 0, stored, width, height, 0, format, type, pixels);
+      dw_gpu_upload: (unit, width, height, address) => {
+        const [, stored, format, type, Samples, channels] = TEXTURES[unit];
+        const buffer = /** @type {ArrayBuffer} */ (wasm.bytes(address, 0).buffer);
+        const pixels = new Samples(buffer, address, width * height * channels);
+        gl.activeTexture(gl.TEXTURE0 + unit);
+        gl.texImage2D(gl.TEXTURE_2D, 0, gl[stored], width, height, 0, gl[format], gl[type], pixels);
       },
 
       dw_gpu_download_color: (width, height, address) => {

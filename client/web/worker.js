@@ -28,7 +28,7 @@ const [DW_NOTICE_RECONNECTING, DW_ERROR_DENIED] = [2, 7];
 /** A page that takes no picture for this long is hidden. Frames then go unacknowledged, so the
  * server stops sending them. */
 const HIDDEN_MS = 1000;
-const MAX_SPARES = 6;
+const MAX_SPARES = 12;
 const NO_TOKEN = "this address has no token; open the whole link that 'depthwire serve' prints";
 
 const wasm = new Wasm();
@@ -46,6 +46,8 @@ let withheld;
 
 /** Fresh memory would cost as much as decoding into it. @type {Picture["images"]} */
 let spares = [];
+/** Those of the next picture. @type {Picture["images"]} */
+const coming = [];
 
 /**
  * @param {number} address
@@ -122,11 +124,9 @@ function imports(module) {
     js_notice: (code, text) => listener.notice(code, wasm.text(text)),
     js_decode_jpeg: (bytes, size) => connection.decodeJpeg(wasm.copy(bytes, size)),
     js_decode_vp8: (bytes, size, key) => connection.decodeVp8(wasm.copy(bytes, size), key),
-    js_picture: (sequence, head, size, depth, depthSize, color, colorSize) =>
-      connection.deliver(sequence, {
-        head: wasm.copy(head, size),
-        images: [copyImage(depth, depthSize), copyImage(color, colorSize)],
-      }),
+    js_image: (stream, pixels, size) => (coming[stream] = copyImage(pixels, size)),
+    js_picture: (sequence, head, size) =>
+      connection.deliver(sequence, { head: wasm.copy(head, size), images: coming.splice(0) }),
   };
 }
 

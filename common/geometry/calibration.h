@@ -33,10 +33,6 @@ dw_status dw_calibration_check(const dw_calibration *calibration, dw_error *erro
 /* Whether depth is registered by a Kinect's own tables, for want of the colour camera's pose. */
 bool dw_registers_as_kinect(const dw_description *description);
 
-/* From a stream's camera to the device: as stated, or as follows from `registered` or a Kinect's
- * parameters. That of depth is always known. */
-dw_pose dw_camera_pose(const dw_description *description, dw_stream stream);
-
 /* ---- Origins ---- */
 
 #define DW_LAST_ORIGIN DW_CALIBRATION_GENERATED

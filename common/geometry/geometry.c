@@ -47,6 +47,7 @@ static dw_status check_color_view(const dw_description *description, dw_error *e
     if (description->calibration.registered || dw_registers_as_kinect(description))
         return DW_OK;
     DW_TRY(check_camera(description, DW_COLOR, error));
+    DW_TRY(check_camera(description, DW_DEPTH, error));
     const dw_format *color = &description->streams[DW_COLOR].format;
     if (!color->width || !color->height)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
@@ -176,6 +177,11 @@ static dw_status prepare_registration(dw_geometry *geometry, dw_error *error) {
     dw_pose pose = pose_from_depth(geometry, DW_COLOR);
     return dw_registration_create(&geometry->rays[DW_VIEW_DEPTH], geometry->depth.height, &lens,
                                   &pose, &geometry->registration, error);
+}
+
+dw_status dw_geometry_prepare(dw_geometry *geometry, dw_view view, dw_error *error) {
+    return own_view(geometry, view) == DW_VIEW_COLOR ? prepare_registration(geometry, error)
+                                                     : DW_OK;
 }
 
 dw_status dw_geometry_create_in(const dw_description *description, uint32_t units_per_metre,

@@ -8,6 +8,9 @@
 dw_status dw_geometry_create_in(const dw_description *description, uint32_t units_per_metre,
                                 dw_geometry **geometry, dw_error *error);
 
+/* Builds what dw_geometry_millimetres needs for a view, after which that cannot fail. */
+dw_status dw_geometry_prepare(dw_geometry *geometry, dw_view view, dw_error *error);
+
 /* Whether depth can be had in DW_VIEW_COLOR. */
 bool dw_geometry_can_register(const dw_description *description);
 
@@ -17,16 +20,3 @@ dw_pose dw_geometry_pose(const dw_geometry *geometry, dw_view view);
 
 /* How many pixels of the colour image one of DW_VIEW_COLOR spans, across and down. */
 void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]);
-
-static inline dw_intrinsics dw_geometry_intrinsics(const dw_geometry *geometry, dw_view view) {
-    return dw_geometry_lens(geometry, view).intrinsics;
-}
-
-typedef struct dw_color_pose {
-    double roll, baseline;
-} dw_color_pose;
-
-static inline dw_color_pose dw_geometry_color_pose(const dw_description *description) {
-    dw_pose pose = dw_camera_pose(description, DW_COLOR);
-    return (dw_color_pose){pose.rotation[1][0], pose.translation[0]};
-}

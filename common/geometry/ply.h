@@ -1,6 +1,7 @@
 /* A cloud of points as a binary PLY file in memory. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,4 +9,5 @@ size_t dw_ply_bound(size_t count);
 
 /* `points` are as dw_geometry_points gives them, and holes are left out. `rgb` has three bytes for
  * each, or is NULL. `file` holds dw_ply_bound(count) bytes; returns how many were used. */
-size_t dw_ply_write(const float *points, const uint8_t *rgb, size_t count, uint8_t *file);
+size_t dw_ply_write(const float *points, const uint8_t *rgb, size_t count, bool in_world,
+                    uint8_t *file);

@@ -19,6 +19,9 @@ typedef struct fakenect_state {
 static dw_status plan(dw_export *export, dw_error *error) {
     if (export->options->registered)
         return dw_fail(error, DW_ERROR_USAGE, "a dump holds raw depth; leave out --registered");
+    if (dw_description_streams(&export->source) & ~DW_DEPTH_AND_COLOR)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "a dump holds only depth and colour; add --streams depth,color");
     for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
         const dw_format *format = &export->source.streams[stream].format;
         if (dw_export_has(export, stream) && !dw_format_has_kinect_size(format))
@@ -41,7 +44,7 @@ static void imitate_kinect(dw_export *export) {
         calibration->kinect = dw_kinect_imitate(calibration->intrinsics[DW_DEPTH].fx);
     }
     for (unsigned value = 0; value <= UINT16_MAX; value++) {
-        double millimetres = (double)value * DW_EXPORT_MILLIMETRES / metric->units_per_metre;
+        double millimetres = (double)value * DW_EXPORT_MILLIMETRES * dw_format_unit(metric);
         uint16_t raw = dw_kinect_disparity(&calibration->kinect, millimetres);
         state->disparities[value] = raw;
         dw_export_rate_value(export, value,
@@ -88,13 +91,15 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     return DW_OK;
 }
 
-static void commit(dw_export *export, dw_export_job *job) {
+static dw_status commit(dw_export *export, dw_export_job *job, dw_error *error) {
+    (void)error;
     fakenect_state *state = export->state;
     for (unsigned i = 0; i <= DW_COLOR; i++) {
         dw_stream stream = dw_export_nth_stream(job, i);
         if (job->frame.images[stream].pixels)
             fprintf(state->index, "%s\n", job->names[stream]);
     }
+    return DW_OK;
 }
 
 static const dw_export_pattern patterns[] = {{".", INDEX_FILE},

@@ -91,7 +91,7 @@ dw_status dw_export_open_file(dw_export *export, const char *name, FILE **stream
 
 dw_status dw_export_open_frame_table(dw_export *export, dw_error *error) {
     DW_TRY(dw_export_open_file(export, DW_FRAME_TABLE_FILE, &export->frame_table, error));
-    dw_frame_table_put_header(export->frame_table);
+    dw_frame_table_put_header(export->frame_table, dw_description_streams(&export->written));
     return DW_OK;
 }
 

@@ -99,7 +99,7 @@ struct dw_export_format {
     /* Runs for several frames at once. */
     dw_status (*convert)(const dw_export *export, dw_export_job *job, dw_error *error);
     /* Runs for one frame after another. The caller checks the open files for errors. */
-    void (*commit)(dw_export *export, dw_export_job *job);
+    dw_status (*commit)(dw_export *export, dw_export_job *job, dw_error *error);
     /* Runs if `start` succeeded, after a failure too, so that the frames so far are usable. */
     void (*finish)(dw_export *export);
 };
@@ -111,9 +111,9 @@ static inline bool dw_export_has(const dw_export *export, dw_stream stream) {
 /* The frame's image as `written` describes it, until the job's next frame; NULL if it has none. */
 const void *dw_export_pixels(const dw_export *export, dw_export_job *job, dw_stream stream);
 
-/* The streams in the order that the frame's images were taken. */
+/* Depth and colour in the order that they were taken, and then the other streams. */
 static inline dw_stream dw_export_nth_stream(const dw_export_job *job, unsigned n) {
-    return n ^ (job->stamps_ns[DW_COLOR] < job->stamps_ns[DW_DEPTH]);
+    return n > DW_COLOR ? n : n ^ (job->stamps_ns[DW_COLOR] < job->stamps_ns[DW_DEPTH]);
 }
 
 /* An image's stamp in seconds, with six decimals. */

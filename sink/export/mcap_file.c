@@ -75,21 +75,22 @@ static void put_schemas(byte_writer *out) {
     }
 }
 
+static void put_channel(byte_writer *out, unsigned number, const mcap_channel *channel) {
+    uint8_t *record = begin_record(out, CHANNEL);
+    put16(out, number + 1);
+    put16(out, channel->type + 1);
+    put_text(out, channel->topic);
+    put_text(out, "cdr");
+    put32(out, 2 * sizeof(uint32_t) + strlen(QOS_KEY) + strlen(channel->qos));
+    put_text(out, QOS_KEY);
+    put_text(out, channel->qos);
+    end_record(out, record, 0);
+}
+
 static void put_channels(byte_writer *out, const mcap_file *file) {
-    for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++) {
-        const mcap_channel *channel = &file->channels[i];
-        if (!channel->topic)
-            continue;
-        uint8_t *record = begin_record(out, CHANNEL);
-        put16(out, i + 1);
-        put16(out, channel->type + 1);
-        put_text(out, channel->topic);
-        put_text(out, "cdr");
-        put32(out, 2 * sizeof(uint32_t) + strlen(QOS_KEY) + strlen(channel->qos));
-        put_text(out, QOS_KEY);
-        put_text(out, channel->qos);
-        end_record(out, record, 0);
-    }
+    for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++)
+        if (file->channels[i].topic)
+            put_channel(out, i, &file->channels[i]);
 }
 
 static void emit(mcap_file *file, const void *bytes, size_t size) {
@@ -114,6 +115,16 @@ void mcap_file_start(mcap_file *file) {
     end_record(&out, record, 0);
     put_schemas(&out);
     put_channels(&out, file);
+    drain(file, &out);
+}
+
+void mcap_file_add_channel(mcap_file *file, unsigned number, const mcap_channel *channel) {
+    if (file->channels[number].topic)
+        return;
+    uint8_t bytes[ROOM];
+    byte_writer out = {bytes, bytes};
+    file->channels[number] = *channel;
+    put_channel(&out, number, channel);
     drain(file, &out);
 }
 

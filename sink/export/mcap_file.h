@@ -6,7 +6,7 @@
 
 #include "sink/export/ros_messages.h"
 
-#define MCAP_MAX_CHANNELS 5
+#define MCAP_MAX_CHANNELS (2 * DW_STREAM_COUNT + 2)
 
 typedef struct mcap_channel {
     const char *topic; /* NULL for a channel that the file does not have */
@@ -54,5 +54,7 @@ void mcap_chunk_add(mcap_chunk *chunk, unsigned channel, uint32_t sequence, uint
                     const ros_message *message);
 
 void mcap_file_start(mcap_file *file);
+/* Adds a channel after the start, unless the file has it. */
+void mcap_file_add_channel(mcap_file *file, unsigned number, const mcap_channel *channel);
 void mcap_file_add(mcap_file *file, const mcap_chunk *chunk);
 void mcap_file_finish(mcap_file *file);

@@ -1,5 +1,5 @@
 /* A cloud of points for each frame. With colour, the points are those that the colour camera sees,
- * so that each has its own colour. */
+ * so that each has its own colour. A frame with a pose has them in the world. */
 #include "common/geometry/ply.h"
 
 #include <inttypes.h>
@@ -12,12 +12,16 @@
 static dw_status plan(dw_export *export, dw_error *error) {
     if (!dw_export_has(export, DW_DEPTH))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "points need depth, and the source has none");
-    if (export->source.streams[DW_DEPTH].format.pixel == DW_PIXEL_METRIC &&
-        export->source.calibration.origin == DW_CALIBRATION_NOMINAL)
-        dw_sink_remark(export->options,
-                       "the points assume a Kinect's lens; for a folder from another camera, pass "
-                       "--intrinsics");
-    dw_export_match_color(export, DW_EXPORT_MILLIMETRES);
+    if (!dw_intrinsics_are_plausible(&export->source.calibration.intrinsics[DW_DEPTH]))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "points need a lens, and the source states none; pass --intrinsics");
+    export->units_per_metre = DW_EXPORT_MILLIMETRES;
+    if (dw_export_has(export, DW_COLOR) && dw_geometry_can_register(&export->source))
+        export->view = DW_VIEW_COLOR;
+    else if (dw_export_has(export, DW_COLOR))
+        dw_sink_remark(
+            export->options,
+            "the source does not say how its two cameras lie, so the points have no colour");
     if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
     return DW_OK;
@@ -36,6 +40,8 @@ static size_t scratch_size(const dw_export *export) {
 
 /* The colour image at the depth image's size; NULL if the frame has none. */
 static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, uint8_t *resized) {
+    if (export->view != DW_VIEW_COLOR)
+        return NULL;
     const uint8_t *rgb = dw_export_pixels(export, job, DW_COLOR);
     const dw_format *to = &export->source.streams[DW_DEPTH].format;
     const dw_format *from = &export->source.streams[DW_COLOR].format;
@@ -53,14 +59,17 @@ static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, 
 }
 
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
-    (void)error;
+    const dw_pose *pose = &job->frame.pose;
     const uint16_t *depth = job->frame.images[DW_DEPTH].pixels;
     size_t count = point_count(export);
     float *points = (float *)job->scratch;
     uint8_t *colors = (uint8_t *)(points + 3 * count), *file = colors + 3 * count;
-    if (depth)
-        dw_geometry_points(job->geometry, depth, export->view, points);
-    size_t size = dw_ply_write(points, point_colors(export, job, colors), depth ? count : 0, file);
+    if (depth && pose->known)
+        DW_TRY(dw_geometry_world_points(job->geometry, depth, export->view, pose, points, error));
+    else if (depth && dw_geometry_points(job->geometry, depth, export->view, points) != DW_OK)
+        return dw_fail_memory(error);
+    size_t size = dw_ply_write(points, point_colors(export, job, colors), depth ? count : 0,
+                               pose->known, file);
 
     snprintf(job->names[DW_DEPTH], DW_EXPORT_NAME_SIZE, "frame-%06" PRIu64 ".ply", job->index);
     dw_export_add_file(job, DW_DEPTH, file, size);

@@ -13,7 +13,7 @@ static dw_status plan(dw_export *export, dw_error *error) {
 }
 
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
-    for (dw_stream stream = 0; stream <= DW_COLOR; stream++) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         snprintf(job->names[stream], DW_EXPORT_NAME_SIZE, "frame-%06" PRIu64 ".%s.png", job->index,
                  dw_stream_name(stream));
         DW_TRY(dw_export_add_image(export, job, stream, DW_IMAGE_FILE_PNG,

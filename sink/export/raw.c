@@ -6,6 +6,8 @@
 
 #define DEPTH_FILE "depth.u16"
 #define COLOR_FILE "color.rgb"
+#define INFRARED_FILE "infrared.u8"
+#define CONFIDENCE_FILE "confidence.u8"
 
 typedef struct raw_state {
     FILE *streams[DW_STREAM_COUNT];
@@ -16,7 +18,7 @@ typedef struct raw_frame {
 } raw_frame;
 
 static dw_status plan(dw_export *export, dw_error *error) {
-    if (!export->to_folder && dw_export_has(export, DW_DEPTH) && dw_export_has(export, DW_COLOR))
+    if (!export->to_folder && dw_has_several_streams(dw_description_streams(&export->source)))
         return dw_fail(error, DW_ERROR_USAGE,
                        "a pipe takes one stream; add --streams depth or --streams color");
     if (export->options->registered)
@@ -27,7 +29,8 @@ static dw_status plan(dw_export *export, dw_error *error) {
 }
 
 static dw_status start(dw_export *export, dw_error *error) {
-    static const char *const names[] = {DEPTH_FILE, COLOR_FILE};
+    static const char *const names[DW_STREAM_COUNT] = {DEPTH_FILE, COLOR_FILE, INFRARED_FILE,
+                                                       CONFIDENCE_FILE};
     raw_state *state = export->state;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (dw_export_has(export, stream))
@@ -49,17 +52,24 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     return DW_OK;
 }
 
-static void commit(dw_export *export, dw_export_job *job) {
+static dw_status commit(dw_export *export, dw_export_job *job, dw_error *error) {
+    (void)error;
     const raw_state *state = export->state;
     const raw_frame *frame = (const raw_frame *)job->scratch;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (frame->pixels[stream])
             fwrite(frame->pixels[stream], 1,
                    dw_format_size(&export->written.streams[stream].format), state->streams[stream]);
+    return DW_OK;
 }
 
-static const dw_export_pattern patterns[] = {
-    {".", DEPTH_FILE}, {".", COLOR_FILE}, {".", DW_FRAME_TABLE_FILE}, {".", DW_CAMERA_FILE}, {0}};
+static const dw_export_pattern patterns[] = {{".", DEPTH_FILE},
+                                             {".", COLOR_FILE},
+                                             {".", INFRARED_FILE},
+                                             {".", CONFIDENCE_FILE},
+                                             {".", DW_FRAME_TABLE_FILE},
+                                             {".", DW_CAMERA_FILE},
+                                             {0}};
 
 static const dw_export_format raw_format = {
     .patterns = patterns,

@@ -111,12 +111,23 @@ ros_message ros_image(ros_header header, const dw_format *format, const void *pi
     return message;
 }
 
-ros_message ros_camera_info(ros_header header, const dw_format *format,
-                            const dw_intrinsics *camera) {
-    const double distortion[5] = {0};
-    const double k[] = {camera->fx, 0, camera->cx, 0, camera->fy, camera->cy, 0, 0, 1};
-    const double r[] = {1, 0, 0, 0, 1, 0, 0, 0, 1};
-    const double p[] = {camera->fx, 0, camera->cx, 0, 0, camera->fy, camera->cy, 0, 0, 0, 1, 0};
+/* ROS has no name for RealSense's two models, and its own driver calls them plumb_bob too. */
+static void put_distortion(byte_writer *body, const dw_distortion *distortion) {
+    const double *k = distortion->coefficients;
+    bool fisheye = distortion->model == DW_DISTORTION_FISHEYE;
+    bool rational = k[5] != 0 || k[6] != 0 || k[7] != 0;
+    unsigned count = fisheye ? 4 : rational ? 8 : 5;
+    put_string(body, fisheye ? "equidistant" : rational ? "rational_polynomial" : "plumb_bob");
+    put_word(body, count);
+    put_doubles(body, k, count);
+}
+
+ros_message ros_camera_info(ros_header header, const dw_format *format, const dw_lens *lens) {
+    const dw_intrinsics *camera = &lens->intrinsics;
+    const double known = camera->fx != 0;
+    const double k[] = {camera->fx, 0, camera->cx, 0, camera->fy, camera->cy, 0, 0, known};
+    const double r[] = {known, 0, 0, 0, known, 0, 0, 0, known};
+    const double p[] = {camera->fx, 0, camera->cx, 0, 0, camera->fy, camera->cy, 0, 0, 0, known, 0};
     const uint32_t binning_and_region[6] = {0};
 
     ros_message message;
@@ -124,9 +135,7 @@ ros_message ros_camera_info(ros_header header, const dw_format *format,
     put_header(&body, header);
     put_word(&body, format->height);
     put_word(&body, format->width);
-    put_string(&body, "plumb_bob");
-    put_word(&body, DW_COUNT(distortion));
-    put_doubles(&body, distortion, DW_COUNT(distortion));
+    put_distortion(&body, &lens->distortion);
     put_doubles(&body, k, DW_COUNT(k));
     put_doubles(&body, r, DW_COUNT(r));
     put_doubles(&body, p, DW_COUNT(p));
@@ -143,8 +152,10 @@ ros_message ros_transforms(ros_header header, const ros_transform *transforms, u
     for (const ros_transform *each = transforms; each < transforms + count; each++) {
         put_header(&body, header);
         put_string(&body, each->frame_id);
-        put_doubles(&body, each->translation, DW_COUNT(each->translation));
-        put_doubles(&body, each->rotation, DW_COUNT(each->rotation));
+        double rotation[4];
+        dw_pose_quaternion(&each->pose, rotation);
+        put_doubles(&body, each->pose.translation, DW_COUNT(each->pose.translation));
+        put_doubles(&body, rotation, DW_COUNT(rotation));
     }
     message.size = body.end - message.bytes;
     return message;

@@ -8,6 +8,7 @@
 #include "common/base/util.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
+#include "proto/stream_messages.h"
 #include "sink/export/fidelity.h"
 #include "sink/export/files.h"
 #include "sink/export/folder.h"
@@ -15,7 +16,7 @@
 /* ---- Converting images ---- */
 
 static bool has_both(const dw_export *export) {
-    return dw_description_streams(&export->source) == DW_DEPTH_AND_COLOR;
+    return dw_export_has(export, DW_DEPTH) && dw_export_has(export, DW_COLOR);
 }
 
 void dw_export_mention_unknown_pose(const dw_export *export) {
@@ -57,14 +58,15 @@ dw_export_time dw_export_seconds(const dw_export_job *job, dw_stream stream) {
 dw_status dw_export_job_equip(const dw_export *export, dw_export_job *job, dw_error *error) {
     const dw_export_format *format = export->format;
     job->scratch = dw_scratch_create(format->scratch_size ? format->scratch_size(export) : 0);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+    for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++)
         job->pixels[stream] =
             dw_scratch_create(dw_format_size(&export->written.streams[stream].format));
     if (!job->scratch || !job->pixels[DW_DEPTH] || !job->pixels[DW_COLOR])
         return dw_fail_memory(error);
     if (!export->units_per_metre)
         return DW_OK;
-    return dw_geometry_create_in(&export->source, export->units_per_metre, &job->geometry, error);
+    DW_TRY(dw_geometry_create_in(&export->source, export->units_per_metre, &job->geometry, error));
+    return dw_geometry_prepare(job->geometry, export->view, error);
 }
 
 void dw_export_job_release(dw_export_job *job) {
@@ -76,12 +78,22 @@ void dw_export_job_release(dw_export_job *job) {
 
 /* ---- From first frame to last ---- */
 
+static void describe_color_view(const dw_geometry *geometry, dw_calibration *calibration) {
+    dw_lens lens = dw_geometry_lens(geometry, DW_VIEW_COLOR);
+    calibration->intrinsics[DW_DEPTH] = lens.intrinsics;
+    calibration->distortions[DW_DEPTH] = lens.distortion;
+    calibration->origins[DW_DEPTH] = calibration->origins[DW_COLOR];
+    calibration->poses[DW_DEPTH] = dw_geometry_pose(geometry, DW_VIEW_COLOR);
+    memcpy(calibration->frame_ids[DW_DEPTH], calibration->frame_ids[DW_COLOR],
+           DW_FRAME_ID_CAPACITY);
+    calibration->registered = true;
+}
+
 static dw_status describe_converted_depth(dw_export *export, dw_error *error) {
     dw_geometry *geometry;
     DW_TRY(dw_geometry_create(&export->source, &geometry, error));
-    dw_calibration *calibration = &export->written.calibration;
-    calibration->intrinsics[DW_DEPTH] = dw_geometry_intrinsics(geometry, export->view);
-    calibration->registered |= export->view == DW_VIEW_COLOR;
+    if (export->view == DW_VIEW_COLOR && !export->source.calibration.registered)
+        describe_color_view(geometry, &export->written.calibration);
     dw_geometry_destroy(geometry);
     if (!export->format->keeps_precision)
         dw_export_rate_units(export);
@@ -139,16 +151,11 @@ dw_status dw_export_begin(dw_export *export, const dw_description *source, dw_er
     return status;
 }
 
+/* The written forms have no padding to differ in. */
 static bool same_camera(const dw_calibration *a, const dw_calibration *b) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const dw_intrinsics *p = &a->intrinsics[stream], *q = &b->intrinsics[stream];
-        if (p->fx != q->fx || p->fy != q->fy || p->cx != q->cx || p->cy != q->cy)
-            return false;
-    }
-    const dw_kinect_parameters *p = &a->kinect, *q = &b->kinect;
-    return a->registered == b->registered && p->const_shift == q->const_shift &&
-           p->emitter_distance == q->emitter_distance && p->color_distance == q->color_distance &&
-           memcmp(p->registration, q->registration, sizeof p->registration) == 0;
+    dw_small_message held;
+    dw_description_write(&(dw_description){.calibration = *a}, &held);
+    return !dw_description_update(&(dw_description){.calibration = *b}, &held);
 }
 
 bool dw_export_can_follow(const dw_export *export, const dw_description *source) {
@@ -165,7 +172,8 @@ static dw_status add_row(dw_export *export, const dw_export_job *job, dw_error *
     const char *names[DW_STREAM_COUNT];
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         names[stream] = job->names[stream];
-    dw_frame_table_put_row(export->frame_table, job->index, job->missing, &job->frame, names);
+    dw_frame_table_put_row(export->frame_table, dw_description_streams(&export->written),
+                           job->index, job->missing, &job->frame, names);
     return dw_export_flush(export, error);
 }
 
@@ -175,7 +183,7 @@ dw_status dw_export_commit(dw_export *export, dw_export_job *job, dw_error *erro
         DW_TRY(write_camera_file(export, error));
     DW_TRY(dw_export_save_contents(export, job, error));
     if (export->format->commit)
-        export->format->commit(export, job);
+        DW_TRY(export->format->commit(export, job, error));
     DW_TRY(dw_export_flush(export, error));
     return export->frame_table ? add_row(export, job, error) : DW_OK;
 }

@@ -2,39 +2,73 @@
 
 #include <math.h>
 
+#include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
 
-#define CAMERA_HEIGHT 1.1F
-#define MAX_DISTORTION 8 /* pixels */
+#define KINECT_DISTORTION 8 /* pixels */
 
-/* By 12 degrees. */
-static const dw_axes LOOKING_DOWN = {{1, 0, 0}, {0, -0.9781F, -0.2079F}, {0, -0.2079F, 0.9781F}};
 static const dw_vec3 TO_LIGHT = {-0.36F, 0.78F, -0.512F};
 
-dw_demo_camera dw_demo_camera_make(const dw_calibration *calibration, const dw_format *format) {
-    dw_stream stream = dw_pixel_stream(format->pixel);
-    const dw_intrinsics *lenses = calibration->intrinsics;
-    dw_demo_camera camera = {
-        .position = {0, CAMERA_HEIGHT, 0},
-        .view = LOOKING_DOWN,
-        .lens = lenses[stream],
+static float largest_distortion(dw_demo_camera *camera) {
+    const dw_intrinsics *lens = &camera->lens;
+    double largest = 0;
+    for (int y = 0; y < camera->height; y++) {
+        dw_depth_row row;
+        dw_rays_select(&camera->rays, y, &row);
+        for (int x = 0; x < camera->width; x++) {
+            double across = fabs(row.across[x] * lens->fx + lens->cx - x);
+            double down = fabs(row.down[x] * lens->fy + lens->cy - y);
+            largest = DW_MAX(largest, DW_MAX(across, down));
+        }
+    }
+    return (float)largest;
+}
+
+dw_status dw_demo_camera_create(dw_demo_camera *camera, const dw_description *description,
+                                dw_stream stream, dw_error *error) {
+    const dw_calibration *calibration = &description->calibration;
+    const dw_format *format = &description->streams[stream].format;
+    dw_lens lens = dw_lens_of(calibration, stream);
+    *camera = (dw_demo_camera){
+        .lens = lens.intrinsics,
         .width = format->width,
         .height = format->height,
         .sees_color = stream == DW_COLOR,
+        .margin = 1,
+        .on_device = dw_camera_pose(description, stream),
     };
-    if (camera.sees_color && !calibration->registered) {
+    if (camera->sees_color && dw_registers_as_kinect(description)) {
         /* Registration counts parallax in the depth camera's pixels. */
-        camera.position.x =
-            calibration->kinect.color_distance / 100 * lenses[DW_DEPTH].fx / lenses[DW_COLOR].fx;
-        camera.distorts = true;
+        camera->on_device = DW_POSE_IDENTITY;
+        camera->on_device.translation[0] = calibration->kinect.color_distance / 100 *
+                                           calibration->intrinsics[DW_DEPTH].fx / camera->lens.fx;
+        camera->distorts = true;
+        camera->margin = KINECT_DISTORTION;
+    } else if (dw_distorts(&lens.distortion)) {
+        DW_TRY(dw_rays_create(&camera->rays, &lens, format->width, format->height, error));
+        camera->margin += largest_distortion(camera);
     }
-    return camera;
+    return DW_OK;
+}
+
+/* The scene's y is up, where the world's z is. */
+static dw_vec3 in_scene(double x, double y, double z) {
+    return (dw_vec3){(float)x, (float)z, (float)y};
+}
+
+void dw_demo_camera_place(dw_demo_camera *camera, const dw_pose *device) {
+    dw_pose pose = dw_pose_compose(device, &camera->on_device);
+    dw_vec3 axes[3];
+    for (int i = 0; i < 3; i++)
+        axes[i] = in_scene(pose.rotation[0][i], pose.rotation[1][i], pose.rotation[2][i]);
+    camera->view = (dw_axes){axes[0], axes[1], axes[2]};
+    camera->position = in_scene(pose.translation[0], pose.translation[1], pose.translation[2]);
 }
 
 static dw_pixel_area area_of_box(const dw_demo_camera *camera, dw_vec3 centre, dw_vec3 reach) {
     float left = INFINITY, right = -INFINITY, top = INFINITY, bottom = -INFINITY;
-    float margin = camera->distorts ? MAX_DISTORTION : 1;
+    float margin = camera->margin;
     for (int corner = 0; corner < 8; corner++) {
         dw_vec3 side = {corner & 1 ? reach.x : -reach.x, corner & 2 ? reach.y : -reach.y,
                         corner & 4 ? reach.z : -reach.z};

@@ -1,7 +1,7 @@
 /* Casts rays at the scene's solids, one row of a picture at a time. */
 #pragma once
 
-#include "common/simd/cpu.h"
+#include "common/geometry/rays.h"
 #include "source/demo/scene.h"
 
 /* A pixel's nearness is this over its distance in metres, and 0 for no reading. It is linear in
@@ -22,10 +22,17 @@ typedef struct dw_demo_camera {
     int width, height;
     bool sees_color;
     bool distorts; /* as the nominal Kinect's colour lens does */
+    dw_rays rays;  /* of a lens that states its distortion */
+    float margin;  /* the most pixels that distortion moves anything by */
+    dw_pose on_device;
 } dw_demo_camera;
 
-/* The camera that takes a stream of this format. */
-dw_demo_camera dw_demo_camera_make(const dw_calibration *calibration, const dw_format *format);
+/* The caller destroys the camera's rays. */
+dw_status dw_demo_camera_create(dw_demo_camera *camera, const dw_description *description,
+                                dw_stream stream, dw_error *error);
+
+/* `device` is as dw_demo_pose gives it. */
+void dw_demo_camera_place(dw_demo_camera *camera, const dw_pose *device);
 
 typedef struct dw_pixel_area {
     int left, right, top, bottom; /* right and bottom lie outside it */

@@ -3,18 +3,26 @@
 #include "source/demo/patterns.h"
 #include "source/demo/render.h"
 
+DW_INLINE vvec3 ray_along(const dw_axes *view, vf32 across, vf32 down) {
+    vvec3 level = vvec3_step(vvec3_splat(view->ahead), vvec3_splat(view->right), across);
+    return vvec3_step(level, vvec3_splat(view->down), down);
+}
+
 /* The rays through a run of pixels, along the axes that `view` is given in. Each has the length 1
  * along the camera's axis, so that distances along it are depths. The radial term is fitted to the
  * warp of dw_kinect_nominal, and is within about a pixel of it. */
 DW_INLINE vvec3 rays_through(const dw_demo_camera *camera, const dw_axes *view, vi32 columns,
                              int row) {
+    if (camera->rays.table) {
+        const float *across = camera->rays.table + 2 * camera->rays.stride * row + columns[0];
+        return ray_along(view, vf32_load(across), vf32_load(across + camera->rays.stride));
+    }
     const dw_intrinsics *lens = &camera->lens;
     float left = -lens->cx / lens->fx, step = 1 / lens->fx, y = (row - lens->cy) / lens->fy;
     float distortion = camera->distorts, from_y = y - 0.1F;
     vf32 x = left + step * to_float(columns), from_x = x + 0.05F;
     vf32 pull = distortion * (0.0514F * (from_x * from_x + from_y * from_y) - 0.007F);
-    vvec3 level = vvec3_step(vvec3_splat(view->ahead), vvec3_splat(view->right), x - pull * from_x);
-    return vvec3_step(level, vvec3_splat(view->down), y - pull * from_y);
+    return ray_along(view, x - pull * from_x, y - pull * from_y);
 }
 
 /* ---- Shapes ---- */

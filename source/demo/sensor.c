@@ -53,7 +53,9 @@ void dw_demo_sensor_init(dw_demo_sensor *sensor, const dw_format *depth, double 
         uint16_t disparity = dw_kinect_disparity(kinect, in_range ? millimetres : 0);
         sensor->readings[nearness] = depth->pixel == DW_PIXEL_DISPARITY
                                          ? disparity
-                                         : dw_kinect_millimetres(kinect, disparity);
+                                         : (uint16_t)(dw_kinect_millimetres(kinect, disparity) *
+                                                          0.001 / dw_format_unit(depth) +
+                                                      0.5);
     }
 
     uint64_t random = 1;
@@ -117,6 +119,22 @@ void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, const dw_
     }
     for (int x = 0; x < width; x++)
         depth[x] = sensor->readings[depth[x]];
+}
+
+/* The projector's pattern, which is brighter on what is nearer. */
+void dw_demo_sense_infrared(const dw_demo_sensor *sensor, const dw_demo_row *row,
+                            uint8_t *infrared) {
+    const int8_t *pattern = sensor->flicker[row->y % DW_FLICKER_SIDE];
+    for (int x = 0; x < sensor->width; x++) {
+        int light = row->nearness[x] * (40 + pattern[x % DW_FLICKER_SIDE]) / 1280;
+        infrared[x] = DW_CLAMP(light, 0, UINT8_MAX);
+    }
+}
+
+void dw_demo_sense_confidence(const dw_demo_sensor *sensor, const dw_demo_row *row,
+                              const uint16_t *depth, uint8_t *confidence) {
+    for (int x = 0; x < sensor->width; x++)
+        confidence[x] = depth[x] ? DW_CLAMP(row->nearness[x] / 20, 1, UINT8_MAX) : 0;
 }
 
 void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,

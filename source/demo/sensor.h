@@ -21,5 +21,9 @@ void dw_demo_sensor_init(dw_demo_sensor *sensor, const dw_format *depth, double 
 /* Each writes that row of the frame's image. */
 void dw_demo_sense_depth(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
                          uint16_t *depth);
+void dw_demo_sense_infrared(const dw_demo_sensor *sensor, const dw_demo_row *row,
+                            uint8_t *infrared);
+void dw_demo_sense_confidence(const dw_demo_sensor *sensor, const dw_demo_row *row,
+                              const uint16_t *depth, uint8_t *confidence);
 void dw_demo_sense_color(const dw_demo_sensor *sensor, uint64_t frame, const dw_demo_row *row,
                          uint8_t *mosaic);

@@ -41,40 +41,53 @@ static dw_intrinsics fit(const dw_intrinsics *lens, double width, double height,
     return scaled;
 }
 
-/* Registered images have one view, so the other stream gets this one's intrinsics. */
-static void share_lens(dw_description *description, dw_stream stream) {
-    const dw_format *own = &description->streams[stream].format;
-    dw_intrinsics *lenses = description->calibration.intrinsics;
-    if (description->calibration.registered && own->pixel)
-        lenses[!stream] =
-            fit(&lenses[stream], own->width, own->height, &description->streams[!stream].format);
+/* Registered images have one view, so the other of depth and colour gets this one's lens. */
+static void share_lens(dw_description *description, dw_stream from, dw_stream to) {
+    const dw_format *own = &description->streams[from].format;
+    dw_calibration *calibration = &description->calibration;
+    if (!calibration->registered || !own->pixel)
+        return;
+    calibration->intrinsics[to] = fit(&calibration->intrinsics[from], own->width, own->height,
+                                      &description->streams[to].format);
+    calibration->distortions[to] = calibration->distortions[from];
+    calibration->origins[to] = calibration->origins[from];
 }
 
-static void describe_metric(dw_folder_layout layout, bool has_color, dw_description *description) {
+/* Images of different shapes cannot show the same view. */
+static bool may_be_registered(const dw_format *depth, const dw_format *color) {
+    double stretch = (double)depth->width * color->height / ((double)depth->height * color->width);
+    return !depth->pixel || !color->width || fabs(stretch - 1) < 0.01;
+}
+
+static void describe_metric(dw_folder_layout layout, const dw_format *color,
+                            dw_description *description) {
     dw_format *depth = &description->streams[DW_DEPTH].format;
-    bool tum = layout == DW_LAYOUT_TUM, registered = tum || has_color;
-    bool usual_size = depth->width == DW_KINECT_WIDTH && depth->height == DW_KINECT_HEIGHT;
+    dw_calibration *calibration = &description->calibration;
+    bool tum = layout == DW_LAYOUT_TUM;
+    bool registered = (tum || color->pixel) && may_be_registered(depth, color);
     dw_intrinsics lens =
         registered ? REGISTERED_KINECT : dw_kinect_calibration(NULL, NULL).intrinsics[DW_DEPTH];
-    description->calibration = (dw_calibration){
-        .origin = tum && usual_size ? DW_CALIBRATION_CONVENTION : DW_CALIBRATION_NOMINAL,
-        .scale_origin = DW_CALIBRATION_CONVENTION,
-        .registered = registered,
-    };
-    for (int stream = 0; stream <= DW_COLOR; stream++)
-        description->calibration.intrinsics[stream] =
+    *calibration = (dw_calibration){.scale_origin = DW_CALIBRATION_CONVENTION,
+                                    .pose_origin = DW_CALIBRATION_CONVENTION,
+                                    .registered = registered};
+    for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++) {
+        calibration->intrinsics[stream] =
             fit(&lens, DW_KINECT_WIDTH, DW_KINECT_HEIGHT, &description->streams[stream].format);
+        if (tum && dw_format_has_kinect_size(depth))
+            calibration->origins[stream] = DW_CALIBRATION_CONVENTION;
+    }
     if (tum && depth->pixel)
         depth->units_per_metre = TUM_UNITS_PER_METRE;
 }
 
-/* Of a registered pair, one camera's intrinsics are enough. */
+/* Of a registered pair, one camera's lens is enough. */
 static void fill_in_lenses(dw_description *given, const dw_intrinsics *usual) {
     dw_intrinsics *lenses = given->calibration.intrinsics;
-    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
-        if (lenses[stream].fx == 0 && lenses[!stream].fx > 0)
-            share_lens(given, !stream);
-    for (dw_stream stream = 0; stream <= DW_COLOR; stream++)
+    if (lenses[DW_DEPTH].fx == 0 && lenses[DW_COLOR].fx > 0)
+        share_lens(given, DW_COLOR, DW_DEPTH);
+    if (lenses[DW_COLOR].fx == 0 && lenses[DW_DEPTH].fx > 0)
+        share_lens(given, DW_DEPTH, DW_COLOR);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (lenses[stream].fx == 0)
             lenses[stream] = usual[stream];
 }
@@ -85,7 +98,7 @@ static dw_status read_camera_file(const dw_folder_reader *reader, dw_description
     dw_description given = *description;
     memset(given.calibration.intrinsics, 0, sizeof given.calibration.intrinsics);
     DW_TRY(dw_folder_parse(reader, DW_CAMERA_FILE, parse_camera, &given, error));
-    for (int stream = 0; stream <= DW_COLOR; stream++) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_format *real = &description->streams[stream].format;
         dw_format *said = &given.streams[stream].format;
         if (real->pixel == DW_PIXEL_NONE)
@@ -99,7 +112,7 @@ static dw_status read_camera_file(const dw_folder_reader *reader, dw_description
                  dw_pixel_size(said->pixel) != dw_pixel_size(real->pixel))
             said->pixel = real->pixel;
         if (said->pixel != DW_PIXEL_METRIC)
-            said->units_per_metre = 0;
+            said->metres_per_unit = said->units_per_metre = 0;
     }
     fill_in_lenses(&given, description->calibration.intrinsics);
     *description = given;
@@ -120,18 +133,20 @@ static void apply_options(const dw_source_options *options, dw_description *desc
     dw_calibration *calibration = &description->calibration;
     if (options->units_per_metre && depth->pixel == DW_PIXEL_METRIC) {
         depth->units_per_metre = options->units_per_metre;
+        depth->metres_per_unit = 0;
         calibration->scale_origin = DW_CALIBRATION_OPTIONS;
     }
     if (!(options->intrinsics.fx > 0))
         return;
-    calibration->origin = DW_CALIBRATION_OPTIONS;
-    calibration->intrinsics[depth->pixel ? DW_DEPTH : DW_COLOR] = options->intrinsics;
-    share_lens(description, DW_DEPTH);
+    dw_stream first = dw_first_stream(dw_description_streams(description));
+    calibration->origin = calibration->origins[first] = DW_CALIBRATION_OPTIONS;
+    calibration->intrinsics[first] = options->intrinsics;
+    share_lens(description, DW_DEPTH, DW_COLOR);
 }
 
 dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options *options,
-                             dw_folder_layout layout, bool has_color, dw_description *description,
-                             dw_error *error) {
+                             dw_folder_layout layout, const dw_format *color,
+                             dw_description *description, dw_error *error) {
     static const char *const NAMES[] = {"image folder", "TUM folder", "fakenect dump"};
     dw_folder_reader reader = {folder, options};
     DW_TRY(check_intrinsics(&options->intrinsics, error));
@@ -139,7 +154,7 @@ dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options
     if (layout == DW_LAYOUT_DUMP)
         DW_TRY(describe_dump(&reader, description, error));
     else
-        describe_metric(layout, has_color, description);
+        describe_metric(layout, color, description);
     DW_TRY(read_camera_file(&reader, description, error));
     apply_options(options, description);
 

@@ -44,9 +44,12 @@ static dw_status read_shot(const folder *self, dw_stream stream, const dw_shot *
     char path[PATH_MAX];
     DW_TRY(dw_path_join(path, self->path, shot->name, error));
     DW_TRY(dw_image_file_read(path, self->pools[stream], image, error));
-    if (dw_pixel_stream(image->format.pixel) == stream)
+    if (dw_stream_takes(stream, image->format.pixel))
         return DW_OK;
     dw_image_release(image);
+    if (stream > DW_COLOR)
+        return dw_fail(error, DW_ERROR_DATA, "%s is not 8-bit grey, as %s must be", path,
+                       dw_stream_word(stream));
     if (stream == DW_COLOR)
         return dw_fail(error, DW_ERROR_DATA,
                        "%s is 16-bit grey, not colour; convert it, or pass --streams depth", path);
@@ -123,8 +126,7 @@ static dw_status load(void *context, uint64_t index, dw_stream stream, dw_image 
 /* ---- The driver ---- */
 
 static const dw_shot *lead_shot(const folder *self, uint64_t index) {
-    const dw_shot *const *shots = self->listing.frames[index].shots;
-    return shots[DW_DEPTH] ? shots[DW_DEPTH] : shots[DW_COLOR];
+    return dw_shot_pair_lead(&self->listing.frames[index]);
 }
 
 /* An export keeps the numbers and the gaps of its source. */
@@ -151,6 +153,8 @@ static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms,
     }
     uint64_t index = driver->position++;
     number(self, index, frame);
+    if (self->listing.poses)
+        frame->pose = self->listing.poses[lead_shot(self, index)->rank];
     dw_status status = dw_read_ahead_take(self->reader, index, frame, error);
     if (status != DW_OK)
         dw_frame_release(frame);
@@ -254,7 +258,7 @@ static void read_sample(void *context, unsigned index, unsigned thread) {
     folder *self = context;
     sample *wanted = &self->samples[index];
     if (wanted->shot)
-        read_shot(self, index == DW_COLOR ? DW_COLOR : DW_DEPTH, wanted->shot, &wanted->image,
+        read_shot(self, index < DW_STREAM_COUNT ? index : DW_DEPTH, wanted->shot, &wanted->image,
                   &wanted->fault);
 }
 
@@ -279,7 +283,7 @@ static dw_status read_samples(folder *self, dw_folder_layout layout, dw_workers 
 static bool marks_holes_high(const folder *self) {
     for (int i = 0; i < SAMPLE_COUNT; i++) {
         const dw_image *image = &self->samples[i].image;
-        if (i != DW_COLOR && image->pixels && largest_value(image) == UINT16_MAX)
+        if (dw_pixel_is_depth(image->format.pixel) && largest_value(image) == UINT16_MAX)
             return true;
     }
     return false;
@@ -316,7 +320,10 @@ static dw_status find_format(folder *self, dw_stream stream, dw_folder_layout la
 static void mention_unpaired(const folder *self, const dw_source_options *options) {
     size_t depths = self->listing.series[DW_DEPTH].count,
            colors = self->listing.series[DW_COLOR].count;
-    size_t pairs = depths + colors - self->listing.frame_count;
+    size_t pairs = 0;
+    for (const dw_shot_pair *frame = self->listing.frames;
+         frame < self->listing.frames + self->listing.frame_count; frame++)
+        pairs += frame->shots[DW_DEPTH] && frame->shots[DW_COLOR];
     if (2 * pairs < DW_MIN(depths, colors))
         dw_notify(
             options, DW_NOTICE_REMARK,
@@ -355,6 +362,22 @@ static dw_status describe_loss(folder *self, const dw_folder_reader *reader, dw_
                : DW_OK;
 }
 
+/* The shape of colour that is not wanted still tells whether depth can be registered to it. */
+static dw_format peek_at_color(const folder *self) {
+    const dw_series *series = &self->listing.series[DW_COLOR];
+    dw_format format = {series->count ? DW_PIXEL_RGB : DW_PIXEL_NONE};
+    dw_pool *pool = series->count ? dw_pool_create() : NULL;
+    dw_image image;
+    char path[PATH_MAX];
+    if (pool && dw_path_join(path, self->path, series->shots->name, NULL) == DW_OK &&
+        dw_image_file_read(path, pool, &image, NULL) == DW_OK) {
+        format = image.format;
+        dw_image_release(&image);
+    }
+    dw_pool_destroy(pool);
+    return format;
+}
+
 static dw_status set_up(folder *self, const dw_directory *directory, const dw_driver_setup *setup,
                         dw_error *error) {
     dw_listing *listing = &self->listing;
@@ -363,7 +386,8 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     if (!(self->path = strdup(directory->path)))
         return dw_fail_memory(error);
     DW_TRY(dw_layout_list(directory, setup->options, &layout, listing, error));
-    bool has_color = listing->series[DW_COLOR].count > 0;
+    bool wants_color = setup->options->streams & DW_STREAM_BIT(DW_COLOR);
+    dw_format color = wants_color ? (dw_format){0} : peek_at_color(self);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (!(setup->options->streams & DW_STREAM_BIT(stream)))
             dw_series_clear(&listing->series[stream]);
@@ -379,7 +403,9 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
         frame_size += dw_format_size(&description->streams[stream].format);
     }
     description->frame_rate = dw_listing_frame_rate(listing);
-    DW_TRY(dw_layout_describe(directory, setup->options, layout, has_color, description, error));
+    if (wants_color)
+        color = description->streams[DW_COLOR].format;
+    DW_TRY(dw_layout_describe(directory, setup->options, layout, &color, description, error));
     describe_times(self);
     mention_unpaired(self, setup->options);
     DW_TRY(describe_loss(self, &(dw_folder_reader){directory, setup->options}, error));

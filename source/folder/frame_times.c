@@ -1,4 +1,5 @@
 /* Reads the frames.csv that io/frame_table.h writes. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -6,16 +7,20 @@
 #include "common/base/text.h"
 #include "common/base/util.h"
 #include "common/base/workers.h"
+#include "common/geometry/pose.h"
+#include "io/frame_table.h"
+#include "io/named_option.h"
 #include "source/folder/lines.h"
 #include "source/folder/lists.h"
 
 #define MAX_COLUMNS 64
 
+#define NO_COLUMN MAX_COLUMNS
+#define DEPTH_TIME_COLUMN "depth_device_ns"
+
 enum { FILE_NAME, DEVICE_TIME, HOST_TIME, FIELD_COUNT };
-static const char *const FIELDS[DW_STREAM_COUNT][FIELD_COUNT] = {
-    {"depth_file", "depth_device_ns", "depth_host_ns"},
-    {"color_file", "color_device_ns", "color_host_ns"},
-};
+static const char *const FIELDS[FIELD_COUNT] = {"file", "device_ns", "host_ns"};
+static const char *const POSE_FIELDS[] = {DW_POSE_COLUMNS};
 
 typedef struct table {
     dw_lines lines;
@@ -24,7 +29,10 @@ typedef struct table {
     bool has_sequence, has_missing;
     size_t sequence_column, missing_column;
     uint64_t row_count, first_sequence, last_sequence, missing;
-    const char *cells[MAX_COLUMNS]; /* of the current row */
+    size_t pose_columns[DW_POSE_COLUMN_COUNT];
+    dw_pose *poses;
+    size_t pose_capacity;
+    const char *cells[MAX_COLUMNS + 1]; /* of the current row; that of NO_COLUMN is empty */
     dw_series rows[DW_STREAM_COUNT];
 } table;
 
@@ -48,23 +56,37 @@ static bool find_column(const table *self, const char *name, size_t *column) {
     return false;
 }
 
+/* A group of columns is whole, or else absent if it may be. */
+static dw_status find_columns(const table *self, const char *prefix, const char *const *names,
+                              size_t count, bool required, size_t *columns, dw_error *error) {
+    char name[64], missing[64] = "";
+    for (size_t i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "%s%s%s", prefix, *prefix ? "_" : "", names[i]);
+        if (find_column(self, name, &columns[i]))
+            required = true;
+        else if (!*missing)
+            memcpy(missing, name, sizeof missing);
+    }
+    if (required && *missing)
+        return dw_fail(error, DW_ERROR_DATA, "the column %s is missing; restore it", missing);
+    return DW_OK;
+}
+
 static dw_status read_header(table *self, dw_error *error) {
     char *line = dw_lines_next(&self->lines);
-    while (line && !strcasestr(line, FIELDS[DW_DEPTH][DEVICE_TIME]))
+    while (line && !strcasestr(line, DEPTH_TIME_COLUMN))
         line = dw_lines_next(&self->lines);
     if (!line)
-        return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no column %s",
-                       FIELDS[DW_DEPTH][DEVICE_TIME]);
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no column " DEPTH_TIME_COLUMN);
     self->separator[0] = line[strcspn(line, ",;\t")];
     split(self, line);
-    for (int stream = 0; stream <= DW_COLOR; stream++)
-        for (int field = 0; field < FIELD_COUNT; field++)
-            if (!find_column(self, FIELDS[stream][field], &self->columns[stream][field]))
-                return dw_fail(error, DW_ERROR_DATA, "the column %s is missing; restore it",
-                               FIELDS[stream][field]);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        DW_TRY(find_columns(self, dw_stream_name(stream), FIELDS, FIELD_COUNT, stream <= DW_COLOR,
+                            self->columns[stream], error));
     self->has_sequence = find_column(self, "sequence", &self->sequence_column);
     self->has_missing = find_column(self, "missing", &self->missing_column);
-    return DW_OK;
+    return find_columns(self, "", POSE_FIELDS, DW_POSE_COLUMN_COUNT, false, self->pose_columns,
+                        error);
 }
 
 /* A spreadsheet turns such long numbers into 1.5E+18, which is no longer the time. */
@@ -74,9 +96,26 @@ static dw_status read_time(const table *self, dw_stream stream, int field, int64
     const char *digits = cell + (*cell == '-');
     if (digits[strspn(digits, DW_DIGITS)] || !dw_decimal_read(digits, 0, time_ns))
         return dw_fail(error, DW_ERROR_DATA,
-                       "line %u: %s is '%.40s', not a whole number; fix it, or remove the file",
-                       self->lines.number, FIELDS[stream][field], cell);
+                       "line %u: %s_%s is '%.40s', not a whole number; fix it, or remove the file",
+                       self->lines.number, dw_stream_name(stream), FIELDS[field], cell);
     *time_ns = digits == cell ? *time_ns : -*time_ns;
+    return DW_OK;
+}
+
+static dw_status read_pose(const table *self, dw_pose *pose, dw_error *error) {
+    double numbers[DW_POSE_COLUMN_COUNT] = {0}, *turn = numbers + 3;
+    unsigned filled = 0, read = 0;
+    for (size_t i = 0; i < DW_POSE_COLUMN_COUNT; i++) {
+        const char *cell = self->cells[self->pose_columns[i]];
+        filled += *cell != '\0';
+        read += *cell && dw_parse_number(cell, -1e9, 1e9, &numbers[i]);
+    }
+    double square = turn[0] * turn[0] + turn[1] * turn[1] + turn[2] * turn[2] + turn[3] * turn[3];
+    if (filled && (read < DW_POSE_COLUMN_COUNT || fabs(square - 1) > 0.05))
+        return dw_fail(error, DW_ERROR_DATA,
+                       "line %u: tx to qw are not a translation and a unit quaternion",
+                       self->lines.number);
+    *pose = filled ? dw_pose_from_quaternion(numbers, turn) : (dw_pose){0};
     return DW_OK;
 }
 
@@ -105,29 +144,56 @@ static void read_numbers(table *self) {
 }
 
 static bool names_a_file(const table *self) {
-    return *self->cells[self->columns[DW_DEPTH][FILE_NAME]] ||
-           *self->cells[self->columns[DW_COLOR][FILE_NAME]];
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (*self->cells[self->columns[stream][FILE_NAME]])
+            return true;
+    return false;
+}
+
+/* Room is taken only once there is a pose to keep. */
+static dw_status keep_pose(table *self, dw_error *error) {
+    dw_pose pose;
+    DW_TRY(read_pose(self, &pose, error));
+    if (!pose.known && !self->poses)
+        return DW_OK;
+    if (self->row_count >= self->pose_capacity) {
+        size_t capacity = 2 * self->row_count + 64;
+        dw_pose *poses = realloc(self->poses, capacity * sizeof *poses);
+        if (!poses)
+            return dw_fail_memory(error);
+        memset(poses + self->pose_capacity, 0, (capacity - self->pose_capacity) * sizeof *poses);
+        self->poses = poses;
+        self->pose_capacity = capacity;
+    }
+    self->poses[self->row_count] = pose;
+    return DW_OK;
+}
+
+static dw_status read_shot(table *self, dw_stream stream, dw_error *error) {
+    const char *name = self->cells[self->columns[stream][FILE_NAME]];
+    dw_series *rows = &self->rows[stream];
+    int64_t device_ns, host_ns;
+    if (!*name)
+        return DW_OK;
+    DW_TRY(read_time(self, stream, DEVICE_TIME, &device_ns, error));
+    DW_TRY(read_time(self, stream, HOST_TIME, &host_ns, error));
+    DW_TRY(dw_series_add(rows, name, strlen(name), device_ns, host_ns, error));
+    dw_shot *row = &rows->shots[rows->count - 1];
+    row->rank = self->row_count - 1;
+    row->sequence = self->last_sequence;
+    row->missing = self->missing;
+    return DW_OK;
 }
 
 static dw_status read_rows(table *self, dw_error *error) {
     for (char *line; (line = dw_lines_next(&self->lines));) {
         split(self, line);
-        if (names_a_file(self))
-            read_numbers(self);
-        for (int stream = 0; stream <= DW_COLOR; stream++) {
-            const char *name = self->cells[self->columns[stream][FILE_NAME]];
-            dw_series *rows = &self->rows[stream];
-            int64_t device_ns, host_ns;
-            if (!*name)
-                continue;
-            DW_TRY(read_time(self, stream, DEVICE_TIME, &device_ns, error));
-            DW_TRY(read_time(self, stream, HOST_TIME, &host_ns, error));
-            DW_TRY(dw_series_add(rows, name, strlen(name), device_ns, host_ns, error));
-            dw_shot *row = &rows->shots[rows->count - 1];
-            row->rank = self->lines.number;
-            row->sequence = self->last_sequence;
-            row->missing = self->missing;
-        }
+        if (!names_a_file(self))
+            continue;
+        DW_TRY(keep_pose(self, error));
+        read_numbers(self);
+        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+            DW_TRY(read_shot(self, stream, error));
     }
     return DW_OK;
 }
@@ -183,6 +249,13 @@ static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
         DW_TRY(check_covers(&self->rows[stream], &listing->series[stream], error));
     for (int stream = 0; stream <= DW_COLOR; stream++)
         take_rows(&self->rows[stream], &listing->series[stream], &listing->unlisted);
+    /* Nothing else lists the other streams. */
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
+        listing->series[stream] = self->rows[stream];
+        self->rows[stream] = (dw_series){0};
+    }
+    listing->poses = self->poses;
+    self->poses = NULL;
     listing->numbered = self->has_sequence;
     listing->missing = self->has_sequence ? self->missing : 0;
     listing->matched = true;
@@ -206,9 +279,10 @@ static void drop_cut_row(char *text) {
 
 dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error) {
     drop_cut_row(text);
-    table self = {{text}};
+    table self = {{text}, .cells[NO_COLUMN] = ""};
     dw_status status = read_table(&self, listing, error);
-    for (int stream = 0; stream <= DW_COLOR; stream++)
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_series_clear(&self.rows[stream]);
+    free(self.poses);
     return status;
 }

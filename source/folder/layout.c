@@ -132,10 +132,14 @@ dw_status dw_layout_list(const dw_directory *folder, const dw_source_options *op
                          dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
     dw_folder_reader reader = {folder, options};
     DW_TRY(list_images(&reader, layout, listing, error));
-    if (is_empty(listing))
+    bool unlisted = is_empty(listing);
+    DW_TRY(dw_folder_parse(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error));
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        unlisted &= listing->series[stream].count == 0;
+    if (unlisted)
         return dw_fail(error, DW_ERROR_NOT_FOUND,
                        "%s holds no frames; give a fakenect dump, a TUM folder, or a folder of "
                        "16-bit PNG or PGM images, and not a folder above it",
                        folder->path);
-    return dw_folder_parse(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error);
+    return DW_OK;
 }

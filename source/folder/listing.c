@@ -19,6 +19,7 @@ void dw_series_clear(dw_series *series) {
 void dw_listing_destroy(dw_listing *listing) {
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_series_clear(&listing->series[stream]);
+    free(listing->poses);
     free(listing->frames);
 }
 
@@ -92,8 +93,9 @@ static double frame_rate(const dw_series *series) {
 }
 
 double dw_listing_frame_rate(const dw_listing *listing) {
-    double rate =
-        fmax(frame_rate(&listing->series[DW_DEPTH]), frame_rate(&listing->series[DW_COLOR]));
+    double rate = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        rate = fmax(rate, frame_rate(&listing->series[stream]));
     return rate > 0 ? rate : DW_KINECT_FRAME_RATE;
 }
 
@@ -105,16 +107,34 @@ static int64_t place_of(const dw_listing *listing, dw_stream stream, size_t inde
     return listing->matched ? series->shots[index].rank : series->shots[index].device_time_ns;
 }
 
-static dw_shot_pair next_pair(const dw_listing *listing, size_t next[DW_STREAM_COUNT],
-                              int64_t period_ns) {
+static dw_shot_pair next_by_rank(const dw_listing *listing, size_t next[DW_STREAM_COUNT]) {
+    int64_t rank = DW_NO_TIME;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        rank = DW_MIN(rank, place_of(listing, stream, next[stream]));
+    dw_shot_pair pair = {0};
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (place_of(listing, stream, next[stream]) == rank)
+            pair.shots[stream] = &listing->series[stream].shots[next[stream]++];
+    return pair;
+}
+
+static bool has_more(const dw_listing *listing, const size_t next[DW_STREAM_COUNT]) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (next[stream] < listing->series[stream].count)
+            return true;
+    return false;
+}
+
+/* Only a table lists other streams than depth and colour, and it gives ranks. */
+static dw_shot_pair next_by_time(const dw_listing *listing, size_t next[DW_STREAM_COUNT],
+                                 int64_t period_ns) {
     int64_t places[] = {place_of(listing, DW_DEPTH, next[DW_DEPTH]),
                         place_of(listing, DW_COLOR, next[DW_COLOR])};
     dw_stream first = places[DW_COLOR] < places[DW_DEPTH] ? DW_COLOR : DW_DEPTH, other = !first;
     dw_shot_pair pair = {0};
     pair.shots[first] = &listing->series[first].shots[next[first]++];
-    if (listing->matched ? places[first] == places[other]
-                         : dw_images_pair(places[first], place_of(listing, first, next[first]),
-                                          places[other], period_ns))
+    if (dw_images_pair(places[first], place_of(listing, first, next[first]), places[other],
+                       period_ns))
         pair.shots[other] = &listing->series[other].shots[next[other]++];
     return pair;
 }
@@ -133,7 +153,8 @@ dw_status dw_listing_pair(dw_listing *listing, dw_error *error) {
 
     int64_t period_ns = (int64_t)(DW_NS_PER_SECOND / dw_listing_frame_rate(listing));
     size_t next[DW_STREAM_COUNT] = {0};
-    while (next[DW_DEPTH] + next[DW_COLOR] < total)
-        listing->frames[listing->frame_count++] = next_pair(listing, next, period_ns);
+    while (has_more(listing, next))
+        listing->frames[listing->frame_count++] =
+            listing->matched ? next_by_rank(listing, next) : next_by_time(listing, next, period_ns);
     return DW_OK;
 }

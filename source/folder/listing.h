@@ -22,7 +22,7 @@ typedef struct dw_series {
 } dw_series;
 
 typedef struct dw_shot_pair {
-    const dw_shot *shots[DW_STREAM_COUNT]; /* one may be NULL */
+    const dw_shot *shots[DW_STREAM_COUNT]; /* any but one may be NULL */
 } dw_shot_pair;
 
 /* Starts out zeroed. */
@@ -33,6 +33,7 @@ typedef struct dw_listing {
     uint64_t missing; /* by that table's last row */
     size_t unlisted;  /* images after that row, which a stopped export left; they are not used */
     bool undated;     /* nothing gives the images times, so dw_listing_date must */
+    dw_pose *poses;   /* by rank; NULL unless a table gives some */
     dw_shot_pair *frames;
     size_t frame_count;
 } dw_listing;
@@ -53,6 +54,13 @@ void dw_listing_date(dw_listing *listing, double frame_rate);
 /* That of the faster series, leaving out pauses and lost frames. The listing has been paired. */
 double dw_listing_frame_rate(const dw_listing *listing);
 
+static inline const dw_shot *dw_shot_pair_lead(const dw_shot_pair *pair) {
+    const dw_shot *const *shot = pair->shots;
+    while (!*shot)
+        shot++;
+    return *shot;
+}
+
 static inline int64_t dw_shot_pair_time_ns(const dw_shot_pair *pair) {
-    return pair->shots[pair->shots[DW_DEPTH] ? DW_DEPTH : DW_COLOR]->device_time_ns;
+    return dw_shot_pair_lead(pair)->device_time_ns;
 }

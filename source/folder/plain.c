@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/frame_table.h"
 #include "io/image_file.h"
 #include "source/folder/names.h"
 
@@ -39,12 +40,23 @@ typedef struct survey {
 
 /* ---- Finding the images ---- */
 
+/* An export's other streams are listed by its frames.csv. */
+static bool is_left_to_table(const dw_directory *directory, const char *name) {
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
+        const char *word = strstr(name, dw_stream_name(stream));
+        if (word && word > name && word[-1] == '.')
+            return dw_directory_find(directory, DW_FRAME_TABLE_FILE);
+    }
+    return false;
+}
+
 static dw_status add_images(survey *self, const dw_directory *directory, const char *subfolder,
                             dw_error *error) {
     for (int i = 0; i < directory->count; i++) {
         const char *name = directory->entries[i]->d_name;
         char path[PATH_MAX];
-        if (!dw_name_is_image(name) || directory->entries[i]->d_type == DT_DIR)
+        if (!dw_name_is_image(name) || directory->entries[i]->d_type == DT_DIR ||
+            is_left_to_table(directory, name))
             continue;
         if (subfolder) {
             DW_TRY(dw_path_join(path, subfolder, name, error));

@@ -99,7 +99,7 @@ Test(scene, picking_finds_the_point_that_is_drawn_there) {
     for (unsigned pixel = 0; pixel < 160 * 120; pixel += 211) {
         dw_vec3 point, picked;
         dw_spot spot, found;
-        if (!dw_picture_point(&viewer.picture, pixel % 160, pixel / 160, viewer.clip, &point))
+        if (!dw_stage_point(&viewer, pixel % 160, pixel / 160, &point))
             continue;
         float ahead = dw_eye_project(&eye, point, &spot);
         cr_assert(dw_stage_pick(&viewer, spot, &picked));

@@ -1,28 +1,17 @@
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/filter/bound.h"
-#include "common/image/image.h"
+#include "common/geometry/calibration.h"
 #include "io/camera_file.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 
 static bool as_json;
-
-static const char *origin_text(dw_calibration_origin origin) {
-    static const char *const TEXTS[] = {
-        [DW_CALIBRATION_NOMINAL] = "nominal: typical of a Kinect, not measured",
-        [DW_CALIBRATION_DEVICE] = "from the device",
-        [DW_CALIBRATION_CONVENTION] = "by the layout's convention",
-        [DW_CALIBRATION_OPTIONS] = "from options",
-        [DW_CALIBRATION_FILE] = "stated by a file",
-        [DW_CALIBRATION_GENERATED] = "of the generated scene",
-    };
-    return TEXTS[origin];
-}
 
 static void print_length(const dw_description *description) {
     if (description->frame_count)
@@ -58,10 +47,45 @@ static void print_fidelity(const dw_stream_info *info) {
     putchar('\n');
 }
 
+static void print_lens(const dw_calibration *calibration, dw_stream stream) {
+    const dw_intrinsics *lens = &calibration->intrinsics[stream];
+    const dw_distortion *distortion = &calibration->distortions[stream];
+    if (lens->fx == 0)
+        puts("  camera     not known");
+    else
+        printf("  camera     fx %.2f, fy %.2f, cx %.2f, cy %.2f (%s)\n", lens->fx, lens->fy,
+               lens->cx, lens->cy, dw_origin_text(calibration->origins[stream]));
+    if (!dw_distorts(distortion))
+        return;
+    printf("  distortion %s:", dw_distortion_name(distortion->model));
+    for (unsigned i = 0; i < dw_distortion_coefficient_count(distortion->model); i++)
+        printf(" %.6g", distortion->coefficients[i]);
+    putchar('\n');
+}
+
+static void print_place(const dw_description *description, dw_stream stream) {
+    const dw_calibration *calibration = &description->calibration;
+    const char *origin = dw_origin_text(calibration->pose_origin);
+    if (stream == DW_DEPTH && calibration->registered)
+        printf("  view       registered to colour (%s)\n", origin);
+    else if (stream == DW_DEPTH)
+        puts("  view       the depth camera's own");
+    bool implied = stream == DW_DEPTH || (stream == DW_COLOR && calibration->registered);
+    if (implied && !calibration->poses[stream].known)
+        return;
+    dw_pose pose = dw_camera_pose(description, stream);
+    double quaternion[4], *at = pose.translation;
+    dw_pose_quaternion(&pose, quaternion);
+    if (pose.known)
+        printf("  pose       at %.1f, %.1f, %.1f mm, turned by %.2f degrees (%s)\n", 1000 * at[0],
+               1000 * at[1], 1000 * at[2], 360 / M_PI * acos(fmin(quaternion[3], 1)), origin);
+    else
+        puts("  pose       not known");
+}
+
 static void print_stream(const dw_description *description, dw_stream stream) {
     const dw_stream_info *info = &description->streams[stream];
     const dw_calibration *calibration = &description->calibration;
-    const dw_intrinsics *lens = &calibration->intrinsics[stream];
     printf("%-13s", dw_stream_word(stream));
     if (info->format.pixel == DW_PIXEL_NONE) {
         puts("none");
@@ -70,20 +94,20 @@ static void print_stream(const dw_description *description, dw_stream stream) {
     print_format(&info->format);
     print_fidelity(info);
     if (info->format.pixel == DW_PIXEL_METRIC)
-        printf("  scale      %u units a metre (%s)\n", info->format.units_per_metre,
-               origin_text(calibration->scale_origin));
-    printf("  camera     fx %.2f, fy %.2f, cx %.2f, cy %.2f (%s)\n", lens->fx, lens->fy, lens->cx,
-           lens->cy, origin_text(calibration->origin));
-    if (stream == DW_DEPTH)
-        printf("  view       %s\n",
-               calibration->registered ? "registered to colour" : "the depth camera's own");
+        printf("  scale      %.9g units a metre (%s)\n", 1 / dw_format_unit(&info->format),
+               dw_origin_text(calibration->scale_origin));
+    print_lens(calibration, stream);
+    print_place(description, stream);
+    if (*calibration->frame_ids[stream])
+        printf("  frame id   %s\n", calibration->frame_ids[stream]);
 }
 
 static void print_text(const dw_description *description) {
     printf("source       %s\n", description->name);
     print_length(description);
-    print_stream(description, DW_DEPTH);
-    print_stream(description, DW_COLOR);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (stream <= DW_COLOR || description->streams[stream].format.pixel != DW_PIXEL_NONE)
+            print_stream(description, stream);
 }
 
 /* The content of camera.json, and what only a source has. */

@@ -7,7 +7,7 @@
 
 from ._native import version as __version__
 from .codec import Decoder, Encoder, decode, encode
-from .description import Bound, Description, Format, Intrinsics, Stream
+from .description import Bound, Description, Distortion, Format, Intrinsics, Stream
 from .errors import (
     DataError,
     DeniedError,
@@ -33,6 +33,7 @@ __all__ = [
     "DeniedError",
     "Description",
     "DeviceError",
+    "Distortion",
     "Encoder",
     "EndOfSource",
     "Error",

@@ -7,23 +7,29 @@ _Geometry = NewType("_Geometry", object)
 _Packer = NewType("_Packer", object)
 _Unpacker = NewType("_Unpacker", object)
 
-# pixel, width, height, units per metre, hole
-_Format = tuple[int, int, int, int, int]
+# pixel, width, height, units per metre, hole, metres per unit
+_Format = tuple[int, int, int, int, int, float]
 # fx, fy, cx, cy
 _Intrinsics = tuple[float, float, float, float]
 # profile, depth filter, colour filter, depth codec, colour codec
 _Choice = tuple[str | None, str | None, str | None, str | None, str | None]
-# format, intrinsics, filter, codec, max_error, bound
-_Stream = tuple[_Format, _Intrinsics, str, str, int, tuple[float, float, float]]
-# name, depth, colour, calibration origin, registered, frame rate, frame count, duration, seekable,
-# has motor, and the struct itself for `geometry`
+# the rotation by rows, and the translation
+_Pose = tuple[float, ...] | None
+# intrinsics, model of distortion, its coefficients, origin, pose, frame id
+_Camera = tuple[_Intrinsics, int, tuple[float, ...], int, _Pose, str]
+# format, camera, filter, codec, max_error, bound
+_Stream = tuple[_Format, _Camera, str, str, int, tuple[float, float, float]]
+# origins of the depth lens, the unit and the poses, registered, frame ids of device and world
+_Calibration = tuple[int, int, int, int, str, str]
+# name, streams, calibration, frame rate, frame count, duration, seekable, has motor, and the struct
+# itself for `geometry`
 _Description = tuple[
-    str, _Stream | None, _Stream | None, int, int, float, int, int, int, int, bytes
+    str, tuple[_Stream | None, ...], _Calibration, float, int, int, int, int, bytes
 ]
 # pixels, their type, device time, host time, bytes on the wire
 _Image = tuple[Pixels, int, int, int, int]
-# whether the description has changed, sequence, skipped, depth, colour
-_Frame = tuple[int, int, int, _Image | None, _Image | None]
+# whether the description has changed, sequence, skipped, the image of each stream, pose
+_Frame = tuple[int, int, int, tuple[_Image | None, ...], _Pose]
 
 version: str
 
@@ -40,8 +46,13 @@ def choose(source: _Source, choice: _Choice, /) -> None: ...
 def tilt(source: _Source, degrees: float, /) -> None: ...
 def led(source: _Source, led: int, /) -> None: ...
 def geometry(description: bytes, /) -> _Geometry: ...
-def millimetres(geometry: _Geometry, depth: Pixels, registered: bool, out: Any, /) -> None: ...
-def points(geometry: _Geometry, depth: Pixels, registered: bool, out: Any, /) -> None: ...
+def millimetres(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...
+def metres(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...
+def points(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...
+def world_points(
+    tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /
+) -> None: ...
+def project(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...
 def to_rgb(color: Pixels, out: NDArray[Any], /) -> None: ...
 def packer(format: _Format, filter: str | None, codec: str | None, threads: int, /) -> _Packer: ...
 def pack(packer: _Packer, pixels: NDArray[Any], key: bool, /) -> bytes: ...

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -16,7 +16,13 @@ if TYPE_CHECKING:
 Pixel = Literal["disparity", "metric", "rgb", "bayer", "gray", "yuyv"]
 Origin = Literal["nominal", "device", "convention", "options", "file", "generated"]
 
+Model = Literal[
+    "none", "brown_conrady", "modified_brown_conrady", "inverse_brown_conrady", "fisheye"
+]
+
 # By their numbers in depthwire.h.
+STREAMS = ("depth", "color", "infrared", "confidence")
+MODELS: dict[Model, int] = dict(zip(get_args(Model), (0, 8, 5, 5, 4)))  # how many coefficients
 PIXELS: dict[int, Pixel] = {1: "disparity", 2: "metric", 3: "rgb", 4: "bayer", 5: "gray", 6: "yuyv"}
 _ORIGINS: dict[int, Origin] = dict(enumerate(get_args(Origin)))
 
@@ -35,15 +41,39 @@ class Intrinsics(NamedTuple):
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], np.float64)
 
 
+class Distortion(NamedTuple):
+    """How a lens departs from its pinhole. The coefficients are in OpenCV's order."""
+
+    model: Model = "none"
+    coefficients: tuple[float, ...] = ()
+
+
+def pose_matrix(numbers: _native._Pose) -> NDArray[np.float64] | None:
+    if numbers is None:
+        return None
+    matrix = np.eye(4)
+    matrix[:3, :3], matrix[:3, 3] = np.reshape(numbers[:9], (3, 3)), numbers[9:]
+    return matrix
+
+
 @dataclass(frozen=True)
 class Format:
-    """The layout of an image. `units_per_metre` is for metric depth, and `hole` for any depth."""
+    """The layout of an image. `units_per_metre` is for metric depth, and `hole` for any depth.
+
+    `metres_per_unit` is 0 unless the unit does not divide a metre, when the other is rounded.
+    """
 
     pixel: Pixel
     width: int
     height: int
     units_per_metre: int = 0
     hole: int = 0
+    metres_per_unit: float = 0
+
+    @property
+    def unit(self) -> float | None:
+        """The length in metres of one unit of metric depth."""
+        return self.metres_per_unit or (1 / self.units_per_metre if self.units_per_metre else None)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -69,6 +99,7 @@ class Format:
             whole("height", self.height, 0, 2**32 - 1),
             whole("units_per_metre", self.units_per_metre, 0, 2**32 - 1),
             whole("hole", self.hole, 0, 2**16 - 1),
+            self.metres_per_unit,
         )
 
 
@@ -83,9 +114,10 @@ class Bound:
 
 @dataclass(frozen=True)
 class Stream:
-    """Depth or colour. `max_error` is in the sensor's steps: 0 is exact, and None is lossy.
+    """One kind of image. `max_error` is in the sensor's steps: 0 is exact, and None is lossy.
 
-    `bound` is the same promise in the units that it was asked for in.
+    `bound` is the same promise in the units that it was asked for in. `origin` says where the
+    lens comes from: "nominal" and "convention" are assumed.
     """
 
     format: Format
@@ -94,12 +126,33 @@ class Stream:
     codec: str
     max_error: int | None
     bound: Bound | None = None
+    distortion: Distortion = Distortion()
+    origin: Origin = "nominal"
+    frame_id: str = ""
+    _pose: tuple[float, ...] | None = field(default=None, repr=False)
+
+    @property
+    def pose(self) -> NDArray[np.float64] | None:
+        """The 4x4 matrix from this stream's camera to the device, or None if it is not known."""
+        return pose_matrix(self._pose)
 
     @classmethod
     def _from_native(cls, fields: _native._Stream) -> Stream:
-        format, intrinsics, filter, codec, max_error, bound = fields
-        error = (max_error, Bound(*bound)) if max_error >= 0 else (None, None)
-        return cls(Format._from_native(format), Intrinsics(*intrinsics), filter, codec, *error)
+        format, camera, filter, codec, max_error, bound = fields
+        intrinsics, number, coefficients, origin, pose, frame_id = camera
+        model = list(MODELS)[number]
+        return cls(
+            format=Format._from_native(format),
+            intrinsics=Intrinsics(*intrinsics),
+            filter=filter,
+            codec=codec,
+            max_error=max_error if max_error >= 0 else None,
+            bound=Bound(*bound) if max_error >= 0 else None,
+            distortion=Distortion(model, coefficients[: MODELS[model]]),
+            origin=_ORIGINS[origin],
+            frame_id=frame_id,
+            _pose=pose,
+        )
 
 
 @dataclass(frozen=True)
@@ -116,15 +169,31 @@ class Description:
     duration: float | None
     seekable: bool
     has_motor: bool
+    infrared: Stream | None = None
+    confidence: Stream | None = None
+    scale_origin: Origin = "nominal"
+    pose_origin: Origin = "nominal"
+    device_frame_id: str = ""
+    world_frame_id: str = ""
+
+    @property
+    def streams(self) -> dict[str, Stream]:
+        """Those that the source has, by name."""
+        return {name: stream for name in STREAMS if (stream := getattr(self, name))}
 
     @classmethod
     def _from_native(cls, fields: _native._Description) -> Description:
-        name, depth, color, origin, registered, rate, count, ns, seekable, has_motor, _ = fields
+        name, found, calibration, rate, count, ns, seekable, has_motor, _ = fields
+        origin, scale_origin, pose_origin, registered, device_id, world_id = calibration
+        streams = (Stream._from_native(stream) if stream else None for stream in found)
         return cls(
             name=name,
-            depth=Stream._from_native(depth) if depth else None,
-            color=Stream._from_native(color) if color else None,
+            **dict(zip(STREAMS, streams)),
             calibration=_ORIGINS[origin],
+            scale_origin=_ORIGINS[scale_origin],
+            pose_origin=_ORIGINS[pose_origin],
+            device_frame_id=device_id,
+            world_frame_id=world_id,
             registered=bool(registered),
             frame_rate=rate,
             frame_count=count or None,

@@ -1,4 +1,4 @@
-"""One moment's depth and colour, in the sensor's values and in real units."""
+"""One moment's images, in the sensor's values and in real units."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, Callable
 import numpy as np
 
 from . import _native
-from .description import PIXELS, Description
+from .description import PIXELS, STREAMS, Description, pose_matrix
+from .errors import UsageError
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -23,12 +24,17 @@ class Geometry:
         self._lock = threading.Lock()
 
     def convert(
-        self, function: Callable[..., None], depth: Image, registered: bool, out: NDArray[Any]
+        self,
+        function: Callable[..., None],
+        depth: Image,
+        which: int,
+        out: NDArray[Any],
+        pose: _native._Pose = None,
     ) -> NDArray[Any]:
         with self._lock:
             if self._tables is None:
                 self._tables = _native.geometry(self._description)
-            function(self._tables, depth._pixels, registered, out)
+            function(self._tables, depth._pixels, which, out, pose)
         return out
 
 
@@ -44,15 +50,16 @@ class Image:
 
 
 class Frame:
-    """Depth and colour from about the same moment. Whatever needs a missing image is None.
+    """Images from about the same moment. Whatever needs a missing image is None.
 
     The frame and its arrays stay valid while they are held, even once the source is closed.
     """
 
     def __init__(self, fields: _native._Frame, description: Description, geometry: Geometry):
-        _, self.sequence, self.skipped, depth, color = fields
-        self.depth_image = Image(depth) if depth else None
-        self.color_image = Image(color) if color else None
+        _, self.sequence, self.skipped, images, self._pose = fields
+        self.images = {name: Image(image) for name, image in zip(STREAMS, images) if image}
+        self.depth_image = self.images.get("depth")
+        self.color_image = self.images.get("color")
         self.description = description
         self._geometry = geometry
         self._millimetres: dict[bool, NDArray[np.uint16]] = {}
@@ -83,8 +90,35 @@ class Frame:
 
     @property
     def registered_mm(self) -> NDArray[np.uint16] | None:
-        """As `depth_mm`, but each pixel lies over the same place in `color`."""
+        """As `depth_mm`, but each pixel lies over the same place in `color`.
+
+        Raises `UnsupportedError` if the source does not say where its colour camera is.
+        """
         return self._in_millimetres(registered=True)
+
+    @property
+    def depth_m(self) -> NDArray[np.float32] | None:
+        """Metres along the camera's axis, at the source's full precision, and NaN for a hole."""
+        return self._in_floats(_native.metres, False)
+
+    @property
+    def registered_m(self) -> NDArray[np.float32] | None:
+        """As `registered_mm`, in metres."""
+        return self._in_floats(_native.metres, True)
+
+    @property
+    def infrared(self) -> NDArray[np.uint8] | None:
+        return self._array("infrared")
+
+    @property
+    def confidence(self) -> NDArray[np.uint8] | None:
+        """Greater where the depth pixel is more to be trusted."""
+        return self._array("confidence")
+
+    @property
+    def pose(self) -> NDArray[np.float64] | None:
+        """The 4x4 matrix from the device to the world, or None if the source does not say."""
+        return pose_matrix(self._pose)
 
     @property
     def color(self) -> NDArray[np.uint8] | None:
@@ -99,21 +133,36 @@ class Frame:
             self._rgb = rgb
         return self._rgb
 
-    def points(self, *, registered: bool = False) -> NDArray[np.float32] | None:
+    def points(
+        self, *, registered: bool = False, world: bool = False
+    ) -> NDArray[np.float32] | None:
         """Height x width x (right, down, forward) in metres, and NaN for a hole.
 
         With `registered`, they are in the colour camera's view, and `color` gives their colours.
+        With `world`, they are moved by the frame's `pose`.
         """
-        if self.depth_image is None:
-            return None
-        out = np.empty((*self.depth_image.array.shape, 3), np.float32)
-        return self._geometry.convert(_native.points, self.depth_image, registered, out)
+        return self._in_floats(_native.world_points if world else _native.points, registered, 3)
+
+    def project(self, stream: str = "color") -> NDArray[np.float32] | None:
+        """Height x width x (column, row): where that stream sees each depth pixel, or NaN."""
+        if stream not in STREAMS:
+            raise UsageError(f"unknown stream {stream!r}; use one of {', '.join(STREAMS)}")
+        return self._in_floats(_native.project, STREAMS.index(stream), 2)
 
     @property
     def _lead(self) -> Image:
-        image = self.depth_image or self.color_image
-        assert image is not None
-        return image
+        return next(iter(self.images.values()))
+
+    def _array(self, stream: str) -> NDArray[Any] | None:
+        return self.images[stream].array if stream in self.images else None
+
+    def _in_floats(
+        self, function: Callable[..., None], which: int, *channels: int
+    ) -> NDArray[np.float32] | None:
+        if self.depth_image is None:
+            return None
+        out = np.empty((*self.depth_image.array.shape, *channels), np.float32)
+        return self._geometry.convert(function, self.depth_image, int(which), out, self._pose)
 
     def _in_millimetres(self, registered: bool) -> NDArray[np.uint16] | None:
         if self.depth_image is None:

@@ -131,9 +131,7 @@ class Source:
     @property
     def intrinsics(self) -> Intrinsics:
         """Those of `Frame.depth`; of the colour camera if there is no depth."""
-        stream = self.description.depth or self.description.color
-        assert stream is not None
-        return stream.intrinsics
+        return next(iter(self.description.streams.values())).intrinsics
 
     def read(self, timeout: float | None = None) -> Frame:
         """The next frame. Raises `Timeout` after `timeout` or `self.timeout`, or `EndOfSource`."""

@@ -37,23 +37,60 @@ static PyObject *geometry_create(PyObject *Py_UNUSED(module), PyObject *args) {
     return status == DW_OK ? wrap_geometry(geometry) : raise_error(&error);
 }
 
-/* Defines geometry_NAME(geometry, pixels, registered, out). */
-#define CONVERSION(name)                                                                           \
+PyObject *pose_numbers(const dw_pose *pose) {
+    if (!pose->known)
+        Py_RETURN_NONE;
+    const double(*r)[3] = pose->rotation, *t = pose->translation;
+    return Py_BuildValue("dddddddddddd", r[0][0], r[0][1], r[0][2], r[1][0], r[1][1], r[1][2],
+                         r[2][0], r[2][1], r[2][2], t[0], t[1], t[2]);
+}
+
+static int from_pose_numbers(PyObject *numbers, dw_pose *pose) {
+    double(*r)[3] = pose->rotation, *t = pose->translation;
+    pose->known = numbers != Py_None;
+    return !pose->known ||
+           PyArg_ParseTuple(numbers, "dddddddddddd", &r[0][0], &r[0][1], &r[0][2], &r[1][0],
+                            &r[1][1], &r[1][2], &r[2][0], &r[2][1], &r[2][2], &t[0], &t[1], &t[2]);
+}
+
+/* For the calls that give no message. */
+static dw_status explain(const dw_geometry *geometry, dw_view view, dw_status status,
+                         dw_error *error) {
+    if (status == DW_OK || dw_geometry_check_view(geometry, view, error) != DW_OK)
+        return status;
+    error->status = status;
+    snprintf(error->message, sizeof error->message, "%s",
+             status == DW_ERROR_MEMORY ? "out of memory"
+                                       : "the source does not state its depth lens");
+    return status;
+}
+
+/* Defines geometry_NAME(geometry, pixels, which, out, pose). `which` is a view or a stream. */
+#define CONVERSION(name, call)                                                                     \
     static PyObject *geometry_##name(PyObject *Py_UNUSED(module), PyObject *args) {                \
         dw_geometry *geometry;                                                                     \
-        PyObject *depth;                                                                           \
-        int registered;                                                                            \
+        PyObject *image;                                                                           \
+        int which;                                                                                 \
         Py_buffer out;                                                                             \
-        if (!PyArg_ParseTuple(args, "O&O!pw*", to_geometry, &geometry, &pixels_type, &depth,       \
-                              &registered, &out))                                                  \
+        dw_pose pose;                                                                              \
+        if (!PyArg_ParseTuple(args, "O&O!iw*O&", to_geometry, &geometry, &pixels_type, &image,     \
+                              &which, &out, from_pose_numbers, &pose))                             \
             return NULL;                                                                           \
-        dw_view view = registered ? DW_VIEW_COLOR : DW_VIEW_DEPTH;                                 \
-        WITHOUT_GIL(dw_geometry_##name(geometry, pixels_image(depth)->pixels, view, out.buf));     \
+        const uint16_t *depth = pixels_image(image)->pixels;                                       \
+        dw_error error;                                                                            \
+        dw_status status;                                                                          \
+        WITHOUT_GIL(status = (call));                                                              \
         PyBuffer_Release(&out);                                                                    \
-        Py_RETURN_NONE;                                                                            \
+        return status == DW_OK ? Py_NewRef(Py_None) : raise_error(&error);                         \
     }
-CONVERSION(millimetres)
-CONVERSION(points)
+#define VIEW_CONVERSION(name)                                                                      \
+    CONVERSION(name, explain(geometry, which, dw_geometry_##name(geometry, depth, which, out.buf), \
+                             &error))
+VIEW_CONVERSION(millimetres)
+VIEW_CONVERSION(metres)
+VIEW_CONVERSION(points)
+CONVERSION(world_points, dw_geometry_world_points(geometry, depth, which, &pose, out.buf, &error))
+CONVERSION(project, dw_geometry_project(geometry, depth, which, out.buf, &error))
 
 static PyObject *to_rgb(PyObject *Py_UNUSED(module), PyObject *args) {
     PyObject *color;
@@ -70,10 +107,14 @@ static PyObject *packer_create(PyObject *Py_UNUSED(module), PyObject *args) {
     const char *filter, *codec;
     unsigned threads;
     if (!PyArg_ParseTuple(args, FORMAT_CODES "zzI", &format.pixel, &format.width, &format.height,
-                          &format.units_per_metre, &format.hole, &filter, &codec, &threads))
+                          &format.units_per_metre, &format.hole, &format.metres_per_unit, &filter,
+                          &codec, &threads))
         return NULL;
     dw_packer *packer;
     dw_error error;
+    if (format.metres_per_unit != 0 && format.units_per_metre == 0 &&
+        dw_format_set_unit(&format, format.metres_per_unit, &error) != DW_OK)
+        return raise_error(&error);
     dw_status status;
     WITHOUT_GIL(status = dw_packer_create(&format, filter, codec, threads, &packer, &error));
     return status == DW_OK ? wrap_packer(packer) : raise_error(&error);
@@ -125,7 +166,10 @@ static PyObject *unpack(PyObject *Py_UNUSED(module), PyObject *args) {
 PyMethodDef array_functions[] = {
     {"geometry", geometry_create, METH_VARARGS},
     {"millimetres", geometry_millimetres, METH_VARARGS},
+    {"metres", geometry_metres, METH_VARARGS},
     {"points", geometry_points, METH_VARARGS},
+    {"world_points", geometry_world_points, METH_VARARGS},
+    {"project", geometry_project, METH_VARARGS},
     {"to_rgb", to_rgb, METH_VARARGS},
     {"packer", packer_create, METH_VARARGS},
     {"pack", pack, METH_VARARGS},

@@ -15,8 +15,9 @@
     } while (0)
 
 /* The fields of a dw_format, for Py_BuildValue. */
-#define FORMAT_CODES "(iIIIH)"
-#define FORMAT_VALUES(f) (f).pixel, (f).width, (f).height, (f).units_per_metre, (f).hole
+#define FORMAT_CODES "(iIIIHd)"
+#define FORMAT_VALUES(f)                                                                           \
+    (f).pixel, (f).width, (f).height, (f).units_per_metre, (f).hole, (f).metres_per_unit
 
 extern PyMethodDef source_functions[], array_functions[];
 
@@ -25,6 +26,9 @@ PyObject *raise_error(const dw_error *error);
 
 /* Text from a file or a server, which need not be valid UTF-8. */
 PyObject *untrusted_text(const char *text);
+
+/* The twelve numbers of a pose, rotation first; None for one that is not known. */
+PyObject *pose_numbers(const dw_pose *pose);
 
 /* A Pixels object holds one reference to an image, and lends it out as a read-only buffer. */
 extern PyTypeObject pixels_type;

@@ -86,15 +86,39 @@ static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
     return raise_error(&error);
 }
 
-static PyObject *describe_stream(const dw_description *description, dw_stream stream) {
+static PyObject *describe_camera(const dw_description *description, dw_stream stream) {
+    const dw_calibration *calibration = &description->calibration;
+    const dw_intrinsics *lens = &calibration->intrinsics[stream];
+    const double *k = calibration->distortions[stream].coefficients;
+    dw_pose pose = dw_camera_pose(description, stream);
+    return Py_BuildValue("(dddd)i(dddddddd)iNN", lens->fx, lens->fy, lens->cx, lens->cy,
+                         calibration->distortions[stream].model, k[0], k[1], k[2], k[3], k[4], k[5],
+                         k[6], k[7], calibration->origins[stream], pose_numbers(&pose),
+                         untrusted_text(calibration->frame_ids[stream]));
+}
+
+static PyObject *describe_stream(void *context, dw_stream stream) {
+    const dw_description *description = context;
     const dw_stream_info *info = &description->streams[stream];
-    const dw_intrinsics *lens = &description->calibration.intrinsics[stream];
     if (info->format.pixel == DW_PIXEL_NONE)
         Py_RETURN_NONE;
-    return Py_BuildValue(FORMAT_CODES "(dddd)NNi(ddd)", FORMAT_VALUES(info->format), lens->fx,
-                         lens->fy, lens->cx, lens->cy, untrusted_text(info->pipeline.filter),
-                         untrusted_text(info->pipeline.codec), info->max_error, info->bound.steps,
-                         info->bound.mm, info->bound.percent);
+    return Py_BuildValue(
+        FORMAT_CODES "NNNi(ddd)", FORMAT_VALUES(info->format), describe_camera(description, stream),
+        untrusted_text(info->pipeline.filter), untrusted_text(info->pipeline.codec),
+        info->max_error, info->bound.steps, info->bound.mm, info->bound.percent);
+}
+
+/* A tuple with an item for each stream. */
+static PyObject *by_stream(PyObject *(*make)(void *, dw_stream), void *context) {
+    PyObject *tuple = PyTuple_New(DW_STREAM_COUNT);
+    for (dw_stream stream = 0; tuple && stream < DW_STREAM_COUNT; stream++) {
+        PyObject *item = make(context, stream);
+        if (item)
+            PyTuple_SET_ITEM(tuple, stream, item);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
 }
 
 static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
@@ -102,15 +126,19 @@ static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule)
     if (!to_source(capsule, &self))
         return NULL;
     const dw_description *now = dw_source_describe(self->source);
+    const dw_calibration *calibration = &now->calibration;
     memcpy(&self->described, now, sizeof *now);
-    return Py_BuildValue("NNNiidKLiiy#", untrusted_text(now->name), describe_stream(now, DW_DEPTH),
-                         describe_stream(now, DW_COLOR), now->calibration.origin,
-                         now->calibration.registered, now->frame_rate,
+    return Py_BuildValue("NN(iiiiNN)dKLiiy#", untrusted_text(now->name),
+                         by_stream(describe_stream, &self->described), calibration->origin,
+                         calibration->scale_origin, calibration->pose_origin,
+                         calibration->registered, untrusted_text(calibration->device_frame_id),
+                         untrusted_text(calibration->world_frame_id), now->frame_rate,
                          (unsigned long long)now->frame_count, (long long)now->duration_ns,
                          now->seekable, now->has_motor, now, (Py_ssize_t)sizeof *now);
 }
 
-static PyObject *adopt_image(dw_image *image) {
+static PyObject *adopt_image(void *frame, dw_stream stream) {
+    dw_image *image = &((dw_frame *)frame)->images[stream];
     if (!image->pixels)
         Py_RETURN_NONE;
     dw_image facts = *image;
@@ -137,8 +165,8 @@ static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
     const void *now = dw_source_describe(self->source), *before = &self->described;
     bool changed = memcmp(now, before, sizeof self->described) != 0;
     return Py_BuildValue("iKKNN", changed, (unsigned long long)frame.sequence,
-                         (unsigned long long)frame.skipped, adopt_image(&frame.images[DW_DEPTH]),
-                         adopt_image(&frame.images[DW_COLOR]));
+                         (unsigned long long)frame.skipped, by_stream(adopt_image, &frame),
+                         pose_numbers(&frame.pose));
 }
 
 static PyObject *source_interrupt(PyObject *Py_UNUSED(module), PyObject *capsule) {

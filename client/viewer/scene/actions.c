@@ -32,12 +32,19 @@ bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
         return true;
     case DW_ACTION_VIEW_COLOR:
     case DW_ACTION_VIEW_BOTH:
-    case DW_ACTION_TINT:
         return depth && color;
+    case DW_ACTION_TINT:
+        return depth && color && viewer->picture.overlaid;
+    case DW_ACTION_VIEW_INFRARED:
+        return dw_picture_has(&viewer->picture, DW_INFRARED);
+    case DW_ACTION_VIEW_CONFIDENCE:
+        return dw_picture_has(&viewer->picture, DW_CONFIDENCE);
+    case DW_ACTION_RIDE:
+        return viewer->picture.pose.known;
     case DW_ACTION_NEXT_PROFILE:
     case DW_ACTION_SAVE_PNG:
     case DW_ACTION_PAUSE:
-        return depth || color;
+        return dw_description_streams(source) != 0;
     case DW_ACTION_TILT_UP:
     case DW_ACTION_TILT_DOWN:
         return source->has_motor;
@@ -61,6 +68,7 @@ bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
     return action == DW_ACTION_VIEW_3D + dw_stage_display(viewer) ||
            (action == DW_ACTION_SURFACE && in_3d && viewer->surface) ||
            (action == DW_ACTION_TINT && in_3d && viewer->tinted) ||
+           (action == DW_ACTION_RIDE && viewer->riding) ||
            (action == DW_ACTION_KEYS && viewer->keys_listed) ||
            (action >= DW_ACTION_PROFILE &&
             (int)action - DW_ACTION_PROFILE == viewer->profile_in_use);
@@ -73,6 +81,7 @@ static void look_from(dw_viewer *viewer, float yaw, float pitch, float distance)
     const dw_picture *picture = &viewer->picture;
     float pivot = sqrtf(picture->middle * sqrtf(picture->bulk.near * picture->bulk.far));
     pivot = pivot > 0 ? pivot : 1;
+    viewer->anchor = picture->pose;
     dw_orbit_go(&viewer->orbit, (dw_viewpoint){{0, 0, pivot}, pivot * distance, yaw, pitch});
 }
 
@@ -201,7 +210,12 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
     case DW_ACTION_VIEW_DEPTH:
     case DW_ACTION_VIEW_COLOR:
     case DW_ACTION_VIEW_BOTH:
+    case DW_ACTION_VIEW_INFRARED:
+    case DW_ACTION_VIEW_CONFIDENCE:
         viewer->display = (dw_display)(action - DW_ACTION_VIEW_3D);
+        break;
+    case DW_ACTION_RIDE:
+        viewer->riding = !viewer->riding;
         break;
     case DW_ACTION_SURFACE:
     case DW_ACTION_TINT:

@@ -5,10 +5,13 @@
 
 typedef enum dw_action {
     DW_ACTION_NONE,
-    DW_ACTION_VIEW_3D, /* these four are in the order of dw_display */
+    DW_ACTION_VIEW_3D, /* these six are in the order of dw_display */
     DW_ACTION_VIEW_DEPTH,
     DW_ACTION_VIEW_COLOR,
     DW_ACTION_VIEW_BOTH,
+    DW_ACTION_VIEW_INFRARED,
+    DW_ACTION_VIEW_CONFIDENCE,
+    DW_ACTION_RIDE,
     DW_ACTION_SURFACE,
     DW_ACTION_TINT,
     DW_ACTION_RESET,

@@ -180,8 +180,11 @@ static void fill_bottom(const dw_viewer *viewer, bar *bottom) {
     if (dw_picture_has(&viewer->picture, DW_DEPTH))
         add_gauge(bottom, dw_gauge_scale, 190, 1);
     ADD_GROUP(viewer, bottom, {DW_ACTION_VIEW_3D, "3D"}, {DW_ACTION_VIEW_DEPTH, "Depth"},
-              {DW_ACTION_VIEW_COLOR, "Colour"}, {DW_ACTION_VIEW_BOTH, "Both"});
-    ADD_GROUP(viewer, bottom, {DW_ACTION_SURFACE, "Surface"}, {DW_ACTION_TINT, "Tint"});
+              {DW_ACTION_VIEW_COLOR, "Colour"}, {DW_ACTION_VIEW_BOTH, "Both"},
+              {DW_ACTION_VIEW_INFRARED, "IR", "Infrared"},
+              {DW_ACTION_VIEW_CONFIDENCE, "Confidence"});
+    ADD_GROUP(viewer, bottom, {DW_ACTION_SURFACE, "Surface"}, {DW_ACTION_TINT, "Tint"},
+              {DW_ACTION_RIDE, "Follow", "Move with the camera"});
     ADD_GROUP(viewer, bottom, {DW_ACTION_TILT_DOWN, "↓", "Tilt down"}, {DW_ACTION_NONE, "tilt"},
               {DW_ACTION_TILT_UP, "↑", "Tilt up"});
     ADD_GROUP(viewer, bottom, {DW_ACTION_RESET, "Reset"}, {DW_ACTION_SAVE_PNG, "PNG"},

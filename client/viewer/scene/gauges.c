@@ -33,14 +33,17 @@ static void describe_error(const dw_stream_info *stream, const char *name, char 
 void dw_gauge_source(dw_viewer *viewer, dw_rect box) {
     const dw_description *source = &viewer->picture.description;
     const dw_stream_info *depth = &source->streams[DW_DEPTH], *color = &source->streams[DW_COLOR];
-    const dw_format *format = depth->format.pixel ? &depth->format : &color->format;
+    const dw_format *format =
+        &source->streams[dw_first_stream(dw_description_streams(source))].format;
+    bool assumed = depth->format.pixel && dw_origin_is_assumed(source->calibration.origin);
     char depth_error[40], color_error[40];
     describe_error(depth, "depth", depth_error, sizeof depth_error);
     describe_error(color, "colour", color_error, sizeof color_error);
     dw_sketch_text(&viewer->sketch, upper_half(box), DW_ALIGN_LEFT, DW_STYLE_TITLE, "%s",
                    source->name);
-    dw_sketch_text(&viewer->sketch, lower_half(box), DW_ALIGN_LEFT, DW_STYLE_NOTE, "%u×%u%s%s",
-                   format->width, format->height, depth_error, color_error);
+    dw_sketch_text(&viewer->sketch, lower_half(box), DW_ALIGN_LEFT, DW_STYLE_NOTE, "%u×%u%s%s%s",
+                   format->width, format->height, depth_error, color_error,
+                   assumed ? " · lens assumed" : "");
 }
 
 /* Colour stands on depth. */

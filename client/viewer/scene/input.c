@@ -30,6 +30,9 @@ const dw_binding dw_bindings[] = {
      "3D, depth, colour, both",
      {"1", "2", "3", "4"},
      {DW_ACTION_VIEW_3D, DW_ACTION_VIEW_DEPTH, DW_ACTION_VIEW_COLOR, DW_ACTION_VIEW_BOTH}},
+    {"5", "Infrared", {"5"}, {DW_ACTION_VIEW_INFRARED}},
+    {"6", "Confidence", {"6"}, {DW_ACTION_VIEW_CONFIDENCE}},
+    {"c", "Move with the camera", {"c"}, {DW_ACTION_RIDE}},
     {"m", "Surface or points", {"m"}, {DW_ACTION_SURFACE}},
     {"t", "Tint by distance", {"t"}, {DW_ACTION_TINT}},
     {"n N", "Near clip: more, less", {"n", "N"}, {DW_ACTION_NEAR_OUT, DW_ACTION_NEAR_IN}},
@@ -101,6 +104,7 @@ static void centre_on(dw_viewer *viewer, dw_spot spot) {
         return;
     dw_eye eye = dw_stage_eye(viewer);
     pose.distance = dw_eye_project(&eye, pose.target, &spot);
+    pose.target = dw_stage_to_orbit(viewer, pose.target);
     dw_orbit_go(&viewer->orbit, pose);
 }
 

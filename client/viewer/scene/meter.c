@@ -44,7 +44,10 @@ void dw_meter_tick(dw_meter *meter, int64_t now_ns) {
 }
 
 float dw_meter_rate(const dw_meter *meter, unsigned bar) {
-    return meter->bars[bar][DW_DEPTH] + meter->bars[bar][DW_COLOR];
+    float rate = 0;
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
+        rate += meter->bars[bar][stream];
+    return rate;
 }
 
 float dw_meter_peak(const dw_meter *meter) {

@@ -29,6 +29,12 @@ void dw_picture_maker_destroy(dw_picture_maker *maker) {
         dw_pool_destroy(maker->pools[stream]);
 }
 
+/* For a source that states none. The viewer says that it is assumed. */
+static dw_lens typical_lens(const dw_format *format) {
+    double focal = 0.9 * DW_MAX(format->width, format->height);
+    return (dw_lens){{focal, focal, (format->width - 1) / 2.0, (format->height - 1) / 2.0}};
+}
+
 static dw_status adopt(dw_picture_maker *maker, const dw_description *description,
                        dw_error *error) {
     dw_small_message described;
@@ -42,13 +48,15 @@ static dw_status adopt(dw_picture_maker *maker, const dw_description *descriptio
     dw_geometry_destroy(maker->geometry);
     maker->geometry = NULL;
     maker->described.size = 0;
+    picture->pose.known = picture->overlaid = false;
     if (description->streams[DW_DEPTH].format.pixel) {
         DW_TRY(dw_geometry_create(description, &maker->geometry, error));
-        maker->view =
-            description->streams[DW_COLOR].format.pixel && dw_geometry_can_register(description)
-                ? DW_VIEW_COLOR
-                : DW_VIEW_DEPTH;
-        picture->lens = dw_geometry_lens(maker->geometry, maker->view).intrinsics;
+        picture->overlaid =
+            description->streams[DW_COLOR].format.pixel && dw_geometry_can_register(description);
+        maker->view = picture->overlaid ? DW_VIEW_COLOR : DW_VIEW_DEPTH;
+        picture->lens = dw_geometry_lens(maker->geometry, maker->view);
+        if (!dw_intrinsics_are_plausible(&picture->lens.intrinsics))
+            picture->lens = typical_lens(&description->streams[DW_DEPTH].format);
         dw_geometry_color_scale(maker->geometry, picture->color_scale);
     }
     picture->description = *description;
@@ -88,20 +96,29 @@ static void survey(dw_picture *picture, const uint16_t *millimetres, size_t coun
     }
 }
 
-static dw_status make_depth(dw_picture_maker *maker, const dw_image *depth, dw_error *error) {
+static dw_status make_depth(dw_picture_maker *maker, const dw_image *depth, const dw_pose *pose,
+                            dw_error *error) {
     dw_format format = {DW_PIXEL_METRIC, depth->format.width, depth->format.height, 1000};
     uint16_t *millimetres = take_image(maker, DW_DEPTH, &format);
     if (!millimetres)
         return dw_fail_memory(error);
+    DW_TRY(dw_geometry_prepare(maker->geometry, maker->view, error));
     dw_geometry_millimetres(maker->geometry, depth->pixels, maker->view, millimetres);
+    dw_pose on_device = dw_geometry_pose(maker->geometry, maker->view);
+    if (pose->known)
+        maker->latest.pose = dw_pose_compose(pose, &on_device);
     survey(&maker->latest, millimetres, (size_t)format.width * format.height);
     return DW_OK;
 }
 
+static void share_image(dw_picture_maker *maker, dw_stream stream, const dw_image *image) {
+    dw_image_release(&maker->latest.images[stream]);
+    maker->latest.images[stream] = dw_image_share(image);
+}
+
 static dw_status make_color(dw_picture_maker *maker, const dw_image *color, dw_error *error) {
     if (color->format.pixel == DW_PIXEL_RGB) {
-        dw_image_release(&maker->latest.images[DW_COLOR]);
-        maker->latest.images[DW_COLOR] = dw_image_share(color);
+        share_image(maker, DW_COLOR, color);
         return DW_OK;
     }
     dw_format format = {DW_PIXEL_RGB, color->format.width, color->format.height};
@@ -128,24 +145,12 @@ dw_status dw_picture_make(dw_picture_maker *maker, const dw_description *descrip
                           const dw_frame *frame, dw_error *error) {
     DW_TRY(adopt(maker, description, error));
     if (frame->images[DW_DEPTH].pixels)
-        DW_TRY(make_depth(maker, &frame->images[DW_DEPTH], error));
+        DW_TRY(make_depth(maker, &frame->images[DW_DEPTH], &frame->pose, error));
     if (frame->images[DW_COLOR].pixels)
         DW_TRY(make_color(maker, &frame->images[DW_COLOR], error));
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++)
+        if (frame->images[stream].pixels)
+            share_image(maker, stream, &frame->images[stream]);
     count(maker, frame);
     return DW_OK;
-}
-
-bool dw_picture_point(const dw_picture *picture, unsigned x, unsigned y, dw_span clip,
-                      dw_vec3 *point) {
-    const dw_image *depth = &picture->images[DW_DEPTH];
-    const uint16_t *millimetres = depth->pixels;
-    if (x >= depth->format.width || y >= depth->format.height)
-        return false;
-    float z = (float)millimetres[(size_t)y * depth->format.width + x] * 0.001F;
-    if (z == 0 || z < clip.near || z > clip.far)
-        return false;
-    const dw_intrinsics *lens = &picture->lens;
-    *point = (dw_vec3){(float)((x - lens->cx) / lens->fx) * z,
-                       (float)((y - lens->cy) / lens->fy) * z, z};
-    return true;
 }

@@ -1,8 +1,8 @@
-/* A frame made ready to show: millimetres, and RGB that lies over them. */
+/* A frame made ready to show: millimetres, RGB that lies over them if it can, and other streams. */
 #pragma once
 
 #include "client/viewer/scene/space.h"
-#include "common/image/image.h"
+#include "common/geometry/calibration.h"
 #include "proto/message.h"
 
 /* Running totals, so that a picture that is dropped on its way to the screen is still counted. */
@@ -16,7 +16,9 @@ typedef struct dw_picture {
     /* Depth is 0 for a hole. An image that has a format but no pixels was decoded by a browser, and
      * goes to the GPU by another way. */
     dw_image images[DW_STREAM_COUNT];
-    dw_intrinsics lens;    /* of the depth image */
+    dw_lens lens;          /* of the depth image */
+    dw_pose pose;          /* from that camera to the world */
+    bool overlaid;         /* colour lies over depth */
     double color_scale[2]; /* colour pixels in a depth pixel, across and down */
     dw_span bulk;          /* holds all but the outermost readings */
     float middle;          /* the median reading; 0 if there are none */
@@ -50,7 +52,3 @@ void dw_picture_release(dw_picture *picture);
 static inline bool dw_picture_has(const dw_picture *picture, dw_stream stream) {
     return picture->images[stream].format.pixel != DW_PIXEL_NONE;
 }
-
-/* The point that a depth pixel saw. False for a hole, or a reading outside `clip`. */
-bool dw_picture_point(const dw_picture *picture, unsigned x, unsigned y, dw_span clip,
-                      dw_vec3 *point);

@@ -20,7 +20,7 @@ typedef struct uniforms {
     dw_rect pane;
     float color_size[2];
     dw_span clip, tint_span;
-    int32_t columns, stride, colored;
+    int32_t columns, stride, colored, gray, distorted;
     _Alignas(16) dw_shape shapes[DW_MAX_SHAPES];
 } uniforms;
 
@@ -52,18 +52,31 @@ static uniforms common_uniforms(const dw_viewer *viewer, float density) {
     };
 }
 
+static void upload(dw_viewer *viewer, dw_stream stream, dw_texture texture) {
+    const dw_image *image = &viewer->picture.images[stream];
+    if (viewer->stale & DW_STREAM_BIT(stream) && image->pixels)
+        dw_gpu_upload(texture, image->format.width, image->format.height, image->pixels);
+    viewer->stale &= ~DW_STREAM_BIT(stream);
+}
+
 void dw_render_upload(dw_viewer *viewer) {
-    for (int stream = 0; stream <= DW_COLOR; stream++) {
-        const dw_image *image = &viewer->picture.images[stream];
-        if (viewer->stale & DW_STREAM_BIT(stream) && image->pixels)
-            dw_gpu_upload(stream, image->format.width, image->format.height, image->pixels);
+    upload(viewer, DW_DEPTH, DW_TEXTURE_DEPTH);
+    upload(viewer, DW_COLOR, DW_TEXTURE_COLOR);
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
+        if (dw_stage_pane(viewer, stream).width > 0)
+            upload(viewer, stream, DW_TEXTURE_GRAY);
+        else
+            viewer->stale |= DW_STREAM_BIT(stream);
     }
-    viewer->stale = 0;
+    if (viewer->rays_stale && viewer->rays.table)
+        dw_gpu_upload(DW_TEXTURE_RAYS, viewer->rays.stride,
+                      2 * viewer->picture.images[DW_DEPTH].format.height, viewer->rays.table);
+    viewer->rays_stale = false;
 }
 
 static void aim(const dw_viewer *viewer, uniforms *values) {
     dw_eye eye = dw_stage_eye(viewer);
-    const dw_intrinsics *lens = &viewer->picture.lens;
+    const dw_intrinsics *lens = &viewer->picture.lens.intrinsics;
     const dw_vec3 vectors[] = {eye.position, eye.right, eye.down, eye.forward};
     for (int i = 0; i < 4; i++)
         values->eye[i].vector = vectors[i];
@@ -77,7 +90,8 @@ static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
     const dw_format *depth = &picture->images[DW_DEPTH].format;
     const dw_format *color = &picture->images[DW_COLOR].format;
     aim(viewer, values);
-    values->colored = color->pixel && !viewer->tinted;
+    values->colored = color->pixel && picture->overlaid && !viewer->tinted;
+    values->distorted = viewer->rays.table != NULL;
     if (values->colored) {
         values->color_size[0] = (float)(color->width / picture->color_scale[0]);
         values->color_size[1] = (float)(color->height / picture->color_scale[1]);
@@ -102,9 +116,10 @@ void dw_render_picture(const dw_viewer *viewer, float density) {
     uniforms values = common_uniforms(viewer, density);
     if (dw_stage_display(viewer) == DW_DISPLAY_3D)
         draw_cloud(viewer, &values);
-    for (int stream = 0; stream <= DW_COLOR; stream++) {
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         values.pane = dw_stage_pane(viewer, stream);
         values.colored = stream == DW_COLOR;
+        values.gray = stream > DW_COLOR;
         if (values.pane.width > 0)
             draw(PASS_FLAT, 6, &values);
     }

@@ -31,12 +31,20 @@ typedef enum dw_gpu_mode {
     DW_GPU_OVERLAY  /* triangles, blended by premultiplied alpha */
 } dw_gpu_mode;
 
-/* A program of prelude + vertex and prelude + fragment. Its samplers `depth_image` and
- * `color_image` read the streams, and its only uniform block gets the `uniforms` of a draw. */
+/* Each is on the texture unit of its number. */
+typedef enum dw_texture {
+    DW_TEXTURE_DEPTH, /* `depth_image`: one uint16_t a pixel */
+    DW_TEXTURE_COLOR, /* `color_image`: RGB */
+    DW_TEXTURE_GRAY,  /* `gray_image`: one byte, of the other stream that is on show */
+    DW_TEXTURE_RAYS,  /* `ray_image`: the floats of a dw_rays */
+    DW_TEXTURE_COUNT
+} dw_texture;
+
+/* A program of prelude + vertex and prelude + fragment. Its samplers read the textures, and its
+ * only uniform block gets the `uniforms` of a draw. */
 unsigned dw_gpu_program(const char *prelude, const char *vertex, const char *fragment);
 
-/* Depth is one uint16_t a pixel, and colour is RGB. */
-void dw_gpu_upload(dw_stream stream, unsigned width, unsigned height, const void *pixels);
+void dw_gpu_upload(dw_texture texture, unsigned width, unsigned height, const void *pixels);
 void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba);
 
 void dw_gpu_clear(float red, float green, float blue);

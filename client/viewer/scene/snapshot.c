@@ -6,6 +6,7 @@
 
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/shell.h"
+#include "client/viewer/scene/stage.h"
 #include "common/base/util.h"
 #include "common/geometry/ply.h"
 
@@ -38,7 +39,7 @@ static size_t gather(const dw_viewer *viewer, const uint8_t *rgba, dw_vec3 *poin
     size_t count = 0;
     for (unsigned y = 0; y < depth->height; y++) {
         for (unsigned x = 0; x < depth->width; x++) {
-            if (!dw_picture_point(picture, x, y, viewer->clip, &points[count]))
+            if (!dw_stage_point(viewer, x, y, &points[count]))
                 continue;
             if (rgba)
                 memcpy(rgb + 3 * count, rgba + 4 * color_index(picture, x, y), 3);
@@ -59,7 +60,7 @@ void dw_snapshot_ply(dw_viewer *viewer) {
         return;
     }
     uint8_t *rgb = (uint8_t *)(points + most), *rgba = rgb + 3 * most, *file = rgba + rgba_size;
-    if (color->pixel) {
+    if (color->pixel && viewer->picture.overlaid) {
         /* Only the GPU has the pixels that a browser decoded. */
         dw_render_upload(viewer);
         dw_gpu_download_color(color->width, color->height, rgba);
@@ -67,7 +68,7 @@ void dw_snapshot_ply(dw_viewer *viewer) {
         rgb = rgba = NULL;
     }
     size_t count = gather(viewer, rgba, points, rgb);
-    size_t size = dw_ply_write((const float *)points, rgb, count, file);
+    size_t size = dw_ply_write((const float *)points, rgb, count, false, file);
     dw_shell_save_ply(stem_of(&viewer->picture).text, file, size);
     free(points);
 }

@@ -33,6 +33,7 @@ void dw_viewer_init(dw_viewer *viewer) {
 
 void dw_viewer_destroy(dw_viewer *viewer) {
     dw_picture_release(&viewer->picture);
+    dw_rays_destroy(&viewer->rays);
 }
 
 static void follow_distances(dw_viewer *viewer) {
@@ -59,6 +60,28 @@ static void follow_pipelines(dw_viewer *viewer, const dw_description *descriptio
     viewer->profile_in_use = profile;
 }
 
+static bool has_same_lens(const dw_picture *a, const dw_picture *b) {
+    const dw_intrinsics *p = &a->lens.intrinsics, *q = &b->lens.intrinsics;
+    bool same = p->fx == q->fx && p->fy == q->fy && p->cx == q->cx && p->cy == q->cy;
+    for (size_t i = 0; i < DW_COUNT(a->lens.distortion.coefficients); i++)
+        same &= a->lens.distortion.coefficients[i] == b->lens.distortion.coefficients[i];
+    return same && a->lens.distortion.model == b->lens.distortion.model &&
+           dw_format_equal(&a->images[DW_DEPTH].format, &b->images[DW_DEPTH].format);
+}
+
+static void follow_camera(dw_viewer *viewer, const dw_picture *picture) {
+    const dw_format *depth = &picture->images[DW_DEPTH].format;
+    if (viewer->riding || !viewer->anchor.known)
+        viewer->anchor = picture->pose;
+    if (has_same_lens(picture, &viewer->picture))
+        return;
+    dw_rays_destroy(&viewer->rays);
+    viewer->rays_stale = true;
+    if (depth->pixel && dw_distorts(&picture->lens.distortion) &&
+        dw_rays_create(&viewer->rays, &picture->lens, depth->width, depth->height, NULL) != DW_OK)
+        dw_viewer_say(viewer, "There is not enough memory to correct the lens");
+}
+
 bool dw_viewer_show(dw_viewer *viewer, dw_picture *picture) {
     dw_meter_count(&viewer->meter, &picture->progress, dw_clock_unix_ns() - picture->issued_time_ns,
                    dw_clock_monotonic_ns());
@@ -68,6 +91,7 @@ bool dw_viewer_show(dw_viewer *viewer, dw_picture *picture) {
         return false;
     }
     follow_pipelines(viewer, &picture->description);
+    follow_camera(viewer, picture);
     dw_picture_release(&viewer->picture);
     viewer->picture = *picture;
     viewer->stale = DW_ALL_STREAMS;

@@ -5,12 +5,15 @@
 #include "client/viewer/scene/meter.h"
 #include "client/viewer/scene/orbit.h"
 #include "client/viewer/scene/sketch.h"
+#include "common/geometry/rays.h"
 
 typedef enum dw_display {
     DW_DISPLAY_3D,
     DW_DISPLAY_DEPTH,
     DW_DISPLAY_COLOR,
-    DW_DISPLAY_BOTH
+    DW_DISPLAY_BOTH,
+    DW_DISPLAY_INFRARED,
+    DW_DISPLAY_CONFIDENCE
 } dw_display;
 
 typedef enum dw_state {
@@ -46,6 +49,8 @@ typedef struct dw_pointers {
 typedef struct dw_viewer {
     dw_picture picture;
     unsigned stale; /* DW_STREAM_BIT of each image that the GPU has yet to get */
+    dw_rays rays;   /* of the picture's lens; empty unless that distorts */
+    bool rays_stale;
     dw_meter meter;
     dw_state state;
     char detail[512];
@@ -59,6 +64,7 @@ typedef struct dw_viewer {
     int profile; /* the last one in use, though it may have been altered since */
     int radius, tilt;
     bool png_wanted;
+    bool riding; /* the eye moves with the camera, where by default it stays in the world */
 
     /* What the shell can do. */
     unsigned profiles;                   /* a bit for each that it can decode */
@@ -68,6 +74,7 @@ typedef struct dw_viewer {
     bool framed;   /* the eye and the colour map have been fitted to the scene */
     dw_span range; /* the distances seen since */
     dw_orbit orbit;
+    dw_pose anchor; /* the camera in the world when the orbit was set up; the orbit has its axes */
     bool gliding;
     float thinning; /* pixels that a slow GPU passes over while the eye moves */
     int64_t drawn_ns;

@@ -44,8 +44,8 @@ void js_notice(dw_notice notice, const char *message);
 void js_decode_jpeg(const uint8_t *packet, size_t size);
 void js_decode_vp8(const uint8_t *packet, size_t size, bool key);
 /* An image's size is 0 if it is absent, or the browser has it. */
-void js_picture(uint64_t sequence, const dw_picture *picture, size_t size, const void *depth,
-                size_t depth_size, const void *color, size_t color_size);
+void js_image(dw_stream stream, const void *pixels, size_t size);
+void js_picture(uint64_t sequence, const dw_picture *picture, size_t size);
 
 /* ---- The worker's helpers ---- */
 

@@ -63,10 +63,12 @@ static dw_status take_stream(const dw_message *message) {
     DW_TRY(status);
 
     const dw_picture *picture = &maker.latest;
-    const dw_image *depth = &picture->images[DW_DEPTH], *color = &picture->images[DW_COLOR];
-    js_picture(picture->sequence, picture, sizeof *picture, depth->pixels, size_of(depth),
-               color->pixels,
-               browser_decodes(&description->streams[DW_COLOR]) ? 0 : size_of(color));
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_image *image = &picture->images[stream];
+        js_image(stream, image->pixels,
+                 browser_decodes(&description->streams[stream]) ? 0 : size_of(image));
+    }
+    js_picture(picture->sequence, picture, sizeof *picture);
     return DW_OK;
 }
 

@@ -8,6 +8,10 @@ void main() {
         result = vec4(textureLod(color_image, place, 0.0).rgb, 1.0);
         return;
     }
+    if (gray) {
+        result = vec4(textureLod(gray_image, place, 0.0).rrr, 1.0);
+        return;
+    }
     float metres = reading(ivec2(place * vec2(textureSize(depth_image, 0))));
     result = vec4(shown(metres) ? tint(metres) : HOLE, 1.0);
 }

@@ -22,12 +22,14 @@ layout(std140) uniform Scene {
     vec2 clip;         // metres
     vec2 tint_span;    // the metres at the two ends of the colour map
     int columns, stride;
-    bool colored;
+    bool colored, gray, distorted;
     Shape shapes[MAX_SHAPES];
 };
 
 uniform highp usampler2D depth_image;
 uniform mediump sampler2D color_image;
+uniform mediump sampler2D gray_image;
+uniform highp sampler2D ray_image; // rows of x / z and of y / z in turn
 
 const vec4 NOWHERE = vec4(2.0, 2.0, 2.0, 1.0);
 
@@ -65,7 +67,11 @@ vec3 tint(float metres) {
 // ---- The 3D view ----
 
 vec3 unproject(ivec2 pixel, float metres) {
-    return vec3((vec2(pixel) - lens.zw) / lens.xy, 1.0) * metres;
+    if (!distorted)
+        return vec3((vec2(pixel) - lens.zw) / lens.xy, 1.0) * metres;
+    ivec2 place = clamp(pixel, ivec2(0), textureSize(depth_image, 0) - 1) * ivec2(1, 2);
+    float down = texelFetch(ray_image, place + ivec2(0, 1), 0).r;
+    return vec3(texelFetch(ray_image, place, 0).r, down, 1.0) * metres;
 }
 
 vec4 project(vec3 point) {
