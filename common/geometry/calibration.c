@@ -99,9 +99,10 @@ dw_status dw_calibration_check(const dw_calibration *calibration, dw_error *erro
 
 bool dw_registers_as_kinect(const dw_description *description) {
     const dw_calibration *calibration = &description->calibration;
+    const dw_format *depth = &description->streams[DW_DEPTH].format;
     return !calibration->registered && !calibration->poses[DW_COLOR].known &&
            dw_kinect_is_plausible(&calibration->kinect) &&
-           dw_format_has_kinect_size(&description->streams[DW_DEPTH].format);
+           (depth->pixel == DW_PIXEL_NONE || dw_format_has_kinect_size(depth));
 }
 
 static dw_pose depth_camera_pose(const dw_calibration *calibration) {

@@ -74,7 +74,8 @@ static dw_status study_dump(const dw_directory *dump, const dw_source_options *o
     }
     dw_listing_destroy(&listing);
     DW_TRY(status);
-    return dw_layout_describe(dump, options, DW_LAYOUT_DUMP, true, &mode->description, error);
+    return dw_layout_describe(dump, options, DW_LAYOUT_DUMP, &(dw_format){0}, &mode->description,
+                              error);
 }
 
 static dw_status plan_replay(const dw_source_options *options, dw_capture_mode *mode,

@@ -355,7 +355,7 @@ def test_info_says_where_scale_and_intrinsics_come_from(folder):
     info = run_json("info", source)
     assert [info["depth"][key] for key in ("fx", "cx", "cy")] == [525, 319.5, 239.5]
     assert info["calibration"]["origin"] == info["calibration"]["scale_origin"] == "convention"
-    assert "5000 units a metre (by the layout's convention)" in run("info", source).stdout
+    assert "5000 units a metre (assumed: by the layout's convention)" in run("info", source).stdout
 
     options = ["--depth-scale", 4000, "--intrinsics", "517.3,516.5,318.6,255.3"]
     info = run_json("info", source, *options)
