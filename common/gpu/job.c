@@ -75,8 +75,12 @@ static VkResult bind_buffers(const dw_gpu_job *job, const dw_gpu_buffer *const *
     if (result != VK_SUCCESS)
         return result;
     VkDescriptorBufferInfo ranges[DW_GPU_BINDINGS];
-    for (size_t i = 0; i < DW_GPU_BINDINGS; i++)
-        ranges[i] = (VkDescriptorBufferInfo){buffers[buffers[i] ? i : 0]->handle, 0, VK_WHOLE_SIZE};
+    ranges[0] = (VkDescriptorBufferInfo){buffers[0]->handle, 0, VK_WHOLE_SIZE};
+    for (size_t i = 1; i < DW_GPU_BINDINGS; i++) {
+        ranges[i] = ranges[0];
+        if (buffers[i])
+            ranges[i].buffer = buffers[i]->handle;
+    }
     VkWriteDescriptorSet write = {
         VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = set, .descriptorCount = DW_GPU_BINDINGS,
         .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, .pBufferInfo = ranges};

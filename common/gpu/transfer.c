@@ -31,9 +31,14 @@ static void detach(dw_attachment *attachment) {
 /* A new one is closed. NULL when out of memory. */
 static dw_gpu_buffer *attached_to(dw_buffer *buffer) {
     dw_attachment **slot = dw_buffer_attachment(buffer);
-    if (!*slot && (*slot = calloc(1, sizeof(attached_buffer))))
-        (*slot)->destroy = detach;
-    return *slot ? &((attached_buffer *)*slot)->buffer : NULL;
+    if (*slot)
+        return &((attached_buffer *)*slot)->buffer;
+    attached_buffer *made = malloc(sizeof *made);
+    if (!made)
+        return NULL;
+    *made = (attached_buffer){{detach}};
+    *slot = &made->attachment;
+    return &made->buffer;
 }
 
 /* The image's own memory as the GPU sees it, or NULL. Other threads may have the same image. */

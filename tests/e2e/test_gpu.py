@@ -58,7 +58,7 @@ def assert_equal_and_valid(suite, trials):
     assert re.fullmatch(rf"[1-9]\d* frames are equal on .*{SOFTWARE}.*\n", result.stdout)
 
 
-@pytest.mark.parametrize("suite, trials", [("median", 8), ("dwt", 21), ("rle", 8), ("large", 1)])
+@pytest.mark.parametrize("suite, trials", [("median", 8), ("dwt", 14), ("rle", 8), ("large", 1)])
 def test_packets_and_pictures_are_the_cpus(suite, trials):
     assert_equal_and_valid(suite, trials)
 

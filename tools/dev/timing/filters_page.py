@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Rewrites the pictures and tables of docs/filters.md."""
+"""Remakes the pictures of docs/filters.md, and the tables of "Lossy filters" in performance.md."""
 
 import argparse
 import tempfile
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw  # type: ignore[import]
-from programs import ROOT, Row, run, run_json
+from programs import ROOT, Row, run, run_json, total_ms
 from tables import Cell, fill, table
 
 Array = NDArray[Any]
@@ -69,17 +69,13 @@ def montage(panels: dict[str, Array]) -> Image.Image:
     return sheet
 
 
-def total_ms(row: Row) -> float:
-    return float(row["encode_ms"] + (row["decode_ms"] or 0))
-
-
 class Page:
     def __init__(self, options: argparse.Namespace, scratch: Path):
         self.command, self.docs = options.build / "depthwire", options.docs
         self.clips, self.scratch = options.clips, scratch
 
     def fill(self, name: str, heads: list[str], rows: list[list[Cell]]) -> None:
-        fill(self.docs / "filters.md", name, table(heads, rows))
+        fill(self.docs / "performance.md", name, table(heads, rows))
 
     def frames(self, source: object, stream: str, chain: str) -> Array:
         line = ["export", source, self.scratch / "raw", "--format", "raw", "--force"]
@@ -102,11 +98,9 @@ class Page:
         line += ["--streams", stream, f"--{stream}-filter", chain, "--only", "lz4,native"]
         return {row["codec"]: row for row in run_json(self.command, *line)}
 
-    def costs(self, name: str, source: object, stream: str, chains: list[str]) -> dict[str, Array]:
-        """Fills a table, and returns a part of each chain's last frame."""
+    def costs(self, name: str, source: object, stream: str, chains: list[str]) -> None:
         plain = self.frames(source, stream, "none").astype(np.int16)
         rows: list[list[Cell]] = []
-        crops = {}
         for chain in chains:
             result, coded = self.frames(source, stream, chain), self.bandwidth(
                 source, stream, chain
@@ -115,12 +109,13 @@ class Page:
             rows.append([f"`{chain}`", coded["lz4"]["mbit_s"], coded["native"]["mbit_s"]])
             rows[-1] += [coded["lz4"].get("psnr_db" if stream == "color" else "rms_error")]
             rows[-1] += [str(errors.max())] + [f"{np.mean(errors > 2):.1%}"] * (stream == "depth")
-            crops[chain] = result[-1][CROP]
         heads = ["PSNR dB", "largest error"]
         if stream == "depth":
             heads = ["RMS error, steps", "largest", "past 2 steps"]
         self.fill(name, ["Chain", "`lz4` Mbit/s", "`native` Mbit/s", *heads], rows)
-        return crops
+
+    def crops(self, stream: str) -> dict[str, Array]:
+        return {chain: self.frames("demo", stream, chain)[-1][CROP] for chain in CHAINS[stream]}
 
     def draw_coefficients(self) -> None:
         run(
@@ -143,16 +138,15 @@ class Page:
         sheet.quantize(128).save(self.docs / "images/filters-coefficients.png", optimize=True)
 
     def demo(self) -> None:
-        color = montage(self.costs("color", "demo", "color", CHAINS["color"]))
+        color = montage(self.crops("color"))
         color.save(self.docs / "images/filters-color.webp", lossless=True, method=6)
-        depth = self.costs("depth", "demo", "depth", CHAINS["depth"])
+        depth = self.crops("depth")
         sheet = montage({chain: shade(crop) for chain, crop in depth.items()})
         sheet.quantize(32).save(self.docs / "images/filters-depth.png", optimize=True)
         self.draw_coefficients()
 
     def real(self) -> None:
         if self.clips:
-            self.costs("table-depth", self.clips / "table", "depth", CLIP_CHAINS)
             self.costs("walk-depth", self.clips / "walk", "depth", CLIP_CHAINS)
             self.costs("table-color", self.clips / "table", "color", CLIP_CHAINS)
 
@@ -164,21 +158,17 @@ class Page:
                 if cap == "avx512" or row["threads"] == 1:
                     found.setdefault((row["stream"], row["filter"], row["codec"]), []).append(row)
 
-        stages: list[list[Cell]] = []
         large: list[list[Cell]] = []
-        for (stream, chain, codec), (one, *others) in found.items():
+        for (stream, _, codec), (one, *others) in found.items():
             if stream not in WORK:
-                times = [one["encode_ms"], one["decode_ms"], *map(total_ms, [one, *others])]
-                stages.append([f"`{chain}`", stream, *times])
-            elif len(others) == 2:
+                continue
+            if len(others) == 2:
                 two, capped = others
                 large.append(["", f"`{codec}`", total_ms(one), one["times_peer"], total_ms(two)])
                 large[-1] += [two["times_peer"], two["parallel_fraction"], capped["times_peer"]]
             else:
                 work = WORK[stream] if codec.startswith("peer") else ""
                 large.append([work, f"`{codec}`", total_ms(one), *[None] * 5])
-        heads = ["Stage", "Stream", "forward", "inverse", "both", "both, 2 threads"]
-        self.fill("stages", [*heads, "both, AVX2 alone"], stages)
         heads = ["Work", "Row", "ms", "× peer", "ms, 2 threads", "× peer", "parallel fraction"]
         self.fill("peers", [*heads, "× peer, AVX2 alone"], large)
 

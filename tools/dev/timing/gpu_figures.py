@@ -6,15 +6,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from programs import ROOT, Row, run_json
+from programs import ROOT, Row, run_json, total_ms
 from tables import Cell, table
 
 SIDE = 4096
 SIZES = f"640x480,1920x1080,{SIDE}x{SIDE}"
-
-
-def total_ms(row: Row) -> float:
-    return float(row["encode_ms"] + (row["decode_ms"] or 0))
 
 
 def find(rows: list[Row], like: Row, codec: str, **others: str) -> Row:

@@ -28,6 +28,10 @@ def run_json(*line: object, **environment: str) -> Any:
     return json.loads(run(*line, "--json", **environment))
 
 
+def total_ms(row: Row) -> float:
+    return float(row["encode_ms"] + (row["decode_ms"] or 0))
+
+
 def use_build(build: Path, scratch: Path) -> str:
     """Gives the programs to come the build's Python package, and a new token, which it returns."""
     token = os.urandom(16).hex()
