@@ -1,5 +1,6 @@
 /* tests/data/native.golden holds packets from the first release, each after its size as four bytes.
- * Recordings hold such packets, so they must decode for ever: never make that file again. */
+ * Recordings hold such packets, so they must decode for ever: never make that file again.
+ * color.golden is the same for the packed layouts. */
 #include <stdio.h>
 
 #include "tests/kernels/check.h"
@@ -7,15 +8,18 @@
 #include "tests/kernels/native_scenes.h"
 
 EMBED_FILE(golden, "tests/data/native.golden");
+EMBED_FILE(color_golden, "tests/data/color.golden");
 
 /* A stream has a packet for each scene, and after the second a rekey packet too. */
 enum { FRAMES = 4, REKEYED_FRAME = 1 };
 
-static const struct golden_stream {
+typedef struct golden_stream {
     uint32_t width, height;
     scene frames[FRAMES];
     unsigned first; /* the number of the first frame */
-} streams[] = {
+} golden_stream;
+
+static const golden_stream streams[] = {
     {24, 260, {SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DISPARITY, SCENE_DENSE}},
     {61, 47, {SCENE_HELD, SCENE_HELD, SCENE_HELD, SCENE_HELD}},
     {50, 64, {SCENE_METRIC, SCENE_METRIC, SCENE_METRIC, SCENE_METRIC}},
@@ -29,32 +33,44 @@ static const struct golden_stream {
     {27, 30, {SCENE_EDGE, SCENE_FREENECT, SCENE_FREENECT, SCENE_FREENECT}, 5},
 };
 
-static dw_format format_of(const struct golden_stream *stream) {
+#define FOUR_OF(kind)                                                                              \
+    { kind, kind, kind, kind }
+
+static const golden_stream color_streams[] = {
+    {48, 40, FOUR_OF(SCENE_YUYV)},
+    {8, 255, FOUR_OF(SCENE_YUYV)},
+    {37, 40, FOUR_OF(SCENE_SMOOTH_RGB)},
+    {48, 48, FOUR_OF(SCENE_YUYV_IN_RGB)},
+    {48, 48, FOUR_OF(SCENE_YUYV_IN_RGB), 4},
+    {41, 48, FOUR_OF(SCENE_YUV_IN_RGB), 5},
+    {44, 40, {SCENE_YUYV_IN_RGB, SCENE_YUV_IN_RGB, SCENE_YUYV_IN_RGB, SCENE_SMOOTH_RGB}},
+};
+
+static dw_format format_of(const golden_stream *stream) {
     return scene_format(stream->frames[0], stream->width, stream->height);
 }
 
 /* Moves on to the next packet in the file. */
-static void take_packet(const uint8_t **at, native_end *sender) {
-    CHECK(golden_end - *at >= 4);
+static void take_packet(const uint8_t **at, const uint8_t *end, native_end *sender) {
+    CHECK(end - *at >= 4);
     sender->size = dw_load32(*at);
-    CHECK(sender->size <= (size_t)(golden_end - *at - 4));
+    CHECK(sender->size <= (size_t)(end - *at - 4));
     memcpy(sender->packet, *at + 4, sender->size);
     *at += 4 + sender->size;
 }
 
-KERNEL_TEST(native_golden_streams_decode) {
-    const uint8_t *at = golden_start;
-    for (const struct golden_stream *stream = streams; stream < streams + DW_COUNT(streams);
-         stream++) {
+static void check_streams(const golden_stream *first, size_t count, const uint8_t *at,
+                          const uint8_t *end) {
+    for (const golden_stream *stream = first; stream < first + count; stream++) {
         native_end file = native_open_decoder(format_of(stream));
         native_end early = native_open_decoder(file.format),
                    late = native_open_decoder(file.format);
         for (unsigned frame = 0; frame < FRAMES; frame++) {
             scene_draw(stream->frames[frame], &file.format, stream->first + frame, file.image);
-            take_packet(&at, &file);
+            take_packet(&at, end, &file);
             CHECK(native_pass(&file, &early, frame == 0));
             if (frame == REKEYED_FRAME)
-                take_packet(&at, &file);
+                take_packet(&at, end, &file);
             if (frame >= REKEYED_FRAME)
                 CHECK(native_pass(&file, &late, frame == REKEYED_FRAME));
         }
@@ -62,7 +78,12 @@ KERNEL_TEST(native_golden_streams_decode) {
         native_close(&early);
         native_close(&late);
     }
-    CHECK(at == golden_end);
+    CHECK(at == end);
+}
+
+KERNEL_TEST(native_golden_streams_decode) {
+    check_streams(streams, DW_COUNT(streams), golden_start, golden_end);
+    check_streams(color_streams, DW_COUNT(color_streams), color_golden_start, color_golden_end);
 }
 
 static void add_to_digest(const native_end *sender, uint64_t *digest) {
@@ -70,11 +91,9 @@ static void add_to_digest(const native_end *sender, uint64_t *digest) {
         *digest = (*digest ^ sender->packet[i]) * 0x100000001b3U;
 }
 
-/* This holds x86 and Arm to the same bytes. A better encoder may change the digest. */
-KERNEL_TEST(native_encodes_alike_on_every_processor) {
+static void check_digest(const golden_stream *first, size_t count, uint64_t expected) {
     uint64_t digest = 0;
-    for (const struct golden_stream *stream = streams; stream < streams + DW_COUNT(streams);
-         stream++) {
+    for (const golden_stream *stream = first; stream < first + count; stream++) {
         native_end sender = native_open(
             (dw_codec_setup){format_of(stream), .steady = scene_is_steady(stream->frames[0])});
         for (unsigned frame = 0; frame < FRAMES; frame++) {
@@ -89,8 +108,13 @@ KERNEL_TEST(native_encodes_alike_on_every_processor) {
         }
         native_close(&sender);
     }
-    const uint64_t expected = 0xf67f149a3ce7e23U;
     if (digest != expected)
         printf("the digest is %#llx\n", (unsigned long long)digest);
     CHECK(digest == expected);
+}
+
+/* This holds x86 and Arm to the same bytes. A better encoder may change the digests. */
+KERNEL_TEST(native_encodes_alike_on_every_processor) {
+    check_digest(streams, DW_COUNT(streams), 0xf67f149a3ce7e23U);
+    check_digest(color_streams, DW_COUNT(color_streams), 0xb0bb87c19c1d1409U);
 }

@@ -190,6 +190,30 @@ KERNEL_TEST(native_rekey_lets_a_new_decoder_follow) {
     }
 }
 
+/* Noise that appears a few rows at a time is cheap to follow, but has too many escapes for a key.
+ */
+KERNEL_TEST(native_rekey_carries_yuv_that_its_key_lacks) {
+    enum { WIDTH = 32, HEIGHT = 64, STEP = 2 * WIDTH * 8 };
+    static uint8_t yuyv[2 * WIDTH * HEIGHT];
+    memset(yuyv, 128, sizeof yuyv);
+    stream both = open_scene(SCENE_YUYV_IN_RGB, WIDTH, HEIGHT);
+    native_end *sender = &both.sender, late = native_open_decoder(sender->format);
+    unsigned carried = 0;
+    for (size_t shown = 0; shown <= sizeof yuyv; shown += STEP) {
+        for (size_t i = 0; i < shown; i++)
+            yuyv[i] = 100 + scene_noise(i, 0, 0) % 50;
+        dw_image_to_rgb(&(dw_image){.pixels = yuyv, .format = {DW_PIXEL_YUYV, WIDTH, HEIGHT}},
+                        native_next_image(sender));
+        CHECK(send_image(&both) == DW_LAYOUT_YUYV);
+        CHECK(shown == 0 || native_pass(sender, &late, false));
+        CHECK(native_rekey(sender) && native_pass(sender, &late, true));
+        carried += sender->packet[FIRST_MODE] != DW_LAYOUT_YUYV;
+    }
+    CHECK(carried > 1);
+    native_close(&late);
+    close_stream(&both);
+}
+
 KERNEL_TEST(native_bytes_do_not_depend_on_threads) {
     static const scene kinds[] = {SCENE_METRIC, SCENE_HELD, SCENE_WEIGHTED, SCENE_YUYV_IN_RGB};
     for (unsigned threads = 2; threads <= 4; threads += 2)
