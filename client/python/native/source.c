@@ -40,6 +40,7 @@ static int to_source(PyObject *capsule, open_source **self) {
 }
 
 static int to_choice(PyObject *tuple, dw_choice *choice) {
+    *choice = (dw_choice){0};
     return PyArg_ParseTuple(tuple, "zzzzz", &choice->profile, &choice->filters[DW_DEPTH],
                             &choice->filters[DW_COLOR], &choice->codecs[DW_DEPTH],
                             &choice->codecs[DW_COLOR]);
