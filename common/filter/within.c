@@ -17,11 +17,11 @@
 enum { STEPS, MM, PERCENT };
 
 /* The levels go wide when this percentage of the scene moves, and overlap again below the other. */
-enum { MOSTLY_MOVING = 60, MOSTLY_STILL = 35 };
+enum { MOSTLY_MOVING = 45, MOSTLY_STILL = 33 };
 
 /* New levels cost a key packet, so the scene must call for them this many frames in a row. The
  * first levels are a guess, and go at once. */
-enum { PATIENCE = 8 };
+enum { PATIENCE = 15 };
 
 typedef struct within {
     const dw_within_kernels *kernels;
@@ -32,6 +32,7 @@ typedef struct within {
     dw_workers *workers;
 
     dw_within_levels *levels;
+    dw_within_grid grid; /* used in place of the levels where it can be */
     dw_motion *motion;
     dw_level_spacing spacing;
     unsigned fits;         /* how often the levels have been made */
@@ -128,10 +129,23 @@ static bool spacing_must_change(within *filter, unsigned percent_moving) {
     return unfit && (guessed || filter->frames_unfit == PATIENCE);
 }
 
+static bool suits_a_grid(const within *filter) {
+    unsigned steps = (unsigned)filter->bound.steps;
+    return filter->format.pixel == DW_PIXEL_DISPARITY && filter->format.hole >= DW_DISPARITY_HOLE &&
+           steps > 0 && dw_within_grid_spacing(steps, DW_LEVELS_WIDE) <= DW_WITHIN_WIDEST_SPACING;
+}
+
 static void fit_levels(within *filter, dw_level_spacing spacing, const uint16_t *image) {
-    dw_within_levels_fit(filter->levels, spacing, image, filter->slices.total / sizeof *image);
+    unsigned steps = (unsigned)filter->bound.steps;
+    size_t pixels = filter->slices.total / sizeof *image;
     filter->spacing = spacing;
     filter->frames_unfit = 0;
+    if (!suits_a_grid(filter))
+        dw_within_levels_fit(filter->levels, spacing, image, pixels);
+    else if (filter->grid.spacing != dw_within_grid_spacing(steps, spacing))
+        filter->grid = dw_within_grid_fit(steps, spacing, image, pixels);
+    else
+        return;
     filter->fits++;
 }
 
@@ -160,7 +174,8 @@ static void forward(void *state, const dw_image *input, const void *previous, vo
         fit_levels(filter, !filter->spacing, image);
 
     frame_job job = {filter->kernels,
-                     {.choices = filter->levels->choices,
+                     {.grid = filter->grid,
+                      .choices = filter->levels->choices,
                       .input = image,
                       .previous = previous ? previous : image,
                       .still = dw_motion_still_chunks(filter->motion),

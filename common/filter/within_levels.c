@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/util.h"
-#include "common/filter/within_kernels.h"
+#include "common/image/image.h"
 
 /* A gap beside a value that was seen less often than this is put down to chance. */
 #define WELL_SEEN 4
@@ -55,14 +55,19 @@ static void count_values(dw_within_levels *levels, const uint16_t *image, size_t
 
 /* ---- Placing levels ---- */
 
-/* The last third of a level's reach is shared with the next, or else the first value in it. */
+/* The last third of a level's reach is shared with the next level. */
+static unsigned unshared_reach(unsigned allowance) {
+    return DW_DIVIDE_UP(2 * allowance, 3);
+}
+
+/* Where values are sparse, at least one is shared. */
 static size_t place_overlapping(dw_within_levels *levels) {
     size_t count = 0;
     for (unsigned level = first_from(levels, levels->least); level <= levels->greatest;) {
         levels->levels[count++] = level;
         unsigned next = first_from(levels, level + 1);
         if (next <= levels->greatest && covers(levels, level, next)) {
-            unsigned two_thirds = level + DW_DIVIDE_UP(2 * levels->allowance[level], 3);
+            unsigned two_thirds = level + unshared_reach(levels->allowance[level]);
             unsigned shared = last_up_to(levels, DW_MAX(next, two_thirds));
             next = last_up_to(levels, shared + levels->allowance[shared]);
         }
@@ -156,4 +161,24 @@ void dw_within_levels_fit(dw_within_levels *levels, dw_level_spacing spacing, co
     for (unsigned value = 0; value < DW_DEPTH_VALUES; value++)
         levels->counts[value] = !levels->settled[value];
     place_and_settle(levels, spacing);
+}
+
+/* ---- Evenly spaced levels ---- */
+
+/* Three values to a level would leave two of them at the very bound. */
+unsigned dw_within_grid_spacing(unsigned allowance, dw_level_spacing spacing) {
+    bool widest = spacing == DW_LEVELS_WIDE && allowance > 1;
+    return allowance + (widest ? allowance + 1 : unshared_reach(allowance));
+}
+
+dw_within_grid dw_within_grid_fit(unsigned allowance, dw_level_spacing spacing,
+                                  const uint16_t *image, size_t pixels) {
+    enum { STRIDE = 13 };
+    dw_within_grid grid = {dw_within_grid_spacing(allowance, spacing), 0, allowance};
+    size_t counts[DW_WITHIN_WIDEST_SPACING] = {0};
+    for (size_t i = 0; i < pixels; i += STRIDE)
+        counts[image[i] % grid.spacing] += image[i] < DW_DISPARITY_HOLE;
+    for (unsigned first = 1; first < grid.spacing; first++)
+        grid.first = counts[first] > counts[grid.first] ? first : grid.first;
+    return grid;
 }

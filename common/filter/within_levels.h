@@ -4,7 +4,7 @@
  * so that each level stands for the same number of them. */
 #pragma once
 
-#include "depthwire.h"
+#include "common/filter/within_kernels.h"
 
 #define DW_DEPTH_VALUES 65536
 
@@ -33,3 +33,9 @@ typedef struct dw_within_levels {
 /* Fills in the choices for all values, of which those in `image` get the best. */
 void dw_within_levels_fit(dw_within_levels *levels, dw_level_spacing spacing, const uint16_t *image,
                           size_t pixels);
+
+/* Raw disparity has every value and one allowance, so its levels can be evenly spaced. They are
+ * placed so that as many of the image's readings as possible stay as they are. */
+dw_within_grid dw_within_grid_fit(unsigned allowance, dw_level_spacing spacing,
+                                  const uint16_t *image, size_t pixels);
+unsigned dw_within_grid_spacing(unsigned allowance, dw_level_spacing spacing);

@@ -97,7 +97,7 @@ static void check_a_story(dw_format format, bound limit) {
     rig test = open_rig(format, limit, NULL);
     double start = format.pixel == DW_PIXEL_DISPARITY ? 700 : 1900;
     double reach = (double)allowance(&test, (int64_t)start);
-    for (int frame = 0; frame < 36; frame++) {
+    for (int frame = 0; frame < 44; frame++) {
         draw_slope(&test, start + 3 * reach * DW_CLAMP(frame - 1, 0, 4), reach / 5, reach);
         for (size_t i = 0; frame == 4 && i < test.pixels; i++)
             test.in[i] = (uint16_t)dw_random(&test.random);
@@ -131,6 +131,8 @@ static void check_every_value(dw_format format, bound limit) {
 
 KERNEL_TEST(within_keeps_its_bound_for_every_value_in_any_unit) {
     check_every_value(RAW(256, 256), (bound){"within:steps=255", .steps = 255});
+    check_every_value(RAW(256, 256), (bound){"within:steps=15", .steps = 15});
+    check_every_value(RAW(256, 256), LIVE);
     check_every_value(METRIC(256, 256, 1000, 0), LIVE);
     check_every_value(METRIC(256, 256, 5000, 65535), THIN);
     check_every_value(METRIC(256, 256, 1, 900), THIN);
@@ -223,4 +225,15 @@ KERNEL_TEST(within_gives_the_same_on_any_number_of_threads) {
     close_rig(&alone);
     close_rig(&shared);
     dw_workers_destroy(workers);
+}
+
+KERNEL_TEST(within_restarts_once_when_the_scene_moves_and_once_when_it_rests) {
+    rig test = open_rig(METRIC(64, 32, 1000, 0), THIN, NULL);
+    for (int frame = 0; frame < 90; frame++) {
+        draw_slope(&test, 1500 + 30 * DW_CLAMP(frame - 20, 0, 20), 1, 3);
+        run(&test);
+        if (frame == 20 || frame == 40 || frame == 89)
+            CHECK(dw_chain_restarts(test.chain) == (frame == 20 ? 1U : frame == 40 ? 2U : 3U));
+    }
+    close_rig(&test);
 }

@@ -37,15 +37,23 @@ static void count_changes(const dw_band *band, uint32_t sizes[LARGE_CHANGE + 1])
         }
 }
 
+static bool few_changed(const dw_band *band, const uint32_t sizes[LARGE_CHANGE + 1]) {
+    uint32_t changed = 0;
+    for (unsigned size = 1; size <= LARGE_CHANGE; size++)
+        changed += sizes[size];
+    return 4 * changed < band->format.width / SURVEY_COLUMNS * band->rows;
+}
+
 /* The radius is just below the least size of change that is common. Metric steps are uneven, so a
- * few smaller changes do get through the filter. */
+ * few smaller changes do get through the filter. After `within` most changes are of one level, and
+ * the steady model still suits as long as they are few. */
 unsigned dw_levels_find_radius(dw_band *band) {
     uint32_t sizes[LARGE_CHANGE + 1] = {0}, most = 64;
     count_changes(band, sizes);
     for (unsigned size = 1; size <= DW_MAX_RADIUS + 1; size++)
         most = DW_MAX(most, sizes[size]);
     if (8 * sizes[1] >= most && 5 * sizes[1] >= 4 * sizes[2])
-        return 0;
+        return few_changed(band, sizes) ? 1 : 0;
     for (unsigned radius = 1; radius <= DW_MAX_RADIUS; radius++)
         if (8 * sizes[radius + 1] >= most && 2 * sizes[radius + 1] >= sizes[radius + 2])
             return band->radius = radius;
