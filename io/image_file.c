@@ -58,13 +58,18 @@ dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, d
     return status;
 }
 
+bool dw_image_file_put(FILE *stream, dw_image_file_type type, const dw_format *format,
+                       const void *pixels) {
+    return type == DW_IMAGE_FILE_PNG
+               ? dw_png_put(stream, format, pixels)
+               : dw_pnm_put(stream, format, pixels, type == DW_IMAGE_FILE_FAKENECT);
+}
+
 /* Returns 0, or the errno of the first failure. */
 static int put_and_close(FILE *stream, dw_image_file_type type, const dw_format *format,
                          const void *pixels) {
     errno = EIO;
-    bool written = type == DW_IMAGE_FILE_PNG
-                       ? dw_png_put(stream, format, pixels)
-                       : dw_pnm_put(stream, format, pixels, type == DW_IMAGE_FILE_FAKENECT);
+    bool written = dw_image_file_put(stream, type, format, pixels);
     int code = written ? 0 : errno;
     return fclose(stream) != 0 && written ? errno : code;
 }

@@ -1,6 +1,8 @@
 /* Single images as PNG, PGM/PPM and JPEG. Every call is safe on any thread. */
 #pragma once
 
+#include <stdio.h>
+
 #include "common/image/image.h"
 
 /* Reads any of the three kinds, whatever its name, into a buffer from `pool`, with no times:
@@ -26,3 +28,7 @@ dw_status dw_image_file_write(const char *path, dw_image_file_type type, const d
 /* The same into memory, which the caller frees with free(). */
 dw_status dw_image_file_encode(dw_image_file_type type, const dw_format *format, const void *pixels,
                                uint8_t **bytes, size_t *size, dw_error *error);
+
+/* The same into a stream. False if that fails. */
+bool dw_image_file_put(FILE *stream, dw_image_file_type type, const dw_format *format,
+                       const void *pixels);

@@ -74,10 +74,17 @@ static void commit_in_turn(exporter *self, dw_export_job *job, dw_error *fault) 
 
 static void empty_job(dw_export_job *job) {
     dw_frame_release(&job->frame);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        job->contents[stream].bytes = NULL;
+}
+
+static void release_job(dw_export_job *job) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        free(job->contents[stream].allocation);
-        job->contents[stream] = (struct dw_export_content){0};
+        if (job->contents[stream].memory)
+            fclose(job->contents[stream].memory);
+        free(job->contents[stream].encoded);
     }
+    dw_export_job_release(job);
 }
 
 static void *work(void *argument) {
@@ -204,7 +211,7 @@ static dw_status close_export(dw_sink_driver *driver, uint64_t missing, dw_error
         status = dw_fail_errno(error, code, "write", self->export.path);
     dw_manifest_close(&self->export.manifest);
     for (unsigned i = 0; self->jobs && i <= self->thread_limit; i++)
-        dw_export_job_release(&self->jobs[i]);
+        release_job(&self->jobs[i]);
     free(self->jobs);
     dw_queue_destroy(self->pending);
     dw_queue_destroy(self->idle);

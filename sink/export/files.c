@@ -165,12 +165,17 @@ dw_status dw_export_add_image(const dw_export *export, dw_export_job *job, dw_st
                               dw_image_file_type type, const void *pixels, dw_error *error) {
     if (!pixels)
         return DW_OK;
-    uint8_t *bytes;
-    size_t size;
-    DW_TRY(dw_image_file_encode(type, &export->written.streams[stream].format, pixels, &bytes,
-                                &size, error));
-    job->contents[stream].allocation = bytes;
-    dw_export_add_file(job, stream, bytes, size);
+    struct dw_export_content *content = &job->contents[stream];
+    if (!content->memory)
+        content->memory = open_memstream(&content->encoded, &content->encoded_size);
+    if (!content->memory)
+        return dw_fail_memory(error);
+    rewind(content->memory);
+    if (!dw_image_file_put(content->memory, type, &export->written.streams[stream].format,
+                           pixels) ||
+        fflush(content->memory) != 0)
+        return dw_fail_memory(error);
+    dw_export_add_file(job, stream, content->encoded, content->encoded_size);
     return DW_OK;
 }
 

@@ -67,7 +67,9 @@ typedef struct dw_export_job {
     struct dw_export_content {
         const void *bytes; /* NULL if the stream has no file of its own */
         dw_fingerprint fingerprint;
-        void *allocation;
+        FILE *memory; /* holds an encoded image, and is used again so that its pages stay */
+        char *encoded;
+        size_t encoded_size;
     } contents[DW_STREAM_COUNT];
     dw_export_changes changes;
 
