@@ -1,11 +1,13 @@
 """Nothing is destroyed, and frames delivered plus frames reported missing are the frames made."""
 
 import json
+import os
 import random
 import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
 
 import numpy as np
@@ -128,6 +130,25 @@ def test_damage_in_a_killed_recording_is_counted(tmp_path, made):
     data[starts[2 * 83 + 1] + 70] ^= 1
     (tmp_path / "cut.dwr").write_bytes(data[: starts[2 * 88]])
     assert save("record", tmp_path / "cut.dwr", tmp_path / "out.dwr") == (83, 5)
+
+
+@pytest.mark.unsanitized
+def test_python_counts_damage_and_gives_no_other_frame_for_an_index(tmp_path, made):
+    data = bytearray(made.read_bytes())
+    data[data.rindex(IMAGE_HEADER) + 70] ^= 1
+    (tmp_path / "a.dwr").write_bytes(data)
+    program = (
+        "import depthwire; cam = depthwire.open('a.dwr');"
+        "print(sum(1 for _ in cam), cam.missing, flush=True); cam[89]"
+    )
+    result = subprocess.run(
+        [sys.executable, "-c", program],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONPATH": str(BUILD / "client/python")},
+        capture_output=True,
+        text=True,
+    )
+    assert result.stdout == "89 1\n" and "frame 89 is damaged" in result.stderr
 
 
 def test_joined_recordings_play_and_seek_as_one(tmp_path, made):

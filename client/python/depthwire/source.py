@@ -200,6 +200,11 @@ class Source:
         """Makes the first frame at or after `seconds` from the start the next one read."""
         self._control(_native.seek_time, seconds)
 
+    @property
+    def missing(self) -> int:
+        """How many frames were lost so far: every `skipped`, and those before or after them all."""
+        return self._control(_native.missing)
+
     def tell(self) -> int:
         """The index of the next frame of a source that can seek."""
         return self._control(_native.tell)

@@ -185,6 +185,12 @@ static PyObject *source_tell(PyObject *Py_UNUSED(module), PyObject *capsule) {
     return PyLong_FromUnsignedLongLong(dw_source_tell(self->source));
 }
 
+static PyObject *source_missing(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    return to_source(capsule, &self) ? PyLong_FromUnsignedLongLong(dw_source_missing(self->source))
+                                     : NULL;
+}
+
 /* Defines source_NAME(source, value): it parses `value` by the codes that follow, and calls
  * dw_source_NAME with `argument`. */
 #define CONTROL(name, type, argument, codes, ...)                                                  \
@@ -205,15 +211,10 @@ CONTROL(tilt, double, value, "d", &value)
 CONTROL(led, int, value, "i", &value)
 
 PyMethodDef source_functions[] = {
-    {"open", source_open, METH_VARARGS},
-    {"describe", source_describe, METH_O},
-    {"read", source_read, METH_VARARGS},
-    {"tell", source_tell, METH_O},
-    {"seek", source_seek, METH_VARARGS},
-    {"seek_time", source_seek_time, METH_VARARGS},
-    {"choose", source_choose, METH_VARARGS},
-    {"tilt", source_tilt, METH_VARARGS},
-    {"led", source_led, METH_VARARGS},
-    {"interrupt", source_interrupt, METH_O},
-    {NULL},
+    {"open", source_open, METH_VARARGS},           {"describe", source_describe, METH_O},
+    {"read", source_read, METH_VARARGS},           {"tell", source_tell, METH_O},
+    {"missing", source_missing, METH_O},           {"seek", source_seek, METH_VARARGS},
+    {"seek_time", source_seek_time, METH_VARARGS}, {"choose", source_choose, METH_VARARGS},
+    {"tilt", source_tilt, METH_VARARGS},           {"led", source_led, METH_VARARGS},
+    {"interrupt", source_interrupt, METH_O},       {NULL},
 };
