@@ -7,7 +7,7 @@
  *     dw_server_wait(server);
  *     dw_server_destroy(server);
  *
- * server_sink.h does that for one camera. */
+ * The sink in server_sink.h does that for one camera. */
 #pragma once
 
 #include "io/net/link.h"
