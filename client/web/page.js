@@ -74,7 +74,7 @@ class Page {
       js_title: (title) => {
         if (document.title !== wasm.text(title)) document.title = wasm.text(title);
       },
-      js_choose: (wish, size) => tell({ wish: wasm.copy(wish, size) }),
+      js_choose: (choice, size) => tell({ choice: wasm.copy(choice, size) }),
       dw_shell_tilt: (tilt) => tell({ tilt }),
       dw_shell_save_png: (stem) => {
         const name = `${wasm.text(stem)}.png`;

@@ -18,7 +18,7 @@ import { Wasm } from "./wasm.js";
  * @property {{module: WebAssembly.Module, token: string}} [start]
  * @property {boolean} [ready] for the next picture
  * @property {Picture["images"]} [spent] those of an earlier picture, to be filled again
- * @property {Uint8Array} [wish] the bytes of a dw_stored_choice
+ * @property {Uint8Array} [choice] the bytes of a dw_stored_choice
  * @property {number} [tilt]
  */
 
@@ -141,7 +141,7 @@ function resume() {
 }
 
 /** @param {MessageEvent<ToWorker>} event */
-onmessage = async ({ data: { start, ready, spent, wish, tilt } }) => {
+onmessage = async ({ data: { start, ready, spent, choice, tilt } }) => {
   if (start) {
     token = start.token;
     await wasm.start(start.module, imports(start.module));
@@ -150,7 +150,7 @@ onmessage = async ({ data: { start, ready, spent, wish, tilt } }) => {
   }
   recycle(spent);
   if (ready) resume();
-  if (wish) wasm.lend(wish, (address) => wasm.c.stream_choose(address));
+  if (choice) wasm.lend(choice, (address) => wasm.c.stream_choose(address));
   if (tilt !== undefined) wasm.c.stream_tilt(tilt);
 };
 

@@ -143,12 +143,6 @@ const dw_packet *dw_decoder_packet(const dw_decoder *decoder) {
     return decoder->waiting ? &decoder->backlog[decoder->waiting - 1] : &decoder->coder.packet;
 }
 
-dw_status dw_decoder_picture(dw_decoder *decoder, dw_image *picture, dw_error *error) {
-    DW_TRY(catch_up(decoder, error));
-    *picture = dw_image_share(&decoder->coder.picture);
-    return DW_OK;
-}
-
 uint64_t dw_decoder_serial(const dw_decoder *decoder) {
     return decoder->serial;
 }

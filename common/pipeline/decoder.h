@@ -33,8 +33,6 @@ void dw_decoder_reset(dw_decoder *decoder);
 
 /* The last packet taken, borrowed. It is empty after a failure or a reset. */
 const dw_packet *dw_decoder_packet(const dw_decoder *decoder);
-/* What the codec makes of it, before any stage's inverse. The caller releases it. */
-dw_status dw_decoder_picture(dw_decoder *decoder, dw_image *picture, dw_error *error);
 /* Rises by one with each packet; no two decoders of a process share a value. */
 uint64_t dw_decoder_serial(const dw_decoder *decoder);
 /* As dw_encoder_rekey. */

@@ -1,4 +1,4 @@
-/* Named pipelines, and how wishes combine into one. */
+/* Named pipelines, and how choices combine into one. */
 #pragma once
 
 #include "depthwire.h"

@@ -49,6 +49,6 @@ int page_draw(float width, float height, float density) {
     return wait_ms;
 }
 
-void dw_shell_choose(const dw_stored_choice *wish) {
-    js_choose(wish, sizeof *wish);
+void dw_shell_choose(const dw_stored_choice *choice) {
+    js_choose(choice, sizeof *choice);
 }

@@ -15,8 +15,8 @@ async function takeStream(token) {
   const { Wasm } = await import("/wasm.js");
   const module = await WebAssembly.compileStreaming(fetch("depthwire.wasm"));
   // A dw_stored_choice starts with its profile.
-  const wish = new TextEncoder().encode("exact".padEnd(4096, "\0"));
-  worker.postMessage({ start: { module, token }, wish, ready: true });
+  const choice = new TextEncoder().encode("exact".padEnd(4096, "\0"));
+  worker.postMessage({ start: { module, token }, choice, ready: true });
   const wasm = new Wasm();
   await wasm.start(module);
   wasm.c.page_create(false);
