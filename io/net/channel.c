@@ -122,13 +122,6 @@ int dw_channel_handshake(dw_channel *channel) {
     return unless_ended(done, channel->read_ended);
 }
 
-void dw_channel_finish(dw_channel *channel) {
-    if (channel->tls && !channel->write_ended)
-        SSL_shutdown(channel->tls);
-    shutdown(channel->socket, SHUT_WR);
-    channel->must_write = false;
-}
-
 void dw_channel_close(dw_channel *channel) {
     SSL_free(channel->tls);
     if (channel->socket >= 0)

@@ -21,8 +21,6 @@ ssize_t dw_channel_read(dw_channel *channel, void *bytes, size_t capacity);
 /* After a wait, the next call must offer the same bytes, and may offer more. */
 ssize_t dw_channel_write(dw_channel *channel, const void *bytes, size_t size);
 
-/* Tells the peer that no more will be written. */
-void dw_channel_finish(dw_channel *channel);
 void dw_channel_close(dw_channel *channel);
 
 /* For TLS 1.3 alone. It checks no certificate: callers go by fingerprint and token. NULL when out

@@ -73,7 +73,7 @@ Test(channel, last_words_can_be_read_after_writing_has_failed) {
 }
 
 Test(channel, a_peer_that_has_finished_can_still_be_answered) {
-    dw_channel_finish(&client);
+    shutdown(client.socket, SHUT_WR);
     cr_expect_eq(read_some(&server), DW_CHANNEL_CLOSED);
     cr_expect_eq(dw_channel_write(&server, "answer", 6), 6);
     cr_expect_eq(read_some(&client), 6);
@@ -83,7 +83,6 @@ Test(channel, damage_ends_both_directions_and_leaves_no_error_for_others) {
     cr_assert_eq(write(client.socket, "not a TLS record", 16), 16);
     cr_expect_eq(read_some(&server), DW_CHANNEL_CLOSED);
     cr_expect_eq(dw_channel_write(&server, "answer", 6), DW_CHANNEL_CLOSED);
-    dw_channel_finish(&server);
     cr_expect_eq(ERR_peek_error(), 0);
 }
 
