@@ -72,10 +72,12 @@ if with_library
   subdir('server')
   subdir('client')
 endif
-if with_command
+if with_library
   subdir('tools')
   depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
   subdir('client/viewer')
+endif
+if with_command
   subdir('examples')
   subdir('packaging')
 endif

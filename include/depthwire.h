@@ -277,7 +277,7 @@ typedef struct dw_source_options {
     double rate;  /* DW_RATE_MAX, DW_RATE_RECORDED, or frames a second */
     bool loop;    /* sequence numbers and times keep rising from one round to the next */
 
-    /* Metric folders: replace what their layout implies. */
+    /* Replace what the source says of its depth unit and of the lens of its first stream. */
     uint32_t units_per_metre;
     dw_intrinsics intrinsics;
 
@@ -289,6 +289,8 @@ typedef struct dw_source_options {
     /* Called from inside open and read, on the caller's thread. */
     void (*on_notice)(void *user, dw_notice notice, const char *message);
     void *user;
+
+    double metres_per_unit; /* takes the place of `units_per_metre`, where that is not whole */
 
     bool paired; /* pass over frames that lack one of the source's streams */
     bool wait;   /* a camera that is not plugged in is waited for, and is no error */

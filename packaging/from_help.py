@@ -11,11 +11,13 @@ from pathlib import Path
 
 Rows = list[tuple[str, str]]
 
-SOURCE_WORDS = ["kinect", "demo", "tcp://"]
 MAN_ENDING = r""".SH ENVIRONMENT
 .TP
 .B DEPTHWIRE_TOKEN
 the token of server and clients, in place of the one in the configuration folder
+.TP
+.B DEPTHWIRE_REALSENSE
+the file of librealsense, where the system does not find it
 .TP
 .B DEPTHWIRE_CPU
 caps the kernels in use: scalar, avx2, avx512 or neon
@@ -78,6 +80,12 @@ def read_help(*command: str) -> Help:
     return result
 
 
+def source_words(overview: Help) -> list[str]:
+    """How the names of sources begin, but for paths: kinect, tcp:// and so on."""
+    starts = (re.match(r"[a-z]\w*(://)?", name) for name in overview.names("Sources"))
+    return [start[0] for start in starts if start]
+
+
 def options_of(command: Help, overview: Help) -> list[Option]:
     listed = {
         "CODEC": overview.names("Codecs"),
@@ -85,13 +93,14 @@ def options_of(command: Help, overview: Help) -> list[Option]:
         "depth,color": ["depth", "color", "depth,color"],
         "--profile": overview.names("Profiles"),
     }
-    options = []
+    options: dict[str, Option] = {}
     for label, text in command.table("Options") + command.table("Source options"):
         name, _, value = label.partition(" ")
         words = listed.get(value) or listed.get(name) or re.findall(r"\b[a-z][\w-]*", value)
         takes_file = bool(re.search("FILE|PEM|FOLDER|DIR", value))
-        options.append(Option(name[2:], bool(value), [] if takes_file else words, takes_file, text))
-    return options
+        option = Option(name[2:], bool(value), [] if takes_file else words, takes_file, text)
+        options.setdefault(name, option)  # two drivers may share a name
+    return list(options.values())
 
 
 # ---- The man page ----
@@ -113,7 +122,13 @@ def roff_paragraph(paragraph: str) -> str:
 
 
 def man_page(version: str, overview: Help, commands: dict[str, Help]) -> str:
-    shared = set(overview.tables) | {"Source options"}
+    source_options = {
+        heading: rows
+        for command in commands.values()
+        for heading, rows in command.tables.items()
+        if heading.startswith("Source options")
+    }
+    shared = {**source_options, **overview.tables}
     lines = [f'.TH DEPTHWIRE 1 "" "{version}"', ".nh\n.ad l"]
     lines += [".SH NAME", rf"depthwire \- {overview.paragraphs[0].rstrip('.')}"]
     lines += [".SH SYNOPSIS", roff(overview.usage), ".SH COMMANDS"]
@@ -124,8 +139,7 @@ def man_page(version: str, overview: Help, commands: dict[str, Help]) -> str:
                 lines += [".PP", roff(f"{heading}:"), *roff_rows(rows)]
         if command.table("Source options"):
             lines += [".PP", "It also takes the source options."]
-    source_options = max((each.table("Source options") for each in commands.values()), key=len)
-    for heading, rows in {"Source options": source_options, **overview.tables}.items():
+    for heading, rows in shared.items():
         if heading != "Commands":
             title, _, remark = heading.partition(", ")
             lines += [f".SH {title.upper()}", *([roff(f"{title} {remark}:")] if remark else [])]
@@ -140,7 +154,7 @@ def quoted(text: str) -> str:
     return "'" + text.replace("'", "'\\''") + "'"
 
 
-def bash(commands: Rows, options: dict[str, list[Option]]) -> str:
+def bash(commands: Rows, sources: list[str], options: dict[str, list[Option]]) -> str:
     values = [
         f"    {name}/--{option.name}) words={quoted(' '.join(option.words))}"
         f"{'' if option.takes_file else ' && compopt +o default 2>/dev/null'} ;;"
@@ -162,7 +176,7 @@ def bash(commands: Rows, options: dict[str, list[Option]]) -> str:
     if ((COMP_CWORD == 1)); then
         words='{" ".join(name for name, _ in commands)} --help --version'
     elif [[ $words == --* && $word != -* ]]; then
-        words='{" ".join(word for word in SOURCE_WORDS if ":" not in word)}'
+        words='{" ".join(word for word in sources if ":" not in word)}'
         mapfile -t COMPREPLY < <(compgen -W "$words" -f -- "$word")
         compopt -o filenames 2>/dev/null
         return
@@ -173,7 +187,7 @@ complete -o default -F _depthwire depthwire
 """
 
 
-def zsh(commands: Rows, options: dict[str, list[Option]]) -> str:
+def zsh(commands: Rows, sources: list[str], options: dict[str, list[Option]]) -> str:
     def spec(option: Option) -> str:
         text = re.sub(r"([][:\\])", r"\\\1", option.text)
         if not option.takes_value:
@@ -181,7 +195,7 @@ def zsh(commands: Rows, options: dict[str, list[Option]]) -> str:
         action = "_files" if option.takes_file else f"({' '.join(option.words)})"
         return quoted(f"--{option.name}=[{text}]:value:{action}")
 
-    operand = quoted(f'*:operand:{{compadd {" ".join(SOURCE_WORDS)}; _files}}')
+    operand = quoted(f'*:operand:{{compadd {" ".join(sources)}; _files}}')
     cases = "\n".join(
         f"{name}) _arguments -S {' '.join(map(spec, options[name]))} {operand} ;;"
         for name in options
@@ -200,9 +214,9 @@ esac
 """
 
 
-def fish(commands: Rows, options: dict[str, list[Option]]) -> str:
+def fish(commands: Rows, sources: list[str], options: dict[str, list[Option]]) -> str:
     lines = [f"-n __fish_use_subcommand -f -a {name} -d {quoted(text)}" for name, text in commands]
-    lines.append(f"-n 'not __fish_use_subcommand' -a '{' '.join(SOURCE_WORDS)}'")
+    lines.append(f"-n 'not __fish_use_subcommand' -a '{' '.join(sources)}'")
     for name in options:
         for option in options[name]:
             value = "-r" if option.takes_file else f"-x -a {quoted(' '.join(option.words))}"
@@ -220,7 +234,9 @@ def main(depthwire: str, man_path: str, *completion_paths: str) -> None:
     Path(man_path).write_text(man_page(version, overview, commands), "utf-8")
     options = {name: options_of(command, overview) for name, command in commands.items()}
     for shell, path in zip((bash, zsh, fish), completion_paths, strict=True):
-        Path(path).write_text(shell(overview.table("Commands"), options), "utf-8")
+        Path(path).write_text(
+            shell(overview.table("Commands"), source_words(overview), options), "utf-8"
+        )
 
 
 if __name__ == "__main__":

@@ -8,8 +8,11 @@
 #define DRIVERS(X)                                                                                 \
     X(tcp)                                                                                         \
     X(kinect)                                                                                      \
+    X(realsense)                                                                                   \
+    X(stdin)                                                                                       \
     X(demo)                                                                                        \
     X(folder)                                                                                      \
+    X(bag)                                                                                         \
     X(recording)
 
 #define DECLARE(name) extern const dw_source_type dw_##name##_source;

@@ -14,6 +14,7 @@
 
 #define MAX_RATE 1e6
 #define MAX_PIXELS 1e6
+#define LONGEST_USUAL_UNIT 0.01
 #define MAX_UNITS_PER_METRE 1e6
 
 static dw_stream find_stream(const char *word, size_t length) {
@@ -76,6 +77,27 @@ static dw_status parse_intrinsics(const char *text, void *field, dw_error *error
     return DW_OK;
 }
 
+/* Nobody has fewer than one unit in a metre, so a small number is the unit's length in metres, as
+ * RealSense states it. A larger fraction may be its length in millimetres, as BOP states it. */
+static dw_status parse_depth_scale(const char *text, void *field, dw_error *error) {
+    dw_source_options *options = field;
+    double scale;
+    if (!dw_parse_number(text, 1 / MAX_UNITS_PER_METRE, MAX_UNITS_PER_METRE, &scale))
+        return dw_fail(
+            error, DW_ERROR_USAGE,
+            "--depth-scale takes the depth units in a metre, from 1 to %.0f, as 1000 for "
+            "millimetres; not '%s'",
+            MAX_UNITS_PER_METRE, text);
+    if (scale > LONGEST_USUAL_UNIT && scale < 1)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "--depth-scale takes the depth units in a metre; if one unit is %s mm, give "
+                       "%g, and if it is %s m, give %g",
+                       text, 1000 / scale, text, 1 / scale);
+    options->metres_per_unit = scale < 1 ? scale : 1 / scale;
+    options->units_per_metre = (uint32_t)lround(1 / options->metres_per_unit);
+    return DW_OK;
+}
+
 #define FIELD(member) DW_OPTION_FIELD(dw_source_options, member)
 #define PARSED(member, parser) DW_OPTION_PARSED(dw_source_options, member, parser)
 
@@ -98,8 +120,8 @@ const dw_named_option dw_source_common_options[] = {
     {"color-codec", "CODEC", "replace the profile's colour codec", FIELD(choice.codecs[DW_COLOR])},
     {"threads", "N", "threads for filters and codecs (default: one a core, up to 8)",
      FIELD(threads), 1, DW_MAX_THREADS},
-    {"depth-scale", "N", "depth units in a metre (1000 for millimetres), in place of the source's",
-     FIELD(units_per_metre), 1, MAX_UNITS_PER_METRE},
+    {"depth-scale", "N", "the depth unit in place of the source's: 1000 or 0.001 is millimetres",
+     .type = DW_FIELD_PARSED, .parse = parse_depth_scale},
     {"intrinsics", "FX,FY,CX,CY", "the depth camera's lens in pixels, in place of the source's",
      PARSED(intrinsics, parse_intrinsics)},
     /* Each command settles these itself; and other users could read a token in a command line. */

@@ -10,6 +10,7 @@
 #include "common/image/image.h"
 #include "config.h"
 #include "source/options.h"
+#include "source/overrides.h"
 #include "source/source_state.h"
 
 const char *dw_version(void) {
@@ -41,9 +42,6 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     dw_motor_options motor;
     DW_TRY(dw_waiter_init(&source->waiter, error));
     DW_TRY(dw_source_options_resolve(options, type->options, &motor, error));
-    if (type != dw_source_type_of("/") && (options->units_per_metre || options->intrinsics.fx != 0))
-        return dw_fail(error, DW_ERROR_USAGE,
-                       "only a folder takes a depth scale or intrinsics; this source has its own");
     options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
     dw_text_append(source->default_profile, sizeof source->default_profile, "%s",
                    dw_text_is_empty(options->default_profile) ? "exact" : options->default_profile);
@@ -59,6 +57,8 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     if (!driver->live && !dw_description_streams(&driver->description))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s has no %s; ask for the other stream",
                        setup.name, dw_stream_word(dw_first_stream(options->streams)));
+    DW_TRY(dw_overrides_check(options, &driver->description, error));
+    dw_overrides_apply(options, &driver->description);
     DW_TRY(dw_playback_init(&source->playback, driver, options, &source->waiter, error));
     DW_TRY(dw_source_choose_here(source, &options->choice, error));
 

@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/pipeline/profile.h"
+#include "source/overrides.h"
 #include "source/source_state.h"
 
 /* A default profile neither codes exact frames for nothing, nor degrades lossy ones again. */
@@ -29,6 +30,7 @@ static dw_status open_recoder(const dw_source *source, dw_stream stream,
 }
 
 void dw_source_update_description(dw_source *source) {
+    dw_overrides_apply(&source->options, &source->driver->description);
     source->description = source->driver->description;
     source->description.seekable = source->driver->ops->seek != NULL;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -71,12 +73,21 @@ dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error)
     return source->driver->ops->select(source->driver, streams, error);
 }
 
+/* The streams whose packets may say another unit than their images now do. */
+static unsigned rescaled_streams(const dw_source *source) {
+    return dw_overrides_unit(&source->options) ? DW_STREAM_BIT(DW_DEPTH) : 0;
+}
+
 static dw_decoder *drivers_decoder(dw_source *source, dw_stream stream) {
     dw_driver *driver = source->driver;
-    return driver->ops->decoder ? driver->ops->decoder(driver, stream) : NULL;
+    bool rescaled = rescaled_streams(source) & DW_STREAM_BIT(stream);
+    return driver->ops->decoder && !rescaled ? driver->ops->decoder(driver, stream) : NULL;
 }
 
 dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) {
+    dw_overrides_apply(&source->options, &source->driver->description);
+    if (rescaled_streams(source) && frame->images[DW_DEPTH].pixels)
+        frame->images[DW_DEPTH].format = source->driver->description.streams[DW_DEPTH].format;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_stream_info *input = &source->driver->description.streams[stream];
         dw_recoder *recoder = &source->recoders[stream];
@@ -98,7 +109,7 @@ dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream) {
 }
 
 void dw_source_defer(dw_source *source, unsigned streams) {
-    source->driver->deferrable = streams;
+    source->driver->deferrable = streams & ~rescaled_streams(source);
 }
 
 void dw_source_request_key(dw_source *source) {

@@ -32,7 +32,7 @@ static const cli_command *const commands[] = {COMMANDS(LIST)};
 
 static void print_overview(void) {
     puts("Usage: depthwire COMMAND [OPTIONS]\n\n"
-         "Plug a Kinect into one machine and use it from any other.\n\n"
+         "Plug a depth camera into one machine and use it from any other.\n\n"
          "Commands:");
     for (size_t i = 0; i < DW_COUNT(commands); i++)
         printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);

@@ -38,6 +38,8 @@ tools_sources = [
   'commands/token.c',
   'commands/view.c',
   'doctor/checks.c',
+  'doctor/realsense.c',
+  'doctor/sysfs.c',
   'doctor/usb.c',
   'measure/crowd.c',
   'measure/report.c',

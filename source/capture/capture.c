@@ -252,3 +252,7 @@ dw_status dw_capture_open(const dw_capture_plan *plan, const dw_driver_setup *se
         capture_close(&self->driver);
     return status;
 }
+
+const char *dw_capture_remark(const dw_driver *driver) {
+    return ((const dw_capture *)driver)->mode.remark;
+}

@@ -15,6 +15,7 @@ typedef struct dw_capture dw_capture;
 typedef struct dw_capture_mode {
     dw_description description;
     int64_t periods_ns[DW_STREAM_COUNT];
+    char remark[320]; /* for the user, or empty */
 } dw_capture_mode;
 
 typedef struct dw_motor_setting {
@@ -53,6 +54,9 @@ typedef struct dw_capture_plan {
 /* Returns once the camera has been tried. */
 dw_status dw_capture_open(const dw_capture_plan *plan, const dw_driver_setup *setup,
                           dw_driver **driver, dw_error *error);
+
+/* That of a replay's mode. */
+const char *dw_capture_remark(const dw_driver *driver);
 
 /* For `pump`. It takes over the image, whose times must rise within its stream. */
 void dw_capture_add(dw_capture *self, dw_stream stream, const dw_pairer_entry *entry);

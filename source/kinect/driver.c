@@ -123,3 +123,7 @@ dw_status dw_kinect_open(const dw_driver_setup *setup, dw_driver **driver, dw_er
         return dw_fail_memory(error);
     return dw_capture_open(&plan, setup, driver, error);
 }
+
+dw_status dw_kinect_check_library(dw_error *error) {
+    return dw_freenect_load(error);
+}

@@ -16,3 +16,6 @@ extern const dw_source_type dw_kinect_source;
 
 /* Opens "kinect", "kinect:N" or "kinect:SERIAL". */
 dw_driver_open dw_kinect_open;
+
+/* Whether this build, and the libfreenect that is installed, could open one. */
+dw_status dw_kinect_check_library(dw_error *error);

@@ -139,6 +139,7 @@ def test_completions(staged, tmp_path, monkeypatch, complete):
         "record --profile th": "thin",
         "run demo --depth-codec zl": "zlib",
         "info kin": "kinect",
+        "info real": "realsense",
         "serve wal": "walk-file",
     }.items():
         assert complete(staged / "share", f"depthwire {typed}").replace("=", "").split() == [word]
@@ -212,6 +213,7 @@ def test_meson_and_pip_from_a_git_url(tmp_path, repository, check_installation):
     quickly = "--config-settings=setup-args=-Doptimization=0"
     call(*pip, quickly, f"git+{repository}", timeout=BUILD_PATIENCE)
     assert only(venv, "lib/*/site-packages/depthwire/py.typed")
+    assert "demo scene" in call(venv / "bin/depthwire", "info", "demo")
     assert "libdepthwire" not in call("ldd", only(venv, "**/_native*.so"))
     check_installation(prefix, venv / "bin/python", venv)
 

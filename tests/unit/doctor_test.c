@@ -87,6 +87,18 @@ Test(doctor, a_sound_kinect) {
     expect(0, "model 1414 on USB bus 1, serial A00364", "you have permission");
 }
 
+Test(doctor, a_realsense_on_usb_2_without_permission_and_no_kinect) {
+    const char *folder = plug("007", "0b07", "5100", 0600);
+    put(folder, "idVendor", "8086");
+    put(folder, "product", "Intel(R) RealSense(TM) Depth Camera 435");
+    put("sys/bus/usb/devices/1-007:1.0/video4linux", "video2", "");
+    setenv("DEPTHWIRE_REALSENSE", place("absent", "librealsense2.so"), 1);
+    doctor_check_realsense(&checks);
+    doctor_check_usb(&checks);
+    expect(2, "Depth Camera 435 on USB bus 1", "USB 2 link");
+    expect(2, "/dev/video2", "cannot load the librealsense");
+}
+
 Test(doctor, no_kinect_but_a_mouse) {
     plug("002", "0040", "0300", 0600);
     doctor_check_usb(&checks);

@@ -123,7 +123,7 @@ Test(source, a_start_past_the_end_is_refused) {
 Test(source, a_scale_that_would_be_ignored_is_refused) {
     dw_source *source;
     dw_source_options options = {.units_per_metre = 5000};
-    cr_assert_eq(dw_source_open("demo:8x8", &options, &source, NULL), DW_ERROR_USAGE);
+    cr_assert_eq(dw_source_open("demo", &options, &source, NULL), DW_ERROR_USAGE);
 }
 
 Test(source, a_time_out_loses_no_frame_and_a_seek_is_no_skip) {

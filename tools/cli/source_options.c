@@ -68,7 +68,8 @@ dw_status cli_source_open(const char *name, dw_source **source, dw_error *error)
 
     /* Unpaced, an endless source would fill a disk before anyone could stop it. */
     const dw_description *description = dw_source_describe(*source);
-    bool endless = cli_source.loop || description->frame_count == 0;
+    bool endless = cli_source.loop || (description->seekable && !description->frame_count &&
+                                       !description->duration_ns);
     if (!rate_given && !rate_has_default && endless && !cli_source.frames &&
         cli_source.seconds == 0)
         dw_source_set_rate(*source, DW_RATE_RECORDED);

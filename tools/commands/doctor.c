@@ -9,6 +9,7 @@ static uint64_t port = DW_DEFAULT_PORT;
 static dw_status run(char **operands, dw_error *error) {
     (void)operands;
     doctor checks = {"", stdout};
+    doctor_check_realsense(&checks);
     doctor_check_build(&checks);
     doctor_check_usb(&checks);
     doctor_check_port(&checks, (uint16_t)port);
@@ -28,7 +29,7 @@ static const cli_option options[] = {
 const cli_command cli_command_doctor = {
     .name = "doctor",
     .operands = "",
-    .summary = "check the Kinect's cables, model, permissions and driver, and the port",
+    .summary = "check a camera's cables, model, permissions and driver, and the port",
     .details =
         "It changes nothing and opens no device. The exit status is 1 if it finds a problem.",
     .options = options,

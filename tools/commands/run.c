@@ -45,8 +45,8 @@ static dw_status find_stand_in(char folder[PATH_MAX], dw_error *error) {
             return DW_OK;
     }
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                   "this build has no stand-in for libfreenect; install libfreenect-dev and build "
-                   "again");
+                   "this build has no stand-in for libfreenect; install libfreenect-dev, and "
+                   "then depthwire with meson or as a .deb, not with pip");
 }
 
 static dw_status put_stand_in_first(dw_error *error) {

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "config.h"
+#include "source/kinect/kinect.h"
 
 void doctor_find(doctor *self, doctor_verdict verdict, const char *format, ...) {
     static const char *const VERDICTS[] = {"ok", "note", "PROBLEM"};
@@ -24,12 +24,11 @@ void doctor_advise(doctor *self, const char *advice) {
 }
 
 void doctor_check_build(doctor *self) {
-    if (DW_HAVE_FREENECT) {
-        doctor_find(self, DOCTOR_OK, "this build can capture, through libfreenect");
-        return;
-    }
-    doctor_find(self, DOCTOR_PROBLEM, "this build has no libfreenect, so it cannot capture");
-    doctor_advise(self, "Install libfreenect-dev and build again.");
+    dw_error failure;
+    if (dw_kinect_check_library(&failure) == DW_OK)
+        doctor_find(self, DOCTOR_OK, "this build can capture from a Kinect, through libfreenect");
+    else
+        doctor_find(self, self->realsenses ? DOCTOR_NOTE : DOCTOR_PROBLEM, "%s", failure.message);
 }
 
 /* Returns 0 or an errno value. The socket never listens. */

@@ -1,4 +1,4 @@
-/* What stands between this machine and a working Kinect. The checks read /sys, /dev and the udev
+/* What stands between this machine and a working camera. The checks read /sys, /dev and the udev
  * rules, and open no device. */
 #pragma once
 
@@ -8,9 +8,11 @@
 typedef struct doctor {
     const char *root; /* goes before every system path; "" for this machine */
     FILE *report;
-    unsigned problems;
+    unsigned problems, realsenses;
 } doctor;
 
+/* Call it first: a machine with a RealSense needs no Kinect. */
+void doctor_check_realsense(doctor *self);
 void doctor_check_build(doctor *self);
 void doctor_check_usb(doctor *self);
 void doctor_check_port(doctor *self, uint16_t port);

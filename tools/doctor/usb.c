@@ -10,7 +10,7 @@
 #include "common/base/util.h"
 #include "io/whole_file.h"
 #include "source/kinect/kinect.h"
-#include "tools/doctor/checks.h"
+#include "tools/doctor/sysfs.h"
 
 #define MICROSOFT 0x045e
 #define HIGH_SPEED_MBPS 480
@@ -58,40 +58,15 @@ static bool is_first_generation(part_kind kind) {
     return kind != KINECT_2 && kind != AZURE_KINECT;
 }
 
-static void read_attribute(const char *folder, const char *name, char *value, size_t capacity) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    FILE *file = fopen(path, "re");
-    if (!file || !fgets(value, (int)capacity, file))
-        value[0] = '\0';
-    value[strcspn(value, "\n")] = '\0';
-    dw_text_make_printable(value, strlen(value));
-    if (file)
-        fclose(file);
-}
-
-static unsigned read_number(const char *folder, const char *name, int base) {
-    char value[16];
-    read_attribute(folder, name, value, sizeof value);
-    return (unsigned)strtoul(value, NULL, base);
-}
-
 static bool identify(const char *folder, part *found) {
-    *found =
-        (part){folder, read_number(folder, "idProduct", 16), read_number(folder, "busnum", 10)};
+    *found = (part){folder, doctor_read_number(folder, "idProduct", 16),
+                    doctor_read_number(folder, "busnum", 10)};
     for (size_t i = 0; i < DW_COUNT(PRODUCTS); i++)
         if (PRODUCTS[i].product == found->product) {
             found->kind = PRODUCTS[i].kind;
-            return read_number(folder, "idVendor", 16) == MICROSOFT;
+            return doctor_read_number(folder, "idVendor", 16) == MICROSOFT;
         }
     return false;
-}
-
-static void find_paths(const doctor *self, const char *pattern, glob_t *paths) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s%s", self->root, pattern);
-    *paths = (glob_t){0};
-    glob(path, GLOB_BRACE, NULL, paths);
 }
 
 /* ---- Permission ---- */
@@ -101,7 +76,7 @@ static void find_rule(const doctor *self, unsigned product, char rule[PATH_MAX])
     char number[8];
     glob_t files;
     snprintf(number, sizeof number, "%04x", product);
-    find_paths(self, "/{etc,run,lib,usr/lib,usr/local/lib}/udev/rules.d/*.rules", &files);
+    doctor_find_paths(self, "/{etc,run,lib,usr/lib,usr/local/lib}/udev/rules.d/*.rules", &files);
     rule[0] = '\0';
     for (size_t i = 0; !rule[0] && i < files.gl_pathc; i++) {
         char *text = NULL, *rest;
@@ -145,7 +120,7 @@ static void check_permission(doctor *self, const part *device) {
     doctor_verdict failure = camera ? DOCTOR_PROBLEM : DOCTOR_NOTE;
     const char *name = camera ? "camera" : device->kind == MOTOR ? "motor" : "audio device";
     snprintf(node, sizeof node, "%s/dev/bus/usb/%03u/%03u", self->root, device->bus,
-             read_number(device->folder, "devnum", 10));
+             doctor_read_number(device->folder, "devnum", 10));
     if (faccessat(AT_FDCWD, node, R_OK | W_OK, AT_EACCESS) == 0) {
         if (camera)
             doctor_find(self, DOCTOR_OK, "you have permission to open it (%s)", node);
@@ -192,9 +167,9 @@ static void check_kernel_driver(doctor *self, const part *camera) {
 
 static void check_camera(doctor *self, const part *camera, tally *seen) {
     char serial[64], power[16];
-    read_attribute(camera->folder, "serial", serial, sizeof serial);
-    read_attribute(camera->folder, "power/control", power, sizeof power);
-    bool original = read_number(camera->folder, "bcdDevice", 16) == MODEL_1414_REVISION;
+    doctor_read_attribute(camera->folder, "serial", serial, sizeof serial);
+    doctor_read_attribute(camera->folder, "power/control", power, sizeof power);
+    bool original = doctor_read_number(camera->folder, "bcdDevice", 16) == MODEL_1414_REVISION;
     const char *model = camera->kind == CAMERA_FOR_WINDOWS ? "for Windows"
                         : original                         ? "model 1414"
                                                            : "model 1473";
@@ -205,7 +180,7 @@ static void check_camera(doctor *self, const part *camera, tally *seen) {
         doctor_find(self, DOCTOR_NOTE, "its tilt and LED need audios.bin in " DW_FIRMWARE_FOLDER);
     check_permission(self, camera);
     check_kernel_driver(self, camera);
-    if (read_number(camera->folder, "speed", 10) < HIGH_SPEED_MBPS) {
+    if (doctor_read_number(camera->folder, "speed", 10) < HIGH_SPEED_MBPS) {
         doctor_find(self, DOCTOR_PROBLEM, "it is on a USB 1 link, which is too slow");
         doctor_advise(self,
                       "Use a USB 2 or 3 port; in a virtual machine, turn on such a controller.");
@@ -241,7 +216,7 @@ static void explain_absence(doctor *self, const tally *seen, bool has_usb) {
         doctor_advise(self, "Plug in its 12 V supply: USB alone runs only the motor.");
         return;
     }
-    doctor_find(self, DOCTOR_PROBLEM, "no Kinect found%s",
+    doctor_find(self, DOCTOR_PROBLEM, "no Kinect found, and no RealSense%s",
                 has_usb ? "" : ": this system shows no USB");
     doctor_advise(self, seen->others ? "Use a first-generation Kinect: model 1414, 1473 or 1517."
                         : has_usb    ? "Plug in its USB cable and its 12 V supply."
@@ -253,13 +228,13 @@ static void explain_absence(doctor *self, const tally *seen, bool has_usb) {
 void doctor_check_usb(doctor *self) {
     glob_t folders;
     tally seen = {0};
-    find_paths(self, "/sys/bus/usb/devices/*", &folders);
+    doctor_find_paths(self, "/sys/bus/usb/devices/*", &folders);
     for (size_t i = 0; i < folders.gl_pathc; i++) {
         part device;
         if (identify(folders.gl_pathv[i], &device))
             check_part(self, &device, &seen);
     }
-    if (seen.cameras == 0)
+    if (seen.cameras == 0 && (!self->realsenses || seen.motors_and_audio))
         explain_absence(self, &seen, folders.gl_pathc > 0);
     globfree(&folders);
 }

@@ -1,0 +1,86 @@
+#include "source/realsense/library.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+
+#define PATH_VARIABLE "DEPTHWIRE_REALSENSE"
+#define OLDEST_MINOR_VERSION 50
+#define NEWEST_MINOR_VERSION 79
+
+dw_rs2_library dw_rs2;
+
+/* The plain name comes only with the headers, and every minor version has a name of its own. */
+static void *find_installed(void) {
+    void *library = dlopen("librealsense2.so", RTLD_NOW);
+    for (int minor = NEWEST_MINOR_VERSION; !library && minor >= OLDEST_MINOR_VERSION; minor--) {
+        char name[32];
+        snprintf(name, sizeof name, "librealsense2.so.2.%d", minor);
+        library = dlopen(name, RTLD_NOW);
+    }
+    return library;
+}
+
+static void *find_call(void *library, const char *name, const char **missing) {
+    void *call = dlsym(library, name);
+    if (!call)
+        *missing = name;
+    return call;
+}
+
+#define FIND(type, name, ...) calls.name = find_call(library, "rs2_" #name, &missing);
+
+static dw_status load(dw_error *error) {
+    const char *path = getenv(PATH_VARIABLE), *missing = NULL;
+    void *library = dw_text_is_empty(path) ? find_installed() : dlopen(path, RTLD_NOW);
+    if (!library && !dw_text_is_empty(path))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "cannot load the librealsense that " PATH_VARIABLE " names: %s", dlerror());
+    if (!library)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "RealSense cameras and bags need librealsense2; install it, or name its "
+                       "file in " PATH_VARIABLE);
+    dw_rs2_library calls = {0};
+    DW_RS2_CALLS(FIND)
+    if (missing)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "this librealsense has no %s; install version 2.%d or later", missing,
+                       OLDEST_MINOR_VERSION);
+    calls.version = calls.get_api_version(NULL);
+    dw_rs2 = calls;
+    return DW_OK;
+}
+
+static dw_status create_context(rs2_context **context, dw_error *error) {
+    rs2_error *failure = NULL;
+    if (!*context)
+        *context = dw_rs2.create_context(dw_rs2.version, &failure);
+    return dw_rs2_check(failure, DW_ERROR_DEVICE, "start librealsense", error);
+}
+
+static dw_status set_up(dw_error *error) {
+    if (!dw_rs2.get_api_version)
+        DW_TRY(load(error));
+    DW_TRY(create_context(&dw_rs2.cameras, error));
+    return create_context(&dw_rs2.bags, error);
+}
+
+dw_status dw_rs2_load(dw_error *error) {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    dw_status status = set_up(error);
+    pthread_mutex_unlock(&lock);
+    return status;
+}
+
+dw_status dw_rs2_check(rs2_error *failure, dw_status status, const char *action, dw_error *error) {
+    if (!failure)
+        return DW_OK;
+    dw_error_set(error, status, "cannot %s: %s", action, dw_rs2.get_error_message(failure));
+    dw_rs2.free_error(failure);
+    return status;
+}

@@ -1,0 +1,157 @@
+"""The RealSense sources, on bags that librealsense's own recorder makes from a made-up device."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import PATIENCE, ROOT, eventually, frames_of, refusal, run, run_json, serving
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
+PREFIX = CACHE / "depthwire/librealsense"
+LIBRARY = PREFIX / "lib/librealsense2.so"
+YUYV, RGB, BGR, RGBA, BGRA, UYVY = 4, 5, 6, 7, 8, 14
+FRAMES = 8
+BOTH = ("--streams", "depth,color")
+
+# librealsense is not built with a sanitizer, and brings a C++ library of its own.
+pytestmark = pytest.mark.unsanitized
+
+
+@pytest.fixture(scope="module")
+def tools(tmp_path_factory):
+    if not LIBRARY.exists():
+        pytest.skip("needs librealsense, which tools/setup gets if there is micromamba")
+    folder = tmp_path_factory.mktemp("realsense")
+    common = [f"-I{ROOT}", f"-I{ROOT}/include", f"-I{PREFIX}/include", LIBRARY]
+    common += [f"-Wl,-rpath,{LIBRARY.parent}", "-Wl,--allow-shlib-undefined"]
+    for name, kind in ("realsense_bag", []), ("plugged_bag", ["-shared", "-fPIC"]):
+        source = Path(__file__).with_name(f"{name}.c")
+        subprocess.run(["cc", "-w", *kind, source, "-o", folder / name, *common], check=True)
+    return folder
+
+
+def make_bag(tools, path, frames=FRAMES, color=YUYV, pause_us=1000, lost=()):
+    line = [tools / "realsense_bag", path, frames, color, pause_us, *lost]
+    subprocess.run(list(map(str, line)), check=True, timeout=PATIENCE)
+    return path
+
+
+@pytest.fixture(scope="module")
+def bag(tools):
+    return make_bag(tools, tools / "scene.bag")
+
+
+@pytest.fixture(autouse=True)
+def library(monkeypatch):
+    monkeypatch.setenv("DEPTHWIRE_REALSENSE", str(LIBRARY))
+
+
+@pytest.fixture
+def plugged(tools, bag):
+    def environment(script="", sensors=2):
+        return {
+            **os.environ,
+            "DEPTHWIRE_REALSENSE": str(tools / "plugged_bag"),
+            "REALSENSE_BAG": str(bag),
+            "REALSENSE_SCRIPT": script,
+            "REALSENSE_SENSORS": str(sensors),
+        }
+
+    return environment
+
+
+def made(stream, shape, frames=range(FRAMES)):
+    """The bytes that realsense_bag.c writes."""
+    offset = ["depth", "infrared", "color"].index(stream)
+    ramp = np.arange(np.prod(shape)).reshape(shape) * 7 + offset
+    return np.array([ramp + 13 * frame for frame in frames]).astype("u1")
+
+
+def made_depth(frames=range(FRAMES)):
+    return made("depth", (48, 128), frames).view("<u2")
+
+
+def check_calibration(info):
+    depth, color = info["depth"], info["color"]
+    assert [depth[x] for x in ("fx", "fy", "cx", "cy")] == [60.5, 61, 31.25, 23.5]
+    assert [color[x] for x in ("fx", "fy", "cx", "cy")] == [70, 71, 40.5, 29.75]
+    assert info["calibration"]["origin"] == info["calibration"]["scale_origin"] == "device"
+    assert color["pixel"] == "yuyv"
+
+
+def test_a_bag_is_read_exactly_across_the_wrap_of_its_clock(bag):
+    raw = frames_of(bag, *BOTH)
+    assert np.array_equal(raw.depth, made_depth()) and len(raw.rows) == FRAMES
+    depth, color = ([int(row[f"{x}_device_ns"]) for row in raw.rows] for x in ("depth", "color"))
+    assert set(np.diff(depth)) == {33_333_000} and set(np.subtract(color, depth)) == {4_000_000}
+
+
+def test_a_bag_gives_its_calibration_and_names_what_is_left_out(bag):
+    check_calibration(run_json("info", bag))
+    assert "Infrared 2" in run("info", bag).stderr
+
+
+def test_a_camera_goes_through_a_server_and_a_recorder_exactly(plugged, tmp_path):
+    streams = ("--streams", "depth,color,infrared")
+    with serving("realsense:0123", "--once", "--frames", FRAMES, *streams, env=plugged()) as server:
+        run("record", server.link, tmp_path / "scene.dwr")
+    info = run_json("info", tmp_path / "scene.dwr")
+    check_calibration(info)
+    assert info["name"] == "RealSense 0123" and info["frames"] == FRAMES
+    assert np.array_equal(frames_of(tmp_path / "scene.dwr", *BOTH).depth, made_depth())
+    plain = run("record", tmp_path / "scene.dwr", "-", "--color-codec", "none", text=False).stdout
+    assert all(image.tobytes() in plain for image in made("color", (60, 160)))
+
+
+@pytest.mark.parametrize(
+    "color, size, order", [(BGR, 3, [2, 1, 0]), (RGBA, 4, [0, 1, 2]), (BGRA, 4, [2, 1, 0])]
+)
+def test_colour_in_another_order_becomes_rgb(tools, tmp_path, color, size, order):
+    raw = frames_of(make_bag(tools, tmp_path / "a.bag", 2, color), *BOTH)
+    assert np.array_equal(raw.color, made("color", (60, 80, size), range(2))[..., order])
+
+
+def test_a_dropped_frame_is_counted(tools, tmp_path):
+    bag = make_bag(tools, tmp_path / "a.bag", lost=[5])
+    assert "1 frame" in run("record", bag, tmp_path / "a.dwr", status=3).stderr
+
+
+def test_a_bag_starts_late_and_loops(bag):
+    raw = frames_of(bag, *BOTH, "--start", 0.15, "--loop", "--frames", 5)
+    assert np.array_equal(raw.depth, made_depth([5, 6, 7, 5, 6]))
+    assert "past the last frame" in refusal(
+        "info", bag, "--streams", "depth", "--start", 9, status=2
+    )
+
+
+def test_a_damaged_bag_is_not_taken_for_a_whole_one(tools, tmp_path):
+    bag = make_bag(tools, tmp_path / "a.bag", 200, pause_us=5000)
+    whole = bag.read_bytes()
+    middle = whole.index(b"compression=lz4", len(whole) // 3) + 80
+    bag.write_bytes(whole[:middle] + bytes(2000) + whole[middle + 2000 :])
+    assert "damaged" in run("record", bag, tmp_path / "a.dwr", status=3).stderr
+    bag.write_bytes(whole[:middle])
+    assert "a.bag: cannot read it" in refusal("info", bag)
+
+
+def test_a_wrong_serial_or_size_lists_what_there_is(plugged):
+    assert "realsense:0123" in refusal("info", "realsense:9", env=plugged())
+    assert "plug it in" in refusal("info", "realsense", env=plugged("-"))
+    for options, offer in (["--fps", 60], "64x48"), (["--color-resolution", "8x8"], "80x60"):
+        assert f"{offer} at 30" in refusal("info", "realsense", *options, status=2, env=plugged())
+    info = run_json("info", "realsense", "--resolution", "64x48", "--fps", 30, env=plugged())
+    assert info["color"]["width"] == 80 and not info.get("infrared")
+
+
+def test_a_server_waits_for_its_camera_and_outlives_an_unplug(plugged):
+    with serving("realsense", "--wait", env=plugged("--+-")) as server:
+        eventually(lambda: server.log().count("is streaming") == 2)
+        assert "stalled" in server.log() and server.log().count("no RealSense found") == 2
+
+
+def test_without_librealsense_only_its_sources_fail(tmp_path):
+    environment = {**os.environ, "DEPTHWIRE_REALSENSE": str(tmp_path / "absent.so")}
+    assert "librealsense" in refusal("info", "realsense", env=environment)
+    run("info", "demo", env=environment)
