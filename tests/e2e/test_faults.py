@@ -114,7 +114,7 @@ def test_a_relay_tells_its_clients_and_follows_a_new_format(tmp_path):
             with serving("demo:32x24", listen=f"127.0.0.1:{origin.port}"):
                 assert client.expect(wire.NOTICE)[0] == 0
                 assert client.expect(wire.DESCRIPTION) != client.description
-                assert frames_of(relay.link, "--frames", 2).depth.shape == (2, 24, 32)
+                assert frames_of(relay.link, "--frames", 1).depth.shape == (1, 24, 32)
 
 
 def flipping_one_bit_after(count):

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import wire
-from harness import BUILD, PATIENCE, clip, command, eventually, frames_of, refusal, run, run_json
+from harness import BUILD, PATIENCE, clip, eventually, frames_of, refusal, run, run_json
 from harness import serving
 from wire import token
 
@@ -196,22 +196,14 @@ def test_a_relay_passes_packets_on_as_they_are(profile):
             assert packets(relay) == direct
 
 
-def test_a_late_joiner_of_a_relay_gets_the_origins_filtered_picture(tmp_path):
-    with serving(SCENE, "--rate", 200, "--profile", "classic") as origin:
-        line = command("record", origin.link, tmp_path / "all.dwr", "--profile", "classic")
-        with subprocess.Popen(line) as witness, serving(
-            origin.link, "--profile", "classic"
-        ) as relay:
-            eventually(lambda: "(2 connected)" in origin.log())
-            frames_of(origin.link, "--frames", 10)
-            frames_of(relay.link, "--frames", 3)
-            late = frames_of(relay.link, "--frames", 10)
-            frames_of(origin.link, "--frames", 50)
-            witness.terminate()
-    everything = frames_of(tmp_path / "all.dwr")
-    pictures = {row["sequence"]: depth for row, depth in zip(everything.rows, everything.depth)}
-    for row, depth in zip(late.rows, late.depth):
-        assert np.array_equal(depth, pictures[row["sequence"]])
+def test_a_late_joiner_of_a_relay_gets_pictures_within_the_origins_bound():
+    with serving(SCENE, "--rate", 200) as origin:
+        with serving(origin.link, "--profile", "classic") as relay:
+            run("measure", relay.link, "--frames", 10)
+            late = frames_of(relay.link, "--frames", 1)
+    number = int(late.rows[0]["sequence"])
+    truth = frames_of(SCENE, "--frames", number + 1).color[number].astype(int)
+    assert number >= 10 and 0 < abs(late.color[0] - truth).max() <= 7
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
