@@ -6,6 +6,7 @@ kernel_tests = [
   'kernels/main.c',
   'kernels/median_test.c',
   'kernels/native_golden_test.c',
+  'kernels/native_packed_test.c',
   'kernels/native_test.c',
   'kernels/runs_test.c',
   'kernels/sparse_test.c',
@@ -15,6 +16,7 @@ kernel_tests = [
   'kernels/within_test.c',
   'kernels/yuv_test.c',
   'kernels/yuyv_test.c',
+  'reference/packed.c',
 ]
 executable('kernel-tests', kernel_tests, dependencies: [bench_transforms, common],
            build_by_default: parts == 'kernels')

@@ -45,7 +45,7 @@ static inverse inverse_of(dw_yuv_rule rule) {
         {blue_u * scale, -red_u * scale, half - (blue_u * red - red_u * blue) * scale},
         {-blue_v * steeper, red_v * steeper, half},
         {blue_u * steeper, -red_u * steeper, half},
-        (1 << 15) / gain + 0.5,
+        ((INT64_C(1) << 15) * WHOLE + formula.luma_gain / 2) / formula.luma_gain,
         (1 << (LUMA_BITS - 1)) * (1 + gain) - 0.5,
     };
 }
