@@ -23,6 +23,8 @@ from harness import (
 )
 
 FRAME_NS = 1e9 / 30
+# Whether a short outage costs a frame depends on how long it took.
+MAY_MISS = (0, 3)
 
 
 @pytest.fixture(scope="module")
@@ -61,11 +63,14 @@ def rig(library, tmp_path):
     return Rig(library, tmp_path / "calls")
 
 
-def capture(folder, environment, count, *arguments, source="kinect"):
+def capture(folder, environment, count, *arguments, source="kinect", statuses=(0,)):
     out = folder / "out"
     line = ["export", source, out, "--format", "raw", "--frames", count, *arguments]
-    messages = run(*line, env=environment).stderr
-    return read_raw(out), messages
+    result = subprocess.run(
+        command(*line), env=environment, capture_output=True, text=True, timeout=PATIENCE
+    )
+    assert result.returncode in statuses, result.stderr
+    return read_raw(out), result.stderr
 
 
 def numbers(images):
@@ -123,7 +128,10 @@ def test_frames_keep_their_pace_across_a_wrap_and_an_interrupted_call(rig, tmp_p
 
 
 def test_a_lost_image_leaves_its_partner_alone(rig, tmp_path):
-    raw, _ = capture(tmp_path, rig("frames=2 depth=1 frames=1 lose frames=2"), 6)
+    raw, messages = capture(
+        tmp_path, rig("frames=2 depth=1 frames=1 lose frames=2"), 6, statuses=[3]
+    )
+    assert "1 frame went missing" in messages
     assert numbers(raw.depth) == [0, 1, 2, 3, 5, 6]
     assert numbers(raw.color) == [0, 1, 3, 5, 6]
     assert [bool(row["color_device_ns"]) for row in raw.rows] == [1, 1, 0, 1, 1, 1]
@@ -151,7 +159,7 @@ def test_depth_with_large_infrared_is_refused(rig):
 
 def test_capture_resumes_after_an_unplug_and_time_goes_on(rig, tmp_path):
     script = "ticks=900000000 frames=3 unplug absent deny ticks=0 frames=3"
-    raw, messages = capture(tmp_path, rig(script), 6)
+    raw, messages = capture(tmp_path, rig(script), 6, statuses=MAY_MISS)
     assert numbers(raw.depth) == numbers(raw.color) == list(range(6))
     assert (np.diff(times(raw)) >= FRAME_NS - 1).all()
     told = [messages.index(words) for words in ("unplugged", "no permission", "is streaming")]
@@ -159,7 +167,7 @@ def test_capture_resumes_after_an_unplug_and_time_goes_on(rig, tmp_path):
 
 
 def test_a_stall_is_noticed_and_mended(rig, tmp_path):
-    raw, messages = capture(tmp_path, rig("frames=2 stall frames=2"), 4)
+    raw, messages = capture(tmp_path, rig("frames=2 stall frames=2"), 4, statuses=[3])
     assert numbers(raw.depth) == [0, 1, 2, 3]
     assert "stalled" in messages and len(rig.calls()) == 2
 
@@ -221,7 +229,16 @@ def test_a_server_can_wait_for_its_kinect(rig):
 
 
 def test_the_motor_is_opened_on_request_and_set_again_after_an_unplug(rig, tmp_path):
-    capture(tmp_path, rig("frames=1 unplug frames=1"), 2, "--tilt", "-12", "--led", "red")
+    capture(
+        tmp_path,
+        rig("frames=1 unplug frames=1"),
+        2,
+        "--tilt",
+        "-12",
+        "--led",
+        "red",
+        statuses=MAY_MISS,
+    )
     settings = ["open A1 with motor", "tilt -12", "led 2"]
     assert rig.calls() == [*settings, *settings]
 
@@ -244,7 +261,7 @@ def test_a_motor_out_of_reach_is_reported_and_pictures_need_none(rig, tmp_path, 
 def test_a_motor_out_of_reach_interrupts_the_frames_only_once(rig):
     with serving("kinect", env=rig(model="1473-no-audio")) as server:
         for degrees in range(3):
-            frames_of(server.link, "--frames", 2, "--tilt", degrees)
+            run("measure", server.link, "--frames", 2, "--tilt", degrees)
         eventually(lambda: len(rig.calls()) >= 3)
     assert len(rig.calls()) == 3
 
@@ -331,7 +348,11 @@ def test_a_client_outlives_a_hundred_unplugs_that_leak_nothing(rig, tmp_path):
             after = frames_of(server.link, "--frames", 2)
             client.terminate()
             messages = client.communicate()[1]
-        assert client.returncode == 0 and "unplugged" in messages and "reconnect" not in messages
+        assert (
+            client.returncode in MAY_MISS
+            and "unplugged" in messages
+            and "reconnect" not in messages
+        )
         assert min(numbers(after.depth)) >= 200 - 3
         eventually(lambda: held("fd") <= files and held("task") <= threads + 8)
 

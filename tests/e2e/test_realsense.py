@@ -78,7 +78,18 @@ def check_calibration(info):
     assert [depth[x] for x in ("fx", "fy", "cx", "cy")] == [60.5, 61, 31.25, 23.5]
     assert [color[x] for x in ("fx", "fy", "cx", "cy")] == [70, 71, 40.5, 29.75]
     assert info["calibration"]["origin"] == info["calibration"]["scale_origin"] == "device"
-    assert color["pixel"] == "yuyv"
+    assert color["pixel"] == "yuyv" and depth["metres_per_unit"] == pytest.approx(0.001992)
+    assert color["distortion"]["model"] == "inverse_brown_conrady"
+    assert color["distortion"]["coefficients"] == pytest.approx(
+        [-0.0625, 0.125, 1e-3, 2e-3, -1 / 32]
+    )
+    depth_to_color = [
+        [0.96, -0.28, 0, 0.015],
+        [0.28, 0.96, 0, 0.002],
+        [0, 0, 1, -0.001],
+        [0, 0, 0, 1],
+    ]
+    assert np.allclose(np.reshape(color["pose"], (4, 4)) @ depth_to_color, np.eye(4), atol=1e-6)
 
 
 def test_a_bag_is_read_exactly_across_the_wrap_of_its_clock(bag):
@@ -103,6 +114,8 @@ def test_a_camera_goes_through_a_server_and_a_recorder_exactly(plugged, tmp_path
     assert np.array_equal(frames_of(tmp_path / "scene.dwr", *BOTH).depth, made_depth())
     plain = run("record", tmp_path / "scene.dwr", "-", "--color-codec", "none", text=False).stdout
     assert all(image.tobytes() in plain for image in made("color", (60, 160)))
+    run("export", tmp_path / "scene.dwr", tmp_path / "raw", "--format", "raw")
+    assert (tmp_path / "raw/infrared.u8").read_bytes() == made("infrared", (48, 64)).tobytes()
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,9 @@ static void print_length(const dw_description *description) {
     if (description->frame_count)
         printf("frames       %" PRIu64 " in %.3f s, at %.4g fps\n", description->frame_count,
                (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
+    else if (description->duration_ns)
+        printf("frames       %.3f s, at %.4g fps\n",
+               (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
     else
         printf("frames       %s, at %.4g fps\n", description->seekable ? "endless" : "live",
                description->frame_rate);
