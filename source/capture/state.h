@@ -12,6 +12,7 @@ typedef struct dw_capture_event {
     dw_error outage;
 } dw_capture_event;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who may touch them
 struct dw_capture {
     /* The reader's own. */
     dw_driver driver;

@@ -126,7 +126,7 @@ static dw_status open_bag(const dw_driver_setup *setup, dw_driver **driver, dw_e
     self->path = realpath(setup->name, NULL);
     dw_status status =
         self->path ? start_over(self, error) : dw_fail_errno(error, errno, "open", setup->name);
-    if (status != DW_OK) {
+    if (!self->capture) {
         bag_close(&self->driver);
         return status;
     }

@@ -65,10 +65,11 @@ static size_t list_profiles(const dw_rs2_device *device, dw_rs2_profile *offered
 }
 
 static void name_left_out(dw_rs2_device *device, const dw_rs2_profile *profile) {
-    const dw_rs2_profile *chosen =
-        profile->format ? &device->chosen[profile->format->stream] : NULL;
-    if (chosen && (!chosen->handle || chosen->handle == profile->handle))
-        return;
+    if (profile->format) {
+        const rs2_stream_profile *chosen = device->chosen[profile->format->stream].handle;
+        if (!chosen || chosen == profile->handle)
+            return;
+    }
     dw_text_append(device->left_out, sizeof device->left_out, "%s%s %d (%s)",
                    device->left_out[0] ? ", " : "", dw_rs2.stream_to_string(profile->kind),
                    profile->index, dw_rs2.format_to_string(profile->format_number));

@@ -58,7 +58,7 @@ def open(
     slow reader, where by default it skips to the newest. Without `reconnect`, a lost server is an
     error. The rest, and `more`, are the command's options of the same names: `video="bayer"`.
     """
-    options = {
+    options: dict[str, object] = {
         "streams": streams if streams is None or isinstance(streams, str) else list(streams),
         "paired": paired,
         **_choice_options(profile, depth_filter, color_filter, depth_codec, color_codec),
