@@ -1,9 +1,10 @@
 #!/usr/bin/python3
-"""Measures the codecs on real clips, and rewrites the tables and plots of docs/performance.md."""
+"""Measures the codecs on real clips, and rewrites the tables of the README and performance.md."""
 
 import argparse
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -22,9 +23,17 @@ PEER_NAMES = {
     "peer:libvpx": "libvpx",
     "peer:ffv1": "FFV1",
     "peer:jxl": "JPEG XL 7",
+    "peer:jxl1": "JPEG XL 1",
+    "peer:jpegls": "JPEG-LS",
+    "peer:jpegls:near": "JPEG-LS near-lossless",
+    "peer:jpegls:grid": "JPEG-LS on a grid",
 }
 OUR_EXACT = "native,rle,lz4,zlib"
-EXACT_PEERS = "peer:lz4,peer:zlib,peer:zstd,peer:png,peer:rvl,peer:ffv1,peer:jxl"
+EXACT_PEERS = (
+    "peer:jxl,peer:jxl1,peer:ffv1,peer:jpegls,peer:png,peer:zlib,peer:zstd,peer:lz4,peer:rvl"
+)
+MAIN_PEERS = "JPEG XL 7", "JPEG XL 1", "FFV1", "JPEG-LS", "PNG", "zstd 1", "RVL"
+TIMES = "encode_ms", "decode_ms"
 
 
 @dataclass
@@ -40,6 +49,9 @@ class Contender:
 
     def mean(self, key: str, clips: Iterable[Path]) -> float:
         return geometric_mean(self.rows[clip.name][key] for clip in clips)
+
+    def at(self, clip: Path, key: str) -> float:
+        return float(self.rows[clip.name][key])
 
     def times(self, clips: list[Path]) -> list[Cell]:
         return [self.mean("encode_ms", clips), self.mean("decode_ms", clips)]
@@ -64,9 +76,12 @@ class Page:
         self.clips = sorted(path for path in options.clips.iterdir() if path.is_dir())
         about = {clip: run_json(self.command, "info", clip) for clip in self.clips}
         self.colored = [clip for clip in self.clips if about[clip].get("color")]
-        self.kinect = [clip for clip in self.clips if about[clip]["depth"]["width"] == 640]
-        if not self.colored or not self.kinect:
-            raise SystemExit(f"{options.clips} needs a folder of 640x480 depth and one with colour")
+        self.deep = [clip for clip in self.clips if about[clip].get("depth")]
+        self.cameras = [clip for clip in self.deep if clip.name not in options.synthetic]
+        self.shown = {options.clips / name: camera for name, camera in options.readme}
+        self.both = [clip for clip in self.colored if clip in self.deep]
+        if not self.both or not set(self.shown) <= set(self.deep):
+            raise SystemExit(f"{options.clips} needs the --readme clips, and one with both streams")
 
     def bench(self, source: object, *options: object, **environment: str) -> list[Row]:
         line = [self.command, "bench", source, "--time", self.seconds, *options]
@@ -110,39 +125,69 @@ class Page:
             native.append(Contender(capped.name + ", AVX2 alone", True, capped.rows))
         return native + rest
 
+    @cached_property
+    def exact_depth(self) -> dict[str, Contender]:
+        return {each.name: each for each in self.exact_entrants("depth", self.deep)}
+
+    def main_entrants(self) -> list[Contender]:
+        if missing := [name for name in MAIN_PEERS if name not in self.exact_depth]:
+            raise SystemExit(f"there are no rows for {', '.join(missing)}; install what they need")
+        return [self.exact_depth[name] for name in ("`native`", *MAIN_PEERS)]
+
     def depth(self) -> None:
-        entrants = self.exact_entrants("depth", self.clips)
-        rvl = next(each for each in entrants if each.name == "RVL")
-        heads = ["Codec", *names(self.clips), "mean", "encode ms", "decode ms"]
+        entrants = self.main_entrants()
+        ours, rvl = entrants[0], self.exact_depth["RVL"]
         self.fill(
             "depth",
-            [*heads, "encoding speed, RVL = 1", "decoding"],
-            (
-                [each.name, *each.each("ratio", self.clips), each.mean("ratio", self.kinect)]
-                + each.times(self.kinect)
-                + [
-                    rvl.mean(key, self.kinect) / each.mean(key, self.kinect)
-                    for key in ("encode_ms", "decode_ms")
-                ]
-                for each in entrants
-            ),
+            ["Clip", *(each.name for each in entrants)],
+            ([clip.name, *(each.at(clip, "ratio") for each in entrants)] for clip in self.deep),
         )
-        self.plot("exact-depth.svg", "Exact depth", entrants, self.kinect)
-
-    def filtered(self) -> None:
-        entrants = []
-        for radius, peers in (1, ",peer:trvl"), (3, ",peer:lz4"):
-            options = ["--depth-filter", f"median:radius={radius}", "--threads", 1]
-            entrants += self.contest(self.kinect, *options, "--only", OUR_EXACT + peers)
         self.fill(
-            "filtered",
-            ["Pipeline", *names(self.kinect), "encode ms", "decode ms", "encode MB/s"],
+            "depth-speed",
+            ["Clip", "encode ms", "decode ms", "encoding speed, RVL = 1", "decoding"],
             (
-                [each.name, *each.each("ratio", self.kinect), *each.times(self.kinect)]
-                + [each.mean("encode_mb_s", self.kinect)]
-                for each in entrants
+                [clip.name, *(ours.at(clip, key) for key in TIMES)]
+                + [rvl.at(clip, key) / ours.at(clip, key) for key in TIMES]
+                for clip in self.deep
             ),
         )
+        everyone = list(self.exact_depth.values())
+        self.fill(
+            "depth-means",
+            ["Codec", "ratio", "encode ms", "decode ms"],
+            (
+                [each.name, each.mean("ratio", self.cameras), *each.times(self.cameras)]
+                for each in everyone
+            ),
+        )
+        self.plot("exact-depth.svg", "Exact depth", everyone, self.cameras)
+
+    def readme(self) -> None:
+        def line(each: Contender) -> list[Cell]:
+            name = "**depthwire**" if each.ours else each.name.replace("XL", "XL, effort")
+            return [name, *each.each("ratio", self.shown), *each.times(list(self.shown))]
+
+        heads = ["Codec", *self.shown.values(), "Encode ms", "Decode ms"]
+        content = table(heads, map(line, self.main_entrants()))
+        fill(self.docs.parent / "README.md", "exact", content)
+
+    def bounded_line(self, clip: Path, steps: int) -> list[Cell]:
+        def rows(stage: str, only: str) -> dict[str, Row]:
+            narrow = "--depth-filter", stage, "--only", only, "--threads", 1
+            return {row["codec"]: row for row in self.bench(clip, *narrow)}
+
+        peers = "peer:jpegls:near", "peer:jpegls:grid"
+        within = rows(f"within:steps={steps}", ",".join(["native", *peers]))
+        median = rows(f"median:radius={steps}", "native")["native"]
+        ours, exact = within["native"], rows("none", "native")["native"]
+        ratios = [row["ratio"] for row in (ours, median, *(within[peer] for peer in peers))]
+        return [clip.name, *ratios, *(ours[key] / exact[key] for key in TIMES)]
+
+    def bounded(self) -> None:
+        heads = ["Clip", "`within`", "`median`", "JPEG-LS near-lossless", "JPEG-LS on a grid"]
+        heads += ["encoding time, exact = 1", "decoding"]
+        for name, steps in ("live", 1), ("thin", 3):
+            self.fill(name, heads, (self.bounded_line(clip, steps) for clip in self.cameras))
 
     def color(self) -> None:
         clips = self.colored
@@ -155,7 +200,7 @@ class Page:
         self.plot("exact-color.svg", "Exact colour", entrants, clips)
 
     def lossy(self) -> None:
-        clips = self.colored
+        clips = self.both
         unfiltered = "--color-filter", "none", "--only"
         entrants = self.contest(clips, *unfiltered, "jpeg,peer:turbojpeg")
         entrants += self.contest(clips, *unfiltered, "vp8,peer:libvpx", "--threads", 1)
@@ -178,18 +223,16 @@ class Page:
             rows = self.bench(clip, "--profile", profile, *narrow)
             return " + ".join(f"{row['mbit_s']:.1f}" for row in rows)
 
+        profiles = "exact", "live", "thin", "classic"
         self.fill(
             "profiles",
-            ["Profile", *names(self.kinect)],
-            (
-                [f"`{profile}`", *(bandwidth(profile, clip) for clip in self.kinect)]
-                for profile in ("exact", "live", "thin", "classic")
-            ),
+            ["Clip", *(f"`{profile}`" for profile in profiles)],
+            ([clip.name, *(bandwidth(name, clip) for name in profiles)] for clip in self.cameras),
         )
 
     def threads(self) -> None:
         sizes = "320x240", "640x480", "1920x1080"
-        pipelines = [("depth", "none", "native"), ("depth", "median:radius=3", "rle")]
+        pipelines = [("depth", "none", "native"), ("depth", "within:steps=1", "native")]
         pipelines += [("depth", "median:radius=3", "lz4"), ("color", "none", "native")]
         lines = []
         for stream, stage, codec in [*pipelines, ("color", "none", "jpeg")]:
@@ -204,13 +247,13 @@ class Page:
 
     def experiments(self) -> None:
         def rows(section: str) -> list[Row]:
-            return self.bench(self.colored[-1], "--sections", section, "--threads", 1)
+            return self.bench(self.both[-1], "--sections", section, "--threads", 1)
 
         keys = "ratio", "encode_ms", "decode_ms", "encode_mb_s"
         self.fill(
             "memory",
             [
-                f"Stream of {self.colored[-1].name}",
+                f"Stream of {self.both[-1].name}",
                 "Codec",
                 "ratio",
                 "encode ms",
@@ -221,7 +264,7 @@ class Page:
         )
         self.fill(
             "socket",
-            [f"Stream of {self.colored[-1].name}", "Pipeline", "Mbit/s", "ratio"],
+            [f"Stream of {self.both[-1].name}", "Pipeline", "Mbit/s", "ratio"],
             ([row["stream"], name_of(row), row["mbit_s"], row["ratio"]] for row in rows("socket")),
         )
 
@@ -231,7 +274,8 @@ PARTS: dict[str, Callable[[Page], None]] = {
     for part in (
         Page.profiles,
         Page.depth,
-        Page.filtered,
+        Page.readme,
+        Page.bounded,
         Page.color,
         Page.lossy,
         Page.threads,
@@ -244,12 +288,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", type=Path, help="a folder with a folder for each clip")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument(
+        "--readme",
+        nargs="+",
+        metavar="CLIP=CAMERA",
+        type=lambda word: word.split("=", 1),
+        default=[("table", "Kinect"), ("lab", "RealSense"), ("phone", "iPhone")],
+        help="the clips of the README's table",
+    )
+    parser.add_argument(
+        "--synthetic", nargs="*", default=["render", "sim"], help="clips to leave out of the means"
+    )
     parser.add_argument("--time", type=float, default=0.15, help="seconds for each row")
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--docs", type=Path, default=ROOT / "docs")
     options = parser.parse_args()
     page = Page(options)
     for part in options.parts:
+        print(part, flush=True)
         PARTS[part](page)
 
 
