@@ -112,7 +112,7 @@ KERNEL_TEST(sparse_damage_is_treated_alike_at_every_level) {
         sender.packet[bit / 8] ^= 1 << bit % 8;
         dw_status status = native_decode(&receiver, sender.packet, sender.size, true);
         sender.packet[bit / 8] ^= 1 << bit % 8;
-        CHECK(status == DW_OK || status == DW_ERROR_DATA);
+        CHECK(status == DW_OK || status == DW_ERROR_DATA || status == DW_ERROR_UNSUPPORTED);
         CHECK_SAME_AS_SCALAR(&status, sizeof status);
         if (status == DW_OK)
             CHECK_SAME_AS_SCALAR(receiver.image, receiver.image_size);

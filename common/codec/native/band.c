@@ -76,7 +76,10 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
     if (band->learners)
         __builtin_memset(band->learners, 0, DW_SLOTS * sizeof *band->learners);
     if (dw_layout_is_surface(layout)) {
+        band->surface_age = 0;
         band->weights = (dw_gradient_weights){0};
+        for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
+            band->weights.sets[set][dw_gradient_first_tap(set)] = DW_GRADIENT_UNIT;
         return true;
     }
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {

@@ -10,22 +10,36 @@
 
 enum {
     DW_GRADIENT_TAPS = 20,
-    DW_GRADIENT_SETS = 8,  /* of weights; a pixel's neighbourhood picks one */
+    DW_GRADIENT_SETS = 8, /* of weights; a pixel's neighbourhood picks one */
+    DW_SET_BELOW_HOLE = 6,
+    DW_SET_AFTER_HOLE = 7,
     DW_GRADIENT_UNIT = 64, /* the weight that stands for 1, which is also the largest */
     DW_BORDER_BYTES = 16,  /* what the last lane hands to the first, for each column */
 };
 
-/* What a pixel tends to be a copy of. It is the layout's variant, and the slot of its table. */
+/* What a pixel tends to be a copy of. It is the layout's variant. */
 typedef enum dw_gradient_mode {
-    DW_GRADIENT_PLAIN,  /* nothing */
-    DW_GRADIENT_WARPED, /* a neighbour: rows and columns repeat, in depth aligned to colour */
-    DW_GRADIENT_STEADY, /* itself in the previous image */
+    DW_GRADIENT_PLAIN,    /* nothing */
+    DW_GRADIENT_WARPED,   /* a neighbour: rows and columns repeat, in depth aligned to colour */
+    DW_GRADIENT_STEADY,   /* itself in the previous image */
+    DW_GRADIENT_RENDERED, /* as when warped, but one repeat is proof enough: there is no noise */
     DW_GRADIENT_MODES
 } dw_gradient_mode;
+
+static inline unsigned dw_gradient_slot(dw_gradient_mode mode) {
+    return mode == DW_GRADIENT_RENDERED ? DW_GRADIENT_WARPED : mode;
+}
 
 typedef struct dw_gradient_weights {
     int8_t sets[DW_GRADIENT_SETS][DW_GRADIENT_TAPS];
 } dw_gradient_weights;
+
+/* A set starts with this one tap, whose weight is 1. That gives the plane through the neighbours
+ * left, above and above left; or beside a hole, the line through the two on the other side. */
+static inline unsigned dw_gradient_first_tap(unsigned set) {
+    enum { X_ABOVE = 4, Y_ABOVE = 5, X_LEFT = 12 };
+    return set == DW_SET_AFTER_HOLE ? Y_ABOVE : set == DW_SET_BELOW_HOLE ? X_LEFT : X_ABOVE;
+}
 
 typedef struct dw_gradient_layer {
     dw_wavefront shape;

@@ -67,10 +67,21 @@ static double saving(const dw_moments *moments, float count, const int8_t *old,
     return 1.44 * (before - after) / (before + after) - 0.72 * TAPS / count;
 }
 
-uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels,
-                          dw_gradient_weights *weights) {
+/* The samples of a plain scene leave many weights free, and those had best stay as they start. The
+ * pull is that of one sample. */
+static void solve(const dw_gradient_fit *fit, unsigned set, int8_t *weights) {
     const dw_weight_model model = {
         .taps = TAPS, .unit = DW_GRADIENT_UNIT, .limit = DW_GRADIENT_UNIT};
+    const double pull = 64;
+    dw_moments pulled = fit->moments[set];
+    for (unsigned tap = 0; tap < TAPS; tap++)
+        pulled.sums[tap][tap] += pull;
+    pulled.sums[dw_gradient_first_tap(set)][TAPS] += pull;
+    dw_moments_solve(&pulled, model, weights);
+}
+
+uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels,
+                          dw_gradient_weights *weights) {
     float total = 0;
     for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
         total += fit->counts[set];
@@ -80,7 +91,7 @@ uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels
         if (!(sets >> set & 1) || count < TAPS)
             continue;
         int8_t fitted[TAPS];
-        dw_moments_solve(&fit->moments[set], model, fitted);
+        solve(fit, set, fitted);
         if (saving(&fit->moments[set], count, weights->sets[set], fitted) * pixels * count / total >
             8 * sizeof fitted) {
             __builtin_memcpy(weights->sets[set], fitted, sizeof fitted);

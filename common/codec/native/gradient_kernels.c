@@ -54,7 +54,7 @@ DW_INLINE vu8 symbols_for(const guess *guessed, pairs level, vu8 rank, flags hol
  * error. That follows a surface, where plain least squares would be pulled about by its edges. */
 DW_INLINE void sample(place at, const guess *guessed, pairs level, vu8 rank, flags useless,
                       dw_gradient_samples *samples) {
-    static const uint8_t by_error[16] = {8, 7, 6, 5, 4, 3, 3, 2, 2, 1, 1, 1};
+    static const uint8_t by_error[16] = {8, 8, 8, 6, 4, 3, 2, 2, 1, 1, 1, 1};
     pairs rise = subtract_pairs(level, guessed->base);
     useless |= guessed->copies | ~equal(rise.high, signs_of(rise.low));
     vu8_store(samples->importance + at.lane,
@@ -136,10 +136,10 @@ DW_INLINE void describe_as(const dw_gradient_layer *layer, const dw_gradient_run
 static void describe(const dw_gradient_layer *layer, const dw_gradient_run *run) {
     if (layer->mode == DW_GRADIENT_PLAIN)
         describe_as(layer, run, DW_GRADIENT_PLAIN);
-    else if (layer->mode == DW_GRADIENT_WARPED)
-        describe_as(layer, run, DW_GRADIENT_WARPED);
-    else
+    else if (layer->mode == DW_GRADIENT_STEADY)
         describe_as(layer, run, DW_GRADIENT_STEADY);
+    else
+        describe_as(layer, run, DW_GRADIENT_WARPED);
 }
 
 DW_INLINE step step_at(const uint8_t *steps, size_t column) {
@@ -260,10 +260,10 @@ DW_INLINE void decode_as(const dw_gradient_layer *layer, dw_sections *escapes,
 static bool decode(const dw_gradient_layer *layer, dw_sections escapes, dw_rans_decoder *coder) {
     if (layer->mode == DW_GRADIENT_PLAIN)
         decode_as(layer, &escapes, coder, DW_GRADIENT_PLAIN);
-    else if (layer->mode == DW_GRADIENT_WARPED)
-        decode_as(layer, &escapes, coder, DW_GRADIENT_WARPED);
-    else
+    else if (layer->mode == DW_GRADIENT_STEADY)
         decode_as(layer, &escapes, coder, DW_GRADIENT_STEADY);
+    else
+        decode_as(layer, &escapes, coder, DW_GRADIENT_WARPED);
     return __builtin_memcmp(escapes.start, escapes.end, sizeof escapes.start) == 0;
 }
 

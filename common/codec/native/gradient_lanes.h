@@ -14,11 +14,13 @@ enum {
 typedef struct model {
     weight_tables weights;
     pairs hole;
+    vu8 least_step;
 } model;
 
 DW_INLINE void prepare_model(const dw_gradient_layer *layer, model *prepared) {
     prepare_weights(layer->weights, &prepared->weights);
     prepared->hole = (pairs){vu8_splat(layer->shape.hole), vu8_splat(layer->shape.hole >> 8)};
+    prepared->least_step = vu8_splat(layer->mode == DW_GRADIENT_RENDERED ? LONG_RUN - 1 : 0);
 }
 
 /* Features keep a flag as 255 or 0. */
@@ -63,7 +65,7 @@ typedef struct guess {
     pairs upper;
     vu8 flip;
     vu8 distance; /* from the prediction to the nearest level, in 64ths */
-    vu8 scale, grade, limit, set, busy;
+    vu8 scale, grade, limit, set, busy, least_step;
     flags copies, expects_hole;
 } guess;
 
@@ -143,9 +145,10 @@ DW_INLINE pairs find_base(place at, const neighbours *near) {
 }
 
 DW_INLINE vu8 choose_set(const neighbours *near, vu8 grade) {
-    static const uint8_t by_grade[16] = {0, 0, 0, 0, 0, 0, 4, 4, 4, 5, 6, 6, 6, 6, 6, 6};
+    static const uint8_t by_grade[16] = {0, 0, 0, 0, 0, 0, 0, 4, 4, 4, 5, 5, 5, 5, 5, 5};
     vu8 set = vu8_max(look_up(by_grade, 16, grade), near->repeats);
-    return set | only_where(near->left_hole, vu8_splat(DW_GRADIENT_SETS - 1));
+    set = pick(near->above_hole, vu8_splat(DW_SET_BELOW_HOLE), set);
+    return set | only_where(near->left_hole, vu8_splat(DW_SET_AFTER_HOLE));
 }
 
 DW_INLINE void predict(const model *prepared, place at, guess *made) {
@@ -166,71 +169,79 @@ DW_INLINE void predict(const model *prepared, place at, guess *made) {
 
 /* ---- Contexts. Number 0 is for idle lanes. ---- */
 
-/* 32 to 126. */
-DW_INLINE vu8 surface_context(const neighbours *near, const guess *guessed) {
+/* 32 to 126; or to 114 in a warped layer, where two short runs seldom meet on a rough surface. */
+DW_INLINE vu8 surface_context(const neighbours *near, const guess *guessed, dw_gradient_mode mode) {
     static const uint8_t by_grade[2][16] = {
         {32, 32, 32, 36, 40, 44, 48, 52, 56, 60, 61, 62, 63, 64, 65, 66},
         {47, 51, 51, 55, 55, 59, 59, 63, 63}};
     static const uint8_t by_repeats[16] = {0, 20, 40, 60};
+    static const uint8_t on_terrace[16] = {0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3};
     flags fine = exceeds(vu8_splat(9), guessed->grade);
     vu8 first =
         pick(fine & reaches(near->repeats, 1),
              look_up(by_grade[1], 16, guessed->grade) + look_up(by_repeats, 16, near->repeats),
              look_up(by_grade[0], 16, guessed->grade));
-    return first + only_where(fine, guessed->distance >> 3);
+    if (mode == DW_GRADIENT_WARPED)
+        first = at_most(first, 111);
+    vu8 half = guessed->distance >> 1;
+    return first + only_where(fine, pick(equal_to(near->repeats, 3), look_up(on_terrace, 16, half),
+                                         half >> 2));
 }
 
-/* 16 to 31. */
-DW_INLINE vu8 copy_context(const neighbours *near, flags beside_hole, const guess *guessed) {
-    static const uint8_t by_run[2][16] = {
-        {[LONG_RUN] = 20, 20, 24, 24, 24, 24, 28, 28, 28, 28, 28},
-        {[LONG_RUN] = 16, 16, 16, 16, 18, 18, 18, 18, 18, 18, 18}};
-    vu8 run = vu8_max(near->row_run, near->column_run);
-    vu8 solid = add_where(reaches(guessed->grade, 8), look_up(by_run[0], 16, run), 2);
-    solid = add_where(equal_to(near->repeats, 3), solid, 1);
-    return pick(beside_hole, add_where(guessed->expects_hole, look_up(by_run[1], 16, run), 1),
-                solid);
+/* 115 to 126. */
+DW_INLINE vu8 copy_context(const neighbours *near, const guess *guessed) {
+    static const uint8_t by_run[16] = {
+        [LONG_RUN] = 115, 115, 119, 119, 119, 119, 123, 123, 123, 123, 123};
+    vu8 context = look_up(by_run, 16, vu8_max(near->row_run, near->column_run));
+    return add_where(equal_to(near->repeats, 3), add_where(reaches(guessed->grade, 8), context, 2),
+                     1);
 }
 
 DW_INLINE vu8 unchanged_neighbours(place at, const neighbours *near) {
     return near->row_run + near->column_run + feature_at(at, COLUMN_RUN, 1, -1);
 }
 
-/* 32 to 127. */
-DW_INLINE vu8 steady_context(vu8 unchanged, const guess *guessed) {
-    static const uint8_t by_unchanged[16] = {32, 56, 80, 104};
-    static const uint8_t by_rank[16] = {0,  4,  8,  12, 12, 16, 16, 16,
-                                        16, 20, 20, 20, 20, 20, 20, 20};
-    static const uint8_t by_distance[16] = {0, 0, 0, 1, 1, 1, 2, 2};
-    vu8 rank = at_most(rank_of(residual_of(guessed, guessed->past)), 15);
-    return look_up(by_unchanged, 16, unchanged) + look_up(by_rank, 16, rank) +
-           pick(reaches(guessed->grade, 9), vu8_splat(3),
-                look_up(by_distance, 16, guessed->distance >> 2));
+/* 32 to 127. A level changes most readily at the edge of a terrace. */
+DW_INLINE vu8 steady_context(place at, vu8 unchanged, const guess *guessed) {
+    static const uint8_t by_unchanged[16] = {32, 56, 80, 104}, by_rank[16] = {0, 6, 12, 18};
+    static const uint8_t by_alike[16] = {4, 4, 2, 0};
+    const vu8 past = guessed->past.low;
+    vu8 alike = only_where(equal(past, feature_at(at, LOW, -1, 0)), vu8_splat(1));
+    alike = add_where(equal(past, feature_at(at, LOW, 0, -1)), alike, 1);
+    alike = add_where(equal(past, feature_at(at, LOW, 1, -1)), alike, 1);
+    vu8 rank = at_most(rank_of(residual_of(guessed, guessed->past)), 3);
+    vu8 context = look_up(by_unchanged, 16, unchanged) + look_up(by_rank, 16, rank) +
+                  look_up(by_alike, 16, alike);
+    return add_where(reaches(guessed->distance, 12), context, 1);
 }
 
+/* Those below 32 are for pixels beside a hole. */
 DW_INLINE vu8 context_of(const model *prepared, place at, const neighbours *near,
                          const guess *guessed, dw_gradient_mode mode) {
     flags beside_hole = near->left_hole | near->above_hole | near->right_hole;
     vu8 holes = (feature_at(at, HOLE, -1, 0) & 1) | (feature_at(at, HOLE, 0, -1) & 2) |
                 (feature_at(at, HOLE, 1, -1) & 4);
-    if (mode != DW_GRADIENT_WARPED)
-        holes = add_where(equal_pairs(guessed->past, prepared->hole), holes, 16);
-    if (mode == DW_GRADIENT_STEADY) {
-        vu8 unchanged = unchanged_neighbours(at, near);
-        return pick(beside_hole, add_where(reaches(unchanged, 2), holes, 8),
-                    steady_context(unchanged, guessed));
+    if (mode == DW_GRADIENT_WARPED) {
+        vu8 of_copy = add_where(near->copies_left, vu8_splat(16), 8);
+        flags copies = near->copies_left | near->copies_above;
+        return pick(
+            beside_hole, holes | pick(copies, of_copy, feature_at(at, HOLE, -1, -1) & 8),
+            pick(copies, copy_context(near, guessed), surface_context(near, guessed, mode)));
     }
-    vu8 context = pick(beside_hole, holes | (feature_at(at, HOLE, -1, -1) & 8),
-                       surface_context(near, guessed));
-    if (mode == DW_GRADIENT_WARPED)
-        context = pick(guessed->copies, copy_context(near, beside_hole, guessed), context);
-    return context;
+    holes = add_where(equal_pairs(guessed->past, prepared->hole), holes, 16);
+    if (mode == DW_GRADIENT_PLAIN)
+        return pick(beside_hole, add_where(reaches(guessed->grade, 8), holes, 8),
+                    surface_context(near, guessed, mode));
+    vu8 unchanged = unchanged_neighbours(at, near);
+    return pick(beside_hole, add_where(reaches(unchanged, 2), holes, 8),
+                steady_context(at, unchanged, guessed));
 }
 
 /* Fills in the guess, and returns the context. `past` and `busy` are the column's. */
 DW_INLINE vu8 guess_at(const model *prepared, place at, const uint8_t *past, const uint8_t *busy,
                        dw_gradient_mode mode, guess *made) {
     made->busy = vu8_load(busy + at.lane);
+    made->least_step = prepared->least_step;
     made->past = pairs_in(past, at.lane);
     find_scale(at, made);
     set_past_features(at, made);
@@ -239,6 +250,7 @@ DW_INLINE vu8 guess_at(const model *prepared, place at, const uint8_t *past, con
     made->expects_hole =
         ((near.left_hole | near.copies_above) & (near.above_hole | near.copies_left)) |
         ~flags_in(made->busy);
+    made->copies &= ~made->expects_hole;
     made->base = find_base(at, &near);
     made->set = choose_set(&near, made->grade);
     predict(prepared, at, made);
@@ -278,13 +290,17 @@ DW_INLINE vu8 longer_run(vu8 run, vu8 step) {
     return at_most(vu8_max(run, vu8_splat(1)) + step, LONGEST_RUN);
 }
 
+DW_INLINE vu8 step_of(const guess *guessed, vu8 difference) {
+    return vu8_max(at_most(magnitudes(difference), 3), guessed->least_step) & guessed->busy;
+}
+
 /* Sets the runs, and makes a repeated pixel look like the one that it repeats. */
 DW_INLINE void follow_repeats(place at, const guess *guessed, pairs level, flags like_left,
                               flags like_above, vu8 gradients[2], vu8 *error) {
     vu8 row = feature_at(at, ROW_RUN, -1, 0), column = feature_at(at, COLUMN_RUN, 0, -1);
     vu8 steps[] = {level.low - feature_at(at, LOW, -1, 0), level.low - feature_at(at, LOW, 0, -1)};
-    set_feature(at, STEP_X, at_most(magnitudes(steps[0]), 3) & guessed->busy);
-    set_feature(at, STEP_Y, at_most(magnitudes(steps[1]), 3) & guessed->busy);
+    set_feature(at, STEP_X, step_of(guessed, steps[0]));
+    set_feature(at, STEP_Y, step_of(guessed, steps[1]));
     set_feature(at, COLUMN_RUN,
                 only_where(like_left, longer_run(column, feature_at(at, STEP_X, -1, 0))));
     set_feature(at, ROW_RUN,

@@ -4,16 +4,15 @@
 
 #include "common/codec/native/gradient_window_lanes.h"
 
-/* The taps that wait for the column before come last. */
 DW_INLINE vu8 tap_at(place at, unsigned tap) {
     static const struct {
         int8_t feature, dx, dy;
     } taps[DW_GRADIENT_TAPS] = {
         {GRADIENT_X, -2, -1}, {GRADIENT_Y, -2, -1}, {GRADIENT_X, -1, -1}, {GRADIENT_Y, -1, -1},
         {GRADIENT_X, 0, -1},  {GRADIENT_Y, 0, -1},  {GRADIENT_X, 1, -1},  {GRADIENT_Y, 1, -1},
-        {GRADIENT_X, -2, 0},  {GRADIENT_Y, -2, 0},  {ROUNDING, 0, -1},    {PAST_X, 0, -1},
-        {ROUNDING, -1, 0},    {PAST_X, -1, 0},      {GRADIENT_X, -1, 0},  {GRADIENT_Y, -1, 0},
-        {PAST_X, 0, 0},       {PAST_Y, 0, 0},       {GRADIENT_X, 2, -1},  {GRADIENT_Y, 2, -1},
+        {GRADIENT_X, 2, -1},  {GRADIENT_Y, 2, -1},  {GRADIENT_X, -2, 0},  {GRADIENT_Y, -2, 0},
+        {GRADIENT_X, -1, 0},  {GRADIENT_Y, -1, 0},  {ROUNDING, 0, -1},    {ROUNDING, -1, 0},
+        {PAST_X, 0, -1},      {PAST_X, -1, 0},      {PAST_X, 0, 0},       {PAST_Y, 0, 0},
     };
     return feature_at(at, taps[tap].feature, taps[tap].dx, taps[tap].dy);
 }

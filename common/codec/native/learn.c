@@ -5,7 +5,8 @@
 /* What is left of a memory after each image. None may fade into slow, subnormal floats. */
 #define DECAY 0.875F
 
-/* A patch entry takes 48 bits, and the gain that is estimated for it is partly sampling noise. */
+/* Unless every symbol was counted, the gain that is estimated for a patch entry is partly noise. */
+#define PATCH_BITS 48.0F
 #define WORTH_A_PATCH 100.0F
 
 /* A learner with no memory samples more of the image. */
@@ -125,12 +126,13 @@ static bool remember(const dw_tally *tally, unsigned context, unsigned stride, f
     return any;
 }
 
-static void refit(const float *seen, unsigned stride, dw_odds *odds, unsigned context) {
+static void refit(const float *seen, unsigned stride, float worth, dw_odds *odds,
+                  unsigned context) {
     uint8_t old[ROOTS], fitted[ROOTS];
     for (unsigned i = 0; i < ROOTS; i++)
         old[i] = odds->roots[i][context];
     fit_roots(seen, stride, fitted);
-    if (cost(seen, old) - cost(seen, fitted) > WORTH_A_PATCH)
+    if (cost(seen, old) - cost(seen, fitted) > worth)
         for (unsigned i = 0; i < ROOTS; i++)
             odds->roots[i][context] = fitted[i];
 }
@@ -138,11 +140,12 @@ static void refit(const float *seen, unsigned stride, dw_odds *odds, unsigned co
 void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_odds *odds,
                    dw_byte_writer *writer) {
     const dw_odds before = *odds;
+    const float worth = is_young(learner) && stride == 1 ? PATCH_BITS : WORTH_A_PATCH;
     for (unsigned context = 0; context < DW_CONTEXTS; context++) {
         /* Odds drift slowly, so each context is looked at in every other image. */
         bool due = learner->age < 4 || (context + learner->age) % 2 == 0;
         if (remember(tally, context, stride, learner->seen[context]) && due)
-            refit(learner->seen[context], stride, odds, context);
+            refit(learner->seen[context], stride, worth, odds, context);
     }
     dw_odds_put_patch(&before, odds, writer);
     learner->age++;

@@ -26,6 +26,12 @@ typedef struct dw_learner {
     dw_moments moments[DW_PHASES];
 } dw_learner;
 
+/* Of the symbols alone. */
+static inline void dw_learner_forget(dw_learner *learner) {
+    learner->age = 0;
+    __builtin_memset(learner->seen, 0, sizeof learner->seen);
+}
+
 typedef struct dw_weight_model {
     dw_observe *observe;
     unsigned taps, phases;

@@ -43,7 +43,7 @@ dw_gradient_layer dw_surface_layer(dw_band_job job, dw_gradient_mode mode) {
         .columns = band->sheets[0],
         .past = job.previous ? band->past[0] : NULL,
         .weights = &band->weights,
-        .odds = &band->odds[mode],
+        .odds = &band->odds[dw_gradient_slot(mode)],
         .border = job.scratch->stage,
     };
 }
@@ -73,7 +73,7 @@ void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *rea
     if (has_palette(band))
         dw_palette_take_additions(band->palette, reader);
     dw_surface_take_weights(&band->weights, reader);
-    dw_odds_take_patch(&band->odds[mode], reader);
+    dw_odds_take_patch(&band->odds[dw_gradient_slot(mode)], reader);
     dw_sections escapes;
     size_t total = dw_sections_take(job, reader, &escapes);
     dw_rans_decoder coder;

@@ -48,8 +48,7 @@ static bool extend_palette(dw_band_job job, const uint8_t *pixels) {
     dw_surface_load(job, pixels, gaps, band->sheets[0]);
     if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps)))
         return false;
-    if (band->learners[DW_SLOT_LIST].age % PALETTE_CHECK == 1 &&
-        !dw_survey_palette_pays(band, samples))
+    if (band->surface_age % PALETTE_CHECK == 2 && !dw_survey_palette_pays(band, samples))
         return false;
     if (band->palette->added == 0)
         return true;
@@ -102,36 +101,41 @@ static void sample_stretches(dw_band_job job, const dw_gradient_layer *layer, un
     dw_gradient_flush(&sampler);
 }
 
+/* Weights last until the next key, and so may be expected to serve some more images. */
+static uint8_t refit(dw_band_job job, uint8_t sets, dw_gradient_mode mode) {
+    float pixels = (float)dw_band_list_limit(job.band) * (job.previous ? 3 : 1);
+    if (mode == DW_GRADIENT_RENDERED)
+        pixels /= 24; /* nearly all are copies, which no weight bears on */
+    return dw_gradient_refit(sampler_for(job).fit, sets, pixels, &job.band->weights);
+}
+
 /* A fit with no memory takes a few rounds, since the weights decide each sample's set and
  * importance. Returns the sets that changed. */
 static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
-    static const uint8_t stretches[] = {3, 6, 14};
+    static const uint8_t stretches[] = {3, 5, 12};
     dw_band *band = job.band;
     dw_gradient_fit *fit = sampler_for(job).fit;
-    /* Weights last until the next key, and so may be expected to serve some more images. */
-    const float pixels = (float)dw_band_list_limit(band) * (job.previous ? 3 : 1);
     if (fit->age > 0) {
-        bool all = fit->age < 3 || !job.previous || band->learners[DW_SLOT_LIST].age == 0;
-        return dw_gradient_refit(fit, all ? UINT8_MAX : 0x11 << fit->age % 4, pixels,
-                                 &band->weights);
+        bool all = fit->age < 3 || band->surface_age < 2;
+        return refit(job, all ? UINT8_MAX : 0x11 << fit->age % 4, layer->mode);
     }
     const dw_gradient_weights before = band->weights;
     uint8_t changed = 0;
-    for (unsigned round = job.previous && band->fits[0].age > 0 ? 2 : 0;
-         round < DW_COUNT(stretches); round++) {
+    for (unsigned round = 0; round < DW_COUNT(stretches); round++) {
         dw_gradient_fade(fit, 0.125F);
         sample_stretches(job, layer, stretches[round]);
         band->weights = before;
-        changed = dw_gradient_refit(fit, UINT8_MAX, pixels, &band->weights);
+        changed = refit(job, UINT8_MAX, layer->mode);
     }
     return changed;
 }
 
 /* ---- The layer ---- */
 
-/* About so many columns, and others in the next image. */
-static dw_columns spread_columns(uint32_t columns, uint32_t wanted, unsigned age) {
-    uint32_t stride = columns / wanted | 1;
+/* About so many columns, and others in the next image. All that matters in a render is rare, so
+ * there it is every column. */
+static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted, unsigned age) {
+    uint32_t stride = layer->mode == DW_GRADIENT_RENDERED ? 1 : layer->shape.columns / wanted | 1;
     return (dw_columns){(age * 8 + stride / 2) % stride, stride};
 }
 
@@ -144,7 +148,7 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
     const uint32_t wanted = fit->age < 2 ? 64 : 8 + columns / 160;
     dw_gradient_run run = {0,
                            columns,
-                           spread_columns(columns, wanted, fit->age),
+                           spread_columns(layer, wanted, fit->age),
                            dw_gradient_observe,
                            &sampler,
                            job.scratch->steps,
@@ -158,13 +162,17 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
 
 static void put_odds(dw_band_job job, const dw_gradient_layer *layer, dw_byte_writer *writer) {
     dw_band *band = job.band;
-    dw_learner *learner = &band->learners[layer->mode];
-    const uint32_t columns = layer->shape.columns;
-    dw_columns tallied =
-        spread_columns(columns, learner->age == 0 ? 800 : 64 + columns / 32, learner->age);
+    const unsigned slot = dw_gradient_slot(layer->mode);
+    dw_learner *learner = &band->learners[slot];
+    if (layer->mode == DW_GRADIENT_RENDERED) {
+        dw_learner_forget(learner);
+        dw_learner_forget(&band->learners[DW_SLOT_LIST]);
+    }
+    uint32_t wanted = learner->age == 0 ? 800 : 64 + layer->shape.columns / 32;
+    dw_columns tallied = spread_columns(layer, wanted, learner->age);
     dw_tally tally = {0};
     band->kernels.gradient->tally(layer, job.scratch->steps, tallied, &tally);
-    dw_learn_odds(learner, &tally, tallied.stride, &band->odds[layer->mode], writer);
+    dw_learn_odds(learner, &tally, tallied.stride, &band->odds[slot], writer);
 }
 
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
@@ -187,4 +195,5 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
     band->kernels.gradient->encode(&layer, job.scratch->steps, &coder);
     dw_band_put_list(job, DW_SLOT_LIST, total, 0, &coder);
     dw_rans_encoder_finish(&coder);
+    band->surface_age++;
 }

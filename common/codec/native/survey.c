@@ -119,11 +119,30 @@ static bool is_warped(const dw_band *band) {
         steep += column_steep;
         stops += column_stops;
     }
-    return 6 * stops > steep + 6;
+    return 3 * stops > steep + 12;
+}
+
+/* Whether nearly every pixel repeats a neighbour in just the way that the pixel before it did. */
+static bool is_rendered(const dw_band *band, const uint8_t *samples) {
+    uint32_t readings = 0, surprises = 0;
+    for (uint32_t y = DW_MAX(first_surveyed_row(band), 1); y < band->rows; y += SURVEY_ROWS) {
+        const uint16_t *row = row_of(band, samples, y), *above = row_of(band, samples, y - 1);
+        uint16_t row_readings = 0, row_surprises = 0;
+        for (size_t x = 1; x < band->format.width; x++) {
+            row_readings += (row[x] != row[x - 1]) | (row[x] != above[x]);
+            row_surprises += !(((row[x] == row[x - 1]) & (above[x] == above[x - 1])) |
+                               ((row[x] == above[x]) & (row[x - 1] == above[x - 1])));
+        }
+        readings += row_readings;
+        surprises += row_surprises;
+    }
+    return 8 * surprises < readings;
 }
 
 dw_gradient_mode dw_survey_mode(dw_band_job job, const uint8_t *pixels) {
     const size_t offset = dw_band_offset(job.band);
+    if (is_rendered(job.band, pixels + offset))
+        return DW_GRADIENT_RENDERED;
     if (job.previous && is_steady(job.band, pixels + offset, job.previous + offset))
         return DW_GRADIENT_STEADY;
     return is_warped(job.band) ? DW_GRADIENT_WARPED : DW_GRADIENT_PLAIN;
