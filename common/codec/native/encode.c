@@ -110,7 +110,8 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
         band->palette_rest--;
         return false;
     }
-    if (!dw_survey_has_contours(band, samples))
+    if (!dw_survey_has_contours(band, samples) &&
+        !(steady && dw_survey_is_held(band, samples, job.previous + dw_band_offset(band))))
         return false;
     bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL &&
                !dw_levels_are_apart(band, samples);

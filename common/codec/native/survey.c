@@ -18,6 +18,7 @@ typedef struct texture {
     uint32_t readings, flat;
     uint32_t steps;   /* to another value */
     uint32_t returns; /* steps back to the value of two or three pixels before */
+    uint32_t rims;    /* places where a hole starts or ends */
 } texture;
 
 static texture texture_of(const dw_band *band, const uint8_t *samples) {
@@ -25,19 +26,26 @@ static texture texture_of(const dw_band *band, const uint8_t *samples) {
     texture all = {0};
     for (uint32_t y = first_surveyed_row(band); y < band->rows; y += SURVEY_ROWS) {
         const uint16_t *row = row_of(band, samples, y);
-        uint16_t readings = 0, flat = 0, returns = 0;
+        uint16_t readings = 0, flat = 0, returns = 0, rims = 0;
         for (size_t x = 3; x < band->format.width; x++) {
             uint16_t reading = (row[x] != hole) & (row[x - 1] != hole), same = row[x] == row[x - 1];
             readings += reading;
             flat += reading & same;
+            rims += !reading & !same;
             returns += reading & !same & ((row[x] == row[x - 2]) | (row[x] == row[x - 3]));
         }
         all.readings += readings;
         all.flat += flat;
         all.returns += returns;
+        all.rims += rims;
     }
     all.steps = all.readings - all.flat;
     return all;
+}
+
+/* Warping to another camera leaves a mesh of small holes. */
+static bool is_riddled(texture seen) {
+    return 2 * seen.rims > seen.steps;
 }
 
 /* Structured light is rough at the scale of one level, so a contour is crossed back and forth.
@@ -52,6 +60,8 @@ bool dw_survey_has_contours(dw_band *band, const uint8_t *samples) {
     const bool had = band->layout == DW_LAYOUT_PALETTE,
                had_not = dw_layout_is_surface(band->layout);
     const unsigned least_percent = had ? 4 : had_not ? 12 : 8;
+    if (!had && is_riddled(seen))
+        return false;
     return 5 * seen.flat >= 2 * seen.readings && 100 * band->returns > least_percent * band->steps;
 }
 
@@ -79,11 +89,14 @@ bool dw_survey_palette_pays(const dw_band *band, const uint8_t *samples) {
     }
     /* A palette takes time, too. */
     saved -= plain / 64;
-    return saved * band->rows > 2 * BITS_AN_ADDITION * rows * band->palette->added;
+    /* Where it saves a third, it will soon make up for its additions. */
+    return 3 * saved > plain ||
+           saved * band->rows > 2 * BITS_AN_ADDITION * rows * band->palette->added;
 }
 
-/* Whether most of the steps between neighbours are just as they were. */
-static bool is_steady(const dw_band *band, const uint8_t *samples, const uint8_t *past) {
+/* Whether this many tenths of the steps between neighbours are just as they were. */
+static bool is_steady(const dw_band *band, const uint8_t *samples, const uint8_t *past,
+                      unsigned tenths) {
     uint32_t steps = 0, held = 0;
     for (uint32_t y = first_surveyed_row(band); y < band->rows; y += SURVEY_ROWS) {
         const uint16_t *row = row_of(band, samples, y), *before = row_of(band, past, y);
@@ -96,7 +109,11 @@ static bool is_steady(const dw_band *band, const uint8_t *samples, const uint8_t
         steps += row_steps;
         held += row_held;
     }
-    return 5 * held >= 2 * steps;
+    return 10 * held >= tenths * steps;
+}
+
+bool dw_survey_is_held(const dw_band *band, const uint8_t *samples, const uint8_t *past) {
+    return is_steady(band, samples, past, band->layout == DW_LAYOUT_PALETTE ? 3 : 5);
 }
 
 /* Whether a slope often stops for one pixel and then goes on, as a smooth surface's would not. */
@@ -143,9 +160,10 @@ dw_gradient_mode dw_survey_mode(dw_band_job job, const uint8_t *pixels) {
     const size_t offset = dw_band_offset(job.band);
     if (is_rendered(job.band, pixels + offset))
         return DW_GRADIENT_RENDERED;
-    if (job.previous && is_steady(job.band, pixels + offset, job.previous + offset))
+    if (job.previous && is_steady(job.band, pixels + offset, job.previous + offset, 5))
         return DW_GRADIENT_STEADY;
-    return is_warped(job.band) ? DW_GRADIENT_WARPED : DW_GRADIENT_PLAIN;
+    bool warped = is_warped(job.band) || is_riddled(texture_of(job.band, pixels + offset));
+    return warped ? DW_GRADIENT_WARPED : DW_GRADIENT_PLAIN;
 }
 
 const uint8_t *dw_survey_missing(dw_band_job job, const uint8_t *samples, const bool *gaps) {
