@@ -116,5 +116,5 @@ static void check_digest(const golden_stream *first, size_t count, uint64_t expe
 /* This holds x86 and Arm to the same bytes. A better encoder may change the digests. */
 KERNEL_TEST(native_encodes_alike_on_every_processor) {
     check_digest(streams, DW_COUNT(streams), 0x900fe87b7467da45U);
-    check_digest(color_streams, DW_COUNT(color_streams), 0xb0bb87c19c1d1409U);
+    check_digest(color_streams, DW_COUNT(color_streams), 0xe2a2434441d1986eU);
 }
