@@ -8,7 +8,7 @@
 #include "common/base/util.h"
 #include "common/geometry/calibration.h"
 #include "common/geometry/kinect.h"
-#include "sink/input_image.h"
+#include "io/input_image.h"
 #include "source/driver.h"
 
 #define DEFAULT_UNIT 0.001

@@ -23,7 +23,6 @@ source_sources = [
   'handover.c',
   'loss.c',
   'kinect/kinect.c',
-  'lens.c',
   'options.c',
   'overrides.c',
   'pairing.c',

@@ -2,7 +2,7 @@
 
 #include "common/base/error.h"
 #include "common/geometry/calibration.h"
-#include "source/lens.h"
+#include "io/lens.h"
 
 static bool overrides_lens(const dw_source_options *options) {
     const dw_intrinsics *lens = &options->intrinsics;

@@ -10,8 +10,8 @@
 #include "common/base/text.h"
 #include "common/geometry/kinect.h"
 #include "common/image/image.h"
+#include "io/lens.h"
 #include "source/driver.h"
-#include "source/lens.h"
 
 #define MAX_FPS 1000
 #define USUAL_UNITS_PER_METRE 1000

@@ -1,8 +1,8 @@
 /* A bag for ROS 2 and Foxglove: each stream's images and lens, and where the cameras lie. */
 #include "common/base/error.h"
+#include "io/ros/frames.h"
 #include "sink/export/files.h"
 #include "sink/export/mcap_file.h"
-#include "sink/export/ros_frames.h"
 
 /* Reliable and transient local, or tf2 would not listen. Every release of rosbag2 reads these
  * numbers, while the policies' names need a newer one. */
@@ -60,9 +60,9 @@ static dw_status start(dw_export *export, dw_error *error) {
 }
 
 static void add_image(mcap_chunk *chunk, const dw_export *export, dw_export_job *job,
-                      dw_stream stream) {
+                      const ros_frames *frames, dw_stream stream) {
     const dw_format *format = &export->written.streams[stream].format;
-    ros_header header = {job->stamps_ns[stream], ros_frame_id(&export->written, stream)};
+    ros_header header = {job->stamps_ns[stream], frames->cameras[stream]};
     dw_lens lens = ros_lens(&export->written, stream);
     ros_message info = ros_camera_info(header, format, &lens);
     ros_message image = ros_image(header, format, dw_export_pixels(export, job, stream));
@@ -74,6 +74,7 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     (void)error;
     mcap_chunk *chunk = (mcap_chunk *)job->scratch;
     *chunk = (mcap_chunk){0};
+    ros_frames frames = ros_frames_of(&export->written, ROS_DEFAULT_NAME);
     dw_stream lead = dw_first_stream(dw_frame_streams(&job->frame));
     for (unsigned i = 0; i < DW_STREAM_COUNT; i++) {
         dw_stream stream = dw_export_nth_stream(job, i);
@@ -81,15 +82,14 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
         if (!job->frame.images[stream].pixels)
             continue;
         if (job->index == 0 && chunk->count == 0) {
-            ros_message message = ros_camera_transforms(&export->written, stamp_ns);
+            ros_message message = ros_camera_transforms(&frames, NULL, stamp_ns);
             mcap_chunk_add(chunk, STATIC_TRANSFORMS, 0, stamp_ns, &message);
         }
         if (stream == lead && job->frame.pose.known) {
-            ros_message message =
-                ros_device_transform(&export->written, &job->frame.pose, stamp_ns);
+            ros_message message = ros_device_transform(&frames, &job->frame.pose, stamp_ns);
             mcap_chunk_add(chunk, TRANSFORMS, job->frame.sequence, stamp_ns, &message);
         }
-        add_image(chunk, export, job, stream);
+        add_image(chunk, export, job, &frames, stream);
     }
     return DW_OK;
 }

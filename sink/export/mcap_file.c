@@ -64,8 +64,11 @@ static void put_channel_map(byte_writer *out, const uint64_t values[MCAP_MAX_CHA
     dw_store32(size, out->end - size - sizeof(uint32_t));
 }
 
+/* The types that an export has come first. */
+#define SCHEMA_COUNT (ROS_TRANSFORMS + 1)
+
 static void put_schemas(byte_writer *out) {
-    for (ros_type type = 0; type < ROS_TYPE_COUNT; type++) {
+    for (ros_type type = 0; type < SCHEMA_COUNT; type++) {
         uint8_t *record = begin_record(out, SCHEMA);
         put16(out, type + 1);
         put_text(out, ros_schemas[type].name);
@@ -222,7 +225,7 @@ static void put_statistics(byte_writer *out, const mcap_file *file) {
     }
     uint8_t *record = begin_record(out, STATISTICS);
     put64(out, messages);
-    put16(out, ROS_TYPE_COUNT);
+    put16(out, SCHEMA_COUNT);
     put32(out, channels);
     put32(out, 0); /* attachments */
     put32(out, 0); /* metadata */

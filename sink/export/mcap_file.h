@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "sink/export/ros_messages.h"
+#include "io/ros/messages.h"
 
 #define MCAP_MAX_CHANNELS (2 * DW_STREAM_COUNT + 2)
 

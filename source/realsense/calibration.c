@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/util.h"
 #include "common/geometry/calibration.h"
-#include "source/lens.h"
+#include "io/lens.h"
 #include "source/realsense/device.h"
 
 #define USUAL_UNITS_PER_METRE 1000

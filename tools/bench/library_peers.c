@@ -7,9 +7,10 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "config.h"
+#include "io/ros/rvl.h"
 #include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
-#include "tools/bench/rvl.h"
+#include "tools/bench/trvl.h"
 
 #if DW_HAVE_JPEG
 #include <turbojpeg.h>
@@ -111,8 +112,7 @@ static size_t rvl_pack(bench_peer *self, const void *pixels, bool key) {
 }
 
 static bool rvl_unpack(bench_peer *self, const dw_packet *packet) {
-    rvl_decode((const uint32_t *)packet->data, self->pixels, self->size / 2);
-    return true;
+    return rvl_decode(packet->data, packet->size, self->pixels, self->size / 2);
 }
 
 /* The packer is the held frame, then the holes' ages; the unpacker is the differences. */
@@ -140,8 +140,8 @@ static size_t trvl_pack(bench_peer *self, const void *pixels, bool key) {
         memset(self->packer, 0, self->size + self->size / 2);
     unsigned threshold =
         format->pixel == DW_PIXEL_METRIC ? HOLD_METRES * format->units_per_metre : 1;
-    rvl_hold(pixels, self->size / 2, threshold, self->packer, (uint8_t *)self->packer + self->size,
-             self->unpacker);
+    trvl_hold(pixels, self->size / 2, threshold, self->packer, (uint8_t *)self->packer + self->size,
+              self->unpacker);
     return rvl_encode(self->unpacker, self->size / 2, self->packed);
 }
 
@@ -151,7 +151,8 @@ static bool trvl_unpack(bench_peer *self, const dw_packet *packet) {
     size_t count = self->size / 2;
     if (packet->key)
         memset(pixels, 0, self->size);
-    rvl_decode((const uint32_t *)packet->data, differences, count);
+    if (!rvl_decode(packet->data, packet->size, differences, count))
+        return false;
     for (size_t i = 0; i < count; i++)
         pixels[i] += differences[i];
     return true;

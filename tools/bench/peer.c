@@ -5,7 +5,7 @@
 
 #include "common/base/error.h"
 #include "common/filter/bound.h"
-#include "tools/bench/rvl.h"
+#include "io/ros/rvl.h"
 
 static dw_status encode(bench_subject *base, const dw_image *image, bool key, dw_packet *packet,
                         dw_error *error) {

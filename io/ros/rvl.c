@@ -1,8 +1,8 @@
-#include "tools/bench/rvl.h"
+#include "io/ros/rvl.h"
+
+#include <string.h>
 
 #include "common/base/util.h"
-
-#define HOLE_FRAMES 2
 
 /* Where the linker happens to put these loops moves their time by a sixth. This place is the
  * quickest of those tried. */
@@ -15,7 +15,8 @@ typedef struct nibble_writer {
 } nibble_writer;
 
 typedef struct nibble_reader {
-    const uint32_t *next;
+    const uint8_t *bytes;
+    size_t size, position; /* past the size, zeros are read */
     uint32_t word;
     unsigned left;
 } nibble_reader;
@@ -37,13 +38,15 @@ static inline uint32_t get_number(nibble_reader *reader) {
     unsigned shift = 0;
     do {
         if (reader->left == 0) {
-            reader->word = *reader->next++;
+            bool there = reader->position < reader->size;
+            reader->word = there ? dw_load32(reader->bytes + reader->position) : 0;
+            reader->position += sizeof reader->word;
             reader->left = 8;
         }
         nibble = reader->word >> 28;
         reader->word <<= 4;
         reader->left--;
-        value |= (nibble & 7) << shift;
+        value |= (nibble & 7) << shift % 32;
         shift += 3;
     } while (nibble & 8);
     return value;
@@ -73,34 +76,20 @@ PLACED size_t rvl_encode(const int16_t *pixels, size_t count, uint32_t *words) {
     return (writer.next - words) * sizeof *words;
 }
 
-PLACED void rvl_decode(const uint32_t *words, int16_t *pixels, size_t count) {
-    nibble_reader reader = {words};
+PLACED bool rvl_decode(const uint8_t *bytes, size_t size, int16_t *pixels, size_t count) {
+    nibble_reader reader = {bytes, size - size % sizeof reader.word};
     const int16_t *end = pixels + count;
     uint32_t previous = 0;
-    while (pixels < end) {
-        for (uint32_t zeros = get_number(&reader); zeros > 0; zeros--)
-            *pixels++ = 0;
-        for (uint32_t readings = get_number(&reader); readings > 0; readings--) {
+    while (pixels < end && reader.position <= reader.size) {
+        size_t zeros = get_number(&reader), readings = get_number(&reader), left = end - pixels;
+        if (zeros > left || readings > left - zeros)
+            return false;
+        memset(pixels, 0, zeros * sizeof *pixels);
+        for (pixels += zeros; readings > 0; readings--) {
             uint32_t zigzag = get_number(&reader);
             previous += zigzag >> 1 ^ -(zigzag & 1);
             *pixels++ = (int16_t)previous;
         }
     }
-}
-
-/* Without branches, so that the compiler makes vectors of it. */
-PLACED void rvl_hold(const uint16_t *restrict pixels, size_t count, unsigned threshold,
-                     uint16_t *restrict held, uint8_t *restrict hole_ages,
-                     int16_t *restrict differences) {
-    uint16_t reach = DW_MIN(threshold, UINT16_MAX);
-    for (size_t i = 0; i < count; i++) {
-        uint16_t now = pixels[i], old = held[i], distance = DW_MAX(now, old) - DW_MIN(now, old);
-        uint16_t hole = -(now == 0), empty = -(old == 0), far = -(distance > reach);
-        uint16_t age = (hole_ages[i] + 1) & hole & ~empty;
-        uint16_t follows = (~hole & (empty | far)) | -(age >= HOLE_FRAMES);
-        uint16_t kept = (now & follows) | (old & ~follows);
-        hole_ages[i] = age;
-        differences[i] = (int16_t)(kept - old);
-        held[i] = kept;
-    }
+    return reader.position <= reader.size;
 }

@@ -1,4 +1,4 @@
-#include "sink/input_image.h"
+#include "io/input_image.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "source/lens.h"
+#include "io/lens.h"
 
 #include "common/geometry/calibration.h"
 #include "common/geometry/kinect.h"

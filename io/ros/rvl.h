@@ -2,6 +2,7 @@
  * each non-zero's difference from the one before, all in nibbles of three bits and "more". */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,10 +11,6 @@
 
 /* Returns the bytes written. */
 size_t rvl_encode(const int16_t *pixels, size_t count, uint32_t *words);
-/* Trusts its input, as the original does. */
-void rvl_decode(const uint32_t *words, int16_t *pixels, size_t count);
 
-/* Temporal RVL (Jun and Bailenson, 2020) codes the differences between held frames. A held pixel
- * follows a reading that is beyond the threshold, and a hole that lasts two frames. */
-void rvl_hold(const uint16_t *pixels, size_t count, unsigned threshold, uint16_t *held,
-              uint8_t *hole_ages, int16_t *differences);
+/* False if the bytes end early, or hold more pixels than `count`. */
+bool rvl_decode(const uint8_t *bytes, size_t size, int16_t *pixels, size_t count);

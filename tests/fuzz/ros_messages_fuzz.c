@@ -1,0 +1,96 @@
+/* The input is a run of steps. Each gives an assembler a good message of some kind with a few bytes
+ * changed, or the rest of the input as it is. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/util.h"
+#include "common/pipeline/encoder.h"
+#include "io/ros/assembler.h"
+#include "io/ros/frames.h"
+#include "io/ros/images.h"
+#include "io/ros/transport.h"
+
+#define SIDE 6
+#define STEP_SIZE 6
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+enum { RAW_DEPTH, RAW_COLOR, RVL, TRANSPORT, INFO, STATIC_TF, TF, KIND_COUNT };
+
+static const ros_type TYPES[KIND_COUNT] = {ROS_IMAGE, ROS_IMAGE, ROS_COMPRESSED_IMAGE,
+                                           ROS_COMPRESSED_IMAGE, ROS_CAMERA_INFO};
+static const dw_description CAMERA = {
+    .streams = {{{DW_PIXEL_METRIC, SIDE, SIDE, 1000}, {"none", "none"}},
+                {{DW_PIXEL_RGB, SIDE, SIDE}}}};
+
+static ros_message good_message(unsigned kind, uint8_t number) {
+    static const uint16_t pixels[2 * SIDE * SIDE] = {0, 0, 900, 901, 40000, 0, 7};
+    static uint32_t room[4096];
+    const dw_format *depth = &CAMERA.streams[DW_DEPTH].format;
+    ros_frames frames = ros_frames_of(&CAMERA, "a");
+    ros_header header = {number * 11 * DW_NS_PER_MS, frames.cameras[DW_DEPTH]};
+    dw_packet packet = {NULL, (const uint8_t *)pixels, dw_format_size(depth), number, true};
+    switch (kind) {
+    case RAW_DEPTH:
+        return ros_image(header, depth, pixels);
+    case RAW_COLOR:
+        return ros_image(header, &CAMERA.streams[DW_COLOR].format, pixels);
+    case RVL:
+        return ros_rvl_image(header, depth, pixels, room);
+    case TRANSPORT:
+        return ros_transport_image(header, 1, &CAMERA, &(dw_frame){.sequence = number}, DW_DEPTH,
+                                   &packet, (uint8_t *)room);
+    case INFO:
+        return ros_camera_info(header, depth, &(dw_lens){{5, 5, 3, 3}});
+    case STATIC_TF:
+        return ros_camera_transforms(&frames, NULL, 0);
+    default:
+        return ros_device_transform(&frames, &DW_POSE_IDENTITY, header.stamp_ns);
+    }
+}
+
+static void take(ros_assembler *assembler, unsigned kind, ros_bytes bytes, int64_t now_ns) {
+    dw_error error;
+    if (kind >= STATIC_TF)
+        ros_assembler_take_transforms(assembler, bytes, kind == STATIC_TF, &error);
+    else
+        ros_assembler_take(assembler, kind == RAW_COLOR ? DW_COLOR : DW_DEPTH, TYPES[kind], bytes,
+                           now_ns, &error);
+    for (dw_frame frame; ros_assembler_next(assembler, now_ns, &frame, NULL);) {
+        const dw_description *description = ros_assembler_description(assembler);
+        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+            if (frame.images[stream].pixels &&
+                !dw_format_equal(&frame.images[stream].format,
+                                 &description->streams[stream].format))
+                abort();
+        dw_frame_release(&frame);
+    }
+}
+
+/* A step is the kind, the message's number, and two places with what to flip there. */
+static void take_edited(ros_assembler *assembler, const uint8_t *step, int64_t now_ns) {
+    ros_message good = good_message(step[0] % KIND_COUNT, step[1]);
+    size_t size = good.size + good.pixels_size;
+    uint8_t *bytes = memcpy(malloc(size), good.bytes, good.size);
+    if (good.pixels)
+        memcpy(bytes + good.size, good.pixels, good.pixels_size);
+    bytes[step[2] % size] ^= step[3];
+    bytes[size - 1 - step[4] % size] ^= step[5];
+    take(assembler, step[0] % KIND_COUNT, (ros_bytes){bytes, size}, now_ns);
+    free(bytes);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    ros_assembler *assembler;
+    ros_assembler_setup setup = {{"/depth/image_raw", "/color/image_raw"}, &(dw_source_options){0}};
+    if (ros_assembler_create(&setup, &assembler, NULL) != DW_OK)
+        abort();
+    int64_t now_ns = 0;
+    for (; size >= STEP_SIZE && data[0] < 240; data += STEP_SIZE, size -= STEP_SIZE)
+        take_edited(assembler, data, now_ns += 200 * DW_NS_PER_MS);
+    if (size > 0)
+        take(assembler, data[0] % KIND_COUNT, (ros_bytes){data + 1, size - 1}, INT64_MAX);
+    ros_assembler_destroy(assembler);
+    return 0;
+}
