@@ -37,6 +37,7 @@ openssl = with_library ? dependency('openssl', version: '>=3') : absent
 jansson = with_library ? dependency('jansson') : absent
 png = with_library ? dependency('libpng') : absent
 turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
+tiff = with_library ? dependency('libtiff-4', version: '>=4.5', required: get_option('tiff')) : absent
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
 uv = with_library ? dependency('libuv') : absent
 freenect = with_library ? dependency('libfreenect', required: get_option('kinect')) : absent
@@ -92,7 +93,7 @@ config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
   'realpath', '-ms', '--relative-to', get_option('prefix') / get_option('bindir'),
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip())
 foreach name, library : {
-  'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
+  'TIFF': tiff, 'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
   'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
 }
   config.set10('DW_HAVE_' + name, library.found())

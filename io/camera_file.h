@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <string.h>
 
 #include "depthwire.h"
 
@@ -12,6 +13,10 @@
 
 /* A new reference, or NULL when out of memory. */
 json_t *dw_camera_to_json(const dw_description *description);
+
+static inline bool dw_camera_text_is_ours(const char *text) {
+    return strcasestr(text, "\"depthwire\"");
+}
 
 /* Replaces those parts of the formats, calibration and frame rate that the text gives. Another
  * program's file of that name gives DW_ERROR_UNSUPPORTED and changes nothing. */

@@ -19,39 +19,49 @@ dw_status dw_image_file_take(dw_image *image, dw_pool *pool, dw_pixel pixel, uin
     return dw_image_take(image, pool, &format) ? DW_OK : dw_fail_memory(error);
 }
 
-static dw_image_decoder *decoder_for(const uint8_t *bytes, size_t size) {
-    if (size < 2)
-        return NULL;
-    if (bytes[0] == 0x89 && bytes[1] == 'P')
-        return dw_png_decode;
-    if (bytes[0] == 'P' && (bytes[1] == '5' || bytes[1] == '6'))
-        return dw_pnm_decode;
-    if (bytes[0] == 0xff && bytes[1] == 0xd8)
-        return dw_jpeg_file_decode;
-    return NULL;
+static bool starts_with(const uint8_t *bytes, size_t size, const char *signature) {
+    return size >= strlen(signature) && memcmp(bytes, signature, strlen(signature)) == 0;
 }
 
-dw_status dw_image_file_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
-                               dw_error *error) {
-    *image = (dw_image){0};
+static dw_status decode_any(const uint8_t *bytes, size_t size, dw_pool *pool,
+                            dw_float_depth *floats, dw_image *image, dw_error *error) {
     if (size == 0)
         return dw_fail(error, DW_ERROR_DATA, "the file is empty; copy it again");
-    dw_image_decoder *decode = decoder_for(bytes, size);
-    if (!decode)
-        return dw_fail(error, DW_ERROR_DATA,
-                       "not a PNG, JPEG or binary PGM/PPM image; convert it to PNG");
-    dw_status status = decode(bytes, size, pool, image, error);
+    if (starts_with(bytes, size, "\x89P"))
+        return dw_png_decode(bytes, size, pool, image, error);
+    if (starts_with(bytes, size, "P5") || starts_with(bytes, size, "P6"))
+        return dw_pnm_decode(bytes, size, pool, image, error);
+    if (starts_with(bytes, size, "\xff\xd8"))
+        return dw_jpeg_file_decode(bytes, size, pool, image, error);
+    if (starts_with(bytes, size, "\x93NUMPY"))
+        return dw_npy_decode(bytes, size, pool, floats, image, error);
+    if (starts_with(bytes, size, "II") || starts_with(bytes, size, "MM"))
+        return dw_tiff_decode(bytes, size, pool, floats, image, error);
+    return dw_fail(error, DW_ERROR_DATA,
+                   "not a PNG, JPEG, TIFF, NumPy or binary PGM/PPM image; convert it to PNG");
+}
+
+static dw_status decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_float_depth *floats,
+                        dw_image *image, dw_error *error) {
+    *image = (dw_image){0};
+    dw_status status = decode_any(bytes, size, pool, floats, image, error);
     if (status != DW_OK)
         dw_image_release(image);
     return status;
 }
 
-dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, dw_error *error) {
+dw_status dw_image_file_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
+                               dw_error *error) {
+    return decode(bytes, size, pool, &DW_FLOAT_METRES, image, error);
+}
+
+dw_status dw_image_file_read_with(const char *path, dw_pool *pool, dw_float_depth *floats,
+                                  dw_image *image, dw_error *error) {
     char *bytes;
     size_t size;
     *image = (dw_image){0};
     DW_TRY(dw_whole_file_read(path, MAX_FILE_SIZE, &bytes, &size, error));
-    dw_status status = dw_image_file_decode((const uint8_t *)bytes, size, pool, image, error);
+    dw_status status = decode((const uint8_t *)bytes, size, pool, floats, image, error);
     free(bytes);
     if (status != DW_OK)
         dw_error_prefix(error, "%s", path);
@@ -63,6 +73,10 @@ bool dw_image_file_put(FILE *stream, dw_image_file_type type, const dw_format *f
     return type == DW_IMAGE_FILE_PNG
                ? dw_png_put(stream, format, pixels)
                : dw_pnm_put(stream, format, pixels, type == DW_IMAGE_FILE_FAKENECT);
+}
+
+dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, dw_error *error) {
+    return dw_image_file_read_with(path, pool, &DW_FLOAT_METRES, image, error);
 }
 
 /* Returns 0, or the errno of the first failure. */

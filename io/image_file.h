@@ -1,11 +1,11 @@
-/* Single images as PNG, PGM/PPM and JPEG. Every call is safe on any thread. */
+/* Single images as PNG, PGM/PPM, JPEG, TIFF and NumPy arrays. Every call is safe on any thread. */
 #pragma once
 
 #include <stdio.h>
 
 #include "common/image/image.h"
 
-/* Reads any of the three kinds, whatever its name, into a buffer from `pool`, with no times:
+/* Reads any of those kinds, whatever its name, into a buffer from `pool`, with no times:
  *   16-bit grey    DW_PIXEL_METRIC with 1000 units a metre and hole 0, and the file's own values
  *   8-bit grey     DW_PIXEL_GRAY
  *   anything else  DW_PIXEL_RGB; alpha is dropped
@@ -14,6 +14,20 @@
 dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, dw_error *error);
 dw_status dw_image_file_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
                                dw_error *error);
+
+/* Depth that a file holds as floating-point numbers is rounded to whole units. What is not a finite
+ * number above 0, or is too far for 16 bits, becomes a hole. */
+typedef struct dw_float_depth {
+    double scale; /* units for each 1.0 in the file */
+    bool found;   /* this and the counts are set by reading such a file */
+    size_t readings, too_far;
+} dw_float_depth;
+
+/* dw_image_file_read takes floating-point depth for metres, and gives millimetres. */
+#define DW_FLOAT_METRES ((dw_float_depth){.scale = 1000})
+
+dw_status dw_image_file_read_with(const char *path, dw_pool *pool, dw_float_depth *floats,
+                                  dw_image *image, dw_error *error);
 
 typedef enum dw_image_file_type {
     DW_IMAGE_FILE_PNG,

@@ -2,9 +2,12 @@ io_sources = [
   'camera_file.c',
   'frame_table.c',
   'image_file.c',
+  'image_file/floats.c',
   'image_file/jpeg.c',
+  'image_file/npy.c',
   'image_file/png.c',
   'image_file/pnm.c',
+  'image_file/tiff.c',
   'input_image.c',
   'lens.c',
   'named_option.c',
@@ -29,6 +32,6 @@ io_sources = [
   'whole_file.c',
 ]
 
-io_uses = [proto, openssl, jansson, png, zlib]
+io_uses = [proto, openssl, jansson, png, zlib, tiff.partial_dependency(compile_args: true)]
 io_library = static_library('io', io_sources, dependencies: io_uses, kwargs: layer)
 io = declare_dependency(link_with: io_library, dependencies: io_uses)

@@ -60,6 +60,7 @@ fuzzers = [
   'fuzz/image_file_fuzz.c',
   'fuzz/jpeg_bands_fuzz.c',
   'fuzz/link_fuzz.c',
+  'fuzz/metadata_fuzz.c',
   'fuzz/manifest_fuzz.c',
   'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c',

@@ -11,6 +11,14 @@ typedef dw_status dw_image_decoder(const uint8_t *bytes, size_t size, dw_pool *p
 
 dw_image_decoder dw_png_decode, dw_pnm_decode, dw_jpeg_file_decode;
 
+/* The formats that can hold floating-point depth. */
+typedef dw_status dw_array_decoder(const uint8_t *bytes, size_t size, dw_pool *pool,
+                                   dw_float_depth *floats, dw_image *image, dw_error *error);
+
+dw_array_decoder dw_npy_decode, dw_tiff_decode;
+
+void dw_floats_to_depth(const float *values, size_t count, uint16_t *depth, dw_float_depth *floats);
+
 /* False, with errno set, when the stream refuses the bytes. */
 bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels);
 bool dw_pnm_put(FILE *stream, const dw_format *format, const void *pixels, bool as_fakenect);

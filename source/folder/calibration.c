@@ -1,4 +1,5 @@
-/* The units and calibration of a folder's images. */
+#include "source/folder/calibration.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -6,19 +7,22 @@
 #include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
-#include "source/folder/layout.h"
+#include "io/lens.h"
+#include "source/folder/stated_lens.h"
 
 #define TUM_UNITS_PER_METRE 5000
 
 /* What the TUM benchmark advises for depth that is registered to a Kinect's colour. */
 static const dw_intrinsics REGISTERED_KINECT = {525, 525, 319.5, 239.5};
+/* What 7-Scenes advises for its depth. */
+static const dw_intrinsics SEVEN_SCENES_KINECT = {585, 585, 320, 240};
 
 static dw_status parse_device(char *text, void *kinect, dw_error *error) {
     return dw_device_parse(text, kinect, error);
 }
 
 static dw_status parse_camera(char *text, void *description, dw_error *error) {
-    return dw_camera_parse(text, description, error);
+    return dw_camera_text_is_ours(text) ? dw_camera_parse(text, description, error) : DW_OK;
 }
 
 static dw_status describe_dump(const dw_folder_reader *reader, dw_description *description,
@@ -30,54 +34,109 @@ static dw_status describe_dump(const dw_folder_reader *reader, dw_description *d
     return DW_OK;
 }
 
-/* The same view at another image's size. */
-static dw_intrinsics fit(const dw_intrinsics *lens, double width, double height,
-                         const dw_format *format) {
-    if (format->pixel == DW_PIXEL_NONE)
-        return *lens;
-    double scale = format->width / width;
-    dw_intrinsics scaled = dw_intrinsics_scale(lens, scale, scale);
-    scaled.cy += (format->height - height * scale) / 2;
-    return scaled;
-}
-
 /* Registered images have one view, so the other of depth and colour gets this one's lens. */
 static void share_lens(dw_description *description, dw_stream from, dw_stream to) {
     const dw_format *own = &description->streams[from].format;
     dw_calibration *calibration = &description->calibration;
     if (!calibration->registered || !own->pixel)
         return;
-    calibration->intrinsics[to] = fit(&calibration->intrinsics[from], own->width, own->height,
-                                      &description->streams[to].format);
+    calibration->intrinsics[to] =
+        dw_intrinsics_fit(&calibration->intrinsics[from], own, &description->streams[to].format);
     calibration->distortions[to] = calibration->distortions[from];
     calibration->origins[to] = calibration->origins[from];
 }
 
-/* Images of different shapes cannot show the same view. */
-static bool may_be_registered(const dw_format *depth, const dw_format *color) {
-    double stretch = (double)depth->width * color->height / ((double)depth->height * color->width);
-    return !depth->pixel || !color->width || fabs(stretch - 1) < 0.01;
+/* Whether two lenses see the same, as far as their images' sizes allow. */
+static bool see_alike(const dw_lens lenses[2], const dw_format formats[2]) {
+    dw_intrinsics depth =
+        dw_intrinsics_fit(&lenses[DW_DEPTH].intrinsics, &formats[DW_DEPTH], &formats[DW_COLOR]);
+    const dw_intrinsics *color = &lenses[DW_COLOR].intrinsics;
+    double shift = fmax(fabs(depth.cx - color->cx), fabs(depth.cy - color->cy));
+    return fmax(fabs(depth.fx - color->fx), shift) <= 0.005 * formats[DW_COLOR].width + 1;
 }
 
-static void describe_metric(dw_folder_layout layout, const dw_format *color,
-                            dw_description *description) {
-    dw_format *depth = &description->streams[DW_DEPTH].format;
+/* 848x480 beside 1280x720 is a RealSense's two cameras, so only a layout excuses any difference. */
+static bool is_registered(bool by_layout, const dw_format formats[2], const dw_lens stated[2]) {
+    if (!formats[DW_DEPTH].width || !formats[DW_COLOR].width)
+        return by_layout || formats[DW_COLOR].pixel;
+    if (stated[DW_DEPTH].intrinsics.fx > 0 && stated[DW_COLOR].intrinsics.fx > 0 &&
+        !see_alike(stated, formats))
+        return false;
+    return dw_same_shape(&formats[DW_DEPTH], &formats[DW_COLOR],
+                         by_layout ? DW_SHAPE_TOLERANCE : 0);
+}
+
+static void assume_lenses(bool tum, const dw_metadata *metadata, dw_description *description) {
     dw_calibration *calibration = &description->calibration;
-    bool tum = layout == DW_LAYOUT_TUM;
-    bool registered = (tum || color->pixel) && may_be_registered(depth, color);
-    dw_intrinsics lens =
-        registered ? REGISTERED_KINECT : dw_kinect_calibration(NULL, NULL).intrinsics[DW_DEPTH];
-    *calibration = (dw_calibration){.scale_origin = DW_CALIBRATION_CONVENTION,
-                                    .pose_origin = DW_CALIBRATION_CONVENTION,
-                                    .registered = registered};
+    bool kinect_size = dw_format_has_kinect_size(&description->streams[DW_DEPTH].format);
+    bool seven_scenes =
+        kinect_size && metadata->layout && strcmp(metadata->layout, "7-Scenes") == 0;
+    dw_intrinsics lens = dw_kinect_calibration(NULL, NULL).intrinsics[DW_DEPTH];
+    if (calibration->registered)
+        lens = seven_scenes ? SEVEN_SCENES_KINECT : REGISTERED_KINECT;
     for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++) {
-        calibration->intrinsics[stream] =
-            fit(&lens, DW_KINECT_WIDTH, DW_KINECT_HEIGHT, &description->streams[stream].format);
-        if (tum && dw_format_has_kinect_size(depth))
+        calibration->intrinsics[stream] = dw_intrinsics_fit(
+            &lens, &(dw_format){.width = DW_KINECT_WIDTH, .height = DW_KINECT_HEIGHT},
+            &description->streams[stream].format);
+        if ((tum && kinect_size) || seven_scenes)
             calibration->origins[stream] = DW_CALIBRATION_CONVENTION;
     }
+}
+
+static void use_stated_lenses(const dw_lens stated[2], const dw_format formats[2],
+                              dw_calibration *calibration) {
+    for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++) {
+        bool has_own = stated[stream].intrinsics.fx > 0;
+        dw_stream from = has_own ? stream : stream == DW_DEPTH ? DW_COLOR : DW_DEPTH;
+        if (!has_own && !(calibration->registered && stated[from].intrinsics.fx > 0))
+            continue;
+        calibration->intrinsics[stream] =
+            dw_intrinsics_fit(&stated[from].intrinsics, &formats[from], &formats[stream]);
+        calibration->distortions[stream] = stated[from].distortion;
+        calibration->origins[stream] = DW_CALIBRATION_FILE;
+    }
+}
+
+static void describe_metric(const dw_folder_reader *reader, dw_folder_layout layout,
+                            const dw_metadata *metadata, const dw_format *color,
+                            dw_description *description) {
+    dw_format *depth = &description->streams[DW_DEPTH].format, formats[] = {*depth, *color};
+    dw_calibration *calibration = &description->calibration;
+    bool tum = layout == DW_LAYOUT_TUM;
+    dw_lens stated[2] = {0};
+    dw_stated_lenses_fit(metadata, formats, reader->options, stated);
+    *calibration = (dw_calibration){
+        .scale_origin = DW_CALIBRATION_CONVENTION,
+        .pose_origin = DW_CALIBRATION_CONVENTION,
+        .registered = is_registered(tum || metadata->registered, formats, stated),
+    };
+    assume_lenses(tum, metadata, description);
+    use_stated_lenses(stated, formats, calibration);
     if (tum && depth->pixel)
         depth->units_per_metre = TUM_UNITS_PER_METRE;
+    if (depth->pixel && metadata->unit && dw_format_set_unit(depth, metadata->unit, NULL) == DW_OK)
+        calibration->scale_origin = DW_CALIBRATION_FILE;
+}
+
+/* Confidence is of depth's own pixels. */
+static void describe_confidence(dw_description *description) {
+    const dw_format *depth = &description->streams[DW_DEPTH].format;
+    const dw_format *confidence = &description->streams[DW_CONFIDENCE].format;
+    dw_calibration *calibration = &description->calibration;
+    if (!depth->pixel || !confidence->pixel || calibration->intrinsics[DW_CONFIDENCE].fx > 0)
+        return;
+    calibration->intrinsics[DW_CONFIDENCE] =
+        dw_intrinsics_fit(&calibration->intrinsics[DW_DEPTH], depth, confidence);
+    calibration->distortions[DW_CONFIDENCE] = calibration->distortions[DW_DEPTH];
+    calibration->origins[DW_CONFIDENCE] = calibration->origins[DW_DEPTH];
+    calibration->poses[DW_CONFIDENCE] =
+        calibration->poses[DW_DEPTH].known ? calibration->poses[DW_DEPTH] : DW_POSE_IDENTITY;
+}
+
+void dw_folder_follow_lens(const dw_intrinsics *lens, dw_description *description) {
+    dw_stream first = dw_first_stream(dw_description_streams(description));
+    description->calibration.intrinsics[first] = *lens;
+    share_lens(description, DW_DEPTH, DW_COLOR);
 }
 
 /* Of a registered pair, one camera's lens is enough. */
@@ -119,44 +178,20 @@ static dw_status read_camera_file(const dw_folder_reader *reader, dw_description
     return DW_OK;
 }
 
-static dw_status check_intrinsics(const dw_intrinsics *lens, dw_error *error) {
-    bool unset = lens->fx == 0 && lens->fy == 0 && lens->cx == 0 && lens->cy == 0;
-    if (unset ||
-        (lens->fx > 0 && lens->fy > 0 && isfinite(lens->fx + lens->fy + lens->cx + lens->cy)))
-        return DW_OK;
-    return dw_fail(error, DW_ERROR_USAGE,
-                   "the intrinsics are fx, fy, cx and cy in pixels, with fx and fy above 0");
-}
-
-static void apply_options(const dw_source_options *options, dw_description *description) {
-    dw_format *depth = &description->streams[DW_DEPTH].format;
-    dw_calibration *calibration = &description->calibration;
-    if (options->units_per_metre && depth->pixel == DW_PIXEL_METRIC) {
-        depth->units_per_metre = options->units_per_metre;
-        depth->metres_per_unit = 0;
-        calibration->scale_origin = DW_CALIBRATION_OPTIONS;
-    }
-    if (!(options->intrinsics.fx > 0))
-        return;
-    dw_stream first = dw_first_stream(dw_description_streams(description));
-    calibration->origin = calibration->origins[first] = DW_CALIBRATION_OPTIONS;
-    calibration->intrinsics[first] = options->intrinsics;
-    share_lens(description, DW_DEPTH, DW_COLOR);
-}
-
-dw_status dw_layout_describe(const dw_directory *folder, const dw_source_options *options,
-                             dw_folder_layout layout, const dw_format *color,
-                             dw_description *description, dw_error *error) {
+dw_status dw_folder_calibrate(const dw_folder_reader *reader, dw_folder_layout layout,
+                              const dw_metadata *metadata, const dw_format *color,
+                              dw_description *description, dw_error *error) {
     static const char *const NAMES[] = {"image folder", "TUM folder", "fakenect dump"};
-    dw_folder_reader reader = {folder, options};
-    DW_TRY(check_intrinsics(&options->intrinsics, error));
-    snprintf(description->name, sizeof description->name, "%s", NAMES[layout]);
-    if (layout == DW_LAYOUT_DUMP)
-        DW_TRY(describe_dump(&reader, description, error));
+    if (metadata->layout)
+        snprintf(description->name, sizeof description->name, "%s folder", metadata->layout);
     else
-        describe_metric(layout, color, description);
-    DW_TRY(read_camera_file(&reader, description, error));
-    apply_options(options, description);
+        snprintf(description->name, sizeof description->name, "%s", NAMES[layout]);
+    if (layout == DW_LAYOUT_DUMP)
+        DW_TRY(describe_dump(reader, description, error));
+    else
+        describe_metric(reader, layout, metadata, color, description);
+    DW_TRY(read_camera_file(reader, description, error));
+    describe_confidence(description);
 
     dw_format *depth = &description->streams[DW_DEPTH].format;
     return depth->pixel ? dw_format_check(depth, error) : DW_OK;

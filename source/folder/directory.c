@@ -41,11 +41,8 @@ const char *dw_directory_find(const dw_directory *directory, const char *name) {
     return NULL;
 }
 
-static dw_status read_text(const dw_directory *directory, const char *name, char **text,
-                           dw_error *error) {
-    char path[PATH_MAX];
+dw_status dw_text_file_read(const char *path, char **text, dw_error *error) {
     size_t size, mark = strlen(BYTE_ORDER_MARK);
-    DW_TRY(dw_path_join(path, directory->path, name, error));
     DW_TRY(dw_whole_file_read(path, MAX_TEXT_SIZE, text, &size, error));
     if (strlen(*text) != size) {
         free(*text);
@@ -58,10 +55,11 @@ static dw_status read_text(const dw_directory *directory, const char *name, char
 
 dw_status dw_folder_parse(const dw_folder_reader *reader, const char *name, dw_text_parser *parse,
                           void *result, dw_error *error) {
-    char *text;
+    char *text, path[PATH_MAX];
     if (!(name = dw_directory_find(reader->folder, name)))
         return DW_OK;
-    DW_TRY(read_text(reader->folder, name, &text, error));
+    DW_TRY(dw_path_join(path, reader->folder->path, name, error));
+    DW_TRY(dw_text_file_read(path, &text, error));
     dw_error fault;
     dw_status status = parse(text, result, &fault);
     free(text);

@@ -24,6 +24,9 @@ typedef struct dw_folder_reader {
     const dw_source_options *options; /* for remarks */
 } dw_folder_reader;
 
+/* A whole file of UTF-8, without its byte-order mark. The caller frees it with free(). */
+dw_status dw_text_file_read(const char *path, char **text, dw_error *error);
+
 typedef dw_status dw_text_parser(char *text, void *result, dw_error *error);
 
 /* Parses the entry of that name, if there is one, without its byte-order mark. Errors name the

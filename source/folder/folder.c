@@ -1,5 +1,4 @@
 /* A folder of images as a source. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,120 +9,47 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "common/filter/bound.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
-#include "io/image_file.h"
-#include "source/folder/layout.h"
+#include "source/folder/calibration.h"
+#include "source/folder/images.h"
 #include "source/folder/read_ahead.h"
-
-/* Opening reads the first image of each stream, and the middle and last of depth. */
-enum { MIDDLE_DEPTH = DW_STREAM_COUNT, LAST_DEPTH, SAMPLE_COUNT };
-
-typedef struct sample {
-    const dw_shot *shot; /* NULL if there is none, or it is an earlier sample */
-    dw_image image;      /* kept until its frame is read */
-    dw_error fault;
-} sample;
 
 typedef struct folder {
     dw_driver driver;
     char *path;
     dw_listing listing;
-    dw_pool *pools[DW_STREAM_COUNT];
-    sample samples[SAMPLE_COUNT];
+    dw_folder_images images;
+    dw_metadata metadata;
+    dw_format formats[DW_STREAM_COUNT]; /* the description's, for the threads that read ahead */
+    const dw_source_options *options;
+    bool mentioned_too_far;
     dw_read_ahead *reader;
     int lock;         /* the folder, which `export --force` leaves alone while it is locked */
     uint64_t missing; /* the frames that an export says it lacks */
     uint64_t tail;    /* those of them after the last frame, once that has been read */
 } folder;
 
-/* ---- Images ---- */
-
-static dw_status read_shot(const folder *self, dw_stream stream, const dw_shot *shot,
-                           dw_image *image, dw_error *error) {
-    char path[PATH_MAX];
-    DW_TRY(dw_path_join(path, self->path, shot->name, error));
-    DW_TRY(dw_image_file_read(path, self->pools[stream], image, error));
-    if (dw_stream_takes(stream, image->format.pixel))
-        return DW_OK;
-    dw_image_release(image);
-    if (stream > DW_COLOR)
-        return dw_fail(error, DW_ERROR_DATA, "%s is not 8-bit grey, as %s must be", path,
-                       dw_stream_word(stream));
-    if (stream == DW_COLOR)
-        return dw_fail(error, DW_ERROR_DATA,
-                       "%s is 16-bit grey, not colour; convert it, or pass --streams depth", path);
-    return dw_fail(error, DW_ERROR_DATA,
-                   "%s is an 8-bit or colour picture, not depth; save depth as 16-bit grey PNG or "
-                   "PGM",
-                   path);
-}
-
-/* In columns, so that the vectors do not wait for one another. */
-static uint16_t largest_value(const dw_image *depth) {
-    enum { COLUMNS = 64 };
-    const uint16_t *values = depth->pixels;
-    uint16_t tops[COLUMNS] = {0}, largest = 0;
-    size_t count = dw_format_size(&depth->format) / 2;
-    for (; count >= COLUMNS; count -= COLUMNS, values += COLUMNS)
-        for (size_t i = 0; i < COLUMNS; i++)
-            tops[i] = DW_MAX(tops[i], values[i]);
-    for (size_t i = 0; i < COLUMNS; i++)
-        largest = DW_MAX(largest, DW_MAX(tops[i], i < count ? values[i] : 0));
-    return largest;
-}
-
-static dw_status check_shot(const folder *self, const dw_shot *shot, const dw_image *image,
-                            const dw_format *format, dw_error *error) {
-    const dw_format *found = &image->format;
-    if (found->width != format->width || found->height != format->height)
-        return dw_fail(error, DW_ERROR_DATA,
-                       "%s/%s is %ux%u, but the first image is %ux%u; keep one size in a folder",
-                       self->path, shot->name, found->width, found->height, format->width,
-                       format->height);
-    if (dw_pixel_size(found->pixel) != dw_pixel_size(format->pixel))
-        return dw_fail(error, DW_ERROR_DATA,
-                       "%s/%s is %s, but the first image is not; keep one kind in a folder",
-                       self->path, shot->name, found->pixel == DW_PIXEL_RGB ? "RGB" : "grey");
-    if (format->pixel == DW_PIXEL_DISPARITY && largest_value(image) > DW_DISPARITY_HOLE)
-        return dw_fail(error, DW_ERROR_DATA,
-                       "%s/%s has values past 2047, so it is not a Kinect's raw depth; if it holds "
-                       "millimetres, pass --depth-scale 1000",
-                       self->path, shot->name);
-    return DW_OK;
-}
-
-static bool take_sample(folder *self, const dw_shot *shot, dw_image *image) {
-    for (sample *kept = self->samples; kept < self->samples + SAMPLE_COUNT; kept++)
-        if (kept->shot == shot && kept->image.pixels) {
-            *image = kept->image;
-            kept->image = (dw_image){0};
-            return true;
-        }
-    return false;
-}
+/* ---- The driver ---- */
 
 static dw_status load(void *context, uint64_t index, dw_stream stream, dw_image *image,
                       dw_error *error) {
     folder *self = context;
     const dw_shot *shot = self->listing.frames[index].shots[stream];
-    const dw_format *format = &self->driver.description.streams[stream].format;
-    if (!shot)
-        return DW_OK;
-    if (!take_sample(self, shot, image))
-        DW_TRY(read_shot(self, stream, shot, image, error));
-    dw_status status = check_shot(self, shot, image, format, error);
-    if (status != DW_OK) {
-        dw_image_release(image);
-        return status;
-    }
-    image->format = *format;
-    image->device_time_ns = shot->device_time_ns;
-    image->host_time_ns = shot->host_time_ns;
-    return DW_OK;
+    return shot ? dw_folder_images_load(&self->images, stream, shot, &self->formats[stream], image,
+                                        error)
+                : DW_OK;
 }
 
-/* ---- The driver ---- */
+static void mention_too_far(folder *self) {
+    if (self->mentioned_too_far || !atomic_load(&self->images.lost_too_far))
+        return;
+    self->mentioned_too_far = true;
+    dw_notify(self->options, DW_NOTICE_REMARK,
+              "%s has readings beyond %.1f m, which do not fit 16 bits and become holes",
+              self->path, UINT16_MAX * dw_format_unit(&self->formats[DW_DEPTH]));
+}
 
 static const dw_shot *lead_shot(const folder *self, uint64_t index) {
     return dw_shot_pair_lead(&self->listing.frames[index]);
@@ -155,7 +81,12 @@ static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms,
     number(self, index, frame);
     if (self->listing.poses)
         frame->pose = self->listing.poses[lead_shot(self, index)->rank];
+    else if (self->metadata.poses)
+        frame->pose = self->metadata.poses[index];
+    if (self->metadata.intrinsics)
+        dw_folder_follow_lens(&self->metadata.intrinsics[index], &driver->description);
     dw_status status = dw_read_ahead_take(self->reader, index, frame, error);
+    mention_too_far(self);
     if (status != DW_OK)
         dw_frame_release(frame);
     return status;
@@ -227,10 +158,8 @@ static void folder_survey(dw_driver *driver, dw_survey *survey) {
 static void folder_close(dw_driver *driver) {
     folder *self = (folder *)driver;
     dw_read_ahead_destroy(self->reader);
-    for (int i = 0; i < SAMPLE_COUNT; i++)
-        dw_image_release(&self->samples[i].image);
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_pool_destroy(self->pools[stream]);
+    dw_folder_images_destroy(&self->images);
+    dw_metadata_destroy(&self->metadata);
     dw_listing_destroy(&self->listing);
     if (self->lock >= 0)
         close(self->lock);
@@ -239,83 +168,6 @@ static void folder_close(dw_driver *driver) {
 }
 
 /* ---- Opening ---- */
-
-/* Better now than an hour into an export. */
-static dw_status check_present(const folder *self, const dw_series *series, dw_error *error) {
-    for (size_t i = 0; i < series->count; i++) {
-        char path[PATH_MAX];
-        DW_TRY(dw_path_join(path, self->path, series->shots[i].name, error));
-        if (access(path, F_OK) != 0 && errno == ENOENT)
-            return dw_fail(error, DW_ERROR_NOT_FOUND,
-                           "%s is listed but missing; restore it, or remove it from the list",
-                           path);
-    }
-    return DW_OK;
-}
-
-static void read_sample(void *context, unsigned index, unsigned thread) {
-    (void)thread;
-    folder *self = context;
-    sample *wanted = &self->samples[index];
-    if (wanted->shot)
-        read_shot(self, index < DW_STREAM_COUNT ? index : DW_DEPTH, wanted->shot, &wanted->image,
-                  &wanted->fault);
-}
-
-static dw_status read_samples(folder *self, dw_folder_layout layout, dw_workers *workers,
-                              dw_error *error) {
-    const dw_series *series = self->listing.series, *depths = &series[DW_DEPTH];
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        if (!(self->pools[stream] = dw_pool_create()))
-            return dw_fail_memory(error);
-        DW_TRY(check_present(self, &series[stream], error));
-        self->samples[stream].shot = series[stream].shots;
-    }
-    if (layout != DW_LAYOUT_DUMP && depths->count > 2)
-        self->samples[MIDDLE_DEPTH].shot = &depths->shots[depths->count / 2];
-    if (layout != DW_LAYOUT_DUMP && depths->count > 1)
-        self->samples[LAST_DEPTH].shot = &depths->shots[depths->count - 1];
-    dw_workers_run(workers, SAMPLE_COUNT, read_sample, self);
-    return DW_OK;
-}
-
-/* 7-Scenes marks holes with 65535, though not in every frame. */
-static bool marks_holes_high(const folder *self) {
-    for (int i = 0; i < SAMPLE_COUNT; i++) {
-        const dw_image *image = &self->samples[i].image;
-        if (dw_pixel_is_depth(image->format.pixel) && largest_value(image) == UINT16_MAX)
-            return true;
-    }
-    return false;
-}
-
-/* Some people change the recorder to save distances, and say so with a scale. */
-static dw_status interpret_dump(const folder *self, const dw_image *first, bool scale_given,
-                                dw_format *format, dw_error *error) {
-    if (!scale_given)
-        *format = (dw_format){DW_PIXEL_DISPARITY, format->width, format->height,
-                              .hole = DW_DISPARITY_HOLE};
-    else if (largest_value(first) == DW_DISPARITY_HOLE)
-        return dw_fail(error, DW_ERROR_USAGE,
-                       "%s holds a Kinect's raw depth, which has no scale; leave out --depth-scale",
-                       self->path);
-    return DW_OK;
-}
-
-static dw_status find_format(folder *self, dw_stream stream, dw_folder_layout layout,
-                             bool scale_given, dw_error *error) {
-    const sample *first = &self->samples[stream];
-    dw_format *format = &self->driver.description.streams[stream].format;
-    if (first->fault.status != DW_OK)
-        return dw_fail(error, first->fault.status, "%s", first->fault.message);
-    *format = first->image.format;
-    if (!dw_pixel_is_depth(format->pixel))
-        return DW_OK;
-    if (layout == DW_LAYOUT_DUMP)
-        return interpret_dump(self, &first->image, scale_given, format, error);
-    format->hole = marks_holes_high(self) ? UINT16_MAX : 0;
-    return DW_OK;
-}
 
 static void mention_unpaired(const folder *self, const dw_source_options *options) {
     size_t depths = self->listing.series[DW_DEPTH].count,
@@ -362,32 +214,67 @@ static dw_status describe_loss(folder *self, const dw_folder_reader *reader, dw_
                : DW_OK;
 }
 
-/* The shape of colour that is not wanted still tells whether depth can be registered to it. */
-static dw_format peek_at_color(const folder *self) {
-    const dw_series *series = &self->listing.series[DW_COLOR];
-    dw_format format = {series->count ? DW_PIXEL_RGB : DW_PIXEL_NONE};
-    dw_pool *pool = series->count ? dw_pool_create() : NULL;
-    dw_image image;
-    char path[PATH_MAX];
-    if (pool && dw_path_join(path, self->path, series->shots->name, NULL) == DW_OK &&
-        dw_image_file_read(path, pool, &image, NULL) == DW_OK) {
-        format = image.format;
-        dw_image_release(&image);
-    }
-    dw_pool_destroy(pool);
-    return format;
+/* Dumps and our own exports have files of their own that state all there is. */
+static dw_status read_metadata(folder *self, const dw_folder_reader *reader,
+                               dw_folder_layout layout, dw_error *error) {
+    if (layout == DW_LAYOUT_DUMP || self->listing.numbered)
+        return DW_OK;
+    DW_TRY(dw_metadata_init(&self->metadata, &self->listing, error));
+    return dw_metadata_read(&self->metadata, reader, error);
 }
 
-static dw_status set_up(folder *self, const dw_directory *directory, const dw_driver_setup *setup,
+static void describe_rounding(folder *self) {
+    dw_description *description = &self->driver.description;
+    dw_stream_info *depth = &description->streams[DW_DEPTH];
+    if (!self->images.floats.found)
+        return;
+    dw_format_set_unit(&depth->format, self->images.float_unit, NULL);
+    description->calibration.scale_origin = DW_CALIBRATION_CONVENTION;
+    dw_bound_set(depth, (dw_error_bound){.mm = 1000 * self->images.float_unit / 2});
+}
+
+/* `color` is the format of the folder's colour, even if that was not asked for. */
+static dw_status describe(folder *self, const dw_folder_reader *reader, dw_folder_layout layout,
+                          const dw_format *color, dw_error *error) {
+    dw_description *description = &self->driver.description;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        description->streams[stream].format = self->images.formats[stream];
+    DW_TRY(read_metadata(self, reader, layout, error));
+    description->frame_rate = self->listing.undated && self->metadata.frame_rate
+                                  ? self->metadata.frame_rate
+                                  : dw_listing_frame_rate(&self->listing);
+    DW_TRY(dw_folder_calibrate(reader, layout, &self->metadata, color, description, error));
+    describe_rounding(self);
+    describe_times(self);
+    mention_unpaired(self, reader->options);
+    return describe_loss(self, reader, error);
+}
+
+static dw_status start_reading(folder *self, dw_workers *workers, dw_error *error) {
+    size_t frame_size = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        self->formats[stream] = self->driver.description.streams[stream].format;
+        frame_size += dw_format_size(&self->formats[stream]);
+    }
+    self->reader = dw_read_ahead_create(load, self, self->listing.frame_count, frame_size,
+                                        dw_workers_count(workers));
+    return self->reader ? DW_OK : dw_fail_memory(error);
+}
+
+static dw_status set_up(folder *self, dw_directory *directory, const dw_driver_setup *setup,
                         dw_error *error) {
     dw_listing *listing = &self->listing;
-    dw_description *description = &self->driver.description;
     dw_folder_layout layout;
-    if (!(self->path = strdup(directory->path)))
-        return dw_fail_memory(error);
     DW_TRY(dw_layout_list(directory, setup->options, &layout, listing, error));
-    bool wants_color = setup->options->streams & DW_STREAM_BIT(DW_COLOR);
-    dw_format color = wants_color ? (dw_format){0} : peek_at_color(self);
+    if (!(self->images.path = self->path = strdup(directory->path)))
+        return dw_fail_memory(error);
+    self->lock = open(self->path, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+    flock(self->lock, LOCK_SH | LOCK_NB);
+
+    /* The shape of colour that is not wanted still tells whether depth is registered to it. */
+    dw_format color = {0};
+    if (!(setup->options->streams & DW_STREAM_BIT(DW_COLOR)))
+        color = dw_folder_images_peek(self->path, &listing->series[DW_COLOR]);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (!(setup->options->streams & DW_STREAM_BIT(stream)))
             dw_series_clear(&listing->series[stream]);
@@ -396,22 +283,11 @@ static dw_status set_up(folder *self, const dw_directory *directory, const dw_dr
     if (listing->frame_count == 0)
         return DW_OK;
 
-    DW_TRY(read_samples(self, layout, setup->workers, error));
-    size_t frame_size = 0;
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        DW_TRY(find_format(self, stream, layout, setup->options->units_per_metre, error));
-        frame_size += dw_format_size(&description->streams[stream].format);
-    }
-    description->frame_rate = dw_listing_frame_rate(listing);
-    if (wants_color)
-        color = description->streams[DW_COLOR].format;
-    DW_TRY(dw_layout_describe(directory, setup->options, layout, &color, description, error));
-    describe_times(self);
-    mention_unpaired(self, setup->options);
-    DW_TRY(describe_loss(self, &(dw_folder_reader){directory, setup->options}, error));
-    self->reader = dw_read_ahead_create(load, self, listing->frame_count, frame_size,
-                                        dw_workers_count(setup->workers));
-    return self->reader ? DW_OK : dw_fail_memory(error);
+    DW_TRY(dw_folder_images_open(&self->images, listing, layout, setup, error));
+    if (!color.pixel)
+        color = self->images.formats[DW_COLOR];
+    DW_TRY(describe(self, &(dw_folder_reader){directory, setup->options}, layout, &color, error));
+    return start_reading(self, setup->workers, error);
 }
 
 static dw_status folder_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
@@ -425,8 +301,8 @@ static dw_status folder_open(const dw_driver_setup *setup, dw_driver **driver, d
     if (!self)
         return dw_fail_memory(error);
     self->driver.ops = &ops;
-    self->lock = open(setup->name, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
-    flock(self->lock, LOCK_SH | LOCK_NB);
+    self->options = setup->options;
+    self->lock = -1;
     dw_directory directory;
     dw_status status = dw_directory_open(&directory, setup->name, error);
     if (status == DW_OK)
@@ -447,7 +323,7 @@ static bool is_folder(const char *name) {
 const dw_source_type dw_folder_source = {
     .usage = "FOLDER",
     .noun = "a folder",
-    .detail = "in fakenect's or TUM's layout, or of 16-bit PNG or PGM",
+    .detail = "of PNG, PGM, TIFF or NumPy frames, in the layout of most data sets",
     .kind = DW_SOURCE_PATH,
     .claims = is_folder,
     .open = folder_open,

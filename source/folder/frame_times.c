@@ -251,6 +251,7 @@ static dw_status read_table(table *self, dw_listing *listing, dw_error *error) {
         take_rows(&self->rows[stream], &listing->series[stream], &listing->unlisted);
     /* Nothing else lists the other streams. */
     for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
+        dw_series_clear(&listing->series[stream]);
         listing->series[stream] = self->rows[stream];
         self->rows[stream] = (dw_series){0};
     }

@@ -13,6 +13,10 @@
 
 #define DUMP_INDEX "INDEX.txt"
 
+/* How far to look below a folder that has no frames. Replica's lie in SCENE/results. */
+#define MAX_LEVELS 2
+#define MAX_SUBFOLDERS 64
+
 static const char *const ASSOCIATIONS[] = {"associations.txt", "association.txt", "associate.txt",
                                            "associated.txt"};
 
@@ -95,6 +99,25 @@ static dw_status check_no_list(const dw_directory *folder, dw_error *error) {
                    folder->path, list);
 }
 
+/* Where the lines and the names agree on an order that the times break, the times are not times. */
+static dw_status check_order(const dw_folder_reader *reader, dw_listing *listing, dw_error *error) {
+    const dw_shot *shot = listing->undated ? NULL : dw_tum_find_step_back(listing);
+    size_t depths = listing->series[DW_DEPTH].count, colors = listing->series[DW_COLOR].count;
+    if (!shot)
+        return DW_OK;
+    if (depths && colors && depths != colors)
+        return dw_fail(error, DW_ERROR_DATA,
+                       "%s: the time of %s goes back, against the order of the lists and of the "
+                       "names; mend the times, or remove the lists and give --depth-scale 5000",
+                       reader->folder->path, shot->name);
+    dw_notify(reader->options, DW_NOTICE_REMARK,
+              "%s: the time of %s goes back, against the order of the lists and of the names; that "
+              "order is kept, the times are not used, and %d fps is assumed",
+              reader->folder->path, shot->name, DW_KINECT_FRAME_RATE);
+    dw_listing_drop_times(listing);
+    return DW_OK;
+}
+
 static dw_status list_tum(const dw_folder_reader *reader, dw_listing *listing, dw_error *error) {
     DW_TRY(dw_folder_parse(reader, "depth.txt", parse_depth_list, listing, error));
     const char *color = dw_directory_find(reader->folder, "rgb.txt") ? "rgb.txt" : "color.txt";
@@ -105,7 +128,7 @@ static dw_status list_tum(const dw_folder_reader *reader, dw_listing *listing, d
         return check_no_list(reader->folder, error);
     mention_unlisted(reader, listing);
     dw_tum_drop_false_times(listing);
-    return DW_OK;
+    return check_order(reader, listing, error);
 }
 
 static dw_status list_images(const dw_folder_reader *reader, dw_folder_layout *layout,
@@ -128,18 +151,79 @@ static dw_status list_images(const dw_folder_reader *reader, dw_folder_layout *l
     return dw_folder_parse(reader, DUMP_INDEX, parse_dump_index, listing, error);
 }
 
-dw_status dw_layout_list(const dw_directory *folder, const dw_source_options *options,
-                         dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
+static dw_status list_folder(const dw_directory *folder, const dw_source_options *options,
+                             dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
     dw_folder_reader reader = {folder, options};
     DW_TRY(list_images(&reader, layout, listing, error));
-    bool unlisted = is_empty(listing);
-    DW_TRY(dw_folder_parse(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error));
+    return dw_folder_parse(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error);
+}
+
+/* ---- Frames further down ---- */
+
+typedef struct descent {
+    char found[2][PATH_MAX];
+    size_t found_count, tried_count;
+} descent;
+
+static bool has_depth(const dw_directory *folder) {
+    dw_listing listing = {0};
+    dw_folder_layout layout;
+    dw_error fault;
+    dw_status status = list_folder(folder, &(dw_source_options){0}, &layout, &listing, &fault);
+    bool found = status != DW_OK || listing.series[DW_DEPTH].count;
+    dw_listing_destroy(&listing);
+    return found;
+}
+
+static void descend(descent *self, const dw_directory *folder, unsigned levels) {
+    for (int i = 0; i < folder->count && self->found_count < 2; i++) {
+        char *path = self->found[self->found_count];
+        dw_directory below;
+        if (folder->entries[i]->d_type == DT_REG ||
+            dw_path_join(path, folder->path, folder->entries[i]->d_name, NULL) != DW_OK ||
+            self->tried_count++ >= MAX_SUBFOLDERS)
+            continue;
+        bool opened = dw_directory_open(&below, path, NULL) == DW_OK;
+        if (opened && has_depth(&below))
+            self->found_count++;
+        else if (opened && levels > 1)
+            descend(self, &below, levels - 1);
+        dw_directory_close(&below);
+    }
+}
+
+static dw_status move_down(dw_directory *folder, dw_error *error) {
+    descent self = {0};
+    descend(&self, folder, MAX_LEVELS);
+    if (self.found_count == 2)
+        return dw_fail(
+            error, DW_ERROR_NOT_FOUND,
+            "%s holds no frames itself, and several folders that do; give one, such as %s",
+            folder->path, self.found[0]);
+    if (self.found_count == 0 || self.tried_count > MAX_SUBFOLDERS)
+        return dw_fail(
+            error, DW_ERROR_NOT_FOUND,
+            "%s holds no frames; give a fakenect dump, a data set's sequence, or a folder "
+            "of 16-bit PNG, PGM, TIFF or NumPy images",
+            folder->path);
+    dw_directory_close(folder);
+    return dw_directory_open(folder, self.found[0], error);
+}
+
+static bool has_images(const dw_listing *listing) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        unlisted &= listing->series[stream].count == 0;
-    if (unlisted)
-        return dw_fail(error, DW_ERROR_NOT_FOUND,
-                       "%s holds no frames; give a fakenect dump, a TUM folder, or a folder of "
-                       "16-bit PNG or PGM images, and not a folder above it",
-                       folder->path);
-    return DW_OK;
+        if (listing->series[stream].count)
+            return true;
+    return false;
+}
+
+dw_status dw_layout_list(dw_directory *folder, const dw_source_options *options,
+                         dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
+    DW_TRY(list_folder(folder, options, layout, listing, error));
+    if (has_images(listing))
+        return DW_OK;
+    dw_listing_destroy(listing);
+    *listing = (dw_listing){0};
+    DW_TRY(move_down(folder, error));
+    return list_folder(folder, options, layout, listing, error);
 }

@@ -44,6 +44,15 @@ dw_status dw_series_add(dw_series *series, const char *name, size_t length, int6
     return DW_OK;
 }
 
+void dw_listing_drop_times(dw_listing *listing) {
+    listing->matched = listing->undated = true;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        for (size_t i = 0; i < listing->series[stream].count; i++) {
+            dw_shot *shot = &listing->series[stream].shots[i];
+            shot->device_time_ns = shot->host_time_ns = 0;
+        }
+}
+
 void dw_listing_date(dw_listing *listing, double frame_rate) {
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         for (size_t i = 0; i < listing->series[stream].count; i++) {
@@ -107,17 +116,6 @@ static int64_t place_of(const dw_listing *listing, dw_stream stream, size_t inde
     return listing->matched ? series->shots[index].rank : series->shots[index].device_time_ns;
 }
 
-static dw_shot_pair next_by_rank(const dw_listing *listing, size_t next[DW_STREAM_COUNT]) {
-    int64_t rank = DW_NO_TIME;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        rank = DW_MIN(rank, place_of(listing, stream, next[stream]));
-    dw_shot_pair pair = {0};
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (place_of(listing, stream, next[stream]) == rank)
-            pair.shots[stream] = &listing->series[stream].shots[next[stream]++];
-    return pair;
-}
-
 static bool has_more(const dw_listing *listing, const size_t next[DW_STREAM_COUNT]) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (next[stream] < listing->series[stream].count)
@@ -125,17 +123,20 @@ static bool has_more(const dw_listing *listing, const size_t next[DW_STREAM_COUN
     return false;
 }
 
-/* Only a table lists other streams than depth and colour, and it gives ranks. */
-static dw_shot_pair next_by_time(const dw_listing *listing, size_t next[DW_STREAM_COUNT],
-                                 int64_t period_ns) {
-    int64_t places[] = {place_of(listing, DW_DEPTH, next[DW_DEPTH]),
-                        place_of(listing, DW_COLOR, next[DW_COLOR])};
-    dw_stream first = places[DW_COLOR] < places[DW_DEPTH] ? DW_COLOR : DW_DEPTH, other = !first;
+static dw_shot_pair next_pair(const dw_listing *listing, size_t next[DW_STREAM_COUNT],
+                              int64_t period_ns) {
+    dw_stream first = DW_DEPTH;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (place_of(listing, stream, next[stream]) < place_of(listing, first, next[first]))
+            first = stream;
+    int64_t place = place_of(listing, first, next[first]);
+    int64_t following = place_of(listing, first, next[first] + 1);
     dw_shot_pair pair = {0};
-    pair.shots[first] = &listing->series[first].shots[next[first]++];
-    if (dw_images_pair(places[first], place_of(listing, first, next[first]), places[other],
-                       period_ns))
-        pair.shots[other] = &listing->series[other].shots[next[other]++];
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        int64_t own = place_of(listing, stream, next[stream]);
+        if (own == place || (!listing->matched && dw_images_pair(place, following, own, period_ns)))
+            pair.shots[stream] = &listing->series[stream].shots[next[stream]++];
+    }
     return pair;
 }
 
@@ -154,7 +155,6 @@ dw_status dw_listing_pair(dw_listing *listing, dw_error *error) {
     int64_t period_ns = (int64_t)(DW_NS_PER_SECOND / dw_listing_frame_rate(listing));
     size_t next[DW_STREAM_COUNT] = {0};
     while (has_more(listing, next))
-        listing->frames[listing->frame_count++] =
-            listing->matched ? next_by_rank(listing, next) : next_by_time(listing, next, period_ns);
+        listing->frames[listing->frame_count++] = next_pair(listing, next, period_ns);
     return DW_OK;
 }

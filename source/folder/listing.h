@@ -48,6 +48,9 @@ dw_status dw_series_add(dw_series *series, const char *name, size_t length, int6
 /* Puts the series in order, and makes frames in which each shot is once. */
 dw_status dw_listing_pair(dw_listing *listing, dw_error *error);
 
+/* Leaves the shots to be paired and dated by their ranks. */
+void dw_listing_drop_times(dw_listing *listing);
+
 /* Gives each shot a device time by its rank. */
 void dw_listing_date(dw_listing *listing, double frame_rate);
 

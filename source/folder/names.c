@@ -1,5 +1,7 @@
 #include "source/folder/names.h"
 
+#include <fnmatch.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
@@ -9,7 +11,62 @@
 static const struct {
     const char *word;
     dw_stream stream;
-} LABELS[] = {{"depth", DW_DEPTH}, {"color", DW_COLOR}, {"colour", DW_COLOR}, {"rgb", DW_COLOR}};
+} LABELS[] = {{"depth", DW_DEPTH},    {"color", DW_COLOR},          {"colour", DW_COLOR},
+              {"rgb", DW_COLOR},      {"lowres_wide", DW_COLOR},    {"infrared", DW_INFRARED},
+              {"infra", DW_INFRARED}, {"confidence", DW_CONFIDENCE}};
+
+bool dw_name_matches(const char *pattern, const char *name) {
+    return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD | FNM_PATHNAME) == 0;
+}
+
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool dw_name_is_calibration(const char *path) {
+    return dw_name_matches(
+        "@(k|k_*|*_k|*trinsic*|*calib*|cam|cam_*|camera*|*_camera|*pose?(s)|traj*)."
+        "@(txt|csv|json|y?(a)ml|xml|ini|toml|cfg|np[yz]|pkl|mat|log)",
+        last_name(path));
+}
+
+bool dw_name_is_unreadable_depth(const char *path) {
+    const char *name = last_name(path);
+    return dw_name_matches("*.@(exr|pfm|dpt)", name) ||
+           (dw_name_matches("*.npz", name) && strpbrk(name, DW_DIGITS)) ||
+           (dw_name_label(path) == DW_DEPTH &&
+            dw_name_matches("*.@(npz|raw|bin|dat|h5|hdf5|mat|pt|pkl|gz|zst|lz4|jp2|jxl|mkv)",
+                            name));
+}
+
+bool dw_name_is_video(const char *path) {
+    return dw_name_matches("*.@(mp4|mov|mkv|avi)", last_name(path));
+}
+
+/* Digits, with any decimals. */
+static size_t number_length(const char *text) {
+    size_t whole = strspn(text, DW_DIGITS);
+    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DW_DIGITS) : 0;
+    return decimals ? whole + 1 + decimals : whole;
+}
+
+double dw_name_number(const char *path) {
+    const char *name = last_name(path);
+    double number = -1;
+    for (const char *at = name; *(at += strcspn(at, DW_DIGITS));) {
+        int64_t millionths;
+        size_t length = number_length(at);
+        char digits[32] = "";
+        memcpy(digits, at, DW_MIN(length, sizeof digits - 1));
+        if (dw_decimal_read(digits, 6, &millionths))
+            number = (double)millionths / 1e6;
+        else
+            number = strtod(digits, NULL);
+        at += length;
+    }
+    return number;
+}
 
 static size_t label_length(const char *text, dw_stream *stream) {
     for (size_t i = 0; i < DW_COUNT(LABELS); i++)
@@ -20,13 +77,16 @@ static size_t label_length(const char *text, dw_stream *stream) {
     return 0;
 }
 
-/* "depth_to_color" and "rgbd_depth" are depth, and the name of a file outweighs its folder's. */
+/* "depth_to_color" and "rgbd_depth" are depth, "depth_confidence" is not, and the name of a file
+ * outweighs its folder's. */
 dw_stream dw_name_label(const char *text) {
     dw_stream label = DW_STREAM_COUNT, found;
     bool settled = false;
     for (; *text; text++) {
-        if (!settled && label_length(text, &found))
-            settled = (label = found) == DW_DEPTH;
+        if (label_length(text, &found) && (!settled || found == DW_CONFIDENCE)) {
+            label = found;
+            settled = found == DW_DEPTH || found == DW_CONFIDENCE;
+        }
         settled = settled && *text != '/';
     }
     return label;
@@ -34,7 +94,8 @@ dw_stream dw_name_label(const char *text) {
 
 bool dw_name_is_image(const char *name) {
     const char *dot = strrchr(name, '.');
-    return dot && dw_image_extension_length(dot) == strlen(dot);
+    return dot && dw_image_extension_length(dot) == strlen(dot) &&
+           !(strcasecmp(dot, ".npy") == 0 && dw_name_is_calibration(name));
 }
 
 bool dw_name_is_picture(const char *name) {
@@ -44,13 +105,6 @@ bool dw_name_is_picture(const char *name) {
 
 static char lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
-
-/* Digits, with any decimals. */
-static size_t number_length(const char *text) {
-    size_t whole = strspn(text, DW_DIGITS);
-    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DW_DIGITS) : 0;
-    return decimals ? whole + 1 + decimals : whole;
 }
 
 void dw_name_pattern(const char *path, char *pattern) {
@@ -66,7 +120,7 @@ void dw_name_pattern(const char *path, char *pattern) {
 }
 
 void dw_name_key(const char *path, char *key) {
-    const char *slash = strrchr(path, '/'), *at = slash ? slash + 1 : path;
+    const char *at = last_name(path);
     bool numbered = strpbrk(at, DW_DIGITS);
     for (const char *start = key, *end = strrchr(at, '.'); at < end;) {
         dw_stream stream;

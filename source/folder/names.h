@@ -11,6 +11,17 @@ bool dw_name_is_image(const char *name);
 /* Whether it is one that cannot hold depth. */
 bool dw_name_is_picture(const char *name);
 
+/* These go by the name alone. */
+bool dw_name_is_calibration(const char *path);
+bool dw_name_is_unreadable_depth(const char *path);
+bool dw_name_is_video(const char *path);
+
+/* An extended fnmatch pattern, in any letter case. */
+bool dw_name_matches(const char *pattern, const char *name);
+
+/* The last number in the file's name, or -1. */
+double dw_name_number(const char *path);
+
 /* Each writes at most as many bytes as the path has. */
 
 /* What the images of one series share: "depth/Frame-12.PNG" gives "depth/frame-#". */

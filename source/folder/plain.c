@@ -1,5 +1,6 @@
 #include "source/folder/plain.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -33,9 +34,10 @@ typedef struct survey {
     family *families;
     size_t family_count;
     bool names_color;  /* some image is labelled as colour */
-    candidate *chosen; /* depth and then colour, each by key */
+    candidate *chosen; /* stream after stream, each by key */
     size_t chosen_count, depth_count;
     dw_pool *pool;
+    char unreadable[PATH_MAX], video[PATH_MAX]; /* the first such files, if there are any */
 } survey;
 
 /* ---- Finding the images ---- */
@@ -55,14 +57,18 @@ static dw_status add_images(survey *self, const dw_directory *directory, const c
     for (int i = 0; i < directory->count; i++) {
         const char *name = directory->entries[i]->d_name;
         char path[PATH_MAX];
-        if (!dw_name_is_image(name) || directory->entries[i]->d_type == DT_DIR ||
-            is_left_to_table(directory, name))
+        if (directory->entries[i]->d_type == DT_DIR || is_left_to_table(directory, name))
             continue;
         if (subfolder) {
             DW_TRY(dw_path_join(path, subfolder, name, error));
             name = path;
         }
-        DW_TRY(dw_series_add(&self->found, name, strlen(name), 0, 0, error));
+        if (dw_name_is_image(name))
+            DW_TRY(dw_series_add(&self->found, name, strlen(name), 0, 0, error));
+        else if (!self->unreadable[0] && dw_name_is_unreadable_depth(name))
+            snprintf(self->unreadable, sizeof self->unreadable, "%s", name);
+        else if (!self->video[0] && dw_name_is_video(name))
+            snprintf(self->video, sizeof self->video, "%s", name);
     }
     return DW_OK;
 }
@@ -70,7 +76,7 @@ static dw_status add_images(survey *self, const dw_directory *directory, const c
 static dw_status add_subfolder(survey *self, const char *name, dw_error *error) {
     char path[PATH_MAX];
     struct stat facts;
-    if (dw_name_label(name) == UNLABELLED && strncasecmp(name, "image", strlen("image")) != 0)
+    if (dw_name_label(name) == UNLABELLED && !dw_name_matches("@(image*|gr[ae]y)", name))
         return DW_OK;
     DW_TRY(dw_path_join(path, self->folder, name, error));
     if (stat(path, &facts) != 0 || !S_ISDIR(facts.st_mode))
@@ -153,7 +159,9 @@ static size_t weight(const family *group) {
 
 static size_t claims_depth(const survey *self, const family *group) {
     (void)self;
-    return group->pixel == DW_PIXEL_METRIC ? weight(group) : 0;
+    dw_stream label = group->first->label;
+    bool other_kind = label == DW_INFRARED || label == DW_CONFIDENCE;
+    return group->pixel == DW_PIXEL_METRIC && !other_kind ? weight(group) : 0;
 }
 
 /* With no real depth about, this is taken for it, so that reading it says what is wrong. */
@@ -164,17 +172,42 @@ static size_t passes_for_depth(const survey *self, const family *group) {
     return file->label == DW_DEPTH || unlabelled ? weight(group) : 0;
 }
 
+static const candidate *depth_of(const survey *self, const candidate *file) {
+    return bsearch(file, self->chosen, self->depth_count, sizeof *file, by_key);
+}
+
+/* A grey camera's images stand for colour, but masks and labels are grey too. */
+static bool is_picture(const family *group) {
+    const char *name = group->first->name;
+    return group->pixel == DW_PIXEL_RGB ||
+           (group->pixel == DW_PIXEL_GRAY && !strcasestr(name, "mask") &&
+            !strcasestr(name, "label") && !strcasestr(name, "seg"));
+}
+
 static size_t claims_color(const survey *self, const family *group) {
     const candidate *file = group->first;
-    if (file->label == DW_DEPTH || file->use == DW_DEPTH || group->pixel != DW_PIXEL_RGB)
+    if ((file->label != DW_COLOR && file->label != UNLABELLED) || file->use == DW_DEPTH ||
+        !is_picture(group))
         return 0;
     if (file->label == DW_COLOR && (group->count > 1 || self->depth_count == 0))
         return weight(group);
     /* Anything less plain has to go with the depth. */
-    bool partnered = dw_name_time_ns(file->key) >= 0 ||
-                     bsearch(file, self->chosen, self->depth_count, sizeof *file, by_key);
+    bool partnered = dw_name_time_ns(file->key) >= 0 || depth_of(self, file);
     bool enough = file->label == DW_COLOR || 2 * group->count >= self->depth_count;
-    return partnered && enough ? weight(group) : 0;
+    return partnered && enough ? weight(group) + (group->pixel == DW_PIXEL_RGB) : 0;
+}
+
+static size_t claims_beside_depth(const survey *self, const family *group, dw_stream stream) {
+    bool fits = group->first->label == stream && group->pixel == DW_PIXEL_GRAY;
+    return fits && depth_of(self, group->first) ? weight(group) : 0;
+}
+
+static size_t claims_infrared(const survey *self, const family *group) {
+    return claims_beside_depth(self, group, DW_INFRARED);
+}
+
+static size_t claims_confidence(const survey *self, const family *group) {
+    return claims_beside_depth(self, group, DW_CONFIDENCE);
 }
 
 static const family *strongest(const survey *self, claim *claims) {
@@ -193,6 +226,8 @@ static dw_status use_family(survey *self, const family *group, dw_stream stream,
         if (file > group->first && by_key(file, file - 1) == 0)
             return dw_fail(error, DW_ERROR_DATA, "%s: %s and %s are the same frame; remove one",
                            self->folder, file[-1].name, file->name);
+        if (stream > DW_COLOR && !depth_of(self, file))
+            continue;
         file->use = stream;
         self->chosen[self->chosen_count++] = *file;
     }
@@ -254,7 +289,7 @@ static size_t rank_by_key(const survey *self, dw_listing *listing) {
         if (order >= 0)
             colors->shots[c++].rank = rank;
     }
-    return self->chosen_count - rank;
+    return depths->count + colors->count - rank;
 }
 
 static void match_by_name(const survey *self, dw_listing *listing) {
@@ -266,39 +301,77 @@ static void match_by_name(const survey *self, dw_listing *listing) {
     listing->matched = listing->undated = true;
 }
 
-static dw_status list_chosen(const survey *self, dw_listing *listing, dw_error *error) {
-    bool dated = true;
-    for (size_t i = 0; dated && i < self->chosen_count; i++)
-        dated = dw_name_time_ns(self->chosen[i].key) >= 0;
-    for (const candidate *file = self->chosen; file < self->chosen + self->chosen_count; file++) {
-        DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name),
-                             dated ? dw_name_time_ns(file->key) : 0,
-                             dated ? dw_name_unix_time_ns(file->key) : 0, error));
-    }
-    if (!dated)
-        match_by_name(self, listing);
+/* Takes the time and the rank of the depth image with its key. */
+static dw_status list_beside_depth(const survey *self, const candidate *file, dw_listing *listing,
+                                   dw_error *error) {
+    const candidate *depth = depth_of(self, file);
+    dw_series *series = &listing->series[file->use];
+    const dw_shot *shot = &listing->series[DW_DEPTH].shots[depth - self->chosen];
+    DW_TRY(dw_series_add(series, file->name, strlen(file->name), shot->device_time_ns,
+                         shot->host_time_ns, error));
+    series->shots[series->count - 1].rank = shot->rank;
     return DW_OK;
 }
 
-static dw_status list(survey *self, const dw_directory *folder, dw_listing *listing,
-                      dw_error *error) {
+static dw_status list_chosen(const survey *self, dw_listing *listing, dw_error *error) {
+    const candidate *file = self->chosen, *end = file + self->chosen_count;
+    bool dated = true;
+    for (size_t i = 0; dated && i < self->chosen_count; i++)
+        dated = dw_name_time_ns(self->chosen[i].key) >= 0;
+    for (; file < end && file->use <= DW_COLOR; file++)
+        DW_TRY(dw_series_add(&listing->series[file->use], file->name, strlen(file->name),
+                             dated ? dw_name_time_ns(file->key) : 0,
+                             dated ? dw_name_unix_time_ns(file->key) : 0, error));
+    if (!dated)
+        match_by_name(self, listing);
+    for (; file < end; file++)
+        DW_TRY(list_beside_depth(self, file, listing, error));
+    return DW_OK;
+}
+
+/* Depth that cannot be read is never passed over, unless other depth can be. */
+static dw_status check_unreadable(const survey *self, const dw_source_options *options,
+                                  dw_error *error) {
+    if (self->video[0] && !self->names_color && self->found.count)
+        dw_notify(options, DW_NOTICE_REMARK, "%s/%s is not used: depthwire reads no video",
+                  self->folder, self->video);
+    if (!self->unreadable[0] || (options->streams && !(options->streams & DW_STREAM_BIT(DW_DEPTH))))
+        return DW_OK;
+    const char *extension = strrchr(self->unreadable, '.');
+    if (strongest(self, claims_depth)) {
+        dw_notify(options, DW_NOTICE_REMARK, "%s/%s is not used: depthwire reads no %s files",
+                  self->folder, self->unreadable, extension);
+        return DW_OK;
+    }
+    return dw_fail(error, DW_ERROR_DATA,
+                   "%s/%s seems to be depth, but %s; save it as 16-bit PNG or as .npy",
+                   self->folder, self->unreadable,
+                   strcasecmp(extension, ".raw") == 0 ? "nothing gives the size of the .raw files"
+                                                      : "depthwire cannot read that kind of file");
+}
+
+static dw_status list(survey *self, const dw_directory *folder, const dw_source_options *options,
+                      dw_listing *listing, dw_error *error) {
     DW_TRY(add_images(self, folder, NULL, error));
     for (int i = 0; i < folder->count; i++)
         if (!dw_name_is_image(folder->entries[i]->d_name))
             DW_TRY(add_subfolder(self, folder->entries[i]->d_name, error));
     DW_TRY(study_names(self, error));
     find_families(self);
+    DW_TRY(check_unreadable(self, options, error));
     DW_TRY(choose(self, DW_DEPTH, strongest(self, claims_depth) ? claims_depth : passes_for_depth,
                   error));
     self->depth_count = self->chosen_count;
     DW_TRY(choose(self, DW_COLOR, claims_color, error));
+    DW_TRY(choose(self, DW_INFRARED, claims_infrared, error));
+    DW_TRY(choose(self, DW_CONFIDENCE, claims_confidence, error));
     return list_chosen(self, listing, error);
 }
 
 dw_status dw_plain_folder_list(const dw_directory *folder, const dw_source_options *options,
                                dw_listing *listing, dw_error *error) {
     survey self = {folder->path};
-    dw_status status = list(&self, folder, listing, error);
+    dw_status status = list(&self, folder, options, listing, error);
     if (status == DW_OK)
         mention_strays(&self, options);
     for (size_t i = 0; self.candidates && i < self.found.count; i++)

@@ -4,6 +4,7 @@
 #include "common/base/error.h"
 #include "source/folder/lines.h"
 #include "source/folder/lists.h"
+#include "source/folder/names.h"
 
 #define SEPARATORS " \t,;\""
 
@@ -100,10 +101,27 @@ static bool counts_frames(const dw_series *series) {
 void dw_tum_drop_false_times(dw_listing *listing) {
     if (!counts_frames(&listing->series[DW_DEPTH]) || !counts_frames(&listing->series[DW_COLOR]))
         return;
-    listing->matched = listing->undated = true;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         for (size_t i = 0; i < listing->series[stream].count; i++) {
             dw_shot *shot = &listing->series[stream].shots[i];
-            *shot = (dw_shot){shot->name, .rank = shot->device_time_ns / DW_NS_PER_SECOND};
+            shot->rank = shot->device_time_ns / DW_NS_PER_SECOND;
         }
+    dw_listing_drop_times(listing);
+}
+
+static const dw_shot *find_step_back(const dw_series *series) {
+    const dw_shot *found = NULL;
+    for (size_t i = 1; i < series->count; i++) {
+        const dw_shot *shot = &series->shots[i];
+        if (dw_name_compare(shot[-1].name, shot->name) >= 0)
+            return NULL;
+        if (!found && shot->device_time_ns < shot[-1].device_time_ns)
+            found = shot;
+    }
+    return found;
+}
+
+const dw_shot *dw_tum_find_step_back(const dw_listing *listing) {
+    const dw_shot *found = find_step_back(&listing->series[DW_DEPTH]);
+    return found ? found : find_step_back(&listing->series[DW_COLOR]);
 }

@@ -8,7 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/geometry/kinect.h"
-#include "source/folder/layout.h"
+#include "source/folder/calibration.h"
 #include "source/kinect/camera.h"
 #include "source/kinect/library.h"
 
@@ -60,7 +60,7 @@ static dw_status plan_streams(const dw_kinect_options *options, unsigned streams
 
 /* fakenect tells neither its calibration, nor which streams it has, nor where it ends: its dump
  * does. */
-static dw_status study_dump(const dw_directory *dump, const dw_source_options *options,
+static dw_status study_dump(dw_directory *dump, const dw_source_options *options,
                             dw_capture_mode *mode, uint64_t *image_count, dw_error *error) {
     dw_listing listing = {0};
     dw_folder_layout layout;
@@ -74,8 +74,8 @@ static dw_status study_dump(const dw_directory *dump, const dw_source_options *o
     }
     dw_listing_destroy(&listing);
     DW_TRY(status);
-    return dw_layout_describe(dump, options, DW_LAYOUT_DUMP, &(dw_format){0}, &mode->description,
-                              error);
+    return dw_folder_calibrate(&(dw_folder_reader){dump, options}, DW_LAYOUT_DUMP,
+                               &(dw_metadata){0}, &(dw_format){0}, &mode->description, error);
 }
 
 static dw_status plan_replay(const dw_source_options *options, dw_capture_mode *mode,

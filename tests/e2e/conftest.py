@@ -2,6 +2,7 @@ import importlib
 import os
 
 import pytest
+from PIL import Image
 from harness import BUILD
 
 
@@ -21,3 +22,22 @@ def depthwire(monkeypatch):
     monkeypatch.syspath_prepend(path)
     monkeypatch.setenv("PYTHONPATH", path)
     return importlib.import_module("depthwire")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Makes a folder from {path: bytes, text, or pixels for a PNG}."""
+
+    def make(files):
+        root = tmp_path / "prise de vue é"
+        root.mkdir(exist_ok=True)
+        for name, content in files.items():
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            content = content.encode() if isinstance(content, str) else content
+            if isinstance(content, bytes):
+                (root / name).write_bytes(content)
+            else:
+                Image.fromarray(content).save(root / name, "PNG")
+        return root
+
+    return make

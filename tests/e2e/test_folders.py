@@ -34,22 +34,6 @@ def pgm(pixels, header="P5 {w} {h} 65535\n", order="<"):
     return header.format(w=width, h=height).encode() + pixels.astype(order + "u2").tobytes()
 
 
-@pytest.fixture
-def folder(tmp_path):
-    """Makes a folder from {path: bytes, text, or pixels for a PNG}."""
-
-    def make(files):
-        root = tmp_path / "prise de vue é"
-        root.mkdir(exist_ok=True)
-        for name, content in files.items():
-            (root / name).parent.mkdir(exist_ok=True)
-            content = content.encode() if isinstance(content, str) else content
-            (root / name).write_bytes(content if isinstance(content, bytes) else encoded(content))
-        return root
-
-    return make
-
-
 def check(source, depths, colors=(), *arguments):
     raw = frames_of(source, *arguments)
     assert np.array_equal(raw.depth, [depth(number) for number in depths])

@@ -1,0 +1,15 @@
+/* The units and calibration of a folder's images. */
+#pragma once
+
+#include "source/folder/layout.h"
+#include "source/folder/metadata.h"
+
+/* Takes a description that has the formats of the images, and puts in their units and calibration:
+ * from camera.json, else from the metadata, else by the layout's convention.
+ * `color` is the format of the folder's colour, even if that was not asked for. */
+dw_status dw_folder_calibrate(const dw_folder_reader *reader, dw_folder_layout layout,
+                              const dw_metadata *metadata, const dw_format *color,
+                              dw_description *description, dw_error *error);
+
+/* Puts in one frame's own lens. */
+void dw_folder_follow_lens(const dw_intrinsics *lens, dw_description *description);

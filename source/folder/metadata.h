@@ -1,0 +1,65 @@
+/* What other programs' files state about a folder's images: lenses, unit, times and poses. */
+#pragma once
+
+#include "common/geometry/calibration.h"
+#include "source/folder/directory.h"
+#include "source/folder/listing.h"
+
+/* A lens whose file does not say which stream it is for comes after depth's and colour's. */
+enum { DW_EITHER_STREAM = DW_COLOR + 1, DW_STATED_LENS_COUNT };
+
+typedef struct dw_stated_lens {
+    dw_lens lens;           /* fx is 0 where none is stated */
+    uint32_t width, height; /* of the images that it was made for; 0 if not stated */
+    char file[PATH_MAX];
+} dw_stated_lens;
+
+typedef struct dw_numbered_frame {
+    double number; /* the last one in its name */
+    size_t index;
+} dw_numbered_frame;
+
+typedef struct dw_metadata {
+    const char *layout; /* whose files these are, if that is known */
+    bool registered;    /* in that layout, depth and colour have one view */
+    dw_stated_lens lenses[DW_STATED_LENS_COUNT];
+    double unit, frame_rate;   /* in metres and hertz; 0 if not stated */
+    dw_pose *poses;            /* for each frame, or NULL */
+    dw_intrinsics *intrinsics; /* for each frame, where they vary; otherwise NULL */
+
+    dw_listing *listing; /* whose times are set where the files state them */
+    dw_numbered_frame *by_number;
+    const char *file; /* the path of the one that is being parsed */
+} dw_metadata;
+
+/* The listing has been paired. Destroy the metadata even after a failure. */
+dw_status dw_metadata_init(dw_metadata *metadata, dw_listing *listing, dw_error *error);
+void dw_metadata_destroy(dw_metadata *metadata);
+
+/* Reads the files of the table in metadata_files.c. One that cannot be used gets a remark. */
+dw_status dw_metadata_read(dw_metadata *metadata, const dw_folder_reader *reader, dw_error *error);
+
+/* ---- For the parsers ---- */
+
+/* Each takes a dw_metadata as its result. */
+dw_text_parser dw_lens_text_parse, dw_lens_json_parse, dw_pincam_parse, dw_bop_parse;
+dw_text_parser dw_frame_pose_parse, dw_extrinsics_parse, dw_matrix_trajectory_parse,
+    dw_tum_trajectory_parse, dw_arkit_trajectory_parse, dw_odometry_parse;
+
+/* Takes the times from ARKitScenes' names, which end in seconds. */
+void dw_metadata_date_by_names(dw_metadata *metadata);
+
+#define DW_NO_FRAME SIZE_MAX
+#define DW_MAX_FILE_SECONDS 4e9
+
+/* The index of the frame whose name has that number, or DW_NO_FRAME. */
+size_t dw_metadata_find_frame(const dw_metadata *metadata, double number);
+
+/* Makes room for the poses, if there is none yet. */
+dw_status dw_metadata_need_poses(dw_metadata *metadata, dw_error *error);
+void dw_metadata_set_time(dw_metadata *metadata, size_t frame, double seconds);
+
+/* `stream` may be DW_EITHER_STREAM. Fails for a lens that no camera has, or that is not the one
+ * that an earlier file states. */
+dw_status dw_metadata_add_lens(dw_metadata *metadata, unsigned stream, const dw_lens *lens,
+                               double width, double height, dw_error *error);

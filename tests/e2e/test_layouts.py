@@ -1,0 +1,299 @@
+"""What other programs' files state about a folder: its lens, unit, times and poses."""
+
+import io
+import json
+
+import cv2
+import numpy as np
+import pytest
+from harness import frames_of, refusal, run, run_json
+from test_folders import HEIGHT, WIDTH, color, column, depth, encoded, pairing
+
+LENS = [20.5, 21, 8.25, 5.75]
+K = np.array([[20.5, 0, 8.25], [0, 21, 5.75], [0, 0, 1]])
+NAMED = dict(zip(("fx", "fy", "cx", "cy"), LENS))
+
+
+def images(depth_name="depth/{}.png", color_name="rgb/{}.png", numbers=range(3)):
+    files = {depth_name.format(n): depth(i) for i, n in enumerate(numbers)}
+    return files | {color_name.format(n): color(i) for i, n in enumerate(numbers) if color_name}
+
+
+def text(matrix, between=" ", end="\n"):
+    return "".join(between.join(map(repr, map(float, row))) + end for row in matrix)
+
+
+def npy(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+def tiff(array):
+    return cv2.imencode(".tiff", array)[1].tobytes()
+
+
+def lens_of(info, stream="depth"):
+    return [info[stream][key] for key in NAMED]
+
+
+def pose(number):
+    """A turn about z and a move, which both grow evenly with the number."""
+    matrix = np.eye(4)
+    matrix[:3, :3] = cv2.Rodrigues(np.array([0, 0, 0.5 + 0.02 * number]))[0]
+    matrix[:3, 3] = [number / 10, 2, -1]
+    return matrix
+
+
+def position(number):
+    half = (0.5 + 0.02 * number) / 2
+    return [*pose(number)[:3, 3], 0, 0, np.sin(half), np.cos(half)]
+
+
+def positions_of(source):
+    """Each frame's position and quaternion, or None."""
+    keys = "tx ty tz qx qy qz qw".split()
+    rows = [[row[key] for key in keys] for row in frames_of(source).rows]
+    return [[float(value) for value in row] if row[0] else None for row in rows]
+
+
+# ---- Lenses and units ----
+
+
+@pytest.mark.parametrize(
+    "name, content, units",
+    [
+        ("camera-intrinsics.txt", text(K, "\t ", " \r\n"), None),
+        ("K.txt", "\ufeff# my camera\n\n" + text(K, ";").replace(".", ","), None),
+        ("cam_K.txt", str(K), None),
+        ("camera_matrix.csv", text(K, ", "), None),
+        ("calibration.txt", "fx fy cx cy\n20.5 21 8.25 5.75", None),
+        ("intrinsics.txt", "FX = 20.5\nfy: 21\ncx 8.25\ncy=5.75 # pixels\n", None),
+        ("intrinsic/intrinsic_depth.txt", text(np.pad(K, (0, 1)) + np.diag([0, 0, 0, 1])), None),
+        ("intrinsic.json", {"intrinsic_matrix": list(K.T.flat), "depth_scale": 3999.9998}, 4000),
+        ("cam_params.json", {"camera": {"w": WIDTH, "h": HEIGHT, "scale": 6000, **NAMED}}, 6000),
+        ("camera.json", {"K": K.tolist(), "depth_scale": 0.00025}, 4000),
+        ("intrinsics.json", K.tolist(), None),
+        (
+            "scene_camera.json",
+            {n: {"cam_K": list(K.flat), "depth_scale": 0.1} for n in range(3)},
+            10000,
+        ),
+    ],
+)
+def test_the_stated_lens_and_unit_are_used(folder, name, content, units):
+    content = content if isinstance(content, str) else json.dumps(content)
+    result = run("info", folder(images() | {name: content}), "--json")
+    info = json.loads(result.stdout)
+    assert result.stderr == ""
+    assert lens_of(info) == lens_of(info, "color") == LENS
+    assert info["calibration"]["origin"] == "file"
+    assert info["depth"]["units_per_metre"] == (units or 1000)
+    assert info["calibration"]["scale_origin"] == ("file" if units else "convention")
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("camera_matrix.csv", "2400,0,959.5\n0,2400,719.5\n0,0,1"),
+        ("K.txt", "800 800 319.5 239.5"),
+        ("intrinsic.json", '{"width":32,"height":24,"fx":40,"fy":40,"ppx":15.5,"ppy":11.5}'),
+    ],
+)
+def test_a_lens_for_another_size_is_scaled(folder, name, content):
+    result = run("info", folder(images() | {name: content}), "--json")
+    assert np.allclose(lens_of(json.loads(result.stdout)), [20, 20, 7.5, 5.5])
+    assert f"scaled to {WIDTH}x{HEIGHT}" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "name, content",
+    [
+        ("camera.yaml", "camera_matrix: 1"),
+        ("intrinsics.npy", npy(K)),
+        ("calib.txt", "1 2 3 4 5 6 7"),
+        ("K.txt", "0.8 1.1 0.5 0.5"),
+        ("K.txt", text(K).encode("utf-16")),
+        ("intrinsic.json", '{"width": 16'),
+        ("intrinsic.json", json.dumps({"width": 32, "height": 10, **NAMED})),
+        ("camera.json", json.dumps({"depth_scale": 0.1, **NAMED})),
+    ],
+)
+def test_calibration_that_cannot_be_used_is_named(folder, name, content):
+    result = run("info", folder(images() | {name: content}), "--json")
+    assert f"{name} is not used" in result.stderr
+    assert json.loads(result.stdout)["calibration"]["origin"] == "nominal"
+
+
+def test_two_cameras_with_lenses_of_their_own_are_not_registered(folder):
+    other = {**NAMED, "fx": 30, "fy": 30, "coeffs": [0.1, 0, 0, 0, 0]}
+    camera = json.dumps({"depth": NAMED, "color": other})
+    info = run_json("info", folder(images() | {"intrinsics.json": camera}))
+    assert lens_of(info) == LENS and info["color"]["fx"] == 30
+    assert not info["calibration"]["registered"]
+
+
+def test_images_of_nearly_one_shape_are_not_registered(folder):
+    files = {"depth_1.png": depth(1, (48, 85)), "color_1.png": np.zeros((54, 96, 3), "u1")}
+    assert not run_json("info", folder(files))["calibration"]["registered"]
+
+
+@pytest.mark.parametrize("opened", [".", "room", "room/results"])
+def test_a_scene_is_found_below_and_its_files_above(folder, opened):
+    files = images("room/results/depth{:06}.png", "room/results/frame{:06}.png", [0, 2, 4])
+    files["room/traj.txt"] = text([pose(n).flat for n in range(5)])
+    source = folder(files | {"cam_params.json": json.dumps({"camera": NAMED})}) / opened
+    assert lens_of(run_json("info", source)) == LENS
+    assert np.allclose(positions_of(source), [position(n) for n in (0, 2, 4)])
+
+
+def test_one_of_several_scenes_must_be_chosen(folder):
+    assert "several" in refusal("info", folder({"a/1.png": depth(1), "b/1.png": depth(2)}))
+
+
+def test_each_cropped_image_keeps_its_own_lens(folder):
+    lenses = {n: {"cam_K": [20, 0, 2 + n, 0, 20, 3, 0, 0, 1]} for n in range(3)}
+    source = folder(images() | {"scene_camera.json": json.dumps(lenses)})
+    assert frames_of(source, "--start", 0.06).camera["depth"]["cx"] == 4
+
+
+# ---- Times and poses ----
+
+
+def bop_image(number):
+    world = np.linalg.inv(pose(number))
+    turn, millimetres = list(world[:3, :3].flat), list(1000 * world[:3, 3])
+    return {"cam_K": list(K.flat), "cam_R_w2c": turn, "cam_t_w2c": millimetres}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"pose/{n}.txt": text(pose(n)) for n in range(3)},
+        {f"frame-{n:06}.pose.txt": text(pose(n), "\t", "\r\n") for n in range(3)},
+        {"scene/trajectory.log": "".join(f"{n} {n} {n + 1}\n{text(pose(n))}" for n in range(3))},
+        {"scene_camera.json": json.dumps({n: bop_image(n) for n in range(3)})},
+    ],
+)
+def test_poses_by_number(folder, files):
+    assert np.allclose(positions_of(folder(images() | files)), [position(n) for n in range(3)])
+
+
+def test_a_frame_where_tracking_was_lost_has_no_pose(folder):
+    files = {"pose/0.txt": text(pose(0)), "pose/1.txt": "-inf -inf -inf -inf\n" * 4}
+    assert [bool(found) for found in positions_of(folder(images() | files))] == [True, False, False]
+
+
+def test_ground_truth_is_interpolated_but_not_across_a_gap(folder):
+    files = images(color_name=None)
+    files["depth.txt"] = "10.025 depth/0.png\n10.1 depth/1.png\n10.5 depth/2.png"
+    truth = [[10, *position(0)], [10.1, *position(4)], [11, *position(9)]]
+    found = positions_of(folder(files | {"groundtruth.txt": "# t x y z\n" + text(truth)}))
+    assert np.allclose(found[:2], [position(1), position(4)], atol=1e-5) and found[2] is None
+
+
+def test_stray_scanner(folder):
+    files = images("depth/{:06}.png", None) | {"rgb.mp4": b""}
+    files |= {f"confidence/{n:06}.png": np.full((HEIGHT, WIDTH), n, "u1") for n in range(3)}
+    rows = [[100 + n / 60, n, *position(n)] for n in range(3)]
+    source = folder(files | {"odometry.csv": "timestamp, frame, x, y, z\n" + text(rows, ", ")})
+    result = run("info", source, "--json")
+    info = json.loads(result.stdout)
+    assert info["frame_rate"] == 60 and info["frames"] == 3 and info["confidence"]["width"] == WIDTH
+    assert "rgb.mp4 is not used" in result.stderr
+    assert np.allclose(positions_of(source), [position(n) for n in range(3)])
+
+
+def test_arkitscenes(folder):
+    def waypoint(seconds, number):
+        world = np.linalg.inv(pose(number))
+        return [seconds, *cv2.Rodrigues(world[:3, :3])[0].flat, *world[:3, 3]]
+
+    times = ["9.980", "10.000", "10.020"]
+    files = images("lowres_depth/41_{}.png", "lowres_wide/41_{}.png", times)
+    files["lowres_wide_intrinsics/41_9.980.pincam"] = text([[WIDTH, HEIGHT, *LENS]])
+    source = folder(files | {"lowres_wide.traj": text([waypoint(9.98, 0), waypoint(10.08, 5)])})
+    raw = frames_of(source)
+    assert pairing(raw) == "bbb" and raw.camera["frame_rate"] == 50 and lens_of(raw.camera) == LENS
+    assert np.allclose(positions_of(source), [position(n) for n in range(3)], atol=1e-5)
+
+
+def test_times_that_break_the_order_of_lines_and_names_are_not_used(folder):
+    listed = "0.1 depth/0.png\n0.3 depth/1.png\n0.2 depth/2.png"
+    source = folder(images(color_name=None) | {"depth.txt": listed})
+    assert np.array_equal(frames_of(source).depth, [depth(n) for n in range(3)])
+    assert "the time of depth/2.png goes back" in run("info", source).stderr
+
+
+# ---- Other kinds of file ----
+
+
+@pytest.mark.parametrize(
+    "extension, save",
+    [
+        ("npy", npy),
+        ("npy", lambda values: npy(values.astype(">u2")[None])),
+        ("npy", lambda values: npy(np.asfortranarray(values, "i4"))),
+        ("npy", lambda values: npy((values / 1000).astype("f4")[..., None])),
+        ("npy", lambda values: npy((values / 1000).astype("f2"))),
+        ("NPY", lambda values: npy(values / 1000)),
+        ("tiff", tiff),
+        ("tif", lambda values: tiff((values / 1000).astype("f4"))),
+    ],
+)
+def test_depth_as_arrays_and_tiff(folder, extension, save):
+    files = {f"depth/{n}.{extension}": save(depth(n)) for n in range(2)}
+    raw = frames_of(folder(files | {f"rgb/{n}.tiff": tiff(color(n)[..., ::-1]) for n in range(2)}))
+    assert np.array_equal(raw.depth, [depth(0), depth(1)])
+    assert np.array_equal(raw.color, [color(0), color(1)])
+
+
+def test_rounding_and_readings_that_do_not_fit_are_stated(folder, tmp_path):
+    source = folder({"1.npy": npy(np.array([[np.nan, np.inf, -1, 0, 1.2346, 1e-5, 65.534, 70]]))})
+    raw = frames_of(source)
+    assert raw.depth.tolist() == [[[0, 0, 0, 0, 1235, 1, 65534, 0]]]
+    assert raw.camera["depth"]["max_error"] > 0
+    assert "beyond 65.5 m" in run("export", source, tmp_path / "out", "--format", "raw").stderr
+
+
+def test_floating_point_millimetres_need_their_scale(folder):
+    source = folder({"1.npy": npy(depth(1).astype("f4"))})
+    assert "--depth-scale 1000" in refusal("info", source)
+    assert np.array_equal(frames_of(source, "--depth-scale", 1000).depth, [depth(1)])
+
+
+@pytest.mark.parametrize(
+    "files, words",
+    [
+        ({"depth/1.exr": b"v/1", "rgb/1.png": color(1)}, "depth/1.exr"),
+        ({"frame_1.npz": b"PK", "frame_1.jpg": encoded(color(1), "JPEG")}, "frame_1.npz"),
+        ({"a_Depth_1.raw": b"12", "a_Depth_1.png": color(1)}, "size of the .raw"),
+        ({"depth/1.npy": npy(depth(1))[:-1]}, "cut"),
+        ({"depth/1.npy": npy(np.zeros((5, 4, 4), "u2"))}, "not one image"),
+        ({"depth/1.npy": npy(np.full((4, 4), 70000))}, "70000"),
+        ({"depth/1.tiff": tiff(depth(1))[:60]}, "TIFF"),
+    ],
+)
+def test_depth_that_cannot_be_read_is_refused_by_name(folder, files, words):
+    assert words in refusal("info", folder(files))
+
+
+def test_one_saturated_pixel_is_no_hole_marker(folder):
+    values = depth(1, (48, 64))
+    values[3, 3] = 65535
+    assert run_json("info", folder({"1.png": values}))["depth"]["hole"] == 0
+
+
+def test_a_grey_camera_is_the_colour_stream_and_a_mask_is_not(folder):
+    files = {"depth_1.png": depth(1), "mask_1.png": color(1)[..., 0]}
+    assert run_json("info", folder(files))["color"] is None
+    assert run_json("info", folder({"image_1.png": color(1)[..., 0]}))["color"]["pixel"] == "gray"
+
+
+def test_a_jpeg_with_padding_is_whole_unless_it_is_also_cut(folder):
+    jpeg = encoded(color(1), "JPEG")
+    clean = frames_of(folder({"rgb/1.jpg": jpeg})).color
+    padded = frames_of(folder({"rgb/1.jpg": jpeg[:-2] + bytes(40) + jpeg[-2:]})).color
+    assert np.array_equal(padded, clean)
+    at = jpeg.index(b"\xff\xdb")
+    assert "cut" in refusal("info", folder({"rgb/1.jpg": jpeg[:at] + bytes(3) + jpeg[at:-30]}))
