@@ -5,6 +5,8 @@
 
 dw_intrinsics dw_intrinsics_fit(const dw_intrinsics *lens, const dw_format *from,
                                 const dw_format *to) {
+    if (to->width == 0)
+        return *lens;
     double scale = (double)to->width / from->width;
     dw_intrinsics scaled = dw_intrinsics_scale(lens, scale, scale);
     scaled.cy += (to->height - from->height * scale) / 2;

@@ -4,7 +4,7 @@
 #include "depthwire.h"
 
 /* The view of a camera whose images are `from`, on images that are `to`: as wide, with square
- * pixels, and cropped or extended about the middle row. */
+ * pixels, and cropped or extended about the middle row. An absent `to` changes nothing. */
 dw_intrinsics dw_intrinsics_fit(const dw_intrinsics *lens, const dw_format *from,
                                 const dw_format *to);
 
