@@ -1,3 +1,16 @@
+reference = [
+  'reference/contour.c',
+  'reference/dense.c',
+  'reference/depth.c',
+  'reference/entropy.c',
+  'reference/gradient.c',
+  'reference/mosaic.c',
+  'reference/packed.c',
+  'reference/packet.c',
+  'reference/skewed.c',
+  'reference/sparse.c',
+]
+
 # These need only libc, so that they also run under qemu.
 kernel_tests = [
   'kernels/carried_form_test.c',
@@ -6,7 +19,7 @@ kernel_tests = [
   'kernels/main.c',
   'kernels/median_test.c',
   'kernels/native_golden_test.c',
-  'kernels/native_packed_test.c',
+  'kernels/native_surface_test.c',
   'kernels/native_test.c',
   'kernels/runs_test.c',
   'kernels/sparse_test.c',
@@ -16,9 +29,8 @@ kernel_tests = [
   'kernels/within_test.c',
   'kernels/yuv_test.c',
   'kernels/yuyv_test.c',
-  'reference/packed.c',
 ]
-executable('kernel-tests', kernel_tests, dependencies: [bench_transforms, common],
+executable('kernel-tests', kernel_tests, reference, dependencies: [bench_transforms, common],
            build_by_default: parts == 'kernels')
 if not with_command
   subdir_done()
@@ -73,5 +85,6 @@ fuzzers = [
   'fuzz/simple_round_trip_fuzz.c',
 ]
 foreach source : get_option('fuzzers') ? fuzzers : []
-  executable(fs.stem(source), source, dependencies: server, link_args: '-fsanitize=fuzzer')
+  executable(fs.stem(source), source, source.contains('native') ? reference : [],
+             dependencies: server, link_args: '-fsanitize=fuzzer')
 endforeach

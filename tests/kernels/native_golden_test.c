@@ -1,6 +1,6 @@
 /* tests/data/native.golden holds packets from the first release, each after its size as four bytes.
  * Recordings hold such packets, so they must decode for ever: never make that file again.
- * color.golden is the same for the packed layouts. */
+ * color.golden is the same for the packed layouts, and surface.golden for the gradient layer. */
 #include <stdio.h>
 
 #include "tests/kernels/check.h"
@@ -9,6 +9,7 @@
 
 EMBED_FILE(golden, "tests/data/native.golden");
 EMBED_FILE(color_golden, "tests/data/color.golden");
+EMBED_FILE(surface_golden, "tests/data/surface.golden");
 
 /* A stream has a packet for each scene, and after the second a rekey packet too. */
 enum { FRAMES = 4, REKEYED_FRAME = 1 };
@@ -44,6 +45,15 @@ static const golden_stream color_streams[] = {
     {48, 48, FOUR_OF(SCENE_YUYV_IN_RGB), 4},
     {41, 48, FOUR_OF(SCENE_YUV_IN_RGB), 5},
     {44, 40, {SCENE_YUYV_IN_RGB, SCENE_YUV_IN_RGB, SCENE_YUYV_IN_RGB, SCENE_SMOOTH_RGB}},
+};
+
+static const golden_stream surface_streams[] = {
+    {70, 66, FOUR_OF(SCENE_STEREO)},
+    {210, 20, FOUR_OF(SCENE_STILL_STEREO)},
+    {64, 130, FOUR_OF(SCENE_WARPED)},
+    {90, 70, FOUR_OF(SCENE_RENDERED)},
+    {3, 700, FOUR_OF(SCENE_STEREO)},
+    {40, 40, {SCENE_DENSE, SCENE_DENSE, SCENE_DEPTH_NOISE, SCENE_WARPED}},
 };
 
 static dw_format format_of(const golden_stream *stream) {
@@ -84,6 +94,8 @@ static void check_streams(const golden_stream *first, size_t count, const uint8_
 KERNEL_TEST(native_golden_streams_decode) {
     check_streams(streams, DW_COUNT(streams), golden_start, golden_end);
     check_streams(color_streams, DW_COUNT(color_streams), color_golden_start, color_golden_end);
+    check_streams(surface_streams, DW_COUNT(surface_streams), surface_golden_start,
+                  surface_golden_end);
 }
 
 static void add_to_digest(const native_end *sender, uint64_t *digest) {
@@ -91,8 +103,7 @@ static void add_to_digest(const native_end *sender, uint64_t *digest) {
         *digest = (*digest ^ sender->packet[i]) * 0x100000001b3U;
 }
 
-static void check_digest(const golden_stream *first, size_t count, uint64_t expected) {
-    uint64_t digest = 0;
+static uint64_t digest_streams(const golden_stream *first, size_t count, uint64_t digest) {
     for (const golden_stream *stream = first; stream < first + count; stream++) {
         native_end sender = native_open(
             (dw_codec_setup){format_of(stream), .steady = scene_is_steady(stream->frames[0])});
@@ -108,13 +119,16 @@ static void check_digest(const golden_stream *first, size_t count, uint64_t expe
         }
         native_close(&sender);
     }
+    return digest;
+}
+
+/* This holds x86 and Arm to the same bytes. A better encoder may change the digest. */
+KERNEL_TEST(native_encodes_alike_on_every_processor) {
+    const uint64_t expected = 0x1U;
+    uint64_t digest = digest_streams(surface_streams, DW_COUNT(surface_streams), 0);
+    digest = digest_streams(streams, DW_COUNT(streams), digest);
+    digest = digest_streams(color_streams, DW_COUNT(color_streams), digest);
     if (digest != expected)
         printf("the digest is %#llx\n", (unsigned long long)digest);
     CHECK(digest == expected);
-}
-
-/* This holds x86 and Arm to the same bytes. A better encoder may change the digests. */
-KERNEL_TEST(native_encodes_alike_on_every_processor) {
-    check_digest(streams, DW_COUNT(streams), 0x900fe87b7467da45U);
-    check_digest(color_streams, DW_COUNT(color_streams), 0xe2a2434441d1986eU);
 }

@@ -10,11 +10,15 @@
 #include "common/image/yuyv.h"
 
 typedef enum scene {
-    SCENE_DISPARITY,   /* slopes, holes and a moving box */
-    SCENE_HELD,        /* the same, with most pixels as they were */
-    SCENE_METRIC,      /* the same in millimetres, coming nearer */
-    SCENE_HELD_METRIC, /* and so on */
-    SCENE_DENSE,       /* depth with noise of many steps */
+    SCENE_DISPARITY,    /* slopes, holes and a moving box */
+    SCENE_HELD,         /* the same, with most pixels as they were */
+    SCENE_METRIC,       /* the same in millimetres, coming nearer */
+    SCENE_HELD_METRIC,  /* and so on */
+    SCENE_DENSE,        /* depth with noise of many steps */
+    SCENE_STEREO,       /* smooth over many levels, whose steps widen with the distance */
+    SCENE_STILL_STEREO, /* the same, with most pixels as they were */
+    SCENE_WARPED,       /* the same, with some rows and columns repeated */
+    SCENE_RENDERED,     /* a wall and a floor, with no noise */
     SCENE_DEPTH_NOISE,
     SCENE_BAYER,
     SCENE_GRAY,
@@ -60,8 +64,36 @@ static inline unsigned scene_last_change(uint32_t x, uint32_t y, unsigned frame)
     return frame;
 }
 
+/* In sixteenths of a level. */
+static inline uint32_t scene_wave(uint32_t phase) {
+    uint32_t rise = phase % 64;
+    return rise * (64 - rise) / 2;
+}
+
+static inline uint16_t scene_surface(scene kind, const dw_format *format, uint32_t x, uint32_t y,
+                                     unsigned frame) {
+    if (kind == SCENE_RENDERED && y < x / 8)
+        return format->hole;
+    if (kind == SCENE_RENDERED)
+        return DW_MIN(3000 + (x + frame) * (x + 40) / 9 % 9000, 900000 / (y % 400 + 200));
+    if (kind == SCENE_STILL_STEREO)
+        frame = scene_last_change(x, y, frame);
+    if (kind == SCENE_WARPED) {
+        x = (x + y / 40) * 2 / 3;
+        y = y * 3 / 4;
+    }
+    if ((x / 9 + y / 7 * 5) % 23 == 5 || scene_noise(x, y, frame) % 401 == 0)
+        return format->hole;
+    bool box = (x + 2 * frame) % 70 < 12 && y % 50 > 30;
+    uint32_t sixteenths =
+        3200 + 2 * scene_wave(x + frame) + scene_wave(y + x / 3) + scene_noise(x, y, frame) % 5;
+    return 900000 / (sixteenths / 16 + (box ? 500 : 0));
+}
+
 static inline uint16_t scene_depth(scene kind, const dw_format *format, uint32_t x, uint32_t y,
                                    unsigned frame) {
+    if (kind >= SCENE_STEREO && kind <= SCENE_RENDERED)
+        return scene_surface(kind, format, x, y, frame);
     if (scene_is_steady(kind))
         frame = scene_last_change(x, y, frame);
     uint32_t noise = scene_noise(x, y, frame);

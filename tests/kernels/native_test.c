@@ -50,6 +50,10 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
         [SCENE_METRIC] = {DW_LAYOUT_PALETTE, 800},
         [SCENE_HELD_METRIC] = {DW_LAYOUT_PALETTE, 800},
         [SCENE_DENSE] = {DW_LAYOUT_SURFACE, 220},
+        [SCENE_STEREO] = {DW_LAYOUT_WIDE_PALETTE, 1100},
+        [SCENE_STILL_STEREO] = {DW_LAYOUT_WIDE_PALETTE, 1100},
+        [SCENE_WARPED] = {DW_LAYOUT_WIDE_PALETTE, 1300},
+        [SCENE_RENDERED] = {DW_LAYOUT_WIDE_PALETTE, 4000},
         [SCENE_DEPTH_NOISE] = {DW_LAYOUT_STORED, 99},
         [SCENE_BAYER] = {DW_LAYOUT_PLANES, 130},
         [SCENE_GRAY] = {DW_LAYOUT_PLANES, 150},
@@ -99,7 +103,7 @@ KERNEL_TEST(native_takes_any_size) {
 KERNEL_TEST(native_takes_any_hole_marker) {
     static const uint16_t holes[] = {0, 1, 767, 768, 2047, 65535};
     for (size_t i = 0; i < DW_COUNT(holes); i++)
-        for (scene kind = SCENE_DISPARITY; kind <= SCENE_DENSE; kind++) {
+        for (scene kind = SCENE_DISPARITY; kind <= SCENE_RENDERED; kind++) {
             dw_format format = scene_format(kind, 40, 60);
             format.hole = holes[i];
             stream both = open_stream(format, scene_is_steady(kind));
@@ -215,7 +219,7 @@ KERNEL_TEST(native_rekey_carries_yuv_that_its_key_lacks) {
 }
 
 KERNEL_TEST(native_bytes_do_not_depend_on_threads) {
-    static const scene kinds[] = {SCENE_METRIC, SCENE_HELD, SCENE_WEIGHTED, SCENE_YUYV_IN_RGB};
+    static const scene kinds[] = {SCENE_WARPED, SCENE_HELD, SCENE_WEIGHTED, SCENE_YUYV_IN_RGB};
     for (unsigned threads = 2; threads <= 4; threads += 2)
         for (size_t i = 0; i < DW_COUNT(kinds); i++) {
             stream alone = open_scene(kinds[i], 12, 700);

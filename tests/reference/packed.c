@@ -1,172 +1,195 @@
-#include "tests/reference/packed.h"
+/* Packed layers and conversions: layouts 8 to 10. */
+#include "tests/reference/parts.h"
 
-#include <stdlib.h>
+enum { MOST_COMPONENTS = 4, NOW_TAPS = 8, OWN_TAPS = 12, MOST_TAPS = 20 };
 
-typedef struct decoding {
-    const packed_layer *layer;
-    uint8_t *samples, *residuals;
-    size_t escapes_used;
-} decoding;
+typedef struct layer {
+    int components;
+    skewed now[MOST_COMPONENTS], past[MOST_COMPONENTS], residuals[MOST_COMPONENTS];
+    int weights[MOST_COMPONENTS][MOST_TAPS];
+    list escapes;
+} layer;
 
-typedef struct position {
-    int column, lane, component;
-} position;
-
-typedef struct prediction {
-    int nearest, side, distance;
-} prediction;
-
-static int divide(int number, int divisor) {
-    return number / divisor - (number % divisor < 0);
+static int components_of(const band *self) {
+    return self->layout == YUYV_IN_RGB || self->format.pixel == DW_PIXEL_YUYV ? 4 : 3;
 }
 
-static int modulo(int number, int divisor) {
-    return number - divisor * divide(number, divisor);
+static int columns_of(const band *self) {
+    return components_of(self) == 4 ? self->width / 2 : self->width;
 }
 
-static uint8_t clamp(int value) {
-    return value < 0 ? 0 : value > 255 ? 255 : value;
+static size_t size_of(const band *self) {
+    return (size_t)self->rows * columns_of(self) * components_of(self);
 }
 
-int packed_taps(int components, int component) {
-    return components == 3 ? 12 + 4 * component : 12;
+static int taps_of(const layer *self, int component) {
+    return self->components == 3 ? OWN_TAPS + 4 * component : OWN_TAPS;
 }
 
-static bool is_busy(const packed_layer *layer, position at) {
-    return at.lane >= 2 && at.lane < layer->rows + 2;
+/* The two lumas of YUYV count as one row. */
+static int near(const layer *self, const skewed *planes, int component, position at, int dx,
+                int dy) {
+    if (self->components == 3 || component % 2 == 1)
+        return *neighbour(planes[component], at, dx, dy);
+    const int luma = component / 2 + dx;
+    return *neighbour(planes[2 * mod(luma, 2)], at, floor_div(luma, 2), dy);
 }
 
-/* Lanes 0 and 1 repeat the first row. */
-static size_t index_of(const packed_layer *layer, position at) {
-    int y = at.lane - 2, x = modulo(at.column - 3 * y, layer->columns);
-    return ((size_t)(y < 0 ? 0 : y) * layer->columns + x) * layer->components + at.component;
+static int tap_at(const layer *self, int component, position at, int tap) {
+    static const int own[NOW_TAPS][2] = {{0, -1}, {-1, -1}, {1, -1},  {-2, 0},
+                                         {0, -2}, {-2, -1}, {-1, -2}, {1, -2}};
+    if (tap < NOW_TAPS)
+        return near(self, self->now, component, at, own[tap][0], own[tap][1]);
+    const int back = (tap - NOW_TAPS) / 4, dx = -(tap % 2), dy = -(tap % 4 / 2);
+    return near(self, back == 0 ? self->past : self->now, component - back, at, dx, dy);
 }
 
-static position neighbour(const packed_layer *layer, position at, int dx, int dy) {
-    if (layer->components == 4 && at.component % 2 == 0) {
-        int luma = at.component / 2 + dx;
-        at.component = 2 * modulo(luma, 2);
-        dx = divide(luma, 2);
+static int sum_at(const layer *self, int component, position at) {
+    const int base = near(self, self->now, component, at, -1, 0);
+    int sum = 64 * base + 32;
+    for (int tap = 0; tap < taps_of(self, component); tap++)
+        sum += self->weights[component][tap] * (tap_at(self, component, at, tap) - base);
+    return s16(sum);
+}
+
+static int context_of(const layer *self, int component, position at, int sum) {
+    static const int places[][2] = {{-1, 0}, {-1, 0}, {0, -1}, {0, -1},  {-1, -1},
+                                    {1, -1}, {-2, 0}, {0, -2}, {-2, -1}, {2, -1}};
+    static const int sizes[] = {1, 3, 6, 10, 15, 24, 32, 40, 48, 64, 80, 96, 120};
+    int size = 0;
+    for (int i = 0; i < COUNT(places); i++)
+        size += near(self, self->residuals, component, at, places[i][0], places[i][1]);
+    const int grade = reached(size, sizes, COUNT(sizes)), eighth = mod(sum, 64) / 8;
+    return grade < 6 ? 4 * grade + (eighth >= 4 ? eighth - 4 : 3 - eighth) : 18 + grade;
+}
+
+static void decode_group(layer *self, int component, position first, coder *rans,
+                         const table *cdfs) {
+    int sums[GROUP] = {0}, contexts[GROUP], symbols[GROUP];
+    for (int i = 0; i < GROUP; i++) {
+        const position at = {first.column, first.lane + i};
+        contexts[i] = 32 * component;
+        if (!is_busy(self->now[0], at.lane))
+            continue;
+        sums[i] = sum_at(self, component, at);
+        contexts[i] += context_of(self, component, at, sums[i]);
     }
-    return (position){at.column + dx + 3 * dy, at.lane + dy, at.component};
-}
-
-static int past(const decoding *work, position at, int dx, int dy) {
-    return work->layer->past[index_of(work->layer, neighbour(work->layer, at, dx, dy))];
-}
-
-static int now(const decoding *work, position at, int dx, int dy) {
-    position other = neighbour(work->layer, at, dx, dy);
-    if (other.column < 0 || !is_busy(work->layer, other))
-        return past(work, at, dx, dy);
-    return work->samples[index_of(work->layer, other)];
-}
-
-static int residual(const decoding *work, position at, int dx, int dy) {
-    position other = neighbour(work->layer, at, dx, dy);
-    if (other.column < 0 || !is_busy(work->layer, other))
-        return 0;
-    return work->residuals[index_of(work->layer, other)];
-}
-
-static int tap_value(const decoding *work, position at, int tap) {
-    static const int own[8][2] = {{0, -1}, {-1, -1}, {1, -1},  {-2, 0},
-                                  {0, -2}, {-2, -1}, {-1, -2}, {1, -2}};
-    static const int corner[4][2] = {{0, 0}, {-1, 0}, {0, -1}, {-1, -1}};
-    if (tap < 8)
-        return now(work, at, own[tap][0], own[tap][1]);
-    if (tap < 12)
-        return past(work, at, corner[tap % 4][0], corner[tap % 4][1]);
-    at.component -= tap < 16 ? 1 : 2;
-    return now(work, at, corner[tap % 4][0], corner[tap % 4][1]);
-}
-
-static prediction predict(const decoding *work, position at) {
-    int base = now(work, at, -1, 0), sum = 64 * base + 32;
-    for (int tap = 0; tap < packed_taps(work->layer->components, at.component); tap++)
-        sum += work->layer->weights[at.component][tap] * (tap_value(work, at, tap) - base);
-    sum = (int16_t)sum;
-    int eighth = modulo(divide(sum, 8), 8);
-    return (prediction){clamp(divide(sum, 64)), eighth >= 4 ? 1 : -1,
-                        eighth >= 4 ? eighth - 4 : 3 - eighth};
-}
-
-static int context_of(const decoding *work, position at) {
-    static const int limits[13] = {1, 3, 6, 10, 15, 24, 32, 40, 48, 64, 80, 96, 120};
-    if (!is_busy(work->layer, at))
-        return 32 * at.component;
-    int size = 2 * residual(work, at, -1, 0) + 2 * residual(work, at, 0, -1) +
-               residual(work, at, -1, -1) + residual(work, at, 1, -1) + residual(work, at, -2, 0) +
-               residual(work, at, 0, -2) + residual(work, at, -2, -1) + residual(work, at, 2, -1);
-    int grade = 0;
-    while (grade < 13 && size >= limits[grade])
-        grade++;
-    return 32 * at.component + (grade < 6 ? 4 * grade + predict(work, at).distance : 18 + grade);
-}
-
-static void rebuild(decoding *work, position at, int symbol) {
-    const packed_layer *layer = work->layer;
-    int number = symbol;
-    if (symbol == 5 && work->escapes_used++ < layer->escape_count)
-        number = (5 + layer->escapes[work->escapes_used - 1]) % 256;
-    int unfolded = number % 2 == 0 ? number / 2 : -(number + 1) / 2;
-    prediction made = predict(work, at);
-    work->residuals[index_of(layer, at)] = number;
-    work->samples[index_of(layer, at)] = modulo(made.nearest - made.side * unfolded, 256);
-}
-
-static void decode_group(decoding *work, position first) {
-    uint8_t contexts[PACKED_GROUP], symbols[PACKED_GROUP];
-    for (int i = 0; i < PACKED_GROUP; i++)
-        contexts[i] = context_of(work, (position){first.column, first.lane + i, first.component});
-    work->layer->step(work->layer->coder, contexts, symbols);
-    for (int i = 0; i < PACKED_GROUP; i++) {
-        position at = {first.column, first.lane + i, first.component};
-        if (is_busy(work->layer, at))
-            rebuild(work, at, symbols[i]);
+    take_step(rans, cdfs, contexts, symbols);
+    for (int i = 0; i < GROUP; i++) {
+        const position at = {first.column, first.lane + i};
+        if (!is_busy(self->now[0], at.lane))
+            continue;
+        const int residual = symbols[i] < 5 ? symbols[i] : (5 + take_number(&self->escapes)) % 256;
+        const int nearest = clamp(floor_div(sums[i], 64), 0, 255),
+                  side = mod(sums[i], 64) >= 32 ? 1 : -1;
+        *neighbour(self->residuals[component], at, 0, 0) = residual;
+        *neighbour(self->now[component], at, 0, 0) = mod(nearest - side * unfold(residual), 256);
     }
 }
 
-bool packed_decode(const packed_layer *layer, uint8_t *samples) {
-    decoding work = {layer, samples,
-                     calloc((size_t)layer->rows * layer->columns, layer->components)};
-    if (!work.residuals)
-        abort();
-    for (int column = 0; column < layer->columns; column++)
-        for (int component = 0; component < layer->components; component++)
-            for (int lane = 0; lane < layer->rows + 2 || lane < 128; lane += PACKED_GROUP)
-                decode_group(&work, (position){column, lane, component});
-    free(work.residuals);
-    return work.escapes_used == layer->escape_count;
+static void open_component(const band *self, input *in, layer *packed, int component) {
+    plane past = new_plane(columns_of(self), self->rows);
+    for (int i = 0; i < past.width * past.rows; i++)
+        past.samples[i] = self->packed_past[i * packed->components + component];
+    packed->past[component] = skew_past(past);
+    packed->now[component] = start_from(packed->past[component]);
+    packed->residuals[component] = new_skewed(past.width, past.rows);
+    for (int tap = 0; tap < taps_of(packed, component); tap++) {
+        packed->weights[component][tap] = s8(take_u8(in));
+        MUST(abs(packed->weights[component][tap]) <= 64);
+    }
 }
 
-typedef struct rule {
+/* Leaves the samples as the band's packed past. */
+static void take_packed_layer(band *self, input *in) {
+    layer packed = {components_of(self)};
+    for (int component = 0; component < packed.components; component++)
+        open_component(self, in, &packed, component);
+    take_patch(in, &self->tables[0]);
+    coder rans;
+    packed.escapes = take_list(self, in, 1, 1, &rans);
+    for (int column = 0; column < columns_of(self); column++)
+        for (int component = 0; component < packed.components; component++)
+            for (int lane = 0; lane < packed.now[0].lanes; lane += GROUP)
+                decode_group(&packed, component, (position){column, lane}, &rans, &self->tables[0]);
+    MUST(packed.escapes.next == packed.escapes.end);
+    finish_coder(&rans);
+    for (int component = 0; component < packed.components; component++) {
+        const plane now = unskew(packed.now[component]);
+        for (int i = 0; i < now.width * now.rows; i++)
+            self->packed_past[i * packed.components + component] = now.samples[i];
+    }
+}
+
+/* ---- Conversions ---- */
+
+static const struct rule {
     int least, luma_gain, luma_bias, shift, step;
-    int terms[4][2]; /* the gain and bias of red V, green U, green V and blue U */
-} rule;
+    int red_v[2], green_u[2], green_v[2], blue_u[2]; /* a gain and a bias */
+} rules[] = {
+    {0, 1220608, -19005440, 0, 4096, {409}, {-100}, {-208}, {516}},
+    {0, 1220608, -19529728, 8, 1048576, {409}, {-100, 255}, {-208, 255}, {516}},
+    {16, 1220542, -19004384, 0, 1, {1673527}, {-409993}, {-852492}, {2116026}},
+    {0, 1220557, -19005376, 0, 16384, {102}, {-25}, {-52}, {128}},
+    {0,
+     1220944,
+     -20878368,
+     16,
+     1220944,
+     {89830, 29440},
+     {-22049, 61312},
+     {-45756, 41472},
+     {113537, 49280}},
+    {0, 1220992, -19535872, 13, 1048576, {13075}, {-3209}, {-6660}, {16525}},
+    {0, 1048576, 524288, 0, 16, {91881}, {-22554}, {-46802}, {116130}},
+};
 
-static int term(const rule *library, int which, int chroma) {
-    int product = library->terms[which][0] * (chroma - 128) + library->terms[which][1];
-    return divide(product, 1 << library->shift) * library->step;
+static int term(const struct rule *by, const int factors[2], int chroma) {
+    return floor_div(factors[0] * (chroma - 128) + factors[1], 1 << by->shift) * by->step;
 }
 
-void packed_convert(int variant, int y, int u, int v, uint8_t rgb[3]) {
-    /* clang-format off */
-    static const rule rules[7] = {
-        {0, 1220608, -19005440, 0, 4096, {{409}, {-100}, {-208}, {516}}},
-        {0, 1220608, -19529728, 8, 1048576, {{409}, {-100, 255}, {-208, 255}, {516}}},
-        {16, 1220542, -19004384, 0, 1, {{1673527}, {-409993}, {-852492}, {2116026}}},
-        {0, 1220557, -19005376, 0, 16384, {{102}, {-25}, {-52}, {128}}},
-        {0, 1220944, -20878368, 16, 1220944,
-         {{89830, 29440}, {-22049, 61312}, {-45756, 41472}, {113537, 49280}}},
-        {0, 1220992, -19535872, 13, 1048576, {{13075}, {-3209}, {-6660}, {16525}}},
-        {0, 1048576, 524288, 0, 16, {{91881}, {-22554}, {-46802}, {116130}}},
-    };
-    /* clang-format on */
-    const rule *library = &rules[variant % 8];
-    bool swapped = variant >= 8;
-    int luma = (y > library->least ? y : library->least) * library->luma_gain + library->luma_bias;
-    rgb[swapped ? 2 : 0] = clamp(divide(luma + term(library, 0, v), 1 << 20));
-    rgb[1] = clamp(divide(luma + term(library, 1, u) + term(library, 2, v), 1 << 20));
-    rgb[swapped ? 0 : 2] = clamp(divide(luma + term(library, 3, u), 1 << 20));
+static void convert(int variant, int y, int u, int v, uint8_t rgb[3]) {
+    const struct rule *by = &rules[variant % 8];
+    const int luma = max(y, by->least) * by->luma_gain + by->luma_bias;
+    const int sums[] = {luma + term(by, by->red_v, v),
+                        luma + term(by, by->green_u, u) + term(by, by->green_v, v),
+                        luma + term(by, by->blue_u, u)};
+    for (int i = 0; i < 3; i++)
+        rgb[variant / 8 ? 2 - i : i] = clamp(floor_div(sums[i], 1 << 20), 0, 255);
+}
+
+static uint8_t *pixels_of(const band *self) {
+    return self->image +
+           (size_t)self->first_row * self->width * (self->format.pixel == DW_PIXEL_RGB ? 3 : 2);
+}
+
+void decode_packed(band *self, input *in, int variant) {
+    MUST(variant % 8 < COUNT(rules));
+    take_packed_layer(self, in);
+    if (self->layout == PACKED) {
+        memcpy(pixels_of(self), self->packed_past, size_of(self));
+        return;
+    }
+    for (size_t i = 0; i < (size_t)self->rows * self->width; i++) {
+        const uint8_t *pair = self->packed_past + i / 2 * 4, *own = self->packed_past + 3 * i;
+        if (self->layout == YUYV_IN_RGB)
+            convert(variant, pair[i % 2 * 2], pair[1], pair[3], pixels_of(self) + 3 * i);
+        else
+            convert(variant, own[0], own[1], own[2], pixels_of(self) + 3 * i);
+    }
+    const int corrected = take_count(in);
+    MUST(corrected <= 1);
+    if (corrected)
+        take_corrections(self, in);
+}
+
+void take_packed_state(band *self, input *in, int key_layout) {
+    if (self->layout == PACKED) {
+        memcpy(self->packed_past, pixels_of(self), size_of(self));
+        return;
+    }
+    const int given = take_count(in);
+    MUST(given == 1 || (given == 0 && key_layout == self->layout));
+    if (given)
+        memcpy(self->packed_past, take_bytes(in, size_of(self)).at, size_of(self));
 }

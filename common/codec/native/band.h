@@ -107,10 +107,10 @@ typedef struct dw_band {
     unsigned packed_rest;  /* likewise for a packed layer */
     unsigned yuv_rest;     /* and for YUV inside RGB */
     unsigned wide_palette_rest;
+    bool after_key;
     unsigned surface_age;    /* images since it became a surface */
     uint32_t steps, returns; /* of the last few images, as dw_survey_has_contours counts them */
-    dw_gradient_fit *fits;   /* depth only: one for key packets, and one for the others */
-    dw_band_layout fitted;   /* the layout that they are of */
+    dw_gradient_fit *fit;    /* depth only */
 } dw_band;
 
 /* Working memory, which holds nothing between calls. */

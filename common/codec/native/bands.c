@@ -76,7 +76,7 @@ static void equip_band(dw_bands *bands, dw_band *band, bool encoding) {
     if (encoding)
         band->learners = take(bands, DW_SLOTS * sizeof *band->learners);
     if (encoding && band->palette)
-        band->fits = take(bands, 2 * sizeof *band->fits);
+        band->fit = take(bands, sizeof *band->fit);
     dw_band_forget(band);
 }
 

@@ -1,6 +1,7 @@
-/* The model for everything but contours: colour planes, mosaics, and depth from sensors whose noise
- * spans many values. Each pixel's residual is a token, whose class is how large the tokens around
- * it were. */
+/* The model for noisy colour planes and mosaics; and, in old packets, for depth whose noise spans
+ * many values. Each pixel's residual is a token, whose class is how large the tokens around it
+ * were.
+ */
 #pragma once
 
 #include "common/codec/native/layer.h"

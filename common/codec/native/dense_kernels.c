@@ -7,64 +7,30 @@ static void clear_margin(uint8_t *tokens) {
                      DW_SHEET_MARGIN * DW_SHEET_LANES);
 }
 
-/* ---- Encoding ---- */
-
-DW_INLINE void observe_as(const dw_layer *layer, uint32_t column, unsigned half,
-                          dw_samples *samples, size_t first, unsigned bytes) {
-    model prepared;
-    find_sheets(layer, &prepared);
-    for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
-        size_t offset = column * dw_sheet_pitch(bytes) + lane, at = first + lane / 2;
-        pairs base = find_base(&prepared, offset, bytes), least = least_near(base);
-        pairs own = pairs_at(prepared.now + offset, bytes);
-        vu8 useful = vu8_load(prepared.busy + lane);
-        if (bytes == 2)
-            useful = only_where(is_near(least, own) & ~equal_pairs(own, prepared.hole), useful);
-        if (layer->steady)
-            useful = only_where(~equal_pairs(own, pairs_at(prepared.past + offset, bytes)), useful);
-        vu16 mask = widen(useful, half), origin = widen(term_of_base(base, bytes), half) & mask;
-        const unsigned taps = dw_dense_taps(layer);
-        EACH (tap, DW_MAX_TAPS)
-            if (tap < OWN_TAPS || (bytes == 1 && tap < taps)) {
-                vu8 term = term_of(least, tap_at(&prepared, offset, tap, bytes), bytes);
-                vu16_store(samples->rows[tap] + at, ((vu16)term >> 8 * half & mask) - origin);
-            }
-        vu16_store(samples->rows[taps] + at,
-                   (widen(term_of(least, own, bytes), half) & mask) - origin);
-    }
-}
+/* ---- Encoding, which is of bytes alone: only old packets hold depth in a dense layer ---- */
 
 static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_samples *samples,
                     size_t first) {
-    if (layer->shape.bytes == 2)
-        observe_as(layer, column, half, samples, first, 2);
-    else
-        observe_as(layer, column, half, samples, first, 1);
+    model prepared;
+    find_sheets(layer, &prepared);
+    for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
+        size_t offset = column * dw_sheet_pitch(1) + lane, at = first + lane / 2;
+        vu8 own = vu8_load(prepared.now + offset), useful = vu8_load(prepared.busy + lane);
+        if (layer->steady)
+            useful = only_where(~equal(own, vu8_load(prepared.past + offset)), useful);
+        vu16 mask = widen(useful, half),
+             origin = widen(find_base(&prepared, offset, 1).low, half) & mask;
+        const unsigned taps = dw_dense_taps(layer);
+        EACH (tap, DW_MAX_TAPS)
+            if (tap < OWN_TAPS || tap < taps) {
+                vu8 term = tap_at(&prepared, offset, tap, 1).low;
+                vu16_store(samples->rows[tap] + at, ((vu16)term >> 8 * half & mask) - origin);
+            }
+        vu16_store(samples->rows[taps] + at, (widen(own, half) & mask) - origin);
+    }
 }
 
-DW_INLINE pairs folded_residuals(pairs own, pairs predicted, unsigned bytes) {
-    pairs residual = subtract_pairs(own, predicted);
-    if (bytes == 1)
-        return (pairs){(residual.low + residual.low) ^ signs_of(residual.low)};
-    vu8 signs = signs_of(residual.high);
-    return (pairs){(residual.low + residual.low) ^ signs,
-                   (residual.high + residual.high - signs_of(residual.low)) ^ signs};
-}
-
-DW_INLINE vu8 tokens_for(const model *prepared, size_t offset, pairs numbers, bool steady,
-                         unsigned bytes) {
-    pairs own = pairs_at(prepared->now + offset, bytes);
-    vu8 tokens = rough_tokens(numbers);
-    if (steady)
-        tokens = pick(equal_pairs(own, pairs_at(prepared->past + offset, bytes)),
-                      vu8_splat(DW_TOKEN_SAME), tokens);
-    if (bytes == 2)
-        tokens = pick(equal_pairs(own, prepared->hole), vu8_splat(DW_TOKEN_HOLE), tokens);
-    return tokens;
-}
-
-DW_INLINE void tokenize_as(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits,
-                           unsigned bytes) {
+static void tokenize(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits) {
     model prepared;
     prepare_model(layer, &prepared);
     clear_margin(tokens);
@@ -73,22 +39,19 @@ DW_INLINE void tokenize_as(const dw_layer *layer, uint8_t *tokens, dw_bit_writer
     for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SHEET_LANES) {
         number_run found;
         for (unsigned lane = 0; lane < lanes; lane += LANES) {
-            size_t offset = column * dw_sheet_pitch(bytes) + lane;
-            pairs numbers = folded_residuals(pairs_at(prepared.now + offset, bytes),
-                                             predict(&prepared, column, lane, bytes), bytes);
-            vu8_store(tokens + lane, tokens_for(&prepared, offset, numbers, steady, bytes) &
-                                         vu8_load(prepared.busy + lane));
+            size_t offset = column * dw_sheet_pitch(1) + lane;
+            vu8 own = vu8_load(prepared.now + offset);
+            vu8 residual = own - predict(&prepared, column, lane, 1).low;
+            pairs numbers = {(residual + residual) ^ signs_of(residual)};
+            vu8 rough = rough_tokens(numbers);
+            if (steady)
+                rough = pick(equal(own, vu8_load(prepared.past + offset)), vu8_splat(DW_TOKEN_SAME),
+                             rough);
+            vu8_store(tokens + lane, rough & vu8_load(prepared.busy + lane));
             store_numbers(&found, lane, numbers);
         }
         put_long_numbers(&found, lanes, tokens, bits);
     }
-}
-
-static void tokenize(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits) {
-    if (layer->shape.bytes == 2)
-        tokenize_as(layer, tokens, bits, 2);
-    else
-        tokenize_as(layer, tokens, bits, 1);
 }
 
 DW_INLINE void find_classes(const uint8_t *tokens, const uint8_t *busy, vu8 classes[PARTS]) {

@@ -110,8 +110,7 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
         band->palette_rest--;
         return false;
     }
-    if (!dw_survey_has_contours(band, samples) &&
-        !(steady && dw_survey_is_held(band, samples, job.previous + dw_band_offset(band))))
+    if (!dw_survey_has_contours(job, pixels, steady))
         return false;
     bool raw = band->format.pixel == DW_PIXEL_DISPARITY && band->format.hole == DW_HOLE_LEVEL &&
                !dw_levels_are_apart(band, samples);
@@ -180,8 +179,10 @@ static bool put_color(dw_band_job job, const uint8_t *pixels, bool steady, dw_by
 void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte_writer *writer) {
     dw_band *band = job.band;
     const dw_byte_writer empty = *writer;
-    if (!job.previous)
+    if (!job.previous) {
         dw_band_forget(band);
+        band->palette_rest = band->wide_palette_rest = band->steps = band->returns = 0;
+    }
     bool held = steady && job.previous;
     if (dw_pixel_is_depth(band->format.pixel))
         put_depth(job, pixels, held, writer);

@@ -78,8 +78,7 @@ static void load_levels(dw_band_job job, const uint8_t *pixels) {
 /* ---- Weights ---- */
 
 static dw_gradient_sampler sampler_for(dw_band_job job) {
-    return (dw_gradient_sampler){&job.band->fits[job.previous != NULL], job.band->kernels.learn,
-                                 job.scratch->samples};
+    return (dw_gradient_sampler){job.band->fit, job.band->kernels.learn, job.scratch->samples};
 }
 
 /* Runs the model over `count` short stretches of the band, only for the samples. */
@@ -106,7 +105,7 @@ static uint8_t refit(dw_band_job job, uint8_t sets, dw_gradient_mode mode) {
     float pixels = (float)dw_band_list_limit(job.band) * (job.previous ? 3 : 1);
     if (mode == DW_GRADIENT_RENDERED)
         pixels /= 24; /* nearly all are copies, which no weight bears on */
-    return dw_gradient_refit(sampler_for(job).fit, sets, pixels, &job.band->weights);
+    return dw_gradient_refit(job.band->fit, sets, pixels, &job.band->weights);
 }
 
 /* A fit with no memory takes a few rounds, since the weights decide each sample's set and
@@ -114,9 +113,9 @@ static uint8_t refit(dw_band_job job, uint8_t sets, dw_gradient_mode mode) {
 static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
     static const uint8_t stretches[] = {3, 5, 12};
     dw_band *band = job.band;
-    dw_gradient_fit *fit = sampler_for(job).fit;
+    dw_gradient_fit *fit = job.band->fit;
     if (fit->age > 0) {
-        bool all = fit->age < 3 || band->surface_age < 2;
+        bool all = fit->age < 3;
         return refit(job, all ? UINT8_MAX : 0x11 << fit->age % 4, layer->mode);
     }
     const dw_gradient_weights before = band->weights;
@@ -178,9 +177,9 @@ static void put_odds(dw_band_job job, const dw_gradient_layer *layer, dw_byte_wr
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
     dw_band *band = job.band;
     load_levels(job, pixels);
-    if (band->fitted != band->layout)
-        __builtin_memset(band->fits, 0, 2 * sizeof *band->fits);
-    band->fitted = band->layout;
+    /* A key packet teaches nothing about the next, which has a past to lean on. */
+    if (band->surface_age == 0 || band->after_key)
+        *band->fit = (dw_gradient_fit){0};
     const dw_gradient_layer layer = dw_surface_layer(job, dw_survey_mode(job, pixels));
     dw_put_byte(writer, band->layout | layer.mode << 4);
     if (band->layout == DW_LAYOUT_WIDE_PALETTE)
@@ -196,4 +195,5 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
     dw_band_put_list(job, DW_SLOT_LIST, total, 0, &coder);
     dw_rans_encoder_finish(&coder);
     band->surface_age++;
+    band->after_key = !job.previous;
 }

@@ -2,8 +2,8 @@
 
 #include "common/codec/native/tokens.h"
 
-/* Surveys look at one row in so many. */
-enum { SURVEY_ROWS = 32 };
+/* Surveys look at one row in so many: a prime, since warped rows repeat in a pattern. */
+enum { SURVEY_ROWS = 31 };
 
 static uint32_t first_surveyed_row(const dw_band *band) {
     return band->rows / 2 % SURVEY_ROWS;
@@ -17,22 +17,22 @@ static const uint16_t *row_of(const dw_band *band, const uint8_t *samples, uint3
 typedef struct texture {
     uint32_t readings, flat;
     uint32_t steps;   /* to another value */
-    uint32_t returns; /* steps back to the value of two or three pixels before */
+    uint32_t returns; /* steps back to the value of the pixel before last */
     uint32_t rims;    /* places where a hole starts or ends */
 } texture;
 
-static texture texture_of(const dw_band *band, const uint8_t *samples) {
+static texture texture_of(const dw_band *band, const uint8_t *samples, uint32_t stride) {
     const uint16_t hole = band->format.hole;
     texture all = {0};
-    for (uint32_t y = first_surveyed_row(band); y < band->rows; y += SURVEY_ROWS) {
+    for (uint32_t y = band->rows / 2 % stride; y < band->rows; y += stride) {
         const uint16_t *row = row_of(band, samples, y);
         uint16_t readings = 0, flat = 0, returns = 0, rims = 0;
-        for (size_t x = 3; x < band->format.width; x++) {
+        for (size_t x = 2; x < band->format.width; x++) {
             uint16_t reading = (row[x] != hole) & (row[x - 1] != hole), same = row[x] == row[x - 1];
             readings += reading;
             flat += reading & same;
             rims += !reading & !same;
-            returns += reading & !same & ((row[x] == row[x - 2]) | (row[x] == row[x - 3]));
+            returns += reading & !same & (row[x] == row[x - 2]);
         }
         all.readings += readings;
         all.flat += flat;
@@ -48,21 +48,46 @@ static bool is_riddled(texture seen) {
     return 2 * seen.rims > seen.steps;
 }
 
+/* The percentage of the steps between neighbours that are just as they were. */
+static unsigned held_percent(dw_band_job job, const uint8_t *pixels) {
+    const dw_band *band = job.band;
+    if (!job.previous)
+        return 0;
+    const uint8_t *samples = pixels + dw_band_offset(band),
+                  *past = job.previous + dw_band_offset(band);
+    uint32_t steps = 0, held = 0;
+    for (uint32_t y = first_surveyed_row(band); y < band->rows; y += SURVEY_ROWS) {
+        const uint16_t *row = row_of(band, samples, y), *before = row_of(band, past, y);
+        uint16_t row_steps = 0, row_held = 0;
+        for (size_t x = 1; x < band->format.width; x++) {
+            uint16_t step = row[x] != row[x - 1];
+            row_steps += step;
+            row_held += step & (row[x] == before[x]) & (row[x - 1] == before[x - 1]);
+        }
+        steps += row_steps;
+        held += row_held;
+    }
+    return 100 * (held + 1) / (steps + 1);
+}
+
 /* Structured light is rough at the scale of one level, so a contour is crossed back and forth.
  * Stereo and filtered depth are as flat, but climb steadily. */
-bool dw_survey_has_contours(dw_band *band, const uint8_t *samples) {
-    const texture seen = texture_of(band, samples);
+bool dw_survey_has_contours(dw_band_job job, const uint8_t *pixels, bool steady) {
+    dw_band *band = job.band;
+    const texture seen = texture_of(band, pixels + dw_band_offset(band),
+                                    job.previous ? SURVEY_ROWS : SURVEY_ROWS / 4);
     if (band->format.pixel == DW_PIXEL_DISPARITY)
         return 5 * seen.flat >= seen.readings;
+    if (5 * seen.flat < 2 * seen.readings)
+        return false;
     band->steps += seen.steps - band->steps / 8;
     band->returns += seen.returns - band->returns / 8;
     /* A band is slow to change its mind, since each change loses what it has learnt. */
     const bool had = band->layout == DW_LAYOUT_PALETTE,
                had_not = dw_layout_is_surface(band->layout);
-    const unsigned least_percent = had ? 4 : had_not ? 12 : 8;
-    if (!had && is_riddled(seen))
-        return false;
-    return 5 * seen.flat >= 2 * seen.readings && 100 * band->returns > least_percent * band->steps;
+    if (100 * band->returns > (had ? 3 : had_not ? 9 : 6) * band->steps)
+        return true;
+    return steady && held_percent(job, pixels) >= (had ? 30 : 50);
 }
 
 /* About twice the bits that a residual takes. */
@@ -92,28 +117,6 @@ bool dw_survey_palette_pays(const dw_band *band, const uint8_t *samples) {
     /* Where it saves a third, it will soon make up for its additions. */
     return 3 * saved > plain ||
            saved * band->rows > 2 * BITS_AN_ADDITION * rows * band->palette->added;
-}
-
-/* Whether this many tenths of the steps between neighbours are just as they were. */
-static bool is_steady(const dw_band *band, const uint8_t *samples, const uint8_t *past,
-                      unsigned tenths) {
-    uint32_t steps = 0, held = 0;
-    for (uint32_t y = first_surveyed_row(band); y < band->rows; y += SURVEY_ROWS) {
-        const uint16_t *row = row_of(band, samples, y), *before = row_of(band, past, y);
-        uint16_t row_steps = 0, row_held = 0;
-        for (size_t x = 1; x < band->format.width; x++) {
-            uint16_t step = row[x] != row[x - 1];
-            row_steps += step;
-            row_held += step & (row[x] == before[x]) & (row[x - 1] == before[x - 1]);
-        }
-        steps += row_steps;
-        held += row_held;
-    }
-    return 10 * held >= tenths * steps;
-}
-
-bool dw_survey_is_held(const dw_band *band, const uint8_t *samples, const uint8_t *past) {
-    return is_steady(band, samples, past, band->layout == DW_LAYOUT_PALETTE ? 3 : 5);
 }
 
 /* Whether a slope often stops for one pixel and then goes on, as a smooth surface's would not. */
@@ -157,12 +160,13 @@ static bool is_rendered(const dw_band *band, const uint8_t *samples) {
 }
 
 dw_gradient_mode dw_survey_mode(dw_band_job job, const uint8_t *pixels) {
-    const size_t offset = dw_band_offset(job.band);
-    if (is_rendered(job.band, pixels + offset))
+    const unsigned held = held_percent(job, pixels);
+    if (held < 90 && is_rendered(job.band, pixels + dw_band_offset(job.band)))
         return DW_GRADIENT_RENDERED;
-    if (job.previous && is_steady(job.band, pixels + offset, job.previous + offset, 5))
+    if (held >= 50)
         return DW_GRADIENT_STEADY;
-    bool warped = is_warped(job.band) || is_riddled(texture_of(job.band, pixels + offset));
+    bool warped = is_warped(job.band) ||
+                  is_riddled(texture_of(job.band, pixels + dw_band_offset(job.band), SURVEY_ROWS));
     return warped ? DW_GRADIENT_WARPED : DW_GRADIENT_PLAIN;
 }
 

@@ -3,12 +3,9 @@
 
 #include "common/codec/native/band.h"
 
-/* Whether the contour model suits: the readings lie in terraces whose edges flicker. */
-bool dw_survey_has_contours(dw_band *band, const uint8_t *samples);
-
-/* Whether a filter has held so many pixels that the steady contour model suits, whatever the
- * sensor. */
-bool dw_survey_is_held(const dw_band *band, const uint8_t *samples, const uint8_t *past);
+/* Whether the contour model suits: the readings lie in terraces whose edges flicker, or
+ * which a filter is holding; `steady` says that there is one. */
+bool dw_survey_has_contours(dw_band_job job, const uint8_t *pixels, bool steady);
 
 /* Whether levels in the band's palette, which must hold the samples, take fewer bits than the
  * samples do, by more than its last additions cost. */
