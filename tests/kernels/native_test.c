@@ -282,16 +282,16 @@ KERNEL_TEST(native_decodes_alike_with_any_weights) {
 }
 
 /* The encoder divides with floats, so it meets every frequency here, with states of every size. */
-KERNEL_TEST(native_coder_is_exact_at_any_odds) {
+KERNEL_TEST(native_coder_is_exact_at_any_cdfs) {
     enum { COUNT = 16 * DW_GROUP };
     static uint8_t tokens[COUNT], decoded[COUNT], bytes[8 * COUNT];
     uint64_t random = 3;
-    for (unsigned least = DW_LEAST_ROOT; least <= 251; least++) {
-        dw_odds odds;
+    for (unsigned least = DW_LEAST_BOUND; least <= 251; least++) {
+        dw_cdfs cdfs;
         for (unsigned context = 0; context < DW_CONTEXTS; context++)
-            for (unsigned i = DW_SYMBOLS - 1, root = least; i-- > 0; root++) {
-                odds.roots[i][context] = root;
-                root += context % 2 ? dw_random(&random) % (256 - i - root) : 0;
+            for (unsigned i = DW_SYMBOLS - 1, bound = least; i-- > 0; bound++) {
+                cdfs.bounds[i][context] = bound;
+                bound += context % 2 ? dw_random(&random) % (256 - i - bound) : 0;
             }
         for (unsigned i = 0; i < COUNT; i++)
             tokens[i] = dw_random(&random) % 3 ? 0 : dw_random(&random) % (DW_TOKEN_HOLE + 1);
@@ -299,7 +299,7 @@ KERNEL_TEST(native_coder_is_exact_at_any_odds) {
         dw_byte_writer writer = {bytes, bytes + sizeof bytes - DW_BUFFER_SLACK};
         dw_rans_encoder encoder;
         dw_rans_encoder_start(&encoder, &writer);
-        DW_KERNELS(dw_list)->encode((dw_list){tokens, COUNT, 2}, &odds, &encoder);
+        DW_KERNELS(dw_list)->encode((dw_list){tokens, COUNT, 2}, &cdfs, &encoder);
         dw_rans_encoder_finish(&encoder);
         CHECK(!writer.full);
         CHECK_SAME_AS_SCALAR(bytes, writer.at - bytes);
@@ -307,7 +307,7 @@ KERNEL_TEST(native_coder_is_exact_at_any_odds) {
         dw_byte_reader reader = {bytes, writer.at};
         dw_rans_decoder decoder;
         dw_rans_decoder_start(&decoder, &reader);
-        DW_KERNELS(dw_list)->decode((dw_list){decoded, COUNT, 2}, &odds, &decoder);
+        DW_KERNELS(dw_list)->decode((dw_list){decoded, COUNT, 2}, &cdfs, &decoder);
         dw_rans_decoder_finish(&decoder);
         CHECK(!reader.failed && reader.at == reader.end && memcmp(tokens, decoded, COUNT) == 0);
     }

@@ -83,7 +83,7 @@ KERNEL_TEST(sparse_runs_may_have_any_length) {
 }
 
 /* The encoder surveys row 6, so it finds the second crowd only as it runs out of room. */
-KERNEL_TEST(a_crowded_band_goes_to_sheets_and_back_and_can_be_joined) {
+KERNEL_TEST(a_crowded_band_goes_to_skewed_planes_and_back_and_can_be_joined) {
     native_end sender = open_sender(100, 12, 12), early = native_open_decoder(sender.format);
     native_end late = native_open_decoder(sender.format);
     static const size_t crowded_rows[] = {0, 12, 0, 0, 6, 0};

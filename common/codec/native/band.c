@@ -3,12 +3,12 @@
 #include "common/codec/native/color.h"
 #include "common/codec/native/surface.h"
 
-dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
-    dw_sheet_shape shape = {band->format.width, band->rows,
-                            dw_pixel_is_depth(band->format.pixel) ? 2 : 1};
+dw_skewed_shape dw_band_shape(const dw_band *band, dw_band_layout layout) {
+    dw_skewed_shape shape = {band->format.width, band->rows,
+                             dw_pixel_is_depth(band->format.pixel) ? 2 : 1};
     bool yuyv = band->format.pixel == DW_PIXEL_YUYV;
     if (layout == DW_LAYOUT_YUYV || (layout == DW_LAYOUT_PACKED && yuyv))
-        return (dw_sheet_shape){shape.columns / 2, shape.rows, DW_YUYV_COMPONENTS};
+        return (dw_skewed_shape){shape.columns / 2, shape.rows, DW_YUYV_COMPONENTS};
     if (dw_layout_is_packed(layout))
         shape.bytes = DW_RGB_PLANES;
     if (yuyv)
@@ -25,18 +25,18 @@ unsigned dw_band_planes(const dw_band *band) {
     return band->layout == DW_LAYOUT_PLANES && rgb ? DW_RGB_PLANES : 1;
 }
 
-static unsigned sheet_of(const dw_band *band, unsigned plane) {
-    return dw_layout_is_packed(band->layout) ? DW_PACKED_SHEET : plane;
+static unsigned skewed_of(const dw_band *band, unsigned plane) {
+    return dw_layout_is_packed(band->layout) ? DW_PACKED_SKEWED : plane;
 }
 
-static void reset_odds(dw_band *band) {
+static void reset_cdfs(dw_band *band) {
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)
-        dw_odds_reset(&band->odds[slot]);
+        dw_cdfs_reset(&band->cdfs[slot]);
 }
 
 void dw_band_forget(dw_band *band) {
     dw_band_set_layout(band, DW_LAYOUT_STORED);
-    reset_odds(band);
+    reset_cdfs(band);
 }
 
 static bool can_have(const dw_band *band, unsigned layout) {
@@ -83,8 +83,8 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
         return true;
     }
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
-        dw_sheet_clear(dw_band_shape(band, layout), band->sheets[sheet_of(band, plane)]);
-        dw_sheet_clear(dw_band_shape(band, layout), band->past[sheet_of(band, plane)]);
+        dw_skewed_clear(dw_band_shape(band, layout), band->skewed_planes[skewed_of(band, plane)]);
+        dw_skewed_clear(dw_band_shape(band, layout), band->past[skewed_of(band, plane)]);
     }
     return true;
 }
@@ -109,7 +109,7 @@ const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint
     if (band->format.pixel != DW_PIXEL_RGB)
         return image + dw_band_offset(band);
     uint8_t *planes = job.scratch->planes;
-    dw_sheet_shape shape = dw_band_shape(band, layout);
+    dw_skewed_shape shape = dw_band_shape(band, layout);
     if (layout == DW_LAYOUT_PLANES) {
         band->kernels.rgb->split(image + dw_band_offset(band), (size_t)shape.columns * shape.rows,
                                  planes);
@@ -121,21 +121,22 @@ const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint
     return planes;
 }
 
-void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps, uint8_t *const *sheets) {
+void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps,
+                  uint8_t *const *skewed_planes) {
     const dw_band *band = job.band;
-    dw_sheet_shape shape = dw_band_shape(band, band->layout);
+    dw_skewed_shape shape = dw_band_shape(band, band->layout);
     const uint16_t *levels = band->layout == DW_LAYOUT_PALETTE ? band->palette->levels : NULL;
     for (size_t plane = 0; plane < dw_band_planes(band); plane++)
-        band->kernels.sheet->load(shape, planes + plane * shape.columns * shape.rows, levels, gaps,
-                                  job.scratch->stage, sheets[plane]);
+        band->kernels.skewed->load(shape, planes + plane * shape.columns * shape.rows, levels, gaps,
+                                   job.scratch->staging, skewed_planes[plane]);
 }
 
-bool dw_band_renumber(const dw_band *band, uint8_t *sheet) {
+bool dw_band_renumber(const dw_band *band, uint8_t *skewed) {
     enum { MOST_ADDITIONS = 32 };
     const dw_palette *palette = band->palette;
     if (palette->added > 0 && palette->added <= MOST_ADDITIONS)
-        band->kernels.sheet->renumber(dw_band_shape(band, band->layout), palette->additions,
-                                      palette->added, sheet);
+        band->kernels.skewed->renumber(dw_band_shape(band, band->layout), palette->additions,
+                                       palette->added, skewed);
     return palette->added <= MOST_ADDITIONS;
 }
 
@@ -147,20 +148,20 @@ void dw_band_recall(dw_band_job job) {
         dw_band_load(job, dw_band_gather(job, band->layout, job.previous), NULL, band->past);
     band->stale = false;
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++)
-        dw_sheet_surround(dw_band_shape(band, band->layout), band->past[plane],
-                          band->sheets[plane]);
+        dw_skewed_surround(dw_band_shape(band, band->layout), band->past[plane],
+                           band->skewed_planes[plane]);
 }
 
 dw_layer dw_band_layer(dw_band *band, unsigned plane) {
     dw_layer layer = {
         .shape = dw_band_shape(band, band->layout),
-        .sheet = band->sheets[sheet_of(band, plane)],
-        .past = band->past[sheet_of(band, plane)],
-        .guide = plane == DW_GREEN_PLANE ? NULL : band->sheets[DW_GREEN_PLANE],
+        .skewed = band->skewed_planes[skewed_of(band, plane)],
+        .past = band->past[skewed_of(band, plane)],
+        .guide = plane == DW_GREEN_PLANE ? NULL : band->skewed_planes[DW_GREEN_PLANE],
         .hole = dw_pixel_is_depth(band->format.pixel) ? band->format.hole : 0,
-        .odds = &band->odds[plane],
+        .cdfs = &band->cdfs[plane],
     };
-    __builtin_memset(layer.busy + DW_SHEET_BORDER, 255, layer.shape.rows);
+    __builtin_memset(layer.busy + DW_SKEWED_BORDER, 255, layer.shape.rows);
     return layer;
 }
 
@@ -168,16 +169,16 @@ dw_layer dw_band_contour_layer(dw_band *band, unsigned radius) {
     dw_layer layer = dw_band_layer(band, 0);
     layer.radius = radius;
     layer.steady = radius > 0;
-    layer.odds = &band->odds[layer.steady ? DW_SLOT_STEADY : DW_SLOT_FRESH];
+    layer.cdfs = &band->cdfs[layer.steady ? DW_SLOT_STEADY : DW_SLOT_FRESH];
     return layer;
 }
 
 void dw_band_advance(dw_band *band) {
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++) {
-        unsigned sheet = sheet_of(band, plane);
-        uint8_t *spare = band->past[sheet];
-        band->past[sheet] = band->sheets[sheet];
-        band->sheets[sheet] = spare;
+        unsigned skewed = skewed_of(band, plane);
+        uint8_t *spare = band->past[skewed];
+        band->past[skewed] = band->skewed_planes[skewed];
+        band->skewed_planes[skewed] = spare;
     }
 }
 
@@ -189,16 +190,16 @@ void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *wri
         dw_surface_put_weights(&band->weights, UINT8_MAX, writer);
     if (dw_layout_is_packed(band->layout))
         dw_color_put_past(band, key, writer);
-    dw_odds even;
-    dw_odds_reset(&even);
+    dw_cdfs even;
+    dw_cdfs_reset(&even);
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)
-        dw_odds_put_patch(&even, &band->odds[slot], writer);
+        dw_cdfs_put_patch(&even, &band->cdfs[slot], writer);
 }
 
 void dw_band_take_state(dw_band_job job, dw_byte_reader *reader) {
     dw_band *band = job.band;
     unsigned layout = dw_take_byte(reader);
-    reset_odds(band);
+    reset_cdfs(band);
     if (dw_layout_is_packed(layout)) {
         dw_color_take_past(job, layout, reader);
     } else {
@@ -210,5 +211,5 @@ void dw_band_take_state(dw_band_job job, dw_byte_reader *reader) {
     if (dw_layout_is_surface(band->layout))
         dw_surface_take_weights(&band->weights, reader);
     for (unsigned slot = 0; slot < DW_SLOTS; slot++)
-        dw_odds_take_patch(&band->odds[slot], reader);
+        dw_cdfs_take_patch(&band->cdfs[slot], reader);
 }

@@ -2,14 +2,14 @@
  * proto/native-codec.md specifies the bytes.
  *
  *     native.c, bands.c    the dw_codec_type: threads, memory and errors
- *     encode.c, decode.c   one band to bytes and back; levels.c, seeds.c and mosaic.c help them
- *     sheet.h              how a plane is laid out for vectors
- *     contour.h, dense.h   the two models for sheets, and learn.h, which fits them to the stream
+ *     encode.c, decode.c   one band to bytes and back; survey.h picks its layout
+ *     skewed.h             how a plane is laid out for vectors
+ *     contour.h, dense.h   two models for skewed planes; learn.h fits them to the stream
  *     surface.h            depth of many levels: gradient.h is its model, and wavefront.h its order
  *     packed.h, color.h    the model for RGB and YUYV; yuv_fit.h finds YUV inside RGB
  *     changes.h, sparse.h  the model for a transform's coefficients
- *     list.h, tokens.h     numbers of any size, as symbols
- *     rans.h, odds.h       the entropy coder
+ *     list.h, tokens.h     numbers of any size, as symbols; sections.h sorts them by class
+ *     rans.h, cdfs.h       the entropy coder
  *
  * A *_lanes.h header is inline vector code for the kernels. Below the first line, decoding
  * allocates nothing, and needs of libc only the memcpy, memmove and memset that any compiled code
@@ -28,12 +28,12 @@
 #include "common/image/image.h"
 #include "common/image/yuyv.h"
 
-/* A mosaic's sheet also holds the row above the band and the one below. */
-enum { DW_BAND_ROWS = DW_SHEET_ROWS - 2 };
+/* A mosaic's skewed plane also holds the row above the band and the one below. */
+enum { DW_BAND_ROWS = DW_SKEWED_ROWS - 2 };
 
 enum { DW_VARIANTS = 16, DW_ROW_BUFFERS = 5 };
 
-/* What a band's sheets hold. It is the low half of the band's first byte. */
+/* What a band's skewed planes hold. It is the low half of the band's first byte. */
 typedef enum dw_band_layout {
     DW_LAYOUT_STORED,       /* nothing: the pixels are as they are */
     DW_LAYOUT_PLANES,       /* the samples, in one plane or three */
@@ -61,14 +61,14 @@ static inline bool dw_layout_is_packed(unsigned layout) {
     return layout >= DW_LAYOUT_PACKED && layout <= DW_LAYOUT_YUV;
 }
 
-/* A band has a sheet for each plane, and then a wider one for those three layouts. */
-enum { DW_PACKED_SHEET = DW_RGB_PLANES, DW_SHEETS };
+/* A band has a skewed plane for each plane, and then a wider one for those three layouts. */
+enum { DW_PACKED_SKEWED = DW_RGB_PLANES, DW_SKEWED_PLANES };
 
-/* Each kind of layer has its own odds and learner. The planes of colour come first. */
+/* Each kind of layer has its own probabilities and learner. The planes of colour come first. */
 enum { DW_SLOT_FRESH = 1, DW_SLOT_STEADY = 2, DW_SLOT_LIST = 3, DW_SLOTS };
 
 typedef struct dw_band_kernels {
-    const dw_sheet_kernels *sheet;
+    const dw_skewed_kernels *skewed;
     const dw_contour_kernels *contour;
     const dw_dense_kernels *dense;
     const dw_list_kernels *list;
@@ -89,12 +89,12 @@ typedef struct dw_band {
     dw_band_kernels kernels;
 
     dw_band_layout layout;
-    dw_odds odds[DW_SLOTS];
+    dw_cdfs cdfs[DW_SLOTS];
     dw_palette *palette; /* depth only */
     dw_gradient_weights weights;
 
-    /* The past sheets save loading the previous image, unless they are stale. */
-    uint8_t *sheets[DW_SHEETS], *past[DW_SHEETS];
+    /* The past planes save loading the previous image, unless they are stale. */
+    uint8_t *skewed_planes[DW_SKEWED_PLANES], *past[DW_SKEWED_PLANES];
     bool stale;
     dw_recipe recipe;             /* of the last mosaic */
     dw_yuv_conversion conversion; /* of the last YUV inside RGB */
@@ -115,8 +115,8 @@ typedef struct dw_band {
 
 /* Working memory, which holds nothing between calls. */
 typedef struct dw_band_scratch {
-    uint8_t *stage;
-    uint8_t *tokens;          /* a sheet of bytes */
+    uint8_t *staging;
+    uint8_t *tokens;          /* a skewed plane of bytes */
     uint16_t *numbers;        /* a list */
     dw_escapes escapes;       /* depth only */
     uint8_t *classes;         /* depth only: those of a sparse band's list */
@@ -177,7 +177,7 @@ static inline bool dw_band_can_pack(const dw_band *band) {
 }
 
 static inline size_t dw_band_state_bound(const dw_band *band) {
-    const size_t common = 1 + DW_SLOTS * DW_ODDS_MAX_BYTES;
+    const size_t common = 1 + DW_SLOTS * DW_CDFS_MAX_BYTES;
     if (dw_pixel_is_depth(band->format.pixel))
         return common + DW_PALETTE_MAX_BYTES + 1 + sizeof band->weights;
     return common + (dw_band_can_pack(band) ? dw_band_size(band) : 0);
@@ -195,7 +195,7 @@ static inline size_t dw_band_section_size(uint32_t width) {
 
 /* ---- What encoding and decoding share ---- */
 
-dw_sheet_shape dw_band_shape(const dw_band *band, dw_band_layout layout);
+dw_skewed_shape dw_band_shape(const dw_band *band, dw_band_layout layout);
 unsigned dw_band_planes(const dw_band *band);
 
 /* Goes back to the state before any packet. */
@@ -218,18 +218,19 @@ void dw_band_sample_row(const dw_band *band, dw_recipe recipe, const uint8_t *im
 const uint8_t *dw_band_gather(dw_band_job job, dw_band_layout layout, const uint8_t *image);
 
 /* `gaps` is NULL, or gets a flag for each row: whether a value is missing from the palette. */
-void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps, uint8_t *const *sheets);
+void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps,
+                  uint8_t *const *skewed_planes);
 
-/* Brings a sheet into line with the palette's last additions. False, with nothing done, when they
- * are so many that loading it again is quicker. */
-bool dw_band_renumber(const dw_band *band, uint8_t *sheet);
+/* Brings a skewed plane into line with the palette's last additions. False, with nothing done, when
+ * they are so many that loading it again is quicker. */
+bool dw_band_renumber(const dw_band *band, uint8_t *skewed);
 
-/* Readies the past sheets, once the layout and the palette are settled. */
+/* Readies the past planes, once the layout and the palette are settled. */
 void dw_band_recall(dw_band_job job);
 
 dw_layer dw_band_layer(dw_band *band, unsigned plane);
 /* A radius of 0 is for a picture that was not filtered. */
 dw_layer dw_band_contour_layer(dw_band *band, unsigned radius);
 
-/* Makes the sheets the past ones. */
+/* Makes the skewed planes the past ones. */
 void dw_band_advance(dw_band *band);

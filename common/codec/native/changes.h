@@ -1,5 +1,6 @@
 /* The model for a transform's carried form, in which few words are not 0 and fewer change. It takes
- * no sheet: only the changed words are coded, each as the run of words before it and its new value.
+ * no skewed plane: only the changed words are coded, each as the run of words before it and its new
+ * value.
  *
  * Each number goes to the *section* for its class, and the sections make one list. So a class may
  * depend on any earlier word, although the list is coded 64 numbers at a time. */

@@ -11,11 +11,11 @@ enum { REST = 8 };
 
 static dw_layer begin_layer(dw_band *band) {
     dw_layer layer = dw_band_layer(band, 0);
-    dw_sheet_surround(layer.shape, band->past[DW_PACKED_SHEET], layer.sheet);
+    dw_skewed_surround(layer.shape, band->past[DW_PACKED_SKEWED], layer.skewed);
     return layer;
 }
 
-static size_t samples_size(dw_sheet_shape shape) {
+static size_t samples_size(dw_skewed_shape shape) {
     return (size_t)shape.columns * shape.rows * shape.bytes;
 }
 
@@ -47,8 +47,9 @@ static bool put_layer(dw_band_job job, dw_band_layout layout, unsigned variant,
     const dw_byte_writer empty = *writer;
     dw_band_set_layout(band, layout);
     dw_layer layer = begin_layer(band);
-    band->kernels.sheet->load(layer.shape, samples, NULL, NULL, job.scratch->stage, layer.sheet);
-    dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
+    band->kernels.skewed->load(layer.shape, samples, NULL, NULL, job.scratch->staging,
+                               layer.skewed);
+    dw_skewed_copy_border(layer.shape, layer.past, layer.skewed);
     dw_put_byte(writer, layout | variant << 4);
     put_weights(job, &layer, writer);
     size_t limit = dw_band_list_limit(band);
@@ -61,7 +62,7 @@ static bool put_layer(dw_band_job job, dw_band_layout layout, unsigned variant,
     dw_tally tally = {0};
     dw_columns columns = dw_learn_columns(band->learners, &layer);
     kernels->tally(&layer, scratch.codes, columns, &tally);
-    dw_learn_odds(band->learners, &tally, columns.stride, layer.odds, writer);
+    dw_learn_cdfs(band->learners, &tally, columns.stride, layer.cdfs, writer);
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
@@ -107,10 +108,10 @@ bool dw_color_put_yuv(dw_band_job job, const uint8_t *pixels, dw_byte_writer *wr
 static bool have_same_past(const dw_band *band, const dw_band *other) {
     if (band->layout != other->layout)
         return false;
-    const dw_sheet_shape shape = dw_band_shape(band, band->layout);
-    const size_t size = shape.columns * dw_sheet_pitch(shape.bytes);
-    for (size_t at = DW_SHEET_BORDER; at < size; at += DW_SHEET_LANES)
-        if (__builtin_memcmp(band->past[DW_PACKED_SHEET] + at, other->past[DW_PACKED_SHEET] + at,
+    const dw_skewed_shape shape = dw_band_shape(band, band->layout);
+    const size_t size = shape.columns * dw_skewed_pitch(shape.bytes);
+    for (size_t at = DW_SKEWED_BORDER; at < size; at += DW_SKEWED_LANES)
+        if (__builtin_memcmp(band->past[DW_PACKED_SKEWED] + at, other->past[DW_PACKED_SKEWED] + at,
                              shape.rows) != 0)
             return false;
     return true;
@@ -123,9 +124,9 @@ void dw_color_put_past(const dw_band *band, dw_band_job key, dw_byte_writer *wri
     dw_put_byte(writer, differs);
     if (!differs)
         return;
-    const dw_sheet_shape shape = dw_band_shape(band, band->layout);
-    band->kernels.sheet->store(shape, band->past[DW_PACKED_SHEET], NULL, key.scratch->stage,
-                               key.scratch->planes);
+    const dw_skewed_shape shape = dw_band_shape(band, band->layout);
+    band->kernels.skewed->store(shape, band->past[DW_PACKED_SKEWED], NULL, key.scratch->staging,
+                                key.scratch->planes);
     dw_put_bytes(writer, key.scratch->planes, samples_size(shape));
 }
 
@@ -145,7 +146,7 @@ static void take_layer(dw_band_job job, dw_byte_reader *reader, uint8_t *samples
     const dw_packed_scratch scratch = job.scratch->packed;
     dw_layer layer = begin_layer(band);
     take_weights(&layer, reader);
-    dw_odds_take_patch(layer.odds, reader);
+    dw_cdfs_take_patch(layer.cdfs, reader);
     dw_rans_decoder coder;
     size_t escapes = dw_band_take_list(job, ESCAPE_SLOT, 1, reader, &coder);
     if (reader->failed)
@@ -156,7 +157,7 @@ static void take_layer(dw_band_job job, dw_byte_reader *reader, uint8_t *samples
     if (band->kernels.packed->decode(&layer, scratch, &coder) != escapes)
         reader->failed = true;
     dw_rans_decoder_finish(&coder);
-    band->kernels.sheet->store(layer.shape, layer.sheet, NULL, job.scratch->stage, samples);
+    band->kernels.skewed->store(layer.shape, layer.skewed, NULL, job.scratch->staging, samples);
 }
 
 void dw_color_take_packed(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels) {
@@ -185,11 +186,11 @@ void dw_color_take_past(dw_band_job job, dw_band_layout layout, dw_byte_reader *
         return;
     }
     reader->failed |= !dw_band_set_layout(band, layout);
-    const dw_sheet_shape shape = dw_band_shape(band, layout);
+    const dw_skewed_shape shape = dw_band_shape(band, layout);
     const uint8_t *samples = layout == DW_LAYOUT_PACKED
                                  ? job.previous + dw_band_offset(band)
                                  : dw_take_bytes(reader, samples_size(shape));
     if (!reader->failed)
-        band->kernels.sheet->load(shape, samples, NULL, NULL, job.scratch->stage,
-                                  band->past[DW_PACKED_SHEET]);
+        band->kernels.skewed->load(shape, samples, NULL, NULL, job.scratch->staging,
+                                   band->past[DW_PACKED_SKEWED]);
 }

@@ -1,6 +1,6 @@
 /* The layouts that code colour as a packed layer: RGB, YUYV, and YUV inside RGB.
  *
- * Their past sheet is the last packet's own sheet, not one made from the previous image, so that a
+ * Their past plane is the last packet's own plane, not one made from the previous image, so that a
  * decoder never has to search RGB for its YUV. */
 #pragma once
 
@@ -14,7 +14,7 @@ bool dw_color_put_yuv(dw_band_job job, const uint8_t *pixels, dw_byte_writer *wr
 void dw_color_take_packed(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels);
 void dw_color_take_yuv(dw_band_job job, unsigned variant, dw_byte_reader *reader, uint8_t *pixels);
 
-/* The past sheet as part of a band's state. YUV inside RGB takes one byte if `key`, the band
+/* The past plane as part of a band's state. YUV inside RGB takes one byte if `key`, the band
  * that coded the key packet, found the same. For taking, the job's previous image is the key's. */
 void dw_color_put_past(const dw_band *band, dw_band_job key, dw_byte_writer *writer);
 void dw_color_take_past(dw_band_job job, dw_band_layout layout, dw_byte_reader *reader);

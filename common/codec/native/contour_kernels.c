@@ -6,7 +6,7 @@
 enum { PREFETCH_DISTANCE = 12 * PITCH };
 
 DW_INLINE void prefetch(const model *prepared, ptrdiff_t offset) {
-    for (unsigned byte = 0; byte < 2; byte++, offset += DW_SHEET_LANES) {
+    for (unsigned byte = 0; byte < 2; byte++, offset += DW_SKEWED_LANES) {
         __builtin_prefetch(prepared->now + offset);
         __builtin_prefetch(prepared->past + offset);
     }
@@ -18,9 +18,9 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
                     size_t first) {
     uint8_t clamped[16];
     fill_terms(1, clamped);
-    for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
+    for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += LANES) {
         ptrdiff_t offset = (size_t)column * PITCH + lane;
-        place at = {layer->sheet + offset, layer->past + offset};
+        place at = {layer->skewed + offset, layer->past + offset};
         vu8 holes, base = find_base(at, &holes).low;
         pairs level = pairs_at(at.now, 0, 0);
         vu8 own = difference_index(level.low, base);
@@ -93,7 +93,7 @@ DW_INLINE pairs escape_for(const uint8_t *at, pairs residual) {
 typedef struct stragglers {
     pairs residuals[PARTS];
     uint64_t lanes;
-    const uint8_t *at; /* in the sheet */
+    const uint8_t *at; /* in the skewed plane */
 } stragglers;
 
 /* Puts the groups' escapes before the others. */
@@ -145,7 +145,7 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
                            bool steady) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, layer->odds, &memory, &coder))
+    if (!open_encoder(saved, layer->cdfs, &memory, &coder))
         return 0;
     model prepared;
     prepare_model(layer, &prepared);
@@ -162,7 +162,7 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
             else
                 next += next->lanes != 0;
         }
-        if (column == 0 || next > aside + DW_COUNT(aside) - DW_SHEET_LANES / DW_GROUP) {
+        if (column == 0 || next > aside + DW_COUNT(aside) - DW_SKEWED_LANES / DW_GROUP) {
             list_escapes(aside, next, &escapes);
             next = aside;
         }
@@ -178,7 +178,7 @@ static size_t encode(const dw_layer *layer, dw_escapes escapes, dw_rans_encoder 
 
 /* ---- Decoding ---- */
 
-/* The guesses for the group at `offset` in the sheet. */
+/* The guesses for the group at `offset` in the skewed plane. */
 typedef struct forecast {
     ptrdiff_t offset;
     guess guesses[PARTS];
@@ -225,7 +225,7 @@ DW_INLINE void rebuild(const model *prepared, const forecast *ahead, const vu8 *
         pairs level =
             level_for(prepared, offset, &ahead->guesses[part], symbols[part], escapes, steady);
         vu8_store(prepared->now + offset, level.low);
-        vu8_store(prepared->now + offset + DW_SHEET_LANES, level.high);
+        vu8_store(prepared->now + offset + DW_SKEWED_LANES, level.high);
     }
 }
 
@@ -248,7 +248,7 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
     decoder coder = open_decoder(saved);
     model prepared;
     prepare_model(layer, &prepared);
-    const dw_odds odds = *layer->odds;
+    const dw_cdfs cdfs = *layer->cdfs;
     const uint8_t *start = escapes.low;
     size_t groups = layer->shape.columns * (prepared.lanes / DW_GROUP);
     ptrdiff_t offset = 0;
@@ -260,7 +260,7 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_de
         if (turn >= 2)
             rebuild(&prepared, behind, symbols, &escapes, steady);
         if (decoding)
-            decode_even(&coder, &odds, contexts_of(steady), ahead->contexts, &pending);
+            decode_even(&coder, &cdfs, contexts_of(steady), ahead->contexts, &pending);
         move_on(&ahead, &behind);
         prefetch(&prepared, offset + PREFETCH_DISTANCE);
         forecast_at(&prepared, offset, steady, ahead);

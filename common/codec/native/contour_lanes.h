@@ -7,22 +7,22 @@
 #include "common/codec/native/rans_lanes.h"
 
 enum {
-    PITCH = 2 * DW_SHEET_LANES,
+    PITCH = 2 * DW_SKEWED_LANES,
     NEAR = 7,  /* a neighbour further than this from the base is on another surface */
     CLAMP = 3, /* and a nearer one counts for at most this */
 };
 
-/* The vector's place in the sheet and in the past one. */
+/* The vector's place in the skewed plane and in the past one. */
 typedef struct place {
     const uint8_t *now, *past;
 } place;
 
 DW_INLINE vu8 low_at(const uint8_t *at, int dx, int dy) {
-    return vu8_load(at + dw_sheet_offset(2, dx, dy));
+    return vu8_load(at + dw_skewed_offset(2, dx, dy));
 }
 
 DW_INLINE pairs pairs_at(const uint8_t *at, int dx, int dy) {
-    return (pairs){low_at(at, dx, dy), low_at(at + DW_SHEET_LANES, dx, dy)};
+    return (pairs){low_at(at, dx, dy), low_at(at + DW_SKEWED_LANES, dx, dy)};
 }
 
 DW_INLINE flags looks_empty(pairs levels) {
@@ -66,10 +66,10 @@ typedef struct model {
 } model;
 
 DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
-    prepared->now = layer->sheet;
+    prepared->now = layer->skewed;
     prepared->past = layer->past;
     prepared->radius = vu8_splat(layer->radius);
-    prepared->lanes = dw_sheet_lanes(layer->shape);
+    prepared->lanes = dw_skewed_lanes(layer->shape);
     for (unsigned tap = 0; tap < DW_CONTOUR_TAPS; tap++) {
         /* An aligned variable makes Clang align the stack, and so the vectors that it spills. */
         _Alignas(LANES) uint8_t terms[16];
@@ -122,18 +122,18 @@ DW_INLINE vu8 roughness(place at, vu8 nearest) {
 
 /* A prediction, in the terms that both kinds of layer start from. */
 typedef struct prediction {
-    vu8 nearest; /* the low byte of the nearest level */
-    vu8 flip;    /* 255 if the prediction is at or above that level, and 0 if it is below */
-    vu8 doubt;   /* its distance from that level, in 32nds: 0 to 15 */
+    vu8 nearest;  /* the low byte of the nearest level */
+    vu8 flip;     /* 255 if the prediction is at or above that level, and 0 if it is below */
+    vu8 distance; /* its distance from that level, in 32nds: 0 to 15 */
     vu8 holes;
 } prediction;
 
 /* Contexts 1 to 15 are for pixels beside a hole, and 0 is for idle lanes. */
 DW_INLINE vu8 fresh_context(place at, prediction made) {
     static const uint8_t by_roughness[16] = {16, 24, 32, 40, 48, 48, 56, 56, 56, 56};
-    static const uint8_t by_doubt[16] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
-    vu8 solid =
-        look_up(by_roughness, 16, roughness(at, made.nearest)) + look_up(by_doubt, 16, made.doubt);
+    static const uint8_t by_distance[16] = {0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3};
+    vu8 solid = look_up(by_roughness, 16, roughness(at, made.nearest)) +
+                look_up(by_distance, 16, made.distance);
     solid = add_where(equal(made.nearest, low_at(at.past, 0, 0)), solid, 4);
     return pick(equal_to(made.holes, 0), solid, made.holes);
 }
@@ -156,7 +156,7 @@ DW_INLINE vu8 steady_context(const model *prepared, place at, prediction made) {
     vu8 inside = vu8_sub_saturate((halves ^ signs_of(halves)) + 2, prepared->radius * 2);
     inside = add_where(left & above & is_unchanged(at, 1, -1), inside, 30);
     inside += look_up(inside_by_roughness, 16, rough);
-    vu8 outside = pick(left | above, add_where(left & above, vu8_splat(4), 1), made.doubt >> 2);
+    vu8 outside = pick(left | above, add_where(left & above, vu8_splat(4), 1), made.distance >> 2);
     outside += look_up(outside_by_roughness, 16, rough);
     return pick(equal_to(made.holes, 0), pick(near_band, inside, outside),
                 add_where(not_below(vu8_splat(1), magnitudes(away)), made.holes, 16));
@@ -178,7 +178,7 @@ DW_INLINE guess guess_at(const model *prepared, ptrdiff_t offset, bool steady, v
     vu8 sum = sums[0] + sums[1];
     made.nearest = base.low + look_up(steps, 16, sum >> 4);
     made.flip = look_up(flips, 16, sum >> 4);
-    made.doubt = ~(sum ^ made.flip) & 15;
+    made.distance = ~(sum ^ made.flip) & 15;
 
     *context = busy_at(prepared, offset) &
                (steady ? steady_context(prepared, at, made) : fresh_context(at, made));

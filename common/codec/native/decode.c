@@ -19,11 +19,11 @@ size_t dw_band_take_list(dw_band_job job, unsigned slot, unsigned kinds, dw_byte
     dw_list list = {job.scratch->tokens, dw_take_count(reader, dw_band_list_limit(band)), kinds,
                     job.scratch->classes};
     dw_bit_reader bits = dw_bits_open(reader);
-    dw_odds_take_patch(&band->odds[slot], reader);
+    dw_cdfs_take_patch(&band->cdfs[slot], reader);
     dw_rans_decoder_start(coder, reader);
     if (reader->failed)
         return 0;
-    band->kernels.list->decode(list, &band->odds[slot], coder);
+    band->kernels.list->decode(list, &band->cdfs[slot], coder);
     band->kernels.list->untokenize(list, &bits, job.scratch->numbers);
     dw_bits_close(bits, reader);
     return list.count;
@@ -33,7 +33,7 @@ static void take_contour_layer(dw_band_job job, unsigned radius, dw_byte_reader 
     dw_layer layer = dw_band_contour_layer(job.band, radius);
     dw_seeds_take(&layer, reader);
     take_weights(&layer, 1, DW_CONTOUR_TAPS, reader);
-    dw_odds_take_patch(layer.odds, reader);
+    dw_cdfs_take_patch(layer.cdfs, reader);
     dw_rans_decoder coder;
     size_t count = dw_band_take_list(job, DW_SLOT_LIST, 1, reader, &coder);
     if (reader->failed)
@@ -54,7 +54,7 @@ static void take_dense_layer(dw_band_job job, unsigned plane, dw_byte_reader *re
     dw_layer layer = dw_band_layer(job.band, plane);
     take_weights(&layer, DW_PHASES, dw_dense_taps(&layer), reader);
     dw_bit_reader bits = dw_bits_open(reader);
-    dw_odds_take_patch(layer.odds, reader);
+    dw_cdfs_take_patch(layer.cdfs, reader);
     dw_rans_decoder coder;
     dw_rans_decoder_start(&coder, reader);
     if (reader->failed)
@@ -69,8 +69,8 @@ static void take_dense_layer(dw_band_job job, unsigned plane, dw_byte_reader *re
 static void store_plane(dw_band_job job, unsigned plane, uint8_t *rows) {
     const dw_band *band = job.band;
     const dw_palette *palette = band->layout == DW_LAYOUT_PALETTE ? band->palette : NULL;
-    band->kernels.sheet->store(dw_band_shape(band, band->layout), band->sheets[plane], palette,
-                               job.scratch->stage, rows);
+    band->kernels.skewed->store(dw_band_shape(band, band->layout), band->skewed_planes[plane],
+                                palette, job.scratch->staging, rows);
 }
 
 static void take_stored(dw_band *band, dw_byte_reader *reader, uint8_t *pixels) {

@@ -13,7 +13,7 @@ static inline unsigned dw_dense_taps(const dw_layer *layer) {
     return layer->guide ? DW_MAX_TAPS : DW_MAX_TAPS - DW_GUIDE_TAPS;
 }
 
-/* `tokens` is a sheet of bytes, in the layer's shape. */
+/* `tokens` is a skewed plane of bytes, in the layer's shape. */
 typedef struct dw_dense_kernels {
     dw_observe *observe;
     void (*tokenize)(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits);

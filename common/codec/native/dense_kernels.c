@@ -3,8 +3,8 @@
 
 /* Tokens before the first column count as 0. */
 static void clear_margin(uint8_t *tokens) {
-    __builtin_memset(tokens - DW_SHEET_MARGIN * DW_SHEET_LANES, 0,
-                     DW_SHEET_MARGIN * DW_SHEET_LANES);
+    __builtin_memset(tokens - DW_SKEWED_MARGIN * DW_SKEWED_LANES, 0,
+                     DW_SKEWED_MARGIN * DW_SKEWED_LANES);
 }
 
 /* ---- Encoding, which is of bytes alone: only old packets hold depth in a dense layer ---- */
@@ -12,9 +12,9 @@ static void clear_margin(uint8_t *tokens) {
 static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_samples *samples,
                     size_t first) {
     model prepared;
-    find_sheets(layer, &prepared);
-    for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
-        size_t offset = column * dw_sheet_pitch(1) + lane, at = first + lane / 2;
+    find_skewed_planes(layer, &prepared);
+    for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += LANES) {
+        size_t offset = column * dw_skewed_pitch(1) + lane, at = first + lane / 2;
         vu8 own = vu8_load(prepared.now + offset), useful = vu8_load(prepared.busy + lane);
         if (layer->steady)
             useful = only_where(~equal(own, vu8_load(prepared.past + offset)), useful);
@@ -34,12 +34,12 @@ static void tokenize(const dw_layer *layer, uint8_t *tokens, dw_bit_writer *bits
     model prepared;
     prepare_model(layer, &prepared);
     clear_margin(tokens);
-    const unsigned lanes = dw_sheet_lanes(layer->shape);
+    const unsigned lanes = dw_skewed_lanes(layer->shape);
     const bool steady = layer->steady;
-    for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SHEET_LANES) {
+    for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SKEWED_LANES) {
         number_run found;
         for (unsigned lane = 0; lane < lanes; lane += LANES) {
-            size_t offset = column * dw_sheet_pitch(1) + lane;
+            size_t offset = column * dw_skewed_pitch(1) + lane;
             vu8 own = vu8_load(prepared.now + offset);
             vu8 residual = own - predict(&prepared, column, lane, 1).low;
             pairs numbers = {(residual + residual) ^ signs_of(residual)};
@@ -62,7 +62,7 @@ DW_INLINE void find_classes(const uint8_t *tokens, const uint8_t *busy, vu8 clas
 DW_INLINE token_group group_at(const uint8_t *tokens, uint32_t column, unsigned lane,
                                const uint8_t *busy) {
     token_group group;
-    tokens += (size_t)column * DW_SHEET_LANES + lane;
+    tokens += (size_t)column * DW_SKEWED_LANES + lane;
     find_classes(tokens, busy + lane, group.classes);
     EACH_PART (part)
         group.tokens[part] = vu8_load(tokens + part * LANES);
@@ -73,7 +73,7 @@ static void tally(const dw_layer *layer, const uint8_t *tokens, dw_columns colum
                   dw_tally *counts) {
     const uint8_t *busy = layer->busy;
     for (uint32_t column = columns.first; column < layer->shape.columns; column += columns.stride)
-        for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += DW_GROUP) {
+        for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += DW_GROUP) {
             token_group group = group_at(tokens, column, lane, busy);
             tally_tokens(counts, &group);
         }
@@ -82,11 +82,11 @@ static void tally(const dw_layer *layer, const uint8_t *tokens, dw_columns colum
 static void encode(const dw_layer *layer, const uint8_t *tokens, dw_rans_encoder *saved) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, layer->odds, &memory, &coder))
+    if (!open_encoder(saved, layer->cdfs, &memory, &coder))
         return;
     const uint8_t *busy = layer->busy;
     for (uint32_t column = layer->shape.columns; column-- > 0;)
-        for (unsigned after = dw_sheet_lanes(layer->shape); after > 0; after -= DW_GROUP) {
+        for (unsigned after = dw_skewed_lanes(layer->shape); after > 0; after -= DW_GROUP) {
             token_group group = group_at(tokens, column, after - DW_GROUP, busy);
             encode_tokens(&coder, &group);
         }
@@ -109,7 +109,7 @@ typedef struct known_column {
 
 DW_INLINE void rebuild(const model *prepared, const known_column *column, unsigned lane,
                        unsigned bytes) {
-    size_t offset = column->index * dw_sheet_pitch(bytes) + lane;
+    size_t offset = column->index * dw_skewed_pitch(bytes) + lane;
     vu8 token = vu8_load(column->tokens + lane);
     pairs pixels = add_pairs(predict(prepared, column->index, lane, bytes),
                              unfolded(load_numbers(column->numbers, lane)));
@@ -118,7 +118,7 @@ DW_INLINE void rebuild(const model *prepared, const known_column *column, unsign
     pixels = pick_pairs(equal_to(token, DW_TOKEN_HOLE), prepared->hole, pixels);
     vu8_store(prepared->now + offset, pixels.low);
     if (bytes == 2)
-        vu8_store(prepared->now + offset + DW_SHEET_LANES, pixels.high);
+        vu8_store(prepared->now + offset + DW_SKEWED_LANES, pixels.high);
 }
 
 /* One of two shares of the group at `lane`; or nothing, before any column is known. */
@@ -135,19 +135,19 @@ DW_INLINE void rebuild_share(const model *prepared, const known_column *column, 
 /* The pixels of the column before, and the classes of the next group, are work to do while the
  * coder waits. `classes` are those of this column's first group, and become those of the next
  * column's. */
-DW_INLINE void decode_column(decoder *coder, const dw_odds *odds, const model *prepared,
+DW_INLINE void decode_column(decoder *coder, const dw_cdfs *cdfs, const model *prepared,
                              const known_column *before, unsigned lanes, uint8_t *tokens,
                              vu8 classes[PARTS], unsigned bytes) {
     for (unsigned lane = 0; lane < lanes; lane += DW_GROUP) {
         partly_decoded pending;
-        begin_tokens(coder, odds, classes, &pending);
+        begin_tokens(coder, cdfs, classes, &pending);
         rebuild_share(prepared, before, lane, false, bytes);
-        continue_tokens(coder, odds, classes, &pending);
+        continue_tokens(coder, cdfs, classes, &pending);
         rebuild_share(prepared, before, lane, true, bytes);
         vu8 found[PARTS];
         finish_tokens(coder, &pending, found);
-        unsigned next = lane + DW_GROUP < lanes ? lane + DW_GROUP : DW_SHEET_LANES;
-        find_classes(tokens + next, prepared->busy + next % DW_SHEET_LANES, classes);
+        unsigned next = lane + DW_GROUP < lanes ? lane + DW_GROUP : DW_SKEWED_LANES;
+        find_classes(tokens + next, prepared->busy + next % DW_SKEWED_LANES, classes);
         EACH (part, PARTS)
             vu8_store(tokens + lane + part * LANES,
                       found[part] & vu8_load(prepared->busy + lane + part * LANES));
@@ -160,13 +160,13 @@ DW_INLINE void decode_as(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *
     model prepared;
     prepare_model(layer, &prepared);
     clear_margin(tokens);
-    const dw_odds odds = *layer->odds;
-    const unsigned lanes = dw_sheet_lanes(layer->shape);
+    const dw_cdfs cdfs = *layer->cdfs;
+    const unsigned lanes = dw_skewed_lanes(layer->shape);
     vu8 classes[PARTS] = {0};
     number_run numbers;
     known_column last = {&numbers};
-    for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SHEET_LANES) {
-        decode_column(&coder, &odds, &prepared, &last, lanes, tokens, classes, bytes);
+    for (uint32_t column = 0; column < layer->shape.columns; column++, tokens += DW_SKEWED_LANES) {
+        decode_column(&coder, &cdfs, &prepared, &last, lanes, tokens, classes, bytes);
         take_numbers(tokens, lanes, bits, &numbers);
         last = (known_column){&numbers, tokens, column};
     }

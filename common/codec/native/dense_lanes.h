@@ -50,28 +50,28 @@ static void prepare_weights(const int8_t phases[2][DW_MAX_TAPS], column_weights 
     }
 }
 
-DW_INLINE void find_sheets(const dw_layer *layer, model *prepared) {
+DW_INLINE void find_skewed_planes(const dw_layer *layer, model *prepared) {
     prepared->hole = (pairs){vu8_splat(layer->hole), vu8_splat(layer->hole >> 8)};
-    prepared->now = layer->sheet;
+    prepared->now = layer->skewed;
     prepared->past = layer->past;
     prepared->guide = layer->guide;
     prepared->busy = layer->busy;
 }
 
 DW_INLINE void prepare_model(const dw_layer *layer, model *prepared) {
-    find_sheets(layer, prepared);
+    find_skewed_planes(layer, prepared);
     for (unsigned odd = 0; odd < 2; odd++)
         prepare_weights(layer->weights + 2 * odd, &prepared->weights[odd]);
 }
 
 DW_INLINE pairs pairs_at(const uint8_t *at, unsigned bytes) {
-    return (pairs){vu8_load(at), bytes == 2 ? vu8_load(at + DW_SHEET_LANES) : (vu8){0}};
+    return (pairs){vu8_load(at), bytes == 2 ? vu8_load(at + DW_SKEWED_LANES) : (vu8){0}};
 }
 
 DW_INLINE pairs tap_at(const model *prepared, size_t offset, unsigned tap, unsigned bytes) {
     enum { NOW, PAST, GUIDE };
     static const struct {
-        int8_t sheet, dx, dy;
+        int8_t skewed, dx, dy;
     } taps[DW_MAX_TAPS] = {
         {NOW, -2, 0},   {NOW, -3, 0},   {NOW, -2, -1},   {NOW, -1, -1},  {NOW, 0, -1},
         {NOW, 1, -1},   {NOW, 2, -1},   {NOW, -2, -2},   {NOW, -1, -2},  {NOW, 0, -2},
@@ -79,20 +79,20 @@ DW_INLINE pairs tap_at(const model *prepared, size_t offset, unsigned tap, unsig
         {PAST, 0, -1},  {PAST, 0, -2},  {PAST, -1, -1},  {PAST, 1, -1},  {GUIDE, 0, 0},
         {GUIDE, -1, 0}, {GUIDE, -2, 0}, {GUIDE, -1, -1}, {GUIDE, 0, -1}, {GUIDE, 1, -1},
     };
-    const uint8_t *sheet = taps[tap].sheet == NOW    ? prepared->now
-                           : taps[tap].sheet == PAST ? prepared->past
-                                                     : prepared->guide;
-    return pairs_at(sheet + offset + dw_sheet_offset(bytes, taps[tap].dx, taps[tap].dy), bytes);
+    const uint8_t *skewed = taps[tap].skewed == NOW    ? prepared->now
+                            : taps[tap].skewed == PAST ? prepared->past
+                                                       : prepared->guide;
+    return pairs_at(skewed + offset + dw_skewed_offset(bytes, taps[tap].dx, taps[tap].dy), bytes);
 }
 
 /* The left neighbour; for depth, the first of four neighbours that is not a hole. */
 DW_INLINE pairs find_base(const model *prepared, size_t offset, unsigned bytes) {
     const uint8_t *at = prepared->now + offset;
     if (bytes == 1)
-        return pairs_at(at + dw_sheet_offset(bytes, -1, 0), bytes);
-    const uint8_t *candidates[] = {at + dw_sheet_offset(bytes, 1, -1),
-                                   at + dw_sheet_offset(bytes, 0, -1),
-                                   at + dw_sheet_offset(bytes, -1, 0)};
+        return pairs_at(at + dw_skewed_offset(bytes, -1, 0), bytes);
+    const uint8_t *candidates[] = {at + dw_skewed_offset(bytes, 1, -1),
+                                   at + dw_skewed_offset(bytes, 0, -1),
+                                   at + dw_skewed_offset(bytes, -1, 0)};
     pairs base = pairs_at(prepared->past + offset, bytes);
     EACH (i, DW_COUNT(candidates)) {
         pairs candidate = pairs_at(candidates[i], bytes);
@@ -133,7 +133,7 @@ DW_INLINE void weigh_pair(const model *prepared, size_t offset, pairs least, uns
 }
 
 DW_INLINE pairs predict(const model *prepared, uint32_t column, unsigned lane, unsigned bytes) {
-    size_t offset = column * dw_sheet_pitch(bytes) + lane;
+    size_t offset = column * dw_skewed_pitch(bytes) + lane;
     const column_weights *weights = &prepared->weights[column % 2];
     pairs base = find_base(prepared, offset, bytes), least = least_near(base);
     vu16 sums[2];
@@ -164,7 +164,7 @@ DW_INLINE pairs predict(const model *prepared, uint32_t column, unsigned lane, u
 /* ---- Classes ---- */
 
 DW_INLINE vu8 token_at(const uint8_t *at, int dx, int dy) {
-    return vu8_load(at + dw_sheet_offset(1, dx, dy));
+    return vu8_load(at + dw_skewed_offset(1, dx, dy));
 }
 
 /* `class`, or `first` if one of the two tokens is `special` and the next class if both are. */
@@ -173,7 +173,7 @@ DW_INLINE vu8 class_beside(vu8 left, vu8 above, uint8_t special, uint8_t first, 
     return add_where(a & b, pick(a | b, vu8_splat(first), class), 1);
 }
 
-/* `at` is the vector's place in the sheet of tokens. */
+/* `at` is the vector's place in the skewed plane of tokens. */
 DW_INLINE vu8 class_at(const uint8_t *at, vu8 busy) {
     enum { BESIDE_SAME = 12, BESIDE_HOLE = 14 };
     static const uint8_t by_size[64] = {

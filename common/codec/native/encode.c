@@ -24,11 +24,11 @@ void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kin
     /* A list with a slot to itself has one class, so a few thousand numbers tell enough. */
     unsigned stride = slot == DW_SLOT_LIST ? 1 : 1 + count / 2048;
     band->kernels.list->tally(list, stride, &tally);
-    dw_learn_odds(&band->learners[slot], &tally, stride, &band->odds[slot], writer);
-    band->kernels.list->encode(list, &band->odds[slot], coder);
+    dw_learn_cdfs(&band->learners[slot], &tally, stride, &band->cdfs[slot], writer);
+    band->kernels.list->encode(list, &band->cdfs[slot], coder);
 }
 
-/* Codes the sheet, leaves its escapes in the scratch list, and returns their number. */
+/* Codes the skewed plane, leaves its escapes in the scratch list, and returns their number. */
 static size_t put_levels(dw_band_job job, const dw_layer *layer, dw_rans_encoder *coder) {
     size_t limit = dw_band_list_limit(job.band);
     dw_escapes end = {job.scratch->escapes.low + limit, job.scratch->escapes.high + limit};
@@ -43,8 +43,8 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
     dw_band *band = job.band;
     const dw_contour_kernels *kernels = band->kernels.contour;
     dw_layer layer = dw_band_contour_layer(band, radius);
-    dw_learner *learner = &band->learners[layer.odds - band->odds];
-    dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
+    dw_learner *learner = &band->learners[layer.cdfs - band->cdfs];
+    dw_skewed_copy_border(layer.shape, layer.past, layer.skewed);
     dw_seeds_put(&layer, writer);
 
     dw_weight_model model = {
@@ -59,7 +59,7 @@ static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *
     dw_tally tally = {0};
     dw_columns columns = dw_learn_columns(learner, &layer);
     kernels->tally(&layer, columns, &tally);
-    dw_learn_odds(learner, &tally, columns.stride, layer.odds, writer);
+    dw_learn_cdfs(learner, &tally, columns.stride, layer.cdfs, writer);
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
@@ -73,7 +73,7 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
     dw_learner *learner = &band->learners[plane];
     dw_layer layer = dw_band_layer(band, plane);
     layer.steady = steady;
-    dw_sheet_copy_border(layer.shape, layer.past, layer.sheet);
+    dw_skewed_copy_border(layer.shape, layer.past, layer.skewed);
 
     dw_weight_model model = {
         .observe = kernels->observe,
@@ -92,7 +92,7 @@ static void put_dense_layer(dw_band_job job, unsigned plane, bool steady, dw_byt
     dw_tally tally = {0};
     dw_columns columns = dw_learn_columns(learner, &layer);
     kernels->tally(&layer, job.scratch->tokens, columns, &tally);
-    dw_learn_odds(learner, &tally, columns.stride, layer.odds, writer);
+    dw_learn_cdfs(learner, &tally, columns.stride, layer.cdfs, writer);
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
@@ -117,7 +117,7 @@ static bool put_contours(dw_band_job job, const uint8_t *pixels, bool steady,
     dw_band_set_layout(band, raw ? DW_LAYOUT_DISPARITY : DW_LAYOUT_PALETTE);
     uint8_t *mode = writer->at++;
     if (raw) {
-        dw_band_load(job, samples, NULL, band->sheets);
+        dw_band_load(job, samples, NULL, band->skewed_planes);
     } else if (!dw_levels_load_by_palette(job, samples, writer)) {
         writer->at = mode;
         return false;
@@ -141,7 +141,7 @@ static bool put_mosaic(dw_band_job job, const uint8_t *pixels, bool steady,
     if (band->format.pixel != DW_PIXEL_RGB || !dw_mosaic_fit(job, pixels, &numbers))
         return false;
     dw_band_set_layout(band, DW_LAYOUT_MOSAIC);
-    dw_band_load(job, job.scratch->planes, NULL, band->sheets);
+    dw_band_load(job, job.scratch->planes, NULL, band->skewed_planes);
     dw_band_recall(job);
     dw_put_byte(writer, band->layout | dw_recipe_variant(band->recipe) << 4);
     put_dense_layer(job, 0, steady, writer);
@@ -157,7 +157,7 @@ static void put_planes(dw_band_job job, const uint8_t *pixels, bool steady,
                        dw_byte_writer *writer) {
     dw_band *band = job.band;
     dw_band_set_layout(band, DW_LAYOUT_PLANES);
-    dw_band_load(job, dw_band_gather(job, band->layout, pixels), NULL, band->sheets);
+    dw_band_load(job, dw_band_gather(job, band->layout, pixels), NULL, band->skewed_planes);
     dw_band_recall(job);
     dw_put_byte(writer, band->layout);
     for (unsigned plane = 0; plane < dw_band_planes(band); plane++)

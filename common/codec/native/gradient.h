@@ -47,7 +47,7 @@ typedef struct dw_gradient_layer {
     uint8_t *columns;
     const uint8_t *past; /* NULL in a key packet */
     const dw_gradient_weights *weights;
-    const dw_odds *odds;
+    const dw_cdfs *cdfs;
     uint8_t *border; /* working memory: DW_BORDER_BYTES for each column of a period */
 } dw_gradient_layer;
 

@@ -163,7 +163,7 @@ static void tally(const dw_gradient_layer *layer, const uint8_t *steps, dw_colum
 static void encode(const dw_gradient_layer *layer, const uint8_t *steps, dw_rans_encoder *saved) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, layer->odds, &memory, &coder))
+    if (!open_encoder(saved, layer->cdfs, &memory, &coder))
         return;
     for (size_t column = layer->shape.columns; column-- > 0;) {
         step group = step_at(steps, column);
@@ -232,7 +232,7 @@ DW_INLINE void decode_as(const dw_gradient_layer *layer, dw_sections *escapes,
     prepare_model(layer, &prepared);
     window recent;
     open_window(layer, 0, &recent);
-    const dw_odds odds = *layer->odds;
+    const dw_cdfs cdfs = *layer->cdfs;
     for (size_t column = 0; column < layer->shape.columns; column++) {
         const uint8_t *past = past_column(layer, &recent, column);
         guess guesses[PARTS];
@@ -241,7 +241,7 @@ DW_INLINE void decode_as(const dw_gradient_layer *layer, dw_sections *escapes,
             contexts[part] = guess_at(&prepared, (place){recent.back, part * LANES}, past,
                                       recent.busy, mode, &guesses[part]);
         half_decoded pending;
-        decode_even(&coder, &odds, ALL_CONTEXTS, contexts, &pending);
+        decode_even(&coder, &cdfs, ALL_CONTEXTS, contexts, &pending);
         take_border(&recent);
         update_busy(layer->shape, column + 1, &recent);
         decode_odd(&coder, &pending, symbols);

@@ -2,7 +2,7 @@
  * level its vectors are the compiler's generic ones, and what they lack is a plain loop. */
 #pragma once
 
-#include "common/codec/native/sheet.h"
+#include "common/codec/native/skewed.h"
 #include "common/simd/pieces.h"
 
 /* With a sanitizer's checks in them, Clang takes minutes over functions as long as ours become. */

@@ -1,8 +1,9 @@
-/* A layer is a sheet being coded, with all that its model may look at. Both models, contour and
- * dense, predict a pixel as its base plus a weighted sum of its neighbours' differences from it. */
+/* A layer is a skewed plane being coded, with all that its model may look at. Both models, contour
+ * and dense, predict a pixel as its base plus a weighted sum of its neighbours' differences from
+ * it. */
 #pragma once
 
-#include "common/codec/native/sheet.h"
+#include "common/codec/native/skewed.h"
 
 enum {
     DW_MAX_TAPS = 25,
@@ -11,8 +12,8 @@ enum {
 };
 
 typedef struct dw_layer {
-    dw_sheet_shape shape;
-    uint8_t *sheet;
+    dw_skewed_shape shape;
+    uint8_t *skewed;
     const uint8_t *past;  /* the same plane of the previous image; all zero in a key packet */
     const uint8_t *guide; /* green, while red or blue is coded; otherwise NULL */
     uint16_t hole;        /* dense depth only */
@@ -20,9 +21,9 @@ typedef struct dw_layer {
     unsigned radius;      /* steady contours only: the levels that the filter holds, either side */
     unsigned component;   /* packed only: the one whose weights are being fitted */
     int8_t weights[DW_PHASES][DW_MAX_TAPS];
-    dw_odds *odds;
+    dw_cdfs *cdfs;
     /* 255 for a lane that holds a row, and otherwise 0. */
-    _Alignas(64) uint8_t busy[DW_SHEET_LANES];
+    _Alignas(64) uint8_t busy[DW_SKEWED_LANES];
 } dw_layer;
 
 /* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */

@@ -21,7 +21,7 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
                      unsigned phase, dw_samples *samples) {
     unsigned step = model.phases > 1 ? 2 : 1, first = phase / 2;
     uint32_t columns = (layer->shape.columns + step - 1 - first) / step;
-    uint32_t most = DW_MAX_SAMPLES / (DW_SHEET_LANES / 2);
+    uint32_t most = DW_MAX_SAMPLES / (DW_SKEWED_LANES / 2);
     uint32_t wanted = DW_MIN(model.hurried && !is_young(learner) ? most / 4 : most, columns);
     uint32_t shift = (learner->age * 3 + 4) % 8 * columns / 8; /* so that images take turns */
     size_t count = 0;
@@ -29,7 +29,7 @@ static size_t sample(const dw_learner *learner, dw_weight_model model, const dw_
         uint32_t column = (i * columns + shift) / wanted;
         unsigned half = (model.phases > 1 ? phase : i) % 2;
         model.observe(layer, first + column * step, half, samples, count);
-        count += dw_sheet_lanes(layer->shape) / 2;
+        count += dw_skewed_lanes(layer->shape) / 2;
     }
     return count;
 }
@@ -76,7 +76,7 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
     }
 }
 
-/* ---- Odds ---- */
+/* ---- Probabilities ---- */
 
 dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer) {
     /* Odd, so that the columns of a mosaic take turns. */
@@ -85,16 +85,16 @@ dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer) {
     return (dw_columns){(learner->age % stride * 8 + stride / 2) % stride, stride};
 }
 
-enum { ROOTS = DW_SYMBOLS - 1 };
+enum { BOUNDS = DW_SYMBOLS - 1 };
 
-/* The nearest valid roots. A symbol that was never seen may yet come. */
-static void fit_roots(const float *seen, unsigned stride, uint8_t *roots) {
+/* The nearest valid bounds. A symbol that was never seen may yet come. */
+static void fit_bounds(const float *seen, unsigned stride, uint8_t *bounds) {
     float below[DW_SYMBOLS + 1] = {0};
     for (unsigned symbol = DW_SYMBOLS; symbol-- > 0;)
         below[symbol] = below[symbol + 1] + seen[symbol] + 0.1F * stride;
     float scale = 65536 / below[0];
-    for (int i = ROOTS, least = DW_LEAST_ROOT; i-- > 0; least = roots[i] + 1)
-        roots[i] = DW_CLAMP((int)(sqrtf(below[i + 1] * scale) + 0.5F), least, UINT8_MAX - i);
+    for (int i = BOUNDS, least = DW_LEAST_BOUND; i-- > 0; least = bounds[i] + 1)
+        bounds[i] = DW_CLAMP((int)(sqrtf(below[i + 1] * scale) + 0.5F), least, UINT8_MAX - i);
 }
 
 /* To base 2, within 0.0002. The C library's would differ between systems. */
@@ -105,10 +105,10 @@ static float log_of(unsigned number) {
 }
 
 /* The bits that the symbols seen would take, give or take a constant. */
-static float cost(const float *seen, const uint8_t *roots) {
+static float cost(const float *seen, const uint8_t *bounds) {
     float bits = 0;
     for (unsigned symbol = 0, end = 65536; symbol < DW_SYMBOLS; symbol++) {
-        unsigned start = symbol < ROOTS ? roots[symbol] * roots[symbol] : 0;
+        unsigned start = symbol < BOUNDS ? bounds[symbol] * bounds[symbol] : 0;
         bits -= seen[symbol] * log_of(end - start);
         end = start;
     }
@@ -126,27 +126,27 @@ static bool remember(const dw_tally *tally, unsigned context, unsigned stride, f
     return any;
 }
 
-static void refit(const float *seen, unsigned stride, float worth, dw_odds *odds,
+static void refit(const float *seen, unsigned stride, float worth, dw_cdfs *cdfs,
                   unsigned context) {
-    uint8_t old[ROOTS], fitted[ROOTS];
-    for (unsigned i = 0; i < ROOTS; i++)
-        old[i] = odds->roots[i][context];
-    fit_roots(seen, stride, fitted);
+    uint8_t old[BOUNDS], fitted[BOUNDS];
+    for (unsigned i = 0; i < BOUNDS; i++)
+        old[i] = cdfs->bounds[i][context];
+    fit_bounds(seen, stride, fitted);
     if (cost(seen, old) - cost(seen, fitted) > worth)
-        for (unsigned i = 0; i < ROOTS; i++)
-            odds->roots[i][context] = fitted[i];
+        for (unsigned i = 0; i < BOUNDS; i++)
+            cdfs->bounds[i][context] = fitted[i];
 }
 
-void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_odds *odds,
+void dw_learn_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_cdfs *cdfs,
                    dw_byte_writer *writer) {
-    const dw_odds before = *odds;
+    const dw_cdfs before = *cdfs;
     const float worth = is_young(learner) && stride == 1 ? PATCH_BITS : WORTH_A_PATCH;
     for (unsigned context = 0; context < DW_CONTEXTS; context++) {
-        /* Odds drift slowly, so each context is looked at in every other image. */
+        /* Probabilities drift slowly, so each context is looked at in every other image. */
         bool due = learner->age < 4 || (context + learner->age) % 2 == 0;
         if (remember(tally, context, stride, learner->seen[context]) && due)
-            refit(learner->seen[context], stride, worth, odds, context);
+            refit(learner->seen[context], stride, worth, cdfs, context);
     }
-    dw_odds_put_patch(&before, odds, writer);
+    dw_cdfs_put_patch(&before, cdfs, writer);
     learner->age++;
 }

@@ -1,6 +1,6 @@
-/* How the encoder fits a layer's weights and odds to the stream. It looks at a few columns of each
- * image, and remembers the last several images. The results are sent, so none of this is part of
- * the format; but it uses only arithmetic that every processor rounds alike. */
+/* How the encoder fits a layer's weights and probabilities to the stream. It looks at a few columns
+ * of each image, and remembers the last several images. The results are sent, so none of this is
+ * part of the format; but it uses only arithmetic that every processor rounds alike. */
 #pragma once
 
 #include "common/codec/native/layer.h"
@@ -52,7 +52,7 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
 /* The columns to tally in this image. */
 dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer);
 
-/* Changes the odds where that saves more than it costs, and writes the patch. The tally is of one
- * symbol in `stride`. This ends the learner's image. */
-void dw_learn_odds(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_odds *odds,
+/* Changes the probabilities where that saves more than it costs, and writes the patch. The tally is
+ * of one symbol in `stride`. This ends the learner's image. */
+void dw_learn_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_cdfs *cdfs,
                    dw_byte_writer *writer);

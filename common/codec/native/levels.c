@@ -27,13 +27,13 @@ enum { LARGE_CHANGE = DW_MAX_RADIUS + 3 };
 /* How many pixels changed by each number of levels. */
 static void count_changes(const dw_band *band, uint32_t sizes[LARGE_CHANGE + 1]) {
     for (size_t column = 0; column < band->format.width; column += SURVEY_COLUMNS)
-        for (size_t lane = DW_SHEET_BORDER; lane + 8 <= DW_SHEET_BORDER + band->rows; lane += 8) {
-            size_t at = column * dw_sheet_pitch(2) + lane;
-            const uint8_t *now = band->sheets[0] + at, *past = band->past[0] + at;
+        for (size_t lane = DW_SKEWED_BORDER; lane + 8 <= DW_SKEWED_BORDER + band->rows; lane += 8) {
+            size_t at = column * dw_skewed_pitch(2) + lane;
+            const uint8_t *now = band->skewed_planes[0] + at, *past = band->past[0] + at;
             if (dw_load64(now) != dw_load64(past))
                 for (unsigned i = 0; i < 8; i++)
                     sizes[DW_MIN(__builtin_abs(now[i] - past[i]), LARGE_CHANGE)] +=
-                        now[i + DW_SHEET_LANES] == past[i + DW_SHEET_LANES];
+                        now[i + DW_SKEWED_LANES] == past[i + DW_SKEWED_LANES];
         }
 }
 
@@ -63,12 +63,13 @@ unsigned dw_levels_find_radius(dw_band *band) {
 static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps) {
     const dw_band *band = job.band;
     const uint8_t *missing = job.scratch->missing;
-    dw_sheet_shape shape = dw_band_shape(band, band->layout);
+    dw_skewed_shape shape = dw_band_shape(band, band->layout);
     for (uint32_t y = 0; y < shape.rows; y++, samples += dw_band_row_size(band))
         for (uint32_t x = 0, end = gaps[y] ? shape.columns : 0; x < end; x++) {
             uint16_t value = dw_load16(samples + 2 * x);
             if (missing[value])
-                dw_sheet_set_level(shape, band->sheets[0], x, y, band->palette->levels[value]);
+                dw_skewed_set_level(shape, band->skewed_planes[0], x, y,
+                                    band->palette->levels[value]);
         }
 }
 
@@ -81,15 +82,15 @@ bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_
     bool gaps[DW_BAND_ROWS], first = band->palette->count == 0;
     __builtin_memset(gaps, true, sizeof gaps);
     if (!first)
-        dw_band_load(job, samples, gaps, band->sheets);
+        dw_band_load(job, samples, gaps, band->skewed_planes);
     if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps))) {
         band->palette_rest = first ? PALETTE_REST : 0;
         return false;
     }
     dw_palette_put_additions(band->palette, writer);
-    if (!first && dw_band_renumber(band, band->sheets[0]))
+    if (!first && dw_band_renumber(band, band->skewed_planes[0]))
         fill_gaps(job, samples, gaps);
     else
-        dw_band_load(job, samples, NULL, band->sheets);
+        dw_band_load(job, samples, NULL, band->skewed_planes);
     return true;
 }

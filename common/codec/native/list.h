@@ -18,8 +18,8 @@ typedef struct dw_list_kernels {
     /* From numbers to tokens and extra bits; `untokenize` is the reverse. */
     void (*tokenize)(dw_list list, const uint16_t *numbers, dw_bit_writer *bits);
     void (*tally)(dw_list list, unsigned stride /* in groups */, dw_tally *tally);
-    void (*encode)(dw_list list, const dw_odds *odds, dw_rans_encoder *coder);
-    void (*decode)(dw_list list, const dw_odds *odds, dw_rans_decoder *coder);
+    void (*encode)(dw_list list, const dw_cdfs *cdfs, dw_rans_encoder *coder);
+    void (*decode)(dw_list list, const dw_cdfs *cdfs, dw_rans_decoder *coder);
     void (*untokenize)(dw_list list, dw_bit_reader *bits, uint16_t *numbers);
 } dw_list_kernels;
 

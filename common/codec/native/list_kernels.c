@@ -49,10 +49,10 @@ static void tally(dw_list list, unsigned stride, dw_tally *counts) {
     }
 }
 
-static void encode(dw_list list, const dw_odds *odds, dw_rans_encoder *saved) {
+static void encode(dw_list list, const dw_cdfs *cdfs, dw_rans_encoder *saved) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, odds, &memory, &coder))
+    if (!open_encoder(saved, cdfs, &memory, &coder))
         return;
     for (size_t after = DW_ROUND_UP(list.count, DW_GROUP); after > 0; after -= DW_GROUP) {
         token_group group = group_at(list, after - DW_GROUP);
@@ -61,14 +61,14 @@ static void encode(dw_list list, const dw_odds *odds, dw_rans_encoder *saved) {
     close_encoder(&coder, saved);
 }
 
-static void decode(dw_list list, const dw_odds *odds, dw_rans_decoder *saved) {
+static void decode(dw_list list, const dw_cdfs *cdfs, dw_rans_decoder *saved) {
     decoder coder = open_decoder(saved);
     for (size_t first = 0; first < list.count; first += DW_GROUP) {
         token_group group;
         set_classes(list, first, &group);
         partly_decoded pending;
-        begin_tokens(&coder, odds, group.classes, &pending);
-        continue_tokens(&coder, odds, group.classes, &pending);
+        begin_tokens(&coder, cdfs, group.classes, &pending);
+        continue_tokens(&coder, cdfs, group.classes, &pending);
         finish_tokens(&coder, &pending, group.tokens);
         EACH_PART (part)
             vu8_store(list.tokens + first + part * LANES,

@@ -6,7 +6,7 @@
 #include "common/codec/native/masks.h"
 #include "common/codec/native/tokens.h"
 
-enum { RUN = DW_SHEET_LANES };
+enum { RUN = DW_SKEWED_LANES };
 
 typedef struct number_run {
     _Alignas(LANES) uint8_t low[RUN];

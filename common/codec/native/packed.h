@@ -1,8 +1,9 @@
 /* The model for colour whose components lie side by side: RGB, or the four bytes of a pair of YUYV.
  *
- * A column of the sheet holds one line of lanes for each component. Modern cameras smooth their
- * pictures so much that nearly every residual is within 2 of the prediction, so a sample takes a
- * single symbol, and the others are escapes in a list. proto/native-color.md has the details. */
+ * A column of the skewed plane holds one line of lanes for each component. Modern cameras smooth
+ * their pictures so much that nearly every residual is within 2 of the prediction, so a sample
+ * takes a single symbol, and the others are escapes in a list. proto/native-color.md has the
+ * details. */
 #pragma once
 
 #include "common/codec/native/layer.h"
@@ -20,7 +21,7 @@ static inline unsigned dw_packed_taps(unsigned components, unsigned component) {
     return DW_PACKED_OWN_TAPS + guides * DW_PACKED_GUIDE_TAPS;
 }
 
-/* Two sheets in the layer's shape. */
+/* Two skewed planes in the layer's shape. */
 typedef struct dw_packed_scratch {
     uint8_t *residuals; /* folded */
     uint8_t *codes;     /* each sample's context and symbol; when decoding, the escapes */
@@ -28,8 +29,8 @@ typedef struct dw_packed_scratch {
 
 typedef struct dw_packed_kernels {
     dw_observe *observe;
-    /* Fills the scratch sheets and lists the escapes. It stops once they are more than `limit`, so
-     * the list needs room for a column and a group more. */
+    /* Fills the scratch skewed planes and lists the escapes. It stops once they are more than
+     * `limit`, so the list needs room for a column and a group more. */
     size_t (*describe)(const dw_layer *layer, dw_packed_scratch scratch, uint16_t *escapes,
                        size_t limit);
     void (*tally)(const dw_layer *layer, const uint8_t *codes, dw_columns columns, dw_tally *tally);

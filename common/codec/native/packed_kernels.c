@@ -37,10 +37,10 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
                     size_t first) {
     const unsigned components = layer->shape.bytes, component = layer->component;
     const unsigned taps = dw_packed_taps(components, component);
-    for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += LANES) {
-        size_t offset = dw_sheet_pitch(column * components + component) + lane;
+    for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += LANES) {
+        size_t offset = dw_skewed_pitch(column * components + component) + lane;
         size_t at = first + lane / 2;
-        place now = place_in(layer->sheet, offset, step_of(components, component), components);
+        place now = place_in(layer->skewed, offset, step_of(components, component), components);
         vu16 scale = widen(emphasis_at(now) & vu8_load(layer->busy + lane), half);
         /* A guide's taps count from the same origin, since the weights sum to 1. */
         vu16 origin = widen(neighbour(now, -1, 0), half);
@@ -62,7 +62,7 @@ DW_INLINE uint64_t describe_group(const model *prepared, const component_model *
         size_t at = offset + part * LANES;
         forecast made = forecast_at(prepared, component, at, components);
         vu8 residuals = residuals_of(&made, vu8_load(prepared->now + at)) &
-                        vu8_load(prepared->busy + at % DW_SHEET_LANES);
+                        vu8_load(prepared->busy + at % DW_SKEWED_LANES);
         vu8 symbols = vu8_min(residuals, vu8_splat(ESCAPE));
         vu8_store(prepared->residuals + at, residuals);
         vu8_store(codes + at, made.contexts | (vu8)((vu16)symbols << CONTEXT_BITS));
@@ -91,17 +91,17 @@ DW_INLINE size_t describe_as(const dw_layer *layer, dw_packed_scratch scratch, u
     prepare_model(layer, scratch.residuals, &prepared);
     uint16_t *end = escapes;
     for (size_t column = 0; column < layer->shape.columns && end <= escapes + limit; column++) {
-        const size_t start = column * dw_sheet_pitch(components);
-        uint64_t escaped[DW_PHASES * DW_SHEET_LANES / DW_GROUP] = {0};
+        const size_t start = column * dw_skewed_pitch(components);
+        uint64_t escaped[DW_PHASES * DW_SKEWED_LANES / DW_GROUP] = {0};
         ROLLED
         for (size_t index = 0; index < components; index++)
             for (size_t lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
-                size_t at = index * DW_SHEET_LANES + lane;
+                size_t at = index * DW_SKEWED_LANES + lane;
                 escaped[at / DW_GROUP] = describe_group(&prepared, &prepared.components[index],
                                                         start + at, scratch.codes, components);
             }
         uint16_t *next = end;
-        for (unsigned group = 0; group < components * DW_SHEET_LANES / DW_GROUP; group++)
+        for (unsigned group = 0; group < components * DW_SKEWED_LANES / DW_GROUP; group++)
             end = list_places(escaped[group], group * DW_GROUP, end);
         for (; next < end; next++)
             *next = scratch.residuals[start + *next] - ESCAPE;
@@ -131,28 +131,29 @@ static void tally(const dw_layer *layer, const uint8_t *codes, dw_columns column
     const size_t components = layer->shape.bytes;
     for (size_t column = columns.first; column < layer->shape.columns; column += columns.stride)
         for (size_t index = 0; index < components; index++)
-            for (unsigned lane = 0; lane < dw_sheet_lanes(layer->shape); lane += DW_GROUP) {
-                step group = step_at(codes + (column * components + index) * DW_SHEET_LANES + lane);
+            for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += DW_GROUP) {
+                step group =
+                    step_at(codes + (column * components + index) * DW_SKEWED_LANES + lane);
                 tally_step(counts, contexts_of(index), &group);
             }
 }
 
 /* A look-up in the last component's contexts may load bytes past them. */
-typedef struct padded_odds {
-    dw_odds odds;
+typedef struct padded_cdfs {
+    dw_cdfs cdfs;
     uint8_t slack[DW_CONTEXTS];
-} padded_odds;
+} padded_cdfs;
 
 static void encode(const dw_layer *layer, const uint8_t *codes, dw_rans_encoder *saved) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, layer->odds, &memory, &coder))
+    if (!open_encoder(saved, layer->cdfs, &memory, &coder))
         return;
-    const size_t components = layer->shape.bytes, lanes = dw_sheet_lanes(layer->shape);
+    const size_t components = layer->shape.bytes, lanes = dw_skewed_lanes(layer->shape);
     for (size_t column = layer->shape.columns; column-- > 0;)
         for (size_t index = components; index-- > 0;)
             for (size_t after = lanes; after > 0; after -= DW_GROUP) {
-                step group = step_at(codes + (column * components + index) * DW_SHEET_LANES +
+                step group = step_at(codes + (column * components + index) * DW_SKEWED_LANES +
                                      after - DW_GROUP);
                 EACH (part, PARTS)
                     group.contexts[part] += (uint8_t)contexts_of(index).first;
@@ -174,7 +175,8 @@ DW_INLINE void rebuild(const model *prepared, const group_forecast *group, const
                        dw_escapes *escapes) {
     EACH_PART (part) {
         size_t at = group->offset + part * LANES;
-        vu8 busy = vu8_load(prepared->busy + at % DW_SHEET_LANES), residuals = symbols[part] & busy;
+        vu8 busy = vu8_load(prepared->busy + at % DW_SKEWED_LANES),
+            residuals = symbols[part] & busy;
         residuals += take_escapes(escapes, equal_to(residuals, ESCAPE)).low;
         vu8_store(prepared->residuals + at, residuals);
         vu8_store(prepared->now + at, pick(equal_to(busy, 0), vu8_load(prepared->past + at),
@@ -189,7 +191,7 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_packed_scratch scratch, dw_
     decoder coder = open_decoder(saved);
     model prepared;
     prepare_model(layer, scratch.residuals, &prepared);
-    const padded_odds table = {*layer->odds};
+    const padded_cdfs table = {*layer->cdfs};
     dw_escapes escapes = {scratch.codes, scratch.codes};
     const size_t groups = (size_t)layer->shape.columns * components * (prepared.lanes / DW_GROUP);
     group_forecast slots[2] = {0};
@@ -204,16 +206,16 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_packed_scratch scratch, dw_
         EACH (part, PARTS)
             contexts[part] = middle->parts[part].contexts;
         if (decoding)
-            decode_even(&coder, &table.odds, contexts_of(middle->component), contexts, &pending);
+            decode_even(&coder, &table.cdfs, contexts_of(middle->component), contexts, &pending);
         oldest->offset = offset;
-        oldest->component = offset / DW_SHEET_LANES % components;
+        oldest->component = offset / DW_SKEWED_LANES % components;
         EACH_PART (part)
             oldest->parts[part] = forecast_at(&prepared, &prepared.components[oldest->component],
                                               offset + part * LANES, components);
         if (decoding)
             decode_odd(&coder, &pending, symbols);
         offset += DW_GROUP;
-        offset += offset % DW_SHEET_LANES == prepared.lanes ? DW_SHEET_LANES - prepared.lanes : 0;
+        offset += offset % DW_SKEWED_LANES == prepared.lanes ? DW_SKEWED_LANES - prepared.lanes : 0;
     }
     close_decoder(&coder, saved);
     return escapes.low - scratch.codes;

@@ -16,7 +16,7 @@ enum {
 typedef struct component_model {
     weight_pair weights[MOST_TAPS / 2];
     vu16 left_weight; /* what the others leave of 1 */
-    ptrdiff_t step;   /* bytes in the sheet from one sample to the next in its row */
+    ptrdiff_t step;   /* bytes in the skewed plane from one sample to the next in its row */
     unsigned index;
 } component_model;
 
@@ -30,16 +30,16 @@ typedef struct model {
 /* Both lumas of a pair are one component for this purpose. */
 DW_INLINE ptrdiff_t step_of(unsigned components, unsigned component) {
     bool luma = components == DW_YUYV_COMPONENTS && component % 2 == 0;
-    return dw_sheet_pitch(luma ? 2 : components);
+    return dw_skewed_pitch(luma ? 2 : components);
 }
 
 static void prepare_model(const dw_layer *layer, uint8_t *residuals, model *prepared) {
     const unsigned components = layer->shape.bytes;
-    *prepared = (model){.now = layer->sheet,
+    *prepared = (model){.now = layer->skewed,
                         .residuals = residuals,
                         .past = layer->past,
                         .busy = layer->busy,
-                        .lanes = dw_sheet_lanes(layer->shape)};
+                        .lanes = dw_skewed_lanes(layer->shape)};
     for (unsigned index = 0; index < components; index++) {
         component_model *component = &prepared->components[index];
         int rest = DW_PACKED_UNIT;
@@ -54,34 +54,36 @@ static void prepare_model(const dw_layer *layer, uint8_t *residuals, model *prep
         component->index = index;
     }
     /* Residuals before the first column count as 0. */
-    size_t margin = DW_SHEET_MARGIN * dw_sheet_pitch(components);
+    size_t margin = DW_SKEWED_MARGIN * dw_skewed_pitch(components);
     __builtin_memset(residuals - margin, 0, margin);
 }
 
-/* A vector's place in a sheet. */
+/* A vector's place in a skewed plane. */
 typedef struct place {
     const uint8_t *at;
     ptrdiff_t step;
     unsigned components;
 } place;
 
-DW_INLINE place place_in(const uint8_t *sheet, size_t offset, ptrdiff_t step, unsigned components) {
+DW_INLINE place place_in(const uint8_t *skewed, size_t offset, ptrdiff_t step,
+                         unsigned components) {
     bool uniform = components != DW_YUYV_COMPONENTS;
-    return (place){sheet + offset, uniform ? dw_sheet_pitch(components) : step, components};
+    return (place){skewed + offset, uniform ? dw_skewed_pitch(components) : step, components};
 }
 
 DW_INLINE vu8 neighbour(place from, int dx, int dy) {
-    return vu8_load(from.at + dx * from.step + dw_sheet_offset(from.components, 0, dy));
+    return vu8_load(from.at + dx * from.step + dw_skewed_offset(from.components, 0, dy));
 }
 
-/* After the sheet's own taps come four in the past sheet, and the same four in each guide. */
+/* After the skewed plane's own taps come four in the past plane, and the same four in each guide.
+ */
 DW_INLINE vu8 tap_at(place now, const uint8_t *past, unsigned tap) {
     static const int8_t own[][2] = {{0, -1}, {-1, -1}, {1, -1},  {-2, 0},
                                     {0, -2}, {-2, -1}, {-1, -2}, {1, -2}};
     if (tap < DW_COUNT(own))
         return neighbour(now, own[tap][0], own[tap][1]);
     int other = (tap - DW_COUNT(own)) / DW_PACKED_GUIDE_TAPS, corner = tap % DW_PACKED_GUIDE_TAPS;
-    now.at = other == 0 ? past : now.at - other * (ptrdiff_t)DW_SHEET_LANES;
+    now.at = other == 0 ? past : now.at - other * (ptrdiff_t)DW_SKEWED_LANES;
     return neighbour(now, -(corner % 2), -(corner / 2));
 }
 
@@ -138,7 +140,7 @@ DW_INLINE forecast forecast_at(const model *prepared, const component_model *com
     vu8 grade = grade_at(place_in(prepared->residuals, offset, component->step, components));
     vu8 contexts = vu8_min((vu8)((vu16)grade << 2) + look_up(distances, 16, eighths), grade + 18);
     return (forecast){clamped_bytes(wholes), (vu8)((vi8)eighths > 3),
-                      contexts & vu8_load(prepared->busy + offset % DW_SHEET_LANES)};
+                      contexts & vu8_load(prepared->busy + offset % DW_SKEWED_LANES)};
 }
 
 /* 0 for the nearest value, 1 for the second nearest, and so on. */

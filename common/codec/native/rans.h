@@ -2,7 +2,7 @@
  * state between kernel calls; the rans_*lanes.h headers have the steps. */
 #pragma once
 
-#include "common/codec/native/odds.h"
+#include "common/codec/native/cdfs.h"
 
 enum {
     DW_RANS_STATES = 32,

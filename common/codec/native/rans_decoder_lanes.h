@@ -40,10 +40,10 @@ DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
 
 /* Takes a symbol out of each state. Of the slot's distances from the bounds between symbols, modulo
  * 65536, the least is from its symbol's start and the greatest from its end. */
-DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 roots[DW_SYMBOLS - 1], unsigned half) {
+DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 bounds[DW_SYMBOLS - 1], unsigned half) {
     vi16 slot = (vi16)coder->low[part], from[DW_SYMBOLS - 1];
     EACH (symbol, DW_SYMBOLS - 1)
-        from[symbol] = (vi16)((vu16)slot - squares_of(roots[symbol], half));
+        from[symbol] = (vi16)((vu16)slot - squares_of(bounds[symbol], half));
     vi16 least = vi16_min(slot, from[2]), greatest = vi16_max(slot, from[2]);
 #if defined(DW_ISA_AVX512) /* where picking by a comparison takes long */
     vi16 others[] = {from[0], from[1], from[3], from[4]};
@@ -94,23 +94,23 @@ DW_INLINE void refill(decoder *coder) {
 
 /* A step in two calls, so that a kernel can put other work between them. */
 typedef struct half_decoded {
-    vu8 roots[PARTS][DW_SYMBOLS - 1];
+    vu8 bounds[PARTS][DW_SYMBOLS - 1];
     vu16 even[PARTS];
 } half_decoded;
 
-DW_INLINE void decode_even(decoder *coder, const dw_odds *odds, context_range range,
+DW_INLINE void decode_even(decoder *coder, const dw_cdfs *cdfs, context_range range,
                            const vu8 contexts[PARTS], half_decoded *pending) {
     EACH_PART (part) {
         EACH (symbol, DW_SYMBOLS - 1)
-            pending->roots[part][symbol] = roots_of(odds, range, symbol, contexts[part]);
-        pending->even[part] = pop(coder, part, pending->roots[part], 0);
+            pending->bounds[part][symbol] = bounds_of(cdfs, range, symbol, contexts[part]);
+        pending->even[part] = pop(coder, part, pending->bounds[part], 0);
     }
     refill(coder);
 }
 
 DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 symbols[PARTS]) {
     EACH (part, PARTS)
-        symbols[part] = narrow(pending->even[part], pop(coder, part, pending->roots[part], 1));
+        symbols[part] = narrow(pending->even[part], pop(coder, part, pending->bounds[part], 1));
     refill(coder);
     coder->at = DW_MIN(coder->at, coder->end);
 }

@@ -41,14 +41,14 @@ typedef struct encoder {
 
 #if defined(DW_ISA_AVX512)
 
-/* One instruction looks up a root. A step is coded during the next, whose work fills the waits. */
+/* One instruction looks up a bound. A step is coded during the next, whose work fills the waits. */
 typedef struct backlog {
-    dw_odds odds;
-    vu8 start, end; /* the roots of the symbols' bounds; the square of 0 also stands for 65536 */
+    dw_cdfs cdfs;
+    vu8 start, end; /* the symbols' bounds; the square of 0 also stands for 65536 */
 } backlog;
 
-DW_INLINE void open_backlog(const dw_odds *odds, backlog *opened) {
-    *opened = (backlog){*odds};
+DW_INLINE void open_backlog(const dw_cdfs *cdfs, backlog *opened) {
+    *opened = (backlog){*cdfs};
 }
 
 DW_INLINE void encode_backlog(encoder *coder) {
@@ -75,16 +75,16 @@ DW_INLINE void encode_step(encoder *coder, context_range range, const step *grou
     backlog *next = coder->backlog;
     next->start = next->end = (vu8){0};
     EACH (symbol, DW_SYMBOLS - 1) {
-        vu8 roots = roots_of(&next->odds, range, symbol, *group->contexts);
-        next->start = pick(equal_to(*group->symbols, symbol), roots, next->start);
-        next->end = pick(equal_to(*group->symbols, symbol + 1), roots, next->end);
+        vu8 bounds = bounds_of(&next->cdfs, range, symbol, *group->contexts);
+        next->start = pick(equal_to(*group->symbols, symbol), bounds, next->start);
+        next->end = pick(equal_to(*group->symbols, symbol + 1), bounds, next->end);
     }
     coder->waiting = 1;
 }
 
 #else
 
-/* Loading each lane's interval is quicker than looking up five roots. Steps are coded in batches,
+/* Loading each lane's interval is quicker than looking up five bounds. Steps are coded in batches,
  * in a loop that has the registers to itself. */
 typedef struct interval {
     uint16_t start, frequency;
@@ -96,12 +96,12 @@ typedef struct backlog {
     step_bins steps[32];
 } backlog;
 
-static __attribute__((unused)) void open_backlog(const dw_odds *odds, backlog *opened) {
+static __attribute__((unused)) void open_backlog(const dw_cdfs *cdfs, backlog *opened) {
     uint16_t ends[DW_CONTEXTS] = {0}; /* modulo 65536 */
     for (size_t symbol = 0; symbol < DW_SYMBOLS; symbol++)
         for (size_t context = 0; context < DW_CONTEXTS; context++) {
-            uint16_t root = symbol < DW_SYMBOLS - 1 ? odds->roots[symbol][context] : 0;
-            uint16_t start = root * root, frequency = ends[context] - start;
+            uint16_t bound = symbol < DW_SYMBOLS - 1 ? cdfs->bounds[symbol][context] : 0;
+            uint16_t start = bound * bound, frequency = ends[context] - start;
             opened->by_bin[DW_CONTEXTS * symbol + context] =
                 (interval){start, frequency, SCALE_OF(frequency)};
             ends[context] = start;
@@ -187,7 +187,7 @@ DW_INLINE void encode_step(encoder *coder, context_range range, const step *grou
 #endif
 
 /* False if the writer has no room. */
-DW_INLINE bool open_encoder(dw_rans_encoder *saved, const dw_odds *odds, backlog *memory,
+DW_INLINE bool open_encoder(dw_rans_encoder *saved, const dw_cdfs *cdfs, backlog *memory,
                             encoder *opened) {
     dw_byte_writer *writer = saved->writer;
     writer->full |= writer->end - writer->at <= DW_RANS_OVERRUN;
@@ -197,7 +197,7 @@ DW_INLINE bool open_encoder(dw_rans_encoder *saved, const dw_odds *odds, backlog
     EACH (odd, 2)
         EACH (part, PARTS)
             opened->states.each[odd][part] = vu32_load(saved->states[odd] + part * LANES / 4);
-    open_backlog(odds, memory);
+    open_backlog(cdfs, memory);
     return true;
 }
 

@@ -11,13 +11,13 @@ typedef struct context_range {
     unsigned first, count;
 } context_range;
 
-/* The root of where a symbol below 5 starts. */
-DW_INLINE vu8 roots_of(const dw_odds *odds, context_range range, unsigned symbol, vu8 contexts) {
-    return look_up(odds->roots[symbol] + range.first, range.count, contexts);
+/* The lower bound of a symbol below 5. */
+DW_INLINE vu8 bounds_of(const dw_cdfs *cdfs, context_range range, unsigned symbol, vu8 contexts) {
+    return look_up(cdfs->bounds[symbol] + range.first, range.count, contexts);
 }
 
-DW_INLINE vu16 squares_of(vu8 roots, unsigned half) {
-    return widen(roots, half) * widen(roots, half);
+DW_INLINE vu16 squares_of(vu8 bounds, unsigned half) {
+    return widen(bounds, half) * widen(bounds, half);
 }
 
 #if !defined(DW_ISA_AVX512)

@@ -1,4 +1,4 @@
-/* Moving rows of samples to a stage and back, for kernels. */
+/* Moving rows of samples to a staging buffer and back, for kernels. */
 #pragma once
 
 #include "common/codec/native/lanes.h"

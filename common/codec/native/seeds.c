@@ -7,16 +7,16 @@
 enum { AS_ABOVE = 1, HOLE, FIRST_STEP };
 
 static uint16_t level_at(const dw_layer *layer, int column, uint32_t row) {
-    const uint8_t *at = layer->sheet + column * dw_sheet_pitch(2) + DW_SHEET_BORDER + row;
-    return at[0] | at[DW_SHEET_LANES] << 8;
+    const uint8_t *at = layer->skewed + column * dw_skewed_pitch(2) + DW_SKEWED_BORDER + row;
+    return at[0] | at[DW_SKEWED_LANES] << 8;
 }
 
 static void plant(const dw_layer *layer, uint32_t row, uint16_t level) {
-    uint8_t *at = layer->sheet + DW_SHEET_BORDER + row;
-    for (unsigned i = 0; i < DW_SHEET_REACH; i++) {
-        at -= dw_sheet_pitch(2);
+    uint8_t *at = layer->skewed + DW_SKEWED_BORDER + row;
+    for (unsigned i = 0; i < DW_SKEWED_REACH; i++) {
+        at -= dw_skewed_pitch(2);
         at[0] = level;
-        at[DW_SHEET_LANES] = level >> 8;
+        at[DW_SKEWED_LANES] = level >> 8;
     }
 }
 

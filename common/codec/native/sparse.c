@@ -2,15 +2,16 @@
 
 #include "common/codec/native/sections.h"
 
-/* Sheets are quicker once this many words in 256 change. A band is slow to change its mind, since
- * each change loses what it has learnt. */
+/* Skewed planes are quicker once this many words in 256 change. A band is slow to change its mind,
+ * since each change loses what it has learnt. */
 enum { FEW_CHANGES = 48, MANY_CHANGES = 64 };
 
 static dw_word_rows rows_of(dw_band_job job, uint32_t number_rows) {
     const dw_band *band = job.band;
     return (dw_word_rows){
         .past = job.previous ? (const uint16_t *)(job.previous + dw_band_offset(band)) : NULL,
-        .zeros = __builtin_memset(job.scratch->stage, 0, dw_band_row_size(band) + DW_BUFFER_SLACK),
+        .zeros =
+            __builtin_memset(job.scratch->staging, 0, dw_band_row_size(band) + DW_BUFFER_SLACK),
         .width = band->format.width,
         .number_rows = number_rows,
         .rows = band->rows,

@@ -15,7 +15,7 @@ void dw_surface_load(dw_band_job job, const uint8_t *image, bool *gaps, uint8_t 
     const dw_band *band = job.band;
     band->kernels.wavefront->load(dw_surface_shape(band), image + dw_band_offset(band),
                                   has_palette(band) ? band->palette->levels : NULL, gaps,
-                                  job.scratch->stage, columns);
+                                  job.scratch->staging, columns);
 }
 
 void dw_surface_recall(dw_band_job job) {
@@ -40,11 +40,11 @@ dw_gradient_layer dw_surface_layer(dw_band_job job, dw_gradient_mode mode) {
     return (dw_gradient_layer){
         .shape = dw_surface_shape(band),
         .mode = mode,
-        .columns = band->sheets[0],
+        .columns = band->skewed_planes[0],
         .past = job.previous ? band->past[0] : NULL,
         .weights = &band->weights,
-        .odds = &band->odds[dw_gradient_slot(mode)],
-        .border = job.scratch->stage,
+        .cdfs = &band->cdfs[dw_gradient_slot(mode)],
+        .border = job.scratch->staging,
     };
 }
 
@@ -73,7 +73,7 @@ void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *rea
     if (has_palette(band))
         dw_palette_take_additions(band->palette, reader);
     dw_surface_take_weights(&band->weights, reader);
-    dw_odds_take_patch(&band->odds[dw_gradient_slot(mode)], reader);
+    dw_cdfs_take_patch(&band->cdfs[dw_gradient_slot(mode)], reader);
     dw_sections escapes;
     size_t total = dw_sections_take(job, reader, &escapes);
     dw_rans_decoder coder;
@@ -85,5 +85,5 @@ void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *rea
     dw_rans_decoder_finish(&coder);
     band->kernels.wavefront->store(layer.shape, layer.columns,
                                    has_palette(band) ? band->palette->values : NULL,
-                                   job.scratch->stage, pixels + dw_band_offset(band));
+                                   job.scratch->staging, pixels + dw_band_offset(band));
 }

@@ -24,7 +24,7 @@ static bool start_palette(dw_band_job job, const uint8_t *pixels) {
     dw_band_set_layout(band, DW_LAYOUT_WIDE_PALETTE);
     dw_surface_recall(job);
     dw_palette_add(band->palette, job.scratch->missing);
-    dw_surface_load(job, pixels, NULL, band->sheets[0]);
+    dw_surface_load(job, pixels, NULL, band->skewed_planes[0]);
     return true;
 }
 
@@ -36,7 +36,8 @@ static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps)
         for (uint32_t x = 0, end = gaps[y] ? shape.width : 0; x < end; x++) {
             uint16_t value = dw_load16(samples + 2 * x);
             if (missing[value])
-                dw_wavefront_set_level(shape, band->sheets[0], x, y, band->palette->levels[value]);
+                dw_wavefront_set_level(shape, band->skewed_planes[0], x, y,
+                                       band->palette->levels[value]);
         }
 }
 
@@ -45,17 +46,17 @@ static bool extend_palette(dw_band_job job, const uint8_t *pixels) {
     const uint8_t *samples = pixels + dw_band_offset(band);
     bool gaps[DW_BAND_ROWS] = {0};
     dw_surface_recall(job);
-    dw_surface_load(job, pixels, gaps, band->sheets[0]);
+    dw_surface_load(job, pixels, gaps, band->skewed_planes[0]);
     if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps)))
         return false;
     if (band->surface_age % PALETTE_CHECK == 2 && !dw_survey_palette_pays(band, samples))
         return false;
     if (band->palette->added == 0)
         return true;
-    if (dw_surface_renumber(band, band->sheets[0]))
+    if (dw_surface_renumber(band, band->skewed_planes[0]))
         fill_gaps(job, samples, gaps);
     else
-        dw_surface_load(job, pixels, NULL, band->sheets[0]);
+        dw_surface_load(job, pixels, NULL, band->skewed_planes[0]);
     return true;
 }
 
@@ -72,7 +73,7 @@ static void load_levels(dw_band_job job, const uint8_t *pixels) {
     }
     dw_band_set_layout(band, DW_LAYOUT_SURFACE);
     dw_surface_recall(job);
-    dw_surface_load(job, pixels, NULL, band->sheets[0]);
+    dw_surface_load(job, pixels, NULL, band->skewed_planes[0]);
 }
 
 /* ---- Weights ---- */
@@ -159,7 +160,7 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
     return escapes;
 }
 
-static void put_odds(dw_band_job job, const dw_gradient_layer *layer, dw_byte_writer *writer) {
+static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, dw_byte_writer *writer) {
     dw_band *band = job.band;
     const unsigned slot = dw_gradient_slot(layer->mode);
     dw_learner *learner = &band->learners[slot];
@@ -171,7 +172,7 @@ static void put_odds(dw_band_job job, const dw_gradient_layer *layer, dw_byte_wr
     dw_columns tallied = spread_columns(layer, wanted, learner->age);
     dw_tally tally = {0};
     band->kernels.gradient->tally(layer, job.scratch->steps, tallied, &tally);
-    dw_learn_odds(learner, &tally, tallied.stride, &band->odds[slot], writer);
+    dw_learn_cdfs(learner, &tally, tallied.stride, &band->cdfs[slot], writer);
 }
 
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
@@ -186,7 +187,7 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
         dw_palette_put_additions(band->palette, writer);
     dw_surface_put_weights(&band->weights, choose_weights(job, &layer), writer);
     const dw_sections escapes = describe(job, &layer);
-    put_odds(job, &layer, writer);
+    put_cdfs(job, &layer, writer);
     size_t total = dw_sections_put(job, &escapes, writer);
 
     dw_rans_encoder coder;

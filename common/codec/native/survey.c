@@ -125,7 +125,7 @@ static bool is_warped(const dw_band *band) {
     const uint32_t columns = dw_wavefront_of(band->format.width, band->rows, 0).columns;
     uint32_t steep = 0, stops = 0;
     for (size_t column = 0; column + 3 < columns; column += STRIDE) {
-        const uint8_t *low = band->sheets[0] + column * DW_COLUMN_BYTES;
+        const uint8_t *low = band->skewed_planes[0] + column * DW_COLUMN_BYTES;
         uint8_t column_steep = 0, column_stops = 0;
         for (size_t lane = 0; lane < DW_GROUP; lane++) {
             const uint8_t *at = low + lane;

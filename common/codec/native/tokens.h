@@ -9,7 +9,7 @@ enum {
     DW_NUMBER_TOKENS = 34,
     DW_TOKEN_SAME = 34, /* the dense model's: as in the previous image */
     DW_TOKEN_HOLE = 35,
-    DW_TOKEN_CLASSES = 16, /* a class selects the odds of a token */
+    DW_TOKEN_CLASSES = 16, /* a class selects the probabilities of a token */
 };
 
 typedef struct dw_token_range {

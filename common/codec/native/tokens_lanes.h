@@ -49,18 +49,18 @@ typedef struct partly_decoded {
     vu8 sixes[PARTS];
 } partly_decoded;
 
-DW_INLINE void begin_tokens(decoder *coder, const dw_odds *odds, const vu8 classes[PARTS],
+DW_INLINE void begin_tokens(decoder *coder, const dw_cdfs *cdfs, const vu8 classes[PARTS],
                             partly_decoded *pending) {
-    decode_even(coder, odds, SIXES_CONTEXTS, classes, &pending->step);
+    decode_even(coder, cdfs, SIXES_CONTEXTS, classes, &pending->step);
 }
 
-DW_INLINE void continue_tokens(decoder *coder, const dw_odds *odds, const vu8 classes[PARTS],
+DW_INLINE void continue_tokens(decoder *coder, const dw_cdfs *cdfs, const vu8 classes[PARTS],
                                partly_decoded *pending) {
     decode_odd(coder, &pending->step, pending->sixes);
     vu8 contexts[PARTS];
     EACH (part, PARTS)
         contexts[part] = times(pending->sixes[part], DW_TOKEN_CLASSES) + classes[part];
-    decode_even(coder, odds, UNITS_CONTEXTS, contexts, &pending->step);
+    decode_even(coder, cdfs, UNITS_CONTEXTS, contexts, &pending->step);
 }
 
 DW_INLINE void finish_tokens(decoder *coder, const partly_decoded *pending, vu8 tokens[PARTS]) {

@@ -6,7 +6,7 @@
  * A lane with no pixel in a column is idle there, and holds the hole's level. */
 #pragma once
 
-#include "common/codec/native/sheet.h"
+#include "common/codec/native/skewed.h"
 
 enum {
     DW_COLUMN_BYTES = 2 * DW_GROUP,
@@ -29,23 +29,23 @@ static inline dw_wavefront dw_wavefront_of(uint32_t width, uint32_t rows, uint16
 
 /* The bytes that hold the columns of any band of this width. They are moved DW_GROUP at a time. */
 static inline size_t dw_wavefront_size(uint32_t width) {
-    return (dw_wavefront_of(width, DW_SHEET_ROWS, 0).columns + DW_GROUP) * (size_t)DW_COLUMN_BYTES;
+    return (dw_wavefront_of(width, DW_SKEWED_ROWS, 0).columns + DW_GROUP) * (size_t)DW_COLUMN_BYTES;
 }
 
-/* Rows pass through a stage of DW_GROUP lanes, this far apart: a period and a vector. */
-static inline size_t dw_wavefront_stage_pitch(uint32_t width) {
-    return dw_stage_pitch(
-        (dw_sheet_shape){dw_wavefront_of(width, 1, 0).period + DW_GROUP / 2, 1, 2});
+/* Rows pass through a staging buffer of DW_GROUP lanes, this far apart: a period and a vector. */
+static inline size_t dw_wavefront_staging_pitch(uint32_t width) {
+    return dw_staging_pitch(
+        (dw_skewed_shape){dw_wavefront_of(width, 1, 0).period + DW_GROUP / 2, 1, 2});
 }
 
 typedef struct dw_wavefront_kernels {
     /* Fills the columns from packed rows. With `levels`, a sample becomes levels[sample]; and with
      * `gaps`, a row's flag there is set if that gave a 0. */
     void (*load)(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
-                 uint8_t *stage, uint8_t *columns);
+                 uint8_t *staging, uint8_t *columns);
     /* The reverse. With `values`, a level becomes values[level % DW_WIDE_LEVELS]. */
     void (*store)(dw_wavefront shape, const uint8_t *columns, const uint16_t *values,
-                  uint8_t *stage, uint8_t *rows);
+                  uint8_t *staging, uint8_t *rows);
     /* Moves levels up, to make room for a palette's additions. */
     void (*renumber)(dw_wavefront shape, const dw_palette *palette, uint8_t *columns);
 } dw_wavefront_kernels;

@@ -4,10 +4,10 @@
 /* A tile is the low and high bytes of eight columns. */
 enum { TILE = DW_PIECE };
 
-/* Where part of a row lies in the stage. Offsets and sizes are in bytes. */
+/* Where part of a row lies in the staging buffer. Offsets and sizes are in bytes. */
 typedef struct segment {
     uint32_t row;
-    size_t in_rows, in_stage, size;
+    size_t in_rows, in_staging, size;
 } segment;
 
 /* In a period, a lane has the end of one row and then the start of its next. Either may be empty.
@@ -34,35 +34,35 @@ DW_INLINE void fill(uint8_t *from, const uint8_t *end, uint16_t level) {
         vu16_store(from, vu16_splat(level));
 }
 
-static void stage_lane(dw_wavefront shape, const segment segments[2], const uint8_t *rows,
-                       const uint16_t *levels, bool *gaps, uint8_t *staged, size_t size) {
+static void staging_lane(dw_wavefront shape, const segment segments[2], const uint8_t *rows,
+                         const uint16_t *levels, bool *gaps, uint8_t *staged, size_t size) {
     size_t done = 0;
     for (const segment *part = segments; part < segments + 2; part++) {
         if (part->size == 0)
             continue;
-        fill(staged + done, staged + part->in_stage, shape.hole);
-        convey(staged + part->in_stage, rows + part->in_rows, part->size, levels, UINT16_MAX);
+        fill(staged + done, staged + part->in_staging, shape.hole);
+        convey(staged + part->in_staging, rows + part->in_rows, part->size, levels, UINT16_MAX);
         if (gaps)
-            gaps[part->row] |= has_zero(staged + part->in_stage, part->size);
-        done = part->in_stage + part->size;
+            gaps[part->row] |= has_zero(staged + part->in_staging, part->size);
+        done = part->in_staging + part->size;
     }
     fill(staged + done, staged + size, shape.hole);
 }
 
 static void load(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
-                 uint8_t *stage, uint8_t *columns) {
-    const size_t pitch = dw_wavefront_stage_pitch(shape.width);
+                 uint8_t *staging, uint8_t *columns) {
+    const size_t pitch = dw_wavefront_staging_pitch(shape.width);
     for (uint32_t period = 0; period * shape.period < shape.columns; period++) {
         const size_t size = staged_size(shape, period);
         for (unsigned first = 0; first < DW_GROUP; first += LANES) {
             for (unsigned lane = 0; lane < LANES; lane++) {
                 segment segments[2];
                 find_segments(shape, period, first + lane, segments);
-                stage_lane(shape, segments, rows, levels, gaps, stage + lane * pitch, size);
+                staging_lane(shape, segments, rows, levels, gaps, staging + lane * pitch, size);
             }
             for (size_t x = 0; x < size; x += TILE) {
                 vu8 tile[TILE];
-                load_columns(stage + x, pitch, tile);
+                load_columns(staging + x, pitch, tile);
                 EACH (i, TILE)
                     vu8_store(columns + (x + i) * DW_GROUP + first, tile[i]);
             }
@@ -72,8 +72,8 @@ static void load(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels
 }
 
 static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *values,
-                  uint8_t *stage, uint8_t *rows) {
-    const size_t pitch = dw_wavefront_stage_pitch(shape.width);
+                  uint8_t *staging, uint8_t *rows) {
+    const size_t pitch = dw_wavefront_staging_pitch(shape.width);
     for (uint32_t period = 0; period * shape.period < shape.columns; period++) {
         const size_t size = staged_size(shape, period);
         for (unsigned first = 0; first < DW_GROUP; first += LANES) {
@@ -81,14 +81,14 @@ static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *va
                 vu8 tile[TILE];
                 EACH (i, TILE)
                     tile[i] = vu8_load(columns + (x + i) * DW_GROUP + first);
-                store_columns(stage + x, pitch, tile);
+                store_columns(staging + x, pitch, tile);
             }
             for (unsigned lane = 0; lane < LANES; lane++) {
                 segment segments[2];
                 find_segments(shape, period, first + lane, segments);
                 for (const segment *part = segments; part < segments + 2; part++)
-                    convey(rows + part->in_rows, stage + lane * pitch + part->in_stage, part->size,
-                           values, DW_WIDE_LEVELS - 1);
+                    convey(rows + part->in_rows, staging + lane * pitch + part->in_staging,
+                           part->size, values, DW_WIDE_LEVELS - 1);
             }
         }
         columns += size * DW_GROUP;

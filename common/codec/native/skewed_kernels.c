@@ -3,13 +3,14 @@
 
 enum { TILE = DW_PIECE };
 
-static void stage_to_sheet(const uint8_t *stage, size_t pitch, size_t row_size, uint8_t *group) {
+static void staging_to_skewed(const uint8_t *staging, size_t pitch, size_t row_size,
+                              uint8_t *group) {
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
-            load_columns(stage + lane * pitch + x, pitch, tile);
+            load_columns(staging + lane * pitch + x, pitch, tile);
             EACH (i, TILE)
-                vu8_store(group + (x + i) * DW_SHEET_LANES + lane, tile[i]);
+                vu8_store(group + (x + i) * DW_SKEWED_LANES + lane, tile[i]);
         }
 }
 
@@ -48,32 +49,32 @@ DW_INLINE void levels_to_values(const pages *values, vu8 tile[TILE]) {
         }
 }
 
-static void sheet_to_stage(const uint8_t *group, size_t row_size, const pages *values,
-                           uint8_t *stage, size_t pitch) {
+static void skewed_to_staging(const uint8_t *group, size_t row_size, const pages *values,
+                              uint8_t *staging, size_t pitch) {
     for (size_t x = 0; x < row_size; x += TILE)
         for (unsigned lane = 0; lane < DW_GROUP; lane += LANES) {
             vu8 tile[TILE];
             EACH (i, TILE)
-                tile[i] = vu8_load(group + (x + i) * DW_SHEET_LANES + lane);
+                tile[i] = vu8_load(group + (x + i) * DW_SKEWED_LANES + lane);
             if (HAS_PAGES && values)
                 levels_to_values(values, tile);
-            store_columns(stage + lane * pitch + x, pitch, tile);
+            store_columns(staging + lane * pitch + x, pitch, tile);
         }
 }
 
 /* How many bytes at the end of a row wrap round to the first columns. */
-static size_t lag_of(dw_sheet_shape shape, uint32_t row) {
+static size_t lag_of(dw_skewed_shape shape, uint32_t row) {
     return (size_t)(row * DW_SKEW % shape.columns) * shape.bytes;
 }
 
-static void load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
-                 uint8_t *stage, uint8_t *sheet) {
-    size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_stage_pitch(shape);
+static void load(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+                 uint8_t *staging, uint8_t *skewed) {
+    size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_staging_pitch(shape);
 
-    for (unsigned first = 0; first < dw_sheet_lanes(shape); first += DW_GROUP) {
+    for (unsigned first = 0; first < dw_skewed_lanes(shape); first += DW_GROUP) {
         for (unsigned lane = 0; lane < DW_GROUP; lane++) {
-            uint32_t row = first + lane - DW_SHEET_BORDER;
-            uint8_t *staged = stage + lane * pitch;
+            uint32_t row = first + lane - DW_SKEWED_BORDER;
+            uint8_t *staged = staging + lane * pitch;
             if (row >= shape.rows) {
                 __builtin_memset(staged, 0, size);
                 continue;
@@ -84,24 +85,24 @@ static void load(dw_sheet_shape shape, const uint8_t *rows, const uint16_t *leve
             if (gaps)
                 gaps[row] = has_zero(staged, size);
         }
-        stage_to_sheet(stage, pitch, size, sheet + first);
+        staging_to_skewed(staging, pitch, size, skewed + first);
     }
 }
 
-static void store(dw_sheet_shape shape, const uint8_t *sheet, const dw_palette *palette,
-                  uint8_t *stage, uint8_t *rows) {
-    size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_stage_pitch(shape);
+static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette *palette,
+                  uint8_t *staging, uint8_t *rows) {
+    size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_staging_pitch(shape);
     const uint16_t *values = palette && !HAS_PAGES ? palette->values : NULL;
     pages paged;
     if (palette && HAS_PAGES)
         fill_pages(palette, &paged);
-    for (unsigned first = 0; first < dw_sheet_lanes(shape); first += DW_GROUP) {
-        sheet_to_stage(sheet + first, size, palette ? &paged : NULL, stage, pitch);
+    for (unsigned first = 0; first < dw_skewed_lanes(shape); first += DW_GROUP) {
+        skewed_to_staging(skewed + first, size, palette ? &paged : NULL, staging, pitch);
         for (unsigned lane = 0; lane < DW_GROUP; lane++) {
-            uint32_t row = first + lane - DW_SHEET_BORDER;
+            uint32_t row = first + lane - DW_SKEWED_BORDER;
             if (row >= shape.rows)
                 continue;
-            const uint8_t *staged = stage + lane * pitch;
+            const uint8_t *staged = staging + lane * pitch;
             size_t lag = lag_of(shape, row);
             convey(rows + row * size, staged + lag, size - lag, values, DW_LEVELS - 1);
             convey(rows + row * size + size - lag, staged, lag, values, DW_LEVELS - 1);
@@ -109,11 +110,11 @@ static void store(dw_sheet_shape shape, const uint8_t *sheet, const dw_palette *
     }
 }
 
-static void renumber(dw_sheet_shape shape, const uint16_t *additions, unsigned count,
-                     uint8_t *sheet) {
-    for (uint32_t column = 0; column < shape.columns; column++, sheet += dw_sheet_pitch(2))
-        for (uint8_t *at = sheet; at < sheet + dw_sheet_lanes(shape); at += LANES)
-            renumber_lanes(at, at + DW_SHEET_LANES, additions, count, DW_HOLE_LEVEL);
+static void renumber(dw_skewed_shape shape, const uint16_t *additions, unsigned count,
+                     uint8_t *skewed) {
+    for (uint32_t column = 0; column < shape.columns; column++, skewed += dw_skewed_pitch(2))
+        for (uint8_t *at = skewed; at < skewed + dw_skewed_lanes(shape); at += LANES)
+            renumber_lanes(at, at + DW_SKEWED_LANES, additions, count, DW_HOLE_LEVEL);
 }
 
-const dw_sheet_kernels DW_KERNEL_TABLE(dw_sheet) = {load, store, renumber};
+const dw_skewed_kernels DW_KERNEL_TABLE(dw_skewed) = {load, store, renumber};
