@@ -147,3 +147,26 @@ int dw_write_all(int descriptor, const void *bytes, size_t size) {
     }
     return 0;
 }
+
+/* Returns 0 or an errno value. */
+static int write_draft(const char *draft, const char *text, mode_t mode) {
+    int descriptor = open(draft, O_WRONLY | O_CLOEXEC | O_CREAT | O_EXCL, mode);
+    if (descriptor < 0)
+        return errno;
+    int code = dprintf(descriptor, "%s\n", text) < 0 || fsync(descriptor) != 0 ? errno : 0;
+    close(descriptor);
+    return code;
+}
+
+dw_status dw_output_replace_text(const char *path, const char *text, dw_error *error) {
+    char resolved[PATH_MAX], draft[PATH_MAX + 32];
+    struct stat old;
+    const char *target = realpath(path, resolved) ? resolved : path;
+    snprintf(draft, sizeof draft, "%s.%d.new", target, (int)getpid());
+    int code = write_draft(draft, text, stat(target, &old) == 0 ? old.st_mode & ACCESSPERMS : 0666);
+    if (!code && rename(draft, target) != 0)
+        code = errno;
+    if (code && code != EEXIST)
+        unlink(draft);
+    return code ? dw_fail_errno(error, code, "write", path) : DW_OK;
+}

@@ -40,3 +40,6 @@ int dw_output_close(dw_output *output);
 
 /* Writes all the bytes. Returns 0 or an errno value. */
 int dw_write_all(int descriptor, const void *bytes, size_t size);
+
+/* Makes `text` and a line end the whole of the file, in one step: a failure leaves the old one. */
+dw_status dw_output_replace_text(const char *path, const char *text, dw_error *error);

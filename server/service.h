@@ -5,7 +5,6 @@
 #include "io/net/token.h"
 #include "server/fanout/fanout.h"
 
-#define DW_MAX_CAMERAS 64
 #define DW_PEER_CAPACITY 64
 
 typedef struct dw_service {

@@ -48,6 +48,7 @@ source_sources = [
   'recording/parts.c',
   'recording/recording.c',
   'recording/survey.c',
+  'rig/file.c',
   'source.c',
   'source_callbacks.c',
   'source_pipeline.c',

@@ -79,6 +79,7 @@ fuzzers = [
   'fuzz/pack_fuzz.c',
   'fuzz/receiver_fuzz.c',
   'fuzz/recording_fuzz.c',
+  'fuzz/rig_file_fuzz.c',
   'fuzz/ros_messages_fuzz.c',
   'fuzz/session_fuzz.c',
   'fuzz/simple_decode_fuzz.c',

@@ -1,0 +1,240 @@
+#include "source/rig/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/geometry/pose.h"
+#include "io/output_file.h"
+#include "io/whole_file.h"
+#include "source/source.h"
+
+#define VERSION 1
+#define MAX_FILE_BYTES ((size_t)1 << 20)
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
+#define fail(error, ...) dw_fail(error, DW_ERROR_DATA, __VA_ARGS__)
+
+bool dw_rig_file_is_named(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, ".json") == 0 && dw_source_name_is_path(name);
+}
+
+/* ---- One camera ---- */
+
+/* A misspelt "pose" that was passed over would put a camera in the wrong place. */
+static dw_status check_fields(json_t *object, const char *const known[3], dw_error *error) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(object, key, value) {
+        bool found = strcmp(key, "comment") == 0;
+        for (int i = 0; i < 3 && known[i]; i++)
+            found |= strcmp(key, known[i]) == 0;
+        if (!found)
+            return fail(error, "there is no field \"%.64s\"; there are \"%s\", \"%s\"%s", key,
+                        known[0], known[1],
+                        known[2] ? ", \"options\" and \"comment\"" : " and \"comment\"");
+    }
+    return DW_OK;
+}
+
+/* Names become file names, on disks that may ignore letter case, and parts of links. */
+static dw_status check_name(const dw_rig_file *rig, const char *name, dw_error *error) {
+    size_t length = strlen(name);
+    if (!length || length >= DW_CAMERA_NAME_CAPACITY || strspn(name, NAME_CHARACTERS) != length)
+        return fail(error, "a name is 1 to %d letters, digits, '_' and '-'",
+                    DW_CAMERA_NAME_CAPACITY - 1);
+    for (unsigned i = 0; i < rig->count; i++)
+        if (strcasecmp(name, rig->cameras[i].name) == 0)
+            return fail(error, "the name is too like that of \"%s\"", rig->cameras[i].name);
+    if (rig->count == DW_MAX_CAMERAS)
+        return dw_fail(error, DW_ERROR_LIMIT, "a rig has up to %d cameras", DW_MAX_CAMERAS);
+    return DW_OK;
+}
+
+static dw_status read_source(dw_rig_entry *camera, const json_t *value, const char *folder,
+                             dw_error *error) {
+    const char *name = json_string_value(value);
+    if (dw_text_is_empty(name))
+        return fail(error, "\"source\" must name a source, as \"kinect:0\" or \"tcp://HOST\"");
+    if (dw_rig_file_is_named(name))
+        return fail(error, "\"source\" must be one camera, and not another rig");
+    bool relative = name[0] != '/' && dw_source_name_is_path(name);
+    if (asprintf(&camera->source, "%s%s", relative ? folder : "", name) >= 0)
+        return DW_OK;
+    camera->source = NULL;
+    return dw_fail_memory(error);
+}
+
+/* Four rows of four, as NumPy's tolist() gives them, are as good as sixteen in a row. */
+static bool read_matrix(const json_t *value, double matrix[16]) {
+    bool nested = json_array_size(value) == 4;
+    for (size_t i = 0; i < 16; i++) {
+        const json_t *row = nested ? json_array_get(value, i / 4) : value;
+        const json_t *number = json_array_get(row, nested ? i % 4 : i);
+        if (json_array_size(row) != (nested ? 4 : 16) || !json_is_number(number))
+            return false;
+        matrix[i] = json_number_value(number);
+    }
+    return true;
+}
+
+static dw_status read_pose(dw_rig_entry *camera, const json_t *value, dw_error *error) {
+    double matrix[16];
+    dw_error fault;
+    if (!value || json_is_null(value))
+        return DW_OK;
+    if (!read_matrix(value, matrix))
+        return fail(error, "\"pose\" must be 16 numbers: a 4x4 matrix by rows, in metres");
+    if (dw_pose_from_matrix(matrix, &camera->pose, &fault) != DW_OK)
+        return fail(error, "\"pose\": %s", fault.message);
+    return DW_OK;
+}
+
+static dw_status read_option(char **named, const char *name, const json_t *value, dw_error *error) {
+    if (json_is_object(value) || json_is_array(value) || json_is_null(value))
+        return fail(error, "\"options\": \"%.64s\" must be text, a number, true or false", name);
+    char *text = json_is_string(value)
+                     ? strdup(json_string_value(value))
+                     : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (!text || asprintf(named, "%s=%s", name, text) < 0)
+        *named = NULL;
+    free(text);
+    return *named ? DW_OK : dw_fail_memory(error);
+}
+
+static dw_status read_options(dw_rig_entry *camera, json_t *options, dw_error *error) {
+    if (options && (!json_is_object(options) || json_object_size(options) > DW_MAX_RIG_OPTIONS))
+        return fail(error, "\"options\" must hold up to %d options, as {\"streams\": \"depth\"}",
+                    DW_MAX_RIG_OPTIONS);
+    char **named = camera->named;
+    const char *name;
+    json_t *value;
+    json_object_foreach(options, name, value) {
+        DW_TRY(read_option(named++, name, value, error));
+    }
+    return DW_OK;
+}
+
+static dw_status read_fields(dw_rig_file *rig, const char *name, json_t *fields, const char *folder,
+                             dw_error *error) {
+    DW_TRY(check_name(rig, name, error));
+    if (!json_is_object(fields))
+        return fail(error, "it must be an object, as {\"source\": \"kinect:0\"}");
+    DW_TRY(check_fields(fields, (const char *[3]){"source", "pose", "options"}, error));
+    dw_rig_entry *camera = &rig->cameras[rig->count++];
+    dw_text_append(camera->name, sizeof camera->name, "%s", name);
+    DW_TRY(read_source(camera, json_object_get(fields, "source"), folder, error));
+    DW_TRY(read_pose(camera, json_object_get(fields, "pose"), error));
+    return read_options(camera, json_object_get(fields, "options"), error);
+}
+
+static dw_status read_camera(dw_rig_file *rig, const char *name, json_t *fields, const char *folder,
+                             dw_error *error) {
+    dw_status status = read_fields(rig, name, fields, folder, error);
+    if (status != DW_OK)
+        dw_error_prefix(error, "camera \"%.64s\"", name);
+    return status;
+}
+
+/* ---- The file ---- */
+
+static dw_status check_top(json_t *root, dw_error *error) {
+    const json_t *version = json_object_get(root, "depthwire");
+    if (!json_is_number(version))
+        return fail(error, "it is not a rig, which begins {\"depthwire\": %d, \"cameras\": {",
+                    VERSION);
+    if (json_number_value(version) != VERSION)
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "\"depthwire\" is %g, and this program reads only rigs of version %d",
+                       json_number_value(version), VERSION);
+    DW_TRY(check_fields(root, (const char *[3]){"depthwire", "cameras"}, error));
+    if (!json_object_size(json_object_get(root, "cameras")))
+        return fail(error, "\"cameras\" must name at least one, as {\"left\": {\"source\": "
+                           "\"kinect:0\"}}");
+    return DW_OK;
+}
+
+dw_status dw_rig_file_parse(dw_rig_file *rig, const char *text, size_t size, const char *folder,
+                            dw_error *error) {
+    size_t mark = size >= 3 && memcmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0;
+    json_error_t fault;
+    *rig = (dw_rig_file){0};
+    rig->root = json_loadb(text + mark, size - mark, JSON_REJECT_DUPLICATES, &fault);
+    if (!rig->root)
+        return fail(error, "line %d is not JSON in UTF-8: %s", fault.line, fault.text);
+    DW_TRY(check_top(rig->root, error));
+    const char *name;
+    json_t *fields, *cameras = json_object_get(rig->root, "cameras");
+    json_object_foreach(cameras, name, fields) {
+        DW_TRY(read_camera(rig, name, fields, folder, error));
+    }
+    return DW_OK;
+}
+
+dw_status dw_rig_file_read(dw_rig_file *rig, const char *path, dw_error *error) {
+    char *text;
+    size_t size;
+    *rig = (dw_rig_file){0};
+    DW_TRY(dw_whole_file_read(path, MAX_FILE_BYTES, &text, &size, error));
+    const char *slash = strrchr(path, '/');
+    char *folder = strndup(path, slash ? (size_t)(slash - path) + 1 : 0);
+    dw_status status =
+        folder ? dw_rig_file_parse(rig, text, size, folder, error) : dw_fail_memory(error);
+    if (status != DW_OK)
+        dw_error_prefix(error, "%s", path);
+    free(folder);
+    free(text);
+    return status;
+}
+
+dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source,
+                          const dw_pose *pose, dw_error *error) {
+    if (!rig->root)
+        rig->root = json_pack("{s:i, s:{}}", "depthwire", VERSION, "cameras");
+    json_t *fields = json_pack("{s:s}", "source", source);
+    dw_status status = read_camera(rig, name, fields, "", error);
+    if (status == DW_OK && json_object_set(json_object_get(rig->root, "cameras"), name, fields))
+        status = dw_fail_memory(error);
+    json_decref(fields);
+    DW_TRY(status);
+    rig->cameras[rig->count - 1].pose = *pose;
+    return dw_pose_check(pose, error);
+}
+
+static bool store_pose(json_t *fields, const dw_pose *pose) {
+    json_object_del(fields, "pose");
+    if (!pose->known)
+        return true;
+    double matrix[16];
+    dw_pose_matrix(pose, matrix);
+    json_t *numbers = json_array();
+    bool stored = json_object_set_new(fields, "pose", numbers) == 0;
+    for (int i = 0; stored && i < 16; i++)
+        stored = json_array_append_new(numbers, json_real(matrix[i])) == 0;
+    return stored;
+}
+
+dw_status dw_rig_file_write(dw_rig_file *rig, const char *path, dw_error *error) {
+    const json_t *cameras = json_object_get(rig->root, "cameras");
+    for (const dw_rig_entry *camera = rig->cameras; camera < rig->cameras + rig->count; camera++)
+        if (!store_pose(json_object_get(cameras, camera->name), &camera->pose))
+            return dw_fail_memory(error);
+    char *text = json_dumps(rig->root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    dw_status status = text ? dw_output_replace_text(path, text, error) : dw_fail_memory(error);
+    free(text);
+    return status;
+}
+
+void dw_rig_file_destroy(dw_rig_file *rig) {
+    for (dw_rig_entry *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
+        free(camera->source);
+        for (char **named = camera->named; *named; named++)
+            free(*named);
+    }
+    json_decref(rig->root);
+    *rig = (dw_rig_file){0};
+}

@@ -1,0 +1,41 @@
+/* RIG.json: the names, sources and poses of several cameras. docs/rigs.md gives its form. */
+#pragma once
+
+#include <jansson.h>
+
+#include "proto/control.h"
+
+#define DW_RIG_FILE_NAME "rig.json"
+#define DW_MAX_RIG_OPTIONS 16
+
+typedef struct dw_rig_entry {
+    char name[DW_CAMERA_NAME_CAPACITY];
+    char *source; /* for dw_source_open: a path starts from the file's folder */
+    char *named[DW_MAX_RIG_OPTIONS + 1]; /* its "options" as named values; ends with NULL */
+    dw_pose pose; /* from the device to the world; the caller may change it */
+} dw_rig_entry;
+
+/* All zero is a rig of no cameras. Destroy it whether or not a call on it succeeds. */
+typedef struct dw_rig_file {
+    unsigned count;
+    dw_rig_entry cameras[DW_MAX_CAMERAS];
+    json_t *root; /* as it was read or added to, so that writing keeps all but the poses */
+} dw_rig_file;
+
+/* Whether the name ends in .json. */
+bool dw_rig_file_is_named(const char *name);
+
+/* A message names the file, and the camera and field at fault. */
+dw_status dw_rig_file_read(dw_rig_file *rig, const char *path, dw_error *error);
+/* `folder` is empty, or ends in a slash. */
+dw_status dw_rig_file_parse(dw_rig_file *rig, const char *text, size_t size, const char *folder,
+                            dw_error *error);
+
+/* `source` is written as it is given. */
+dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source,
+                          const dw_pose *pose, dw_error *error);
+
+/* Replaces any file at `path` in one step, and keeps its permissions. */
+dw_status dw_rig_file_write(dw_rig_file *rig, const char *path, dw_error *error);
+
+void dw_rig_file_destroy(dw_rig_file *rig);
