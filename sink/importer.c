@@ -228,7 +228,7 @@ static void date(dw_importer *self, const dw_input_frame *input, dw_frame *frame
         self->start_ns = dw_clock_monotonic_ns();
     if (!input->timed && rate > 0) {
         device_ns = (int64_t)DW_MIN((double)frame->sequence * DW_NS_PER_SECOND / rate,
-                                    DW_MAX_TIME_NS / 2.0);
+                                    (double)DW_MAX_TIME_NS / 2);
     } else if (!input->timed) {
         device_ns = dw_clock_monotonic_ns() - self->start_ns;
         host_ns = host_ns ? host_ns : frame->issued_time_ns;

@@ -19,7 +19,8 @@ static dw_status end_span(dw_source *source, double left_ns, uint64_t most) {
     if (source->options.frames)
         most = DW_MIN(most, source->options.frames - source->frames_read);
     source->span.over = true;
-    dw_loss_end(&source->loss, source->driver, (int64_t)DW_CLAMP(left_ns, 0, DW_MAX_TIME_NS), most);
+    dw_loss_end(&source->loss, source->driver,
+                (int64_t)DW_CLAMP(left_ns, 0, (double)DW_MAX_TIME_NS), most);
     return DW_END;
 }
 

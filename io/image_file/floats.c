@@ -15,7 +15,7 @@ void dw_floats_to_depth(const float *values, size_t count, uint16_t *depth,
         bool reading = (values[i] > 0) & (values[i] <= __FLT_MAX__), fits = units < FARTHEST + 1;
         readings += reading;
         too_far += reading & !fits;
-        depth[i] = (uint16_t)(int32_t)(reading & fits ? DW_MAX(units, 1.0F) : 0.0F);
+        depth[i] = (uint16_t)(int32_t)((reading & fits) ? DW_MAX(units, 1.0F) : 0.0F);
     }
     floats->found = true;
     floats->readings += readings;

@@ -240,8 +240,11 @@ static dw_status read_odometry(char *text, dw_metadata *metadata, waypoint *fram
     for (size_t i = 0; i < count; i++)
         frames[i].time = NAN;
     for (dw_number_row row; dw_number_row_next(&lines, &row);) {
-        size_t frame =
-            row.count > 1 ? dw_metadata_find_frame(metadata, row.numbers[1]) : DW_NO_FRAME;
+        if (row.count != 2 && row.count < 9)
+            return dw_fail(error, DW_ERROR_DATA,
+                           "line %u is not timestamp, frame, x, y, z, qx, qy, qz and qw",
+                           lines.number);
+        size_t frame = dw_metadata_find_frame(metadata, row.numbers[1]);
         if (frame != DW_NO_FRAME)
             frames[frame] = (waypoint){
                 row.numbers[0], row.count >= 9 ? from_position(row.numbers + 2) : (dw_pose){0}};
