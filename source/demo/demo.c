@@ -30,7 +30,7 @@ typedef struct demo {
     dw_workers *workers;
     int width, height;
     dw_format depth; /* wanted or not */
-    bool moves;
+    const dw_demo_viewpoint *viewpoint;
     view views[VIEW_COUNT];
     dw_pool *pools[DW_STREAM_COUNT]; /* NULL for a stream that is not wanted */
     bool warm;                       /* the sensor is set up and the still pictures are drawn */
@@ -38,6 +38,10 @@ typedef struct demo {
     uint8_t *still_mosaic, *mosaic;
     void *pixels[DW_STREAM_COUNT]; /* of the frame being made */
 } demo;
+
+static size_t still_count(const demo *self) {
+    return self->viewpoint->sees_tag ? dw_scene_still_count : dw_scene_still_count - 1;
+}
 
 static int band_end(const demo *self, unsigned band) {
     return DW_MIN((int)(band + 1) * BAND_ROWS, self->height);
@@ -54,7 +58,7 @@ static void draw_still_band(void *context, unsigned band, unsigned thread) {
         for (int y = band * BAND_ROWS; seen->wanted && y < band_end(self, band); y++) {
             size_t start = (size_t)y * self->width;
             dw_demo_row row = {y};
-            dw_render_row(&seen->camera, seen->still, dw_scene_still_count, &row);
+            dw_render_row(&seen->camera, seen->still, still_count(self), &row);
             memcpy(seen->still_nearness + start, row.nearness, self->width * sizeof *row.nearness);
             if (seen->camera.sees_color)
                 memcpy(self->still_mosaic + start, row.mosaic, self->width);
@@ -66,7 +70,7 @@ static void place_cameras(demo *self, const dw_pose *pose) {
         if (!seen->wanted)
             continue;
         dw_demo_camera_place(&seen->camera, pose);
-        for (size_t i = 0; i < dw_scene_still_count; i++)
+        for (size_t i = 0; i < still_count(self); i++)
             seen->still[i] = dw_sight(&seen->camera, &dw_scene_still[i]);
     }
     run_bands(self, draw_still_band);
@@ -138,15 +142,15 @@ static dw_status demo_read(dw_driver *driver, dw_frame *frame, int timeout_ms, d
     (void)timeout_ms;
     demo *self = (demo *)driver;
     double seconds = (double)driver->position / DW_KINECT_FRAME_RATE;
-    dw_pose pose = dw_demo_pose(self->moves, seconds);
+    dw_pose pose = dw_demo_pose(self->viewpoint, seconds);
     if (!self->warm)
         dw_demo_sensor_init(&self->sensor, &self->depth,
                             driver->description.calibration.intrinsics[DW_DEPTH].fx);
-    if (!self->warm || self->moves)
+    if (!self->warm || self->viewpoint->moves)
         place_cameras(self, &pose);
     self->warm = true;
     DW_TRY(take_images(self, frame, error));
-    if (self->moves)
+    if (self->viewpoint->moves)
         frame->pose = pose;
 
     dw_solid moving[DW_SCENE_MOVING_COUNT];
@@ -226,14 +230,14 @@ static bool set_up(demo *self, const dw_description *description, unsigned strea
 static dw_status demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     static const dw_driver_ops ops = {demo_read, demo_close, demo_seek, demo_locate};
     dw_description description;
-    bool moves;
-    DW_TRY(dw_demo_describe(setup->name, &description, &moves, error));
+    const dw_demo_viewpoint *viewpoint;
+    DW_TRY(dw_demo_describe(setup->name, &description, &viewpoint, error));
     demo *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);
     self->driver = (dw_driver){&ops, description};
     self->workers = setup->workers;
-    self->moves = moves;
+    self->viewpoint = viewpoint;
     if (!set_up(self, &description, setup->options->streams)) {
         demo_close(&self->driver);
         return dw_fail_memory(error);
@@ -243,8 +247,9 @@ static dw_status demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_
 }
 
 const dw_source_type dw_demo_source = {
-    .usage = "demo[:handheld][:WIDTHxHEIGHT]",
+    .usage = "demo[:VIEW][:WIDTHxHEIGHT]",
     .noun = "a generated scene",
+    .detail = "(VIEW: handheld, left, middle or right)",
     .kind = DW_SOURCE_OTHER,
     .scheme = "demo",
     .open = demo_open,

@@ -8,8 +8,16 @@
 #include "common/base/util.h"
 #include "common/geometry/kinect.h"
 
-#define HANDHELD ":handheld"
 #define CAMERA_HEIGHT 1.1
+
+/* The last has no name, and is the default. */
+static const dw_demo_viewpoint viewpoints[] = {
+    {":handheld", .moves = true},
+    {":left", .sees_tag = true, {-1, 0.5, 1.2}, {0.2, 1.7, 0.15}},
+    {":middle", .sees_tag = true, {0, 0.2, 1.3}, {0, 1.9, 0.15}},
+    {":right", .sees_tag = true, {1.1, 0.55, 1.25}, {-0.2, 1.7, 0.15}},
+    {""},
+};
 
 static void describe_kinect(dw_description *description) {
     description->calibration = dw_kinect_calibration(&dw_kinect_nominal, NULL);
@@ -58,20 +66,23 @@ static bool parse_size(const char *text, long *width, long *height) {
            DW_MAX(*width, *height) <= DW_MAX_SIDE;
 }
 
-dw_status dw_demo_describe(const char *name, dw_description *description, bool *moves,
-                           dw_error *error) {
+dw_status dw_demo_describe(const char *name, dw_description *description,
+                           const dw_demo_viewpoint **viewpoint, dw_error *error) {
     const char *size = strchrnul(name, ':');
-    *moves = strncasecmp(size, HANDHELD, strlen(HANDHELD)) == 0;
-    size += *moves ? strlen(HANDHELD) : 0;
+    const dw_demo_viewpoint *from = viewpoints;
+    while (strncasecmp(size, from->name, strlen(from->name)) != 0)
+        from++;
+    *viewpoint = from;
+    size += strlen(from->name);
     long width = 848, height = 480;
     if (*size && !parse_size(size, &width, &height))
         return dw_fail(error, DW_ERROR_USAGE,
-                       "'%s' gives no size; write demo:WIDTHxHEIGHT or demo:handheld:WIDTHxHEIGHT, "
-                       "each from 1 to %d",
+                       "'%s' gives no size; write demo:WIDTHxHEIGHT, each from 1 to %d, with "
+                       ":handheld, :left, :middle or :right before the size if you like",
                        name, DW_MAX_SIDE);
     *description =
         (dw_description){"demo scene", .frame_rate = DW_KINECT_FRAME_RATE, .seekable = true};
-    if (*moves)
+    if (from->moves)
         describe_handheld(description, width, height);
     else if (*size)
         describe_plain(description, width, height);
@@ -87,11 +98,25 @@ dw_status dw_demo_describe(const char *name, dw_description *description, bool *
     return DW_OK;
 }
 
-dw_pose dw_demo_pose(bool moves, double seconds) {
+/* Upright, and aimed at its target. */
+static dw_pose aimed_pose(const dw_demo_viewpoint *viewpoint) {
+    const double *at = viewpoint->position, *target = viewpoint->target;
+    double x = target[0] - at[0], y = target[1] - at[1], z = target[2] - at[2];
+    double level = hypot(x, y), length = hypot(level, z), rise = z / length;
+    return (dw_pose){true,
+                     {{y / level, rise * x / level, x / length},
+                      {-x / level, rise * y / level, y / length},
+                      {0, -level / length, rise}},
+                     {at[0], at[1], at[2]}};
+}
+
+dw_pose dw_demo_pose(const dw_demo_viewpoint *viewpoint, double seconds) {
     /* It looks down by 12 degrees. */
     static const dw_pose on_tripod = {
         true, {{1, 0, 0}, {0, -0.2079, 0.9781}, {0, -0.9781, -0.2079}}, {0, 0, CAMERA_HEIGHT}};
-    if (!moves)
+    if (viewpoint->sees_tag)
+        return aimed_pose(viewpoint);
+    if (!viewpoint->moves)
         return on_tripod;
     double sway = sin(0.7 * seconds), lean = sin(1.1 * seconds);
     dw_pose carried = dw_pose_from_quaternion((double[]){0.5 * sway, 0.15 * lean, 0.08 * lean},

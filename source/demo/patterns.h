@@ -17,6 +17,18 @@ static const char LETTERING[][48] = {
     "            #                                  ",
     "            #                                  ",
 };
+
+/* Number 0 of the AprilTag family 36h11. */
+static const char TAG[][9] = {
+    "########",
+    "#  # # #",
+    "##   # #",
+    "##  ####",
+    "# # ####",
+    "## #  ##",
+    "#### ###",
+    "########",
+};
 // clang-format on
 
 /* A run of pixels starts at an even column. */
@@ -73,6 +85,25 @@ DW_INLINE vf32 beach_ball_pattern(vvec3 at, int y) {
     return pick(right ^ side, PAINT(CREAM), panel);
 }
 
+DW_INLINE vf32 tag_ink(vf32 across, vf32 down) {
+    enum { CELLS = DW_COUNT(TAG) };
+    vi32 column = cell(across + CELLS / 2.0F), row = cell(down + CELLS / 2.0F);
+    vi32 inside = ((vu32)row < (uint32_t)CELLS) & ((vu32)column < (uint32_t)CELLS);
+    vf32 ink = vf32_splat(0);
+    for (int i = 0; i < LANES; i++)
+        ink[i] = inside[i] && TAG[row[i]][column[i]] != ' ' ? 1 : 0;
+    return ink;
+}
+
+/* Its edges are soft, as through a lens, so that they lie between pixels. */
+DW_INLINE vf32 tag_pattern(vvec3 at) {
+    const float cells_a_metre = DW_COUNT(TAG) / DW_SCENE_TAG_SIDE, blur = 0.03F;
+    vf32 across = at.x * cells_a_metre, down = -at.z * cells_a_metre, ink = vf32_splat(0);
+    for (int step = -3; step <= 3; step++)
+        ink += tag_ink(across + blur * (float)step, down + blur * (float)step);
+    return mix(vf32_splat(245), vf32_splat(20), ink / 7);
+}
+
 DW_INLINE vf32 color_of(const dw_solid *solid, vvec3 at, int y) {
     switch (solid->pattern) {
     case DW_PATTERN_FLOOR:
@@ -81,6 +112,8 @@ DW_INLINE vf32 color_of(const dw_solid *solid, vvec3 at, int y) {
         return back_wall_pattern(at, y);
     case DW_PATTERN_BEACH_BALL:
         return beach_ball_pattern(at, y);
+    case DW_PATTERN_TAG:
+        return tag_pattern(at);
     default:
         return paint(solid->color, y);
     }

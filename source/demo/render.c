@@ -111,7 +111,7 @@ dw_sighting dw_sight(const dw_demo_camera *camera, const dw_solid *solid) {
         .view = {turned(view->right, turn), turned(view->down, turn), turned(view->ahead, turn)},
         .body = area_of_box(camera, solid->centre, bounds),
     };
-    if (camera->sees_color && solid->shape != DW_SHAPE_WALL)
+    if (camera->sees_color && solid->shape != DW_SHAPE_WALL && solid->pattern != DW_PATTERN_TAG)
         seen.shadow = shadow_of(camera, solid);
     return seen;
 }

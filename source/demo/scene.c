@@ -6,7 +6,7 @@
 
 const dw_solid dw_scene_still[] = {
     {DW_SHAPE_WALL, {0, 0, 2.35F}, {4, 0, 2}, .pattern = DW_PATTERN_FLOOR},
-    {DW_SHAPE_WALL, {0, 1.5F, 3.6F}, {4, 1.5F, 0}, .pattern = DW_PATTERN_BACK_WALL},
+    {DW_SHAPE_WALL, {0, 1.5F, 3.6F}, {12, 1.5F, 0}, .pattern = DW_PATTERN_BACK_WALL},
 
     /* A table, with a bottle and an orange on it. */
     {DW_SHAPE_BOX, {0.95F, 0.56F, 2.7F}, {0.45F, 0.025F, 0.3F}, WOOD},
@@ -29,6 +29,8 @@ const dw_solid dw_scene_still[] = {
     {DW_SHAPE_COLUMN, {-1.45F, 0.55F, 3.15F}, {0.025F, 0.25F, 0.025F}, WOOD},
     {DW_SHAPE_BALL, {-1.45F, 0.92F, 3.15F}, {0.25F, 0.25F, 0.25F}, LEAF},
     {DW_SHAPE_BALL, {-1.45F, 1.24F, 3.15F}, {0.15F, 0.15F, 0.15F}, LEAF},
+
+    {DW_SHAPE_BOX, {0, 0, DW_SCENE_TAG_Z}, {0.22F, 0.001F, 0.22F}, .pattern = DW_PATTERN_TAG},
 };
 const size_t dw_scene_still_count = DW_COUNT(dw_scene_still);
 

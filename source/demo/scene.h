@@ -17,7 +17,8 @@ typedef enum dw_pattern {
     DW_PATTERN_NONE,
     DW_PATTERN_FLOOR,
     DW_PATTERN_BACK_WALL,
-    DW_PATTERN_BEACH_BALL
+    DW_PATTERN_BEACH_BALL,
+    DW_PATTERN_TAG
 } dw_pattern;
 
 /* Red, green and blue. */
@@ -40,7 +41,11 @@ typedef struct dw_solid {
     dw_pattern pattern; /* in place of the colour */
 } dw_solid;
 
-/* The walls come first. */
+/* A sheet with an AprilTag lies on the floor, this far ahead. Its black square has this side. */
+#define DW_SCENE_TAG_Z 1.4F
+#define DW_SCENE_TAG_SIDE 0.32F
+
+/* The walls come first. The tag is the last, so that a view can do without it. */
 extern const dw_solid dw_scene_still[];
 extern const size_t dw_scene_still_count;
 
