@@ -10,6 +10,7 @@
 
 enum {
     DW_GRADIENT_TAPS = 20,
+    DW_SPATIAL_TAPS = 16, /* the others are in the previous image */
     DW_GRADIENT_SETS = 8, /* of weights; a pixel's neighbourhood picks one */
     DW_SET_BELOW_HOLE = 6,
     DW_SET_AFTER_HOLE = 7,
@@ -39,6 +40,12 @@ typedef struct dw_gradient_weights {
 static inline unsigned dw_gradient_first_tap(unsigned set) {
     enum { X_ABOVE = 4, Y_ABOVE = 5, X_LEFT = 12 };
     return set == DW_SET_AFTER_HOLE ? Y_ABOVE : set == DW_SET_BELOW_HOLE ? X_LEFT : X_ABOVE;
+}
+
+/* A moving camera's past is of little use, and a layer is quicker without it. */
+static inline bool dw_gradient_set_uses_past(const int8_t set[DW_GRADIENT_TAPS]) {
+    _Static_assert(DW_GRADIENT_TAPS - DW_SPATIAL_TAPS == sizeof(uint32_t), "one load has them all");
+    return dw_load32(set + DW_SPATIAL_TAPS) != 0;
 }
 
 typedef struct dw_gradient_layer {

@@ -61,39 +61,61 @@ static double error_with(const dw_moments *moments, const int8_t *weights) {
 
 /* About the bits that a pixel saves. Rounding leaves each sample some error whatever the weights,
  * and a fit always looks better on its own samples than it is. */
-static double saving(const dw_moments *moments, float count, const int8_t *old,
+static double saving(const dw_moments *moments, float count, unsigned taps, const int8_t *old,
                      const int8_t *fitted) {
     double before = error_with(moments, old) + count, after = error_with(moments, fitted) + count;
-    return 1.44 * (before - after) / (before + after) - 0.72 * TAPS / count;
+    return 1.44 * (before - after) / (before + after) - 0.72 * taps / count;
 }
 
 /* The samples of a plain scene leave many weights free, and those had best stay as they start. The
  * pull is that of one sample. */
-static void solve(const dw_gradient_fit *fit, unsigned set, int8_t *weights) {
+static void solve(const dw_gradient_fit *fit, unsigned set, bool with_past, int8_t *weights) {
     const dw_weight_model model = {
         .taps = TAPS, .unit = DW_GRADIENT_UNIT, .limit = DW_GRADIENT_UNIT};
     const double pull = 64;
     dw_moments pulled = fit->moments[set];
     for (unsigned tap = 0; tap < TAPS; tap++)
-        pulled.sums[tap][tap] += pull;
+        pulled.sums[tap][tap] += with_past || tap < DW_SPATIAL_TAPS ? pull : 0x1p60;
     pulled.sums[dw_gradient_first_tap(set)][TAPS] += pull;
     dw_moments_solve(&pulled, model, weights);
 }
 
-uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels,
-                          dw_gradient_weights *weights) {
+static float total_count(const dw_gradient_fit *fit) {
     float total = 0;
     for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
         total += fit->counts[set];
+    return total;
+}
+
+bool dw_gradient_past_pays(const dw_gradient_fit *fit) {
+    const double least_bits = fit->with_past ? 0.01 : 0.02;
+    double bits = 0;
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++) {
+        const float count = fit->counts[set];
+        if (count < 2 * TAPS)
+            continue;
+        int8_t without[TAPS], with[TAPS];
+        solve(fit, set, false, without);
+        solve(fit, set, true, with);
+        bits += count * saving(&fit->moments[set], count, TAPS - DW_SPATIAL_TAPS, without, with);
+    }
+    return bits > least_bits * total_count(fit);
+}
+
+uint8_t dw_gradient_refit(const dw_gradient_fit *fit, uint8_t sets, float pixels,
+                          dw_gradient_weights *weights) {
+    const float total = total_count(fit);
     uint8_t changed = 0;
     for (unsigned set = 0; set < DW_GRADIENT_SETS; set++) {
         const float count = fit->counts[set];
-        if (!(sets >> set & 1) || count < TAPS)
+        const bool outdated = !fit->with_past && dw_gradient_set_uses_past(weights->sets[set]);
+        if (!outdated && (!(sets >> set & 1) || count < TAPS))
             continue;
         int8_t fitted[TAPS];
-        solve(fit, set, fitted);
-        if (saving(&fit->moments[set], count, weights->sets[set], fitted) * pixels * count / total >
-            8 * sizeof fitted) {
+        solve(fit, set, fit->with_past, fitted);
+        if (outdated || saving(&fit->moments[set], count, TAPS, weights->sets[set], fitted) *
+                                pixels * count / total >
+                            8 * sizeof fitted) {
             __builtin_memcpy(weights->sets[set], fitted, sizeof fitted);
             changed |= 1 << set;
         }

@@ -8,6 +8,7 @@
 /* All zero to begin with. */
 typedef struct dw_gradient_fit {
     unsigned age;                   /* in images */
+    bool with_past;                 /* the taps in the previous image are worth their time */
     float counts[DW_GRADIENT_SETS]; /* of the samples in the moments, as they have faded */
     dw_moments moments[DW_GRADIENT_SETS];
 } dw_gradient_fit;
@@ -26,6 +27,9 @@ void dw_gradient_flush(dw_gradient_sampler *sampler);
 
 /* Keeps this share of what the fit remembers. */
 void dw_gradient_fade(dw_gradient_fit *fit, float share);
+
+/* Whether the taps in the previous image save enough to be worth their time. */
+bool dw_gradient_past_pays(const dw_gradient_fit *fit);
 
 /* Refits the sets in the mask, and changes those for which that should save more than it costs to
  * send, over so many pixels. Returns the mask of the changed sets. */

@@ -6,6 +6,14 @@
 
 enum { PREFETCH_DISTANCE = 8 * DW_COLUMN_BYTES };
 
+/* Narrow vectors make long code, so there one copy of a loop serves all the modes. */
+enum { COPY_FOR_EACH_MODE = LANES > 16 };
+
+/* A rendered layer differs from a warped one only in its model's numbers. */
+DW_INLINE dw_gradient_mode shared_mode(const dw_gradient_layer *layer) {
+    return layer->mode == DW_GRADIENT_RENDERED ? DW_GRADIENT_WARPED : layer->mode;
+}
+
 /* The ranks below this have a symbol each. */
 DW_INLINE unsigned first_escape(dw_gradient_mode mode) {
     return mode == DW_GRADIENT_STEADY ? 3 : 4;
@@ -65,7 +73,7 @@ DW_INLINE void sample(place at, const guess *guessed, pairs level, vu8 rank, fla
 
 static __attribute__((noinline)) void observe(const window *recent, const dw_gradient_run *run,
                                               dw_gradient_samples *samples) {
-    for (place at = {recent->back}; at.lane < DW_GROUP; at.lane += LANES)
+    for (place at = place_in(recent); at.lane < DW_GROUP; at.lane += LANES)
         EACH (tap, DW_GRADIENT_TAPS)
             vu8_store(samples->rows[tap] + at.lane, tap_at(at, tap) ^ FEATURE_ZERO);
     run->observe(run->context, samples);
@@ -84,13 +92,15 @@ DW_INLINE void list_escapes(const column_residuals *residuals, uint64_t lanes, d
 DW_INLINE uint64_t describe_column(const model *prepared, const window *recent,
                                    const uint8_t *column, const uint8_t *past, uint8_t *step_bytes,
                                    column_residuals *residuals, dw_gradient_samples *samples,
-                                   dw_gradient_mode mode) {
+                                   bool wants_past, dw_gradient_mode mode) {
     flags escaped[PARTS];
+    const place first = place_in(recent);
     ROLLED
     for (size_t part = 0; part < PARTS; part++) {
-        const place at = {recent->back, part * LANES};
+        const place at = part_of(first, part);
         guess guessed;
-        vu8_store(step_bytes + at.lane, guess_at(prepared, at, past, recent->busy, mode, &guessed));
+        vu8_store(step_bytes + at.lane,
+                  guess_at(prepared, at, past, recent->busy, wants_past, mode, &guessed));
         pairs level = pairs_in(column, at.lane), residual = residual_of(&guessed, level);
         flags hole = equal_pairs(level, prepared->hole);
         vu8 symbols = symbols_for(&guessed, level, rank_of(residual), hole, mode);
@@ -110,6 +120,7 @@ DW_INLINE void describe_as(const dw_gradient_layer *layer, const dw_gradient_run
                            dw_gradient_mode mode) {
     model prepared;
     prepare_model(layer, &prepared);
+    const dw_wavefront shape = layer->shape;
     window recent;
     open_window(layer, run->first, &recent);
     dw_gradient_samples samples;
@@ -121,8 +132,9 @@ DW_INLINE void describe_as(const dw_gradient_layer *layer, const dw_gradient_run
         uint64_t escaped = describe_column(&prepared, &recent, layer->columns + offset,
                                            past_column(layer, &recent, column),
                                            run->steps ? run->steps + offset : unwanted, &residuals,
-                                           column == sampled ? &samples : NULL, mode);
-        update_busy(layer->shape, column + 1, &recent);
+                                           column == sampled ? &samples : NULL,
+                                           prepared.uses_past || column + REACH > sampled, mode);
+        update_busy(&shape, column + 1, &recent);
         if (column == sampled) {
             observe(&recent, run, &samples);
             sampled += run->sampled.stride;
@@ -134,7 +146,9 @@ DW_INLINE void describe_as(const dw_gradient_layer *layer, const dw_gradient_run
 }
 
 static void describe(const dw_gradient_layer *layer, const dw_gradient_run *run) {
-    if (layer->mode == DW_GRADIENT_PLAIN)
+    if (!COPY_FOR_EACH_MODE)
+        describe_as(layer, run, shared_mode(layer));
+    else if (layer->mode == DW_GRADIENT_PLAIN)
         describe_as(layer, run, DW_GRADIENT_PLAIN);
     else if (layer->mode == DW_GRADIENT_STEADY)
         describe_as(layer, run, DW_GRADIENT_STEADY);
@@ -175,11 +189,11 @@ static void encode(const dw_gradient_layer *layer, const uint8_t *steps, dw_rans
 /* ---- Decoding ---- */
 
 /* Replaces the residuals of the lanes that are escapes. */
-DW_INLINE void take_escapes(const window *recent, const guess guesses[PARTS], uint64_t lanes,
+DW_INLINE void take_escapes(place first, const guess guesses[PARTS], uint64_t lanes,
                             dw_sections *escapes, pairs residuals[PARTS], dw_gradient_mode mode) {
     column_residuals column;
     EACH (part, PARTS) {
-        const place at = {recent->back, part * LANES};
+        const place at = part_of(first, part);
         vu8_store(column.low + at.lane, residuals[part].low);
         vu8_store(column.high + at.lane, residuals[part].high);
         vu8_store(column.classes + at.lane, class_of(at, &guesses[part]));
@@ -195,9 +209,8 @@ DW_INLINE void take_escapes(const window *recent, const guess guesses[PARTS], ui
         residuals[part] = pairs_in(column.low, part * LANES);
 }
 
-DW_INLINE void find_residuals(const window *recent, const guess guesses[PARTS],
-                              const vu8 symbols[PARTS], dw_sections *escapes,
-                              pairs residuals[PARTS], dw_gradient_mode mode) {
+DW_INLINE void find_residuals(place first, const guess guesses[PARTS], const vu8 symbols[PARTS],
+                              dw_sections *escapes, pairs residuals[PARTS], dw_gradient_mode mode) {
     static const int8_t by_symbol[17] = {0, 0, -1, 1, -2};
     flags escaped[PARTS];
     EACH (part, PARTS) {
@@ -208,7 +221,7 @@ DW_INLINE void find_residuals(const window *recent, const guess guesses[PARTS],
     }
     uint64_t lanes = group_bits(escaped);
     if (lanes)
-        take_escapes(recent, guesses, lanes, escapes, residuals, mode);
+        take_escapes(first, guesses, lanes, escapes, residuals, mode);
 }
 
 DW_INLINE void rebuild(const model *prepared, place at, const guess *guessed, vu8 symbols,
@@ -230,35 +243,39 @@ DW_INLINE void decode_as(const dw_gradient_layer *layer, dw_sections *escapes,
     decoder coder = open_decoder(saved);
     model prepared;
     prepare_model(layer, &prepared);
+    const dw_wavefront shape = layer->shape;
     window recent;
     open_window(layer, 0, &recent);
     const dw_cdfs cdfs = *layer->cdfs;
-    for (size_t column = 0; column < layer->shape.columns; column++) {
+    for (size_t column = 0; column < shape.columns; column++) {
+        const place first = place_in(&recent);
         const uint8_t *past = past_column(layer, &recent, column);
         guess guesses[PARTS];
         vu8 contexts[PARTS], symbols[PARTS];
         EACH_PART (part)
-            contexts[part] = guess_at(&prepared, (place){recent.back, part * LANES}, past,
-                                      recent.busy, mode, &guesses[part]);
+            contexts[part] = guess_at(&prepared, part_of(first, part), past, recent.busy,
+                                      prepared.uses_past, mode, &guesses[part]);
         half_decoded pending;
         decode_even(&coder, &cdfs, ALL_CONTEXTS, contexts, &pending);
         take_border(&recent);
-        update_busy(layer->shape, column + 1, &recent);
+        update_busy(&shape, column + 1, &recent);
         decode_odd(&coder, &pending, symbols);
         EACH (part, PARTS)
             symbols[part] = favour_holes(&guesses[part], symbols[part], mode);
         pairs residuals[PARTS];
-        find_residuals(&recent, guesses, symbols, escapes, residuals, mode);
+        find_residuals(first, guesses, symbols, escapes, residuals, mode);
         EACH_PART (part)
-            rebuild(&prepared, (place){recent.back, part * LANES}, &guesses[part], symbols[part],
-                    residuals[part], layer->columns + column * DW_COLUMN_BYTES, mode);
+            rebuild(&prepared, part_of(first, part), &guesses[part], symbols[part], residuals[part],
+                    layer->columns + column * DW_COLUMN_BYTES, mode);
         slide(&recent);
     }
     close_decoder(&coder, saved);
 }
 
 static bool decode(const dw_gradient_layer *layer, dw_sections escapes, dw_rans_decoder *coder) {
-    if (layer->mode == DW_GRADIENT_PLAIN)
+    if (!COPY_FOR_EACH_MODE)
+        decode_as(layer, &escapes, coder, shared_mode(layer));
+    else if (layer->mode == DW_GRADIENT_PLAIN)
         decode_as(layer, &escapes, coder, DW_GRADIENT_PLAIN);
     else if (layer->mode == DW_GRADIENT_STEADY)
         decode_as(layer, &escapes, coder, DW_GRADIENT_STEADY);

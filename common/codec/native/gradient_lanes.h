@@ -1,5 +1,5 @@
-/* The gradient model's predictions, contexts and features, for a vector of pixels. `mode` is a
- * constant wherever it is passed. */
+/* The gradient model's predictions, contexts and features, for a vector of pixels. `mode` is
+ * never DW_GRADIENT_RENDERED here. */
 #pragma once
 
 #include "common/codec/native/gradient_weights_lanes.h"
@@ -15,11 +15,15 @@ typedef struct model {
     weight_tables weights;
     pairs hole;
     vu8 least_step;
+    bool uses_past;
 } model;
 
 DW_INLINE void prepare_model(const dw_gradient_layer *layer, model *prepared) {
     prepare_weights(layer->weights, &prepared->weights);
     prepared->hole = (pairs){vu8_splat(layer->shape.hole), vu8_splat(layer->shape.hole >> 8)};
+    prepared->uses_past = false;
+    for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
+        prepared->uses_past |= dw_gradient_set_uses_past(layer->weights->sets[set]);
     prepared->least_step = vu8_splat(layer->mode == DW_GRADIENT_RENDERED ? LONG_RUN - 1 : 0);
 }
 
@@ -40,6 +44,10 @@ DW_INLINE flags flags_in(vu8 bytes) {
 DW_INLINE flags exceeds(vu8 a, vu8 b) {
 #if defined(DW_ISA_AVX512)
     return ~not_below(b, a);
+#elif defined(DW_ISA_AVX2) && !defined(__clang__)
+    /* GCC 12 takes two instructions to compare with a constant. */
+    __asm__("vpcmpgtb %2, %1, %0" : "=x"(a) : "x"(a), "xm"(b));
+    return a;
 #else
     return (flags)COMPARED((vi8)a > (vi8)b);
 #endif
@@ -154,7 +162,7 @@ DW_INLINE vu8 choose_set(const neighbours *near, vu8 grade) {
 DW_INLINE void predict(const model *prepared, place at, guess *made) {
     _Static_assert(DW_GRADIENT_UNIT == 1 << 6, "the shift below divides by the unit");
     vu16 sums[2];
-    weigh_taps(&prepared->weights, at, made->set, sums);
+    weigh_taps(&prepared->weights, at, made->set, prepared->uses_past, sums);
     vi16 wholes[2], fractions[2];
     EACH (h, 2) {
         wholes[h] = ((vi16)sums[h] >> 6) + (1 + 128);
@@ -237,14 +245,16 @@ DW_INLINE vu8 context_of(const model *prepared, place at, const neighbours *near
                 steady_context(at, unchanged, guessed));
 }
 
-/* Fills in the guess, and returns the context. `past` and `busy` are the column's. */
+/* Fills in the guess, and returns the context. `past` and `busy` are the column's. Without
+ * `wants_past`, the past's gradients are not kept. */
 DW_INLINE vu8 guess_at(const model *prepared, place at, const uint8_t *past, const uint8_t *busy,
-                       dw_gradient_mode mode, guess *made) {
+                       bool wants_past, dw_gradient_mode mode, guess *made) {
     made->busy = vu8_load(busy + at.lane);
     made->least_step = prepared->least_step;
     made->past = pairs_in(past, at.lane);
     find_scale(at, made);
-    set_past_features(at, made);
+    if (wants_past)
+        set_past_features(at, made);
     const neighbours near = look_around(at, mode);
     made->copies = near.copies_left | near.copies_above;
     made->expects_hole =

@@ -47,13 +47,16 @@ DW_INLINE vu16 multiply_pairs(vu8 features, vu8 weights) {
 #endif
 }
 
-DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, vu16 sums[2]) {
+DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, bool with_past,
+                          vu16 sums[2]) {
     vu8 indexes[2];
     EACH (h, 2) {
         indexes[h] = interleave(sets + sets, sets + sets + 1, h);
         sums[h] = (vu16)shuffle(tables->offsets, indexes[h]);
     }
     EACH (pair, DW_GRADIENT_TAPS / 2) {
+        if (2 * pair >= DW_SPATIAL_TAPS && !with_past)
+            break;
         vu8 first = opaque(tap_at(at, 2 * pair)), second = opaque(tap_at(at, 2 * pair + 1));
         EACH (h, 2)
             sums[h] = OPAQUE(sums[h] + multiply_pairs(interleave(first, second, h),
@@ -90,9 +93,12 @@ DW_INLINE vu16 multiply_half(vu8 a, vu8 b, unsigned half) {
 #endif
 }
 
-DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, vu16 sums[2]) {
+DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, bool with_past,
+                          vu16 sums[2]) {
     sums[0] = sums[1] = (vu16){0};
     EACH (tap, DW_GRADIENT_TAPS) {
+        if (tap >= DW_SPATIAL_TAPS && !with_past)
+            break;
         vu8 feature = tap_at(at, tap), weight = shuffle(tables->each[tap], sets);
         EACH (h, 2)
             sums[h] += multiply_half(feature, weight, h);

@@ -42,19 +42,38 @@ typedef struct column_features {
 
 enum { REACH = 5 /* columns back to the furthest neighbour */ };
 
+/* The next column at which a row starts, or the next at which one ends. */
+typedef struct row_event {
+    size_t column;
+    uint32_t row;
+} row_event;
+
 typedef struct window {
     column_features ring[REACH + 1];
     _Alignas(LANES) uint8_t busy[DW_GROUP];     /* 255 for a lane that is not idle */
     uint8_t holes[DW_COLUMN_BYTES];             /* the past of a key packet */
     column_features *back[REACH + 1];           /* the current column, and those before it */
     uint8_t *border, *next_border, *border_end; /* a ring, which delays the last lane */
+    row_event start, end;
 } window;
 
 /* A vector of pixels in the current column. */
 typedef struct place {
-    column_features *const *back;
+    column_features *back[REACH + 1];
     size_t lane;
 } place;
+
+DW_INLINE place place_in(const window *recent) {
+    place at = {0};
+    EACH (i, REACH + 1)
+        at.back[i] = recent->back[i];
+    return at;
+}
+
+DW_INLINE place part_of(place at, size_t part) {
+    at.lane = part * LANES;
+    return at;
+}
 
 DW_INLINE vu8 feature_at(place at, enum feature which, int dx, int dy) {
     return vu8_load(at.back[-dx - DW_SKEW * dy]->each[which] + LANES + dy + at.lane);
@@ -78,10 +97,22 @@ static inline uint8_t idle_value(enum feature which, uint16_t hole) {
     return which >= GRADIENT_X && which <= PAST_Y ? FEATURE_ZERO : 0;
 }
 
-static inline bool is_busy(dw_wavefront shape, uint32_t column, unsigned lane) {
-    uint32_t since_start = column - DW_SKEW * lane;
-    return column >= DW_SKEW * lane && since_start % shape.period < shape.width &&
-           since_start / shape.period * DW_GROUP + lane < shape.rows;
+/* Marks the lane whose row starts or ends in this column, if there is one. */
+DW_INLINE void mark_lane(const dw_wavefront *shape, size_t column, row_event *event, uint8_t mark,
+                         uint8_t *busy) {
+    if (column < event->column)
+        return;
+    busy[event->row % DW_GROUP] = mark;
+    event->row++;
+    event->column += event->row % DW_GROUP ? DW_SKEW : shape->period - DW_SKEW * (DW_GROUP - 1);
+    if (event->row == shape->rows)
+        event->column = SIZE_MAX;
+}
+
+/* Readies `busy` for a column. It is done early, so that the stores are over before the loads. */
+DW_INLINE void update_busy(const dw_wavefront *shape, size_t column, window *recent) {
+    mark_lane(shape, column, &recent->end, 0, recent->busy);
+    mark_lane(shape, column, &recent->start, UINT8_MAX, recent->busy);
 }
 
 /* Starts at any column as if all before it were idle. */
@@ -98,29 +129,18 @@ static __attribute__((noinline)) void open_window(const dw_gradient_layer *layer
     for (unsigned i = 0; i <= REACH; i++)
         opened->back[i] = &opened->ring[i];
     for (unsigned lane = 0; lane < DW_GROUP; lane++) {
-        opened->busy[lane] = is_busy(shape, column, lane) ? UINT8_MAX : 0;
+        opened->busy[lane] = 0;
         opened->holes[lane] = shape.hole;
         opened->holes[DW_GROUP + lane] = shape.hole >> 8;
     }
+    opened->start = (row_event){0};
+    opened->end = (row_event){shape.width};
+    for (size_t next = 0; next <= column; next = DW_MIN(opened->start.column, opened->end.column))
+        update_busy(&shape, next, opened);
     opened->border = opened->next_border = layer->border;
     opened->border_end = layer->border + (shape.period - DW_SKEW * DW_GROUP) * DW_BORDER_BYTES;
     for (uint8_t *at = opened->border; at < opened->border_end; at += DW_BORDER_BYTES)
         __builtin_memcpy(at, idle, DW_BORDER_BYTES);
-}
-
-/* Marks the lane, if there is one, whose row starts at `column`. */
-DW_INLINE void mark_row_start(dw_wavefront shape, uint32_t column, uint8_t mark, uint8_t *busy) {
-    uint32_t phase = column % shape.period, lane = phase / DW_SKEW;
-    if (phase < DW_SKEW * DW_GROUP && phase % DW_SKEW == 0 &&
-        column / shape.period * DW_GROUP + lane < shape.rows)
-        busy[lane] = mark;
-}
-
-/* Readies `busy` for a column. It is done early, so that the stores are over before the loads. */
-DW_INLINE void update_busy(dw_wavefront shape, uint32_t column, window *recent) {
-    mark_row_start(shape, column, UINT8_MAX, recent->busy);
-    if (column >= shape.width)
-        mark_row_start(shape, column - shape.width, 0, recent->busy);
 }
 
 /* Gives the current column the row above its first lane. */

@@ -78,74 +78,103 @@ static void load_levels(dw_band_job job, const uint8_t *pixels) {
 
 /* ---- Weights ---- */
 
-static dw_gradient_sampler sampler_for(dw_band_job job) {
-    return (dw_gradient_sampler){job.band->fit, job.band->kernels.learn, job.scratch->samples};
+enum { STRETCH = 34 /* columns */ };
+
+static dw_gradient_sampler sampler_for(dw_band_job job, dw_gradient_fit *fit) {
+    return (dw_gradient_sampler){fit, job.band->kernels.learn, job.scratch->samples};
 }
 
-/* Runs the model over `count` short stretches of the band, only for the samples. */
-static void sample_stretches(dw_band_job job, const dw_gradient_layer *layer, unsigned count) {
-    enum { WARM_UP = 10, LENGTH = 34, STRIDE = 2 };
-    dw_gradient_sampler sampler = sampler_for(job);
+/* All that costs bits in a render is rare, so no column of it is passed over. */
+static bool is_rendered(const dw_gradient_layer *layer) {
+    return layer->mode == DW_GRADIENT_RENDERED;
+}
+
+/* Number `i` of `count` short stretches of columns. */
+static dw_gradient_run stretch_of(uint32_t columns, unsigned i, unsigned count) {
+    enum { WARM_UP = 10, STRIDE = 2 };
+    uint32_t middle = (2 * i + 1) * columns / (2 * count);
+    uint32_t first = middle - DW_MIN(middle, STRETCH / 2);
+    return (dw_gradient_run){first, DW_MIN(first + STRETCH, columns), {first + WARM_UP, STRIDE}};
+}
+
+/* Runs the model over so many stretches of the band, only for the samples. */
+static void sample_stretches(dw_band_job job, const dw_gradient_layer *layer, unsigned count,
+                             dw_gradient_fit *fit) {
+    dw_gradient_sampler sampler = sampler_for(job, fit);
     const uint32_t columns = layer->shape.columns;
-    count = DW_MIN(count, DW_DIVIDE_UP(columns, 2 * LENGTH));
+    count = is_rendered(layer) ? 1 : DW_MIN(count, DW_DIVIDE_UP(columns, 2 * STRETCH));
     for (unsigned i = 0; i < count; i++) {
-        uint32_t middle = (2 * i + 1) * columns / (2 * count),
-                 first = middle - DW_MIN(middle, LENGTH / 2);
-        dw_gradient_run run = {first,
-                               DW_MIN(first + LENGTH, columns),
-                               {first + WARM_UP, STRIDE},
-                               dw_gradient_observe,
-                               &sampler};
+        dw_gradient_run run = is_rendered(layer) ? (dw_gradient_run){0, columns, {0, 1}}
+                                                 : stretch_of(columns, i, count);
+        run.observe = dw_gradient_observe;
+        run.context = &sampler;
         job.band->kernels.gradient->describe(layer, &run);
     }
     dw_gradient_flush(&sampler);
 }
 
 /* Weights last until the next key, and so may be expected to serve some more images. */
-static uint8_t refit(dw_band_job job, uint8_t sets, dw_gradient_mode mode) {
+static uint8_t refit(dw_band_job job, const dw_gradient_layer *layer, uint8_t sets) {
     float pixels = (float)dw_band_list_limit(job.band) * (job.previous ? 3 : 1);
-    if (mode == DW_GRADIENT_RENDERED)
-        pixels /= 24; /* nearly all are copies, which no weight bears on */
+    if (is_rendered(layer))
+        pixels /= 16; /* nearly all are copies, which no weight bears on */
     return dw_gradient_refit(job.band->fit, sets, pixels, &job.band->weights);
 }
 
 /* A fit with no memory takes a few rounds, since the weights decide each sample's set and
- * importance. Returns the sets that changed. */
-static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
-    static const uint8_t stretches[] = {3, 5, 12};
+ * importance. */
+static uint8_t fit_afresh(dw_band_job job, const dw_gradient_layer *layer, bool with_past) {
+    static const uint8_t stretches[] = {2, 4, 10};
     dw_band *band = job.band;
-    dw_gradient_fit *fit = job.band->fit;
-    if (fit->age > 0) {
-        bool all = fit->age < 3;
-        return refit(job, all ? UINT8_MAX : 0x11 << fit->age % 4, layer->mode);
-    }
     const dw_gradient_weights before = band->weights;
+    *band->fit = (dw_gradient_fit){.with_past = with_past};
     uint8_t changed = 0;
     for (unsigned round = 0; round < DW_COUNT(stretches); round++) {
-        dw_gradient_fade(fit, 0.125F);
-        sample_stretches(job, layer, stretches[round]);
+        dw_gradient_fade(band->fit, 0.125F);
+        sample_stretches(job, layer, stretches[round], band->fit);
         band->weights = before;
-        changed = refit(job, UINT8_MAX, layer->mode);
+        changed = refit(job, layer, UINT8_MAX);
     }
     return changed;
 }
 
+/* What a key packet taught is no guide to weights that lean on the past. */
+static bool past_pays_after_key(dw_band_job job, const dw_gradient_layer *layer) {
+    if (is_rendered(layer))
+        return true;
+    dw_gradient_fit trial = {0};
+    sample_stretches(job, layer, 3, &trial);
+    return dw_gradient_past_pays(&trial);
+}
+
+/* Returns the sets that changed. */
+static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
+    enum { PAST_CHECK = 16 /* images */ };
+    const dw_band *band = job.band;
+    dw_gradient_fit *fit = band->fit;
+    if (band->surface_age == 0 || (band->after_key && past_pays_after_key(job, layer)))
+        return fit_afresh(job, layer, job.previous != NULL);
+    if (fit->age % PAST_CHECK == PAST_CHECK / 2)
+        fit->with_past = is_rendered(layer) || dw_gradient_past_pays(fit);
+    /* Weights drift slowly, so two sets take their turn in each image. */
+    return refit(job, layer, fit->age < 2 || is_rendered(layer) ? UINT8_MAX : 0x11 << fit->age % 4);
+}
+
 /* ---- The layer ---- */
 
-/* About so many columns, and others in the next image. All that matters in a render is rare, so
- * there it is every column. */
+/* About so many columns, and others in the next image. */
 static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted, unsigned age) {
-    uint32_t stride = layer->mode == DW_GRADIENT_RENDERED ? 1 : layer->shape.columns / wanted | 1;
+    uint32_t stride = is_rendered(layer) ? 1 : layer->shape.columns / wanted | 1;
     return (dw_columns){(age * 8 + stride / 2) % stride, stride};
 }
 
 /* Fills the scratch steps, and returns the escapes. */
 static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
-    dw_gradient_sampler sampler = sampler_for(job);
-    dw_gradient_fit *fit = sampler.fit;
+    dw_gradient_fit *fit = job.band->fit;
+    dw_gradient_sampler sampler = sampler_for(job, fit);
     dw_sections escapes = dw_sections_open(job);
     const uint32_t columns = layer->shape.columns;
-    const uint32_t wanted = fit->age < 2 ? 64 : 8 + columns / 160;
+    const uint32_t wanted = 6 + columns / 200;
     dw_gradient_run run = {0,
                            columns,
                            spread_columns(layer, wanted, fit->age),
@@ -153,7 +182,7 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
                            &sampler,
                            job.scratch->steps,
                            &escapes};
-    dw_gradient_fade(fit, fit->age < 2 ? 0.5F : 0.9375F);
+    dw_gradient_fade(fit, 0.9375F);
     job.band->kernels.gradient->describe(layer, &run);
     dw_gradient_flush(&sampler);
     fit->age++;
@@ -164,7 +193,7 @@ static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, dw_byte_wr
     dw_band *band = job.band;
     const unsigned slot = dw_gradient_slot(layer->mode);
     dw_learner *learner = &band->learners[slot];
-    if (layer->mode == DW_GRADIENT_RENDERED) {
+    if (is_rendered(layer)) {
         dw_learner_forget(learner);
         dw_learner_forget(&band->learners[DW_SLOT_LIST]);
     }
@@ -178,9 +207,6 @@ static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, dw_byte_wr
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
     dw_band *band = job.band;
     load_levels(job, pixels);
-    /* A key packet teaches nothing about the next, which has a past to lean on. */
-    if (band->surface_age == 0 || band->after_key)
-        *band->fit = (dw_gradient_fit){0};
     const dw_gradient_layer layer = dw_surface_layer(job, dw_survey_mode(job, pixels));
     dw_put_byte(writer, band->layout | layer.mode << 4);
     if (band->layout == DW_LAYOUT_WIDE_PALETTE)
