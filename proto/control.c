@@ -99,6 +99,20 @@ void dw_pong_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, pong->server_time_ns);
 }
 
+void dw_play_layout(dw_fields *fields, void *record) {
+    dw_play *play = record;
+    DW_FIELD(fields, play->seeks);
+    DW_FIELD(fields, play->index);
+    dw_field_bool(fields, &play->paused);
+}
+
+void dw_position_layout(dw_fields *fields, void *record) {
+    dw_position *position = record;
+    DW_FIELD(fields, position->seeks);
+    DW_FIELD(fields, position->index);
+    DW_FIELD(fields, position->frame_count);
+}
+
 void dw_remark_layout(dw_fields *fields, void *record) {
     dw_remark *remark = record;
     DW_FIELD(fields, remark->code);

@@ -17,6 +17,7 @@ enum {
     DW_MESSAGE_LED = 24,
     DW_MESSAGE_SELECT = 25,
     DW_MESSAGE_ECHO = 26,
+    DW_MESSAGE_PLAY = 30,
 
     /* From the server. */
     DW_MESSAGE_CHALLENGE = 40,
@@ -24,7 +25,8 @@ enum {
     DW_MESSAGE_PONG = 42,
     DW_MESSAGE_NOTICE = 43,
     DW_MESSAGE_CLOSE = 44,
-    DW_MESSAGE_PROBE = 45
+    DW_MESSAGE_PROBE = 45,
+    DW_MESSAGE_POSITION = 50
 };
 
 #define DW_NONCE_SIZE 16
@@ -84,6 +86,22 @@ typedef struct dw_pong {
     int64_t client_time_ns, server_time_ns;
 } dw_pong;
 
+/* What a client wants of its own timeline. */
+typedef struct dw_play {
+    uint32_t seeks; /* so far; a new count is a seek to `index` */
+    uint64_t index;
+    bool paused;
+} dw_play;
+
+/* Where on that timeline the frame that follows lies. */
+typedef struct dw_position {
+    uint32_t seeks; /* of the last dw_play that was obeyed */
+    uint64_t index, frame_count;
+} dw_position;
+
+/* A timeline has paused itself after its last frame. Only a client that has sent PLAY is told. */
+#define DW_NOTICE_AT_END ((dw_notice)5)
+
 /* The payload of NOTICE, whose code is a dw_notice. */
 typedef struct dw_remark {
     uint8_t code;
@@ -99,7 +117,7 @@ typedef struct dw_closing {
 dw_closing dw_closing_make(const dw_error *reason, uint64_t missing);
 
 dw_layout dw_choice_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout, dw_remark_layout,
-    dw_closing_layout;
+    dw_closing_layout, dw_play_layout, dw_position_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
 /* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, PROBE, ECHO. */

@@ -22,11 +22,22 @@ static void say_if_welcome(dw_conversation *conversation, uint8_t type, dw_layou
         say(conversation, type, layout, record);
 }
 
+/* A new connection has a new timeline, which is sent to where the old one was. */
+static dw_place resumed(const dw_place *place) {
+    dw_play play = place->play;
+    if (place->seekable && place->position.seeks == play.seeks) {
+        play.index = place->position.index;
+        play.seeks++;
+    }
+    return (dw_place){.play = play, .steered = place->steered};
+}
+
 void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW_NONCE_SIZE],
                            const uint8_t *fingerprint) {
     *conversation = (dw_conversation){.send = conversation->send,
                                       .user = conversation->user,
                                       .request = conversation->request,
+                                      .place = resumed(&conversation->place),
                                       .phase = DW_PHASE_GREETED,
                                       .round_trip_ns = DW_MAX_TIME_NS};
     dw_transcript_init(&conversation->transcript, fingerprint);
@@ -95,6 +106,28 @@ static dw_status take_close(dw_conversation *conversation, const dw_message *mes
     return dw_fail(error, known || ended ? status : DW_ERROR_NETWORK, "%s", closing.reason.text);
 }
 
+static dw_status take_position(dw_place *place, const dw_message *message, dw_error *error) {
+    uint32_t seeks = place->position.seeks;
+    DW_TRY(dw_message_read(message, dw_position_layout, &place->position, error));
+    place->jumped = place->position.seeks != seeks;
+    place->seekable = true;
+    return DW_OK;
+}
+
+static dw_event take_notice(dw_conversation *conversation) {
+    dw_place *place = &conversation->place;
+    dw_remark *notice = &conversation->notice;
+    if (notice->code == DW_NOTICE_AT_END && place->steered) {
+        bool still_there = place->position.seeks == place->play.seeks;
+        place->play.paused |= still_there;
+        return still_there ? DW_EVENT_NOTICE : DW_EVENT_NONE;
+    }
+    notice->code = DW_MIN(notice->code, DW_NOTICE_REMARK);
+    if (notice->code <= DW_NOTICE_NO_CAMERA)
+        conversation->camera_away = notice->code == DW_NOTICE_NO_CAMERA;
+    return DW_EVENT_NOTICE;
+}
+
 static dw_status take_when_welcome(dw_conversation *conversation, const dw_message *message,
                                    int64_t now_ns, dw_event *event, dw_error *error) {
     if (message->type == DW_MESSAGE_DESCRIPTION || message->type == DW_MESSAGE_IMAGE) {
@@ -109,10 +142,9 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
         say(conversation, DW_MESSAGE_ECHO, dw_number_layout, &number);
     } else if (message->type == DW_MESSAGE_NOTICE) {
         DW_TRY(dw_message_read(message, dw_remark_layout, &conversation->notice, error));
-        conversation->notice.code = DW_MIN(conversation->notice.code, DW_NOTICE_REMARK);
-        if (conversation->notice.code <= DW_NOTICE_NO_CAMERA)
-            conversation->camera_away = conversation->notice.code == DW_NOTICE_NO_CAMERA;
-        *event = DW_EVENT_NOTICE;
+        *event = take_notice(conversation);
+    } else if (message->type == DW_MESSAGE_POSITION) {
+        return take_position(&conversation->place, message, error);
     }
     return DW_OK;
 }
@@ -140,10 +172,34 @@ dw_status dw_conversation_take(dw_conversation *conversation, const dw_message *
     return dw_fail(error, DW_ERROR_DATA, "a message of type %u came out of turn", message->type);
 }
 
+static void steer(dw_conversation *conversation) {
+    conversation->place.steered = true;
+    say_if_welcome(conversation, DW_MESSAGE_PLAY, dw_play_layout, &conversation->place.play);
+}
+
+void dw_conversation_seek(dw_conversation *conversation, uint64_t index) {
+    conversation->place.play.seeks++;
+    conversation->place.play.index = index;
+    steer(conversation);
+}
+
+void dw_conversation_pause(dw_conversation *conversation, bool paused) {
+    conversation->place.play.paused = paused;
+    steer(conversation);
+}
+
+bool dw_conversation_is_outdated(const dw_conversation *conversation) {
+    const dw_place *place = &conversation->place;
+    return place->seekable && place->position.seeks != place->play.seeks &&
+           !(place->jumped && place->play.paused);
+}
+
 void dw_conversation_start(dw_conversation *conversation) {
     if (conversation->phase != DW_PHASE_WELCOMED || conversation->started)
         return;
     conversation->started = true;
+    if (conversation->place.steered)
+        steer(conversation);
     say(conversation, DW_MESSAGE_START, NULL, NULL);
 }
 

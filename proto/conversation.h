@@ -15,6 +15,15 @@ typedef enum dw_conversation_phase {
     DW_PHASE_WELCOMED
 } dw_conversation_phase;
 
+/* A client's place in a recording that the server plays for it alone. It outlasts a connection. */
+typedef struct dw_place {
+    dw_play play;
+    dw_position position; /* of the last frame */
+    bool steered;         /* `play` has been set */
+    bool seekable;        /* the server gives positions */
+    bool jumped;          /* the last frame was the first after a seek */
+} dw_place;
+
 typedef struct dw_conversation {
     /* Gets whole messages, in order. The bytes last only for the call. */
     void (*send)(void *user, const uint8_t *bytes, size_t size);
@@ -29,7 +38,8 @@ typedef struct dw_conversation {
     bool camera_away;      /* as the last notices said */
     uint64_t missing;      /* after a CLOSE: as in dw_closing */
     int64_t round_trip_ns; /* the shortest seen */
-    dw_remark notice;      /* after DW_EVENT_NOTICE; its code is a dw_notice */
+    dw_place place;
+    dw_remark notice; /* after DW_EVENT_NOTICE; its code is a dw_notice */
 
     uint8_t server_proof[DW_PROOF_SIZE];
     bool started;
@@ -77,6 +87,17 @@ bool dw_conversation_ping(dw_conversation *conversation, int64_t now_ns);
 void dw_conversation_select(dw_conversation *conversation, unsigned streams);
 dw_status dw_conversation_choose(dw_conversation *conversation, const dw_choice *choice,
                                  dw_error *error);
+
+/* A server that gives no timeline ignores these two. After either, one that does stays at the end
+ * of its recording, with DW_NOTICE_AT_END, and later connections go on from the same place. The
+ * frame that is sought comes even while paused. */
+void dw_conversation_seek(dw_conversation *conversation, uint64_t index);
+void dw_conversation_pause(dw_conversation *conversation, bool paused);
+
+/* Whether the last frame was on its way before a seek. Acknowledge such a frame, but do not show
+ * it. The answers to earlier seeks are not outdated while paused, so that scrubbing shows
+ * something. */
+bool dw_conversation_is_outdated(const dw_conversation *conversation);
 
 void dw_conversation_want_key(dw_conversation *conversation);
 void dw_conversation_tilt(dw_conversation *conversation, double degrees);

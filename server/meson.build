@@ -12,6 +12,7 @@ server_sources = [
   'server_sink.c',
   'service.c',
   'session.c',
+  'timeline.c',
   'transport/connection.c',
   'transport/identity.c',
   'transport/listener.c',

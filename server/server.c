@@ -67,6 +67,7 @@ static void on_wake(uv_async_t *wake) {
         return;
     for (unsigned i = 0; i < service->camera_count; i++)
         dw_fanout_poll(service->cameras[i].fanout);
+    dw_timelines_poll(&service->timelines);
     unsigned frames_owed;
     bool deserted = server->connections.count == service->unauthenticated;
     if (atomic_load(&server->stop_wanted) || (deserted && has_finished(service, &frames_owed)))
@@ -202,6 +203,27 @@ dw_status dw_server_add_camera(dw_server *server, const char *name,
     DW_TRY(dw_fanout_create(&wired, &camera.fanout, error));
     service->cameras[service->camera_count++] = camera;
     *fanout = camera.fanout;
+    return DW_OK;
+}
+
+dw_status dw_server_add_replay(dw_server *server, const char *name, const dw_replay *replay,
+                               dw_error *error) {
+    dw_fanout *fanout;
+    dw_source *source;
+    DW_TRY(dw_server_add_camera(server, name, &replay->fanout, &fanout, error));
+    DW_TRY(dw_source_open(replay->name, &replay->source, &source, error));
+    dw_fanout_describe(fanout, dw_source_describe(source));
+    bool seekable = dw_source_describe(source)->seekable;
+    dw_source_close(source);
+    if (!seekable)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "a live source has no timeline; run 'depthwire serve' with it, and open the "
+                       "link that it prints");
+
+    dw_replay *kept = &server->service.cameras[server->service.camera_count - 1].replay;
+    *kept = *replay;
+    kept->fanout.wake_loop = wake_loop;
+    kept->fanout.user = server;
     return DW_OK;
 }
 

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "io/net/link.h"
-#include "server/fanout/fanout.h"
+#include "server/timeline.h"
 
 #define DW_DEFAULT_MAX_CLIENTS 256
 
@@ -51,6 +51,11 @@ void dw_server_destroy(dw_server *server);
  * first if they name none. The server owns the fan-out, and sets its `wake_loop`. */
 dw_status dw_server_add_camera(dw_server *server, const char *name,
                                const dw_fanout_options *options, dw_fanout **fanout,
+                               dw_error *error);
+
+/* The same for a recording that each client plays on a timeline of its own. It never finishes. The
+ * recording is opened once here, so that a wrong one is refused at once. */
+dw_status dw_server_add_replay(dw_server *server, const char *name, const dw_replay *replay,
                                dw_error *error);
 
 const dw_server_address *dw_server_address_of(const dw_server *server);

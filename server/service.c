@@ -33,6 +33,7 @@ dw_status dw_service_init(dw_service *service, const char *token, dw_error *erro
 }
 
 void dw_service_destroy(dw_service *service) {
+    dw_timelines_destroy(&service->timelines);
     for (unsigned i = 0; i < service->camera_count; i++)
         dw_fanout_destroy(service->cameras[i].fanout);
     dw_pool_destroy(service->pool);
@@ -68,13 +69,13 @@ void dw_service_tick(dw_service *service) {
     dw_service_token(service);
 }
 
-dw_status dw_service_find_camera(const dw_service *service, const char *name, dw_fanout **fanout,
-                                 dw_error *error) {
+dw_status dw_service_find_camera(const dw_service *service, const char *name,
+                                 const struct dw_camera_entry **found, dw_error *error) {
     char names[256] = "";
     for (unsigned i = 0; i < service->camera_count; i++) {
         const struct dw_camera_entry *camera = &service->cameras[i];
         if (!*name || strcmp(name, camera->name) == 0) {
-            *fanout = camera->fanout;
+            *found = camera;
             return DW_OK;
         }
         dw_text_append(names, sizeof names, "%s%s", *names ? ", " : "", camera->name);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "io/net/token.h"
-#include "server/fanout/fanout.h"
+#include "server/timeline.h"
 
 #define DW_PEER_CAPACITY 64
 
@@ -16,12 +16,14 @@ typedef struct dw_service {
     struct dw_camera_entry {
         char name[DW_CAMERA_NAME_CAPACITY];
         dw_fanout *fanout;
+        dw_replay replay; /* if it has a name, `fanout` only describes it */
     } cameras[DW_MAX_CAMERAS];
 
     char token[DW_TOKEN_CAPACITY];
     bool token_from_file;      /* then a new one there takes effect */
     unsigned token_generation; /* from 1; it rises when the token is replaced */
 
+    dw_timelines timelines;
     dw_pool *pool; /* for messages that are not images */
     uint64_t id;   /* random, so that a client can tell that the server has restarted */
     int64_t started_ns;
@@ -42,8 +44,8 @@ void dw_service_tick(dw_service *service);
 const char *dw_service_token(dw_service *service);
 
 /* An empty name is the first camera. */
-dw_status dw_service_find_camera(const dw_service *service, const char *name, dw_fanout **fanout,
-                                 dw_error *error);
+dw_status dw_service_find_camera(const dw_service *service, const char *name,
+                                 const struct dw_camera_entry **found, dw_error *error);
 
 void dw_service_log(const dw_service *service, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

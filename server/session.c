@@ -13,6 +13,7 @@ struct dw_session {
     dw_service *service;
     enum { AWAITING_HELLO, AWAITING_REQUEST, SUBSCRIBED, DRAINING, CLOSED } state;
     dw_subscriber *subscriber; /* while subscribed or draining */
+    dw_timeline *timeline;     /* likewise, if the camera is a replay */
 
     dw_parser parser;
     dw_transcript transcript;
@@ -28,9 +29,11 @@ struct dw_session {
 static void unsubscribe(dw_session *session) {
     dw_service *service = session->service;
     session->state = CLOSED;
+    dw_subscriber_destroy(session->subscriber);
+    dw_timeline_close(session->timeline);
+    session->timeline = NULL;
     if (!session->subscriber)
         return;
-    dw_subscriber_destroy(session->subscriber);
     session->subscriber = NULL;
     service->clients--;
     dw_service_log(service, "%s left (%u connected)", session->setup.peer->address,
@@ -69,9 +72,13 @@ static dw_status subscribe(dw_session *session, const dw_request *request,
                        "a higher --max-clients",
                        service->clients);
     dw_choice choice = dw_choice_borrow(&request->choice);
-    dw_fanout *fanout;
+    const struct dw_camera_entry *camera;
     DW_TRY(dw_choice_check(request->default_profile, &choice, error));
-    DW_TRY(dw_service_find_camera(service, request->camera, &fanout, error));
+    DW_TRY(dw_service_find_camera(service, request->camera, &camera, error));
+    if (camera->replay.name)
+        DW_TRY(dw_timeline_open(&service->timelines, &camera->replay, request->complete,
+                                &session->timeline, error));
+    dw_fanout *fanout = session->timeline ? dw_timeline_fanout(session->timeline) : camera->fanout;
 
     setup.on_ready = session->setup.on_ready;
     setup.user = session->setup.user;

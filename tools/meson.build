@@ -37,6 +37,7 @@ tools_sources = [
   'commands/serve.c',
   'commands/token.c',
   'commands/view.c',
+  'commands/view_browser.c',
   'doctor/checks.c',
   'doctor/realsense.c',
   'doctor/sysfs.c',

@@ -141,6 +141,14 @@ void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame,
             pass_on(fanout, &passings[stream], origins[stream]);
 }
 
+void dw_fanout_locate(dw_fanout *fanout, const dw_position *position) {
+    pthread_mutex_lock(&fanout->lock);
+    fanout->unskippable =
+        position->seeks != fanout->position.seeks || position->index + 1 == position->frame_count;
+    fanout->position = *position;
+    pthread_mutex_unlock(&fanout->lock);
+}
+
 void dw_fanout_notify(dw_fanout *fanout, dw_notice notice, const char *text) {
     /* To a relay's clients, the server upstream is the camera. */
     if (notice == DW_NOTICE_RECONNECTING)
@@ -178,7 +186,7 @@ bool dw_fanout_await(dw_fanout *fanout, dw_pace pace, dw_demand *demand) {
     dw_demand *wanted = &fanout->demand;
     pthread_mutex_lock(&fanout->lock);
     while (!(wanted->frame = dw_fanout_wants_frame(fanout, pace)) && !wanted->tilt &&
-           !wanted->led && !is_over(fanout, pace))
+           !wanted->led && !wanted->steer && !is_over(fanout, pace))
         pthread_cond_wait(&fanout->demand_changed, &fanout->lock);
     *demand = *wanted;
     *wanted = (dw_demand){0};

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "common/pipeline/decoder.h"
+#include "proto/control.h"
 
 typedef struct dw_fanout dw_fanout;
 
@@ -15,13 +16,16 @@ typedef enum dw_pace {
     DW_PACE_WATCHED,          /* at its own rate, while some client reads */
     DW_PACE_QUICKEST,         /* whenever some client would take a frame at once */
     DW_PACE_QUICKEST_OR_NONE, /* the same, and also while no client reads */
+    DW_PACE_PAUSED,           /* never */
     DW_PACE_SLOWEST           /* when every client would; it ends when the last one leaves */
 } dw_pace;
 
 typedef struct dw_fanout_options {
-    dw_choice choice; /* the operator's: what viewers get unless they name their own */
-    bool complete;    /* every client is taken to be complete */
-    unsigned threads; /* as for dw_workers_create */
+    dw_choice choice;  /* the operator's: what viewers get unless they name their own */
+    bool complete;     /* every client is taken to be complete */
+    unsigned threads;  /* as for dw_workers_create */
+    const char *title; /* what viewers are told that the source is called; NULL for its own name */
+    bool has_timeline; /* it has one subscriber, who may steer the writer (timeline.h) */
 
     /* Asks the loop to call dw_fanout_poll. It is called on any thread. */
     void (*wake_loop)(void *user);
@@ -42,6 +46,9 @@ void dw_fanout_describe(dw_fanout *fanout, const dw_description *description);
 void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame,
                      dw_decoder *const origins[DW_STREAM_COUNT], uint64_t missing);
 
+/* With a timeline: where the next frame lies. A sought or last frame is never skipped. */
+void dw_fanout_locate(dw_fanout *fanout, const dw_position *position);
+
 /* Tells every subscriber, and those to come if the camera is away. */
 void dw_fanout_notify(dw_fanout *fanout, dw_notice notice, const char *text);
 
@@ -51,7 +58,8 @@ void dw_fanout_finish(dw_fanout *fanout, const dw_error *outcome, uint64_t missi
 
 /* What the subscribers want of the source. */
 typedef struct dw_demand {
-    bool frame, key, tilt, led;
+    bool frame, key, tilt, led, steer;
+    dw_play play;
     double tilt_degrees;
     dw_led led_state;
     unsigned streams; /* DW_STREAM_BIT of each stream that somebody gets */

@@ -67,6 +67,9 @@ static void post_description(dw_subscriber *subscriber) {
     dw_description description = subscriber->fanout->status.description;
     description.frame_count = 0;
     description.duration_ns = 0;
+    const char *title = subscriber->fanout->options.title;
+    if (title && !subscriber->complete)
+        snprintf(description.name, sizeof description.name, "%s", title);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_worker *worker = subscriber->tracks[stream].worker;
         description.streams[stream] = worker ? worker->output : (dw_stream_info){0};

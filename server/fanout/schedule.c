@@ -71,6 +71,8 @@ static bool may_lag_in_crowd(const dw_subscriber *viewer) {
 static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) {
     if (!can_queue(subscriber))
         return false;
+    if (round->fanout->unskippable)
+        return true;
     if (!subscriber->complete)
         return is_fresh(subscriber, round->now_ns) || may_lag_in_crowd(subscriber);
     return backlog_is_shallow(subscriber) ||
@@ -87,8 +89,8 @@ static bool would_take_frame_at_once(const dw_subscriber *subscriber, dw_pace pa
 }
 
 bool dw_fanout_wants_frame(const dw_fanout *fanout, dw_pace pace) {
-    if (pace == DW_PACE_SOURCE)
-        return true;
+    if (pace == DW_PACE_SOURCE || pace == DW_PACE_PAUSED)
+        return pace == DW_PACE_SOURCE;
     unsigned readers = 0, ready = 0;
     int64_t now_ns = dw_clock_monotonic_ns();
     const dw_subscriber *each;
@@ -168,7 +170,15 @@ static dw_outbox_entry book(const frame_round *round, dw_track *track) {
     return entry;
 }
 
+static void post_position(const dw_fanout *fanout, dw_subscriber *subscriber) {
+    dw_outgoing message = dw_outgoing_make(fanout->message_pool, DW_MESSAGE_POSITION,
+                                           dw_position_layout, &fanout->position);
+    dw_subscriber_post(subscriber, (dw_outbox_entry){message});
+}
+
 static void give(const frame_round *round, dw_subscriber *subscriber, unsigned streams) {
+    if (round->fanout->options.has_timeline && !subscriber->setup.passive)
+        post_position(round->fanout, subscriber);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (!(streams & DW_STREAM_BIT(stream)))
             continue;

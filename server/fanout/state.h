@@ -59,6 +59,9 @@ struct dw_fanout {
     dw_remark absence;          /* why `status.streaming` is false */
     dw_closing outcome;         /* once `status.finished` */
 
+    dw_position position; /* with a timeline: of the frame that is written next */
+    bool unskippable;     /* that frame answers a seek, or is the last */
+
     dw_demand demand; /* but for `frame` and `streams` */
     bool has_had_readers, stopped;
 };

@@ -59,6 +59,28 @@ bool dw_subscriber_has_frames_in_flight(dw_subscriber *subscriber) {
 
 /* ---- What the client says ---- */
 
+/* It is called as late as may be, so that a burst of requests is answered once. */
+static void grant_change(dw_subscriber *subscriber) {
+    dw_fanout *fanout = subscriber->fanout;
+    if (subscriber->wants_change && subscriber->state != DW_SUBSCRIBER_FAILED &&
+        fanout->described.size && !fanout->status.finished) {
+        dw_subscriber_grant(subscriber);
+        pthread_cond_signal(&fanout->demand_changed);
+    }
+}
+
+static dw_status take_play(dw_subscriber *subscriber, const dw_message *message, dw_error *error) {
+    dw_fanout *fanout = subscriber->fanout;
+    DW_TRY(dw_message_read(message, dw_play_layout, &fanout->demand.play, error));
+    if (!fanout->options.has_timeline)
+        return DW_OK;
+    /* The frame that is sought may be the only one to go through a new choice. */
+    grant_change(subscriber);
+    fanout->demand.steer = true;
+    dw_fanout_interrupt_writer(fanout);
+    return DW_OK;
+}
+
 static void take_motor_command(dw_fanout *fanout, uint8_t type, int64_t number) {
     if (type == DW_MESSAGE_TILT) {
         fanout->demand.tilt = true;
@@ -99,6 +121,8 @@ static dw_status take(dw_subscriber *subscriber, const dw_message *message, dw_e
     case DW_MESSAGE_CHOOSE:
         subscriber->wants_change = true;
         return dw_message_read(message, dw_choice_layout, &subscriber->wanted.choice, error);
+    case DW_MESSAGE_PLAY:
+        return take_play(subscriber, message, error);
     case DW_MESSAGE_ACK:
     case DW_MESSAGE_ECHO:
     case DW_MESSAGE_SELECT:
@@ -157,12 +181,7 @@ static dw_status next_image(dw_subscriber *subscriber, const dw_outbox_entry *en
 
 static dw_status next(dw_subscriber *subscriber, dw_outgoing *message) {
     dw_fanout *fanout = subscriber->fanout;
-    /* Granting only here answers a burst of requests once. */
-    if (subscriber->wants_change && subscriber->state != DW_SUBSCRIBER_FAILED &&
-        fanout->described.size && !fanout->status.finished) {
-        dw_subscriber_grant(subscriber);
-        pthread_cond_signal(&fanout->demand_changed);
-    }
+    grant_change(subscriber);
     if (subscriber->state == DW_SUBSCRIBER_FAILED)
         return subscriber->failure.status;
     const dw_outbox_entry *entry = dw_outbox_peek(&subscriber->outbox);

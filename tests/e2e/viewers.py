@@ -10,6 +10,7 @@ import urllib.parse
 import urllib.request
 from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -58,6 +59,18 @@ def centre_of(picture, color):
 def serving_viewers(source, *arguments, env=os.environ, **options):
     with serving(source, *arguments, env={**env, "DEPTHWIRE_TOKEN": TOKEN}, **options) as server:
         yield server
+
+
+@contextmanager
+def replaying(recording, *arguments):
+    """`view --browser`, with .link and .port; it must still be running at the end."""
+    line = command("view", recording, "--browser", *arguments)
+    env = {**os.environ, "DEPTHWIRE_TOKEN": TOKEN}
+    with running(line, stdout=subprocess.PIPE, env=env) as process:
+        link = process.stdout.readline().strip()
+        yield SimpleNamespace(link=link, port=urllib.parse.urlsplit(link).port)
+        assert process.poll() is None
+    assert process.returncode == 0
 
 
 def status_of(server):

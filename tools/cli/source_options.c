@@ -1,5 +1,7 @@
 #include "tools/cli/source_options.h"
 
+#include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -56,6 +58,15 @@ void cli_default_rate(double rate) {
     if (!rate_given)
         cli_source.rate = rate;
     rate_has_default = true;
+}
+
+const char *cli_source_title(const char *name) {
+    static char path[PATH_MAX];
+    if (!name || !dw_source_name_is_path(name))
+        return NULL;
+    snprintf(path, sizeof path, "%s", name);
+    const char *title = basename(path);
+    return strspn(title, "./") == strlen(title) ? NULL : title;
 }
 
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error) {

@@ -25,6 +25,10 @@ void cli_source_suggest(const char *flag);
  * source with no --frames or --seconds, which plays at its recorded pace. */
 void cli_default_rate(double rate);
 
+/* What viewers call a source: the last part of a path, and NULL for any other. It points into a
+ * buffer that the next call writes over. */
+const char *cli_source_title(const char *name);
+
 /* Opens a source with those options. */
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error);
 

@@ -10,6 +10,7 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "config.h"
+#include "tools/commands/view_browser.h"
 
 #define PROGRAM "depthwire-view"
 #define GREATEST_SIDE 16384
@@ -31,7 +32,15 @@ static dw_status parse_size(const char *value, dw_error *error) {
     return DW_OK;
 }
 
+static bool in_browser;
+static dw_server_options server;
+
 static const cli_option options[] = {
+    {"browser", NULL, "print a link, at which each viewer has a timeline of their own",
+     .flag = &in_browser},
+    {"lan", NULL, "with --browser: let other machines in, over TLS", .flag = &server.lan},
+    {"listen", "HOST:PORT", "with --browser: where to listen (default: a free port)",
+     .text = &server.listen},
     {"show", "3d|depth|color|both", "the first view (default: 3d)", .choice = &cli_view.display},
     {"surface", NULL, "draw a surface in place of points", .flag = &cli_view.surface},
     {"size", "WIDTHxHEIGHT", "the window's size (default: 1280x800)", .parse = parse_size},
@@ -40,8 +49,7 @@ static const cli_option options[] = {
     {0},
 };
 
-static dw_status run(char **operands, dw_error *error) {
-    (void)operands;
+static dw_status run_window(dw_error *error) {
     cli_arguments[0] = PROGRAM;
     char folder[PATH_MAX] = "";
     if (realpath("/proc/self/exe", folder))
@@ -57,7 +65,16 @@ static dw_status run(char **operands, dw_error *error) {
     }
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
                    PROGRAM " is missing; install libsdl2-dev, libsdl2-ttf-dev, libfontconfig-dev "
-                           "and libgles-dev and build again, or open a server's link in a browser");
+                           "and libgles-dev and build again, or add --browser");
+}
+
+static dw_status run(char **operands, dw_error *error) {
+    if (in_browser)
+        return cli_view_in_browser(operands[0], server, error);
+    if (server.lan || server.listen)
+        return dw_fail(error, DW_ERROR_USAGE, "--%s needs --browser",
+                       server.lan ? "lan" : "listen");
+    return run_window(error);
 }
 
 const cli_command cli_command_view = {
