@@ -99,6 +99,7 @@ kernel_sources = [
   'geometry/geometry_kernels.c',
   'geometry/lens_kernels.c',
   'image/demosaic_kernels.c',
+  'image/import_kernels.c',
   'image/yuyv_kernels.c',
   'transform/dct_float_kernels.c',
   'transform/diffusion_kernels.c',

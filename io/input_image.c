@@ -6,9 +6,7 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
-
-/* 65535 is a hole in any metric depth. */
-#define MAX_UNITS 65534
+#include "common/image/import_kernels.h"
 
 typedef struct layout {
     size_t sample_size, channels;
@@ -43,6 +41,12 @@ static bool is_packed(const layout *from) {
            (from->channels == 1 || from->channel_stride == (ptrdiff_t)from->sample_size);
 }
 
+/* BGR, RGBA and BGRA. */
+static bool is_interleaved(const layout *from) {
+    return from->channels == 3 && labs(from->channel_stride) == 1 &&
+           (from->pixel_stride == 3 || from->pixel_stride == 4);
+}
+
 /* Inlined for each constant size, so that every copy is one move. */
 static inline void gather(const uint8_t *restrict row, layout from, size_t width,
                           size_t sample_size, size_t channels, uint8_t *restrict out) {
@@ -54,6 +58,9 @@ static inline void gather(const uint8_t *restrict row, layout from, size_t width
 static void copy_row(const uint8_t *row, layout from, size_t width, uint8_t *out) {
     if (is_packed(&from))
         memcpy(out, row, width * from.pixel_stride);
+    else if (is_interleaved(&from))
+        DW_KERNELS(dw_import)->pack_rgb(from.channel_stride < 0 ? row - 2 : row, width,
+                                        from.pixel_stride, from.channel_stride < 0, out);
     else if (from.channels == 3)
         gather(row, from, width, 1, 3, out);
     else if (from.sample_size == 1)
@@ -64,28 +71,6 @@ static void copy_row(const uint8_t *row, layout from, size_t width, uint8_t *out
         gather(row, from, width, sizeof(float), 1, out);
 }
 
-/* False if a distance is too great. It compares the floats' bits and has no branch, so that it
- * becomes vector code. */
-static bool round_row(const uint8_t *restrict metres, size_t width, float units_per_metre,
-                      uint16_t hole, uint16_t *restrict out) {
-    const int32_t infinity = 0x7f800000;
-    float furthest = (MAX_UNITS + 0.49F) / units_per_metre;
-    int32_t furthest_bits, too_far = 0;
-    memcpy(&furthest_bits, &furthest, sizeof furthest);
-    for (size_t x = 0; x < width; x++) {
-        int32_t bits = (int32_t)dw_load32(metres + x * sizeof(float));
-        int32_t reading = -((bits > 0) & (bits <= furthest_bits));
-        too_far |= (bits > furthest_bits) & (bits < infinity);
-        bits &= reading;
-        float distance;
-        memcpy(&distance, &bits, sizeof distance);
-        int32_t units = (int32_t)(distance * units_per_metre + 0.5F);
-        units += units == 0;
-        out[x] = (uint16_t)((units & reading) | (hole & ~reading));
-    }
-    return !too_far;
-}
-
 static dw_status copy_floats(const uint8_t *row, layout from, const dw_format *format,
                              uint16_t *out, dw_error *error) {
     uint8_t gathered[DW_MAX_SIDE * sizeof(float)];
@@ -93,12 +78,13 @@ static dw_status copy_floats(const uint8_t *row, layout from, const dw_format *f
     bool packed = is_packed(&from);
     if (!packed)
         copy_row(row, from, format->width, gathered);
-    if (round_row(packed ? row : gathered, format->width, (float)(1 / unit), format->hole, out))
+    if (DW_KERNELS(dw_import)->round_metres(packed ? row : gathered, format->width,
+                                            (float)(1 / unit), format->hole, out))
         return DW_OK;
     return dw_fail(error, DW_ERROR_USAGE,
                    "a distance is past %.4g m, the most at %.6g units a metre; give metres, and "
                    "fewer units or NaN for what is further",
-                   MAX_UNITS * unit, 1 / unit);
+                   DW_MAX_IMPORTED_UNITS * unit, 1 / unit);
 }
 
 static dw_status check_disparities(const uint16_t *row, size_t width, dw_error *error) {

@@ -102,13 +102,26 @@ static dw_status close_sink(dw_sink_driver *driver, uint64_t missing, dw_error *
     return DW_OK;
 }
 
+#define FIELD(member) DW_OPTION_FIELD(dw_server_options, member)
+
+/* `serve` sets up a server of its own, so these are for programs alone. */
+static const dw_named_option own_options[] = {
+    {"token", "TOKEN", NULL, FIELD(token)},
+    {"certificate", "FILE", NULL, FIELD(certificate)},
+    {"key", "FILE", NULL, FIELD(key)},
+    {"max-clients", "N", NULL, FIELD(max_clients), .min = 1, .max = 4096},
+    {0},
+};
+
 static dw_status start_own_server(server_sink *sink, const dw_sink_setup *setup, dw_error *error) {
     const dw_sink_options *options = setup->options;
     dw_server_options server_options = {
         .listen = setup->name, .lan = options->lan, .drain_seconds = DRAIN_SECONDS};
     dw_fanout_options fanout_options = {.choice = options->choice, .threads = options->threads};
+    DW_TRY(dw_named_options_apply(own_options, options->named, &server_options, error));
     DW_TRY(dw_server_create(&server_options, &sink->server, error));
     DW_TRY(dw_server_add_camera(sink->server, "", &fanout_options, &sink->setup.fanout, error));
+    dw_fanout_describe(sink->setup.fanout, options->camera);
     const dw_server_address *address = dw_server_address_of(sink->server);
     sink->base.link = address->link;
     sink->base.web_link = *address->web_link ? address->web_link : NULL;
@@ -134,4 +147,4 @@ static dw_status open_sink(const dw_sink_setup *setup, dw_sink_driver **driver, 
     return status;
 }
 
-const dw_sink_type dw_server_sink = {.name = "server", .open = open_sink};
+const dw_sink_type dw_server_sink = {.name = "server", .open = open_sink, .options = own_options};

@@ -50,6 +50,7 @@ static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     setup.options = options;
     setup.extent = &sink->extent;
     setup.workers = sink->workers;
+    options->camera = dw_importer_description(sink->importer); /* checked and complete */
     dw_sink_driver *driver;
     DW_TRY(setup.type->open(&setup, &driver, error));
     sink->driver = driver;

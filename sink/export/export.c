@@ -133,7 +133,9 @@ static double start_of_last_frame(dw_source *source) {
 /* Each format describes its camera once. */
 static dw_status fail_changed(dw_source *source, uint64_t written, dw_error *error) {
     char remedy[64] = "only a recording follows such changes";
-    if (source && dw_source_describe(source)->seekable)
+    if (!source)
+        snprintf(remedy, sizeof remedy, "state the size of each stream when opening the export");
+    else if (dw_source_describe(source)->seekable)
         snprintf(remedy, sizeof remedy, "export the rest with --start %.3f",
                  start_of_last_frame(source));
     return dw_fail(error, DW_ERROR_UNSUPPORTED,

@@ -250,6 +250,13 @@ def test_closing_ends_another_threads_wait(depthwire, waiting):
         waiting.read()
 
 
+def test_another_thread_can_interrupt_a_read(depthwire, waiting):
+    threading.Timer(0.05, waiting.interrupt).start()
+    with pytest.raises(depthwire.Interrupted):
+        waiting.read()
+    assert waiting.tell() == 1 and waiting[2].sequence == 2
+
+
 def test_other_threads_run_during_a_wait(waiting):
     """With the interval this long, the thread gets the GIL only if the read gives it up."""
     steps, gate, interval = [], threading.Lock(), sys.getswitchinterval()
@@ -407,9 +414,9 @@ def test_arrays_that_cannot_be_encoded(depthwire, array):
 def test_the_bytes_are_as_the_manual_says(depthwire):
     encoder = depthwire.Encoder(codec="lz4")
     key, next_one = (encoder.encode(np.full((2, 3), value, "u2")) for value in (1, 2))
-    head = struct.pack("<2sBBBIIIHi", b"dp", 1, 1, 2, 3, 2, 1000, 0, 0) + b"\4\0none"
+    head = struct.pack("<2sBBBIIIHi", b"dp", 2, 1, 2, 3, 2, 1000, 0, 0) + b"\4\0none"
     assert key.startswith(head) and key[len(head) + 2 :].startswith(b"lz4")
-    assert next_one.startswith(b"dp\1\0" + key[-4:])
+    assert next_one.startswith(b"dp\2\0" + key[-4:])
     assert all(pack[-4:] == struct.pack("<I", zlib.crc32(pack[:-4])) for pack in (key, next_one))
 
 

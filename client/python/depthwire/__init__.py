@@ -1,4 +1,4 @@
-"""Depth and colour from a Kinect on another machine, or a recording, as NumPy arrays.
+"""Depth and colour from a camera on any machine, or a recording, as NumPy arrays.
 
     with depthwire.open("tcp://raspberrypi.local") as cam:
         for frame in cam:
@@ -15,6 +15,7 @@ from .errors import (
     EndOfSource,
     Error,
     FileError,
+    Interrupted,
     LimitError,
     NetworkError,
     NotFoundError,
@@ -24,6 +25,7 @@ from .errors import (
     UsageError,
 )
 from .frame import Frame, Image
+from .sink import Sink, record, serve
 from .source import Source, open
 
 __all__ = [
@@ -41,11 +43,13 @@ __all__ = [
     "Format",
     "Frame",
     "Image",
+    "Interrupted",
     "Intrinsics",
     "LimitError",
     "NetworkError",
     "NotFoundError",
     "OutOfMemory",
+    "Sink",
     "Source",
     "Stream",
     "Timeout",
@@ -55,4 +59,6 @@ __all__ = [
     "decode",
     "encode",
     "open",
+    "record",
+    "serve",
 ]

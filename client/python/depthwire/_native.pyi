@@ -3,6 +3,7 @@ from typing import Any, NewType
 from numpy.typing import NDArray
 
 _Source = NewType("_Source", object)
+_Sink = NewType("_Sink", object)
 _Geometry = NewType("_Geometry", object)
 _Packer = NewType("_Packer", object)
 _Unpacker = NewType("_Unpacker", object)
@@ -30,6 +31,10 @@ _Description = tuple[
 _Image = tuple[Pixels, int, int, int, int]
 # whether the description has changed, sequence, skipped, the image of each stream, pose
 _Frame = tuple[int, int, int, tuple[_Image | None, ...], _Pose]
+# (pixel, width, height), intrinsics, model of distortion, its coefficients, pose; bytes are doubles
+_StatedStream = tuple[tuple[int, int, int], bytes | None, int, bytes | None, bytes | None]
+# the struct to start from, name, frame rate, registered, streams
+_StatedCamera = tuple[bytes | None, str | None, float, bool, list[_StatedStream]]
 
 version: str
 
@@ -46,6 +51,20 @@ def seek_time(source: _Source, seconds: float, /) -> None: ...
 def choose(source: _Source, choice: _Choice, /) -> None: ...
 def tilt(source: _Source, degrees: float, /) -> None: ...
 def led(source: _Source, led: int, /) -> None: ...
+def open_sink(
+    name: bytes, camera: _StatedCamera, named: list[str], notices: list[tuple[int, str]], /
+) -> tuple[_Sink, str | None, str | None]: ...
+def write(
+    sink: _Sink,
+    images: list[tuple[NDArray[Any], int, int] | None],  # array, pixel, delay
+    timed: bool,
+    device_time_ns: int,
+    host_time_ns: int,
+    skipped: int,
+    pose: bytes | None,
+    /,
+) -> None: ...
+def close_sink(sink: _Sink, /) -> None: ...
 def geometry(description: bytes, /) -> _Geometry: ...
 def millimetres(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...
 def metres(tables: _Geometry, depth: Pixels, which: int, out: Any, pose: _Pose, /) -> None: ...

@@ -175,6 +175,8 @@ class Description:
     pose_origin: Origin = "nominal"
     device_frame_id: str = ""
     world_frame_id: str = ""
+    # The C library's own, for a sink. A changed copy of this object has none.
+    _struct: bytes = field(default=b"", init=False, repr=False, compare=False)
 
     @property
     def streams(self) -> dict[str, Stream]:
@@ -183,10 +185,10 @@ class Description:
 
     @classmethod
     def _from_native(cls, fields: _native._Description) -> Description:
-        name, found, calibration, rate, count, ns, seekable, has_motor, _ = fields
+        name, found, calibration, rate, count, ns, seekable, has_motor, struct = fields
         origin, scale_origin, pose_origin, registered, device_id, world_id = calibration
         streams = (Stream._from_native(stream) if stream else None for stream in found)
-        return cls(
+        description = cls(
             name=name,
             **dict(zip(STREAMS, streams)),
             calibration=_ORIGINS[origin],
@@ -201,3 +203,5 @@ class Description:
             seekable=bool(seekable),
             has_motor=bool(has_motor),
         )
+        object.__setattr__(description, "_struct", struct)
+        return description

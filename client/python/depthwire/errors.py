@@ -15,6 +15,10 @@ class Timeout(Error, TimeoutError):
     """No frame came in time. The source is still open."""
 
 
+class Interrupted(Error, InterruptedError):
+    """`Source.interrupt` ended the read. The source is still open."""
+
+
 class UsageError(Error, ValueError):
     """A wrong argument, option or chain."""
 

@@ -11,14 +11,16 @@ endforeach
 # The module carries the library, so that a wheel needs no other part of depthwire.
 python.extension_module(
   '_native',
-  '../native/arrays.c', '../native/module.c', '../native/pixels.c', '../native/source.c',
+  '../native/arrays.c', '../native/module.c', '../native/pixels.c', '../native/sink.c',
+  '../native/source.c',
   dependencies: [server, python.dependency(include_type: 'system')],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / '../native/exports.map',
   link_depends: '../native/exports.map',
   install: true, kwargs: place,
 )
 
-package = ['__init__.py', '_native.pyi', '_signals.py', 'codec.py', 'description.py', 'errors.py', 'frame.py',
+package = ['__init__.py', '_calls.py', '_inputs.py', 'sink.py',
+           '_native.pyi', '_signals.py', 'codec.py', 'description.py', 'errors.py', 'frame.py',
            'py.typed', 'source.py']
 if place.has_key('install_dir')
   install_data(package, kwargs: place)

@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, TypeVar
 
 from . import _native
+from ._calls import interruptible, log_notices, named_values
 from ._signals import SignalWakeup
 from .description import Description, Intrinsics
-from .errors import EndOfSource, Timeout, UnsupportedError, UsageError, whole
+from .errors import EndOfSource, Interrupted, Timeout, UnsupportedError, UsageError, whole
 from .frame import Frame, Geometry
 
 T = TypeVar("T")
@@ -22,7 +23,6 @@ Led = Literal["off", "green", "red", "yellow", "blink-green", "blink-red-yellow"
 
 # By their numbers in depthwire.h.
 _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-red-yellow": 6}
-_STREAMING_AGAIN = 0
 
 _CHOICE = ("profile", "depth_filter", "color_filter", "depth_codec", "color_codec")
 _LONGEST_WAIT_MS = 2**31 - 1
@@ -78,17 +78,6 @@ def open(
     return Source(os.fsencode(source), options, timeout)
 
 
-def named_values(options: Mapping[str, object]) -> list[str]:
-    """Keyword arguments as the C library takes them. None leaves an option out."""
-
-    def spell(value: object) -> str:
-        if isinstance(value, Iterable) and not isinstance(value, str):
-            return ",".join(map(str, value))
-        return str(value)
-
-    return [f"{name}={spell(value)}" for name, value in options.items() if value is not None]
-
-
 def _choice_options(*choice: str | None) -> dict[str, str | None]:
     return {name: value or None for name, value in zip(_CHOICE, choice)}
 
@@ -101,7 +90,7 @@ class Source:
         self._name, self._options = name, options
         self._notices: list[tuple[int, str]] = []
         self._handle: _native._Source | None
-        self._handle = _interruptible(_native.open, name, named_values(options), self._notices)
+        self._handle = interruptible(_native.open, name, named_values(options), self._notices)
         self._enter_process(inherited=False)
         self._describe()
         self._first = self.tell()
@@ -110,6 +99,7 @@ class Source:
     def _enter_process(self, inherited: bool) -> None:
         """After a fork, the locks may be held by threads that are gone."""
         self._inherited = inherited
+        self._interrupted = False
         self._lock = threading.RLock()
         self._reader = threading.RLock()  # one thread at a time waits for a frame
         self._gate = threading.RLock()  # holds that thread back while another call has its turn
@@ -148,6 +138,9 @@ class Source:
         while True:
             with self._gate:
                 pass
+            if self._interrupted:
+                self._interrupted = False
+                raise Interrupted("the read was interrupted")
             try:
                 with self._lock, SignalWakeup() as signals:
                     if fields := self._call(_native.read, _wait_ms(deadline), signals):
@@ -156,6 +149,12 @@ class Source:
                         return Frame(fields, self.description, self._geometry)
             except Timeout:
                 self._check_deadline(deadline)
+
+    def interrupt(self) -> None:
+        """Makes the read in progress, or else the next, raise `Interrupted`. No frame is lost."""
+        self._interrupted = True
+        if (handle := self._handle) and not self._inherited:
+            _native.interrupt(handle)
 
     def _check_deadline(self, deadline: float) -> None:
         if time.monotonic() >= deadline:
@@ -262,8 +261,7 @@ class Source:
         try:
             return function(self._open_handle(), *arguments)
         finally:
-            while self._notices:
-                _log(*self._notices.pop(0))
+            log_notices(self._notices)
 
     def _open_handle(self) -> _native._Source:
         handle = self._handle
@@ -311,29 +309,3 @@ def _look_up(kind: str, name: str, table: Mapping[str, T]) -> T:
         return table[name.strip().lower().replace("colour", "color")]
     except KeyError:
         raise UsageError(f"unknown {kind} {name!r}; use one of {', '.join(table)}") from None
-
-
-def _log(notice: int, message: str) -> None:
-    import logging  # slow to import, and seldom needed
-
-    level = logging.INFO if notice == _STREAMING_AGAIN else logging.WARNING
-    logging.getLogger("depthwire").log(level, "%s", message)
-
-
-def _interruptible(function: Callable[..., T], *arguments: Any) -> T:
-    """Makes a call that C cannot cut short on another thread, so that Ctrl-C ends the wait."""
-    results: list[T] = []
-    errors: list[BaseException] = []
-
-    def work() -> None:
-        try:
-            results.append(function(*arguments))
-        except BaseException as error:
-            errors.append(error)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join()
-    if errors:
-        raise errors.pop()
-    return results[0]

@@ -21,15 +21,10 @@ CAPSULE(geometry)
 CAPSULE(packer)
 CAPSULE(unpacker)
 
-static PyObject *geometry_create(PyObject *Py_UNUSED(module), PyObject *args) {
-    const char *bytes;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(args, "y#", &bytes, &size))
+static PyObject *geometry_create(PyObject *Py_UNUSED(module), PyObject *bytes) {
+    dw_description description = {0};
+    if (!copy_bytes(bytes, &description, sizeof description))
         return NULL;
-    dw_description description;
-    if (size != sizeof description)
-        return PyErr_Format(PyExc_ValueError, "not a description");
-    memcpy(&description, bytes, sizeof description);
     dw_geometry *geometry;
     dw_error error;
     dw_status status;
@@ -164,7 +159,7 @@ static PyObject *unpack(PyObject *Py_UNUSED(module), PyObject *args) {
 }
 
 PyMethodDef array_functions[] = {
-    {"geometry", geometry_create, METH_VARARGS},
+    {"geometry", geometry_create, METH_O},
     {"millimetres", geometry_millimetres, METH_VARARGS},
     {"metres", geometry_metres, METH_VARARGS},
     {"points", geometry_points, METH_VARARGS},

@@ -17,6 +17,35 @@ PyObject *raise_error(const dw_error *error) {
     return NULL;
 }
 
+int to_named(PyObject *list, const char **named) {
+    if (!PyList_Check(list) || PyList_Size(list) > MAX_NAMED) {
+        PyErr_SetString(PyExc_TypeError, "too many options");
+        return false;
+    }
+    for (Py_ssize_t i = 0; i < PyList_Size(list); i++)
+        if (!PyArg_Parse(PyList_GetItem(list, i), "s", &named[i]))
+            return false;
+    return true;
+}
+
+void append_notice(void *notices, dw_notice notice, const char *message) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyObject *item = Py_BuildValue("iN", notice, untrusted_text(message));
+    if (!item || PyList_Append(notices, item) < 0)
+        PyErr_WriteUnraisable(NULL);
+    Py_XDECREF(item);
+    PyGILState_Release(state);
+}
+
+bool copy_bytes(PyObject *bytes, void *to, size_t size) {
+    if (bytes == Py_None)
+        return true;
+    if (!PyBytes_Check(bytes) || (size_t)PyBytes_GET_SIZE(bytes) != size)
+        return PyErr_Format(PyExc_ValueError, "expected %zu bytes", size);
+    memcpy(to, PyBytes_AS_STRING(bytes), size);
+    return true;
+}
+
 PyMODINIT_FUNC PyInit__native(void);
 
 PyMODINIT_FUNC PyInit__native(void) {
@@ -24,6 +53,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &pixels_type) < 0 ||
                    PyModule_AddFunctions(module, source_functions) < 0 ||
+                   PyModule_AddFunctions(module, sink_functions) < 0 ||
                    PyModule_AddFunctions(module, array_functions) < 0 ||
                    PyModule_AddStringConstant(module, "version", dw_version()) < 0))
         Py_CLEAR(module);

@@ -19,13 +19,24 @@
 #define FORMAT_VALUES(f)                                                                           \
     (f).pixel, (f).width, (f).height, (f).units_per_metre, (f).hole, (f).metres_per_unit
 
-extern PyMethodDef source_functions[], array_functions[];
+extern PyMethodDef source_functions[], sink_functions[], array_functions[];
 
 /* Raises the exception for the error's status, and returns NULL. */
 PyObject *raise_error(const dw_error *error);
 
 /* Text from a file or a server, which need not be valid UTF-8. */
 PyObject *untrusted_text(const char *text);
+
+/* An on_notice that adds to the list `notices`, from any thread. It runs no Python code, which
+ * could swallow a KeyboardInterrupt. */
+void append_notice(void *notices, dw_notice notice, const char *message);
+
+/* A converter from a list of "name=value". The strings are the list's own. */
+#define MAX_NAMED 128
+int to_named(PyObject *list, const char **named);
+
+/* From a bytes object of just that size; None copies nothing. False with an exception raised. */
+bool copy_bytes(PyObject *bytes, void *to, size_t size);
 
 /* The twelve numbers of a pose, rotation first; None for one that is not known. */
 PyObject *pose_numbers(const dw_pose *pose);

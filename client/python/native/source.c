@@ -12,17 +12,12 @@ typedef struct open_source {
     dw_description described; /* what that layer was last told */
 } open_source;
 
-/* Runs no Python code, which could swallow a KeyboardInterrupt. */
 static void queue_notice(void *user, dw_notice notice, const char *message) {
-    PyGILState_STATE state = PyGILState_Ensure();
-    PyObject *item = Py_BuildValue("iN", notice, untrusted_text(message));
-    if (!item || PyList_Append(((open_source *)user)->notices, item) < 0)
-        PyErr_WriteUnraisable(NULL);
-    Py_XDECREF(item);
-    PyGILState_Release(state);
+    open_source *self = user;
+    append_notice(self->notices, notice, message);
     /* So that it is logged now, though the next frame may be long in coming. */
-    if (((open_source *)user)->is_open)
-        dw_source_interrupt(((open_source *)user)->source);
+    if (self->is_open)
+        dw_source_interrupt(self->source);
 }
 
 static void close_source(PyObject *capsule) {
@@ -44,20 +39,6 @@ static int to_choice(PyObject *tuple, dw_choice *choice) {
     return PyArg_ParseTuple(tuple, "zzzzz", &choice->profile, &choice->filters[DW_DEPTH],
                             &choice->filters[DW_COLOR], &choice->codecs[DW_DEPTH],
                             &choice->codecs[DW_COLOR]);
-}
-
-#define MAX_NAMED 128
-
-/* The strings are the list's own. */
-static int to_named(PyObject *list, const char **named) {
-    if (!PyList_Check(list) || PyList_Size(list) > MAX_NAMED) {
-        PyErr_SetString(PyExc_TypeError, "too many options");
-        return false;
-    }
-    for (Py_ssize_t i = 0; i < PyList_Size(list); i++)
-        if (!PyArg_Parse(PyList_GetItem(list, i), "s", &named[i]))
-            return false;
-    return true;
 }
 
 static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
