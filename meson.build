@@ -41,6 +41,8 @@ tiff = with_library ? dependency('libtiff-4', version: '>=4.5', required: get_op
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
 uv = with_library ? dependency('libuv') : absent
 freenect = with_library ? dependency('libfreenect', required: get_option('kinect')) : absent
+cyclone = with_library ? dependency('CycloneDDS', version: ['>=0.10', '<0.11'],
+                                    required: get_option('ros2')) : absent
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
 websockets = with_library ? dependency('libwebsockets', required: get_option('web')) : absent
 zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
@@ -94,9 +96,14 @@ config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip())
 foreach name, library : {
   'TIFF': tiff, 'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
+  'ROS2': cyclone,
   'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
 }
   config.set10('DW_HAVE_' + name, library.found())
 endforeach
+if cyclone.found()
+  config.set_quoted('DW_CYCLONE_PATH',
+                    cyclone.get_variable('libdir') / 'libddsc.so.' + cyclone.version())
+endif
 config.set10('DW_HAVE_GPU', with_gpu)
 configure_file(output: 'config.h', configuration: config)

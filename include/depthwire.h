@@ -369,8 +369,8 @@ DW_API dw_status dw_source_led(dw_source *source, dw_led led, dw_error *error);
 
 /* All zero is the default for every field. Strings are copied or used during the open call. */
 typedef struct dw_sink_options {
-    /* "dwr", "raw", "png", "tum", "fakenect", "ply", "mcap" or "server". NULL goes by the end of
-     * the name: .dwr, .ply or .mcap. */
+    /* "dwr", "raw", "png", "tum", "fakenect", "ply", "mcap", "server" or "ros2". NULL goes by the
+     * end of the name: .dwr, .ply or .mcap. */
     const char *format;
     unsigned threads; /* 0: one for each core */
     bool force;       /* replace a file that is there, or the files of an earlier export */

@@ -33,5 +33,10 @@ io_sources = [
 ]
 
 io_uses = [proto, openssl, jansson, png, zlib, tiff.partial_dependency(compile_args: true)]
+if cyclone.found()
+  # It is loaded when it is used.
+  io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/type.c']
+  io_uses += [cc.find_library('dl'), cyclone.partial_dependency(compile_args: true, includes: true)]
+endif
 io_library = static_library('io', io_sources, dependencies: io_uses, kwargs: layer)
 io = declare_dependency(link_with: io_library, dependencies: io_uses)

@@ -38,6 +38,7 @@ typedef struct dw_sink_ops {
 struct dw_sink_driver {
     const dw_sink_ops *ops;
     bool takes_packets;          /* it passes coded frames on, and needs no pixels of those */
+    bool prefers_fresh;          /* it would rather skip a live source's frames than fall behind */
     uint64_t frame_limit;        /* the most frames that it holds; 0 for any number */
     const char *link, *web_link; /* where clients find it, if it has any */
 };

@@ -21,6 +21,7 @@ sink_sources = [
   'sinks.c',
   'transfer.c',
 ]
+sink_sources += cyclone.found() ? ['ros2/cloud.c', 'ros2/ros2.c', 'ros2/stream.c'] : ['ros2/absent.c']
 
 sink_uses = [sources]
 sink_library = static_library('sink', sink_sources, dependencies: sink_uses, kwargs: layer)

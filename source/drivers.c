@@ -9,6 +9,7 @@
     X(tcp)                                                                                         \
     X(kinect)                                                                                      \
     X(realsense)                                                                                   \
+    X(ros2)                                                                                        \
     X(stdin)                                                                                       \
     X(demo)                                                                                        \
     X(folder)                                                                                      \

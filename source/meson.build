@@ -62,6 +62,7 @@ source_sources = [
   'tcp/uplink.c',
   'waiter.c',
 ]
+source_sources += cyclone.found() ? ['ros2/ros2.c', 'ros2/subscription.c'] : ['ros2/absent.c']
 if freenect.found()
   source_sources += ['kinect/camera.c', 'kinect/device.c', 'kinect/driver.c', 'kinect/library.c',
                      'kinect/probe.c']

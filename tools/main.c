@@ -14,6 +14,7 @@
     X(view)                                                                                        \
     X(record)                                                                                      \
     X(export)                                                                                      \
+    X(publish)                                                                                     \
     X(run)                                                                                         \
     X(info)                                                                                        \
     X(measure)                                                                                     \

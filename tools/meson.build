@@ -32,6 +32,7 @@ tools_sources = [
   'commands/filter.c',
   'commands/info.c',
   'commands/measure.c',
+  'commands/publish.c',
   'commands/record.c',
   'commands/run.c',
   'commands/serve.c',

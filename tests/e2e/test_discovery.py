@@ -97,5 +97,7 @@ def test_a_link_local_server_is_found_with_its_interface(inside, tmp_path):
 
 def test_without_a_bus_nothing_is_found_and_nothing_fails(tmp_path, monkeypatch):
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", f"unix:path={tmp_path}/none")
+    # A domain that cannot be joined keeps DDS off this machine's own network.
+    monkeypatch.setenv("ROS_DOMAIN_ID", "none")
     result = run("discover", "--json")
     assert json.loads(result.stdout) == [] and "avahi" in result.stderr

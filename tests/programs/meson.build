@@ -15,3 +15,10 @@ if with_gpu
   # A Vulkan loader that passes calls on to the real one, and fails those that a test asks it to.
   shared_module('failing-vulkan', 'failing_vulkan.c', dependencies: gpu_uses[1], name_prefix: '')
 endif
+
+# Another implementation of DDS. It is only a peer, so it is neither optimised nor sanitized.
+cxx = find_program('g++', required: false)
+if cyclone.found() and cxx.found() and cc.find_library('fastrtps', required: false).found()
+  custom_target(input: 'fast_dds_peer.cpp', output: 'fast-dds-peer', build_by_default: true,
+                command: [cxx, '@INPUT@', '-o', '@OUTPUT@', '-lfastrtps', '-lfastcdr'])
+endif

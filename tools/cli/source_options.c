@@ -54,6 +54,11 @@ void cli_source_suggest(const char *flag) {
     suggestion = flag;
 }
 
+dw_status cli_source_allow_lan(const char *name, dw_error *error) {
+    bool can = dw_named_option_find(dw_source_type_of(name)->options, "lan");
+    return can ? cli_source_set("lan", NULL, error) : DW_OK;
+}
+
 void cli_default_rate(double rate) {
     if (!rate_given)
         cli_source.rate = rate;

@@ -21,6 +21,9 @@ dw_status cli_source_set(const char *name, const char *value, dw_error *error);
 /* Sets a flag for a source whose driver has it, and for no other. NULL is none. */
 void cli_source_suggest(const char *flag);
 
+/* For a command with a --lan of its own: lets the source reach other machines too, if it can. */
+dw_status cli_source_allow_lan(const char *name, dw_error *error);
+
 /* Sets the rate, unless --rate was given. Without this call it is DW_RATE_MAX, but for an endless
  * source with no --frames or --seconds, which plays at its recorded pace. */
 void cli_default_rate(double rate);

@@ -113,7 +113,7 @@ static bool on_read(void *user, const dw_frame *frame) {
 
 dw_status cli_transfer(const char *source_name, dw_sink *sink, dw_error *error) {
     progress state = {.sink = sink};
-    cli_source.complete = true;
+    cli_source.complete |= !sink->driver->prefers_fresh;
     DW_TRY(cli_source_open(source_name, &state.source, error));
     cli_catch_interrupts();
     dw_source_watch(state.source, cli_interrupt_descriptor());

@@ -65,6 +65,8 @@ static dw_status open_source(const char *name, dw_source **source, dw_error *err
     if (!name || !dw_source_name_is_remote(name))
         cli_source.choice = (dw_choice){0};
 
+    if (name && settings.lan)
+        DW_TRY(cli_source_allow_lan(name, error));
     dw_status status = cli_source_open(name ? name : "kinect", source, error);
     if (!or_demo || name || (status != DW_ERROR_DEVICE && status != DW_ERROR_UNSUPPORTED))
         return status;

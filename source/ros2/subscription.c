@@ -1,0 +1,111 @@
+#include "source/ros2/subscription.h"
+
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/error.h"
+
+#define DEEP_QUEUE 64
+#define SHALLOW_QUEUE 8
+#define TRANSFORM_QUEUE 1024
+
+/* Images are taken from one publisher, until it has been silent for this long. */
+#define HANDOVER_NS (DW_NS_PER_SECOND / 2)
+
+typedef struct offer {
+    ros_subscription *subscription;
+    ros_type type;
+    ros_qos qos; /* the best that every publisher gives */
+} offer;
+
+static bool takes(ros_role role, ros_type type) {
+    if (role == ROS_ROLE_IMAGES)
+        return type == ROS_IMAGE || type == ROS_COMPRESSED_IMAGE;
+    return type == (role == ROS_ROLE_INFO ? ROS_CAMERA_INFO : ROS_TRANSFORMS);
+}
+
+static void add_offer(void *context, const ros_publisher *publisher) {
+    offer *best = context;
+    ros_subscription *subscription = best->subscription;
+    if (strcmp(publisher->topic, subscription->topic) != 0)
+        return;
+    if (!takes(subscription->role, publisher->type)) {
+        subscription->has_foreign = true;
+        return;
+    }
+    subscription->publishers++;
+    best->type = publisher->type;
+    best->qos.reliable &= publisher->qos.reliable;
+    best->qos.latched &= publisher->qos.latched;
+}
+
+static ros_qos choose_qos(const ros_subscription *subscription, offer best) {
+    bool shallow = best.type == ROS_IMAGE && !subscription->complete;
+    if (subscription->role == ROS_ROLE_STATIC_TRANSFORMS)
+        return (ros_qos){true, true, TRANSFORM_QUEUE};
+    if (subscription->role == ROS_ROLE_TRANSFORMS)
+        return (ros_qos){best.qos.reliable, false, TRANSFORM_QUEUE};
+    best.qos.latched &= subscription->role == ROS_ROLE_INFO;
+    best.qos.depth = shallow ? SHALLOW_QUEUE : DEEP_QUEUE;
+    return best.qos;
+}
+
+/* A reliable reader gets lost fragments again, but does not match a best-effort publisher. */
+static dw_status follow(ros_subscription *subscription, ros_node *node, dw_error *error) {
+    offer best = {subscription, .qos = {true, true}};
+    subscription->publishers = 0;
+    subscription->has_foreign = false;
+    ros_node_visit_publishers(node, add_offer, &best);
+    ros_qos qos = choose_qos(subscription, best);
+    bool suits = subscription->reader && subscription->type == best.type &&
+                 subscription->qos.reliable == qos.reliable &&
+                 subscription->qos.latched == qos.latched;
+    if (!subscription->publishers || suits)
+        return DW_OK;
+    ros_sample_release(&subscription->next);
+    ros_reader_close(subscription->reader);
+    subscription->type = best.type;
+    subscription->qos = qos;
+    return ros_node_add_reader(node, subscription->topic, best.type, qos, &subscription->reader,
+                               error);
+}
+
+dw_status ros_subscriptions_follow(ros_subscription *subscriptions, size_t count, ros_node *node,
+                                   dw_error *error) {
+    for (size_t i = 0; i < count; i++)
+        DW_TRY(follow(&subscriptions[i], node, error));
+    return DW_OK;
+}
+
+/* Two cameras on one topic must not be shuffled into one stream. */
+static bool admit(ros_subscription *subscription, const ros_sample *sample) {
+    bool same = sample->publisher == subscription->publisher;
+    bool free_to_change = subscription->role != ROS_ROLE_IMAGES || subscription->publishers < 2 ||
+                          sample->arrival_ns - subscription->last_arrival_ns > HANDOVER_NS;
+    subscription->contested |= same && subscription->passed_over;
+    subscription->passed_over = !same && !free_to_change;
+    if (subscription->passed_over)
+        return false;
+    subscription->publisher = sample->publisher;
+    subscription->last_arrival_ns = sample->arrival_ns;
+    return true;
+}
+
+static bool has_message(ros_subscription *subscription) {
+    while (!subscription->next.owner) {
+        subscription->next = ros_reader_take(subscription->reader);
+        if (!subscription->next.owner)
+            return false;
+        if (!admit(subscription, &subscription->next))
+            ros_sample_release(&subscription->next);
+    }
+    return true;
+}
+
+ros_subscription *ros_subscriptions_oldest(ros_subscription *subscriptions, size_t count) {
+    ros_subscription *oldest = NULL;
+    for (ros_subscription *each = subscriptions; each < subscriptions + count; each++)
+        if (has_message(each) && (!oldest || each->next.arrival_ns < oldest->next.arrival_ns))
+            oldest = each;
+    return oldest;
+}

@@ -1,0 +1,82 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/base/error.h"
+#include "io/ros/frames.h"
+#include "tools/cli/source_options.h"
+#include "tools/cli/transfer.h"
+
+static dw_sink_options settings = {.format = "ros2"};
+static const char *name = ROS_DEFAULT_NAME, *pose, *parent;
+
+/* Whether the source is a topic that this would publish, and so read back for ever. */
+static bool feeds_itself(const char *source) {
+    const char *own = name + (*name == '/');
+    if (strncmp(source, "ros2:", strlen("ros2:")) != 0)
+        return false;
+    for (const char *topic = source; (topic = strpbrk(topic, ":,"));) {
+        topic += 1 + strspn(topic + 1, " /");
+        if (strncmp(topic, own, strlen(own)) != 0)
+            continue;
+        const char *rest = topic + strlen(own);
+        if (strstr(rest, "/depth/image_raw") == rest || strstr(rest, "/color/image_raw") == rest)
+            return true;
+    }
+    return false;
+}
+
+static dw_status open_sink(dw_sink **sink, dw_error *error) {
+    char texts[2][1024];
+    const char *named[3] = {0};
+    size_t count = 0;
+    if (pose && snprintf(texts[0], sizeof texts[0], "pose=%s", pose) >= (int)sizeof texts[0])
+        return dw_fail(error, DW_ERROR_USAGE, "--pose is too long for 16 numbers");
+    if (pose)
+        named[count++] = texts[0];
+    if (parent && snprintf(texts[1], sizeof texts[1], "parent=%s", parent) > 0)
+        named[count++] = texts[1];
+    dw_sink_options options = settings;
+    options.named = named;
+    return cli_sink_open(name, options, sink, error);
+}
+
+static dw_status run(char **operands, dw_error *error) {
+    dw_sink *sink;
+    if (feeds_itself(operands[0]))
+        return dw_fail(
+            error, DW_ERROR_USAGE,
+            "the source is a topic of /%s, which this would publish; give another --name", name);
+    cli_default_rate(DW_RATE_RECORDED);
+    DW_TRY(settings.lan ? cli_source_allow_lan(operands[0], error) : DW_OK);
+    DW_TRY(open_sink(&sink, error));
+    return cli_sink_close(sink, "ROS 2", cli_transfer(operands[0], sink, error), error);
+}
+
+static const cli_option options[] = {
+    {"name", "NAME", "the first part of the topics' names (default: camera)", .text = &name},
+    {"lan", NULL, "let other machines subscribe; DDS has no token", .flag = &settings.lan},
+    {"pose", "MATRIX", "where the camera stands: 16 numbers by rows, in metres", .text = &pose},
+    {"parent", "FRAME", "the frame that poses are given in (default: world)", .text = &parent},
+    {0},
+};
+
+const cli_command cli_command_publish = {
+    .name = "publish",
+    .operands = "SOURCE",
+    .summary = "put a source on ROS 2 topics",
+    .details = "Topics, for depth and likewise for color:\n"
+               "  /camera/depth/image_raw                  16UC1 in millimetres; colour is rgb8\n"
+               "  /camera/depth/image_raw/compressedDepth  RVL; colour has /compressed, JPEG\n"
+               "  /camera/depth/image_raw/depthwire        depthwire's own packets\n"
+               "  /camera/depth/camera_info                the lens\n"
+               "  /camera/depth/points                     a coloured PointCloud2\n"
+               "  /tf_static and /tf                       the poses\n"
+               "A topic costs nothing until it has a subscriber. ROS_DOMAIN_ID and CYCLONEDDS_URI\n"
+               "are honoured.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .options = options,
+    .reads_source = true,
+    .run = run,
+};
