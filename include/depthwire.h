@@ -46,7 +46,8 @@ typedef enum dw_status {
     DW_ERROR_LIMIT = 10,       /* past a stated limit */
     DW_ERROR_UNSUPPORTED = 11, /* this source or build cannot do that */
     DW_ERROR_MEMORY = 12,
-    DW_INTERRUPTED = 13 /* another thread ended the wait; the call may be made again */
+    DW_INTERRUPTED = 13, /* another thread ended the wait; the call may be made again */
+    DW_ERROR_RIG = 14    /* the name is that of several cameras; see dw_rig_open */
 } dw_status;
 
 /* Filled in by a call that fails: one line that names the cause, and any remedy. */

@@ -93,6 +93,12 @@ void dw_welcome_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, welcome->server_id);
 }
 
+void dw_listed_camera_layout(dw_fields *fields, void *record) {
+    dw_listed_camera *camera = record;
+    DW_FIELD_TEXT(fields, camera->name);
+    dw_field_pose(fields, &camera->pose);
+}
+
 void dw_pong_layout(dw_fields *fields, void *record) {
     dw_pong *pong = record;
     DW_FIELD(fields, pong->client_time_ns);

@@ -26,6 +26,7 @@ enum {
     DW_MESSAGE_NOTICE = 43,
     DW_MESSAGE_CLOSE = 44,
     DW_MESSAGE_PROBE = 45,
+    DW_MESSAGE_CAMERA = 48,
     DW_MESSAGE_POSITION = 50
 };
 
@@ -63,13 +64,21 @@ dw_choice dw_choice_borrow(const dw_stored_choice *stored);
 #define DW_CAMERA_NAME_CAPACITY 64
 #define DW_MAX_CAMERAS 64 /* in a rig */
 
+/* The payload of CAMERA: one of a rig's. */
+typedef struct dw_listed_camera {
+    char name[DW_CAMERA_NAME_CAPACITY];
+    dw_pose pose; /* from the device to the world */
+} dw_listed_camera;
+
+dw_layout dw_listed_camera_layout;
+
 typedef struct dw_request {
     uint8_t proof[DW_PROOF_SIZE];
     uint8_t streams; /* DW_STREAM_BIT of each stream wanted */
     bool complete;
     char default_profile[32];
     dw_stored_choice choice;
-    char camera[DW_CAMERA_NAME_CAPACITY]; /* empty for the server's first */
+    char camera[DW_CAMERA_NAME_CAPACITY]; /* empty for the only one, or for a rig's list */
 } dw_request;
 
 /* Takes `streams`, `complete`, `default_profile` and `choice` from the options. */

@@ -102,7 +102,8 @@ static dw_status take_close(dw_conversation *conversation, const dw_message *mes
         conversation->missing = closing.missing;
     dw_status status = closing.reason.code;
     bool known = status > DW_TIMEOUT && status <= DW_ERROR_MEMORY;
-    bool ended = status == DW_END && conversation->phase == DW_PHASE_WELCOMED;
+    bool ended =
+        (status == DW_END || status == DW_ERROR_RIG) && conversation->phase == DW_PHASE_WELCOMED;
     return dw_fail(error, known || ended ? status : DW_ERROR_NETWORK, "%s", closing.reason.text);
 }
 
@@ -136,6 +137,9 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
         dw_pong pong;
         DW_TRY(dw_message_read(message, dw_pong_layout, &pong, error));
         compare_clocks(conversation, pong.client_time_ns, pong.server_time_ns, now_ns);
+    } else if (message->type == DW_MESSAGE_CAMERA) {
+        DW_TRY(dw_message_read(message, dw_listed_camera_layout, &conversation->camera, error));
+        *event = DW_EVENT_CAMERA;
     } else if (message->type == DW_MESSAGE_PROBE) {
         int64_t number;
         DW_TRY(dw_message_read(message, dw_number_layout, &number, error));

@@ -41,6 +41,8 @@ typedef struct dw_conversation {
     dw_place place;
     dw_remark notice; /* after DW_EVENT_NOTICE; its code is a dw_notice */
 
+    dw_listed_camera camera; /* after DW_EVENT_CAMERA */
+
     uint8_t server_proof[DW_PROOF_SIZE];
     bool started;
     int64_t asked_ns;                      /* when the request or the last ping was sent */
@@ -53,7 +55,8 @@ typedef enum dw_event {
     DW_EVENT_CHALLENGE, /* sign `transcript`, and call dw_conversation_prove now or later */
     DW_EVENT_WELCOME,   /* the server holds the token too; a description follows */
     DW_EVENT_STREAM,    /* the message is for dw_receiver_take */
-    DW_EVENT_NOTICE
+    DW_EVENT_NOTICE,
+    DW_EVENT_CAMERA /* the server is a rig: it lists its cameras, and closes with DW_ERROR_RIG */
 } dw_event;
 
 /* Says hello on a new connection. `nonce` is random; `fingerprint` is as for dw_transcript_init. */

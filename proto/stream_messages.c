@@ -35,7 +35,7 @@ static void origin_field(dw_fields *fields, dw_calibration_origin *origin) {
     DW_FIELD_ENUM(fields, *origin, DW_CALIBRATION_GENERATED);
 }
 
-static void pose_layout(dw_fields *fields, dw_pose *pose) {
+void dw_field_pose(dw_fields *fields, dw_pose *pose) {
     dw_field_bool(fields, &pose->known);
     if (!pose->known)
         return;
@@ -95,7 +95,7 @@ static void stream_layout(dw_fields *fields, void *record, dw_stream stream) {
     DW_FIELD_ENUM(fields, distortion->model, DW_DISTORTION_FISHEYE);
     if (distortion->model != DW_DISTORTION_NONE)
         finite_doubles(fields, distortion->coefficients, DW_COUNT(distortion->coefficients));
-    pose_layout(fields, &calibration->poses[stream]);
+    dw_field_pose(fields, &calibration->poses[stream]);
     DW_FIELD_TEXT(fields, calibration->frame_ids[stream]);
 }
 
@@ -190,7 +190,7 @@ static void image_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, image->frames_without);
     fields->failed |= !(image->frame_streams & DW_STREAM_BIT(image->stream));
     if (!fields->version1)
-        pose_layout(fields, &image->pose);
+        dw_field_pose(fields, &image->pose);
     image->size = fields->position;
 }
 

@@ -51,3 +51,5 @@ dw_status dw_image_fields_read(const dw_message *message, dw_image_fields *image
 static inline bool dw_image_ends_frame(const dw_image_fields *image, unsigned streams) {
     return (image->frame_streams & streams) >> image->stream == 1;
 }
+
+void dw_field_pose(dw_fields *fields, dw_pose *pose);

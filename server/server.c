@@ -227,6 +227,12 @@ dw_status dw_server_add_replay(dw_server *server, const char *name, const dw_rep
     return DW_OK;
 }
 
+void dw_server_place_camera(dw_server *server, const dw_pose *pose) {
+    dw_service *service = &server->service;
+    service->cameras[service->camera_count - 1].pose = *pose;
+    service->is_rig = true;
+}
+
 const dw_server_address *dw_server_address_of(const dw_server *server) {
     return &server->address;
 }

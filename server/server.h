@@ -58,6 +58,10 @@ dw_status dw_server_add_camera(dw_server *server, const char *name,
 dw_status dw_server_add_replay(dw_server *server, const char *name, const dw_replay *replay,
                                dw_error *error);
 
+/* Makes the server a rig, with this pose for the camera added last. A client that names no camera
+ * then gets their list. */
+void dw_server_place_camera(dw_server *server, const dw_pose *pose);
+
 const dw_server_address *dw_server_address_of(const dw_server *server);
 
 dw_status dw_server_start(dw_server *server, dw_error *error);

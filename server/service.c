@@ -85,6 +85,14 @@ dw_status dw_service_find_camera(const dw_service *service, const char *name,
                    *names ? "choose from " : "leave it out of the link", names);
 }
 
+void dw_service_explain_rig(const dw_service *service, dw_error *error) {
+    dw_error_set(
+        error, DW_ERROR_RIG,
+        "the server has a rig of cameras; for one of them, put its name after the port, as "
+        "tcp://HOST:PORT/%s",
+        service->cameras[0].name);
+}
+
 /* ---- Peers ---- */
 
 dw_peer *dw_peer_connect(dw_service *service, const char *address) {

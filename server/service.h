@@ -17,7 +17,9 @@ typedef struct dw_service {
         char name[DW_CAMERA_NAME_CAPACITY];
         dw_fanout *fanout;
         dw_replay replay; /* if it has a name, `fanout` only describes it */
+        dw_pose pose;
     } cameras[DW_MAX_CAMERAS];
+    bool is_rig; /* a client that names no camera is sent their list */
 
     char token[DW_TOKEN_CAPACITY];
     bool token_from_file;      /* then a new one there takes effect */
@@ -46,6 +48,9 @@ const char *dw_service_token(dw_service *service);
 /* An empty name is the first camera. */
 dw_status dw_service_find_camera(const dw_service *service, const char *name,
                                  const struct dw_camera_entry **found, dw_error *error);
+
+/* What ends the list of a rig's cameras. */
+void dw_service_explain_rig(const dw_service *service, dw_error *error);
 
 void dw_service_log(const dw_service *service, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

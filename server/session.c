@@ -11,9 +11,10 @@
 struct dw_session {
     dw_session_setup setup;
     dw_service *service;
-    enum { AWAITING_HELLO, AWAITING_REQUEST, SUBSCRIBED, DRAINING, CLOSED } state;
+    enum { AWAITING_HELLO, AWAITING_REQUEST, LISTING, SUBSCRIBED, DRAINING, CLOSED } state;
     dw_subscriber *subscriber; /* while subscribed or draining */
     dw_timeline *timeline;     /* likewise, if the camera is a replay */
+    unsigned listed;           /* how many of a rig's cameras have been sent */
 
     dw_parser parser;
     dw_transcript transcript;
@@ -112,11 +113,15 @@ static dw_status take_request(dw_session *session, const dw_message *message, dw
         return dw_fail(error, DW_ERROR_DENIED,
                        "the token is wrong; use the link that the server printed, or "
                        "set " DW_TOKEN_VARIABLE " to what `depthwire token` prints there");
-    DW_TRY(subscribe(session, &request, setup, error));
+    if (session->service->is_rig && !*request.camera)
+        session->state = LISTING;
+    else
+        DW_TRY(subscribe(session, &request, setup, error));
     dw_peer_authenticate(session->setup.peer);
 
     dw_welcome welcome = {.server_time_ns = dw_clock_unix_ns(),
-                          .complete = dw_subscriber_is_complete(session->subscriber),
+                          .complete =
+                              session->subscriber && dw_subscriber_is_complete(session->subscriber),
                           .server_id = session->service->id};
     memcpy(welcome.proof, mac + DW_PROOF_SIZE, DW_PROOF_SIZE);
     reply(session, DW_MESSAGE_WELCOME, dw_welcome_layout, &welcome);
@@ -130,6 +135,8 @@ static dw_status take(dw_session *session, const dw_message *message, dw_error *
         return take_hello(session, message, error);
     if (session->state == AWAITING_REQUEST && message->type == DW_MESSAGE_REQUEST)
         return take_request(session, message, error);
+    if (session->state == LISTING)
+        return DW_OK;
     if (!session->subscriber)
         return dw_fail(error, DW_ERROR_DENIED, "a message of type %u came before the token",
                        message->type);
@@ -173,7 +180,25 @@ static bool next_of_subscriber(dw_session *session, dw_outgoing *message) {
     return status == DW_OK;
 }
 
+static void list_next_camera(dw_session *session) {
+    const dw_service *service = session->service;
+    if (session->listed < service->camera_count) {
+        const struct dw_camera_entry *entry = &service->cameras[session->listed++];
+        dw_listed_camera camera = {.pose = entry->pose};
+        memcpy(camera.name, entry->name, sizeof camera.name);
+        reply(session, DW_MESSAGE_CAMERA, dw_listed_camera_layout, &camera);
+        return;
+    }
+    dw_error reason;
+    dw_service_explain_rig(service, &reason);
+    dw_closing closing = dw_closing_make(&reason, 0);
+    session->state = CLOSED;
+    reply(session, DW_MESSAGE_CLOSE, dw_closing_layout, &closing);
+}
+
 bool dw_session_next(dw_session *session, dw_outgoing *message) {
+    if (session->state == LISTING && !session->reply.buffer)
+        list_next_camera(session);
     if (session->state == SUBSCRIBED && !session->reply.buffer &&
         next_of_subscriber(session, message))
         return true;

@@ -12,6 +12,7 @@
     X(ros2)                                                                                        \
     X(stdin)                                                                                       \
     X(demo)                                                                                        \
+    X(rig)                                                                                         \
     X(folder)                                                                                      \
     X(bag)                                                                                         \
     X(recording)

@@ -49,6 +49,7 @@ source_sources = [
   'recording/recording.c',
   'recording/survey.c',
   'rig/file.c',
+  'rig/load.c',
   'source.c',
   'source_callbacks.c',
   'source_pipeline.c',

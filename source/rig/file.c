@@ -18,11 +18,6 @@
 
 #define fail(error, ...) dw_fail(error, DW_ERROR_DATA, __VA_ARGS__)
 
-bool dw_rig_file_is_named(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".json") == 0 && dw_source_name_is_path(name);
-}
-
 /* ---- One camera ---- */
 
 /* A misspelt "pose" that was passed over would put a camera in the wrong place. */

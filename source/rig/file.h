@@ -22,7 +22,12 @@ typedef struct dw_rig_file {
     json_t *root; /* as it was read or added to, so that writing keeps all but the poses */
 } dw_rig_file;
 
-/* Whether the name ends in .json. */
+/* Lists the cameras of a rig's file, of a folder that holds rig.json, or of a served rig's link.
+ * `options` may be NULL; a server is shown its token. */
+dw_status dw_rig_file_load(dw_rig_file *rig, const char *name, const dw_source_options *options,
+                           dw_error *error);
+
+/* Whether the name is that of a rig's file or folder. A link can be told only by connecting. */
 bool dw_rig_file_is_named(const char *name);
 
 /* A message names the file, and the camera and field at fault. */

@@ -148,6 +148,8 @@ static dw_status take(dw_uplink *uplink, dw_message *message, dw_error *error) {
         return answer_challenge(uplink, error);
     if (event == DW_EVENT_WELCOME)
         take_welcome(uplink);
+    if (event == DW_EVENT_CAMERA && uplink->listed && uplink->listed_count < DW_MAX_CAMERAS)
+        uplink->listed[uplink->listed_count++] = conversation->camera;
     if (event == DW_EVENT_NOTICE)
         dw_notify(uplink->options, conversation->notice.code, "%s", conversation->notice.text);
     return status;

@@ -22,6 +22,10 @@ typedef struct dw_uplink {
     dw_waiter *waiter; /* the caller sets it before the first wait */
     bool has_waited;   /* for bytes, since the caller last cleared this */
 
+    /* Where the caller wants a rig's list: room for DW_MAX_CAMERAS. Otherwise NULL. */
+    dw_listed_camera *listed;
+    unsigned listed_count;
+
     dw_dialer dialer;
     const dw_source_options *options;
     dw_credentials credentials;

@@ -11,6 +11,7 @@
 #include "common/base/error.h"
 #include "common/simd/cpu.h"
 #include "source/options.h"
+#include "source/rig/file.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/device.h"
@@ -125,7 +126,10 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
                        command->name, argv[optind + command->max_operands], command->name);
     DW_TRY(dw_cpu_check_environment(error));
     DW_TRY(cli_device_open(error));
-    return command->run(argv + optind, error);
+    char **operands = argv + optind;
+    bool names_rig = command->run_rig && *operands && dw_rig_file_is_named(*operands);
+    dw_status status = names_rig ? DW_ERROR_RIG : command->run(operands, error);
+    return status == DW_ERROR_RIG && command->run_rig ? command->run_rig(operands, error) : status;
 }
 
 int cli_command_main(const cli_command *command, int argc, char **argv) {

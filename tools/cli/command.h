@@ -41,6 +41,8 @@ typedef struct cli_command {
     /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits
      * with 2, any other error with 1. */
     dw_status (*run)(char **operands, dw_error *error);
+    /* May be NULL. It takes the place of `run` if the first operand turns out to be a rig. */
+    dw_status (*run_rig)(char **operands, dw_error *error);
 } cli_command;
 
 /* The argv of cli_command_main, for a command that hands over to another program. */
