@@ -4,7 +4,10 @@ import globals from "globals";
 export default [
   { ignores: ["build*/"] },
   js.configs.recommended,
-  { files: ["client/web/**"], languageOptions: { globals: globals.browser } },
+  {
+    files: ["client/web/**", "client/js/**", "examples/**"],
+    languageOptions: { globals: globals.browser },
+  },
   // These run in Node, and hand functions to a page.
   { files: ["**/*.mjs"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

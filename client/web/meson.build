@@ -3,7 +3,8 @@ clang = find_program('clang', required: get_option('web'), native: true)
 wasm_target = ['--target=wasm32-wasi', '--sysroot=/usr', '-msimd128', '-mbulk-memory', '-msign-ext',
                '-mnontrapping-fptoint', '-matomics', '-mmutable-globals']
 # Without the compiler's runtime, which Ubuntu 22.04 lacks: see wasm/platform.c.
-wasm_link = wasm_target + ['-mexec-model=reactor', '-nodefaultlibs', '-lc', '-Wl,--strip-all']
+wasm_link = wasm_target + ['-mexec-model=reactor', '-nodefaultlibs', '-lc', '-Wl,--strip-all',
+                           '-Wl,--compress-relocations']
 # Threads share the memory, which wasm.js makes. wasi-libc is not built for that, so the linker would
 # object; but a helper's tasks call nothing in it that keeps state.
 wasm_link += ['-Wl,--import-memory,--shared-memory,--max-memory=1073741824,--no-check-features']
@@ -53,8 +54,8 @@ wasm_decoders = [
   to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
 ]
 wasm_viewer = to_wasm.process(
-  scene_sources, files('wasm/page.c', 'wasm/stream.c', '../../proto/control.c', '../../proto/conversation.c',
-                       '../../proto/reconnect.c'),
+  scene_sources, files('wasm/handover.c', 'wasm/page.c', 'wasm/stream.c'),
+  files('../../proto/control.c', '../../proto/conversation.c', '../../proto/reconnect.c'),
   extra_args: '-Os', preserve_path_from: root,
 )
 
@@ -66,6 +67,8 @@ foreach name : [
   'page_begin_picture', 'page_create', 'page_draw', 'page_image_room', 'page_show_picture',
   'stream_acknowledge', 'stream_back_off_ms', 'stream_begin', 'stream_choose', 'stream_feed',
   'stream_may_retry', 'stream_check_liveness', 'stream_dial', 'stream_problem', 'stream_prove', 'stream_tilt',
+  'stream_choose_profile', 'stream_fail', 'stream_open', 'stream_set_codecs', 'stream_set_output',
+  'stream_want_key',
   'workers_help', '__stack_pointer',
 ]
   wasm_exports += '-Wl,--export=' + name
@@ -79,10 +82,15 @@ wasm = custom_target(
   command: [clang, wasm_link, wasm_exports, '@INPUT@', '-o', '@OUTPUT@'],
 )
 
+package_scripts = files(
+  '../js/camera.js', '../js/color.js', '../js/connection.js', '../js/depthwire.js',
+  '../js/frames.js', '../js/link.js', '../js/outbox.js', '../js/thread.js', '../js/wasm.js',
+  '../js/worker.js',
+)
 web_assets = files('assets.c') + [custom_target(
   output: 'files.h',
-  input: [wasm, 'color.js', 'connection.js', 'gpu.js', 'helper.js', 'icon.svg', 'index.html',
-          'input.js', 'labels.js', 'page.css', 'page.js', 'wasm.js', 'worker.js'],
+  input: [wasm, package_scripts, 'gpu.js', 'icon.svg', 'index.html', 'input.js', 'labels.js',
+          'page.css', 'page.js'],
   command: [embed, '@OUTPUT@', '@INPUT@'],
 )]
 

@@ -1,21 +1,18 @@
-/** The page: the shell (scene/shell.h) around the shared viewer. worker.js feeds it. */
-/** @import { FromWorker, Picture, ToWorker } from "./worker.js" */
+/** The page: the shell (scene/shell.h) around the shared viewer. The package of client/js feeds it. */
+/** @import { Camera } from "./camera.js" */
+/** @import { Parcel } from "./messages.js" */
 
+import { compile, connect } from "./depthwire.js";
 import { Gpu } from "./gpu.js";
 import { listen } from "./input.js";
 import { Labels } from "./labels.js";
-import { Wasm } from "./wasm.js";
+import { Status, Wasm } from "./wasm.js";
 
 /** More would cost a phone its frame rate, and show no more. */
 const MAX_DENSITY = 2;
 const DOWNLOAD_PATIENCE_MS = 60_000;
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
-const worker = new Worker("worker.js", { type: "module" });
-
-/** @param {ToWorker} message */
-const tell = (message) =>
-  worker.postMessage(message, message.spent?.map(({ buffer }) => buffer) ?? []);
 
 /** The link's token moves out of the address bar, into what lasts as long as the tab. */
 function takeToken() {
@@ -47,12 +44,23 @@ class Page {
   #viewer = 0;
   #frame = 0;
   #timer = 0;
-  #owesWorker = false;
+  /** @type {Camera} */
+  #camera;
 
-  /** @param {WebAssembly.Module} module */
-  async start(module) {
+  /** @param {string} token */
+  constructor(token) {
+    this.#camera = connect(location.origin, {
+      token,
+      profile: "live",
+      wait: true,
+      pictures: true,
+      onNotice: (code, text) => this.#tell("dw_viewer_notice", code, text),
+    });
+  }
+
+  async run() {
     const wasm = this.#wasm;
-    await wasm.start(module, {
+    await wasm.start(await compile(false), {
       ...this.#gpu.imports(wasm),
       ...this.#labels.imports(wasm),
       ...this.#imports(wasm),
@@ -60,9 +68,8 @@ class Page {
     this.#viewer = wasm.c.page_create(await decodesVp8());
     listen(canvas, wasm, this.#viewer, () => this.#redraw());
     window.onresize = () => this.#redraw();
-    worker.onmessage = ({ data }) => this.#hear(data);
-    tell({ ready: true });
     this.#redraw();
+    await this.#watch();
   }
 
   /**
@@ -74,8 +81,8 @@ class Page {
       js_title: (title) => {
         if (document.title !== wasm.text(title)) document.title = wasm.text(title);
       },
-      js_choose: (choice, size) => tell({ choice: wasm.copy(choice, size) }),
-      dw_shell_tilt: (tilt) => tell({ tilt }),
+      js_choose: (choice, size) => this.#camera.call("stream_choose", wasm.copy(choice, size)),
+      dw_shell_tilt: (tilt) => this.#camera.tilt(tilt),
       dw_shell_save_png: (stem) => {
         const name = `${wasm.text(stem)}.png`;
         canvas.toBlob((blob) => blob && download(name, blob));
@@ -85,21 +92,37 @@ class Page {
     };
   }
 
-  /** @param {FromWorker} news */
-  #hear({ picture, notice, end }) {
-    const wasm = this.#wasm;
-    if (picture) this.#show(picture);
-    if (notice)
-      wasm.lend(notice.text, (text) => wasm.c.dw_viewer_notice(this.#viewer, notice.code, text));
-    if (end) wasm.lend(end.text, (text) => wasm.c.dw_viewer_end(this.#viewer, end.code, text));
-    this.#owesWorker = true;
+  async #watch() {
+    try {
+      for await (const frame of this.#camera) {
+        this.#show(frame);
+        frame.release();
+        // A hidden tab gets no animation frames, so it asks for no pictures.
+        this.#redraw();
+        await new Promise(requestAnimationFrame);
+      }
+      this.#tell("dw_viewer_end", Status.END, "the source has no more frames");
+    } catch (cause) {
+      const { status, message } = /** @type {Error & {status?: number}} */ (cause);
+      if (!status) throw cause;
+      this.#tell("dw_viewer_end", status, message);
+    }
+  }
+
+  /**
+   * @param {string} call
+   * @param {number} code
+   * @param {string} text
+   */
+  #tell(call, code, text) {
+    this.#wasm.call(call, this.#viewer, code, text);
     this.#redraw();
   }
 
-  /** @param {Picture} picture */
-  #show({ head, images, lossy }) {
+  /** @param {Pick<Parcel, "picture" | "images" | "lossy">} frame */
+  #show({ picture = new Uint8Array(), images, lossy }) {
     const wasm = this.#wasm;
-    wasm.lend(head, (address) => wasm.c.page_begin_picture(address));
+    wasm.call("page_begin_picture", picture);
     images.forEach((pixels, stream) => {
       if (!pixels.length) return;
       const room = wasm.c.page_image_room(stream);
@@ -107,18 +130,13 @@ class Page {
       wasm.bytes(room).set(pixels);
     });
     if (wasm.c.page_show_picture() && lossy) this.#gpu.uploadLossy(lossy);
-    lossy?.close();
-    tell({ spent: images });
   }
 
-  /** A hidden tab gets no animation frames, so it asks for no pictures. */
   #redraw() {
     if (this.#frame) return;
     this.#frame = requestAnimationFrame(() => {
       this.#frame = 0;
       this.#draw();
-      if (this.#owesWorker) tell({ ready: true });
-      this.#owesWorker = false;
     });
   }
 
@@ -148,23 +166,17 @@ function download(name, blob) {
 
 /** @param {unknown} cause */
 function giveUp(cause) {
-  worker.terminate();
   const textContent = `The viewer stopped: ${cause instanceof Error ? cause.message : cause}`;
   document.body.replaceChildren(Object.assign(document.createElement("p"), { textContent }));
 }
 
 async function main() {
-  const token = takeToken();
-  // The worker connects while the page sets up its graphics.
-  const module = await WebAssembly.compileStreaming(fetch("depthwire.wasm"));
-  tell({ start: { module, token } });
-  await new Page().start(module);
+  await new Page(takeToken()).run();
 }
 
 window.onhashchange = () => location.reload();
 canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
 canvas.addEventListener("webglcontextrestored", () => location.reload());
-worker.addEventListener("error", (event) => giveUp(event.message ?? "its worker did not load"));
 window.addEventListener("error", ({ filename, error }) => {
   // An extension's faults are not ours.
   if (filename.startsWith(location.origin)) giveUp(error);

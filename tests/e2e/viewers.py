@@ -158,7 +158,7 @@ class Tab(Viewer):
         return self.run("return page.innerText('body')")
 
     def has_helpers(self):
-        return self.run("return page.workers().some((each) => each.url().endsWith('helper.js'))")
+        return self.run("return page.workers().length > 1")
 
     def picture(self):
         png = self.run("return (await page.screenshot()).toString('base64')")

@@ -51,8 +51,8 @@ static dw_status adopt(dw_picture_maker *maker, const dw_description *descriptio
     picture->pose.known = picture->overlaid = false;
     if (description->streams[DW_DEPTH].format.pixel) {
         DW_TRY(dw_geometry_create(description, &maker->geometry, error));
-        picture->overlaid =
-            description->streams[DW_COLOR].format.pixel && dw_geometry_can_register(description);
+        picture->overlaid = !maker->unregistered && description->streams[DW_COLOR].format.pixel &&
+                            dw_geometry_can_register(description);
         maker->view = picture->overlaid ? DW_VIEW_COLOR : DW_VIEW_DEPTH;
         picture->lens = dw_geometry_lens(maker->geometry, maker->view);
         if (!dw_intrinsics_are_plausible(&picture->lens.intrinsics))

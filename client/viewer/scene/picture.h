@@ -37,7 +37,8 @@ typedef struct dw_picture_maker {
     dw_geometry *geometry;
     dw_view view;
     dw_pool *pools[DW_STREAM_COUNT];
-    bool jumped; /* set it after a seek, so that the gap does not count as skipped frames */
+    bool unregistered; /* set it first to keep depth in its own camera's view */
+    bool jumped;       /* set it after a seek, so that the gap does not count as skipped frames */
 } dw_picture_maker;
 
 void dw_picture_maker_destroy(dw_picture_maker *maker);

@@ -19,11 +19,23 @@ double js_unix_ms(void);
 
 /* ---- The worker ---- */
 
-/* For each new connection. A stored from stream_choose holds for later ones too. */
+/* These four come first, in this order. `pictures` are for the page, which gets no geometry. */
+void stream_set_output(bool pictures, bool registered, bool points);
+void stream_set_codecs(bool jpeg, bool vp8); /* those that the browser decodes */
+/* Unless told to `wait`, only a server that has once answered is tried again. */
+dw_status stream_open(const char *camera, unsigned streams, bool complete, bool wait);
+dw_status stream_choose_profile(const char *name);
+
+/* The codec to ask for in place of a profile's own; NULL if that can be decoded. */
+const char *codecs_substitute(const char *codec);
+
+/* For each new connection. A choice holds for later ones too. */
 void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]);
 /* Takes bytes from the socket. Unless it gives DW_OK, the connection is over. */
 dw_status stream_feed(const uint8_t *bytes, size_t size);
-/* After that: why, and whether another try may help. */
+/* The socket has failed. Gives `status`. */
+dw_status stream_fail(dw_status status, const char *text);
+/* After either: why, and whether another try may help. */
 const char *stream_problem(void);
 bool stream_may_retry(void);
 /* How long to wait before the next try. Each call counts as a failure. */
@@ -34,18 +46,26 @@ void stream_prove(const uint8_t mac[DW_MAC_SIZE]);
 void stream_acknowledge(uint64_t sequence);
 dw_status stream_check_liveness(void);
 void stream_choose(const dw_stored_choice *stored);
+void stream_want_key(void);
 void stream_tilt(double degrees);
 
 void js_send(const uint8_t *bytes, size_t size);
 /* Leads, sooner or later, to stream_prove. */
 void js_sign(const void *transcript, size_t size);
 void js_notice(dw_notice notice, const char *message);
-/* Each starts on the colour of the next js_picture. */
+/* Each starts on the colour of the next js_frame. */
 void js_decode_jpeg(const uint8_t *packet, size_t size);
 void js_decode_vp8(const uint8_t *packet, size_t size, bool key);
-/* An image's size is 0 if it is absent, or the browser has it. */
-void js_image(dw_stream stream, const void *pixels, size_t size);
-void js_picture(uint64_t sequence, const dw_picture *picture, size_t size);
+
+/* The parts of a frame, and then js_frame. An image's size is 0 if the browser has it. */
+void js_image(dw_stream stream, unsigned width, unsigned height, bool exact, const void *pixels,
+              size_t size);
+void js_lens(const dw_intrinsics *intrinsics, const char *model, const double *coefficients,
+             unsigned count, bool assumed);
+void js_points(const float *points, size_t size);
+void js_pose(const double matrix[16]);
+void js_picture(const dw_picture *picture, size_t size);
+void js_frame(uint64_t sequence, double skipped, double device_seconds, double host_seconds);
 
 /* ---- The worker's helpers ---- */
 

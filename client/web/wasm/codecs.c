@@ -1,5 +1,7 @@
 /* The filters and lossy codecs of the page's profiles. The browser decodes a lossy packet, in its
  * own time and into its own memory, so these leave their pixels unwritten. */
+#include <string.h>
+
 #include "client/web/wasm/bridge.h"
 #include "common/codec/codec.h"
 #include "common/codec/lossy_syntax.h"
@@ -42,3 +44,18 @@ const dw_codec_type dw_codec_vp8 = {
     .create = create,
     .decode = decode_vp8,
 };
+
+static bool has_jpeg, has_vp8;
+
+void stream_set_codecs(bool jpeg, bool vp8) {
+    has_jpeg = jpeg;
+    has_vp8 = vp8;
+}
+
+const char *codecs_substitute(const char *codec) {
+    if (!codec || strcmp(codec, "native") == 0)
+        return NULL;
+    if (strcmp(codec, "vp8") == 0)
+        return has_vp8 ? NULL : has_jpeg ? "jpeg" : "native";
+    return strcmp(codec, "jpeg") == 0 && has_jpeg ? NULL : "native";
+}

@@ -1,8 +1,12 @@
 /* The worker's half: from the bytes of a socket to pictures. */
+#include <string.h>
+#include <strings.h>
+
 #include "client/web/wasm/bridge.h"
+#include "client/web/wasm/handover.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "common/codec/codec.h"
+#include "common/pipeline/profile.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
 #include "proto/reconnect.h"
@@ -12,17 +16,26 @@ static void send_bytes(void *user, const uint8_t *bytes, size_t size) {
     js_send(bytes, size);
 }
 
-/* Naming a profile keeps an operator's choice, which the page might not decode, from applying. */
-static dw_conversation conversation = {
-    .send = send_bytes,
-    .request = {.streams = DW_ALL_STREAMS, .choice.profile = "live"},
-};
+static dw_conversation conversation;
 static dw_parser parser;
 static dw_receiver *receiver;
 static dw_picture_maker maker;
 static dw_error problem;
-/* A page waits for its server from the start. */
-static dw_reconnect reconnect = {.retrying = true};
+static dw_reconnect reconnect;
+static bool patient; /* a server that goes away is waited for */
+
+dw_status stream_open(const char *camera, unsigned streams, bool complete, bool wait) {
+    dw_request *request = &conversation.request;
+    if (strlen(camera) >= sizeof request->camera)
+        return dw_fail(&problem, DW_ERROR_USAGE, "the camera's name is too long");
+    memcpy(request->camera, camera, strlen(camera) + 1);
+    request->streams = streams;
+    request->complete = complete;
+    conversation.send = send_bytes;
+    patient = reconnect.retrying = wait;
+    maker.unregistered = !handover_wants_registered();
+    return DW_OK;
+}
 
 void stream_dial(void) {
     conversation.phase = DW_PHASE_IDLE;
@@ -38,16 +51,6 @@ void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]) {
     dw_conversation_begin(&conversation, nonce, NULL);
 }
 
-static bool browser_decodes(const dw_stream_info *stream) {
-    const dw_codec_type *codec;
-    dw_setting setting;
-    return dw_codec_parse(stream->pipeline.codec, &codec, &setting, NULL) == DW_OK && codec->lossy;
-}
-
-static size_t size_of(const dw_image *image) {
-    return image->pixels ? dw_format_size(&image->format) : 0;
-}
-
 static dw_status take_stream(const dw_message *message) {
     dw_frame frame;
     DW_TRY(dw_receiver_take(receiver, message, &frame, &problem));
@@ -59,17 +62,10 @@ static dw_status take_stream(const dw_message *message) {
     const dw_description *description = dw_receiver_description(receiver);
     frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
     dw_status status = dw_picture_make(&maker, description, &frame, &problem);
+    if (status == DW_OK)
+        status = handover_frame(&maker, &frame, &problem);
     dw_frame_release(&frame);
-    DW_TRY(status);
-
-    const dw_picture *picture = &maker.latest;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const dw_image *image = &picture->images[stream];
-        js_image(stream, image->pixels,
-                 browser_decodes(&description->streams[stream]) ? 0 : size_of(image));
-    }
-    js_picture(picture->sequence, picture, sizeof *picture);
-    return DW_OK;
+    return status;
 }
 
 static dw_status take(const dw_message *message) {
@@ -81,6 +77,7 @@ static dw_status take(const dw_message *message) {
         dw_conversation_start(&conversation);
     else if (event == DW_EVENT_NOTICE)
         js_notice(conversation.notice.code, conversation.notice.text);
+    patient |= event == DW_EVENT_WELCOME;
     return event == DW_EVENT_STREAM ? take_stream(message) : DW_OK;
 }
 
@@ -109,12 +106,16 @@ dw_status stream_feed(const uint8_t *bytes, size_t size) {
     return DW_OK;
 }
 
+dw_status stream_fail(dw_status status, const char *text) {
+    return dw_fail(&problem, status, "%s", text);
+}
+
 const char *stream_problem(void) {
     return problem.message;
 }
 
 bool stream_may_retry(void) {
-    return dw_reconnect_should_retry(&reconnect, &conversation, problem.status);
+    return patient && dw_reconnect_should_retry(&reconnect, &conversation, problem.status);
 }
 
 double stream_back_off_ms(void) {
@@ -136,6 +137,26 @@ dw_status stream_check_liveness(void) {
 void stream_choose(const dw_stored_choice *stored) {
     dw_choice choice = dw_choice_borrow(stored);
     dw_conversation_choose(&conversation, &choice, NULL);
+}
+
+/* Naming a profile keeps an operator's choice, which might not be decoded here, from applying. */
+dw_status stream_choose_profile(const char *name) {
+    dw_choice choice = {.profile = name};
+    for (const dw_profile *profile = dw_profiles; profile->name; profile++) {
+        if (strcasecmp(name, profile->name) != 0)
+            continue;
+        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+            choice.codecs[stream] = codecs_substitute(profile->codecs[stream]);
+        return dw_conversation_choose(&conversation, &choice, &problem);
+    }
+    dw_fail(&problem, DW_ERROR_USAGE, "there is no profile '%s'", name);
+    if (receiver)
+        js_notice(DW_NOTICE_REMARK, problem.message);
+    return problem.status;
+}
+
+void stream_want_key(void) {
+    dw_conversation_want_key(&conversation);
 }
 
 void stream_tilt(double degrees) {

@@ -1,5 +1,44 @@
+/** @import { Argument } from "./messages.js" */
+
+/** From dw_status. */
+export const Status = { END: 1, USAGE: 3, IO: 5, DENIED: 7, NETWORK: 8 };
+
 /** In pages of 64 KiB. The maximum is the one in meson.build, and holds frames of 4096x4096. */
-const MEMORY = { initial: 64, maximum: 16384, shared: true };
+export const createMemory = (shared = false) =>
+  new WebAssembly.Memory({ initial: 64, maximum: 16384, shared });
+
+/** The name and kind of the module's import of memory, and its flags: limited and shared. */
+const SHARED_IMPORT = [6, ...new TextEncoder().encode("memory"), 2, 3];
+const LIMITED = 1;
+
+/**
+ * A module takes either shared memory or plain, and the two differ in one byte.
+ * @param {Uint8Array} code
+ */
+function unshare(code) {
+  const at = code.findIndex((_, i) => SHARED_IMPORT.every((byte, j) => code[i + j] === byte));
+  const plain = new Uint8Array(code);
+  plain[at + SHARED_IMPORT.length - 1] = LIMITED;
+  return plain;
+}
+
+/**
+ * Returns a function that gives the module for either kind of memory, compiling each once.
+ * @param {() => Promise<Uint8Array<ArrayBuffer>>} load
+ */
+export function compiler(load) {
+  /** @type {ReturnType<typeof load> | undefined} */
+  let loading;
+  /** @type {Promise<WebAssembly.Module>[]} */
+  const modules = [];
+  return async (shared = false) => {
+    const code = await (loading ??= load()).catch((cause) => {
+      loading = undefined;
+      throw cause;
+    });
+    return (modules[Number(shared)] ??= WebAssembly.compile(shared ? code : unshare(code)));
+  };
+}
 
 /** One instance of depthwire.wasm. wasm/bridge.h describes its calls. */
 export class Wasm {
@@ -8,14 +47,14 @@ export class Wasm {
   memory;
   #decoder = new TextDecoder();
 
-  constructor(memory = new WebAssembly.Memory(MEMORY)) {
+  constructor(memory = createMemory()) {
     this.memory = memory;
   }
 
   /**
    * As the first thread in the memory.
    * @param {WebAssembly.Module} module
-   * @param {Record<string, Function>} calls those that only another thread makes may be left out
+   * @param {Record<string, (...values: any[]) => unknown>} calls those that only another thread makes may be left out
    */
   async start(module, calls = {}) {
     await this.#instantiate(module, calls);
@@ -97,5 +136,19 @@ export class Wasm {
     } finally {
       this.c.free(address);
     }
+  }
+
+  /**
+   * Calls C by name, and lends it each text and array among the values.
+   * @param {string} name
+   * @param {Argument[]} values
+   * @returns {number}
+   */
+  call(name, ...values) {
+    const at = values.findIndex((value) => ["string", "object"].includes(typeof value));
+    if (at < 0) return this.c[name](.../** @type {number[]} */ (values));
+    return this.lend(/** @type {string} */ (values[at]), (address) =>
+      this.call(name, ...values.slice(0, at), address, ...values.slice(at + 1)),
+    );
   }
 }

@@ -1,0 +1,159 @@
+/** @import { Argument, FromWorker, Parcel, Platform, Setup } from "./messages.js" */
+/** @import { Thread, ToWorker, ViewerOptions } from "./messages.js" */
+
+import { parseLink } from "./link.js";
+import { createMemory, Status } from "./wasm.js";
+
+/**
+ * Shared memory reserves its whole maximum, which a phone grants once at most. So one camera at a
+ * time has helpers; the others have a thread each.
+ * @type {Camera | undefined}
+ */
+let sharing;
+
+/** One connection, as its program sees it. All the work is done in thread.js. */
+export class Camera {
+  #platform;
+  #onNotice;
+  #worker;
+  /** @type {Thread[]} */
+  #helpers = [];
+  /** @type {Promise<Setup | void>} */
+  #started;
+  /** The reads that wait. @type {((frame?: Parcel) => void)[]} */
+  #readers = [];
+  /** Null after a clean end. @type {unknown} */
+  #outcome;
+
+  /**
+   * @param {Platform} platform
+   * @param {string | URL} link
+   * @param {ViewerOptions} [options]
+   */
+  constructor(platform, link, { onNotice, token, camera, ...options } = {}) {
+    const address = parseLink(link);
+    address.token = token?.trim() ?? address.token;
+    address.camera = camera ?? address.camera;
+    this.#platform = platform;
+    this.#onNotice = onNotice;
+    this.#worker = this.#spawn("the decoding thread");
+    const memory = this.#shareMemory();
+    const threads = memory ? platform.threads : 1;
+    this.#started = platform
+      .compile(Boolean(memory))
+      .then((module) => {
+        this.#worker.postMessage({ start: { module, memory, threads, address, options } }, []);
+        return { module, memory };
+      })
+      .catch((cause) => this.#end(cause));
+  }
+
+  #shareMemory() {
+    if (sharing || this.#platform.threads < 2) return;
+    try {
+      const memory = createMemory(true);
+      sharing = this;
+      return memory;
+    } catch {
+      return; // One thread will do.
+    }
+  }
+
+  /** @param {string} name */
+  #spawn(name) {
+    return this.#platform.spawn(
+      (news) => this.#hear(news),
+      (text) => this.#fail(Status.IO, `${name} crashed: ${text}`),
+    );
+  }
+
+  /** @param {ToWorker} message */
+  async #tell(message) {
+    await this.#started;
+    if (this.#outcome === undefined) this.#worker.postMessage(message, message.spent ?? []);
+  }
+
+  /** @param {FromWorker} news */
+  async #hear({ frame, notice, end, helper }) {
+    if (frame) this.#readers.shift()?.(frame);
+    if (end?.code === Status.END) this.close();
+    else if (end) this.#fail(end.code, end.text);
+    if (notice) {
+      this.#tell({ ready: true });
+      this.#onNotice?.(notice.code, notice.text);
+    }
+    // The worker could not hear of a helper's crash, since it sleeps until the task is done.
+    const setup = helper && (await this.#started);
+    if (setup && this.#outcome === undefined) {
+      const thread = this.#spawn("a helper thread");
+      this.#helpers.push(thread);
+      thread.postMessage({ help: { ...setup, ...helper } }, []);
+    }
+  }
+
+  /**
+   * @param {number} status
+   * @param {string} text
+   */
+  #fail(status, text) {
+    this.#end(Object.assign(new Error(text), { status }));
+  }
+
+  /** @param {unknown} outcome */
+  #end(outcome) {
+    if (this.#outcome !== undefined) return;
+    this.#outcome = outcome;
+    if (sharing === this) sharing = undefined;
+    this.#started = Promise.resolve();
+    for (const thread of [this.#worker, ...this.#helpers]) thread.terminate();
+    for (const reader of this.#readers.splice(0)) reader();
+  }
+
+  async read() {
+    /** @type {Parcel | undefined} */
+    let frame;
+    if (this.#outcome === undefined) {
+      this.#tell({ ready: true });
+      frame = await new Promise((resolve) => this.#readers.push(resolve));
+    }
+    if (!frame && this.#outcome) throw this.#outcome;
+    if (!frame) return null;
+    const { buffers, ...contents } = frame;
+    const release = () => {
+      contents.lossy?.close();
+      this.#tell({ spent: buffers.splice(0).filter(({ byteLength }) => byteLength) });
+    };
+    return { ...contents, release };
+  }
+
+  async *[Symbol.asyncIterator]() {
+    try {
+      for (let frame; (frame = await this.read());) yield frame;
+    } finally {
+      this.close();
+    }
+  }
+
+  /**
+   * Runs one of the stream_ calls of wasm/bridge.h in the worker.
+   * @param {string} name
+   * @param {Argument[]} values
+   */
+  call(name, ...values) {
+    this.#tell({ call: [name, ...values] });
+  }
+
+  /** @param {string} profile */
+  choose(profile) {
+    this.call("stream_choose_profile", profile);
+  }
+
+  /** @param {number} degrees */
+  tilt(degrees) {
+    this.call("stream_tilt", degrees);
+  }
+
+  close() {
+    this.#end(null);
+  }
+}

@@ -1,0 +1,11 @@
+/** A thread of a Camera in a browser. */
+import { serve } from "./thread.js";
+
+const hear = serve(
+  ({ url }) => new WebSocket(url, "depthwire"),
+  (news, transfer) => postMessage(news, { transfer }),
+);
+onmessage = ({ data }) => hear(data);
+
+// The Camera hears of errors, but not of rejections.
+onunhandledrejection = ({ reason }) => reportError(reason);
