@@ -21,8 +21,9 @@ void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kin
     dw_bits_finish(bits, writer);
 
     dw_tally tally = {0};
-    /* A list with a slot to itself has one class, so a few thousand numbers tell enough. */
-    unsigned stride = slot == DW_SLOT_LIST ? 1 : 1 + count / 2048;
+    /* A few thousand numbers tell enough of a list with one class, or of a surface's escapes. */
+    bool whole = slot == DW_SLOT_LIST && !dw_layout_is_surface(band->layout);
+    unsigned stride = whole ? 1 : 1 + count / 2048;
     band->kernels.list->tally(list, stride, &tally);
     dw_learn_cdfs(&band->learners[slot], &tally, stride, &band->cdfs[slot], writer);
     band->kernels.list->encode(list, &band->cdfs[slot], coder);

@@ -168,8 +168,14 @@ static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted
     return (dw_columns){(age * 8 + stride / 2) % stride, stride};
 }
 
+/* Once a stream has settled, every other image teaches enough. */
+static bool rests(const dw_band *band, const dw_gradient_layer *layer) {
+    const unsigned learnt = band->learners[dw_gradient_slot(layer->mode)].age;
+    return learnt >= 6 && band->surface_age % 2 && !is_rendered(layer);
+}
+
 /* Fills the scratch steps, and returns the escapes. */
-static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
+static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer, bool resting) {
     dw_gradient_fit *fit = job.band->fit;
     dw_gradient_sampler sampler = sampler_for(job, fit);
     dw_sections escapes = dw_sections_open(job);
@@ -182,10 +188,13 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer) {
                            &sampler,
                            job.scratch->steps,
                            &escapes};
-    dw_gradient_fade(fit, 0.9375F);
+    if (resting)
+        run.sampled.first = columns + DW_GROUP;
+    else
+        dw_gradient_fade(fit, 0.9375F);
     job.band->kernels.gradient->describe(layer, &run);
     dw_gradient_flush(&sampler);
-    fit->age++;
+    fit->age += !resting;
     return escapes;
 }
 
@@ -211,9 +220,13 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
     dw_put_byte(writer, band->layout | layer.mode << 4);
     if (band->layout == DW_LAYOUT_WIDE_PALETTE)
         dw_palette_put_additions(band->palette, writer);
-    dw_surface_put_weights(&band->weights, choose_weights(job, &layer), writer);
-    const dw_sections escapes = describe(job, &layer);
-    put_cdfs(job, &layer, writer);
+    const bool resting = rests(band, &layer);
+    dw_surface_put_weights(&band->weights, resting ? 0 : choose_weights(job, &layer), writer);
+    const dw_sections escapes = describe(job, &layer, resting);
+    if (resting)
+        dw_cdfs_put_patch(layer.cdfs, layer.cdfs, writer);
+    else
+        put_cdfs(job, &layer, writer);
     size_t total = dw_sections_put(job, &escapes, writer);
 
     dw_rans_encoder coder;
