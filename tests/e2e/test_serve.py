@@ -200,10 +200,11 @@ def test_a_late_joiner_of_a_relay_gets_pictures_within_the_origins_bound():
     with serving(SCENE, "--rate", 200) as origin:
         with serving(origin.link, "--profile", "classic") as relay:
             run("measure", relay.link, "--frames", 10)
-            late = frames_of(relay.link, "--frames", 1)
-    number = int(late.rows[0]["sequence"])
-    truth = frames_of(SCENE, "--frames", number + 1).color[number].astype(int)
-    assert number >= 10 and 0 < abs(late.color[0] - truth).max() <= 7
+            # Two, since the median gives a frame exactly now and then.
+            late = frames_of(relay.link, "--frames", 2)
+    numbers = [int(row["sequence"]) for row in late.rows]
+    truth = frames_of(SCENE, "--frames", numbers[-1] + 1).color[numbers].astype(int)
+    assert numbers[0] >= 10 and 0 < abs(late.color - truth).max() <= 7
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
