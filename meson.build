@@ -31,6 +31,7 @@ with_library = parts != 'kernels'
 with_command = parts == 'all'
 
 lz4 = with_library ? dependency('liblz4') : absent
+zstd = with_library ? dependency('libzstd') : absent
 deflate = with_library ? dependency('libdeflate') : absent
 zlib = with_library ? dependency('zlib') : absent
 openssl = with_library ? dependency('openssl', version: '>=3') : absent
@@ -45,7 +46,6 @@ cyclone = with_library ? dependency('CycloneDDS', version: ['>=0.10', '<0.11'],
                                     required: get_option('ros2')) : absent
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
 websockets = with_library ? dependency('libwebsockets', required: get_option('web')) : absent
-zstd = with_command ? dependency('libzstd', required: get_option('peers')) : absent
 jxl = with_command ? dependency('libjxl', required: get_option('peers')) : absent
 charls = with_command ? dependency('charls', required: get_option('peers')) : absent
 fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absent
@@ -97,7 +97,7 @@ config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
 foreach name, library : {
   'TIFF': tiff, 'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
   'ROS2': cyclone,
-  'AVAHI': avahi, 'WEB': websockets, 'ZSTD': zstd, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
+  'AVAHI': avahi, 'WEB': websockets, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
 }
   config.set10('DW_HAVE_' + name, library.found())
 endforeach

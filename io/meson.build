@@ -32,7 +32,7 @@ io_sources = [
   'whole_file.c',
 ]
 
-io_uses = [proto, openssl, jansson, png, zlib, tiff.partial_dependency(compile_args: true)]
+io_uses = [proto, openssl, jansson, png, zlib, zstd, tiff.partial_dependency(compile_args: true)]
 if cyclone.found()
   # It is loaded when it is used.
   io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/type.c']

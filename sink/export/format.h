@@ -2,6 +2,7 @@
  * dw_export_open and whose `variant` is that format. */
 #pragma once
 
+#include <jansson.h>
 #include <limits.h>
 #include <stdio.h>
 
@@ -72,6 +73,7 @@ typedef struct dw_export_job {
         size_t encoded_size;
     } contents[DW_STREAM_COUNT];
     dw_export_changes changes;
+    bool relabelled; /* for `commit`: this frame has made `written` less exact */
 
     dw_geometry *geometry;         /* set when units_per_metre is */
     void *pixels[DW_STREAM_COUNT]; /* room for an image as written */
@@ -112,6 +114,9 @@ static inline bool dw_export_has(const dw_export *export, dw_stream stream) {
 
 /* The frame's image as `written` describes it, until the job's next frame; NULL if it has none. */
 const void *dw_export_pixels(const dw_export *export, dw_export_job *job, dw_stream stream);
+
+/* camera.json for the frames so far: a new reference, or NULL when out of memory. */
+json_t *dw_export_camera_json(const dw_export *export);
 
 /* Depth and colour in the order that they were taken, and then the other streams. */
 static inline dw_stream dw_export_nth_stream(const dw_export_job *job, unsigned n) {

@@ -1,4 +1,6 @@
 /* A bag for ROS 2 and Foxglove: each stream's images and lens, and where the cameras lie. */
+#include <stdlib.h>
+
 #include "common/base/error.h"
 #include "io/ros/frames.h"
 #include "sink/export/files.h"
@@ -43,20 +45,27 @@ static dw_status plan(dw_export *export, dw_error *error) {
 }
 
 static size_t scratch_size(const dw_export *export) {
-    (void)export;
-    return sizeof(mcap_chunk);
+    size_t size = 0;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        size += dw_format_size(&export->written.streams[stream].format);
+    return mcap_chunk_room(size);
 }
 
 static dw_status start(dw_export *export, dw_error *error) {
     mcap_file *file = export->state;
     DW_TRY(dw_export_open_file(export, NULL, &file->stream, error));
     DW_TRY(dw_export_open_temporary(export, &file->chunk_indexes, error));
+    DW_TRY(dw_export_open_temporary(export, &file->metadata_indexes, error));
     for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++)
         if (i == STATIC_TRANSFORMS ||
             (i < STATIC_TRANSFORMS && dw_export_has(export, i % DW_STREAM_COUNT)))
             file->channels[i] = channels[i];
     mcap_file_start(file);
     return DW_OK;
+}
+
+static uint32_t sequence_of(const dw_export_job *job) {
+    return job->index + job->missing;
 }
 
 static void add_image(mcap_chunk *chunk, const dw_export *export, dw_export_job *job,
@@ -66,12 +75,11 @@ static void add_image(mcap_chunk *chunk, const dw_export *export, dw_export_job 
     dw_lens lens = ros_lens(&export->written, stream);
     ros_message info = ros_camera_info(header, format, &lens);
     ros_message image = ros_image(header, format, dw_export_pixels(export, job, stream));
-    mcap_chunk_add(chunk, LENSES + stream, job->frame.sequence, header.stamp_ns, &info);
-    mcap_chunk_add(chunk, IMAGES + stream, job->frame.sequence, header.stamp_ns, &image);
+    mcap_chunk_add(chunk, LENSES + stream, sequence_of(job), header.stamp_ns, &info);
+    mcap_chunk_add(chunk, IMAGES + stream, sequence_of(job), header.stamp_ns, &image);
 }
 
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
-    (void)error;
     mcap_chunk *chunk = (mcap_chunk *)job->scratch;
     *chunk = (mcap_chunk){0};
     ros_frames frames = ros_frames_of(&export->written, ROS_DEFAULT_NAME);
@@ -87,15 +95,28 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
         }
         if (stream == lead && job->frame.pose.known) {
             ros_message message = ros_device_transform(&frames, &job->frame.pose, stamp_ns);
-            mcap_chunk_add(chunk, TRANSFORMS, job->frame.sequence, stamp_ns, &message);
+            mcap_chunk_add(chunk, TRANSFORMS, sequence_of(job), stamp_ns, &message);
         }
         add_image(chunk, export, job, &frames, stream);
     }
+    return mcap_chunk_compress(chunk, error);
+}
+
+/* ROS's messages cannot say how exact the images are, what is assumed, or what was lost. */
+static dw_status state_camera(dw_export *export, dw_error *error) {
+    json_t *camera = dw_export_camera_json(export);
+    char *text = json_dumps(camera, JSON_COMPACT);
+    json_decref(camera);
+    if (!text)
+        return dw_fail_memory(error);
+    mcap_file_add_metadata(export->state, "/" ROS_DEFAULT_NAME, text);
+    free(text);
     return DW_OK;
 }
 
 static dw_status commit(dw_export *export, dw_export_job *job, dw_error *error) {
-    (void)error;
+    if (job->index == 0 || job->relabelled)
+        DW_TRY(state_camera(export, error));
     if (job->frame.pose.known)
         mcap_file_add_channel(export->state, TRANSFORMS, &channels[TRANSFORMS]);
     mcap_file_add(export->state, (const mcap_chunk *)job->scratch);
@@ -103,6 +124,8 @@ static dw_status commit(dw_export *export, dw_export_job *job, dw_error *error) 
 }
 
 static void finish(dw_export *export) {
+    if (export->missing)
+        state_camera(export, NULL);
     mcap_file_finish(export->state);
 }
 

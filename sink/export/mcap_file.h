@@ -1,4 +1,4 @@
-/* The MCAP container (mcap.dev/spec) with the ROS 2 profile: uncompressed chunks, and an index.
+/* The MCAP container (mcap.dev/spec) with the ROS 2 profile: zstd chunks, and an index.
  * Nothing is written out of order, so it can go to a pipe. Errors are left on the streams. */
 #pragma once
 
@@ -21,23 +21,20 @@ typedef struct mcap_span {
 typedef struct mcap_file {
     /* The caller sets these, and zeroes the rest. */
     FILE *stream;
-    FILE *chunk_indexes; /* an empty file that can be read back, so that memory does not grow */
+    /* Empty files that can be read back, so that memory does not grow. */
+    FILE *chunk_indexes, *metadata_indexes;
     mcap_channel channels[MCAP_MAX_CHANNELS];
 
     uint64_t offset;
     uint32_t checksum; /* of the summary */
     mcap_span times;
-    uint32_t chunk_count;
+    uint32_t chunk_count, metadata_count;
     uint64_t message_counts[MCAP_MAX_CHANNELS];
 } mcap_file;
 
-#define MCAP_MESSAGE_HEAD_SIZE 31
-
 typedef struct mcap_entry {
     unsigned channel;
-    uint64_t time_ns;
-    uint8_t head[MCAP_MESSAGE_HEAD_SIZE];
-    ros_message message;
+    uint64_t time_ns, offset;
 } mcap_entry;
 
 /* At most one message for each channel. All zero is an empty chunk. */
@@ -45,16 +42,22 @@ typedef struct mcap_chunk {
     mcap_entry entries[MCAP_MAX_CHANNELS];
     unsigned count;
     mcap_span times;
-    uint64_t size; /* of the records */
+    uint64_t size, compressed_size; /* of the records */
     uint32_t checksum;
+    uint8_t bytes[]; /* the records, and then the same compressed */
 } mcap_chunk;
 
-/* The message's pixels are borrowed until the chunk is written. */
+/* The memory for a chunk whose messages have this many bytes of pixels in all. */
+size_t mcap_chunk_room(size_t pixels_size);
 void mcap_chunk_add(mcap_chunk *chunk, unsigned channel, uint32_t sequence, uint64_t time_ns,
                     const ros_message *message);
+/* Due after the last message, and before mcap_file_add. */
+dw_status mcap_chunk_compress(mcap_chunk *chunk, dw_error *error);
 
 void mcap_file_start(mcap_file *file);
 /* Adds a channel after the start, unless the file has it. */
 void mcap_file_add_channel(mcap_file *file, unsigned number, const mcap_channel *channel);
 void mcap_file_add(mcap_file *file, const mcap_chunk *chunk);
+/* A record named MCAP_OUR_NAME, with one pair. */
+void mcap_file_add_metadata(mcap_file *file, const char *key, const char *value);
 void mcap_file_finish(mcap_file *file);

@@ -120,14 +120,18 @@ static dw_status plan(dw_export *export, dw_error *error) {
     return export->units_per_metre ? describe_converted_depth(export, error) : DW_OK;
 }
 
-static dw_status write_camera_file(dw_export *export, dw_error *error) {
-    if (!export->frame_table)
-        return DW_OK;
+json_t *dw_export_camera_json(const dw_export *export) {
     json_t *camera = dw_camera_to_json(&export->written);
     if (export->missing)
         json_object_set_new(camera, DW_CAMERA_MISSING_FRAMES,
                             json_integer((json_int_t) export->missing));
-    return dw_export_save_json(export, DW_CAMERA_FILE, camera, error);
+    return camera;
+}
+
+static dw_status write_camera_file(dw_export *export, dw_error *error) {
+    if (!export->frame_table)
+        return DW_OK;
+    return dw_export_save_json(export, DW_CAMERA_FILE, dw_export_camera_json(export), error);
 }
 
 static dw_status start_files(dw_export *export, dw_error *error) {
@@ -179,7 +183,8 @@ static dw_status add_row(dw_export *export, const dw_export_job *job, dw_error *
 
 /* In an order that leaves the folder true wherever it stops: the label, the images, their row. */
 dw_status dw_export_commit(dw_export *export, dw_export_job *job, dw_error *error) {
-    if (dw_export_update_labels(export, job))
+    job->relabelled = dw_export_update_labels(export, job);
+    if (job->relabelled)
         DW_TRY(write_camera_file(export, error));
     DW_TRY(dw_export_save_contents(export, job, error));
     if (export->format->commit)

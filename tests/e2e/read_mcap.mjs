@@ -2,18 +2,24 @@
 // from start to end, and once through its index. Pixels are replaced by their SHA-256.
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
 import { McapIndexedReader, McapStreamReader } from "@mcap/core";
 import rosmsg from "@foxglove/rosmsg";
 import serialization from "@foxglove/rosmsg2-serialization";
 
 const file = readFileSync(process.argv[2]);
 
-const stream = new McapStreamReader({ validateCrcs: true });
+const decompressHandlers = {
+  zstd: (input, size) => execFileSync("zstd", ["-d"], { input, maxBuffer: Number(size) }),
+};
+
+const stream = new McapStreamReader({ validateCrcs: true, decompressHandlers });
 stream.append(file);
 let streamed = 0;
 for (let record; (record = stream.nextRecord());) streamed += record.type === "Message";
 
 const indexed = await McapIndexedReader.Initialize({
+  decompressHandlers,
   readable: {
     size: async () => BigInt(file.length),
     read: async (offset, size) => file.subarray(Number(offset), Number(offset + size)),

@@ -3,6 +3,7 @@
 #include <png.h>
 #include <stdlib.h>
 #include <string.h>
+#include <zstd.h>
 
 #include "common/base/error.h"
 #include "common/base/util.h"
@@ -14,9 +15,6 @@
 
 #if DW_HAVE_JPEG
 #include <turbojpeg.h>
-#endif
-#if DW_HAVE_ZSTD
-#include <zstd.h>
 #endif
 
 #define ZLIB_LEVEL 6
@@ -65,7 +63,6 @@ static bool zlib_unpack(bench_peer *self, const dw_packet *packet) {
                                       self->size, NULL) == LIBDEFLATE_SUCCESS;
 }
 
-#if DW_HAVE_ZSTD
 static void zstd_open(bench_peer *self) {
     self->packer = ZSTD_createCCtx();
     self->unpacker = ZSTD_createDCtx();
@@ -87,7 +84,6 @@ static bool zstd_unpack(bench_peer *self, const dw_packet *packet) {
     return ZSTD_decompressDCtx(self->unpacker, self->pixels, self->size, packet->data,
                                packet->size) == self->size;
 }
-#endif
 
 static size_t png_pack(bench_peer *self, const void *pixels, bool key) {
     (void)key;
@@ -195,10 +191,8 @@ static const bench_peer_type peer_types[] = {
     {"floor:memcpy", "none", EVERY, DW_ALL_STREAMS, false, copy_pack, copy_unpack},
     {"peer:lz4", "none", EVERY, DW_ALL_STREAMS, false, lz4_pack, lz4_unpack},
     {"peer:zlib", "none", 8, DW_ALL_STREAMS, false, zlib_pack, zlib_unpack, zlib_open, zlib_close},
-#if DW_HAVE_ZSTD
     {"peer:zstd", "none", EVERY, DW_ALL_STREAMS, false, zstd_pack, zstd_unpack, zstd_open,
      zstd_close},
-#endif
     {"peer:png", "none", 4, DW_ALL_STREAMS, false, png_pack, png_unpack},
     {"peer:rvl", "none", EVERY, DEPTH, false, rvl_pack, rvl_unpack},
     {"peer:trvl", "its own dead band", EVERY, DEPTH, true, trvl_pack, trvl_unpack, trvl_open,
