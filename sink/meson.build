@@ -15,6 +15,8 @@ sink_sources = [
   'export/tum.c',
   'importer.c',
   'options.c',
+  'recorder/options.c',
+  'recorder/part_folder.c',
   'recorder/recorder.c',
   'recorder/spool.c',
   'sink.c',

@@ -7,11 +7,19 @@
 
 #define FIELD(member) DW_OPTION_FIELD(dw_sink_options, member)
 
+const dw_named_option dw_sink_file_options[] = {
+    {"force", NULL, "replace the file, or the files of an earlier export", FIELD(force)},
+    {0},
+};
+
+const dw_named_option dw_sink_export_options[] = {
+    {"format", "raw|png|tum|fakenect|ply|mcap", "what to write; OUT.ply and OUT.mcap need none",
+     FIELD(format)},
+    {"registered", NULL, "warp depth into the colour camera's view", FIELD(registered)},
+    {0},
+};
+
 static const dw_named_option fields[] = {
-    {"format", "NAME", NULL, FIELD(format)},
-    {"force", NULL, NULL, FIELD(force)},
-    {"key-every", "FRAMES", NULL, FIELD(key_every), .min = 1, .max = DW_MAX_KEY_EVERY},
-    {"registered", NULL, NULL, FIELD(registered)},
     {"lan", NULL, NULL, FIELD(lan)},
     {"depth-scale", "N", NULL, FIELD(units_per_metre), .min = 1, .max = 1e6},
     {0},
@@ -33,6 +41,8 @@ dw_status dw_sink_options_resolve(dw_sink_options *options, dw_error *error) {
     options->threads = shared.threads;
     options->choice = shared.choice;
     options->intrinsics = shared.intrinsics;
+    DW_TRY(dw_named_options_apply(dw_sink_file_options, options->named, options, error));
+    DW_TRY(dw_named_options_apply(dw_sink_export_options, options->named, options, error));
     return dw_named_options_apply(fields, options->named, options, error);
 }
 
@@ -40,6 +50,8 @@ dw_status dw_sink_options_check(const dw_sink_options *options, const dw_sink_ty
                                 dw_error *error) {
     for (const char *const *named = options->named; named && *named; named++)
         if (!dw_named_option_find(fields, *named) &&
+            !dw_named_option_find(dw_sink_file_options, *named) &&
+            !dw_named_option_find(dw_sink_export_options, *named) &&
             !dw_named_option_find(as_for_sources, *named) &&
             !(type->options && dw_named_option_find(type->options, *named)))
             return dw_fail(error, DW_ERROR_USAGE, "%s has no option '%.*s'", type->name,

@@ -23,12 +23,28 @@ bool dw_sink_name_has_suffix(const char *name, const dw_sink_type *type) {
     return dot && type->suffix && strcasecmp(dot, type->suffix) == 0;
 }
 
-static dw_status find_type(const char *name, const char *format, const dw_sink_type **found,
-                           dw_error *error) {
+/* A folder's name says nothing, but an option such as "split" does. */
+static bool has_own_option(const dw_sink_type *type, const char *const *named) {
+    for (; named && *named; named++)
+        if (dw_named_option_find(type->options, *named))
+            return true;
+    return false;
+}
+
+static const char *implied_format(const char *name, const char *const *named) {
+    for (const dw_sink_type *const *type = dw_sink_types; *type; type++)
+        if (dw_sink_name_has_suffix(name, *type))
+            return (*type)->name;
+    for (const dw_sink_type *const *type = dw_sink_types; *type; type++)
+        if (has_own_option(*type, named))
+            return (*type)->name;
+    return "";
+}
+
+static dw_status find_type(const char *format, const dw_sink_type **found, dw_error *error) {
     char formats[256] = "";
     for (const dw_sink_type *const *type = dw_sink_types; (*found = *type); type++) {
-        if (dw_text_is_empty(format) ? dw_sink_name_has_suffix(name, *type)
-                                     : strcasecmp(format, (*type)->name) == 0)
+        if (strcasecmp(format, (*type)->name) == 0)
             return DW_OK;
         dw_text_append(formats, sizeof formats, "%s%s", *formats ? "|" : "", (*type)->name);
     }
@@ -42,7 +58,9 @@ static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     dw_sink_options *options = &sink->options;
     DW_TRY(dw_cpu_check_environment(error));
     DW_TRY(dw_sink_options_resolve(options, error));
-    DW_TRY(find_type(setup.name, options->format, &setup.type, error));
+    if (dw_text_is_empty(options->format))
+        options->format = implied_format(setup.name, options->named);
+    DW_TRY(find_type(options->format, &setup.type, error));
     DW_TRY(dw_sink_options_check(options, setup.type, error));
     DW_TRY(dw_importer_create(options, &sink->importer, error));
     DW_TRY(dw_choice_check(NULL, &options->choice, error));
@@ -191,7 +209,8 @@ static dw_status check_distinct(void *path, const char *read, dw_error *error) {
 dw_status dw_sink_check_unread(const char *path, dw_source *source, dw_error *error) {
     const char *written = dw_output_is_stdout(path) ? "/dev/stdout" : path;
     struct stat facts;
-    if (stat(written, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_size == 0)
+    if (stat(written, &facts) != 0 ||
+        !(S_ISDIR(facts.st_mode) || (S_ISREG(facts.st_mode) && facts.st_size > 0)))
         return DW_OK;
     return dw_source_visit_files(source, check_distinct, (void *)written, error);
 }

@@ -50,5 +50,5 @@ void dw_sink_follow_loss(dw_sink *sink, const dw_source *source);
 dw_status dw_sink_put_from(dw_sink *sink, dw_source *source, const dw_frame *frame, bool may_wait,
                            dw_error *error);
 
-/* For a driver's `attach`: fails if the source reads the file at `path`. */
+/* For a driver's `attach`: fails if the source reads the file or the folder of parts at `path`. */
 dw_status dw_sink_check_unread(const char *path, dw_source *source, dw_error *error);

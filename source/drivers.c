@@ -13,6 +13,7 @@
     X(stdin)                                                                                       \
     X(demo)                                                                                        \
     X(rig)                                                                                         \
+    X(parts)                                                                                       \
     X(folder)                                                                                      \
     X(bag)                                                                                         \
     X(recording)

@@ -77,6 +77,7 @@ fuzzers = [
   'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c',
   'fuzz/pack_fuzz.c',
+  'fuzz/part_index_fuzz.c',
   'fuzz/receiver_fuzz.c',
   'fuzz/recording_fuzz.c',
   'fuzz/rig_file_fuzz.c',

@@ -23,6 +23,7 @@ tools_sources = [
   'cli/console.c',
   'cli/device.c',
   'cli/help.c',
+  'cli/sink_options.c',
   'cli/source_options.c',
   'cli/transfer.c',
   'commands/bench.c',

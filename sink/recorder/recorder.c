@@ -1,5 +1,5 @@
-/* Writes frames to a .dwr file; proto/recording.md is the spec. They are coded on the caller's
- * thread and written on another, as soon as the disk takes them. */
+/* Writes frames to a .dwr file, or to a folder of them; proto/recording.md is the spec. They are
+ * coded on the caller's thread and written on another, as soon as the disk takes them. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +13,7 @@
 #include "common/pipeline/profile.h"
 #include "proto/recording/mark.h"
 #include "proto/stream_messages.h"
+#include "sink/recorder/options.h"
 #include "sink/recorder/spool.h"
 #include "sink/sink.h"
 #include "source/source.h"
@@ -34,14 +35,18 @@ typedef struct dw_recorder {
     dw_sink_driver base;
     dw_sink_extent *extent;
     char *path;
+    dw_recorder_options options;
+    dw_part_folder *folder; /* NULL for a single file */
     dw_spool *spool;
     bool failed;
     dw_workers *workers;
-    uint32_t key_every;
     dw_pipeline pipelines[DW_STREAM_COUNT]; /* for frames that were never coded */
     track tracks[DW_STREAM_COUNT];
     dw_small_message description;
 
+    /* Of the file that is being written. */
+    uint64_t bytes_before;
+    int64_t elapsed_before_ns;
     dw_place place; /* after the last frame, with that frame's time */
     dw_mark mark;   /* the next to be written */
     uint64_t mark_count;
@@ -56,15 +61,17 @@ typedef struct dw_recorder {
 /* What one frame adds to the file. It is queued in one piece, so a frame that finds room never
  * waits. */
 typedef struct batch {
-    dw_small_message mark;
+    dw_small_message last_mark, mark;
+    int64_t part_ms; /* of a part that the next piece begins */
     uint8_t heads[DW_STREAM_COUNT][DW_MAX_IMAGE_HEAD_SIZE];
     dw_packet packets[DW_STREAM_COUNT];
-    dw_piece pieces[2 + 2 * DW_STREAM_COUNT];
+    dw_piece pieces[3 + 2 * DW_STREAM_COUNT];
     size_t count;
 } batch;
 
 static void add(batch *out, const void *bytes, size_t size) {
-    out->pieces[out->count++] = (dw_piece){bytes, size};
+    out->pieces[out->count++] = (dw_piece){bytes, size, out->part_ms};
+    out->part_ms = 0;
 }
 
 static dw_status append(dw_recorder *recorder, const batch *out, dw_error *error) {
@@ -114,12 +121,22 @@ static void add_missing(dw_recorder *recorder, uint64_t count) {
     recorder->mark.missing += DW_MIN(count, DW_MAX_PLACE - recorder->mark.missing);
 }
 
-static void add_mark(dw_recorder *recorder, batch *out) {
+static uint64_t file_size(const dw_recorder *recorder) {
+    return recorder->extent->bytes - recorder->bytes_before;
+}
+
+static void add_mark(dw_recorder *recorder, uint64_t offset, dw_small_message *message,
+                     batch *out) {
     dw_mark *mark = &recorder->mark;
-    mark->self = (dw_mark_link){recorder->extent->bytes, recorder->place};
-    dw_mark_write(mark, &out->mark);
+    mark->self = (dw_mark_link){offset, recorder->place};
+    dw_mark_write(mark, message);
     dw_mark_advance(mark, recorder->mark_count++);
-    add(out, out->mark.bytes, out->mark.size);
+    add(out, message->bytes, message->size);
+}
+
+static void end_file(dw_recorder *recorder, batch *out) {
+    recorder->mark.last = true;
+    add_mark(recorder, file_size(recorder), &out->last_mark, out);
 }
 
 static double frames_a_second(double frame_rate) {
@@ -129,12 +146,13 @@ static double frames_a_second(double frame_rate) {
 
 static void begin_segment(dw_recorder *recorder, int64_t device_time_ns, double frame_rate,
                           batch *out) {
-    recorder->segment = (struct segment){
-        device_time_ns, recorder->place.elapsed_ns,
-        .frame_limit = recorder->key_every ? recorder->key_every : frames_a_second(frame_rate)};
+    uint32_t key_every = recorder->options.key_every;
+    recorder->segment =
+        (struct segment){device_time_ns, recorder->place.elapsed_ns,
+                         .frame_limit = key_every ? key_every : frames_a_second(frame_rate)};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         recorder->tracks[stream].key_due = true;
-    add_mark(recorder, out);
+    add_mark(recorder, recorder->mark_count ? file_size(recorder) : 0, &out->mark, out);
     add(out, recorder->description.bytes, recorder->description.size);
 }
 
@@ -144,15 +162,15 @@ static bool awaits_key(const track *coded, const dw_decoder *origin) {
            !dw_decoder_packet(origin)->key;
 }
 
-static bool segment_ends(dw_recorder *recorder, int64_t since_start_ns,
+static bool segment_ends(dw_recorder *recorder, int64_t since_start_ns, bool cut_due,
                          dw_decoder *const origins[DW_STREAM_COUNT]) {
     struct segment *segment = &recorder->segment;
-    bool has_time = recorder->key_every || since_start_ns < SEGMENT_NS;
-    if (has_time && segment->frames < segment->frame_limit)
-        return false;
+    bool has_time = recorder->options.key_every || since_start_ns < SEGMENT_NS;
     bool waits = false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         waits |= awaits_key(&recorder->tracks[stream], origins[stream]);
+    if (has_time && segment->frames < segment->frame_limit)
+        return cut_due && !waits;
     return !waits || segment->overdue++ == KEY_PATIENCE;
 }
 
@@ -169,23 +187,62 @@ static bool wants_key(const dw_recorder *recorder) {
     return false;
 }
 
-/* Moves the recording's clock on to a frame, and begins a segment there if one is due. */
-static dw_status enter_frame(dw_recorder *recorder, const dw_description *description,
-                             int64_t device_time_ns, dw_decoder *const origins[DW_STREAM_COUNT],
-                             batch *out, dw_error *error) {
+/* ---- Parts ---- */
+
+/* A part is at most half of what is kept, so that there is always an older one to delete. */
+static bool is_cut_due(const dw_recorder *recorder, int64_t elapsed_ns) {
+    const dw_recorder_options *options = &recorder->options;
+    return recorder->folder &&
+           ((double)(elapsed_ns + DW_NS_PER_MS) >= options->split * DW_NS_PER_SECOND ||
+            (options->keep && file_size(recorder) >= options->keep / 2));
+}
+
+static void begin_part(dw_recorder *recorder, const dw_frame *frame, int64_t elapsed_ns,
+                       batch *out) {
+    if (recorder->mark_count > 0)
+        end_file(recorder, out);
+    int64_t date_ns = dw_frame_lead(frame)->host_time_ns;
+    dw_new_part part =
+        dw_part_folder_name(recorder->folder, date_ns ? date_ns : dw_clock_unix_ns(), elapsed_ns);
+    out->part_ms = part.time_ms;
+    recorder->bytes_before = recorder->extent->bytes + out->last_mark.size;
+    recorder->elapsed_before_ns = dw_elapsed_reach(0, recorder->elapsed_before_ns, elapsed_ns);
+    recorder->place = (dw_place){0};
+    recorder->mark = (dw_mark){part.recording_id};
+    recorder->mark_count = 0;
+}
+
+/* The file's clock at a frame. The device's may have restarted, as after a reconnection. */
+static int64_t elapsed_at(const dw_recorder *recorder, int64_t since_start_ns, double frame_rate) {
+    int64_t elapsed_ns = recorder->place.elapsed_ns;
+    if (recorder->mark_count == 0)
+        return 0;
+    if (since_start_ns < 0)
+        return dw_elapsed_reach(elapsed_ns, elapsed_ns,
+                                DW_NS_PER_SECOND / (int64_t)frames_a_second(frame_rate));
+    return dw_elapsed_reach(elapsed_ns, recorder->segment.elapsed_ns, since_start_ns);
+}
+
+/* Moves the recording's clock on to a frame, and begins a segment or a part there if one is due. */
+static dw_status enter_frame(dw_recorder *recorder, const dw_sink_input *input,
+                             dw_decoder *const origins[DW_STREAM_COUNT], batch *out,
+                             dw_error *error) {
     bool changed, first = recorder->mark_count == 0;
-    DW_TRY(follow_description(recorder, description, &changed, error));
+    DW_TRY(follow_description(recorder, input->description, &changed, error));
+    double frame_rate = input->description->frame_rate;
+    int64_t device_time_ns = dw_frame_lead(input->frame)->device_time_ns;
     int64_t since_start_ns = (int64_t)((uint64_t)device_time_ns - recorder->segment.device_time_ns);
-    bool restarted = since_start_ns < 0; /* the device's clock, as after a reconnection */
-    int64_t *elapsed_ns = &recorder->place.elapsed_ns;
-    if (!first && restarted)
-        *elapsed_ns =
-            dw_elapsed_reach(*elapsed_ns, *elapsed_ns,
-                             DW_NS_PER_SECOND / (int64_t)frames_a_second(description->frame_rate));
-    else if (!first)
-        *elapsed_ns = dw_elapsed_reach(*elapsed_ns, recorder->segment.elapsed_ns, since_start_ns);
-    if (changed || restarted || segment_ends(recorder, since_start_ns, origins))
-        begin_segment(recorder, device_time_ns, description->frame_rate, out);
+    int64_t elapsed_ns = elapsed_at(recorder, since_start_ns, frame_rate);
+    bool cut_due = first ? recorder->folder != NULL : is_cut_due(recorder, elapsed_ns);
+    bool begins =
+        changed || since_start_ns < 0 || segment_ends(recorder, since_start_ns, cut_due, origins);
+    if (begins && cut_due)
+        begin_part(recorder, input->frame, elapsed_ns, out);
+    else
+        recorder->place.elapsed_ns = elapsed_ns;
+    add_missing(recorder, input->missing);
+    if (begins)
+        begin_segment(recorder, device_time_ns, frame_rate, out);
     return DW_OK;
 }
 
@@ -217,8 +274,7 @@ static dw_status record(dw_recorder *recorder, const dw_sink_input *input, batch
     dw_decoder *origins[DW_STREAM_COUNT] = {0};
     for (dw_stream stream = 0; input->source && stream < DW_STREAM_COUNT; stream++)
         origins[stream] = dw_source_decoder(input->source, stream);
-    DW_TRY(enter_frame(recorder, input->description, dw_frame_lead(input->frame)->device_time_ns,
-                       origins, out, error));
+    DW_TRY(enter_frame(recorder, input, origins, out, error));
     DW_TRY(add_images(recorder, input->frame, origins, out, error));
     return append(recorder, out, error);
 }
@@ -227,7 +283,6 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
     dw_recorder *recorder = (dw_recorder *)driver;
     if (!dw_spool_has_room(recorder->spool, input->may_wait))
         return DW_TIMEOUT;
-    add_missing(recorder, input->missing);
     batch out = {0};
     dw_status status = record(recorder, input, &out, error);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -237,7 +292,7 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
 
     recorder->place.frames[dw_frame_streams(input->frame)]++;
     recorder->segment.frames++;
-    recorder->extent->duration_ns = recorder->place.elapsed_ns;
+    recorder->extent->duration_ns = recorder->elapsed_before_ns + recorder->place.elapsed_ns;
     if (input->source && wants_key(recorder))
         dw_source_request_key(input->source);
     return DW_OK;
@@ -254,12 +309,12 @@ static dw_status close_recorder(dw_sink_driver *driver, uint64_t missing, dw_err
     dw_recorder *recorder = (dw_recorder *)driver;
     if (recorder->mark_count > 0 && !recorder->failed) {
         batch out = {0};
-        recorder->mark.last = true;
         add_missing(recorder, missing);
-        add_mark(recorder, &out);
+        end_file(recorder, &out);
         append(recorder, &out, NULL); /* closing tells of a failed write */
     }
     dw_status status = dw_spool_close(recorder->spool, error);
+    dw_part_folder_close(recorder->folder);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         dw_encoder_destroy(recorder->tracks[stream].encoder);
     free(recorder->path);
@@ -273,14 +328,14 @@ static dw_status set_up(dw_recorder *recorder, const dw_sink_setup *setup, dw_er
     recorder->mark.recording_id = dw_random(&seed);
     recorder->workers = setup->workers;
     recorder->extent = setup->extent;
-    recorder->key_every = options->key_every;
-    if (options->key_every > DW_MAX_KEY_EVERY)
-        return dw_fail(error, DW_ERROR_USAGE, "keys can be at most %d frames apart",
-                       DW_MAX_KEY_EVERY);
+    DW_TRY(dw_recorder_options_read(options, &recorder->options, error));
     if (!(recorder->path = strdup(setup->name)))
         return dw_fail_memory(error);
     DW_TRY(dw_pipelines_resolve(NULL, NULL, &options->choice, recorder->pipelines, error));
-    return dw_spool_open(setup->name, options->force, &recorder->spool, error);
+    if (recorder->options.split > 0)
+        DW_TRY(dw_part_folder_open(setup->name, recorder->options.keep, options, &recorder->folder,
+                                   error));
+    return dw_spool_open(setup->name, options->force, recorder->folder, &recorder->spool, error);
 }
 
 static dw_status open_recorder(const dw_sink_setup *setup, dw_sink_driver **driver,
@@ -300,4 +355,5 @@ static dw_status open_recorder(const dw_sink_setup *setup, dw_sink_driver **driv
     return status;
 }
 
-const dw_sink_type dw_recorder_sink = {"dwr", ".dwr", open_recorder};
+const dw_sink_type dw_recorder_sink = {"dwr", ".dwr", open_recorder,
+                                       .options = dw_recorder_option_table};

@@ -10,69 +10,146 @@
 #include "common/base/error.h"
 #include "common/base/queue.h"
 #include "common/base/thread.h"
-#include "io/output_file.h"
 
 #define SYNC_INTERVAL_MS 1000
+
+/* So many parts may be written while the sync of an earlier one lasts. */
+#define MAX_UNSYNCED_PARTS 8
 
 typedef struct block {
     dw_buffer *buffer;
     size_t size;
+    size_t cut;      /* the bytes before the new part, if one begins in this block */
+    int64_t part_ms; /* as in dw_piece */
 } block;
 
-struct dw_spool {
+typedef struct file {
     dw_output output;
+    int64_t part_ms;
+    uint64_t start; /* the bytes written before it */
+} file;
+
+struct dw_spool {
+    dw_part_folder *folder; /* NULL for a single file */
     dw_pool *pool;
     dw_queue *blocks;
-    dw_queue *closing; /* always empty; closing it ends the wait for the next sync */
+    dw_queue *parts; /* each new one, for the syncing thread, which closes it in its turn */
+    file written, synced;
+    _Atomic uint64_t size; /* of all that has been written */
     /* Syncing has its own thread, since a memory card can take seconds over it. */
-    pthread_t threads[2];
-    unsigned thread_count;
-    atomic_int failure; /* the first errno */
+    pthread_t writer, syncer;
+    bool writes, syncs;
+    atomic_flag failing;
+    atomic_bool failed;
+    dw_error failure; /* the first, once `failed` is set */
 };
 
-/* ---- The threads ---- */
-
-static void note_failure(dw_spool *spool, int code) {
-    atomic_compare_exchange_strong(&spool->failure, &(int){0}, code);
+static void note_failure(dw_spool *spool, const dw_error *fault) {
+    if (atomic_flag_test_and_set(&spool->failing))
+        return;
+    spool->failure = *fault;
+    spool->failed = true;
 }
 
-static void sync_file(dw_spool *spool) {
-    /* A pipe cannot be synced. */
-    if (fdatasync(spool->output.descriptor) != 0 && errno != EINVAL && errno != ENOTSUP)
-        note_failure(spool, errno);
+static void note_errno(dw_spool *spool, int code, const char *path) {
+    dw_error fault;
+    if (code && dw_fail_errno(&fault, code, "write", path) != DW_OK)
+        note_failure(spool, &fault);
 }
+
+static dw_status check(dw_spool *spool, dw_error *error) {
+    if (!spool->failed)
+        return DW_OK;
+    return dw_fail(error, spool->failure.status, "%s", spool->failure.message);
+}
+
+/* ---- The writing thread ---- */
 
 /* Nothing follows a failed write, so the file simply ends there. */
+static void write_bytes(dw_spool *spool, const uint8_t *bytes, size_t size) {
+    const dw_output *output = &spool->written.output;
+    if (spool->failed)
+        return;
+    note_errno(spool, dw_write_all(output->descriptor, bytes, size), output->path);
+    spool->size += size;
+}
+
+static void begin_part(dw_spool *spool, int64_t part_ms) {
+    file next = {.part_ms = part_ms, .start = spool->size};
+    dw_error fault;
+    dw_status status = dw_part_folder_create(spool->folder, part_ms, &next.output, &fault);
+    if (status == DW_OK && dw_queue_push(spool->parts, &next, 1, DW_FOREVER) != DW_OK)
+        status = dw_fail_memory(&fault);
+    if (status == DW_OK) {
+        spool->written = next;
+    } else {
+        dw_output_close(&next.output);
+        note_failure(spool, &fault);
+    }
+}
+
 static void *write_blocks(void *argument) {
     dw_spool *spool = argument;
     for (block next; dw_queue_pop(spool->blocks, &next, DW_FOREVER) == DW_OK;) {
-        if (!spool->failure)
-            note_failure(spool, dw_write_all(spool->output.descriptor, dw_buffer_data(next.buffer),
-                                             next.size));
+        const uint8_t *bytes = dw_buffer_data(next.buffer);
+        write_bytes(spool, bytes, next.cut);
+        if (next.part_ms && !spool->failed)
+            begin_part(spool, next.part_ms);
+        write_bytes(spool, bytes + next.cut, next.size - next.cut);
         dw_buffer_release(next.buffer);
     }
     return NULL;
 }
 
+/* ---- The syncing thread ---- */
+
+static void sync_file(dw_spool *spool) {
+    const dw_output *output = &spool->synced.output;
+    /* A pipe cannot be synced. */
+    if (output->path && fdatasync(output->descriptor) != 0 && errno != EINVAL && errno != ENOTSUP)
+        note_errno(spool, errno, output->path);
+}
+
+static void follow_part(dw_spool *spool, file next) {
+    dw_output_close(&spool->synced.output); /* the sync has told of any late failure */
+    if (spool->synced.part_ms)
+        dw_part_folder_finish(spool->folder, spool->synced.part_ms);
+    spool->synced = next;
+}
+
 static void *sync_each_second(void *argument) {
     dw_spool *spool = argument;
-    for (char none; dw_queue_pop(spool->closing, &none, SYNC_INTERVAL_MS) == DW_TIMEOUT;)
+    for (dw_status status = DW_OK; status != DW_END;) {
+        file next = {0};
+        status = dw_queue_pop(spool->parts, &next, SYNC_INTERVAL_MS);
         sync_file(spool);
+        if (!spool->folder)
+            continue;
+        if (status == DW_END)
+            next.start = spool->size;
+        if (status != DW_TIMEOUT)
+            follow_part(spool, next);
+        if (status != DW_OK)
+            dw_part_folder_sync(spool->folder);
+        dw_part_folder_prune(spool->folder, spool->size - spool->synced.start);
+    }
     return NULL;
 }
 
 /* ---- The caller's side ---- */
 
-dw_status dw_spool_open(const char *path, bool force, dw_spool **spool, dw_error *error) {
+dw_status dw_spool_open(const char *path, bool force, dw_part_folder *folder, dw_spool **spool,
+                        dw_error *error) {
     dw_spool *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
+    made->folder = folder;
     made->pool = dw_pool_create();
     made->blocks = dw_queue_create(sizeof(block), DW_SPOOL_BYTES);
-    made->closing = dw_queue_create(sizeof(char), 1);
-    dw_status status = made->pool && made->blocks && made->closing
-                           ? dw_output_open(&made->output, path, force, error)
-                           : dw_fail_memory(error);
+    made->parts = dw_queue_create(sizeof(file), MAX_UNSYNCED_PARTS);
+    dw_status status = made->pool && made->blocks && made->parts ? DW_OK : dw_fail_memory(error);
+    if (status == DW_OK && !folder)
+        status = dw_output_open(&made->synced.output, path, force, error);
     if (status == DW_OK)
         *spool = made;
     else
@@ -81,16 +158,17 @@ dw_status dw_spool_open(const char *path, bool force, dw_spool **spool, dw_error
 }
 
 static dw_status begin(dw_spool *spool, dw_error *error) {
-    DW_TRY(dw_output_begin(&spool->output, error));
-    DW_TRY(dw_thread_start(&spool->threads[0], "dw-record", write_blocks, spool, error));
-    spool->thread_count++;
-    DW_TRY(dw_thread_start(&spool->threads[1], "dw-sync", sync_each_second, spool, error));
-    spool->thread_count++;
+    DW_TRY(dw_output_begin(&spool->synced.output, error));
+    spool->written = spool->synced;
+    DW_TRY(dw_thread_start(&spool->syncer, "dw-sync", sync_each_second, spool, error));
+    spool->syncs = true;
+    DW_TRY(dw_thread_start(&spool->writer, "dw-record", write_blocks, spool, error));
+    spool->writes = true;
     return DW_OK;
 }
 
 bool dw_spool_has_room(dw_spool *spool, bool wait) {
-    return dw_queue_await_room(spool->blocks, wait ? DW_FOREVER : 0) == DW_OK || spool->failure;
+    return dw_queue_await_room(spool->blocks, wait ? DW_FOREVER : 0) == DW_OK || spool->failed;
 }
 
 static block gather(dw_pool *pool, const dw_piece *pieces, size_t count) {
@@ -99,6 +177,10 @@ static block gather(dw_pool *pool, const dw_piece *pieces, size_t count) {
         size += pieces[i].size;
     block made = {dw_pool_take(pool, size)};
     for (size_t i = 0; made.buffer && i < count; i++) {
+        if (pieces[i].part_ms) {
+            made.cut = made.size;
+            made.part_ms = pieces[i].part_ms;
+        }
         memcpy((uint8_t *)dw_buffer_data(made.buffer) + made.size, pieces[i].bytes, pieces[i].size);
         made.size += pieces[i].size;
     }
@@ -106,34 +188,30 @@ static block gather(dw_pool *pool, const dw_piece *pieces, size_t count) {
 }
 
 dw_status dw_spool_append(dw_spool *spool, const dw_piece *pieces, size_t count, dw_error *error) {
-    if (spool->thread_count == 0)
+    if (!spool->syncs)
         DW_TRY(begin(spool, error));
     block made = gather(spool->pool, pieces, count);
     if (!made.buffer || dw_queue_push(spool->blocks, &made, made.size, DW_FOREVER) != DW_OK) {
         dw_buffer_release(made.buffer);
-        note_failure(spool, ENOMEM);
+        note_errno(spool, ENOMEM, "the recording");
     }
-    int code = spool->failure;
-    return code ? dw_fail_errno(error, code, "write", spool->output.path) : DW_OK;
-}
-
-static void finish(dw_spool *spool) {
-    dw_queue_close(spool->blocks);
-    dw_queue_close(spool->closing);
-    for (unsigned i = 0; i < spool->thread_count; i++)
-        pthread_join(spool->threads[i], NULL);
-    sync_file(spool);
+    return check(spool, error);
 }
 
 dw_status dw_spool_close(dw_spool *spool, dw_error *error) {
     if (!spool)
         return DW_OK;
-    if (spool->thread_count > 0)
-        finish(spool);
-    int code = spool->failure;
-    dw_status status = code ? dw_fail_errno(error, code, "write", spool->output.path) : DW_OK;
-    dw_output_close(&spool->output); /* the sync has told of any late failure */
-    dw_queue_destroy(spool->closing);
+    if (spool->writes) {
+        dw_queue_close(spool->blocks);
+        pthread_join(spool->writer, NULL);
+    }
+    if (spool->syncs) {
+        dw_queue_close(spool->parts);
+        pthread_join(spool->syncer, NULL);
+    }
+    dw_status status = check(spool, error);
+    dw_output_close(&spool->synced.output);
+    dw_queue_destroy(spool->parts);
     dw_queue_destroy(spool->blocks);
     dw_pool_destroy(spool->pool);
     free(spool);

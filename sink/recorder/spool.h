@@ -1,8 +1,8 @@
-/* Appends to a file from a thread of its own, so that a slow disk holds nobody up. What has been
- * written is made durable once a second. */
+/* Appends to a file, or to one part of a folder after another, from a thread of its own, so that a
+ * slow disk holds nobody up. What has been written is made durable once a second. */
 #pragma once
 
-#include "depthwire.h"
+#include "sink/recorder/part_folder.h"
 
 /* The most bytes that wait for a slow disk, beside one frame: ten seconds of a Kinect. */
 #define DW_SPOOL_BYTES ((size_t)64 << 20)
@@ -12,17 +12,21 @@ typedef struct dw_spool dw_spool;
 typedef struct dw_piece {
     const void *bytes;
     size_t size;
+    int64_t part_ms; /* unless it is 0, the part with this time begins here */
 } dw_piece;
 
 /* `path` is "-" for the standard output. With `force`, a file that is there is replaced at the
- * first append; without, it is refused. */
-dw_status dw_spool_open(const char *path, bool force, dw_spool **spool, dw_error *error);
+ * first append; without, it is refused. With a `folder`, which must outlast the spool, neither is
+ * used, and the first piece begins a part. */
+dw_status dw_spool_open(const char *path, bool force, dw_part_folder *folder, dw_spool **spool,
+                        dw_error *error);
 
 /* Whether an append would not wait; with `wait`, it returns once that is so. A spool that has
  * failed has room, so that the next append tells why. */
 bool dw_spool_has_room(dw_spool *spool, bool wait);
 
-/* Copies the pieces to the end of the queue. Fails if an earlier write did. */
+/* Copies the pieces, of which at most one begins a part, to the end of the queue. Fails if an
+ * earlier write did. */
 dw_status dw_spool_append(dw_spool *spool, const dw_piece *pieces, size_t count, dw_error *error);
 
 /* Writes what is left and frees the spool, which may be NULL. A new file that got nothing is

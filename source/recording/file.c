@@ -9,7 +9,6 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "proto/stream_messages.h"
 
 #define SCAN_STEP ((size_t)64 << 10)
 
@@ -71,18 +70,16 @@ typedef struct scan {
     bool backwards;
     const uint64_t *recording_id; /* NULL takes any */
     dw_mark *mark;                /* NULL looks for an image */
-    uint64_t *sequence;
+    dw_image_fields *image;
 } scan;
 
 static bool take_fields(const scan *look, uint64_t offset, const dw_message *message) {
     if (look->mark)
         return dw_mark_read(message, offset, look->mark, NULL) == DW_OK &&
                (!look->recording_id || look->mark->recording_id == *look->recording_id);
-    dw_image_fields image;
-    if (dw_image_fields_read(message, &image, NULL) != DW_OK)
-        return false;
-    *look->sequence = image.sequence;
-    return true;
+    bool sound = dw_image_fields_read(message, look->image, NULL) == DW_OK;
+    look->image->packet = (dw_packet){0};
+    return sound;
 }
 
 /* Whether a whole, sound message of the wanted kind starts with the header at `offset`. */
@@ -148,9 +145,9 @@ dw_status dw_recording_file_find_mark(const dw_recording_file *file, dw_byte_ran
     return scan_range(&look, range.begin, range.end, error);
 }
 
-bool dw_recording_file_find_sequence(const dw_recording_file *file, dw_byte_range range,
-                                     dw_scan_order order, uint64_t *sequence) {
-    scan look = {file, order == DW_SCAN_LAST, .sequence = sequence};
+bool dw_recording_file_find_image(const dw_recording_file *file, dw_byte_range range,
+                                  dw_scan_order order, dw_image_fields *image) {
+    scan look = {file, order == DW_SCAN_LAST, .image = image};
     return scan_range(&look, range.begin, range.end, NULL) == DW_OK;
 }
 
@@ -198,10 +195,22 @@ dw_status dw_recording_file_open(dw_recording_file *file, const char *path, dw_e
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "%s is not an ordinary file; save the recording as one first", path);
     file->size = facts.st_size;
+    /* A recorder's flock does not meet this kind. A file system without it can still be read. */
+    fcntl(file->descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
 
     dw_mark first;
     dw_status status = scan_range(&(scan){file, false, NULL, &first}, 0, FIRST_MARK_WITHIN, error);
     return status == DW_END ? explain(file, error) : status;
+}
+
+bool dw_recording_is_in_use(const char *path) {
+    struct flock lock = {.l_type = F_WRLCK};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    bool held = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    close(descriptor);
+    return held;
 }
 
 void dw_recording_file_close(dw_recording_file *file) {

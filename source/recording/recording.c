@@ -195,6 +195,11 @@ static void survey(dw_driver *driver, dw_survey *result) {
     recording *self = (recording *)driver;
     result->missing = self->whole.missing;
     dw_survey_fidelity(&self->parts, result);
+    dw_part_ends ends;
+    if (dw_survey_ends(self->parts.list, &ends))
+        result->first_time_ns = dw_image_date_ns(&ends.first);
+    if (dw_survey_ends(self->cursor.last_part, &ends))
+        result->last_time_ns = dw_image_date_ns(&ends.last);
 }
 
 /* ---- Opening ---- */

@@ -1,14 +1,10 @@
 #include "source/recording/survey.h"
 
-#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "proto/stream_messages.h"
 #include "source/recording/cursor.h"
-
-/* From the last frame of one part to the first of the next. */
-#define JOIN_NS (DW_NS_PER_SECOND / DW_KINECT_FRAME_RATE)
 
 /* ---- Length ---- */
 
@@ -18,11 +14,11 @@ static uint64_t frames_past_damage(const dw_cursor *cursor) {
     const dw_part *part = cursor->part;
     dw_byte_range earlier = {part->bytes.begin, cursor->mark_offset};
     dw_byte_range later = {cursor->last_offset, part->bytes.end};
-    uint64_t before = cursor->last_sequence, last;
+    dw_image_fields before = {.sequence = cursor->last_sequence}, last;
     bool numbered = cursor->frames > cursor->mark_frames ||
-                    dw_recording_file_find_sequence(part->file, earlier, DW_SCAN_LAST, &before);
-    if (numbered && dw_recording_file_find_sequence(part->file, later, DW_SCAN_LAST, &last))
-        return DW_CLAMP(last - before, 1, 2 * DW_MAX_KEY_EVERY);
+                    dw_recording_file_find_image(part->file, earlier, DW_SCAN_LAST, &before);
+    if (numbered && dw_recording_file_find_image(part->file, later, DW_SCAN_LAST, &last))
+        return DW_CLAMP(last.sequence - before.sequence, 1, 2 * DW_MAX_KEY_EVERY);
     return !dw_recording_file_held_mark(part->file, later.begin, part->last_mark.recording_id);
 }
 
@@ -43,21 +39,26 @@ static uint64_t frames_made_before(const dw_mark *mark) {
     return dw_place_frames(&mark->self.place, DW_ALL_STREAMS) + mark->missing;
 }
 
-/* The sequence numbers that a part stands for, with the frames lost at both its ends. */
-static void find_sequences(const dw_part *part, uint64_t *first, uint64_t *count) {
+bool dw_survey_ends(const dw_part *part, dw_part_ends *ends) {
     dw_mark mark;
-    uint64_t last;
-    *first = 0;
-    *count = frames_made_before(&part->last_mark);
     if (dw_recording_file_find_mark(part->file, part->bytes, DW_SCAN_FIRST,
                                     &part->last_mark.recording_id, &mark, NULL) != DW_OK)
-        return;
+        return false;
+    ends->made_before = frames_made_before(&mark);
     dw_byte_range rest = {mark.self.offset, part->bytes.end};
-    if (!dw_recording_file_find_sequence(part->file, rest, DW_SCAN_FIRST, first) ||
-        !dw_recording_file_find_sequence(part->file, rest, DW_SCAN_LAST, &last))
+    return dw_recording_file_find_image(part->file, rest, DW_SCAN_FIRST, &ends->first) &&
+           dw_recording_file_find_image(part->file, rest, DW_SCAN_LAST, &ends->last);
+}
+
+/* The sequence numbers that a part stands for, with the frames lost at both its ends. */
+static void find_sequences(const dw_part *part, uint64_t *first, uint64_t *count) {
+    dw_part_ends ends;
+    *first = 0;
+    *count = frames_made_before(&part->last_mark);
+    if (!dw_survey_ends(part, &ends))
         return;
-    *first -= frames_made_before(&mark);
-    *count = DW_MAX(*count, last + 1 - *first);
+    *first = ends.first.sequence - ends.made_before;
+    *count = DW_MAX(*count, ends.last.sequence + 1 - *first);
 }
 
 static void join_sequences(dw_parts *parts) {
@@ -74,7 +75,7 @@ dw_status dw_survey_measure(dw_parts *parts, unsigned streams, dw_extent *whole,
     *whole = (dw_extent){0};
     for (size_t i = 0; i < parts->count; i++) {
         if (i > 0)
-            whole->elapsed_ns = dw_elapsed_reach(0, whole->elapsed_ns, JOIN_NS);
+            whole->elapsed_ns = dw_elapsed_reach(0, whole->elapsed_ns, DW_JOIN_NS);
         parts->list[i].before = *whole;
         DW_TRY(measure_part(&parts->list[i], streams, whole, error));
     }
@@ -85,7 +86,7 @@ dw_status dw_survey_measure(dw_parts *parts, unsigned streams, dw_extent *whole,
 
 /* ---- Fidelity ---- */
 
-static void take_worst(const dw_description *segment, dw_survey *survey) {
+void dw_survey_include(const dw_description *segment, dw_survey *survey) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         dw_stream_info *worst = &survey->description.streams[stream];
         const dw_stream_info *info = &segment->streams[stream];
@@ -106,7 +107,7 @@ static void look_at_segment(const dw_part *part, const dw_mark *mark, dw_survey 
         return;
     if (message.type == DW_MESSAGE_DESCRIPTION &&
         dw_description_read(&message, &description, NULL) == DW_OK)
-        take_worst(&description, survey);
+        dw_survey_include(&description, survey);
     dw_buffer_release(message.buffer);
 }
 

@@ -16,17 +16,18 @@
 #include "tools/cli/console.h"
 #include "tools/cli/device.h"
 #include "tools/cli/help.h"
-#include "tools/cli/source_options.h"
+#include "tools/cli/sink_options.h"
 
 #define FIRST_OPTION_CODE 256
 
 char **cli_arguments;
 int cli_finished_status = CLI_EXIT_OK;
 
-/* A command's own option has a target; the others are the source's. */
+/* A command's own option has a target; the others are the sink's or the source's. */
 typedef struct option_row {
     dw_named_option option;
     const cli_option *own;
+    bool for_sink;
 } option_row;
 
 typedef struct option_table {
@@ -54,6 +55,14 @@ static void add_source_options(option_table *table, const dw_named_option *optio
             add_row(table, (option_row){*options});
 }
 
+static void add_sink_options(option_table *table, const cli_command *command) {
+    cli_sink_tables tables = cli_sink_tables_of(command);
+    for (const dw_named_option *const *options = tables.list; *options; options++)
+        for (const dw_named_option *option = *options; option->name; option++)
+            if (option->help)
+                add_row(table, (option_row){*option, .for_sink = true});
+}
+
 static void add_own_options(option_table *table, const cli_option *own) {
     for (; own && own->name; own++)
         add_row(table,
@@ -63,6 +72,7 @@ static void add_own_options(option_table *table, const cli_option *own) {
 static void fill_table(option_table *table, const cli_command *command) {
     add_own_options(table, command->options);
     add_own_options(table, cli_device_options(command));
+    add_sink_options(table, command);
     if (command->reads_source) {
         add_source_options(table, dw_source_common_options);
         add_source_options(table, dw_source_motor_options);
@@ -78,6 +88,8 @@ static dw_status call_parser(const char *text, void *own, dw_error *error) {
 
 static dw_status set_option(option_row row, const char *value, dw_error *error) {
     const cli_option *own = row.own;
+    if (row.for_sink)
+        return cli_keep_value(&cli_sink_values, row.option.name, value, error);
     if (!own)
         return cli_source_set(row.option.name, value, error);
     void *const targets[] = {

@@ -28,6 +28,8 @@ typedef struct cli_option {
     double min, max;
 } cli_option;
 
+typedef enum cli_sink_kind { CLI_SINK_NONE, CLI_SINK_RECORDING, CLI_SINK_EXPORT } cli_sink_kind;
+
 typedef struct cli_command {
     const char *name;
     const char *operands; /* for --help: "SOURCE FILE.dwr" */
@@ -35,6 +37,7 @@ typedef struct cli_command {
     const char *details;  /* a paragraph or examples for --help; may be NULL */
     int min_operands, max_operands;
     const cli_option *options; /* may be NULL */
+    cli_sink_kind sink;        /* it takes the options of such sinks too */
     bool reads_source;         /* it takes the options of every source too */
     bool lists_stages;         /* --help lists the filter stages, though it reads no source */
 

@@ -11,6 +11,7 @@
 #include "source/options.h"
 #include "source/source.h"
 #include "tools/cli/device.h"
+#include "tools/cli/sink_options.h"
 
 #define LABEL_WIDTH 26
 #define TEXT_WIDTH 70
@@ -116,6 +117,9 @@ void cli_print_help(const cli_command *command) {
         printf("\n%s\n", command->details);
     puts("\nOptions:");
     print_own_options(command->options);
+    cli_sink_tables sink = cli_sink_tables_of(command);
+    for (const dw_named_option *const *options = sink.list; *options; options++)
+        print_named_options(*options);
     print_own_options(cli_device_options(command));
     print_row("--help", "show this text");
     if (command->reads_source) {

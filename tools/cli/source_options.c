@@ -27,9 +27,8 @@ cli_named_values cli_common_values, cli_driver_values;
 static bool rate_given, rate_has_default;
 static const char *suggestion;
 
-/* A later value of an option takes the place of the earlier. */
-static dw_status keep(cli_named_values *kept, const char *name, const char *value,
-                      dw_error *error) {
+dw_status cli_keep_value(cli_named_values *kept, const char *name, const char *value,
+                         dw_error *error) {
     const dw_named_option same[] = {{name}, {0}};
     char **slot = kept->items;
     while (*slot && !dw_named_option_find(same, *slot))
@@ -44,10 +43,10 @@ static dw_status keep(cli_named_values *kept, const char *name, const char *valu
 dw_status cli_source_set(const char *name, const char *value, dw_error *error) {
     const dw_named_option *common = dw_named_option_find(dw_source_common_options, name);
     if (!common)
-        return keep(&cli_driver_values, name, value, error);
+        return cli_keep_value(&cli_driver_values, name, value, error);
     rate_given |= strcmp(name, "rate") == 0;
     DW_TRY(dw_named_option_set(common, value, &cli_source, error));
-    return keep(&cli_common_values, name, value, error);
+    return cli_keep_value(&cli_common_values, name, value, error);
 }
 
 void cli_source_suggest(const char *flag) {

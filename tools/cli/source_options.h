@@ -15,6 +15,10 @@ typedef struct cli_named_values {
 
 extern cli_named_values cli_common_values, cli_driver_values;
 
+/* A later value of an option takes the place of the earlier. `value` is NULL for a flag. */
+dw_status cli_keep_value(cli_named_values *kept, const char *name, const char *value,
+                         dw_error *error);
+
 /* Takes one option. `value` is NULL for a flag, and must last. */
 dw_status cli_source_set(const char *name, const char *value, dw_error *error);
 

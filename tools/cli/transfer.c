@@ -11,7 +11,7 @@
 #include "sink/transfer.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
-#include "tools/cli/source_options.h"
+#include "tools/cli/sink_options.h"
 
 #define NOTABLE_SECONDS_BEHIND 1
 
@@ -31,6 +31,7 @@ static void say_remark(void *user, dw_notice notice, const char *message) {
 dw_status cli_sink_open(const char *name, dw_sink_options options, dw_sink **sink,
                         dw_error *error) {
     options.threads = cli_source.threads;
+    options.named = options.named ? options.named : (const char *const *)cli_sink_values.items;
     options.on_notice = options.on_notice ? options.on_notice : say_remark;
     return dw_sink_open_with(NULL, name, &options, sink, error);
 }

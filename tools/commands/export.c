@@ -3,8 +3,6 @@
 #include "tools/cli/source_options.h"
 #include "tools/cli/transfer.h"
 
-static dw_sink_options settings;
-
 static dw_status transfer(const char *source, dw_sink *sink, dw_error *error) {
     if (sink->driver->frame_limit == 1 && (cli_source.frames > 1 || cli_source.seconds > 0))
         return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
@@ -16,17 +14,9 @@ static dw_status transfer(const char *source, dw_sink *sink, dw_error *error) {
 static dw_status run(char **operands, dw_error *error) {
     dw_sink *sink;
     DW_TRY(dw_output_check_distinct(operands[1], operands[0], error));
-    DW_TRY(cli_sink_open(operands[1], settings, &sink, error));
+    DW_TRY(cli_sink_open(operands[1], (dw_sink_options){0}, &sink, error));
     return cli_sink_close(sink, operands[1], transfer(operands[0], sink, error), error);
 }
-
-static const cli_option options[] = {
-    {"format", "raw|png|tum|fakenect|ply|mcap", "what to write; OUT.ply and OUT.mcap need none",
-     .text = &settings.format},
-    {"registered", NULL, "warp depth into the colour camera's view", .flag = &settings.registered},
-    {"force", NULL, "replace the files of an earlier export", .flag = &settings.force},
-    {0},
-};
 
 const cli_command cli_command_export = {
     .name = "export",
@@ -44,7 +34,7 @@ const cli_command cli_command_export = {
                "      ffmpeg -f rawvideo -pix_fmt rgb24 -s 640x480 -r 30 -i - demo.mp4",
     .min_operands = 2,
     .max_operands = 2,
-    .options = options,
+    .sink = CLI_SINK_EXPORT,
     .reads_source = true,
     .run = run,
 };

@@ -1,6 +1,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <time.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
@@ -134,14 +136,45 @@ static json_t *to_json(const dw_description *description, bool live) {
     return object;
 }
 
+typedef struct date {
+    char text[40];
+} date;
+
+static date date_of(int64_t time_ns, char separator) {
+    date made = {""};
+    struct tm fields;
+    if (gmtime_r(&(time_t){time_ns / DW_NS_PER_SECOND}, &fields) &&
+        strftime(made.text, sizeof made.text, "%F %T", &fields))
+        *strchr(made.text, ' ') = separator;
+    return made;
+}
+
+static json_t *date_to_json(int64_t time_ns) {
+    if (!time_ns)
+        return json_null();
+    return json_sprintf("%s.%03dZ", date_of(time_ns, 'T').text,
+                        (int)(time_ns / DW_NS_PER_MS % 1000));
+}
+
+static void print_dates(const dw_survey *survey) {
+    if (survey->first_time_ns)
+        printf("date         %s to %s UTC\n", date_of(survey->first_time_ns, ' ').text,
+               date_of(survey->last_time_ns, ' ').text);
+    if (survey->part_count)
+        printf("files        %zu\n", survey->part_count);
+}
+
 static dw_status print_survey(const dw_survey *survey, bool live, dw_error *error) {
     if (as_json) {
         json_t *object = to_json(&survey->description, live);
         json_object_set_new(object, DW_CAMERA_MISSING_FRAMES,
                             json_integer((json_int_t)survey->missing));
+        json_object_set_new(object, "first_date", date_to_json(survey->first_time_ns));
+        json_object_set_new(object, "last_date", date_to_json(survey->last_time_ns));
         return cli_print_json(object, error);
     }
     print_text(&survey->description);
+    print_dates(survey);
     if (survey->varies)
         puts("parts        some are more exact than this; the least exact is shown");
     if (survey->missing)

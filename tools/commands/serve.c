@@ -13,13 +13,12 @@
 #include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/file_limit.h"
-#include "tools/cli/source_options.h"
+#include "tools/cli/sink_options.h"
 #include "tools/cli/transfer.h"
 
 static dw_server_options settings;
 static const char *record_path;
-static bool once, force, or_demo;
-static uint32_t key_every;
+static bool once, or_demo;
 
 static dw_server *server;
 static dw_fanout *fanout;
@@ -115,7 +114,7 @@ static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *e
     transfer->keeps_pace = !once && !setup.unpaced;
     transfer->on_read = mention_new_loss;
     transfer->user = transfer->source;
-    dw_sink_options options = {.format = "dwr", .force = force, .key_every = key_every};
+    dw_sink_options options = {.format = "dwr"};
     DW_TRY(cli_sink_open(record_path, options, &transfer->copy, error));
     DW_TRY(dw_sink_work_in_background(transfer->copy, error));
     return dw_sink_attach(transfer->copy, transfer->source, error);
@@ -146,9 +145,10 @@ static dw_status serve(dw_source *source, const char *name, dw_error *error) {
 }
 
 static dw_status check_options(dw_error *error) {
-    if ((force || key_every) && !record_path)
-        return dw_fail(error, DW_ERROR_USAGE, "--%s needs --record FILE",
-                       force ? "force" : "key-every");
+    const char *for_recording = cli_sink_values.items[0];
+    if (for_recording && !record_path)
+        return dw_fail(error, DW_ERROR_USAGE, "--%.*s needs --record FILE",
+                       (int)strcspn(for_recording, "="), for_recording);
     if (record_path && record_path[0] == '-' && !record_path[1])
         return dw_fail(error, DW_ERROR_USAGE,
                        "the standard output carries the links; give --record a file");
@@ -196,10 +196,8 @@ static const cli_option options[] = {
     {"once", NULL, "wait for a client, skip no frame, and exit when all is sent", .flag = &once},
     {"max-clients", "N", "the most clients at one time (default: 256)",
      .small_count = &settings.max_clients, .min = 1, .max = 4096},
-    {"record", "FILE.dwr", "record the source as well", .text = &record_path},
-    {"force", NULL, "replace that file if it exists", .flag = &force},
-    {"key-every", "FRAMES", "frames between keys in that file (default: a second's)",
-     .small_count = &key_every, .min = 1, .max = DW_MAX_KEY_EVERY},
+    {"record", "FILE.dwr", "record the source as well; with --split, to a folder",
+     .text = &record_path},
     {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
     {0},
 };
@@ -214,6 +212,7 @@ const cli_command cli_command_serve = {
         "get unless they name their own; recorders and libraries still get exact frames.",
     .max_operands = 1,
     .options = options,
+    .sink = CLI_SINK_RECORDING,
     .reads_source = true,
     .run = run,
 };
