@@ -62,6 +62,7 @@ struct dw_driver {
     bool live;                  /* frames come at their own pace */
     uint64_t position;          /* of a driver that seeks: the index of the next frame */
     unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
+    bool skimmed;               /* nobody will ask for pixels, so any driver may defer them */
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */
     bool outage;       /* set when the camera or server goes away; the next frame clears it */

@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/image/image.h"
+#include "source/place.h"
 #include "source/source_state.h"
 
 static dw_status read_any(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
@@ -45,11 +46,16 @@ static dw_status read_wanted(dw_source *source, dw_frame *frame, int timeout_ms,
     }
 }
 
-static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
+static dw_status read_counted(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
     if (source->options.frames && source->frames_read >= source->options.frames)
         return DW_END;
     DW_TRY(read_wanted(source, frame, timeout_ms, error));
     source->frames_read++;
+    return DW_OK;
+}
+
+static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
+    DW_TRY(read_counted(source, frame, timeout_ms, error));
     return dw_source_recode(source, frame, error);
 }
 
@@ -92,4 +98,40 @@ uint64_t dw_source_tell(const dw_source *source) {
 
 uint64_t dw_source_missing(const dw_source *source) {
     return dw_loss_total(&source->loss, source->driver);
+}
+
+/* ---- Places ---- */
+
+void dw_source_get_place(const dw_source *source, dw_reading_place *place) {
+    *place = (dw_reading_place){.index = dw_source_tell(source),
+                                .sought = source->sought,
+                                .frames_read = source->frames_read,
+                                .unnumbered_loss = source->driver->unnumbered_loss,
+                                .last = source->playback.last,
+                                .offset = source->playback.offset,
+                                .span = source->span,
+                                .loss = source->loss};
+}
+
+dw_status dw_source_resume(dw_source *source, const dw_reading_place *place, dw_error *error) {
+    DW_TRY(dw_playback_seek(&source->playback, place->index, error));
+    source->sought = place->sought;
+    source->frames_read = place->frames_read;
+    source->driver->unnumbered_loss = place->unnumbered_loss;
+    source->playback.last = place->last;
+    source->playback.offset = place->offset;
+    source->span = place->span;
+    source->loss = place->loss;
+    return DW_OK;
+}
+
+dw_status dw_source_skim(dw_source *source, uint64_t *index, dw_error *error) {
+    source->driver->deferrable = DW_ALL_STREAMS;
+    source->driver->skimmed = true;
+    dw_source_set_rate(source, DW_RATE_MAX);
+    dw_frame frame = {0};
+    dw_status status = read_counted(source, &frame, DW_FOREVER, error);
+    dw_frame_release(&frame);
+    *index = dw_source_tell(source) - 1;
+    return status;
 }

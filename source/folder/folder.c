@@ -69,6 +69,17 @@ static void number(folder *self, uint64_t index, dw_frame *frame) {
     self->tail = index + 1 == self->listing.frame_count ? self->missing - shot->missing : 0;
 }
 
+/* A deferred image has a size in the file, which need not be the true one here. */
+static dw_status outline(const folder *self, uint64_t index, dw_frame *frame) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_shot *shot = self->listing.frames[index].shots[stream];
+        if (shot)
+            frame->images[stream] =
+                (dw_image){.device_time_ns = shot->device_time_ns, .wire_bytes = 1};
+    }
+    return DW_OK;
+}
+
 static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
     (void)timeout_ms;
     folder *self = (folder *)driver;
@@ -79,6 +90,8 @@ static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms,
     }
     uint64_t index = driver->position++;
     number(self, index, frame);
+    if (driver->skimmed)
+        return outline(self, index, frame);
     if (self->listing.poses)
         frame->pose = self->listing.poses[lead_shot(self, index)->rank];
     else if (self->metadata.poses)

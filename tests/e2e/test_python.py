@@ -148,16 +148,14 @@ def test_seeking(depthwire, recording, expected):
             cam[index]
 
 
-def test_the_length_is_where_the_frames_end(depthwire, recording):
+def test_only_frames_that_end_have_a_length(depthwire, recording):
     for source, frames, length in (recording, 10, 10), (recording, 99, 40), (SMALL, 3, 3):
         cam = depthwire.open(source, frames=frames)
         assert [cam[i].sequence for i in range(-length, length)] == [*range(length)] * 2
         with pytest.raises(IndexError):
             cam[length]
         assert len(cam) == len(list(depthwire.open(source, frames=frames))) == length
-    later = depthwire.open(recording, start=0.49, frames=10)
-    assert [frame.sequence for frame in later] == list(range(15, len(later)))
-    for unknown in depthwire.open(SMALL), depthwire.open(recording, seconds=0.5):
+    for unknown in depthwire.open(SMALL), depthwire.open(recording, loop=True):
         with pytest.raises(TypeError):
             len(unknown)
 

@@ -25,6 +25,7 @@ from .errors import (
     UsageError,
 )
 from .frame import Frame, Image
+from .frames import Frames
 from .sink import Sink, record, serve
 from .source import Source, open
 
@@ -42,6 +43,7 @@ __all__ = [
     "FileError",
     "Format",
     "Frame",
+    "Frames",
     "Image",
     "Interrupted",
     "Intrinsics",

@@ -2,11 +2,32 @@
 
 import os
 import threading
+import weakref
 from typing import Any, Callable, Iterable, Mapping, TypeVar
 
 T = TypeVar("T")
 
 _STREAMING_AGAIN = 0  # its number in depthwire.h
+
+
+class ForkAware:
+    """After a fork, locks may be held and work half done by threads that are gone."""
+
+    _all: weakref.WeakSet["ForkAware"] = weakref.WeakSet()
+
+    def __init__(self) -> None:
+        ForkAware._all.add(self)
+
+    def _after_fork(self) -> None:
+        raise NotImplementedError
+
+
+def _tell_of_fork() -> None:
+    for each in ForkAware._all:
+        each._after_fork()
+
+
+os.register_at_fork(after_in_child=_tell_of_fork)
 
 
 def named_values(options: Mapping[str, object]) -> list[str]:

@@ -53,8 +53,9 @@ def _pixel_of(stream: str, array: NDArray[Any], stated: Pixel | None) -> Pixel |
 
 def _has_own_samples(array: NDArray[Any]) -> bool:
     """False where rows or columns share memory, as broadcast arrays' do."""
-    (height, width), (row, pixel) = array.shape[:2], map(abs, array.strides[:2])
-    if min(map(abs, array.strides)) < array.itemsize:
+    strides = [abs(stride) for stride in array.strides]
+    (height, width), (row, pixel) = array.shape[:2], strides[:2]
+    if min(strides) < array.itemsize:
         return False
     return row >= pixel * width or pixel >= row * height
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _native
+from ._calls import ForkAware
 from .description import Format
 from .errors import UsageError, whole
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 _KEY_OFFSET = 3  # of the byte that says whether a pack decodes alone
 
 
-class Encoder:
+class Encoder(ForkAware):
     """Compresses a run of images, each with the help of the one before.
 
     Without a `format`, the first array gives it: 2-D uint16 is depth in millimetres with 0 for a
@@ -37,6 +38,11 @@ class Encoder:
         self._settings = (filter, codec, whole("threads", threads, 0, 2**31))
         self._packer = _native.packer(format._to_native(), *self._settings) if format else None
         self._lock = threading.Lock()
+        super().__init__()
+
+    def _after_fork(self) -> None:
+        if self._lock.locked():
+            self._packer, self._lock = None, threading.Lock()
 
     def encode(self, array: NDArray[Any], *, key: bool = False) -> bytes:
         """The first image, and any with `key`, decodes alone; the others need the one before."""
@@ -55,13 +61,19 @@ class Encoder:
             return _native.pack(self._packer, np.ascontiguousarray(array, format.dtype), key)
 
 
-class Decoder:
+class Decoder(ForkAware):
     """Decodes an `Encoder`'s bytes in their order, from any key. `format` is the last image's."""
 
     def __init__(self, *, threads: int | None = None) -> None:
         self.format: Format | None = None
-        self._unpacker = _native.unpacker(whole("threads", threads, 0, 2**31))
+        self._threads = whole("threads", threads, 0, 2**31)
+        self._unpacker = _native.unpacker(self._threads)
         self._lock = threading.Lock()
+        super().__init__()
+
+    def _after_fork(self) -> None:
+        if self._lock.locked():
+            self._unpacker, self._lock = _native.unpacker(self._threads), threading.Lock()
 
     def decode(self, data: bytes | bytearray | memoryview) -> NDArray[Any]:
         """A read-only array. Damaged or out-of-order bytes raise `DataError`."""
@@ -74,11 +86,22 @@ class Decoder:
 class _Spare(threading.local):
     """Setting a codec up costs more than an image does, so each thread keeps its last.
 
-    Only keys go through these, with no filter, so nothing that came before has a bearing.
+    Each use starts with a key and has no filter, so nothing that came before has a bearing.
     """
 
-    encoder: Encoder | None = None
-    decoder: Decoder | None = None
+    _encoder: Encoder | None = None
+    _decoder: Decoder | None = None
+
+    def encoder_for(self, format: Format) -> Encoder:
+        if self._encoder is None or self._encoder._format != format:
+            self._encoder = Encoder(format, threads=1)
+        return self._encoder
+
+    def decoder_for(self, first: bytes | bytearray | memoryview) -> Decoder:
+        is_key = bytes(memoryview(first)[_KEY_OFFSET : _KEY_OFFSET + 1]) == b"\1"
+        if self._decoder is None or not is_key:  # a new one refuses whatever is no key
+            self._decoder = Decoder(threads=1)
+        return self._decoder
 
 
 _spare = _Spare()
@@ -94,18 +117,12 @@ def encode(
     """Compresses one image by itself. An `Encoder` does better on a run of them."""
     if filter or codec:
         return Encoder(format, filter=filter, codec=codec, threads=1).encode(array)
-    format = format or _format_of(np.asarray(array))
-    if _spare.encoder is None or _spare.encoder._format != format:
-        _spare.encoder = Encoder(format, threads=1)
-    return _spare.encoder.encode(array, key=True)
+    return _spare.encoder_for(format or _format_of(np.asarray(array))).encode(array, key=True)
 
 
 def decode(data: bytes | bytearray | memoryview) -> NDArray[Any]:
     """The read-only array that `encode` was given."""
-    is_key = bytes(memoryview(data)[_KEY_OFFSET : _KEY_OFFSET + 1]) == b"\1"
-    if _spare.decoder is None or not is_key:  # a new one refuses whatever is no key
-        _spare.decoder = Decoder(threads=1)
-    return _spare.decoder.decode(data)
+    return _spare.decoder_for(data).decode(data)
 
 
 def _format_of(array: NDArray[Any]) -> Format:

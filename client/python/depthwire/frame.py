@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Callable
 import numpy as np
 
 from . import _native
+from ._calls import ForkAware
 from .description import PIXELS, STREAMS, Description, pose_matrix
 from .errors import UsageError
 
@@ -15,13 +16,18 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 
-class Geometry:
+class Geometry(ForkAware):
     """The tables of one description, built on first use and shared by its frames."""
 
     def __init__(self, description: bytes) -> None:
+        super().__init__()
         self._description = description
         self._tables: _native._Geometry | None = None
         self._lock = threading.Lock()
+
+    def _after_fork(self) -> None:
+        if self._lock.locked():
+            self._tables, self._lock = None, threading.Lock()
 
     def convert(
         self,

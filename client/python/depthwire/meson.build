@@ -19,7 +19,7 @@ python.extension_module(
   install: true, kwargs: place,
 )
 
-package = ['__init__.py', '_calls.py', '_inputs.py', 'sink.py',
+package = ['__init__.py', '_calls.py', '_inputs.py', 'frames.py', 'numcodecs.py', 'sink.py',
            '_native.pyi', '_signals.py', 'codec.py', 'description.py', 'errors.py', 'frame.py',
            'py.typed', 'source.py']
 if place.has_key('install_dir')

@@ -5,18 +5,33 @@ from __future__ import annotations
 import math
 import operator
 import os
+import sys
 import threading
 import time
 import weakref
-from contextlib import contextmanager
-from typing import Any, Callable, Iterable, Iterator, Literal, Mapping, TypeVar
+from array import array
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import (
+    Any,
+    Callable,
+    ContextManager,
+    Iterable,
+    Iterator,
+    Literal,
+    Mapping,
+    Sequence,
+    TypeVar,
+    overload,
+)
 
 from . import _native
-from ._calls import interruptible, log_notices, named_values
+from ._calls import ForkAware, anchored, interruptible, log_notices, named_values
 from ._signals import SignalWakeup
 from .description import Description, Intrinsics
 from .errors import EndOfSource, Interrupted, Timeout, UnsupportedError, UsageError, whole
 from .frame import Frame, Geometry
+from .frames import Frames
 
 T = TypeVar("T")
 Led = Literal["off", "green", "red", "yellow", "blink-green", "blink-red-yellow"]
@@ -26,6 +41,8 @@ _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-r
 
 _CHOICE = ("profile", "depth_filter", "color_filter", "depth_codec", "color_codec")
 _LONGEST_WAIT_MS = 2**31 - 1
+_ENDLESS = sys.maxsize
+_NO_SIGNALS = nullcontext(-1)
 
 
 def open(
@@ -82,27 +99,50 @@ def _choice_options(*choice: str | None) -> dict[str, str | None]:
     return {name: value or None for name, value in zip(_CHOICE, choice)}
 
 
-class Source:
-    """Frames from `depthwire.open`. Threads may share one; each frame goes to one of them."""
+class Source(ForkAware):
+    """Frames from `depthwire.open`. Threads may share one; each frame goes to one of them.
+
+    One that can seek may be pickled, or used after a fork: it goes on from the same place.
+    """
 
     def __init__(self, name: bytes, options: dict[str, Any], timeout: float | None) -> None:
         self.timeout = timeout
-        self._name, self._options = name, options
+        self._name, self._options = anchored(name) if _native.is_path(name) else name, options
         self._notices: list[tuple[int, str]] = []
-        self._handle: _native._Source | None
-        self._handle = interruptible(_native.open, name, named_values(options), self._notices)
+        self._handle: _native._Source | None = interruptible(self._open, self._notices)
         self._enter_process(inherited=False)
         self._describe()
+        self._start = self._call(_native.place)
         self._first = self.tell()
-        _sources.add(self)
+        self._selected: Sequence[int] | None = None
+        self._has_moved: weakref.WeakSet[threading.Thread] = weakref.WeakSet()  # by loop or index
+        super().__init__()
+
+    def _open(self, notices: list[tuple[int, str]], **changes: object) -> _native._Source:
+        return _native.open(self._name, named_values({**self._options, **changes}), notices)
 
     def _enter_process(self, inherited: bool) -> None:
-        """After a fork, the locks may be held by threads that are gone."""
         self._inherited = inherited
         self._interrupted = False
         self._lock = threading.RLock()
         self._reader = threading.RLock()  # one thread at a time waits for a frame
         self._gate = threading.RLock()  # holds that thread back while another call has its turn
+
+    def _after_fork(self) -> None:
+        self._enter_process(inherited=True)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.description.seekable:
+            raise TypeError("live frames cannot be pickled; open the source in each process")
+        moved = threading.current_thread() in self._has_moved
+        state = self._control(_native.place), self._selected, moved
+        return Source, (self._name, self._options, self.timeout), state
+
+    def __setstate__(self, state: tuple[bytes, Sequence[int] | None, bool]) -> None:
+        place, self._selected, moved = state
+        self._call(_native.resume, place)
+        if moved:
+            self._has_moved.add(threading.current_thread())
 
     def close(self) -> None:
         """Ends iteration, on other threads too. Frames that are held stay valid."""
@@ -125,24 +165,30 @@ class Source:
 
     def read(self, timeout: float | None = None) -> Frame:
         """The next frame. Raises `Timeout` after `timeout` or `self.timeout`, or `EndOfSource`."""
-        timeout = self.timeout if timeout is None else timeout
+        frame = self._take(self.timeout if timeout is None else timeout)
+        self._has_moved.discard(threading.current_thread())
+        return frame
+
+    def _take(self, timeout: float | None) -> Frame:
         deadline = _deadline(timeout)
         while not self._reader.acquire(timeout=_wait_ms(deadline) / 1000):
             self._check_deadline(deadline)
         try:
-            return self._read_by(deadline)
+            waits = not self.description.seekable or self._options["rate"] != "max"
+            return self._read_by(deadline, waits)
         finally:
             self._reader.release()
 
-    def _read_by(self, deadline: float) -> Frame:
+    def _read_by(self, deadline: float, waits: bool) -> Frame:
         while True:
             with self._gate:
                 pass
             if self._interrupted:
                 self._interrupted = False
                 raise Interrupted("the read was interrupted")
+            wakeup: ContextManager[int] = SignalWakeup() if waits else _NO_SIGNALS
             try:
-                with self._lock, SignalWakeup() as signals:
+                with self._lock, wakeup as signals:
                     if fields := self._call(_native.read, _wait_ms(deadline), signals):
                         if fields[0]:
                             self._describe()
@@ -161,43 +207,94 @@ class Source:
             raise Timeout(f"no frame came from {self.description.name} in time") from None
 
     def __iter__(self) -> Iterator[Frame]:
-        """The frames from here to the end."""
+        """The frames from here to the end; or from the start, after a loop or an index.
+
+        Only this thread's own loops count, so that threads can share the frames out.
+        """
         self.tell()  # refuses a source that is already closed
+        if threading.current_thread() in self._has_moved and self._can_start_again:
+            self._control(_native.resume, self._start)
+        self._has_moved.add(threading.current_thread())
         while True:
             try:
-                frame = self.read()
+                frame = self._take(self.timeout)
             except (EndOfSource, _Closed):
                 return
             yield frame
 
+    @property
+    def _can_start_again(self) -> bool:
+        ends = self.description.frame_count and not self._options["loop"]
+        limited = self._options["frames"] or self._options["seconds"]
+        return self.description.seekable and bool(ends or limited)
+
     def __len__(self) -> int:
-        """The index at which a loop over the newly opened source ends."""
-        if self._length is None or self._options["seconds"]:
+        """How many frames a loop from the start gives."""
+        length = self._length
+        if length is None:
             raise TypeError(f"{self.description.name} has no known number of frames to give")
-        return self._length
+        return length
 
     def __bool__(self) -> bool:
         return True
 
+    @overload
     def __getitem__(self, index: int) -> Frame:
-        """Seeks and reads. A negative index counts from the end."""
+        pass
+
+    @overload
+    def __getitem__(self, index: slice) -> Frames:
+        pass
+
+    def __getitem__(self, index: int | slice) -> Frame | Frames:
+        """Among the frames that a loop from the start gives. One that is damaged raises."""
         if not self.description.seekable:
             raise UnsupportedError(f"{self.description.name} cannot seek; record it first")
-        count = self._length
-        index = operator.index(index)
-        if count is not None and not -count <= index < count:
-            raise IndexError(f"no frame {index} among {count}")
+        if isinstance(index, slice):
+            return Frames(self, range(self._length or len(self._selection))[index])
+        stored = self._locate(operator.index(index))
         with self._turn():
-            self.seek(index + count if count and index < 0 else index)
-            return self._read_by(_deadline(self.timeout))
+            self._call(_native.seek, stored)
+            self._has_moved.add(threading.current_thread())
+            return self._read_by(_deadline(self.timeout), waits=False)
+
+    def _locate(self, index: int) -> int:
+        selection = self._selection
+        count = self._length or len(selection)
+        if not -count <= index < count or (index < 0 and count == _ENDLESS - self._first):
+            raise IndexError(f"no frame {index} among {count}")
+        return selection[index % count % len(selection)]
+
+    @property
+    def _length(self) -> int | None:
+        frames, seconds, loop = (self._options[name] for name in ("frames", "seconds", "loop"))
+        if self.description.seekable and self.description.frame_count and not loop:
+            return len(self._selection)
+        return None if seconds else frames
+
+    @property
+    def _selection(self) -> Sequence[int]:
+        """Where the frames of one round are stored."""
+        if self._selected is None:
+            count, options = self.description.frame_count, self._options
+            if count and (
+                options["seconds"] or options["paired"] and len(self.description.streams) > 1
+            ):
+                skimmed = self._open([], loop=False, threads=1)
+                self._selected = array("Q", iter(partial(_native.skim, skimmed), None))
+            else:
+                self._selected = range(self._first, count or _ENDLESS)[: options["frames"]]
+        return self._selected
 
     def seek(self, index: int) -> None:
-        """Makes frame `index`, from 0, the next one read."""
+        """Makes frame `index`, counted among all that are stored, the next one read."""
         self._control(_native.seek, whole("index", index, 0, 2**63 - 1))
+        self._has_moved.clear()
 
     def seek_time(self, seconds: float) -> None:
         """Makes the first frame at or after `seconds` from the start the next one read."""
         self._control(_native.seek_time, seconds)
+        self._has_moved.clear()
 
     @property
     def missing(self) -> int:
@@ -229,11 +326,6 @@ class Source:
     def led(self, light: Led) -> None:
         """Sets the Kinect's light."""
         self._control(_native.led, _look_up("light", light, _LEDS))
-
-    @property
-    def _length(self) -> int | None:
-        limit = self._options["frames"] and self._first + self._options["frames"]
-        return min(filter(None, (self.description.frame_count, limit)), default=None)
 
     def _describe(self) -> None:
         fields = self._call(_native.describe)
@@ -268,28 +360,17 @@ class Source:
         if handle is None:
             raise _Closed("the source is closed")
         if self._inherited:
-            handle = self._handle = self._open_again(_native.tell(handle))
+            handle = self._handle = self._open_again(_native.place(handle))
             self._inherited = False
         return handle
 
-    def _open_again(self, position: int) -> _native._Source:
+    def _open_again(self, place: bytes) -> _native._Source:
         """Threads do not survive a fork, so the child needs a source of its own."""
         if not self.description.seekable:
             raise UsageError("live frames cannot follow a fork; open it in each process")
-        handle = _native.open(self._name, named_values(self._options), self._notices)
-        _native.seek(handle, position)
+        handle = self._open(self._notices)
+        _native.resume(handle, place)
         return handle
-
-
-_sources: weakref.WeakSet[Source] = weakref.WeakSet()
-
-
-def _after_fork() -> None:
-    for source in _sources:
-        source._enter_process(inherited=True)
-
-
-os.register_at_fork(after_in_child=_after_fork)
 
 
 class _Closed(UsageError):

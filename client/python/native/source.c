@@ -1,12 +1,13 @@
 #include "client/python/native/module.h"
 
+#include "source/place.h"
 #include "source/source.h"
 
 #define SOURCE "depthwire.source"
 
 typedef struct open_source {
     dw_source *source;
-    bool is_open;
+    bool reports; /* a notice ends the read, since the next frame may be long in coming */
     pid_t owner;
     PyObject *notices;        /* a list that the Python layer empties */
     dw_description described; /* what that layer was last told */
@@ -15,8 +16,7 @@ typedef struct open_source {
 static void queue_notice(void *user, dw_notice notice, const char *message) {
     open_source *self = user;
     append_notice(self->notices, notice, message);
-    /* So that it is logged now, though the next frame may be long in coming. */
-    if (self->is_open)
+    if (self->reports)
         dw_source_interrupt(self->source);
 }
 
@@ -61,8 +61,8 @@ static PyObject *source_open(PyObject *Py_UNUSED(module), PyObject *args) {
     dw_error error;
     dw_status status;
     WITHOUT_GIL(status = dw_source_open(name, &options, &self->source, &error));
-    self->is_open = status == DW_OK;
-    if (self->is_open)
+    self->reports = status == DW_OK;
+    if (status == DW_OK)
         return capsule;
     Py_DECREF(capsule);
     return raise_error(&error);
@@ -172,6 +172,40 @@ static PyObject *source_missing(PyObject *Py_UNUSED(module), PyObject *capsule) 
                                      : NULL;
 }
 
+static PyObject *source_is_path(PyObject *Py_UNUSED(module), PyObject *args) {
+    const char *name;
+    return PyArg_ParseTuple(args, "y", &name) ? PyBool_FromLong(dw_source_name_is_path(name))
+                                              : NULL;
+}
+
+static PyObject *source_place(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    dw_reading_place place;
+    dw_source_get_place(self->source, &place);
+    return PyBytes_FromStringAndSize((const char *)&place, sizeof place);
+}
+
+static int to_place(PyObject *bytes, dw_reading_place *place) {
+    *place = (dw_reading_place){0};
+    return copy_bytes(bytes, place, sizeof *place);
+}
+
+static PyObject *source_skim(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    uint64_t index;
+    dw_error error;
+    dw_status status;
+    self->reports = false;
+    WITHOUT_GIL(status = dw_source_skim(self->source, &index, &error));
+    if (status == DW_END)
+        Py_RETURN_NONE;
+    return status == DW_OK ? PyLong_FromUnsignedLongLong(index) : raise_error(&error);
+}
+
 /* Defines source_NAME(source, value): it parses `value` by the codes that follow, and calls
  * dw_source_NAME with `argument`. */
 #define CONTROL(name, type, argument, codes, ...)                                                  \
@@ -188,14 +222,25 @@ static PyObject *source_missing(PyObject *Py_UNUSED(module), PyObject *capsule) 
 CONTROL(seek, long long, value, "L", &value)
 CONTROL(seek_time, double, value, "d", &value)
 CONTROL(choose, dw_choice, &value, "O&", to_choice, &value)
+CONTROL(resume, dw_reading_place, &value, "O&", to_place, &value)
 CONTROL(tilt, double, value, "d", &value)
 CONTROL(led, int, value, "i", &value)
 
 PyMethodDef source_functions[] = {
-    {"open", source_open, METH_VARARGS},           {"describe", source_describe, METH_O},
-    {"read", source_read, METH_VARARGS},           {"tell", source_tell, METH_O},
-    {"missing", source_missing, METH_O},           {"seek", source_seek, METH_VARARGS},
-    {"seek_time", source_seek_time, METH_VARARGS}, {"choose", source_choose, METH_VARARGS},
-    {"tilt", source_tilt, METH_VARARGS},           {"led", source_led, METH_VARARGS},
-    {"interrupt", source_interrupt, METH_O},       {NULL},
+    {"open", source_open, METH_VARARGS},
+    {"describe", source_describe, METH_O},
+    {"read", source_read, METH_VARARGS},
+    {"tell", source_tell, METH_O},
+    {"missing", source_missing, METH_O},
+    {"seek", source_seek, METH_VARARGS},
+    {"seek_time", source_seek_time, METH_VARARGS},
+    {"choose", source_choose, METH_VARARGS},
+    {"tilt", source_tilt, METH_VARARGS},
+    {"led", source_led, METH_VARARGS},
+    {"interrupt", source_interrupt, METH_O},
+    {"is_path", source_is_path, METH_VARARGS},
+    {"place", source_place, METH_O},
+    {"resume", source_resume, METH_VARARGS},
+    {"skim", source_skim, METH_O},
+    {NULL},
 };
