@@ -70,6 +70,9 @@ int main(int argc, char **argv) {
                 failed++, printf("FAILED %s on %s\n", tests[i].name, dw_cpu_name(level));
         }
     }
+    for (dw_cpu level = DW_CPU_SCALAR; level < DW_CPU_COUNT; level++)
+        if (!dw_cpu_supports(level))
+            printf("SKIPPED every test on %s, which this machine lacks\n", dw_cpu_name(level));
     printf("kernels: %u passed, %u failed\n", passed, failed);
     return failed > 0 || passed == 0;
 }
