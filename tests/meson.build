@@ -51,6 +51,7 @@ unit_tests = [
   'unit/pairing_test.c',
   'unit/queue_test.c',
   'unit/recording_test.c',
+  'unit/ros_test.c',
   'unit/scene_test.c',
   'unit/server_test.c',
   'unit/simple_codecs_test.c',

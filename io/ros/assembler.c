@@ -131,6 +131,8 @@ static dw_status decode_transport(topic_state *topic, ros_bytes data, ros_queued
     const dw_stream_info *info =
         &dw_receiver_description(topic->transport.receiver)->streams[stream];
     queued->image = frame.images[stream];
+    if (!queued->image.host_time_ns)
+        queued->image.host_time_ns = queued->stamp_ns;
     queued->numbered = true;
     queued->publisher = topic->transport.chain >> 32;
     queued->sequence = frame.sequence;

@@ -26,7 +26,7 @@ from .errors import (
 )
 from .frame import Frame, Image
 from .frames import Frames
-from .sink import Sink, record, serve
+from .sink import Sink, publish, record, serve
 from .source import Source, open
 
 __all__ = [
@@ -61,6 +61,7 @@ __all__ = [
     "decode",
     "encode",
     "open",
+    "publish",
     "record",
     "serve",
 ]

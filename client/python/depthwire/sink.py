@@ -58,6 +58,23 @@ def serve(
     return Sink(address, intrinsics, units_per_metre, camera, options)
 
 
+def publish(
+    name: str = "camera",
+    *,
+    lan: bool = False,
+    intrinsics: ArrayLike | None = None,
+    units_per_metre: float | None = None,
+    camera: Description | None = None,
+    **more: Any,
+) -> Sink:
+    """Starts publishing to the ROS 2 topics under /`name`.
+
+    `lan` lets in anyone on the network, since DDS has no token. The rest is as for `record`.
+    """
+    options = {"format": "ros2", "lan": lan, **more}
+    return Sink(name.encode(), intrinsics, units_per_metre, camera, options)
+
+
 class Sink:
     """Takes frames, from any thread. A server's `link` is for clients, `web_link` for browsers."""
 

@@ -19,11 +19,13 @@
 #define SETTINGS(text) "<CycloneDDS><Domain>" text "</Domain></CycloneDDS>"
 
 /* The user's configuration follows these, and so replaces them. A port that is numbered by an index
- * can be found without multicast, and a domain has room for 120 of them. */
+ * can be found without multicast, and a domain has room for 120 of them. Participants come and go,
+ * so none may rely on another's endpoints. */
 #define DEFAULTS                                                                                   \
     SETTINGS("<Discovery><ParticipantIndex>auto</ParticipantIndex>"                                \
              "<MaxAutoParticipantIndex>119</MaxAutoParticipantIndex></Discovery>"                  \
              "<Internal><SocketReceiveBufferSize max='16MiB'/>"                                    \
+             "<BuiltinEndpointSet>full</BuiltinEndpointSet>"                                       \
              "<MaxSampleSize>272MiB</MaxSampleSize></Internal>")
 
 /* What is sent from the loopback address cannot leave the machine. */
@@ -93,22 +95,35 @@ static size_t kernel_receive_limit(void) {
     return known ? strtoul(text, NULL, 10) : SIZE_MAX;
 }
 
-/* Only a type leads to what Cyclone made of the configuration. */
-static dw_status inspect(dds_entity_t participant, ros_domain *domain, dw_error *error) {
-    const struct ddsi_sertype *type;
-    dds_entity_t topic = ros_topic_create(participant, "/tf", ROS_TRANSFORMS, &type);
-    if (topic < 0)
-        return ros_cyclone_fail(error, topic, "make a DDS topic");
-    const struct ddsi_domaingv *state = ddsrt_atomic_ldvoidp(&type->gv);
-    domain->receive_buffer =
-        DW_MIN(kernel_receive_limit(), state->config.socket_rcvbuf_size.max.value);
-    for (int i = 0; !domain->lan && i < state->n_interfaces; i++)
-        if (!state->interfaces[i].loopback)
+/* Fast DDS announces the machine's network addresses and not its loopback one, and Cyclone takes
+ * those to be out of loopback's reach. No setting widens the mask. The kernel still delivers only
+ * to addresses of this machine. */
+static dw_status confine(struct ddsi_domaingv *state, dw_error *error) {
+    for (struct nn_interface *each = state->interfaces;
+         each < state->interfaces + state->n_interfaces; each++) {
+        if (!each->loopback)
             return dw_fail(error, DW_ERROR_DENIED,
                            "CYCLONEDDS_URI names the interface %s, which lets other machines in; "
                            "add --lan to allow that",
-                           state->interfaces[i].name);
+                           each->name);
+        memset(each->netmask.address, 0, sizeof each->netmask.address);
+    }
     return DW_OK;
+}
+
+/* Only a participant's type leads to what Cyclone made of the configuration. */
+static dw_status adjust(ros_domain *domain, dw_error *error) {
+    const struct ddsi_sertype *type;
+    dds_entity_t probe = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
+    dds_entity_t topic = probe < 0 ? probe : ros_topic_create(probe, "/tf", ROS_TRANSFORMS, &type);
+    if (topic < 0)
+        return ros_cyclone_fail(error, topic, "join the DDS domain");
+    struct ddsi_domaingv *state = ddsrt_atomic_ldvoidp(&type->gv);
+    domain->receive_buffer =
+        DW_MIN(kernel_receive_limit(), state->config.socket_rcvbuf_size.max.value);
+    dw_status status = domain->lan ? DW_OK : confine(state, error);
+    ros_cyclone.dds_delete(probe);
+    return status;
 }
 
 static void leave(dds_entity_t participant) {
@@ -118,6 +133,16 @@ static void leave(dds_entity_t participant) {
         ros_cyclone.dds_delete(shared_entity);
 }
 
+static dw_status add_participant(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
+    if (participants++ == 0) {
+        DW_TRY(adjust(domain, error));
+        shared = *domain;
+    }
+    domain->receive_buffer = shared.receive_buffer;
+    *participant = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
+    return *participant < 0 ? ros_cyclone_fail(error, *participant, "join the DDS domain") : DW_OK;
+}
+
 static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
     DW_TRY(ros_cyclone_load(error));
     if (participants && (domain->id != shared.id || domain->lan != shared.lan))
@@ -125,14 +150,9 @@ static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *e
                        "this process is in ROS 2 already, with another domain or choice of lan");
     if (!participants)
         DW_TRY(create(domain, error));
-    shared = *domain;
-    participants++;
-    *participant = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
-    dw_status status = *participant < 0
-                           ? ros_cyclone_fail(error, *participant, "join the DDS domain")
-                           : inspect(*participant, domain, error);
+    dw_status status = add_participant(participant, domain, error);
     if (status != DW_OK)
-        leave(*participant);
+        leave(0);
     return status;
 }
 

@@ -11,7 +11,7 @@
 #include "io/ros/dds/domain.h"
 #include "io/ros/dds/type.h"
 
-#define BATCH 64
+#define FIRST_CAPACITY 64
 
 struct ros_node {
     ros_domain domain;
@@ -20,6 +20,11 @@ struct ros_node {
     void (*wake)(void *user);
     void *user;
     atomic_bool graph_changed;
+
+    /* Room to list the publishers. */
+    int capacity;
+    void **writers;
+    dds_sample_info_t *infos;
 };
 
 /* The hashes by which ROS 2 has told types apart since Iron. */
@@ -49,6 +54,8 @@ void ros_node_close(ros_node *node) {
     ros_domain_leave(node->participant);
     if (node->listener)
         ros_cyclone.dds_delete_listener(node->listener);
+    free(node->writers);
+    free(node->infos);
     free(node);
 }
 
@@ -133,7 +140,22 @@ static void on_publishers(dds_entity_t reader, void *context) {
     on_data(reader, node);
 }
 
+/* Cyclone fills in as many pointers as it has ever been asked for, so the capacity never shrinks.
+ */
+static bool grow_listing(ros_node *node) {
+    int capacity = node->capacity ? 4 * node->capacity : FIRST_CAPACITY;
+    void **writers = realloc(node->writers, capacity * sizeof *writers);
+    node->writers = writers ? writers : node->writers;
+    dds_sample_info_t *infos = realloc(node->infos, capacity * sizeof *infos);
+    node->infos = infos ? infos : node->infos;
+    if (writers && infos)
+        node->capacity = capacity;
+    return writers && infos;
+}
+
 dw_status ros_node_watch(ros_node *node, void (*wake)(void *user), void *user, dw_error *error) {
+    if (!grow_listing(node))
+        return dw_fail_memory(error);
     node->wake = wake;
     node->user = user;
     node->graph_changed = true;
@@ -163,41 +185,31 @@ static void visit_publisher(const dds_builtintopic_endpoint_t *writer, ros_publi
                                     ros_type_from_dds(writer->type_name), qos});
 }
 
-static void forget_departed(ros_node *node) {
-    dds_sample_info_t infos[BATCH];
-    for (int count = BATCH; count == BATCH;) {
-        void *writers[BATCH] = {0};
-        count = ros_cyclone.dds_take_mask(node->publishers, writers, infos, BATCH, BATCH,
-                                          DDS_NOT_ALIVE_DISPOSED_INSTANCE_STATE |
-                                              DDS_NOT_ALIVE_NO_WRITERS_INSTANCE_STATE);
-        if (count > 0)
-            ros_cyclone.dds_return_loan(node->publishers, writers, count);
-    }
+/* The caller returns the loan. */
+static int list_writers(ros_node *node, __typeof__(dds_read_mask) *list, uint32_t states) {
+    node->writers[0] = NULL;
+    return list(node->publishers, node->writers, node->infos, node->capacity, node->capacity,
+                states);
 }
 
-/* False if there may be more than `capacity`, and then none is visited. */
-static bool visit_up_to(ros_node *node, int capacity, ros_publisher_visitor *visit, void *context) {
-    void **writers = calloc(capacity, sizeof *writers);
-    dds_sample_info_t *infos = calloc(capacity, sizeof *infos);
-    int count = writers && infos
-                    ? ros_cyclone.dds_read_mask(node->publishers, writers, infos, capacity,
-                                                capacity, DDS_ALIVE_INSTANCE_STATE)
-                    : 0;
-    for (int i = 0; count < capacity && i < count; i++)
-        if (infos[i].valid_data)
-            visit_publisher(writers[i], visit, context);
+static void return_loan(ros_node *node, int count) {
     if (count > 0)
-        ros_cyclone.dds_return_loan(node->publishers, writers, count);
-    free(infos);
-    free(writers);
-    return count < capacity;
+        ros_cyclone.dds_return_loan(node->publishers, node->writers, count);
 }
 
 void ros_node_visit_publishers(ros_node *node, ros_publisher_visitor *visit, void *context) {
-    forget_departed(node);
-    int capacity = BATCH;
-    while (!visit_up_to(node, capacity, visit, context))
-        capacity *= 4;
+    const uint32_t departed =
+        DDS_NOT_ALIVE_DISPOSED_INSTANCE_STATE | DDS_NOT_ALIVE_NO_WRITERS_INSTANCE_STATE;
+    return_loan(node, list_writers(node, ros_cyclone.dds_take_mask, departed));
+    int count;
+    while ((count = list_writers(node, ros_cyclone.dds_read_mask, DDS_ALIVE_INSTANCE_STATE)) ==
+               node->capacity &&
+           grow_listing(node))
+        return_loan(node, count);
+    for (int i = 0; i < count; i++)
+        if (node->infos[i].valid_data)
+            visit_publisher(node->writers[i], visit, context);
+    return_loan(node, count);
 }
 
 dw_status ros_node_add_reader(ros_node *node, const char *topic, ros_type type, ros_qos qos,
