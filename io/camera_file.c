@@ -412,6 +412,13 @@ dw_status dw_camera_parse(const char *text, dw_description *description, dw_erro
     return status;
 }
 
+uint64_t dw_camera_missing_frames(const char *text) {
+    json_t *camera = json_loads(text, 0, NULL);
+    json_int_t stated = json_integer_value(json_object_get(camera, DW_CAMERA_MISSING_FRAMES));
+    json_decref(camera);
+    return stated > 0 ? stated : 0;
+}
+
 dw_status dw_device_parse(const char *text, dw_kinect_parameters *kinect, dw_error *error) {
     json_t *root;
     DW_TRY(parse_json(text, &root, error));

@@ -22,6 +22,9 @@ static inline bool dw_camera_text_is_ours(const char *text) {
  * program's file of that name gives DW_ERROR_UNSUPPORTED and changes nothing. */
 dw_status dw_camera_parse(const char *text, dw_description *description, dw_error *error);
 
+/* DW_CAMERA_MISSING_FRAMES of the text, or 0. */
+uint64_t dw_camera_missing_frames(const char *text);
+
 /* device.json: a Kinect's parameters, as libfreenect's recorder saves them in a dump. */
 #define DW_DEVICE_FILE "device.json"
 

@@ -14,6 +14,7 @@
     X(demo)                                                                                        \
     X(rig)                                                                                         \
     X(parts)                                                                                       \
+    X(mcap)                                                                                        \
     X(folder)                                                                                      \
     X(bag)                                                                                         \
     X(recording)

@@ -75,6 +75,7 @@ fuzzers = [
   'fuzz/link_fuzz.c',
   'fuzz/metadata_fuzz.c',
   'fuzz/manifest_fuzz.c',
+  'fuzz/mcap_fuzz.c',
   'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c',
   'fuzz/pack_fuzz.c',

@@ -207,10 +207,8 @@ static void describe_times(folder *self) {
 
 static dw_status parse_missing(char *text, void *missing, dw_error *error) {
     (void)error;
-    json_t *camera = json_loads(text, 0, NULL);
-    json_int_t stated = json_integer_value(json_object_get(camera, DW_CAMERA_MISSING_FRAMES));
-    *(uint64_t *)missing = DW_MAX(*(uint64_t *)missing, (uint64_t)DW_MAX(stated, 0));
-    json_decref(camera);
+    uint64_t stated = dw_camera_missing_frames(text);
+    *(uint64_t *)missing = DW_MAX(*(uint64_t *)missing, stated);
     return DW_OK;
 }
 
