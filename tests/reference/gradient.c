@@ -84,12 +84,14 @@ static int set_of(const guess *made) {
 
 static int weighted_sum(const layer *self, const guess *made) {
     const int *weight = self->owner->weights[set_of(made)];
-    const pixel *const around[] = {made->ABOVE(-2), made->ABOVE(-1), made->ABOVE(0), made->ABOVE(1),
-                                   made->ABOVE(2),  made->left_2,    made->left};
+    enum { AROUND = 7 };
+    const pixel *const around[AROUND] = {made->ABOVE(-2), made->ABOVE(-1), made->ABOVE(0),
+                                         made->ABOVE(1),  made->ABOVE(2),  made->left_2,
+                                         made->left};
     const int others[] = {made->ABOVE(0)->rounding, made->left->rounding, made->ABOVE(0)->past_x,
                           made->left->past_x,       made->own->past_x,    made->own->past_y};
     int sum = 0;
-    for (int i = 0; i < COUNT(around); i++, weight += 2)
+    for (int i = 0; i < AROUND; i++, weight += 2)
         sum += weight[0] * around[i]->gradient_x + weight[1] * around[i]->gradient_y;
     for (int i = 0; i < COUNT(others); i++)
         sum += weight[i] * others[i];

@@ -21,8 +21,8 @@ typedef struct dw_gradient_sampler {
     unsigned waiting[DW_GRADIENT_SETS];
 } dw_gradient_sampler;
 
-/* For dw_gradient_run. The fit has all the samples only once the sampler is flushed. */
-void dw_gradient_observe(void *sampler, const dw_gradient_samples *samples);
+/* For dw_gradient_run; the context is a sampler. The fit has all only once that is flushed. */
+void dw_gradient_observe(void *context, const dw_gradient_samples *samples);
 void dw_gradient_flush(dw_gradient_sampler *sampler);
 
 /* Keeps this share of what the fit remembers. */
