@@ -24,6 +24,8 @@ class Machine:
     def __init__(self, stack):
         if "#define DW_HAVE_ROS2 1" not in (BUILD / "config.h").read_text():
             pytest.skip("needs a build with Cyclone DDS")
+        if "tsan" in BUILD.name:
+            pytest.skip("ThreadSanitizer cannot see how Cyclone DDS orders its threads")
         if os.geteuid() != 0 or not all(map(shutil.which, ["unshare", "nsenter", "ip"])):
             pytest.skip("needs root, unshare, nsenter and ip")
         self.stack, self.prefix = stack, []

@@ -1,4 +1,4 @@
-"""Decodes pickled (type, CDR) pairs with rosbags, as Humble and as Jazzy, and pickles the fields."""
+"""Decodes pickled (type, CDR) pairs with rosbags, as Humble and Jazzy, and pickles the fields."""
 
 import dataclasses
 import pickle

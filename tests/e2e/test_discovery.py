@@ -36,6 +36,7 @@ def inside(tmp_path, monkeypatch):
         pytest.skip(f"needs root and {', '.join(tools)}")
     (tmp_path / "bus.conf").write_text(BUS.format("/run/bus"))
     monkeypatch.setenv("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/run/bus")
+    monkeypatch.setenv("ROS_DOMAIN_ID", "none")  # so that only servers are looked for
     # libdbus takes two of its own locks in both orders, on one thread.
     monkeypatch.setenv("TSAN_OPTIONS", os.environ.get("TSAN_OPTIONS", "") + " detect_deadlocks=0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

@@ -118,7 +118,8 @@ static dw_status adjust(ros_domain *domain, dw_error *error) {
     dds_entity_t topic = probe < 0 ? probe : ros_topic_create(probe, "/tf", ROS_TRANSFORMS, &type);
     if (topic < 0)
         return ros_cyclone_fail(error, topic, "join the DDS domain");
-    struct ddsi_domaingv *state = ddsrt_atomic_ldvoidp(&type->gv);
+    struct ddsi_domaingv *state =
+        (struct ddsi_domaingv *)type->gv.v; // NOLINT(performance-no-int-to-ptr);
     domain->receive_buffer =
         DW_MIN(kernel_receive_limit(), state->config.socket_rcvbuf_size.max.value);
     dw_status status = domain->lan ? DW_OK : confine(state, error);

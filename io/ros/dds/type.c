@@ -108,12 +108,12 @@ static void copy_out(const struct ddsi_serdata *data, size_t offset, size_t size
 static struct ddsi_serdata *lend(const struct ddsi_serdata *data, size_t offset, size_t size,
                                  ddsrt_iovec_t *piece) {
     *piece = (ddsrt_iovec_t){((cdr_data *)data)->bytes + offset, size};
-    ddsrt_atomic_inc32(&((struct ddsi_serdata *)data)->refc);
+    __atomic_add_fetch(&((struct ddsi_serdata *)data)->refc.v, 1, __ATOMIC_SEQ_CST);
     return (struct ddsi_serdata *)data;
 }
 
 static void release(struct ddsi_serdata *data) {
-    if (ddsrt_atomic_dec32_ov(&data->refc) == 1)
+    if (__atomic_sub_fetch(&data->refc.v, 1, __ATOMIC_SEQ_CST) == 0)
         free_data(data);
 }
 

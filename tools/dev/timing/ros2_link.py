@@ -60,7 +60,7 @@ def listen(clip: str, topic: str, scope: str) -> None:
             if frame and frame.host_time and time.time() >= start:
                 late.append(1000 * (time.time() - frame.host_time))
                 expected = image_at(images, round(frame.host_time * RATE))
-                wrong += not np.array_equal(frame.depth_mm, expected)
+                wrong += not np.array_equal(np.asarray(frame.depth_mm), expected)
     print(json.dumps([late, wrong]))
 
 
