@@ -17,6 +17,7 @@
     X(publish)                                                                                     \
     X(run)                                                                                         \
     X(info)                                                                                        \
+    X(align)                                                                                       \
     X(measure)                                                                                     \
     X(bench)                                                                                       \
     X(filter)                                                                                      \

@@ -1,4 +1,10 @@
 tools_sources = [
+  'align/linear.c',
+  'align/observe.c',
+  'align/refine.c',
+  'align/still.c',
+  'align/surface.c',
+  'align/tag.c',
   'bench/clip.c',
   'bench/codecs.c',
   'bench/experiments.c',
@@ -23,9 +29,11 @@ tools_sources = [
   'cli/console.c',
   'cli/device.c',
   'cli/help.c',
+  'cli/library.c',
   'cli/sink_options.c',
   'cli/source_options.c',
   'cli/transfer.c',
+  'commands/align.c',
   'commands/bench.c',
   'commands/discover.c',
   'commands/doctor.c',
@@ -51,12 +59,13 @@ tools_sources = [
   'picture/frame.c',
   'picture/picture.c',
 ]
+tools_sources += apriltag.found() ? 'align/apriltag.c' : 'align/apriltag_absent.c'
 
 subdir('bench/gpu')
 
 tools_uses = [server, discovery, bench_transforms, gpu, zstd, fftw]
-# These are loaded only when `bench` gets to them, so only their headers are used here.
-foreach library : [jxl, charls]
+# These are loaded only when `bench` or `align` gets to them, so only their headers are used here.
+foreach library : [jxl, charls, apriltag]
   tools_uses += library.partial_dependency(compile_args: true)
 endforeach
 tools_library = static_library('tools', tools_sources, dependencies: tools_uses, kwargs: layer)

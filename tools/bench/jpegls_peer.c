@@ -6,6 +6,7 @@
 #include "config.h"
 #include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
+#include "tools/cli/library.h"
 
 #if DW_HAVE_CHARLS
 
@@ -34,7 +35,7 @@
     X(charls_jpegls_encoder_set_interleave_mode)                                                   \
     X(charls_jpegls_encoder_set_near_lossless)
 
-BENCH_LIBRARY("libcharls.so.2", FUNCTIONS)
+CLI_LIBRARY("libcharls.so.2", FUNCTIONS)
 
 enum { VALUES = UINT16_MAX + 1, MAX_TOLERANCE = 255, FRAMES = 30 };
 

@@ -2,6 +2,7 @@
 #include "config.h"
 #include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
+#include "tools/cli/library.h"
 
 #if DW_HAVE_JXL
 
@@ -34,7 +35,7 @@
     X(JxlEncoderSetColorEncoding)                                                                  \
     X(JxlEncoderSetFrameLossless)
 
-BENCH_LIBRARY("libjxl.so." TEXT(JPEGXL_MAJOR_VERSION) "." TEXT(JPEGXL_MINOR_VERSION), FUNCTIONS)
+CLI_LIBRARY("libjxl.so." TEXT(JPEGXL_MAJOR_VERSION) "." TEXT(JPEGXL_MINOR_VERSION), FUNCTIONS)
 
 enum { FRAMES = 30 };
 

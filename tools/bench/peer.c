@@ -1,6 +1,5 @@
 #include "tools/bench/peer.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "common/base/error.h"
@@ -74,12 +73,4 @@ dw_status bench_peer_row(const bench_plan *plan, const bench_clip *clip,
     bench_clip part = bench_clip_start(clip, type->frames);
     bench_row row = {dw_stream_name(stream), type->filter, type->name, 1};
     return bench_trial(plan, &part, &self->base, row, error);
-}
-
-bool bench_load_library(const char *soname, const bench_symbol *symbols, size_t count) {
-    void *library = dlopen(soname, RTLD_NOW);
-    for (size_t i = 0; library && i < count; i++)
-        if (!(*symbols[i].address = dlsym(library, symbols[i].name)))
-            return false;
-    return library;
 }

@@ -33,21 +33,3 @@ struct bench_peer {
  * every image must come back within `bound`. */
 dw_status bench_peer_row(const bench_plan *plan, const bench_clip *clip,
                          const bench_peer_type *type, dw_error_bound bound, dw_error *error);
-
-/* Large libraries are loaded when a row needs them, so that the command starts no slower. For a
- * list of functions FUNCTIONS(X), this defines `library`, with a pointer to each, and `load`. */
-#define BENCH_LIBRARY(soname, FUNCTIONS)                                                           \
-    static struct { FUNCTIONS(BENCH_POINTER_) } library;                                           \
-    static bool load(void) {                                                                       \
-        const bench_symbol symbols[] = {FUNCTIONS(BENCH_SYMBOL_)};                                 \
-        return bench_load_library(soname, symbols, sizeof symbols / sizeof *symbols);              \
-    }
-#define BENCH_POINTER_(name) __typeof__(name) *(name);
-#define BENCH_SYMBOL_(name) {#name, (void **)&library.name},
-
-typedef struct bench_symbol {
-    const char *name;
-    void **address;
-} bench_symbol;
-
-bool bench_load_library(const char *soname, const bench_symbol *symbols, size_t count);

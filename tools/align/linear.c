@@ -1,0 +1,75 @@
+#include "tools/align/linear.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A pivot that elimination has shrunk by this much was only rounding error. */
+#define MIN_PIVOT_SHARE 1e-12
+
+dw_vec3 align_rotate(const dw_pose *pose, dw_vec3 direction) {
+    float turned[3];
+    for (int i = 0; i < 3; i++) {
+        const double *row = pose->rotation[i];
+        turned[i] = (float)(row[0] * direction.x + row[1] * direction.y + row[2] * direction.z);
+    }
+    return (dw_vec3){turned[0], turned[1], turned[2]};
+}
+
+dw_vec3 align_move(const dw_pose *pose, dw_vec3 point) {
+    const double *by = pose->translation;
+    return dw_vec3_step(align_rotate(pose, point),
+                        (dw_vec3){(float)by[0], (float)by[1], (float)by[2]}, 1);
+}
+
+bool align_system_create(align_system *system, size_t size) {
+    *system = (align_system){size, calloc(size * (size + 1), sizeof(double))};
+    return system->matrix;
+}
+
+static double *row_of(const align_system *system, size_t row) {
+    return system->matrix + row * (system->size + 1);
+}
+
+void align_system_add(align_system *system, size_t count, const size_t *columns,
+                      const double *factors, double value, double weight) {
+    for (size_t i = 0; i < count; i++) {
+        double *row = row_of(system, columns ? columns[i] : i), share = weight * factors[i];
+        for (size_t j = 0; j < count; j++)
+            row[columns ? columns[j] : j] += share * factors[j];
+        row[system->size] += share * value;
+    }
+}
+
+/* Normal equations are positive definite, so Gauss-Jordan elimination needs no pivoting. */
+static void eliminate(align_system *system, size_t column) {
+    const double *pivot_row = row_of(system, column);
+    for (size_t i = 0; i < system->size; i++) {
+        double *row = row_of(system, i), factor = row[column] / pivot_row[column];
+        for (size_t j = column; i != column && j <= system->size; j++)
+            row[j] -= factor * pivot_row[j];
+    }
+}
+
+bool align_system_solve(align_system *system, double *unknowns) {
+    size_t size = system->size;
+    bool settled = true;
+    for (size_t i = 0; i < size; i++)
+        unknowns[i] = row_of(system, i)[i] * MIN_PIVOT_SHARE;
+    for (size_t i = 0; settled && i < size; i++)
+        if ((settled = row_of(system, i)[i] > unknowns[i]))
+            eliminate(system, i);
+    for (size_t i = 0; settled && i < size; i++)
+        unknowns[i] = row_of(system, i)[size] / row_of(system, i)[i];
+    memset(system->matrix, 0, size * (size + 1) * sizeof(double));
+    return settled;
+}
+
+static int compare_floats(const void *a, const void *b) {
+    float first = *(const float *)a, second = *(const float *)b;
+    return (first > second) - (first < second);
+}
+
+float align_median(float *values, size_t count) {
+    qsort(values, count, sizeof *values, compare_floats);
+    return values[count / 2];
+}
