@@ -22,7 +22,7 @@ typedef struct dw_connections {
     unsigned count;
 } dw_connections;
 
-void dw_connections_accept(dw_connections *connections, uv_stream_t *listener);
+void dw_connections_accept(dw_connections *all, uv_stream_t *listener);
 /* Once a second: drops the overdue, the dead, and those whose token has been replaced. */
-void dw_connections_sweep(dw_connections *connections);
-void dw_connections_close(dw_connections *connections);
+void dw_connections_sweep(dw_connections *all);
+void dw_connections_close(dw_connections *all);

@@ -58,7 +58,6 @@ static const file_kind KINDS[] = {
 typedef struct search {
     dw_metadata *metadata;
     const dw_source_options *options;
-    const dw_directory *folder;
     bool shared_only;
     bool seen[DW_COUNT(KINDS)];
     size_t unused_count;
@@ -107,12 +106,12 @@ static dw_status use_file(search *self, const file_kind *kind, const char *path,
     return DW_OK;
 }
 
-/* `name` is the path from the folder that is searched. */
-static dw_status visit_file(search *self, const char *name, dw_error *error) {
+/* `name` is the path from `folder`. */
+static dw_status visit_file(search *self, const char *folder, const char *name, dw_error *error) {
     char path[PATH_MAX];
     if (dw_name_is_image(name))
         return DW_OK;
-    DW_TRY(dw_path_join(path, self->folder->path, name, error));
+    DW_TRY(dw_path_join(path, folder, name, error));
     for (size_t i = 0; i < DW_COUNT(KINDS); i++) {
         if (!dw_name_matches(KINDS[i].pattern, name))
             continue;
@@ -126,27 +125,27 @@ static dw_status visit_file(search *self, const char *name, dw_error *error) {
     return DW_OK;
 }
 
-static dw_status visit_subfolder(search *self, const char *name, dw_error *error) {
+static dw_status visit_subfolder(search *self, const char *folder, const char *name,
+                                 dw_error *error) {
     char path[PATH_MAX];
     dw_directory subfolder;
-    DW_TRY(dw_path_join(path, self->folder->path, name, error));
+    DW_TRY(dw_path_join(path, folder, name, error));
     dw_status status = DW_OK;
     if (dw_directory_open(&subfolder, path, NULL) == DW_OK)
         for (int i = 0; status == DW_OK && i < subfolder.count; i++)
             if ((status = dw_path_join(path, name, subfolder.entries[i]->d_name, error)) == DW_OK)
-                status = visit_file(self, path, error);
+                status = visit_file(self, folder, path, error);
     dw_directory_close(&subfolder);
     return status;
 }
 
 static dw_status visit_folder(search *self, const dw_directory *folder, dw_error *error) {
-    self->folder = folder;
     for (int i = 0; i < folder->count; i++) {
         const char *name = folder->entries[i]->d_name;
         if (!dw_name_is_image(name) && dw_name_matches(SUBFOLDERS, name))
-            DW_TRY(visit_subfolder(self, name, error));
+            DW_TRY(visit_subfolder(self, folder->path, name, error));
         else
-            DW_TRY(visit_file(self, name, error));
+            DW_TRY(visit_file(self, folder->path, name, error));
     }
     return DW_OK;
 }

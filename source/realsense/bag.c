@@ -48,6 +48,8 @@ static void report_damage(bag *self, const dw_error *damage) {
 static dw_status fetch(bag *self, int64_t deadline_ns, dw_error *error) {
     if (dw_frame_streams(&self->next))
         return DW_OK;
+    if (!self->capture)
+        return dw_fail(error, DW_ERROR_IO, "%s could not be opened again", self->path);
     dw_error failure;
     dw_status status = self->capture->ops->read(self->capture, &self->next,
                                                 dw_clock_timeout_ms(deadline_ns), &failure);
