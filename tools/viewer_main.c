@@ -7,20 +7,15 @@
 #include "tools/cli/source_options.h"
 #include "tools/commands/view.h"
 
-static dw_status open_source(const char *name, const dw_source_options *hooks, dw_source **source,
-                             dw_error *error) {
-    cli_source.on_notice = hooks->on_notice;
-    cli_source.user = hooks->user;
-    return cli_source_open(name, source, error);
-}
-
 static dw_status run(char **operands, dw_error *error) {
     cli_view.name = operands[0];
-    cli_view.open = open_source;
+    cli_view.title = cli_source_title(operands[0]);
     cli_view.closes_at_end = cli_source.frames || cli_source.seconds > 0;
     cli_source.default_profile = "live";
     cli_source.wait |= !cli_view.closes_at_end;
     cli_default_rate(DW_RATE_RECORDED);
+    cli_view.source = cli_source;
+    cli_view.source.named = (const char *const *)cli_driver_values.items;
     return dw_window_run(&cli_view, error);
 }
 

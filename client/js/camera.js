@@ -1,5 +1,6 @@
 /** @import { Argument, FromWorker, Parcel, Platform, Setup } from "./messages.js" */
 /** @import { Thread, ToWorker, ViewerOptions } from "./messages.js" */
+/** @import { RigCamera } from "./types.js" */
 
 import { parseLink } from "./link.js";
 import { createMemory, Status } from "./wasm.js";
@@ -77,7 +78,7 @@ export class Camera {
   async #hear({ frame, notice, end, helper }) {
     if (frame) this.#readers.shift()?.(frame);
     if (end?.code === Status.END) this.close();
-    else if (end) this.#fail(end.code, end.text);
+    else if (end) this.#fail(end.code, end.text, end.cameras);
     if (notice) {
       this.#tell({ ready: true });
       this.#onNotice?.(notice.code, notice.text);
@@ -94,9 +95,10 @@ export class Camera {
   /**
    * @param {number} status
    * @param {string} text
+   * @param {RigCamera[]} [cameras]
    */
-  #fail(status, text) {
-    this.#end(Object.assign(new Error(text), { status }));
+  #fail(status, text, cameras) {
+    this.#end(Object.assign(new Error(text), { status }, status === Status.RIG && { cameras }));
   }
 
   /** @param {unknown} outcome */
@@ -151,6 +153,16 @@ export class Camera {
   /** @param {number} degrees */
   tilt(degrees) {
     this.call("stream_tilt", degrees);
+  }
+
+  /** @param {number} index */
+  seek(index) {
+    this.call("stream_seek", index);
+  }
+
+  /** @param {boolean} paused */
+  pause(paused = true) {
+    this.call("stream_pause", paused);
   }
 
   close() {

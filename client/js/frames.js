@@ -1,4 +1,5 @@
 /** @import { Parcel } from "./messages.js" */
+/** @import { RigCamera } from "./types.js" */
 /** @import { Wasm } from "./wasm.js" */
 
 /** By the values of dw_stream. */
@@ -7,6 +8,8 @@ const MAX_SPARES = 12;
 
 /** Copies frames out of the WebAssembly's memory, as wasm/handover.c describes them. */
 export class FrameBuilder {
+  /** Those that a rig has listed. @type {RigCamera[]} */
+  cameras = [];
   #wasm;
   /** Fresh memory would cost as much as decoding into it. @type {ArrayBuffer[]} */
   #spares = [];
@@ -58,6 +61,9 @@ export class FrameBuilder {
         add({ [STREAMS[stream]]: { width, height, data, exact: Boolean(exact) } });
       },
       js_points: (points, size) => add({ points: new Float32Array(this.#copy(points, size)) }),
+      js_position: (index, frameCount, outdated) => add({ index, frameCount, outdated }),
+      js_camera: (name, matrix) =>
+        this.cameras.push({ name: this.#wasm.text(name), pose: matrix ? this.#doubles(matrix, 16) : undefined }),
       js_pose: (matrix) => add({ pose: this.#doubles(matrix, 16) }),
       js_picture: (picture, size) => add({ picture: this.#wasm.copy(picture, size) }),
       js_lens: (intrinsics, model, coefficients, count, assumed) => {

@@ -1,5 +1,5 @@
 /** What passes between a Camera and its threads. */
-import type { Frame, Options } from "./types.js";
+import type { Frame, Options, RigCamera } from "./types.js";
 
 /** A Web Worker, or Node's equal. */
 export interface Thread {
@@ -36,6 +36,8 @@ export interface Parcel extends Omit<Frame, "release"> {
   /** Its images by dw_stream; an image that is absent or in `lossy` is empty. */
   images: Uint8Array<ArrayBuffer>[];
   lossy?: Decoded;
+  /** It was on its way before a seek. */
+  outdated?: number;
   /** The memory of all the arrays. */
   buffers: ArrayBuffer[];
 }
@@ -50,7 +52,7 @@ export interface FromWorker {
   /** Each `ready` is answered by one of these three. */
   frame?: Parcel;
   notice?: Remark;
-  end?: Remark;
+  end?: Remark & { cameras: RigCamera[] };
   helper?: Helper;
 }
 

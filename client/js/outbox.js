@@ -51,8 +51,9 @@ export class Outbox {
   }
 
   ask() {
-    // The frame that has waited all that time is stale, and the server has a fresh one.
-    if (this.#withheld && !this.#complete && !this.#queue.at(-1)?.end) this.#dropFrame();
+    // The frame that has waited all that time is stale, unless it may be the last to come.
+    const last = this.#queue.some(({ end, frame }) => end || frame?.index !== undefined);
+    if (this.#withheld && !this.#complete && !last) this.#dropFrame();
     this.#asked++;
     this.#flush();
     this.#postedAt = performance.now();

@@ -30,10 +30,11 @@ async function startWorker({ module, memory, threads, address, options }, dial, 
 
   /** @type {Listener} */
   const listener = {
-    frame: (frame) => outbox.add({ frame }),
+    frame: ({ outdated, ...frame }) => (outdated ? frame.lossy?.close() : outbox.add({ frame })),
     acknowledge: (send) => outbox.acknowledge(send),
-    end: (code, text) => outbox.add({ end: { code, text } }),
+    end: (code, text) => outbox.add({ end: { code, text, cameras: frames.cameras } }),
     lost(text) {
+      frames.cameras = [];
       outbox.add({ notice: { code: DW_NOTICE_RECONNECTING, text: `${text}; trying again` } });
       setTimeout(connect, wasm.c.stream_back_off_ms());
     },

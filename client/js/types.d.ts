@@ -3,7 +3,7 @@
 export interface Options {
   /** Takes the place of the link's. */
   token?: string;
-  /** One of a rig's cameras; by default the one that the link names, or else the first. */
+  /** One of a rig's cameras; by default the one that the link names, if any. */
   camera?: string;
   /** "exact" by default. */
   profile?: Profile;
@@ -50,6 +50,9 @@ export interface Frame {
   sequence: number;
   /** How many frames this reader missed just before this one. */
   skipped: number;
+  /** From `view --browser`: its place on the timeline, from 0, and that timeline's length. */
+  index?: number;
+  frameCount?: number;
   /** Seconds on the sensor's clock. */
   deviceTime: number;
   /** Unix time at capture, in seconds, if the source says. */
@@ -70,6 +73,13 @@ export interface Frame {
   release(): void;
 }
 
+/** Without a camera's name, a rig gives an Error whose `status` is 14 and which has `cameras`. */
+export interface RigCamera {
+  name: string;
+  /** From the device to the rig's world: a 4 by 4 matrix by rows, in metres. */
+  pose?: number[];
+}
+
 /** Leaving a `for await` loop closes the camera. */
 export interface Camera extends AsyncIterable<Frame> {
   /**
@@ -81,6 +91,12 @@ export interface Camera extends AsyncIterable<Frame> {
   choose(profile: Profile): void;
   /** Turns a Kinect's motor. */
   tilt(degrees: number): void;
+  /**
+   * These two steer the timeline of `view --browser`. The frame that is sought comes even while
+   * paused. After either, the end of the recording pauses it, and does not end the stream.
+   */
+  seek(index: number): void;
+  pause(paused?: boolean): void;
   close(): void;
 }
 

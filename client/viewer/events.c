@@ -5,6 +5,9 @@
 
 #define MOUSE (-1)
 
+/* Whether the last key went down by being held. The text that it types does not say. */
+static bool repeated;
+
 /* Keys that type something come as text, which follows the keyboard's layout. */
 static bool pass_key(dw_viewer *viewer, const SDL_Keysym *key) {
     static const struct {
@@ -17,7 +20,7 @@ static bool pass_key(dw_viewer *viewer, const SDL_Keysym *key) {
     };
     for (size_t i = 0; i < DW_COUNT(names); i++) {
         if (names[i].code == key->sym)
-            return dw_input_key(viewer, names[i].name, key->mod & KMOD_SHIFT);
+            return dw_input_key(viewer, names[i].name, key->mod & KMOD_SHIFT, repeated);
     }
     return false;
 }
@@ -54,8 +57,9 @@ bool dw_events_pass(dw_viewer *viewer, const SDL_Event *event) {
         pass_finger(viewer, &event->tfinger);
         return true;
     case SDL_TEXTINPUT:
-        return dw_input_key(viewer, event->text.text, false);
+        return dw_input_key(viewer, event->text.text, false, repeated);
     case SDL_KEYDOWN:
+        repeated = event->key.repeat;
         return pass_key(viewer, &event->key.keysym);
     case SDL_WINDOWEVENT:
         if (event->window.event == SDL_WINDOWEVENT_LEAVE)

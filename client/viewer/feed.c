@@ -10,22 +10,16 @@
 #include "proto/reconnect.h"
 #include "source/source.h"
 
-/* The longest that a request waits for a read. */
-#define READ_SLICE_MS 50
-
+/* Neither these nor the news are queued: the newest of each kind replaces the one that waits. */
 typedef struct requests {
     bool stop, paused, choose, tilt, seek;
-    dw_stored_choice wish;
+    dw_stored_choice choice;
     double degrees;
     uint64_t index;
 } requests;
 
 struct dw_feed {
-    const char *name;
-    dw_feed_opener *open;
-    bool patient;
-    void (*wake)(void);
-
+    dw_feed_setup setup;
     pthread_t thread;
     dw_source *source;
     dw_picture_maker maker;
@@ -33,7 +27,7 @@ struct dw_feed {
     pthread_mutex_t lock;
     pthread_cond_t requested;
     requests requests;
-    bool dialling; /* a server is being opened, which nothing can cut short */
+    bool opening; /* the source is being opened, which nothing can cut short */
     dw_feed_news news;
 };
 
@@ -45,14 +39,16 @@ static requests *begin_request(dw_feed *feed) {
 }
 
 static void end_request(dw_feed *feed) {
+    if (!feed->opening && feed->source)
+        dw_source_interrupt(feed->source);
     pthread_cond_signal(&feed->requested);
     pthread_mutex_unlock(&feed->lock);
 }
 
-void dw_feed_choose(dw_feed *feed, const dw_stored_choice *wish) {
+void dw_feed_choose(dw_feed *feed, const dw_stored_choice *choice) {
     requests *asked = begin_request(feed);
     asked->choose = true;
-    asked->wish = *wish;
+    asked->choice = *choice;
     end_request(feed);
 }
 
@@ -71,6 +67,7 @@ void dw_feed_pause(dw_feed *feed, bool paused) {
 void dw_feed_seek(dw_feed *feed, uint64_t index) {
     requests *asked = begin_request(feed);
     asked->seek = true;
+    feed->news.end = (dw_error){DW_OK};
     asked->index = feed->news.picture.index = index;
     end_request(feed);
 }
@@ -89,7 +86,7 @@ static dw_feed_news *begin_news(dw_feed *feed) {
 
 static void end_news(dw_feed *feed) {
     if (!feed->requests.stop)
-        feed->wake();
+        feed->setup.wake();
     pthread_mutex_unlock(&feed->lock);
 }
 
@@ -111,39 +108,47 @@ static void post_picture(dw_feed *feed) {
     end_news(feed);
 }
 
+/* The thread stays, since a recording may yet be wound back. An end that a seek has overtaken is
+ * no news. */
 static void post_end(dw_feed *feed, const dw_error *reason) {
-    begin_news(feed)->end = *reason;
+    dw_feed_news *news = begin_news(feed);
+    if (!feed->requests.seek) {
+        news->end = *reason;
+        feed->requests.paused = true;
+    }
     end_news(feed);
 }
 
 /* ---- The feed's thread ---- */
 
 static dw_status open_source(dw_feed *feed, dw_error *error) {
-    dw_source_options hooks = {.on_notice = post_notice, .user = feed};
-    return feed->open(feed->name, &hooks, &feed->source, error);
+    dw_source_options options = feed->setup.options;
+    options.on_notice = post_notice;
+    options.user = feed;
+    return dw_source_open(feed->setup.name, &options, &feed->source, error);
 }
 
 /* False if the feed has been stopped. */
-static bool set_dialling(dw_feed *feed, bool dialling) {
+static bool set_opening(dw_feed *feed, bool opening) {
     pthread_mutex_lock(&feed->lock);
-    feed->dialling = dialling;
+    feed->opening = opening;
     bool stop = feed->requests.stop;
     pthread_mutex_unlock(&feed->lock);
     return !stop;
 }
 
-static bool reach_server(dw_feed *feed) {
+static bool open_in_background(dw_feed *feed) {
     dw_error error;
     dw_reconnect reconnect = {0};
-    while (set_dialling(feed, true) && open_source(feed, &error) != DW_OK) {
-        if (!feed->patient || error.status != DW_ERROR_NETWORK) {
+    while (set_opening(feed, true) && open_source(feed, &error) != DW_OK) {
+        if (!feed->setup.patient || error.status != DW_ERROR_NETWORK) {
             post_end(feed, &error);
             break;
         }
         post_notice(feed, DW_NOTICE_RECONNECTING, error.message);
         dw_clock_sleep_until(dw_clock_monotonic_ns() + dw_reconnect_back_off(&reconnect));
     }
-    return set_dialling(feed, false) && feed->source;
+    return set_opening(feed, false) && feed->source;
 }
 
 /* Waits while there is nothing to do. */
@@ -161,7 +166,7 @@ static requests take_requests(dw_feed *feed, bool owes_frame) {
 
 static void carry_out(dw_feed *feed, const requests *asked) {
     dw_error error;
-    dw_choice choice = dw_choice_borrow(&asked->wish);
+    dw_choice choice = dw_choice_borrow(&asked->choice);
     if (asked->choose && dw_source_choose(feed->source, &choice, &error) != DW_OK)
         post_notice(feed, DW_NOTICE_REMARK, error.message);
     if (asked->tilt && dw_source_tilt(feed->source, asked->degrees, &error) != DW_OK)
@@ -173,7 +178,7 @@ static void carry_out(dw_feed *feed, const requests *asked) {
 
 static dw_status read_picture(dw_feed *feed, dw_error *error) {
     dw_frame frame;
-    DW_TRY(dw_source_read(feed->source, &frame, READ_SLICE_MS, error));
+    DW_TRY(dw_source_read(feed->source, &frame, DW_FOREVER, error));
     dw_status status =
         dw_picture_make(&feed->maker, dw_source_describe(feed->source), &frame, error);
     dw_frame_release(&frame);
@@ -185,7 +190,7 @@ static dw_status read_picture(dw_feed *feed, dw_error *error) {
 
 static void *run(void *user) {
     dw_feed *feed = user;
-    if (!feed->source && !reach_server(feed))
+    if (!feed->source && !open_in_background(feed))
         return NULL;
     for (requests asked; !(asked = take_requests(feed, feed->maker.jumped)).stop;) {
         carry_out(feed, &asked);
@@ -193,12 +198,14 @@ static void *run(void *user) {
             continue;
         dw_error error;
         dw_status status = read_picture(feed, &error);
-        if (status == DW_OK || status == DW_TIMEOUT)
+        if (status == DW_OK || status == DW_INTERRUPTED)
             continue;
-        /* A recording may yet be wound back. */
+        bool sought_damage = status == DW_ERROR_DATA && feed->maker.jumped;
         feed->maker.jumped = false;
-        dw_feed_pause(feed, true);
-        post_end(feed, &error);
+        if (sought_damage)
+            post_notice(feed, DW_NOTICE_DAMAGE, error.message);
+        else
+            post_end(feed, &error);
     }
     return NULL;
 }
@@ -214,18 +221,13 @@ static void destroy(dw_feed *feed) {
     free(feed);
 }
 
-dw_status dw_feed_start(const char *name, dw_feed_opener *open, bool patient, void (*wake)(void),
-                        dw_feed **feed, dw_error *error) {
+dw_status dw_feed_start(const dw_feed_setup *setup, dw_feed **feed, dw_error *error) {
     dw_feed *made = malloc(sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    *made = (dw_feed){name,
-                      open,
-                      patient,
-                      wake,
-                      .lock = PTHREAD_MUTEX_INITIALIZER,
-                      .requested = PTHREAD_COND_INITIALIZER};
-    dw_status status = dw_source_name_is_remote(name) ? DW_OK : open_source(made, error);
+    *made =
+        (dw_feed){*setup, .lock = PTHREAD_MUTEX_INITIALIZER, .requested = PTHREAD_COND_INITIALIZER};
+    dw_status status = setup->background ? DW_OK : open_source(made, error);
     if (status == DW_OK)
         status = dw_thread_start(&made->thread, "dw-feed", run, made, error);
     if (status != DW_OK) {
@@ -240,9 +242,9 @@ void dw_feed_stop(dw_feed *feed) {
     if (!feed)
         return;
     begin_request(feed)->stop = true;
-    bool dialling = feed->dialling;
+    bool opening = feed->opening;
     end_request(feed);
-    if (dialling)
+    if (opening)
         return;
     pthread_join(feed->thread, NULL);
     destroy(feed);

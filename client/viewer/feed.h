@@ -4,9 +4,14 @@
 #include "client/viewer/scene/picture.h"
 #include "proto/control.h"
 
-/* Opens the source with this on_notice and user in its options. */
-typedef dw_status dw_feed_opener(const char *name, const dw_source_options *hooks,
-                                 dw_source **source, dw_error *error);
+/* What it points to lasts as long as the process. */
+typedef struct dw_feed_setup {
+    const char *name;
+    dw_source_options options; /* but for `on_notice` and `user` */
+    bool background;           /* it is opened on the feed's thread, and a failure comes as news */
+    bool patient;              /* a server that is not there is waited for */
+    void (*wake)(void);        /* called, on any thread, when there is news */
+} dw_feed_setup;
 
 /* What has happened since it was last taken, in this order. */
 typedef struct dw_feed_news {
@@ -18,18 +23,15 @@ typedef struct dw_feed_news {
 
 typedef struct dw_feed dw_feed;
 
-/* What is on this machine is opened at once. A server is opened in the background and, if
- * `patient`, waited for. `wake` is called, on any thread, when there is news. */
-dw_status dw_feed_start(const char *name, dw_feed_opener *open, bool patient, void (*wake)(void),
-                        dw_feed **feed, dw_error *error);
-/* A feed that is still waiting for its server is left behind, for the process to end. */
+dw_status dw_feed_start(const dw_feed_setup *setup, dw_feed **feed, dw_error *error);
+/* A feed that is still opening its source is left behind, for the process to end. */
 void dw_feed_stop(dw_feed *feed);
 
 /* The caller releases the picture. */
 void dw_feed_take(dw_feed *feed, dw_feed_news *news);
 
 /* Each replaces an earlier request of its kind that has not been carried out. */
-void dw_feed_choose(dw_feed *feed, const dw_stored_choice *wish);
+void dw_feed_choose(dw_feed *feed, const dw_stored_choice *choice);
 void dw_feed_tilt(dw_feed *feed, double degrees);
 void dw_feed_pause(dw_feed *feed, bool paused);
 /* That frame comes even while paused. Any picture before it already has its index, so that quick

@@ -17,7 +17,8 @@ static const struct {
     [DW_TEXTURE_RAYS] = {"ray_image", GL_R32F, GL_RED, GL_FLOAT},
 };
 
-static GLuint textures[DW_TEXTURE_COUNT];
+static GLuint textures[DW_MAX_CAMERAS][DW_TEXTURE_COUNT];
+static unsigned selected;
 static dw_error failure;
 
 unsigned dw_gpu_texture(bool smooth) {
@@ -31,11 +32,19 @@ unsigned dw_gpu_texture(bool smooth) {
     return texture;
 }
 
-void dw_gpu_init(void) {
+void dw_gpu_select(unsigned camera) {
+    selected = camera;
     for (int unit = 0; unit < DW_TEXTURE_COUNT; unit++) {
         glActiveTexture(GL_TEXTURE0 + unit);
-        textures[unit] = dw_gpu_texture(TEXTURES[unit].type == GL_UNSIGNED_BYTE);
+        if (textures[camera][unit])
+            glBindTexture(GL_TEXTURE_2D, textures[camera][unit]);
+        else
+            textures[camera][unit] = dw_gpu_texture(TEXTURES[unit].type == GL_UNSIGNED_BYTE);
     }
+}
+
+void dw_gpu_init(void) {
+    dw_gpu_select(0);
     GLuint uniforms;
     glGenBuffers(1, &uniforms);
     glBindBufferBase(GL_UNIFORM_BUFFER, 0, uniforms);
@@ -92,7 +101,7 @@ void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba) {
     glGenFramebuffers(1, &framebuffer);
     glBindFramebuffer(GL_READ_FRAMEBUFFER, framebuffer);
     glFramebufferTexture2D(GL_READ_FRAMEBUFFER, GL_COLOR_ATTACHMENT0, GL_TEXTURE_2D,
-                           textures[DW_TEXTURE_COLOR], 0);
+                           textures[selected][DW_TEXTURE_COLOR], 0);
     glReadPixels(0, 0, (GLsizei)width, (GLsizei)height, GL_RGBA, GL_UNSIGNED_BYTE, rgba);
     glDeleteFramebuffers(1, &framebuffer);
 }

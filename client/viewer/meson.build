@@ -8,7 +8,7 @@ endforeach
 
 if viewer_found
   executable(
-    'depthwire-view', 'events.c', 'feed.c', 'gpu.c', 'labels.c', 'window.c',
+    'depthwire-view', 'events.c', 'feed.c', 'feeds.c', 'gpu.c', 'labels.c', 'window.c',
     meson.project_source_root() / 'tools/viewer_main.c',
     dependencies: [scene, tools] + viewer_uses, install: true,
   )

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "client/viewer/events.h"
+#include "client/viewer/feeds.h"
 #include "client/viewer/gpu.h"
 #include "client/viewer/labels.h"
 #include "client/viewer/scene/input.h"
@@ -12,27 +13,10 @@
 #include "io/image_file.h"
 
 static SDL_Window *window;
-static dw_feed *feed;
 static dw_viewer viewer;
 static atomic_bool news_waiting;
 
 /* ---- The scene's shell ---- */
-
-void dw_shell_choose(const dw_stored_choice *wish) {
-    dw_feed_choose(feed, wish);
-}
-
-void dw_shell_tilt(double degrees) {
-    dw_feed_tilt(feed, degrees);
-}
-
-void dw_shell_pause(bool paused) {
-    dw_feed_pause(feed, paused);
-}
-
-void dw_shell_seek(uint64_t index) {
-    dw_feed_seek(feed, index);
-}
 
 /* Into the current folder, never over another file. */
 static void save(const char *stem, const char *extension, const void *bytes, size_t size) {
@@ -141,22 +125,6 @@ static void wake(void) {
         SDL_PushEvent(&(SDL_Event){.type = SDL_USEREVENT});
 }
 
-/* Sets `end` if the source has ended. */
-static void take_news(dw_error *end) {
-    if (!atomic_exchange(&news_waiting, false))
-        return;
-    dw_feed_news news;
-    dw_feed_take(feed, &news);
-    if (news.has_picture)
-        dw_viewer_show(&viewer, &news.picture);
-    if (news.has_notice)
-        dw_viewer_notice(&viewer, news.notice.code, news.notice.text);
-    if (news.end.status != DW_OK) {
-        dw_viewer_end(&viewer, news.end.status, news.end.message);
-        *end = news.end;
-    }
-}
-
 /* False if the user is done. */
 static bool handle(const SDL_Event *event) {
     if (dw_events_pass(&viewer, event))
@@ -178,33 +146,30 @@ static bool wait_for_events(int wait_ms) {
 }
 
 static dw_status watch(const dw_window_options *options, dw_error *error) {
-    dw_error end = {DW_OK};
     int wait_ms;
     do {
-        take_news(&end);
+        if (atomic_exchange(&news_waiting, false))
+            dw_feeds_deliver();
         wait_ms = SDL_GetWindowFlags(window) & SDL_WINDOW_MINIMIZED ? -1 : draw();
         DW_TRY(dw_gpu_check(error));
-    } while (!(options->closes_at_end && end.status != DW_OK) && wait_for_events(wait_ms));
-    if (end.status == DW_OK || end.status == DW_END)
-        return DW_OK;
-    return dw_fail(error, end.status, "%s", end.message);
+    } while (!(options->closes_at_end && dw_feeds_have_ended()) && wait_for_events(wait_ms));
+    return dw_feeds_outcome(error);
 }
 
 dw_status dw_window_run(const dw_window_options *options, dw_error *error) {
     dw_viewer_init(&viewer);
     viewer.display = options->display;
     viewer.surface = options->surface;
-    viewer.controls_hidden = options->controls_hidden;
+    viewer.controls_hidden = viewer.bare = options->controls_hidden;
     viewer.shell_keys = &(dw_binding){"F11, q", "Full screen, quit"};
 
     SDL_Init(SDL_INIT_EVENTS);
-    dw_status status =
-        dw_feed_start(options->name, options->open, !options->closes_at_end, wake, &feed, error);
+    dw_status status = dw_feeds_start(options, &viewer, wake, error);
     if (status == DW_OK)
         status = open_window(options, error);
     if (status == DW_OK)
         status = watch(options, error);
-    dw_feed_stop(feed);
+    dw_feeds_stop();
     dw_viewer_destroy(&viewer);
     stop_sdl();
     return status;

@@ -7,7 +7,8 @@
 
 typedef struct dw_window_options {
     const char *name;
-    dw_feed_opener *open;
+    const char *title; /* NULL for the source's own name */
+    dw_source_options source;
     int width, height;
     int display; /* a dw_display */
     bool surface, fullscreen, controls_hidden;

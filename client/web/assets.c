@@ -22,6 +22,7 @@ const dw_web_asset dw_web_assets[] = {
     SCRIPT(link),
     SCRIPT(outbox),
     SCRIPT(page),
+    SCRIPT(session),
     SCRIPT(thread),
     SCRIPT(wasm),
     SCRIPT(worker),

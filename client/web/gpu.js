@@ -14,7 +14,9 @@ const [POINTS, OVERLAY] = [0, 2];
 /** The dw_gpu_ calls of scene/shell.h, on WebGL 2. */
 export class Gpu {
   #gl;
-  #textures;
+  /** Of each camera. @type {WebGLTexture[][]} */
+  #textures = [];
+  #selected = 0;
   /** @type {WebGLProgram[]} */
   #programs = [];
 
@@ -23,25 +25,37 @@ export class Gpu {
     const gl = canvas.getContext("webgl2", { alpha: false, antialias: false });
     if (!gl) throw new Error("this browser has no WebGL 2");
     this.#gl = gl;
-    this.#textures = TEXTURES.map(([, , , type], unit) => {
-      const texture = gl.createTexture();
-      const filter = type === "UNSIGNED_BYTE" ? gl.LINEAR : gl.NEAREST;
-      gl.activeTexture(gl.TEXTURE0 + unit);
-      gl.bindTexture(gl.TEXTURE_2D, texture);
-      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, filter);
-      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, filter);
-      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
-      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
-      return texture;
-    });
+    this.#select(0);
     gl.bindBufferBase(gl.UNIFORM_BUFFER, 0, gl.createBuffer());
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
     gl.blendFunc(gl.ONE, gl.ONE_MINUS_SRC_ALPHA);
   }
 
-  /** @param {TexImageSource} color */
-  uploadLossy(color) {
+  /** @param {number} camera */
+  #select(camera) {
     const gl = this.#gl;
+    const fresh = !this.#textures[camera];
+    this.#textures[camera] ??= TEXTURES.map(() => gl.createTexture());
+    this.#selected = camera;
+    TEXTURES.forEach(([, , , type], unit) => {
+      const filter = type === "UNSIGNED_BYTE" ? gl.LINEAR : gl.NEAREST;
+      gl.activeTexture(gl.TEXTURE0 + unit);
+      gl.bindTexture(gl.TEXTURE_2D, this.#textures[camera][unit]);
+      if (!fresh) return;
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MIN_FILTER, filter);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_MAG_FILTER, filter);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_S, gl.CLAMP_TO_EDGE);
+      gl.texParameteri(gl.TEXTURE_2D, gl.TEXTURE_WRAP_T, gl.CLAMP_TO_EDGE);
+    });
+  }
+
+  /**
+   * @param {number} camera
+   * @param {TexImageSource} color
+   */
+  uploadLossy(camera, color) {
+    const gl = this.#gl;
+    this.#select(camera);
     gl.activeTexture(gl.TEXTURE0 + COLOR);
     gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA8, gl.RGBA, gl.UNSIGNED_BYTE, color);
   }
@@ -85,6 +99,8 @@ export class Gpu {
           wasm.text(prelude) + wasm.text(fragment),
         ),
 
+      dw_gpu_select: (camera) => this.#select(camera),
+
       dw_gpu_upload: (unit, width, height, address) => {
         const [, stored, format, type, Samples, channels] = TEXTURES[unit];
         const buffer = /** @type {ArrayBuffer} */ (wasm.bytes(address, 0).buffer);
@@ -102,7 +118,7 @@ export class Gpu {
           target,
           gl.COLOR_ATTACHMENT0,
           gl.TEXTURE_2D,
-          this.#textures[COLOR],
+          this.#textures[this.#selected][COLOR],
           0,
         );
         gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, rgba);

@@ -1,5 +1,7 @@
 /** @import { Wasm } from "./wasm.js" */
 
+import { isHalted } from "./session.js";
+
 const PIXELS_PER_NOTCH = 100;
 const LINES_PER_NOTCH = 3;
 /** A touchpad's pinch comes as a wheel with Ctrl, in much smaller steps. */
@@ -43,22 +45,29 @@ export function listen(canvas, wasm, viewer, redraw) {
   };
   canvas.oncontextmenu = (event) => event.preventDefault();
 
-  canvas.onwheel = (event) => {
+  /** @param {WheelEvent} event */
+  const turnWheel = (event) => {
     event.preventDefault();
     const notches = -event.deltaY / (event.deltaMode ? LINES_PER_NOTCH : PIXELS_PER_NOTCH);
     c.dw_input_wheel(viewer, event.ctrlKey ? notches * PINCH_GAIN : notches);
     redraw();
   };
+  window.addEventListener("wheel", turnWheel, { passive: false });
+  // Safari's pinch.
+  window.addEventListener("gesturestart", (event) => event.preventDefault());
 
   window.onkeydown = (event) => {
     // AltGr, which types [ and ] on many keyboards, comes as Ctrl with Alt.
     const shortcut = event.metaKey || (event.ctrlKey && !event.altKey);
     const history = event.altKey && event.key.length > 1;
-    const pressesButton = event.key === " " && event.target instanceof HTMLButtonElement;
-    if (shortcut || history || pressesButton) return;
-    if (wasm.lend(event.key, (key) => c.dw_input_key(viewer, key, event.shiftKey))) {
+    if (shortcut || history || isHalted()) return;
+    if (wasm.call("dw_input_key", viewer, event.key, event.shiftKey, event.repeat)) {
       event.preventDefault();
       redraw();
     }
+  };
+  // Space always pauses. It is Enter that presses the button that has the focus.
+  window.onkeyup = (event) => {
+    if (event.key === " " && !isHalted()) event.preventDefault();
   };
 }

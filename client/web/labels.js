@@ -44,11 +44,7 @@ export class Labels {
     let label = this.#shown.get(key);
     if (!label) {
       const element = document.createElement(action ? "button" : "div");
-      element.onclick = (event) => {
-        // Left with the focus, a clicked button would take the space bar.
-        if (event.detail) element.blur();
-        this.#onAction(action);
-      };
+      element.onclick = () => this.#onAction(action);
       label = { element: this.#parent.appendChild(element), look: "" };
       this.#shown.set(key, label);
     }

@@ -65,6 +65,7 @@ foreach name : [
   'dw_input_key', 'dw_input_leave', 'dw_input_move', 'dw_input_press', 'dw_input_release',
   'dw_input_wheel',
   'page_begin_picture', 'page_create', 'page_draw', 'page_image_room', 'page_show_picture',
+  'page_set_camera', 'stream_pause', 'stream_seek',
   'stream_acknowledge', 'stream_back_off_ms', 'stream_begin', 'stream_choose', 'stream_feed',
   'stream_may_retry', 'stream_check_liveness', 'stream_dial', 'stream_problem', 'stream_prove', 'stream_tilt',
   'stream_choose_profile', 'stream_fail', 'stream_open', 'stream_set_codecs', 'stream_set_output',
@@ -90,7 +91,7 @@ package_scripts = files(
 web_assets = files('assets.c') + [custom_target(
   output: 'files.h',
   input: [wasm, package_scripts, 'gpu.js', 'icon.svg', 'index.html', 'input.js', 'labels.js',
-          'page.css', 'page.js'],
+          'page.css', 'page.js', 'session.js'],
   command: [embed, '@OUTPUT@', '@INPUT@'],
 )]
 

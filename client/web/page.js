@@ -1,31 +1,23 @@
 /** The page: the shell (scene/shell.h) around the shared viewer. The package of client/js feeds it. */
 /** @import { Camera } from "./camera.js" */
 /** @import { Parcel } from "./messages.js" */
+/** @import { Profile, RigCamera } from "./types.js" */
+/** @typedef {Error & {status?: number, cameras?: RigCamera[]}} Failure */
 
 import { compile, connect } from "./depthwire.js";
 import { Gpu } from "./gpu.js";
 import { listen } from "./input.js";
 import { Labels } from "./labels.js";
+import { askForToken, halt, isHalted, recall, remember, takeToken } from "./session.js";
 import { Status, Wasm } from "./wasm.js";
 
 /** More would cost a phone its frame rate, and show no more. */
 const MAX_DENSITY = 2;
 const DOWNLOAD_PATIENCE_MS = 60_000;
+/** From dw_notice. */
+const RECONNECTING = 2;
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
-
-/** The link's token moves out of the address bar, into what lasts as long as the tab. */
-function takeToken() {
-  const given = /[#&]token=([^&]*)/.exec(location.hash);
-  const token = decodeURIComponent(given?.[1] ?? "");
-  history.replaceState(null, "", location.pathname);
-  try {
-    if (given) sessionStorage.setItem("token", token);
-    return sessionStorage.getItem("token") ?? "";
-  } catch {
-    return token; // A browser that blocks storage needs the link again after a reload.
-  }
-}
 
 async function decodesVp8() {
   return (
@@ -44,18 +36,36 @@ class Page {
   #viewer = 0;
   #frame = 0;
   #timer = 0;
-  /** @type {Camera} */
-  #camera;
+  #token;
+  /** By their numbers in the scene. @type {Camera[]} */
+  #cameras;
 
   /** @param {string} token */
   constructor(token) {
-    this.#camera = connect(location.origin, {
-      token,
-      profile: "live",
+    this.#token = token;
+    // The worker connects while the page sets up its graphics.
+    this.#cameras = [this.#connect(0, "")];
+  }
+
+  /**
+   * @param {number} number
+   * @param {string} name
+   */
+  #connect(number, name) {
+    const camera = connect(location.origin, {
+      token: this.#token,
+      camera: name,
+      profile: /** @type {Profile} */ (recall("profile") || "live"),
       wait: true,
       pictures: true,
-      onNotice: (code, text) => this.#tell("dw_viewer_notice", code, text),
+      onNotice: (code, text) => {
+        if (code !== RECONNECTING) remember("token", this.#token);
+        this.#tell("dw_viewer_notice", number, code, text);
+      },
     });
+    // A recording then waits at its end.
+    camera.pause(false);
+    return camera;
   }
 
   async run() {
@@ -69,7 +79,7 @@ class Page {
     listen(canvas, wasm, this.#viewer, () => this.#redraw());
     window.onresize = () => this.#redraw();
     this.#redraw();
-    await this.#watch();
+    await this.#watch(0);
   }
 
   /**
@@ -79,10 +89,14 @@ class Page {
   #imports(wasm) {
     return {
       js_title: (title) => {
-        if (document.title !== wasm.text(title)) document.title = wasm.text(title);
+        if (!isHalted() && document.title !== wasm.text(title)) document.title = wasm.text(title);
       },
-      js_choose: (choice, size) => this.#camera.call("stream_choose", wasm.copy(choice, size)),
-      dw_shell_tilt: (tilt) => this.#camera.tilt(tilt),
+      js_profile: (name) => remember("profile", wasm.text(name)),
+      js_choose: (camera, choice, size) =>
+        this.#cameras[camera].call("stream_choose", wasm.copy(choice, size)),
+      dw_shell_tilt: (camera, degrees) => this.#cameras[camera].tilt(degrees),
+      dw_shell_pause: (camera, paused) => this.#cameras[camera].pause(Boolean(paused)),
+      dw_shell_seek: (camera, index) => this.#cameras[camera].seek(Number(index)),
       dw_shell_save_png: (stem) => {
         const name = `${wasm.text(stem)}.png`;
         canvas.toBlob((blob) => blob && download(name, blob));
@@ -92,35 +106,56 @@ class Page {
     };
   }
 
-  async #watch() {
+  /**
+   * @param {number} number
+   * @returns {Promise<unknown>}
+   */
+  async #watch(number) {
     try {
-      for await (const frame of this.#camera) {
-        this.#show(frame);
+      for await (const frame of this.#cameras[number]) {
+        remember("token", this.#token);
+        this.#show(number, frame);
         frame.release();
         // A hidden tab gets no animation frames, so it asks for no pictures.
         this.#redraw();
         await new Promise(requestAnimationFrame);
       }
-      this.#tell("dw_viewer_end", Status.END, "the source has no more frames");
+      return this.#tell("dw_viewer_end", number, Status.END, "");
     } catch (cause) {
-      const { status, message } = /** @type {Error & {status?: number}} */ (cause);
+      const { status, message, cameras } = /** @type {Failure} */ (cause);
       if (!status) throw cause;
-      this.#tell("dw_viewer_end", status, message);
+      if (status === Status.DENIED) return askForToken(true);
+      if (cameras?.length && this.#cameras.length === 1) return this.#watchRig(cameras);
+      return this.#tell("dw_viewer_end", number, status, message);
     }
+  }
+
+  /** @param {RigCamera[]} cameras */
+  #watchRig(cameras) {
+    this.#cameras = cameras.map(({ name, pose }, number) => {
+      const matrix = pose ? new Uint8Array(new Float64Array(pose).buffer) : 0;
+      this.#wasm.call("page_set_camera", number, name, matrix);
+      return this.#connect(number, name);
+    });
+    return Promise.all(cameras.map((_, number) => this.#watch(number)));
   }
 
   /**
    * @param {string} call
+   * @param {number} camera
    * @param {number} code
    * @param {string} text
    */
-  #tell(call, code, text) {
-    this.#wasm.call(call, this.#viewer, code, text);
+  #tell(call, camera, code, text) {
+    this.#wasm.call(call, this.#viewer, camera, code, text);
     this.#redraw();
   }
 
-  /** @param {Pick<Parcel, "picture" | "images" | "lossy">} frame */
-  #show({ picture = new Uint8Array(), images, lossy }) {
+  /**
+   * @param {number} camera
+   * @param {Pick<Parcel, "picture" | "images" | "lossy">} frame
+   */
+  #show(camera, { picture = new Uint8Array(), images, lossy }) {
     const wasm = this.#wasm;
     wasm.call("page_begin_picture", picture);
     images.forEach((pixels, stream) => {
@@ -129,11 +164,11 @@ class Page {
       if (!room) throw new Error("out of memory");
       wasm.bytes(room).set(pixels);
     });
-    if (wasm.c.page_show_picture() && lossy) this.#gpu.uploadLossy(lossy);
+    if (wasm.c.page_show_picture(camera) && lossy) this.#gpu.uploadLossy(camera, lossy);
   }
 
   #redraw() {
-    if (this.#frame) return;
+    if (this.#frame || isHalted()) return;
     this.#frame = requestAnimationFrame(() => {
       this.#frame = 0;
       this.#draw();
@@ -166,19 +201,23 @@ function download(name, blob) {
 
 /** @param {unknown} cause */
 function giveUp(cause) {
-  const textContent = `The viewer stopped: ${cause instanceof Error ? cause.message : cause}`;
-  document.body.replaceChildren(Object.assign(document.createElement("p"), { textContent }));
+  halt("The viewer stopped", cause instanceof Error ? cause.message : String(cause));
 }
 
 async function main() {
-  await new Page(takeToken()).run();
+  const token = takeToken();
+  if (token) await new Page(token).run();
+  else askForToken(false);
 }
 
 window.onhashchange = () => location.reload();
-canvas.addEventListener("webglcontextlost", (event) => event.preventDefault());
+canvas.addEventListener("webglcontextlost", (event) => {
+  event.preventDefault();
+  halt("Graphics lost", "The browser has reset its graphics. The page reloads when they are back.");
+});
 canvas.addEventListener("webglcontextrestored", () => location.reload());
-window.addEventListener("error", ({ filename, error }) => {
+window.addEventListener("error", ({ filename, error, message }) => {
   // An extension's faults are not ours.
-  if (filename.startsWith(location.origin)) giveUp(error);
+  if (filename.startsWith(location.origin)) giveUp(error ?? message);
 });
 main().catch(giveUp);

@@ -1,7 +1,6 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "client/viewer/scene/profiles.h"
 #include "client/viewer/scene/stage.h"
 #include "common/base/clock.h"
 #include "common/pipeline/profile.h"
@@ -90,20 +89,24 @@ Test(scene, picking_finds_the_point_that_is_drawn_there) {
     dw_source *source = open_demo("demo:160x120", 0);
     dw_picture_maker maker = {0};
     make_next(&maker, source);
-    static dw_viewer viewer = {
-        .clip = {0, INFINITY}, .stage = {0, 50, 800, 500}, .orbit.now = {{0, 0, 3}, 3, 0.4F, 0.2F}};
-    viewer.picture = maker.latest;
+    static dw_viewer viewer = {.camera_count = 1,
+                               .anchor = {true, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
+                               .clip = {0, INFINITY},
+                               .stage = {0, 50, 800, 500},
+                               .orbit.now = {{0, 0, 3}, 3, 0.4F, 0.2F}};
+    viewer.cameras[0].picture = maker.latest;
 
-    dw_eye eye = dw_stage_eye(&viewer);
+    dw_eye eye = dw_stage_eye(&viewer, 0);
     unsigned tried = 0;
     for (unsigned pixel = 0; pixel < 160 * 120; pixel += 211) {
-        dw_vec3 point, picked;
+        dw_vec3 point;
+        dw_reading picked;
         dw_spot spot, found;
-        if (!dw_stage_point(&viewer, pixel % 160, pixel / 160, &point))
+        if (!dw_scene_camera_point(viewer.cameras, viewer.clip, pixel % 160, pixel / 160, &point))
             continue;
         float ahead = dw_eye_project(&eye, point, &spot);
         cr_assert(dw_stage_pick(&viewer, spot, &picked));
-        cr_assert_leq(dw_eye_project(&eye, picked, &found), ahead);
+        cr_assert_leq(dw_eye_project(&eye, picked.point, &found), ahead);
         cr_assert_lt(hypotf(found.x - spot.x, found.y - spot.y), 8);
         tried++;
     }
@@ -115,19 +118,26 @@ Test(scene, picking_finds_the_point_that_is_drawn_there) {
 Test(scene, a_new_radius_leaves_the_rest_of_the_pipeline) {
     dw_source *source = open_demo("demo:80x60", 0);
     dw_description before = *dw_source_describe(source);
-    int profile = dw_profile_in_use(&before);
-    cr_assert_str_eq(dw_profiles[profile].name, "live");
+    dw_chooser chooser = {0};
+    dw_chooser_follow(&chooser, &before);
+    cr_assert_str_eq(dw_profiles[chooser.profile_in_use].name, "live");
 
     for (int radius = 0; radius <= 15; radius += 5) {
-        dw_stored_choice wish = dw_choice_for_radius(profile, &before, radius);
-        dw_choice choice = dw_choice_borrow(&wish);
+        dw_chooser_ask_radius(&chooser, radius);
+        dw_choice choice = dw_choice_borrow(&chooser.choice);
         cr_assert_eq(dw_source_choose(source, &choice, NULL), DW_OK);
         const dw_description *after = dw_source_describe(source);
-        cr_assert_eq(dw_radius_in_use(after), radius);
         cr_assert_eq(after->streams[DW_DEPTH].max_error, radius);
         cr_assert(dw_pipeline_equal(&after->streams[DW_COLOR].pipeline,
                                     &before.streams[DW_COLOR].pipeline));
     }
-    cr_assert_eq(dw_profile_in_use(dw_source_describe(source)), -1);
+    dw_chooser_follow(&chooser, dw_source_describe(source));
+    cr_assert_eq(chooser.profile_in_use, -1);
+
+    /* A late answer does not move the label, but a refusal does. */
+    dw_chooser_follow(&chooser, &before);
+    cr_assert_eq(chooser.radius, 15);
+    dw_chooser_withdraw(&chooser);
+    cr_assert_eq(chooser.radius, 1);
     dw_source_close(source);
 }

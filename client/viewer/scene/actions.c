@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "client/viewer/scene/profiles.h"
+#include "client/viewer/scene/player.h"
 #include "client/viewer/scene/shell.h"
 #include "client/viewer/scene/snapshot.h"
 #include "client/viewer/scene/stage.h"
@@ -16,32 +16,41 @@
 
 #define ZOOM_STEP 1.25F
 #define CLIP_STEP 0.025F /* of the scale */
-#define MAX_RADIUS 15
 #define TILT_STEP 5
 #define SKIP_SECONDS 5
 
 bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
-    const dw_description *source = &viewer->picture.description;
-    bool depth = dw_picture_has(&viewer->picture, DW_DEPTH);
-    bool color = dw_picture_has(&viewer->picture, DW_COLOR);
+    const dw_picture *picture = dw_viewer_picture(viewer);
+    const dw_description *source = &picture->description;
+    bool depth = dw_picture_has(picture, DW_DEPTH), color = dw_picture_has(picture, DW_COLOR);
     switch (action) {
     case DW_ACTION_NONE:
         return false;
     case DW_ACTION_KEYS:
     case DW_ACTION_HIDE:
+    case DW_ACTION_EXPAND:
+    case DW_ACTION_DISMISS:
         return true;
+    case DW_ACTION_ALL_CAMERAS:
+    case DW_ACTION_ONE_CAMERA:
+    case DW_ACTION_PREVIOUS_CAMERA:
+    case DW_ACTION_NEXT_CAMERA:
+        return viewer->camera_count > 1;
     case DW_ACTION_VIEW_COLOR:
     case DW_ACTION_VIEW_BOTH:
         return depth && color;
     case DW_ACTION_TINT:
-        return depth && color && viewer->picture.overlaid;
+        return depth && color && picture->overlaid;
     case DW_ACTION_VIEW_INFRARED:
-        return dw_picture_has(&viewer->picture, DW_INFRARED);
+        return dw_picture_has(picture, DW_INFRARED);
     case DW_ACTION_VIEW_CONFIDENCE:
-        return dw_picture_has(&viewer->picture, DW_CONFIDENCE);
+        return dw_picture_has(picture, DW_CONFIDENCE);
     case DW_ACTION_RIDE:
-        return viewer->picture.pose.known;
+        return picture->pose.known && !dw_viewer_camera(viewer)->mount.known;
     case DW_ACTION_NEXT_PROFILE:
+    case DW_ACTION_RESET:
+    case DW_ACTION_ZOOM_IN:
+    case DW_ACTION_ZOOM_OUT:
     case DW_ACTION_SAVE_PNG:
     case DW_ACTION_PAUSE:
         return dw_description_streams(source) != 0;
@@ -59,8 +68,20 @@ bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
     }
 }
 
+static bool decodes(const dw_viewer *viewer, int profile) {
+    return viewer->profiles >> profile & 1;
+}
+
+static bool is_too_late(const dw_viewer *viewer, dw_action action) {
+    bool needs_stream = action >= DW_ACTION_PROFILE || action == DW_ACTION_NEXT_PROFILE ||
+                        action == DW_ACTION_RADIUS_DOWN || action == DW_ACTION_RADIUS_UP ||
+                        action == DW_ACTION_TILT_DOWN || action == DW_ACTION_TILT_UP;
+    return needs_stream && dw_scene_camera_is_over(dw_viewer_camera(viewer));
+}
+
 bool dw_action_is_barred(const dw_viewer *viewer, dw_action action) {
-    return action >= DW_ACTION_PROFILE && !(viewer->profiles >> (action - DW_ACTION_PROFILE) & 1);
+    return is_too_late(viewer, action) ||
+           (action >= DW_ACTION_PROFILE && !decodes(viewer, (int)action - DW_ACTION_PROFILE));
 }
 
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
@@ -68,28 +89,46 @@ bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
     return action == DW_ACTION_VIEW_3D + dw_stage_display(viewer) ||
            (action == DW_ACTION_SURFACE && in_3d && viewer->surface) ||
            (action == DW_ACTION_TINT && in_3d && viewer->tinted) ||
+           action == (viewer->alone ? DW_ACTION_ONE_CAMERA : DW_ACTION_ALL_CAMERAS) ||
            (action == DW_ACTION_RIDE && viewer->riding) ||
            (action == DW_ACTION_KEYS && viewer->keys_listed) ||
            (action >= DW_ACTION_PROFILE &&
-            (int)action - DW_ACTION_PROFILE == viewer->profile_in_use);
+            (int)action - DW_ACTION_PROFILE == viewer->chooser.profile_in_use);
 }
 
 /* ---- The view ---- */
 
 /* The eye circles a point between the most readings and the middle of their span. */
 static void look_from(dw_viewer *viewer, float yaw, float pitch, float distance) {
-    const dw_picture *picture = &viewer->picture;
+    const dw_picture *picture = dw_viewer_picture(viewer);
     float pivot = sqrtf(picture->middle * sqrtf(picture->bulk.near * picture->bulk.far));
     pivot = pivot > 0 ? pivot : 1;
-    viewer->anchor = picture->pose;
+    viewer->anchor = dw_scene_camera_pose(dw_viewer_camera(viewer));
     dw_orbit_go(&viewer->orbit, (dw_viewpoint){{0, 0, pivot}, pivot * distance, yaw, pitch});
 }
 
 static void reset(dw_viewer *viewer) {
     look_from(viewer, HOME_YAW, HOME_PITCH, HOME_DISTANCE);
     viewer->clip = (dw_span){0, INFINITY};
-    if (viewer->picture.middle > 0)
-        viewer->range = viewer->picture.bulk;
+    viewer->magnifier = DW_WHOLE_IMAGE;
+    if (dw_viewer_picture(viewer)->middle > 0)
+        viewer->range = dw_viewer_picture(viewer)->bulk;
+}
+
+/* The eye goes to the camera, so that it is sure to see its cloud. */
+static void step_camera(dw_viewer *viewer, unsigned steps) {
+    viewer->current = (viewer->current + steps) % viewer->camera_count;
+    viewer->alone = true;
+    viewer->index = dw_viewer_picture(viewer)->index;
+    viewer->seeking = false;
+    look_from(viewer, HOME_YAW, HOME_PITCH, HOME_DISTANCE);
+}
+
+void dw_action_zoom(dw_viewer *viewer, float factor) {
+    if (dw_stage_display(viewer) == DW_DISPLAY_3D)
+        dw_orbit_zoom(&viewer->orbit, factor);
+    else
+        dw_stage_magnify(viewer, factor, (dw_spot){0});
 }
 
 /* From a flat view, the switch leads to where it can be seen. */
@@ -127,84 +166,67 @@ static void step_clip(dw_viewer *viewer, dw_slider slider, float steps) {
 
 /* ---- The source ---- */
 
-static void set_paused(dw_viewer *viewer, bool paused) {
-    viewer->paused = paused;
-    if (viewer->picture.description.seekable)
-        dw_shell_pause(paused);
-}
-
-static void seek(dw_viewer *viewer, double index) {
-    uint64_t count = viewer->picture.description.frame_count;
-    if (count)
-        index = DW_MIN(index, (double)count - 1);
-    /* Noted at once, so that quick steps add up. */
-    viewer->picture.index = (uint64_t)DW_MAX(index + 0.5, 0);
-    dw_shell_seek(viewer->picture.index);
-}
-
-static void toggle_pause(dw_viewer *viewer) {
-    const dw_picture *picture = &viewer->picture;
-    if (viewer->paused && picture->description.seekable &&
-        picture->index + 1 == picture->description.frame_count)
-        seek(viewer, 0);
-    set_paused(viewer, !viewer->paused);
-}
-
-static void choose(dw_viewer *viewer, const dw_stored_choice *wish) {
-    dw_shell_choose(wish);
-    /* A paused recording shows the same frame through the new pipeline; a live stream moves on. */
-    if (!viewer->picture.description.seekable)
-        viewer->paused = false;
-    else if (viewer->paused)
-        seek(viewer, (double)viewer->picture.index);
-}
-
 static void choose_profile(dw_viewer *viewer, int profile) {
     const dw_profile *chosen = &dw_profiles[profile];
-    if (dw_action_is_barred(viewer, DW_ACTION_PROFILE + profile)) {
+    if (!decodes(viewer, profile)) {
         dw_viewer_say(viewer, "%s needs %s, which this viewer cannot decode", chosen->name,
                       chosen->codecs[DW_COLOR]);
         return;
     }
-    dw_stored_choice wish = dw_choice_for_profile(profile);
-    viewer->profile = profile;
-    choose(viewer, &wish);
+    dw_chooser_ask_profile(&viewer->chooser, profile);
+    dw_player_choose(viewer);
     dw_viewer_say(viewer, "%s: %s", chosen->name, chosen->summary);
 }
 
 static void choose_next_profile(dw_viewer *viewer) {
-    int profile = viewer->profile;
+    int profile = viewer->chooser.profile;
     do
         profile = dw_profiles[profile + 1].name ? profile + 1 : 0;
-    while (dw_action_is_barred(viewer, DW_ACTION_PROFILE + profile) && profile != viewer->profile);
+    while (!decodes(viewer, profile) && profile != viewer->chooser.profile);
     choose_profile(viewer, profile);
 }
 
-static void choose_radius(dw_viewer *viewer, int radius) {
-    viewer->radius = DW_CLAMP(radius, 0, MAX_RADIUS);
-    dw_stored_choice wish =
-        dw_choice_for_radius(viewer->profile, &viewer->picture.description, viewer->radius);
-    choose(viewer, &wish);
+static void step_radius(dw_viewer *viewer, int steps) {
+    dw_chooser_ask_radius(&viewer->chooser, viewer->chooser.radius + steps);
+    dw_player_choose(viewer);
+    dw_viewer_say(viewer, "Radius %d", viewer->chooser.radius);
 }
 
 static void tilt(dw_viewer *viewer, int degrees) {
     viewer->tilt = DW_CLAMP(degrees, -DW_MAX_TILT_DEGREES, DW_MAX_TILT_DEGREES);
-    dw_shell_tilt(viewer->tilt);
+    dw_shell_tilt(viewer->current, viewer->tilt);
     dw_viewer_say(viewer, "Tilt %d°", viewer->tilt);
 }
 
 void dw_action_slide(dw_viewer *viewer, dw_slider slider, float position) {
+    double frames = (double)dw_viewer_picture(viewer)->description.frame_count;
     if (slider == DW_SLIDER_TIME)
-        seek(viewer, position * ((double)viewer->picture.description.frame_count - 1));
+        dw_player_go_to(viewer, position * (frames - 1));
     else
         move_clip(viewer, slider, position);
+}
+
+/* ---- The controls ---- */
+
+static void toggle_aim(dw_viewer *viewer) {
+    viewer->pointers.aiming = !viewer->pointers.aiming;
+    viewer->pointers.hovering = false;
+    viewer->pointers.cursor = dw_rect_centre(viewer->stage);
+}
+
+static void dismiss(dw_viewer *viewer) {
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++)
+        viewer->cameras[camera].dismissed = true;
 }
 
 void dw_action_do(dw_viewer *viewer, dw_action action) {
     if (!dw_action_applies(viewer, action))
         return;
-    double index = (double)viewer->picture.index;
-    double skip = SKIP_SECONDS * viewer->picture.description.frame_rate;
+    if (is_too_late(viewer, action)) {
+        dw_viewer_say(viewer, "The stream is over, so that can no longer change");
+        return;
+    }
+    double skip = SKIP_SECONDS * dw_viewer_picture(viewer)->description.frame_rate;
     switch (action) {
     case DW_ACTION_VIEW_3D:
     case DW_ACTION_VIEW_DEPTH:
@@ -213,6 +235,20 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
     case DW_ACTION_VIEW_INFRARED:
     case DW_ACTION_VIEW_CONFIDENCE:
         viewer->display = (dw_display)(action - DW_ACTION_VIEW_3D);
+        break;
+    case DW_ACTION_ALL_CAMERAS:
+    case DW_ACTION_ONE_CAMERA:
+        viewer->alone = action == DW_ACTION_ONE_CAMERA;
+        viewer->display = viewer->alone ? viewer->display : DW_DISPLAY_3D;
+        break;
+    case DW_ACTION_PREVIOUS_CAMERA:
+        step_camera(viewer, viewer->camera_count - 1);
+        break;
+    case DW_ACTION_NEXT_CAMERA:
+        step_camera(viewer, 1);
+        break;
+    case DW_ACTION_AIM:
+        toggle_aim(viewer);
         break;
     case DW_ACTION_RIDE:
         viewer->riding = !viewer->riding;
@@ -229,7 +265,7 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
         break;
     case DW_ACTION_ZOOM_IN:
     case DW_ACTION_ZOOM_OUT:
-        dw_orbit_zoom(&viewer->orbit, action == DW_ACTION_ZOOM_IN ? ZOOM_STEP : 1 / ZOOM_STEP);
+        dw_action_zoom(viewer, action == DW_ACTION_ZOOM_IN ? ZOOM_STEP : 1 / ZOOM_STEP);
         break;
     case DW_ACTION_NEAR_OUT:
     case DW_ACTION_NEAR_IN:
@@ -244,7 +280,7 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
         break;
     case DW_ACTION_RADIUS_DOWN:
     case DW_ACTION_RADIUS_UP:
-        choose_radius(viewer, viewer->radius + (action == DW_ACTION_RADIUS_UP ? 1 : -1));
+        step_radius(viewer, action == DW_ACTION_RADIUS_UP ? 1 : -1);
         break;
     case DW_ACTION_SAVE_PNG:
         viewer->png_wanted = true;
@@ -257,26 +293,32 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
         tilt(viewer, viewer->tilt + (action == DW_ACTION_TILT_UP ? TILT_STEP : -TILT_STEP));
         break;
     case DW_ACTION_PAUSE:
-        toggle_pause(viewer);
+        dw_player_toggle_pause(viewer);
         break;
     case DW_ACTION_STEP_BACK:
     case DW_ACTION_STEP:
-        set_paused(viewer, true);
-        seek(viewer, index + (action == DW_ACTION_STEP ? 1 : -1));
+        dw_player_step(viewer, action == DW_ACTION_STEP ? 1 : -1);
         break;
     case DW_ACTION_SKIP_BACK:
     case DW_ACTION_SKIP:
-        seek(viewer, index + (action == DW_ACTION_SKIP ? skip : -skip));
+        dw_player_go_to(viewer, (double)viewer->index + (action == DW_ACTION_SKIP ? skip : -skip));
         break;
     case DW_ACTION_REWIND:
-        seek(viewer, 0);
+        dw_player_go_to(viewer, 0);
         break;
     case DW_ACTION_KEYS:
         viewer->keys_listed = !viewer->keys_listed;
+        viewer->expanded = false;
         break;
     case DW_ACTION_HIDE:
         viewer->controls_hidden = !viewer->controls_hidden;
         viewer->keys_listed = false;
+        break;
+    case DW_ACTION_EXPAND:
+        viewer->expanded = !viewer->expanded;
+        break;
+    case DW_ACTION_DISMISS:
+        dismiss(viewer);
         break;
     default:
         choose_profile(viewer, (int)action - DW_ACTION_PROFILE);

@@ -11,6 +11,11 @@ typedef enum dw_action {
     DW_ACTION_VIEW_BOTH,
     DW_ACTION_VIEW_INFRARED,
     DW_ACTION_VIEW_CONFIDENCE,
+    DW_ACTION_ALL_CAMERAS,
+    DW_ACTION_ONE_CAMERA,
+    DW_ACTION_PREVIOUS_CAMERA,
+    DW_ACTION_NEXT_CAMERA,
+    DW_ACTION_AIM,
     DW_ACTION_RIDE,
     DW_ACTION_SURFACE,
     DW_ACTION_TINT,
@@ -37,17 +42,23 @@ typedef enum dw_action {
     DW_ACTION_REWIND,
     DW_ACTION_KEYS,
     DW_ACTION_HIDE,
+    DW_ACTION_EXPAND,
+    DW_ACTION_DISMISS,
     DW_ACTION_PROFILE /* plus a row of dw_profiles */
 } dw_action;
 
 /* Whether this source and view have a use for it. */
 bool dw_action_applies(const dw_viewer *viewer, dw_action action);
-/* Whether it needs a codec that this viewer lacks. Its button is dim, and only says so. */
+/* Whether it needs a codec that this viewer lacks, or a stream that is over. Its button is dim, and
+ * only says so. */
 bool dw_action_is_barred(const dw_viewer *viewer, dw_action action);
 /* Whether its button is lit. */
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action);
 /* Does nothing where it does not apply. */
 void dw_action_do(dw_viewer *viewer, dw_action action);
+
+/* Zooms the view that is on show. A factor above 1 moves in. */
+void dw_action_zoom(dw_viewer *viewer, float factor);
 
 /* What the sliders do. `position` runs from 0 to 1. */
 void dw_action_slide(dw_viewer *viewer, dw_slider slider, float position);

@@ -8,16 +8,17 @@
 #include "common/filter/bound.h"
 
 #define FIGURES_WIDTH 196.0F
-#define COUNTER_WIDTH 116.0F
+#define LINE_HEIGHT 18.0F
+#define ROOMY_TIMELINE 420.0F
 #define HANDLE_RADIUS 7.0F
 #define TRACK_COLOR 0x30353fffU
 
 static dw_rect upper_half(dw_rect box) {
-    return (dw_rect){box.x, box.y, box.width, box.height / 2};
+    return (dw_rect){box.x, box.y + box.height / 2 - LINE_HEIGHT, box.width, LINE_HEIGHT};
 }
 
 static dw_rect lower_half(dw_rect box) {
-    return (dw_rect){box.x, box.y + box.height / 2, box.width, box.height / 2};
+    return (dw_rect){box.x, box.y + box.height / 2, box.width, LINE_HEIGHT};
 }
 
 static void describe_error(const dw_stream_info *stream, const char *name, char *text,
@@ -31,19 +32,29 @@ static void describe_error(const dw_stream_info *stream, const char *name, char 
 }
 
 void dw_gauge_source(dw_viewer *viewer, dw_rect box) {
-    const dw_description *source = &viewer->picture.description;
+    const dw_scene_camera *camera = dw_viewer_camera(viewer);
+    const dw_description *source = &camera->picture.description;
+    if (*camera->name)
+        dw_sketch_text(&viewer->sketch, upper_half(box), DW_ALIGN_LEFT, DW_STYLE_TITLE,
+                       "%s · camera %u of %u", camera->name, viewer->current + 1,
+                       viewer->camera_count);
+    else
+        dw_sketch_text(&viewer->sketch, upper_half(box), DW_ALIGN_LEFT, DW_STYLE_TITLE, "%s",
+                       source->name);
+    unsigned streams = dw_description_streams(source);
+    if (!streams)
+        return;
+
     const dw_stream_info *depth = &source->streams[DW_DEPTH], *color = &source->streams[DW_COLOR];
-    const dw_format *format =
-        &source->streams[dw_first_stream(dw_description_streams(source))].format;
+    const dw_format *format = &source->streams[dw_first_stream(streams)].format;
     bool assumed = depth->format.pixel && dw_origin_is_assumed(source->calibration.origin);
     char depth_error[40], color_error[40];
     describe_error(depth, "depth", depth_error, sizeof depth_error);
     describe_error(color, "colour", color_error, sizeof color_error);
-    dw_sketch_text(&viewer->sketch, upper_half(box), DW_ALIGN_LEFT, DW_STYLE_TITLE, "%s",
-                   source->name);
-    dw_sketch_text(&viewer->sketch, lower_half(box), DW_ALIGN_LEFT, DW_STYLE_NOTE, "%u×%u%s%s%s",
-                   format->width, format->height, depth_error, color_error,
-                   assumed ? " · lens assumed" : "");
+    dw_sketch_text(&viewer->sketch, lower_half(box), DW_ALIGN_LEFT, DW_STYLE_NOTE, "%u×%u%s%s%s%s",
+                   format->width, format->height,
+                   streams == DW_STREAM_BIT(DW_DEPTH) ? " · depth only" : "", depth_error,
+                   color_error, assumed ? " · lens assumed" : "");
 }
 
 /* Colour stands on depth. */
@@ -65,7 +76,7 @@ static void graph(dw_sketch *sketch, const dw_meter *meter, dw_rect box) {
 
 void dw_gauge_bandwidth(dw_viewer *viewer, dw_rect box) {
     dw_sketch *sketch = &viewer->sketch;
-    const dw_meter *meter = &viewer->meter;
+    const dw_meter *meter = &dw_viewer_camera(viewer)->meter;
     /* A whole number of units for each bar keeps their edges sharp. */
     float graph_width =
         floorf((box.width - FIGURES_WIDTH - 16) / DW_METER_BARS) * DW_METER_BARS + 6;
@@ -85,10 +96,18 @@ static void handle(dw_sketch *sketch, dw_rect track, float position) {
     dw_sketch_shape(sketch, dw_rect_grow(centre, HANDLE_RADIUS), INFINITY, DW_TEXT_COLOR);
 }
 
+/* It lies outside the span that it keeps, so the two never cover each other. */
+static void clip_handle(dw_sketch *sketch, dw_rect track, float x, const char *name) {
+    dw_rect box = {roundf(x), track.y - 5, DW_CLIP_HANDLE_WIDTH, track.height + 10};
+    dw_sketch_shape(sketch, box, 5, DW_TEXT_COLOR);
+    dw_sketch_text(sketch, box, DW_ALIGN_CENTRE, (dw_style){11, false, DW_PANEL_COLOR}, "%s", name);
+}
+
 void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
     static const float ticks[] = {0.5F, 1, 2, 3, 5, 10};
     dw_sketch *sketch = &viewer->sketch;
-    dw_rect track = {box.x + HANDLE_RADIUS, box.y + 6, box.width - 2 * HANDLE_RADIUS, 8};
+    dw_rect track = {box.x + DW_CLIP_HANDLE_WIDTH, box.y + 10, box.width - 2 * DW_CLIP_HANDLE_WIDTH,
+                     8};
     dw_shape *bar = dw_sketch_shape(sketch, track, 4, TRACK_COLOR);
     bar->log_near = log2f(DW_SCALE_NEAR);
     bar->log_far = log2f(DW_SCALE_FAR);
@@ -99,24 +118,40 @@ void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
                        (dw_style){11, false, DW_DIM_COLOR}, "%g%s", ticks[i],
                        i + 1 == DW_COUNT(ticks) ? " m" : "");
     }
-    handle(sketch, track, dw_scale_position(viewer->clip.near));
-    handle(sketch, track, dw_scale_position(viewer->clip.far));
+    float near = track.x + track.width * dw_scale_position(viewer->clip.near);
+    float far = track.x + track.width * dw_scale_position(viewer->clip.far);
+    clip_handle(sketch, track, near - DW_CLIP_HANDLE_WIDTH, "near");
+    clip_handle(sketch, track, far, "far");
     viewer->scale = track;
+}
+
+/* Returns the width that it took, at the right of the box. */
+static float counter(dw_viewer *viewer, dw_rect box) {
+    const dw_description *source = &dw_viewer_picture(viewer)->description;
+    unsigned long long number = viewer->index + 1, count = source->frame_count;
+    bool roomy = box.width >= ROOMY_TIMELINE && source->frame_rate > 0;
+    float width = roomy ? 176 : 56;
+    dw_rect place = {box.x + box.width - width, box.y, width, box.height};
+    if (roomy) {
+        unsigned long long seconds =
+            (unsigned long long)DW_MIN((double)viewer->index / source->frame_rate, UINT32_MAX);
+        dw_sketch_text(&viewer->sketch, place, DW_ALIGN_RIGHT, DW_STYLE_NOTE,
+                       "%llu:%02llu · %llu of %llu", seconds / 60, seconds % 60, number, count);
+    } else {
+        dw_sketch_text(&viewer->sketch, place, DW_ALIGN_RIGHT, DW_STYLE_NOTE, "%llu", number);
+    }
+    return width;
 }
 
 void dw_gauge_timeline(dw_viewer *viewer, dw_rect box) {
     dw_sketch *sketch = &viewer->sketch;
-    uint64_t count = viewer->picture.description.frame_count, index = viewer->picture.index;
-    float position = count > 1 ? (float)index / (float)(count - 1) : 0;
+    uint64_t count = dw_viewer_picture(viewer)->description.frame_count;
+    float position = count > 1 ? DW_MIN((float)viewer->index / (float)(count - 1), 1) : 0;
     dw_rect track = {box.x + HANDLE_RADIUS, box.y + box.height / 2 - 2,
-                     box.width - COUNTER_WIDTH - 2 * HANDLE_RADIUS, 4};
+                     box.width - counter(viewer, box) - 2 * HANDLE_RADIUS, 4};
     dw_sketch_shape(sketch, track, 2, TRACK_COLOR);
     dw_sketch_shape(sketch, (dw_rect){track.x, track.y, track.width * position, track.height}, 2,
                     DW_ACCENT_COLOR);
     handle(sketch, track, position);
-    dw_sketch_text(sketch,
-                   (dw_rect){box.x + box.width - COUNTER_WIDTH, box.y, COUNTER_WIDTH, box.height},
-                   DW_ALIGN_RIGHT, DW_STYLE_NOTE, "%llu of %llu", (unsigned long long)index + 1,
-                   (unsigned long long)count);
     viewer->timeline = track;
 }

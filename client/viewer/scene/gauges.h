@@ -3,6 +3,8 @@
 
 #include "client/viewer/scene/viewer.h"
 
+#define DW_CLIP_HANDLE_WIDTH 32.0F
+
 /* The source's name, its size, and how true its streams are. */
 void dw_gauge_source(dw_viewer *viewer, dw_rect box);
 /* The bandwidth graph, with frame rate, latency and skips. */

@@ -1,57 +1,19 @@
 #include "client/viewer/scene/input.h"
 
 #include <math.h>
-#include <string.h>
 
+#include "client/viewer/scene/bar.h"
+#include "client/viewer/scene/gauges.h"
+#include "client/viewer/scene/player.h"
 #include "client/viewer/scene/stage.h"
 #include "common/base/clock.h"
 #include "common/base/util.h"
 
 #define TURN_ACROSS_STAGE 2.4F /* radians, for a drag across the stage's shorter side */
 #define WHEEL_ZOOM 1.15F
-#define KEY_TURN ((float)M_PI / 36)
-#define KEY_PAN 0.05F
 #define DOUBLE_PRESS_NS (350 * DW_NS_PER_MS)
 #define DOUBLE_PRESS_REACH 16.0F
-#define SLIDER_REACH 14.0F
-
-/* A row with no keys is of use when its first action is. */
-const dw_binding dw_bindings[] = {
-    {"drag, arrows", "Orbit", {NULL}, {DW_ACTION_FRONT}},
-    {"with Shift, two fingers", "Pan", {NULL}, {DW_ACTION_FRONT}},
-    {"wheel, pinch, + −",
-     "Zoom",
-     {"+", "=", "-"},
-     {DW_ACTION_ZOOM_IN, DW_ACTION_ZOOM_IN, DW_ACTION_ZOOM_OUT}},
-    {"double click", "Orbit round that point", {NULL}, {DW_ACTION_FRONT}},
-    {"r", "Reset view and clips", {"r"}, {DW_ACTION_RESET}},
-    {"0", "Look from the camera", {"0"}, {DW_ACTION_FRONT}},
-    {"1 2 3 4",
-     "3D, depth, colour, both",
-     {"1", "2", "3", "4"},
-     {DW_ACTION_VIEW_3D, DW_ACTION_VIEW_DEPTH, DW_ACTION_VIEW_COLOR, DW_ACTION_VIEW_BOTH}},
-    {"5", "Infrared", {"5"}, {DW_ACTION_VIEW_INFRARED}},
-    {"6", "Confidence", {"6"}, {DW_ACTION_VIEW_CONFIDENCE}},
-    {"c", "Move with the camera", {"c"}, {DW_ACTION_RIDE}},
-    {"m", "Surface or points", {"m"}, {DW_ACTION_SURFACE}},
-    {"t", "Tint by distance", {"t"}, {DW_ACTION_TINT}},
-    {"n N", "Near clip: more, less", {"n", "N"}, {DW_ACTION_NEAR_OUT, DW_ACTION_NEAR_IN}},
-    {"f F", "Far clip: more, less", {"f", "F"}, {DW_ACTION_FAR_IN, DW_ACTION_FAR_OUT}},
-    {"p", "Next profile", {"p"}, {DW_ACTION_NEXT_PROFILE}},
-    {"[ ]", "Filter radius", {"[", "]"}, {DW_ACTION_RADIUS_DOWN, DW_ACTION_RADIUS_UP}},
-    {"s", "Save a PNG", {"s"}, {DW_ACTION_SAVE_PNG}},
-    {"e", "Save a PLY", {"e"}, {DW_ACTION_SAVE_PLY}},
-    {"PgUp PgDn", "Tilt", {"PageUp", "PageDown"}, {DW_ACTION_TILT_UP, DW_ACTION_TILT_DOWN}},
-    {"Space", "Pause", {" "}, {DW_ACTION_PAUSE}},
-    {", .", "Step a frame", {",", "."}, {DW_ACTION_STEP_BACK, DW_ACTION_STEP}},
-    {"j l Home",
-     "5 s back, on; start",
-     {"j", "l", "Home"},
-     {DW_ACTION_SKIP_BACK, DW_ACTION_SKIP, DW_ACTION_REWIND}},
-    {"h", "Hide the controls", {"h"}, {DW_ACTION_HIDE}},
-    {"? k", "This list", {"?", "k"}, {DW_ACTION_KEYS, DW_ACTION_KEYS}},
-    {NULL},
-};
+#define TIMELINE_OVERHANG 14.0F
 
 static bool in_3d(const dw_viewer *viewer) {
     return dw_stage_display(viewer) == DW_DISPLAY_3D;
@@ -75,53 +37,82 @@ static float position_on(dw_rect track, dw_spot spot) {
     return DW_CLAMP((spot.x - track.x) / track.width, 0, 1);
 }
 
-static bool reaches(dw_rect track, dw_spot spot) {
-    return track.width > 0 && dw_rect_holds(dw_rect_grow(track, SLIDER_REACH), spot);
+static bool reaches(dw_rect track, float overhang, dw_spot spot) {
+    dw_rect reach = {track.x - overhang, dw_rect_centre(track).y - DW_BUTTON_SIDE / 2,
+                     track.width + 2 * overhang, DW_BUTTON_SIDE};
+    return track.width > 0 && dw_rect_holds(reach, spot);
 }
 
-static dw_slider slider_at(const dw_viewer *viewer, dw_spot spot) {
-    if (reaches(viewer->timeline, spot))
-        return DW_SLIDER_TIME;
-    if (!reaches(viewer->scale, spot))
-        return DW_SLIDER_NONE;
-    float between =
-        (dw_scale_position(viewer->clip.near) + dw_scale_position(viewer->clip.far)) / 2;
-    return position_on(viewer->scale, spot) < between ? DW_SLIDER_NEAR : DW_SLIDER_FAR;
+/* A handle that is taken hold of does not jump. */
+static void take_clip(dw_viewer *viewer, dw_spot spot) {
+    dw_pointers *pointers = &viewer->pointers;
+    float near = viewer->scale.x + viewer->scale.width * dw_scale_position(viewer->clip.near);
+    float far = viewer->scale.x + viewer->scale.width * dw_scale_position(viewer->clip.far);
+    pointers->slider = spot.x < (near + far) / 2 ? DW_SLIDER_NEAR : DW_SLIDER_FAR;
+    float grip = (pointers->slider == DW_SLIDER_NEAR ? near : far) - spot.x;
+    bool outside = spot.x < near || spot.x > far;
+    pointers->grip = outside && fabsf(grip) <= DW_CLIP_HANDLE_WIDTH ? grip : 0;
+}
+
+static void take_slider(dw_viewer *viewer, dw_spot spot) {
+    viewer->pointers.grip = 0;
+    if (reaches(viewer->timeline, TIMELINE_OVERHANG, spot))
+        viewer->pointers.slider = DW_SLIDER_TIME;
+    else if (reaches(viewer->scale, DW_CLIP_HANDLE_WIDTH, spot))
+        take_clip(viewer, spot);
 }
 
 static void slide(dw_viewer *viewer, dw_spot spot) {
     dw_slider slider = viewer->pointers.slider;
     dw_rect track = slider == DW_SLIDER_TIME ? viewer->timeline : viewer->scale;
+    spot.x += viewer->pointers.grip;
     if (track.width > 0)
         dw_action_slide(viewer, slider, position_on(track, spot));
+}
+
+/* A recording stands still while its timeline is held, so that each place shows its own frame. */
+static void begin_slide(dw_viewer *viewer, dw_spot spot) {
+    viewer->pointers.resumes = viewer->pointers.slider == DW_SLIDER_TIME && !viewer->paused;
+    viewer->paused |= viewer->pointers.resumes;
+    slide(viewer, spot);
+}
+
+static void end_slide(dw_viewer *viewer) {
+    if (viewer->pointers.resumes)
+        dw_player_resume(viewer);
+    viewer->pointers.resumes = false;
+    viewer->pointers.slider = DW_SLIDER_NONE;
 }
 
 /* ---- The eye ---- */
 
 static void centre_on(dw_viewer *viewer, dw_spot spot) {
-    dw_viewpoint pose = viewer->orbit.goal;
-    if (!in_3d(viewer) || !dw_stage_pick(viewer, spot, &pose.target))
+    dw_reading reading;
+    if (!in_3d(viewer) || !dw_stage_pick(viewer, spot, &reading))
         return;
-    dw_eye eye = dw_stage_eye(viewer);
-    pose.distance = dw_eye_project(&eye, pose.target, &spot);
-    pose.target = dw_stage_to_orbit(viewer, pose.target);
+    dw_viewpoint pose = viewer->orbit.goal;
+    dw_eye eye = dw_stage_eye(viewer, reading.camera);
+    pose.distance = dw_eye_project(&eye, reading.point, &spot);
+    pose.target = dw_stage_to_orbit(viewer, reading);
     dw_orbit_go(&viewer->orbit, pose);
 }
 
 static void drag(dw_viewer *viewer, const dw_contact *contact, dw_spot to) {
     const dw_pointers *pointers = &viewer->pointers;
-    float across = to.x - contact->spot.x, down = to.y - contact->spot.y;
-    if (pointers->count == 1 && !contact->pans) {
+    float across = (to.x - contact->spot.x) / (float)pointers->count;
+    float down = (to.y - contact->spot.y) / (float)pointers->count;
+    if (!in_3d(viewer)) {
+        dw_stage_magnify(viewer, 1, (dw_spot){across, down});
+    } else if (pointers->count == 1 && !contact->pans) {
         float turn = TURN_ACROSS_STAGE / DW_MIN(viewer->stage.width, viewer->stage.height);
         dw_orbit_turn(&viewer->orbit, across * turn, down * turn);
-        return;
+    } else {
+        float focal = dw_stage_eye(viewer, viewer->current).focal;
+        dw_orbit_pan(&viewer->orbit, across / focal, down / focal);
     }
-    float share = 1 / (dw_stage_eye(viewer).focal * (float)pointers->count);
-    dw_orbit_pan(&viewer->orbit, across * share, down * share);
     if (pointers->count == 2) {
         dw_spot other = pointers->contacts[contact == pointers->contacts].spot;
-        dw_orbit_zoom(&viewer->orbit,
-                      (distance(to, other) + 1) / (distance(contact->spot, other) + 1));
+        dw_action_zoom(viewer, (distance(to, other) + 1) / (distance(contact->spot, other) + 1));
     }
 }
 
@@ -142,9 +133,9 @@ static void press_first(dw_viewer *viewer, dw_spot spot) {
                    distance(spot, pointers->pressed) < DOUBLE_PRESS_REACH;
     pointers->pressed = spot;
     pointers->pressed_ns = now_ns;
-    pointers->slider = slider_at(viewer, spot);
+    take_slider(viewer, spot);
     if (pointers->slider)
-        slide(viewer, spot);
+        begin_slide(viewer, spot);
     else if (doubled)
         centre_on(viewer, spot);
 }
@@ -171,13 +162,14 @@ void dw_input_move(dw_viewer *viewer, int id, float x, float y) {
     dw_spot spot = {x, y};
     pointers->cursor = spot;
     pointers->hovering = true;
+    pointers->aiming = false;
     pointers->moved_ns = dw_clock_monotonic_ns();
     dw_contact *contact = find_contact(pointers, id);
     if (!contact)
         return;
     if (pointers->slider)
         slide(viewer, spot);
-    else if (in_3d(viewer))
+    else
         drag(viewer, contact, spot);
     contact->spot = spot;
 }
@@ -187,7 +179,7 @@ void dw_input_release(dw_viewer *viewer, int id) {
     dw_contact *contact = find_contact(pointers, id);
     if (contact) {
         *contact = pointers->contacts[--pointers->count];
-        pointers->slider = DW_SLIDER_NONE;
+        end_slide(viewer);
     }
 }
 
@@ -196,34 +188,5 @@ void dw_input_leave(dw_viewer *viewer) {
 }
 
 void dw_input_wheel(dw_viewer *viewer, float notches) {
-    if (in_3d(viewer))
-        dw_orbit_zoom(&viewer->orbit, powf(WHEEL_ZOOM, notches));
-}
-
-static bool press_arrow(dw_viewer *viewer, const char *key, bool shift) {
-    float across = (float)(!strcmp(key, "ArrowRight") - !strcmp(key, "ArrowLeft"));
-    float down = (float)(!strcmp(key, "ArrowDown") - !strcmp(key, "ArrowUp"));
-    if (!in_3d(viewer) || (across == 0 && down == 0))
-        return false;
-    if (shift)
-        dw_orbit_pan(&viewer->orbit, across * KEY_PAN, down * KEY_PAN);
-    else
-        dw_orbit_turn(&viewer->orbit, across * KEY_TURN, down * KEY_TURN);
-    return true;
-}
-
-bool dw_input_key(dw_viewer *viewer, const char *key, bool shift) {
-    if (viewer->keys_listed && strcmp(key, "Escape") == 0) {
-        viewer->keys_listed = false;
-        return true;
-    }
-    for (const dw_binding *binding = dw_bindings; binding->shown; binding++) {
-        for (size_t i = 0; i < DW_COUNT(binding->keys) && binding->keys[i]; i++) {
-            if (strcmp(key, binding->keys[i]) == 0) {
-                dw_action_do(viewer, binding->actions[i]);
-                return true;
-            }
-        }
-    }
-    return press_arrow(viewer, key, shift);
+    dw_action_zoom(viewer, powf(WHEEL_ZOOM, notches));
 }

@@ -14,8 +14,9 @@ void dw_input_leave(dw_viewer *viewer);
 /* Positive notches zoom in. */
 void dw_input_wheel(dw_viewer *viewer, float notches);
 
-/* `key` is as in a browser's KeyboardEvent: "a", "A", "?", "ArrowLeft". False if it has no use. */
-bool dw_input_key(dw_viewer *viewer, const char *key, bool shift);
+/* `key` is as in a browser's KeyboardEvent: "a", "A", "?", "ArrowLeft". It is `repeated`
+ * while it is held. False if it has no use. */
+bool dw_input_key(dw_viewer *viewer, const char *key, bool shift, bool repeated);
 
 /* A line of the list of keys. Its keys, where they are not NULL, do its actions. */
 typedef struct dw_binding {

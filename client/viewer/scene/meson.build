@@ -10,8 +10,9 @@ scene_shaders = custom_target(
   command: [embed, '@OUTPUT@', '@INPUT@'],
 )
 scene_sources = files(
-  'actions.c', 'controls.c', 'gauges.c', 'input.c', 'meter.c', 'orbit.c', 'overlays.c',
-  'picture.c', 'profiles.c', 'render.c', 'sketch.c', 'snapshot.c', 'stage.c', 'viewer.c',
+  'actions.c', 'bar.c', 'camera.c', 'chooser.c', 'controls.c', 'gauges.c', 'input.c', 'keys.c',
+  'meter.c', 'orbit.c', 'overlays.c', 'picture.c', 'player.c', 'render.c', 'sketch.c',
+  'snapshot.c', 'stage.c', 'viewer.c',
 )
 scene = declare_dependency(
   link_with: static_library('scene', scene_sources, scene_shaders, dependencies: proto,

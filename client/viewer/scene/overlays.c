@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "client/viewer/scene/bar.h"
 #include "client/viewer/scene/input.h"
 #include "client/viewer/scene/stage.h"
 #include "common/base/util.h"
@@ -12,6 +13,8 @@
 #define CARD_WIDTH 440.0F
 #define MAX_DETAIL_LINES 8
 #define MAX_LINE_BYTES 96
+#define HEADING_HEIGHT 32.0F
+#define CROSSHAIR_REACH 9.0F
 #define LINE_HEIGHT 20.0F
 #define MAX_KEY_ROWS 32
 #define KEYS_WIDTH 158.0F
@@ -21,34 +24,58 @@
 #define PILL_HEIGHT 28.0F
 #define PILL_PADDING 12.0F
 
-/* Returns the room inside. */
-static dw_rect sketch_card(dw_viewer *viewer, float width, float height, float padding) {
-    dw_spot centre = dw_rect_centre(viewer->stage);
-    dw_rect inside = {roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height};
-    dw_rect card = dw_rect_grow(inside, padding);
+static void sketch_card(dw_viewer *viewer, dw_rect card) {
     dw_sketch_shape(&viewer->sketch, card, 12, DW_PANEL_COLOR);
     dw_sketch_cover(&viewer->sketch, card);
-    return inside;
 }
 
-static void sketch_state(dw_viewer *viewer) {
+static dw_rect centred(dw_rect room, float width, float height) {
+    dw_spot centre = dw_rect_centre(room);
+    return (dw_rect){roundf(centre.x - width / 2), roundf(centre.y - height / 2), width, height};
+}
+
+/* A frame that the user has frozen is not covered: the footnote tells of its camera. */
+const dw_scene_camera *dw_overlays_troubled_camera(const dw_viewer *viewer) {
+    if (!dw_scene_camera_has_picture(dw_viewer_camera(viewer)))
+        return dw_viewer_camera(viewer);
+    for (unsigned i = 0; i < viewer->camera_count && !viewer->paused; i++) {
+        const dw_scene_camera *camera = &viewer->cameras[i];
+        bool starting = camera->state == DW_STATE_CONNECTING && !*camera->detail;
+        if (camera->state != DW_STATE_STREAMING && !starting && !camera->dismissed &&
+            (!viewer->alone || i == viewer->current))
+            return camera;
+    }
+    return NULL;
+}
+
+/* Over a picture, the card keeps to the top and can be closed. */
+static void sketch_state(dw_viewer *viewer, const dw_scene_camera *camera) {
     dw_sketch *sketch = &viewer->sketch;
     float width = DW_MIN(CARD_WIDTH, viewer->window.width - 3 * CARD_PADDING);
     char lines[MAX_DETAIL_LINES][MAX_LINE_BYTES];
     unsigned count = 0;
-    viewer->detail[0] = (char)toupper((unsigned char)viewer->detail[0]);
-    for (const char *rest = viewer->detail; *rest && count < MAX_DETAIL_LINES; count++)
+    for (const char *rest = camera->detail; *rest && count < MAX_DETAIL_LINES; count++)
         dw_sketch_wrap(&rest, DW_STYLE_TEXT, width, lines[count], sizeof lines[count]);
+    if (count)
+        lines[0][0] = (char)toupper((unsigned char)lines[0][0]);
 
-    float heading = 32;
-    dw_sketch_shape(sketch, viewer->stage, 0, 0x0b0d12a0U);
-    dw_rect line = sketch_card(viewer, width, heading + (float)count * LINE_HEIGHT, CARD_PADDING);
-    bool waiting = viewer->state == DW_STATE_CONNECTING || viewer->state == DW_STATE_ENDED;
-    line.height = heading;
+    bool over_picture = dw_scene_camera_has_picture(dw_viewer_camera(viewer));
+    dw_rect line = centred(viewer->stage, width, HEADING_HEIGHT + (float)count * LINE_HEIGHT);
+    if (over_picture)
+        line.y = viewer->stage.y + 2 * PILL_PADDING;
+    dw_rect card = dw_rect_grow(line, PILL_PADDING);
+    sketch_card(viewer, card);
+    if (over_picture)
+        dw_button_sketch(&(dw_button){DW_ACTION_DISMISS, "×", "Close"}, viewer,
+                         (dw_rect){card.x + card.width - DW_BUTTON_SIDE, card.y, DW_BUTTON_SIDE,
+                                   DW_BUTTON_SIDE});
+
+    bool waiting = camera->state == DW_STATE_CONNECTING || camera->state == DW_STATE_ENDED;
+    line.height = HEADING_HEIGHT;
     dw_sketch_text(sketch, line, DW_ALIGN_CENTRE,
-                   (dw_style){19, true, waiting ? DW_TEXT_COLOR : DW_WARM_COLOR}, "%s",
-                   dw_state_name(viewer->state));
-    line.y += heading;
+                   (dw_style){17, true, waiting ? DW_TEXT_COLOR : DW_WARM_COLOR}, "%s%s%s",
+                   camera->name, *camera->name ? ": " : "", dw_state_name(camera->state));
+    line.y += HEADING_HEIGHT;
     line.height = LINE_HEIGHT;
     for (unsigned i = 0; i < count; i++, line.y += LINE_HEIGHT)
         dw_sketch_text(sketch, line, DW_ALIGN_CENTRE, DW_STYLE_TEXT, "%s", lines[i]);
@@ -69,8 +96,8 @@ static void sketch_keys(dw_viewer *viewer) {
     unsigned rows = DW_MAX(DW_DIVIDE_UP(count, columns), 1);
     float room = floorf((viewer->stage.height - 2 * PILL_PADDING) / (float)rows);
     float height = DW_CLAMP(room, 13, 24);
-    dw_rect card =
-        sketch_card(viewer, column_width * (float)columns, height * (float)rows, PILL_PADDING);
+    dw_rect card = centred(viewer->stage, column_width * (float)columns, height * (float)rows);
+    sketch_card(viewer, dw_rect_grow(card, PILL_PADDING));
 
     for (unsigned i = 0; i < count; i++) {
         const dw_binding *row = listed[i];
@@ -97,15 +124,31 @@ static void sketch_pill(dw_viewer *viewer, dw_spot centre, dw_style style, const
     dw_sketch_text(&viewer->sketch, box, DW_ALIGN_CENTRE, style, "%s", text);
 }
 
+static void sketch_crosshair(dw_sketch *sketch, dw_spot spot) {
+    dw_rect across = {spot.x - CROSSHAIR_REACH, spot.y - 1, 2 * CROSSHAIR_REACH, 2};
+    dw_rect down = {spot.x - 1, spot.y - CROSSHAIR_REACH, 2, 2 * CROSSHAIR_REACH};
+    dw_sketch_shape(sketch, dw_rect_grow(across, 1), 0, DW_PANEL_COLOR);
+    dw_sketch_shape(sketch, dw_rect_grow(down, 1), 0, DW_PANEL_COLOR);
+    dw_sketch_shape(sketch, across, 0, DW_TEXT_COLOR);
+    dw_sketch_shape(sketch, down, 0, DW_TEXT_COLOR);
+}
+
 static void sketch_distance(dw_viewer *viewer) {
     const dw_pointers *pointers = &viewer->pointers;
+    if (pointers->aiming)
+        sketch_crosshair(&viewer->sketch, pointers->cursor);
     bool moving = pointers->slider || viewer->gliding;
-    dw_vec3 point;
-    if (!pointers->hovering || moving || !dw_rect_holds(viewer->stage, pointers->cursor) ||
-        !dw_stage_pick(viewer, pointers->cursor, &point))
+    if (!(pointers->hovering || pointers->aiming) || moving ||
+        !dw_rect_holds(viewer->stage, pointers->cursor))
         return;
-    char text[24];
-    snprintf(text, sizeof text, "%.3f m", point.z);
+    dw_reading reading;
+    char text[32 + DW_CAMERA_NAME_CAPACITY] = "No reading";
+    if (dw_stage_pick(viewer, pointers->cursor, &reading)) {
+        const char *name = viewer->cameras[reading.camera].name;
+        snprintf(text, sizeof text, "%.3f m%s%s", reading.point.z, *name ? " from " : "", name);
+    } else if (!pointers->aiming) {
+        return;
+    }
     /* Above the spot, where neither an arrow nor a finger hides it. */
     sketch_pill(viewer, (dw_spot){pointers->cursor.x, pointers->cursor.y - 34}, DW_STYLE_TEXT,
                 text);
@@ -113,6 +156,8 @@ static void sketch_distance(dw_viewer *viewer) {
 
 /* On a small screen the hint is for fingers, and goes once they have found the picture. */
 static const char *hint(const dw_viewer *viewer) {
+    if (viewer->pointers.aiming)
+        return "Arrows aim · with Shift, finely · Esc ends";
     if (dw_stage_display(viewer) != DW_DISPLAY_3D)
         return NULL;
     if (viewer->stage.width >= ROOMY_WIDTH && viewer->stage.height >= ROOMY_HEIGHT)
@@ -123,12 +168,16 @@ static const char *hint(const dw_viewer *viewer) {
 
 static void sketch_footnote(dw_viewer *viewer) {
     dw_spot foot = {dw_rect_centre(viewer->stage).x, INFINITY};
+    dw_state state = dw_viewer_camera(viewer)->state;
+    bool told = dw_overlays_troubled_camera(viewer);
     if (viewer->toast[0])
         sketch_pill(viewer, foot, DW_STYLE_TEXT, viewer->toast);
+    else if (state != DW_STATE_STREAMING && !told)
+        sketch_pill(viewer, foot, (dw_style){13, false, DW_WARM_COLOR}, dw_state_name(state));
     else if (viewer->controls_hidden)
         return;
-    else if (viewer->paused && viewer->timeline.width == 0)
-        sketch_pill(viewer, foot, DW_STYLE_TEXT, "Paused · Space goes on");
+    else if (viewer->paused && viewer->timeline.width == 0 && !viewer->pointers.aiming)
+        sketch_pill(viewer, foot, DW_STYLE_TEXT, "Paused");
     else if (hint(viewer))
         sketch_pill(viewer, foot, DW_STYLE_NOTE, hint(viewer));
 }
@@ -136,10 +185,11 @@ static void sketch_footnote(dw_viewer *viewer) {
 void dw_overlays_sketch(dw_viewer *viewer) {
     if (viewer->keys_listed) {
         sketch_keys(viewer);
-    } else if (viewer->state != DW_STATE_STREAMING) {
-        sketch_state(viewer);
-    } else {
-        sketch_distance(viewer);
-        sketch_footnote(viewer);
+        return;
     }
+    sketch_distance(viewer);
+    sketch_footnote(viewer);
+    const dw_scene_camera *troubled = dw_overlays_troubled_camera(viewer);
+    if (troubled)
+        sketch_state(viewer, troubled);
 }

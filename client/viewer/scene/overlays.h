@@ -5,3 +5,6 @@
 #include "client/viewer/scene/viewer.h"
 
 void dw_overlays_sketch(dw_viewer *viewer);
+
+/* The camera whose state there is a card about, or NULL. */
+const dw_scene_camera *dw_overlays_troubled_camera(const dw_viewer *viewer);

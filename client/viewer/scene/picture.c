@@ -104,9 +104,9 @@ static dw_status make_depth(dw_picture_maker *maker, const dw_image *depth, cons
         return dw_fail_memory(error);
     DW_TRY(dw_geometry_prepare(maker->geometry, maker->view, error));
     dw_geometry_millimetres(maker->geometry, depth->pixels, maker->view, millimetres);
-    dw_pose on_device = dw_geometry_pose(maker->geometry, maker->view);
+    maker->latest.on_device = dw_geometry_pose(maker->geometry, maker->view);
     if (pose->known)
-        maker->latest.pose = dw_pose_compose(pose, &on_device);
+        maker->latest.pose = *pose;
     survey(&maker->latest, millimetres, (size_t)format.width * format.height);
     return DW_OK;
 }

@@ -17,7 +17,8 @@ typedef struct dw_picture {
      * goes to the GPU by another way. */
     dw_image images[DW_STREAM_COUNT];
     dw_lens lens;          /* of the depth image */
-    dw_pose pose;          /* from that camera to the world */
+    dw_pose on_device;     /* from that camera to the device */
+    dw_pose pose;          /* from the device to the world */
     bool overlaid;         /* colour lies over depth */
     double color_scale[2]; /* colour pixels in a depth pixel, across and down */
     dw_span bulk;          /* holds all but the outermost readings */

@@ -1,5 +1,6 @@
 #include "client/viewer/scene/render.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "client/viewer/scene/shaders.h"
@@ -17,10 +18,10 @@ typedef struct uniforms {
         _Alignas(16) dw_vec3 vector;
     } eye[4];
     float eye_lens[4], lens[4];
-    dw_rect pane;
+    dw_rect pane, image;
     float color_size[2];
     dw_span clip, tint_span;
-    int32_t columns, stride, colored, gray, distorted;
+    int32_t columns, stride, colored, gray, distorted, clipped;
     _Alignas(16) dw_shape shapes[DW_MAX_SHAPES];
 } uniforms;
 
@@ -52,31 +53,39 @@ static uniforms common_uniforms(const dw_viewer *viewer, float density) {
     };
 }
 
-static void upload(dw_viewer *viewer, dw_stream stream, dw_texture texture) {
-    const dw_image *image = &viewer->picture.images[stream];
-    if (viewer->stale & DW_STREAM_BIT(stream) && image->pixels)
+static void upload(dw_scene_camera *camera, dw_stream stream, dw_texture texture) {
+    const dw_image *image = &camera->picture.images[stream];
+    if (camera->stale & DW_STREAM_BIT(stream) && image->pixels)
         dw_gpu_upload(texture, image->format.width, image->format.height, image->pixels);
-    viewer->stale &= ~DW_STREAM_BIT(stream);
+    camera->stale &= ~DW_STREAM_BIT(stream);
+}
+
+static void upload_camera(dw_viewer *viewer, unsigned index) {
+    dw_scene_camera *camera = &viewer->cameras[index];
+    dw_gpu_select(index);
+    upload(camera, DW_DEPTH, DW_TEXTURE_DEPTH);
+    upload(camera, DW_COLOR, DW_TEXTURE_COLOR);
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
+        if (index == viewer->current && dw_stage_pane(viewer, stream).image.width > 0)
+            upload(camera, stream, DW_TEXTURE_GRAY);
+        else
+            camera->stale |= DW_STREAM_BIT(stream);
+    }
+    if (camera->rays_stale && camera->rays.table)
+        dw_gpu_upload(DW_TEXTURE_RAYS, camera->rays.stride,
+                      2 * camera->picture.images[DW_DEPTH].format.height, camera->rays.table);
+    camera->rays_stale = false;
 }
 
 void dw_render_upload(dw_viewer *viewer) {
-    upload(viewer, DW_DEPTH, DW_TEXTURE_DEPTH);
-    upload(viewer, DW_COLOR, DW_TEXTURE_COLOR);
-    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
-        if (dw_stage_pane(viewer, stream).width > 0)
-            upload(viewer, stream, DW_TEXTURE_GRAY);
-        else
-            viewer->stale |= DW_STREAM_BIT(stream);
-    }
-    if (viewer->rays_stale && viewer->rays.table)
-        dw_gpu_upload(DW_TEXTURE_RAYS, viewer->rays.stride,
-                      2 * viewer->picture.images[DW_DEPTH].format.height, viewer->rays.table);
-    viewer->rays_stale = false;
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++)
+        if (camera == viewer->current || dw_viewer_has_cloud(viewer, camera))
+            upload_camera(viewer, camera);
 }
 
-static void aim(const dw_viewer *viewer, uniforms *values) {
-    dw_eye eye = dw_stage_eye(viewer);
-    const dw_intrinsics *lens = &viewer->picture.lens.intrinsics;
+static void aim(const dw_viewer *viewer, unsigned camera, uniforms *values) {
+    dw_eye eye = dw_stage_eye(viewer, camera);
+    const dw_intrinsics *lens = &viewer->cameras[camera].picture.lens.intrinsics;
     const dw_vec3 vectors[] = {eye.position, eye.right, eye.down, eye.forward};
     for (int i = 0; i < 4; i++)
         values->eye[i].vector = vectors[i];
@@ -85,17 +94,23 @@ static void aim(const dw_viewer *viewer, uniforms *values) {
     memcpy(values->lens, (float[]){lens->fx, lens->fy, lens->cx, lens->cy}, sizeof values->lens);
 }
 
-static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
-    const dw_picture *picture = &viewer->picture;
-    const dw_format *depth = &picture->images[DW_DEPTH].format;
+/* False unless colour lies over depth. */
+static bool measure_color(const dw_picture *picture, uniforms *values) {
     const dw_format *color = &picture->images[DW_COLOR].format;
-    aim(viewer, values);
-    values->colored = color->pixel && picture->overlaid && !viewer->tinted;
-    values->distorted = viewer->rays.table != NULL;
-    if (values->colored) {
-        values->color_size[0] = (float)(color->width / picture->color_scale[0]);
-        values->color_size[1] = (float)(color->height / picture->color_scale[1]);
-    }
+    if (!color->pixel || !picture->overlaid)
+        return false;
+    values->color_size[0] = (float)(color->width / picture->color_scale[0]);
+    values->color_size[1] = (float)(color->height / picture->color_scale[1]);
+    return true;
+}
+
+static void draw_cloud(const dw_viewer *viewer, unsigned index, uniforms *values) {
+    const dw_scene_camera *camera = &viewer->cameras[index];
+    const dw_format *depth = &camera->picture.images[DW_DEPTH].format;
+    dw_gpu_select(index);
+    aim(viewer, index, values);
+    values->colored = measure_color(&camera->picture, values) && !viewer->tinted;
+    values->distorted = camera->rays.table != NULL;
 
     unsigned stride = 1, most = viewer->surface ? MAX_CELLS : MAX_POINTS;
     while ((depth->width / stride) * (depth->height / stride) > most)
@@ -110,19 +125,32 @@ static void draw_cloud(const dw_viewer *viewer, uniforms *values) {
         draw(PASS_POINTS, (columns + 1) * (rows + 1), values);
 }
 
+static void draw_panes(const dw_viewer *viewer, uniforms *values) {
+    bool clips = viewer->clip.near > 0 || viewer->clip.far < INFINITY;
+    values->clipped = clips && measure_color(dw_viewer_picture(viewer), values);
+    dw_gpu_select(viewer->current);
+    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_pane pane = dw_stage_pane(viewer, stream);
+        values->pane = pane.visible;
+        values->image = pane.image;
+        values->colored = stream == DW_COLOR;
+        values->gray = stream > DW_COLOR;
+        if (pane.image.width > 0)
+            draw(PASS_FLAT, 6, values);
+    }
+}
+
 void dw_render_picture(const dw_viewer *viewer, float density) {
     /* Light enough for black clothes to show against it. */
     dw_gpu_clear(0.157F, 0.173F, 0.208F);
     uniforms values = common_uniforms(viewer, density);
-    if (dw_stage_display(viewer) == DW_DISPLAY_3D)
-        draw_cloud(viewer, &values);
-    for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        values.pane = dw_stage_pane(viewer, stream);
-        values.colored = stream == DW_COLOR;
-        values.gray = stream > DW_COLOR;
-        if (values.pane.width > 0)
-            draw(PASS_FLAT, 6, &values);
+    if (dw_stage_display(viewer) != DW_DISPLAY_3D) {
+        draw_panes(viewer, &values);
+        return;
     }
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++)
+        if (dw_viewer_has_cloud(viewer, camera))
+            draw_cloud(viewer, camera, &values);
 }
 
 void dw_render_shapes(const dw_viewer *viewer, float density) {

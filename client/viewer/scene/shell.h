@@ -9,13 +9,13 @@
 /* In window units, for a font of `size` units. */
 float dw_shell_text_width(const char *text, float size, bool bold);
 
-/* ---- The source ---- */
+/* ---- The cameras' sources ---- */
 
-void dw_shell_choose(const dw_stored_choice *wish);
-void dw_shell_tilt(double degrees);
-/* Only for a source that seeks. */
-void dw_shell_pause(bool paused);
-void dw_shell_seek(uint64_t index);
+void dw_shell_choose(unsigned camera, const dw_stored_choice *choice);
+void dw_shell_tilt(unsigned camera, double degrees);
+/* Only for a source that seeks. The frame that is sought comes even while paused. */
+void dw_shell_pause(unsigned camera, bool paused);
+void dw_shell_seek(unsigned camera, uint64_t index);
 
 /* ---- Files ---- */
 
@@ -43,6 +43,9 @@ typedef enum dw_texture {
 /* A program of prelude + vertex and prelude + fragment. Its samplers read the textures, and its
  * only uniform block gets the `uniforms` of a draw. */
 unsigned dw_gpu_program(const char *prelude, const char *vertex, const char *fragment);
+
+/* Each camera has textures of its own. Uploads, downloads and draws use those last selected. */
+void dw_gpu_select(unsigned camera);
 
 void dw_gpu_upload(dw_texture texture, unsigned width, unsigned height, const void *pixels);
 void dw_gpu_download_color(unsigned width, unsigned height, uint8_t *rgba);

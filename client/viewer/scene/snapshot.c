@@ -6,9 +6,12 @@
 
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/shell.h"
-#include "client/viewer/scene/stage.h"
 #include "common/base/util.h"
 #include "common/geometry/ply.h"
+#include "common/geometry/pose.h"
+
+/* Below what a browser's 32-bit sizes can hold. */
+#define MAX_PLY_MEMORY (2ULL << 30)
 
 typedef struct file_stem {
     char text[48];
@@ -22,7 +25,7 @@ static file_stem stem_of(const dw_picture *picture) {
 }
 
 void dw_snapshot_png(const dw_viewer *viewer) {
-    dw_shell_save_png(stem_of(&viewer->picture).text);
+    dw_shell_save_png(stem_of(dw_viewer_picture(viewer)).text);
 }
 
 static size_t color_index(const dw_picture *picture, unsigned x, unsigned y) {
@@ -32,43 +35,79 @@ static size_t color_index(const dw_picture *picture, unsigned x, unsigned y) {
     return DW_MIN(row, color->height - 1) * color->width + DW_MIN(column, color->width - 1);
 }
 
-/* `rgba` and `rgb` are NULL without colour. Returns the number of points. */
-static size_t gather(const dw_viewer *viewer, const uint8_t *rgba, dw_vec3 *points, uint8_t *rgb) {
-    const dw_picture *picture = &viewer->picture;
-    const dw_format *depth = &picture->images[DW_DEPTH].format;
-    size_t count = 0;
+/* The points of the cameras on show. Those of several are in the world. */
+typedef struct cloud {
+    bool in_world, colored;
+    size_t count, most, most_color_bytes;
+    dw_vec3 *points;
+    uint8_t *rgb;
+} cloud;
+
+static cloud plan(const dw_viewer *viewer) {
+    cloud planned = {.in_world = viewer->camera_count > 1 && !viewer->alone};
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++) {
+        const dw_picture *picture = &viewer->cameras[camera].picture;
+        const dw_format *depth = &picture->images[DW_DEPTH].format;
+        const dw_format *color = &picture->images[DW_COLOR].format;
+        if (!dw_viewer_has_cloud(viewer, camera))
+            continue;
+        planned.colored |= color->pixel && picture->overlaid;
+        planned.most += (size_t)depth->width * depth->height;
+        planned.most_color_bytes =
+            DW_MAX(planned.most_color_bytes, (size_t)4 * color->width * color->height);
+    }
+    return planned;
+}
+
+/* `rgba` is room for the camera's colour image. */
+static void gather(const dw_viewer *viewer, unsigned index, uint8_t *rgba, cloud *all) {
+    static const uint8_t gray[3] = {160, 160, 160};
+    const dw_scene_camera *camera = &viewer->cameras[index];
+    const dw_format *depth = &camera->picture.images[DW_DEPTH].format;
+    const dw_format *color = &camera->picture.images[DW_COLOR].format;
+    dw_pose pose = all->in_world ? dw_scene_camera_pose(camera) : DW_POSE_IDENTITY;
+    bool colored = color->pixel && camera->picture.overlaid;
+    /* Only the GPU has the pixels that a browser decoded. */
+    dw_gpu_select(index);
+    if (colored)
+        dw_gpu_download_color(color->width, color->height, rgba);
     for (unsigned y = 0; y < depth->height; y++) {
         for (unsigned x = 0; x < depth->width; x++) {
-            if (!dw_stage_point(viewer, x, y, &points[count]))
+            dw_vec3 point;
+            if (!dw_scene_camera_point(camera, viewer->clip, x, y, &point))
                 continue;
-            if (rgba)
-                memcpy(rgb + 3 * count, rgba + 4 * color_index(picture, x, y), 3);
-            count++;
+            memcpy(all->rgb + 3 * all->count,
+                   colored ? rgba + 4 * color_index(&camera->picture, x, y) : gray, 3);
+            all->points[all->count++] = dw_vec3_move(&pose, point, 1);
         }
     }
-    return count;
+}
+
+static void save(dw_viewer *viewer, const cloud *all, uint8_t *file) {
+    if (!all->count) {
+        dw_viewer_say(viewer, "Nothing was saved: there are no points between the clips");
+        return;
+    }
+    size_t size = dw_ply_write((const float *)all->points, all->colored ? all->rgb : NULL,
+                               all->count, all->in_world, file);
+    dw_shell_save_ply(stem_of(dw_viewer_picture(viewer)).text, file, size);
 }
 
 void dw_snapshot_ply(dw_viewer *viewer) {
-    const dw_format *depth = &viewer->picture.images[DW_DEPTH].format;
-    const dw_format *color = &viewer->picture.images[DW_COLOR].format;
-    size_t most = (size_t)depth->width * depth->height;
-    size_t rgba_size = (size_t)4 * color->width * color->height;
-    dw_vec3 *points = malloc(most * (sizeof *points + 3) + rgba_size + dw_ply_bound(most));
-    if (!points) {
+    cloud all = plan(viewer);
+    uint64_t size = (uint64_t)all.most * (sizeof *all.points + 3) + all.most_color_bytes +
+                    dw_ply_bound(all.most);
+    all.points = size <= MAX_PLY_MEMORY ? malloc(size) : NULL;
+    if (!all.points) {
         dw_viewer_say(viewer, "There is not enough memory to save a PLY");
         return;
     }
-    uint8_t *rgb = (uint8_t *)(points + most), *rgba = rgb + 3 * most, *file = rgba + rgba_size;
-    if (color->pixel && viewer->picture.overlaid) {
-        /* Only the GPU has the pixels that a browser decoded. */
-        dw_render_upload(viewer);
-        dw_gpu_download_color(color->width, color->height, rgba);
-    } else {
-        rgb = rgba = NULL;
-    }
-    size_t count = gather(viewer, rgba, points, rgb);
-    size_t size = dw_ply_write((const float *)points, rgb, count, false, file);
-    dw_shell_save_ply(stem_of(&viewer->picture).text, file, size);
-    free(points);
+    all.rgb = (uint8_t *)(all.points + all.most);
+    uint8_t *rgba = all.rgb + 3 * all.most;
+    dw_render_upload(viewer);
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++)
+        if (dw_viewer_has_cloud(viewer, camera))
+            gather(viewer, camera, rgba, &all);
+    save(viewer, &all, rgba + all.most_color_bytes);
+    free(all.points);
 }

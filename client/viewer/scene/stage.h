@@ -6,20 +6,33 @@
 /* The user's choice, or the nearest that the picture's streams allow. */
 dw_display dw_stage_display(const dw_viewer *viewer);
 
-/* In the space of the picture's camera. Seen from there, the picture just fits the stage. */
-dw_eye dw_stage_eye(const dw_viewer *viewer);
+/* In the space of that camera's picture. From the current camera, its picture just fits the stage.
+ */
+dw_eye dw_stage_eye(const dw_viewer *viewer, unsigned camera);
 
-/* Where a flat view puts this stream; empty if it does not show it. */
-dw_rect dw_stage_pane(const dw_viewer *viewer, dw_stream stream);
+/* Where a flat view puts a stream. Both are empty if it does not show it. */
+typedef struct dw_pane {
+    dw_rect image;
+    dw_rect visible; /* the part of that which is drawn */
+} dw_pane;
+
+dw_pane dw_stage_pane(const dw_viewer *viewer, dw_stream stream);
+
+#define DW_WHOLE_IMAGE ((dw_magnifier){1, {0.5F, 0.5F}})
+
+/* Zooms the flat views, and moves their images by `shift` window units. */
+void dw_stage_magnify(dw_viewer *viewer, float factor, dw_spot shift);
 
 /* The distances at the two ends of the colour map. */
 dw_span dw_stage_tint_span(const dw_viewer *viewer);
 
-/* A point of the picture's camera, in the space of the orbit. */
-dw_vec3 dw_stage_to_orbit(const dw_viewer *viewer, dw_vec3 point);
+/* A point in the space of one camera's picture. */
+typedef struct dw_reading {
+    unsigned camera;
+    dw_vec3 point;
+} dw_reading;
 
-/* The point that a depth pixel saw. False for a hole, or a reading that is clipped. */
-bool dw_stage_point(const dw_viewer *viewer, unsigned x, unsigned y, dw_vec3 *point);
+dw_vec3 dw_stage_to_orbit(const dw_viewer *viewer, dw_reading reading);
 
-/* The point that is shown at a spot, in any view. */
-bool dw_stage_pick(const dw_viewer *viewer, dw_spot spot, dw_vec3 *point);
+/* The reading that is shown at a spot, in any view. */
+bool dw_stage_pick(const dw_viewer *viewer, dw_spot spot, dw_reading *reading);

@@ -8,11 +8,13 @@
 #include "client/viewer/scene/actions.h"
 #include "client/viewer/scene/controls.h"
 #include "client/viewer/scene/overlays.h"
-#include "client/viewer/scene/profiles.h"
+#include "client/viewer/scene/player.h"
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/snapshot.h"
+#include "client/viewer/scene/stage.h"
 #include "common/base/clock.h"
 #include "common/base/util.h"
+#include "common/geometry/pose.h"
 
 #define TOAST_NS (3 * DW_NS_PER_SECOND)
 #define IDLE_MS 500
@@ -23,117 +25,122 @@
 /* How far the colour map goes, with each picture, towards distances that it lacks. */
 #define RANGE_GROWTH 0.1F
 
+#define AFTER_THE_END                                                                              \
+    "You can still turn, measure and save its last frame. To see more, start the source again "    \
+    "and open this viewer again."
+
 void dw_viewer_init(dw_viewer *viewer) {
-    memset(viewer, 0, sizeof *viewer);
+    viewer->camera_count = 1;
     viewer->clip = (dw_span){0, INFINITY};
     viewer->range = (dw_span){DW_SCALE_NEAR, DW_SCALE_FAR};
-    viewer->profile_in_use = -1;
+    viewer->magnifier = DW_WHOLE_IMAGE;
+    viewer->anchor = DW_POSE_IDENTITY;
     viewer->profiles = dw_profiles_in_build();
 }
 
 void dw_viewer_destroy(dw_viewer *viewer) {
-    dw_picture_release(&viewer->picture);
-    dw_rays_destroy(&viewer->rays);
+    for (unsigned camera = 0; camera < viewer->camera_count; camera++)
+        dw_scene_camera_destroy(&viewer->cameras[camera]);
 }
 
-static void follow_distances(dw_viewer *viewer) {
-    if (viewer->picture.middle == 0)
+void dw_viewer_set_camera(dw_viewer *viewer, unsigned camera, const char *name,
+                          const dw_pose *mount) {
+    dw_scene_camera *each = &viewer->cameras[camera];
+    snprintf(each->name, sizeof each->name, "%s", name);
+    each->mount = *mount;
+    viewer->camera_count = camera + 1;
+}
+
+static void follow_distances(dw_viewer *viewer, const dw_picture *picture) {
+    if (picture->middle == 0)
         return;
     if (!viewer->framed) {
         dw_action_do(viewer, DW_ACTION_RESET);
         viewer->orbit.now = viewer->orbit.goal;
         viewer->framed = true;
     }
-    dw_span *range = &viewer->range, bulk = viewer->picture.bulk;
-    range->near += DW_MIN(bulk.near - range->near, 0) * RANGE_GROWTH;
-    range->far += DW_MAX(bulk.far - range->far, 0) * RANGE_GROWTH;
+    dw_span *range = &viewer->range;
+    range->near += DW_MIN(picture->bulk.near - range->near, 0) * RANGE_GROWTH;
+    range->far += DW_MAX(picture->bulk.far - range->far, 0) * RANGE_GROWTH;
 }
 
-/* Until the source has heeded a wish, the radius and the profile are those wished for. */
-static void follow_pipelines(dw_viewer *viewer, const dw_description *description) {
-    int radius = dw_radius_in_use(description);
-    if (radius != dw_radius_in_use(&viewer->picture.description))
-        viewer->radius = radius;
-    int profile = dw_profile_in_use(description);
-    if (profile >= 0 && profile != viewer->profile_in_use)
-        viewer->profile = profile;
-    viewer->profile_in_use = profile;
-}
-
-static bool has_same_lens(const dw_picture *a, const dw_picture *b) {
-    const dw_intrinsics *p = &a->lens.intrinsics, *q = &b->lens.intrinsics;
-    bool same = p->fx == q->fx && p->fy == q->fy && p->cx == q->cx && p->cy == q->cy;
-    for (size_t i = 0; i < DW_COUNT(a->lens.distortion.coefficients); i++)
-        same &= a->lens.distortion.coefficients[i] == b->lens.distortion.coefficients[i];
-    return same && a->lens.distortion.model == b->lens.distortion.model &&
-           dw_format_equal(&a->images[DW_DEPTH].format, &b->images[DW_DEPTH].format);
-}
-
-static void follow_camera(dw_viewer *viewer, const dw_picture *picture) {
-    const dw_format *depth = &picture->images[DW_DEPTH].format;
-    if (viewer->riding || !viewer->anchor.known)
-        viewer->anchor = picture->pose;
-    if (has_same_lens(picture, &viewer->picture))
+/* Until the user picks one, it is the first of the rig's cameras that gives pictures. */
+static void pick_current(dw_viewer *viewer, unsigned camera) {
+    bool sooner =
+        camera < viewer->current && !dw_scene_camera_has_picture(&viewer->cameras[camera]);
+    if (viewer->alone || (dw_scene_camera_has_picture(dw_viewer_camera(viewer)) && !sooner))
         return;
-    dw_rays_destroy(&viewer->rays);
-    viewer->rays_stale = true;
-    if (depth->pixel && dw_distorts(&picture->lens.distortion) &&
-        dw_rays_create(&viewer->rays, &picture->lens, depth->width, depth->height, NULL) != DW_OK)
-        dw_viewer_say(viewer, "There is not enough memory to correct the lens");
+    viewer->current = camera;
+    viewer->framed &= viewer->pointers.pressed_ns != 0;
 }
 
-bool dw_viewer_show(dw_viewer *viewer, dw_picture *picture) {
-    dw_meter_count(&viewer->meter, &picture->progress, dw_clock_unix_ns() - picture->issued_time_ns,
+static void follow_current(dw_viewer *viewer) {
+    uint64_t index = dw_viewer_picture(viewer)->index;
+    viewer->seeking &= index != viewer->index;
+    if (!viewer->seeking)
+        viewer->index = index;
+    if (viewer->riding)
+        viewer->anchor = dw_scene_camera_pose(dw_viewer_camera(viewer));
+}
+
+bool dw_viewer_show(dw_viewer *viewer, unsigned camera, dw_picture *picture) {
+    dw_scene_camera *shown = &viewer->cameras[camera];
+    dw_meter_count(&shown->meter, &picture->progress, dw_clock_unix_ns() - picture->issued_time_ns,
                    dw_clock_monotonic_ns());
-    viewer->state = DW_STATE_STREAMING;
-    if (viewer->paused && !picture->description.seekable) {
+    dw_scene_camera_set_state(shown, DW_STATE_STREAMING, "");
+    pick_current(viewer, camera);
+    if (camera == viewer->current)
+        dw_chooser_follow(&viewer->chooser, &picture->description);
+    if (viewer->paused && !picture->description.seekable && dw_scene_camera_has_picture(shown)) {
         dw_picture_release(picture);
         return false;
     }
-    follow_pipelines(viewer, &picture->description);
-    follow_camera(viewer, picture);
-    dw_picture_release(&viewer->picture);
-    viewer->picture = *picture;
-    viewer->stale = DW_ALL_STREAMS;
-    memset(picture->images, 0, sizeof picture->images);
-    follow_distances(viewer);
+    if (!dw_scene_camera_take(shown, picture))
+        dw_viewer_say(viewer, "There is not enough memory to correct the lens");
+    if (camera == viewer->current)
+        follow_current(viewer);
+    if (viewer->framed || camera == viewer->current)
+        follow_distances(viewer, &shown->picture);
     return true;
 }
 
-const char *dw_state_name(dw_state state) {
-    static const char *const names[] = {
-        [DW_STATE_CONNECTING] = "Connecting", [DW_STATE_STREAMING] = "Streaming",
-        [DW_STATE_NO_CAMERA] = "No camera",   [DW_STATE_RECONNECTING] = "Reconnecting",
-        [DW_STATE_DENIED] = "Wrong token",    [DW_STATE_ENDED] = "The stream has ended",
-        [DW_STATE_FAILED] = "Stopped",
-    };
-    return names[state];
+/* The other recordings of a rig may be shorter or longer than the one on the timeline. */
+static void reach_end(dw_viewer *viewer, unsigned camera) {
+    if (camera == viewer->current)
+        dw_player_stop(viewer);
 }
 
-static void set_state(dw_viewer *viewer, dw_state state, const char *detail) {
-    viewer->state = state;
-    snprintf(viewer->detail, sizeof viewer->detail, "%s", detail);
-}
-
-void dw_viewer_notice(dw_viewer *viewer, dw_notice notice, const char *message) {
+void dw_viewer_notice(dw_viewer *viewer, unsigned camera, dw_notice notice, const char *message) {
+    dw_scene_camera *told = &viewer->cameras[camera];
+    bool was_streaming = dw_scene_camera_has_picture(told);
     if (notice == DW_NOTICE_NO_CAMERA)
-        set_state(viewer, DW_STATE_NO_CAMERA, message);
+        dw_scene_camera_set_state(told, DW_STATE_NO_CAMERA, message);
     else if (notice == DW_NOTICE_RECONNECTING)
-        set_state(viewer, viewer->meter.last.frames ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
-                  message);
+        dw_scene_camera_set_state(told, was_streaming ? DW_STATE_RECONNECTING : DW_STATE_CONNECTING,
+                                  message);
+    else if (notice == DW_NOTICE_AT_END)
+        reach_end(viewer, camera);
     else if (notice != DW_NOTICE_STREAMING)
-        dw_viewer_say(viewer, "%s", message);
+        dw_viewer_say(viewer, "%s%s%s", told->name, *told->name ? ": " : "", message);
+    /* That is how a choice is refused. */
+    if (notice == DW_NOTICE_REMARK && camera == viewer->current)
+        dw_chooser_withdraw(&viewer->chooser);
 }
 
-void dw_viewer_end(dw_viewer *viewer, dw_status status, const char *message) {
-    if (status == DW_END && viewer->picture.description.seekable)
-        viewer->paused = true;
-    else if (status == DW_END)
-        set_state(viewer, DW_STATE_ENDED, "");
+void dw_viewer_end(dw_viewer *viewer, unsigned camera, dw_status status, const char *message) {
+    dw_scene_camera *ended = &viewer->cameras[camera];
+    if (status == DW_END && ended->picture.description.seekable) {
+        reach_end(viewer, camera);
+        return;
+    }
+    if (status == DW_END)
+        dw_scene_camera_set_state(ended, DW_STATE_ENDED, AFTER_THE_END);
     else if (status == DW_ERROR_DENIED && strstr(message, "token"))
-        set_state(viewer, DW_STATE_DENIED, message);
+        dw_scene_camera_set_state(ended, DW_STATE_DENIED, message);
     else
-        set_state(viewer, DW_STATE_FAILED, message);
+        dw_scene_camera_set_state(ended, DW_STATE_FAILED, message);
+    if (camera == viewer->current)
+        dw_chooser_withdraw(&viewer->chooser);
 }
 
 void dw_viewer_say(dw_viewer *viewer, const char *format, ...) {
@@ -159,7 +166,7 @@ static void advance(dw_viewer *viewer) {
         keep_pace(viewer, seconds);
     viewer->gliding = dw_orbit_advance(&viewer->orbit, seconds);
     viewer->drawn_ns = now_ns;
-    dw_meter_tick(&viewer->meter, now_ns);
+    dw_meter_tick(&viewer->cameras[viewer->current].meter, now_ns);
     if (now_ns >= viewer->toast_ends_ns)
         viewer->toast[0] = '\0';
 }
@@ -178,8 +185,9 @@ int dw_viewer_draw(dw_viewer *viewer, float width, float height, float density) 
 
     dw_overlays_sketch(viewer);
     dw_render_shapes(viewer, density);
-    bool streaming = viewer->state == DW_STATE_STREAMING;
+    const dw_scene_camera *camera = dw_viewer_camera(viewer);
+    const char *name = *camera->name ? camera->name : camera->picture.description.name;
     snprintf(viewer->title, sizeof viewer->title, "%s - depthwire",
-             streaming ? viewer->picture.description.name : dw_state_name(viewer->state));
+             camera->state == DW_STATE_STREAMING ? name : dw_state_name(camera->state));
     return viewer->gliding ? 0 : IDLE_MS;
 }

@@ -48,11 +48,15 @@ dw_status stream_check_liveness(void);
 void stream_choose(const dw_stored_choice *stored);
 void stream_want_key(void);
 void stream_tilt(double degrees);
+void stream_seek(double index);
+void stream_pause(bool paused);
 
 void js_send(const uint8_t *bytes, size_t size);
 /* Leads, sooner or later, to stream_prove. */
 void js_sign(const void *transcript, size_t size);
 void js_notice(dw_notice notice, const char *message);
+/* One of a rig's cameras, before DW_ERROR_RIG. `matrix` is NULL if it has no pose. */
+void js_camera(const char *name, const double matrix[16]);
 /* Each starts on the colour of the next js_frame. */
 void js_decode_jpeg(const uint8_t *packet, size_t size);
 void js_decode_vp8(const uint8_t *packet, size_t size, bool key);
@@ -63,6 +67,7 @@ void js_image(dw_stream stream, unsigned width, unsigned height, bool exact, con
 void js_lens(const dw_intrinsics *intrinsics, const char *model, const double *coefficients,
              unsigned count, bool assumed);
 void js_points(const float *points, size_t size);
+void js_position(double index, double frame_count, bool outdated);
 void js_pose(const double matrix[16]);
 void js_picture(const dw_picture *picture, size_t size);
 void js_frame(uint64_t sequence, double skipped, double device_seconds, double host_seconds);
@@ -79,17 +84,20 @@ void workers_help(dw_workers *workers, unsigned thread);
 /* ---- The page ---- */
 
 dw_viewer *page_create(bool decodes_vp8);
+/* As dw_viewer_set_camera. `matrix` may be NULL. */
+void page_set_camera(unsigned camera, const char *name, const double matrix[16]);
 
 /* A picture comes in three steps: its own bytes, room for each image that has some, then showing,
  * which is as dw_viewer_show. There is no room (NULL) when memory runs out. */
 void page_begin_picture(const dw_picture *picture);
 void *page_image_room(dw_stream stream);
-bool page_show_picture(void);
+bool page_show_picture(unsigned camera);
 
-/* As dw_viewer_draw, but it also hands over each label and then the title. */
+/* As dw_viewer_draw, but it also hands over each label, the title and the profile. */
 int page_draw(float width, float height, float density);
 
 void js_label(float x, float y, float width, float height, float inset, float size, bool bold,
               uint32_t color, int action, bool lit, const char *name, const char *text);
 void js_title(const char *title);
-void js_choose(const dw_stored_choice *stored, size_t size);
+void js_profile(const char *name);
+void js_choose(unsigned camera, const dw_stored_choice *stored, size_t size);

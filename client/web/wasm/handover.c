@@ -67,7 +67,8 @@ static dw_status give_geometry(const dw_picture_maker *maker, const dw_frame *fr
     give_lens(maker);
     if (frame->pose.known) {
         double matrix[16];
-        dw_pose_matrix(&maker->latest.pose, matrix);
+        dw_pose pose = dw_pose_compose(&frame->pose, &maker->latest.on_device);
+        dw_pose_matrix(&pose, matrix);
         js_pose(matrix);
     }
     return wanted.points ? give_points(maker, &frame->images[DW_DEPTH], error) : DW_OK;

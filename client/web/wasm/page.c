@@ -3,6 +3,7 @@
 
 #include "client/viewer/scene/shell.h"
 #include "client/web/wasm/bridge.h"
+#include "common/geometry/pose.h"
 #include "common/pipeline/profile.h"
 
 static dw_viewer viewer;
@@ -15,6 +16,14 @@ dw_viewer *page_create(bool decodes_vp8) {
             viewer.profiles &= ~(1U << i);
     }
     return &viewer;
+}
+
+void page_set_camera(unsigned camera, const char *name, const double matrix[16]) {
+    dw_pose pose = {0};
+    if (matrix && dw_pose_from_matrix(matrix, &pose, NULL) != DW_OK)
+        pose.known = false;
+    if (camera < DW_MAX_CAMERAS)
+        dw_viewer_set_camera(&viewer, camera, name, &pose);
 }
 
 void page_begin_picture(const dw_picture *picture) {
@@ -33,8 +42,8 @@ void *page_image_room(dw_stream stream) {
     return dw_image_take(&coming.images[stream], pools[stream], &format);
 }
 
-bool page_show_picture(void) {
-    return dw_viewer_show(&viewer, &coming);
+bool page_show_picture(unsigned camera) {
+    return dw_viewer_show(&viewer, camera, &coming);
 }
 
 int page_draw(float width, float height, float density) {
@@ -46,9 +55,11 @@ int page_draw(float width, float height, float density) {
                  label->lit, label->name ? label->name : label->text, label->text);
     }
     js_title(viewer.title);
+    if (dw_scene_camera_has_picture(dw_viewer_camera(&viewer)))
+        js_profile(dw_profiles[viewer.chooser.profile].name);
     return wait_ms;
 }
 
-void dw_shell_choose(const dw_stored_choice *choice) {
-    js_choose(choice, sizeof *choice);
+void dw_shell_choose(unsigned camera, const dw_stored_choice *choice) {
+    js_choose(camera, choice, sizeof *choice);
 }

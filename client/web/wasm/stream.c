@@ -6,6 +6,8 @@
 #include "client/web/wasm/handover.h"
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/util.h"
+#include "common/geometry/pose.h"
 #include "common/pipeline/profile.h"
 #include "proto/parser.h"
 #include "proto/receiver.h"
@@ -51,6 +53,24 @@ void stream_begin(const uint8_t nonce[DW_NONCE_SIZE]) {
     dw_conversation_begin(&conversation, nonce, NULL);
 }
 
+/* Notes where the frame lies on the timeline that the server keeps for this client. */
+static void locate(dw_description *description) {
+    const dw_position *position = &conversation.place.position;
+    description->seekable = true;
+    description->frame_count = position->frame_count;
+    maker.latest.index = position->index;
+    maker.jumped |= conversation.place.jumped;
+    js_position((double)position->index, (double)position->frame_count,
+                dw_conversation_is_outdated(&conversation));
+}
+
+static void list_camera(const dw_listed_camera *camera) {
+    double matrix[16];
+    if (camera->pose.known)
+        dw_pose_matrix(&camera->pose, matrix);
+    js_camera(camera->name, camera->pose.known ? matrix : NULL);
+}
+
 static dw_status take_stream(const dw_message *message) {
     dw_frame frame;
     DW_TRY(dw_receiver_take(receiver, message, &frame, &problem));
@@ -59,9 +79,11 @@ static dw_status take_stream(const dw_message *message) {
         return DW_OK;
 
     dw_reconnect_note_frame(&reconnect);
-    const dw_description *description = dw_receiver_description(receiver);
+    dw_description description = *dw_receiver_description(receiver);
+    if (conversation.place.seekable)
+        locate(&description);
     frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
-    dw_status status = dw_picture_make(&maker, description, &frame, &problem);
+    dw_status status = dw_picture_make(&maker, &description, &frame, &problem);
     if (status == DW_OK)
         status = handover_frame(&maker, &frame, &problem);
     dw_frame_release(&frame);
@@ -77,6 +99,8 @@ static dw_status take(const dw_message *message) {
         dw_conversation_start(&conversation);
     else if (event == DW_EVENT_NOTICE)
         js_notice(conversation.notice.code, conversation.notice.text);
+    else if (event == DW_EVENT_CAMERA)
+        list_camera(&conversation.camera);
     patient |= event == DW_EVENT_WELCOME;
     return event == DW_EVENT_STREAM ? take_stream(message) : DW_OK;
 }
@@ -157,6 +181,14 @@ dw_status stream_choose_profile(const char *name) {
 
 void stream_want_key(void) {
     dw_conversation_want_key(&conversation);
+}
+
+void stream_seek(double index) {
+    dw_conversation_seek(&conversation, index > 0 ? (uint64_t)DW_MIN(index, 0x1p53) : 0);
+}
+
+void stream_pause(bool paused) {
+    dw_conversation_pause(&conversation, paused);
 }
 
 void stream_tilt(double degrees) {

@@ -5,7 +5,8 @@ const vec3 HOLE = vec3(0.02, 0.02, 0.03);
 
 void main() {
     if (colored) {
-        result = vec4(textureLod(color_image, place, 0.0).rgb, 1.0);
+        bool cut = clipped && !shown(reading(ivec2(place * color_size)));
+        result = vec4(cut ? HOLE : textureLod(color_image, place, 0.0).rgb, 1.0);
         return;
     }
     if (gray) {

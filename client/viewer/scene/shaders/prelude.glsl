@@ -18,11 +18,12 @@ layout(std140) uniform Scene {
     vec4 eye_lens;     // centre, focal length, nearest distance
     vec4 lens;         // fx, fy, cx, cy of the depth image
     vec4 pane;         // where a flat view goes
+    vec4 whole_image;  // where all of its image would go
     vec2 color_size;   // the colour image's, in depth pixels
     vec2 clip;         // metres
     vec2 tint_span;    // the metres at the two ends of the colour map
     int columns, stride;
-    bool colored, gray, distorted;
+    bool colored, gray, distorted, clipped;
     Shape shapes[MAX_SHAPES];
 };
 
