@@ -222,7 +222,7 @@ def click(tab, name):
 def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
     # Three of the Kinect-like scene, and one of noise, which takes other paths through the codec.
     # They are tall enough for several threads.
-    folder = tmp_path / "frames"
+    folder = tmp_path / "scene"
     run("export", "demo:160x520", folder, "--format", "png", "--registered", "--frames", 3)
     random = np.random.default_rng(1)
     depth = random.integers(0, 65535, (520, 160), np.uint16)
@@ -339,7 +339,8 @@ def test_two_fingers_zoom_on_a_phone(browser, server):
     boxes = phone.run(
         "return Promise.all((await page.getByRole('button').all()).map((b) => b.boundingBox()))"
     )
-    assert all(0 <= box["x"] <= 390 - box["width"] and box["width"] >= 32 for box in boxes)
+    assert all(0 <= box["x"] <= 390 - box["width"] and box["width"] >= 44 for box in boxes)
+    phone.run("await page.getByRole('button', { name: 'More' }).tap()")
     phone.run("await page.getByRole('button', { name: 'Hide' }).tap()")
     phone.press("0")
     middle = np.array([195, 350])

@@ -106,7 +106,7 @@ class Viewer:
         eventually(self.title, lambda seen: seen.startswith(title))
 
     def streams(self):
-        self.shows("image folder")
+        self.shows(("scene", "image folder"))
 
     def has_card_at(self, place):
         eventually(
@@ -210,6 +210,7 @@ class Window(Viewer):
         ",": "comma",
         ".": "period",
         "]": "bracketright",
+        "+": "plus",
         "ArrowRight": "Right",
         "ArrowDown": "Down",
         "PageUp": "Prior",
