@@ -69,7 +69,7 @@ class Machine:
         return process
 
     def export(self, source, *arguments, **variables):
-        """An export under way, with .finish() to wait for its frames."""
+        """An export under way, with .finish() to wait for its frames, and .has_begun()."""
         out = Path(self.stack.enter_context(tempfile.TemporaryDirectory())) / "raw"
         process = self.start("export", source, out, "--format", "raw", *arguments, **variables)
 
@@ -77,7 +77,7 @@ class Machine:
             assert process.wait(PATIENCE) in (statuses or [0]), (process.returncode, process.log())
             return read_raw(out)
 
-        process.finish = finish
+        process.finish, process.has_begun = finish, (out / "depth.u16").exists
         return process
 
 

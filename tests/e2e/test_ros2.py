@@ -268,6 +268,7 @@ def test_a_publisher_that_is_killed_and_comes_back_is_counted(machine, topic):
         publisher = machine.start("publish", HANDHELD, "--streams", "depth")
         watcher.finish(0, 3)
         if killed:
+            eventually(export.has_begun)
             publisher.kill()
     export.send_signal(signal.SIGINT)
     frames = export.finish(3)
