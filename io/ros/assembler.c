@@ -282,7 +282,8 @@ static void describe(ros_assembler *self, const ros_queued *images, unsigned str
             description->streams[stream] = (dw_stream_info){
                 image->image.format, .max_error = image->max_error, .bound = image->bound};
         if (image && !sent) {
-            strcpy(description->calibration.frame_ids[stream], image->frame_id);
+            memcpy(description->calibration.frame_ids[stream], image->frame_id,
+                   DW_FRAME_ID_CAPACITY);
             describe_lens(self, stream);
         }
     }

@@ -20,13 +20,13 @@ typedef struct ros_assembler_setup {
 
 dw_status ros_assembler_create(const ros_assembler_setup *setup, ros_assembler **assembler,
                                dw_error *error);
-void ros_assembler_destroy(ros_assembler *assembler);
+void ros_assembler_destroy(ros_assembler *self);
 
 /* `type` is ROS_IMAGE, ROS_COMPRESSED_IMAGE or ROS_CAMERA_INFO. `arrival_ns` is the Unix time at
  * which the message came, or was logged. */
-dw_status ros_assembler_take(ros_assembler *assembler, dw_stream stream, ros_type type,
+dw_status ros_assembler_take(ros_assembler *self, dw_stream stream, ros_type type,
                              ros_bytes message, int64_t arrival_ns, dw_error *error);
-dw_status ros_assembler_take_transforms(ros_assembler *assembler, ros_bytes message, bool is_static,
+dw_status ros_assembler_take_transforms(ros_assembler *self, ros_bytes message, bool is_static,
                                         dw_error *error);
 
 /* Gives the next frame, unless there is none or it still waits for its other images, its lens or
@@ -35,14 +35,14 @@ dw_status ros_assembler_take_transforms(ros_assembler *assembler, ros_bytes mess
  * Both times of an image are its stamp, and the frame is issued at its arrival. A gap in the
  * sequence numbers is loss. `restarted`, which may be NULL, says that the publisher's clock or
  * numbers began again, so that no gap can show what was lost. */
-bool ros_assembler_next(ros_assembler *assembler, int64_t now_ns, dw_frame *frame, bool *restarted);
+bool ros_assembler_next(ros_assembler *self, int64_t now_ns, dw_frame *frame, bool *restarted);
 
 /* When the next frame will wait no longer; INT64_MAX if none waits. */
-int64_t ros_assembler_deadline_ns(const ros_assembler *assembler);
+int64_t ros_assembler_deadline_ns(const ros_assembler *self);
 
 /* Of the last frame given: the streams seen so far, the calibration and the frame rate. */
-const dw_description *ros_assembler_description(const ros_assembler *assembler);
+const dw_description *ros_assembler_description(const ros_assembler *self);
 
 /* After a seek: drops what is queued, and keeps the lenses and the static transforms. The next
  * frame gets the number `sequence`. */
-void ros_assembler_rewind(ros_assembler *assembler, uint64_t sequence);
+void ros_assembler_rewind(ros_assembler *self, uint64_t sequence);

@@ -12,12 +12,12 @@ typedef struct ros_queued {
     char frame_id[DW_FRAME_ID_CAPACITY];
 
     /* Only the depthwire transport has these. */
-    bool numbered;
     uint64_t publisher, sequence;
-    unsigned frame_streams;
     dw_pose pose;
-    int32_t max_error;
     dw_error_bound bound;
+    int32_t max_error;
+    unsigned frame_streams;
+    bool numbered;
 } ros_queued;
 
 typedef struct ros_queue {

@@ -1,6 +1,7 @@
 """ROS 2 both ways, against Fast DDS. Every participant runs in a namespace of the test's own."""
 
 import io
+import itertools
 import json
 import os
 import pickle
@@ -288,12 +289,16 @@ def test_eight_cameras_share_a_domain_and_are_discovered(machine):
     ]
     truth = frames_of(HANDHELD, "--streams", "depth", "--frames", 1500)
     index = {row["depth_device_ns"]: number for number, row in enumerate(truth.rows)}
-    for camera, frames in enumerate(export.finish() for export in exports):
-        first = index[frames.rows[0]["depth_device_ns"]]
-        assert first >= 30 * camera and np.array_equal(frames.depth, truth.depth[first : first + 8])
+    for camera, export in enumerate(exports):
+        frames = export.finish(0, 3)
+        numbers = [index[row["depth_device_ns"]] for row in frames.rows]
+        assert numbers[0] >= 30 * camera and np.array_equal(frames.depth, truth.depth[numbers])
+        assert (export.returncode == 3) == (numbers[-1] - numbers[0] > 7)
+
+    windows = itertools.count(0.2, 0.3)
 
     def discovered(**variables):
-        found = machine.run("discover", "--json", "--seconds", 0.2, **variables).output
+        found = machine.run("discover", "--json", "--seconds", next(windows), **variables).output
         return {entry["link"] for entry in json.loads(found)}
 
     ends = "", "/compressedDepth", "/depthwire"
