@@ -61,6 +61,8 @@ static void copy_row(const uint8_t *row, layout from, size_t width, uint8_t *out
     else if (is_interleaved(&from))
         DW_KERNELS(dw_import)->pack_rgb(from.channel_stride < 0 ? row - 2 : row, width,
                                         from.pixel_stride, from.channel_stride < 0, out);
+    else if (from.channels == 3 && from.pixel_stride == 1)
+        DW_KERNELS(dw_import)->merge_rgb(row, from.channel_stride, width, out);
     else if (from.channels == 3)
         gather(row, from, width, 1, 3, out);
     else if (from.sample_size == 1)
@@ -71,15 +73,15 @@ static void copy_row(const uint8_t *row, layout from, size_t width, uint8_t *out
         gather(row, from, width, sizeof(float), 1, out);
 }
 
-static dw_status copy_floats(const uint8_t *row, layout from, const dw_format *format,
+static dw_status copy_floats(const uint8_t *row, layout from, size_t width, const dw_format *format,
                              uint16_t *out, dw_error *error) {
     uint8_t gathered[DW_MAX_SIDE * sizeof(float)];
     double unit = dw_format_unit(format);
     bool packed = is_packed(&from);
     if (!packed)
-        copy_row(row, from, format->width, gathered);
-    if (DW_KERNELS(dw_import)->round_metres(packed ? row : gathered, format->width,
-                                            (float)(1 / unit), format->hole, out))
+        copy_row(row, from, width, gathered);
+    if (DW_KERNELS(dw_import)->round_metres(packed ? row : gathered, width, (float)(1 / unit),
+                                            format->hole, out))
         return DW_OK;
     return dw_fail(error, DW_ERROR_USAGE,
                    "a distance is past %.4g m, the most at %.6g units a metre; give metres, and "
@@ -100,16 +102,20 @@ dw_status dw_input_image_copy(const dw_input_image *image, const dw_format *form
                               dw_error *error) {
     layout from;
     DW_TRY(find_layout(image, format, &from, error));
-    size_t row_size = (size_t)format->width * dw_pixel_size(format->pixel);
-    for (size_t y = 0; y < format->height; y++) {
+    /* Rows with nothing between them are taken as one. */
+    bool joined = is_packed(&from) && from.row_stride == from.pixel_stride * format->width;
+    size_t rows = joined ? 1 : format->height,
+           width = (size_t)format->width * format->height / rows;
+    size_t row_size = width * dw_pixel_size(format->pixel);
+    for (size_t y = 0; y < rows; y++) {
         const uint8_t *row = (const uint8_t *)image->pixels + (ptrdiff_t)y * from.row_stride;
         void *out = (uint8_t *)pixels + y * row_size;
         if (image->float_metres)
-            DW_TRY(copy_floats(row, from, format, out, error));
+            DW_TRY(copy_floats(row, from, width, format, out, error));
         else
-            copy_row(row, from, format->width, out);
+            copy_row(row, from, width, out);
         if (format->pixel == DW_PIXEL_DISPARITY)
-            DW_TRY(check_disparities(out, format->width, error));
+            DW_TRY(check_disparities(out, width, error));
     }
     return DW_OK;
 }

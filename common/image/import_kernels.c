@@ -22,6 +22,8 @@ static uint16_t round_one(float_bits metres, float units_per_metre, uint16_t hol
 
 #if DW_VECTOR_BYTES
 
+#define PREFETCH_DISTANCE 2048
+
 typedef uint16_t vu16_half __attribute__((vector_size(DW_VECTOR_BYTES / 2), aligned(1), may_alias));
 
 /* Gives the number of pixels that it took. */
@@ -30,6 +32,7 @@ static size_t round_vectors(const uint8_t *metres, size_t width, float units_per
     vi32 most = {0};
     size_t x = 0;
     for (; x + DW_LANES(float) <= width; x += DW_LANES(float)) {
+        __builtin_prefetch(metres + x * sizeof(float) + PREFETCH_DISTANCE);
         vi32 bits = vi32_load(metres + x * sizeof(float));
         bits &= (bits < INFINITY_BITS) & (bits > 0);
         most = vi32_max(most, bits);
@@ -80,4 +83,14 @@ static void pack_rgb(const uint8_t *pixels, size_t width, size_t pixel_size, boo
         pack_pixels(pixels, width, 4, 0, out);
 }
 
-const dw_import_kernels DW_KERNEL_TABLE(dw_import) = {round_metres, pack_rgb};
+static void merge_rgb(const uint8_t *restrict red, ptrdiff_t plane_stride, size_t width,
+                      uint8_t *restrict out) {
+    const uint8_t *green = red + plane_stride, *blue = green + plane_stride;
+    for (size_t x = 0; x < width; x++) {
+        out[3 * x] = red[x];
+        out[3 * x + 1] = green[x];
+        out[3 * x + 2] = blue[x];
+    }
+}
+
+const dw_import_kernels DW_KERNEL_TABLE(dw_import) = {round_metres, pack_rgb, merge_rgb};

@@ -14,6 +14,8 @@ typedef struct dw_import_kernels {
     /* Pixels of three or four bytes to RGB: their first three, or those in reverse. */
     void (*pack_rgb)(const uint8_t *pixels, size_t width, size_t pixel_size, bool reversed,
                      uint8_t *out);
+    /* The same from three planes. */
+    void (*merge_rgb)(const uint8_t *red, ptrdiff_t plane_stride, size_t width, uint8_t *out);
 } dw_import_kernels;
 
 DW_DECLARE_KERNELS(dw_import);
