@@ -253,7 +253,8 @@ typedef enum dw_notice {
     DW_NOTICE_NO_CAMERA = 1,    /* the Kinect is unplugged or stalled */
     DW_NOTICE_RECONNECTING = 2, /* the server went away */
     DW_NOTICE_DAMAGE = 3,       /* part of a recording could not be read and was passed over */
-    DW_NOTICE_REMARK = 4
+    DW_NOTICE_REMARK = 4,
+    DW_NOTICE_INEXACT = 6 /* exact frames were asked for, and a stream is not exact from here on */
 } dw_notice;
 
 #define DW_RATE_MAX 0.0

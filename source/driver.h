@@ -62,6 +62,7 @@ struct dw_driver {
     bool live;                  /* frames come at their own pace */
     uint64_t position;          /* of a driver that seeks: the index of the next frame */
     unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
+    bool choosing;              /* the description does not yet answer the last `choose` */
     bool skimmed;               /* nobody will ask for pixels, so any driver may defer them */
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */

@@ -8,6 +8,7 @@ source_sources = [
   'demo/scene.c',
   'demo/sensor.c',
   'drivers.c',
+  'exactness.c',
   'folder/calibration.c',
   'folder/directory.c',
   'folder/dump_index.c',

@@ -57,14 +57,21 @@ dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_e
         source->named[stream] = dw_choice_names(choice, stream);
     }
     dw_source_update_description(source);
+    if (status == DW_OK)
+        dw_exactness_choose(&source->exactness, source->default_profile, choice);
     return status;
 }
 
 dw_status dw_source_choose(dw_source *source, const dw_choice *choice, dw_error *error) {
+    static const dw_choice none;
+    choice = choice ? choice : &none;
     if (!source->driver->ops->choose)
         return dw_source_choose_here(source, choice, error);
     DW_TRY(dw_choice_check(source->default_profile, choice, error));
-    return source->driver->ops->choose(source->driver, choice, error);
+    DW_TRY(source->driver->ops->choose(source->driver, choice, error));
+    source->driver->choosing = true;
+    dw_exactness_choose(&source->exactness, source->default_profile, choice);
+    return DW_OK;
 }
 
 dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error) {

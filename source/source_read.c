@@ -66,6 +66,8 @@ dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms, dw_
     dw_source_update_description(source);
     if (status != DW_OK)
         dw_frame_release(frame);
+    else if (!source->driver->choosing)
+        dw_exactness_check(&source->exactness, &source->description, &source->options);
     if (status == DW_TIMEOUT && dw_waiter_take_interrupt(&source->waiter))
         return dw_fail(error, DW_INTERRUPTED, "the read was interrupted");
     if (status == DW_END || status == DW_TIMEOUT)

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "common/base/thread.h"
+#include "source/exactness.h"
 #include "source/playback.h"
 #include "source/recoder.h"
 #include "source/source.h"
@@ -28,6 +29,7 @@ struct dw_source {
     uint64_t sought;      /* one more than the index that the next read must give; or 0 */
     dw_span span;
     dw_loss loss;
+    dw_exactness exactness;
 
     struct dw_source_callbacks {
         bool running;

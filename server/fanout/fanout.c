@@ -150,6 +150,8 @@ void dw_fanout_locate(dw_fanout *fanout, const dw_position *position) {
 }
 
 void dw_fanout_notify(dw_fanout *fanout, dw_notice notice, const char *text) {
+    if (notice == DW_NOTICE_INEXACT)
+        return; /* each client sees that in its own description */
     /* To a relay's clients, the server upstream is the camera. */
     if (notice == DW_NOTICE_RECONNECTING)
         notice = DW_NOTICE_NO_CAMERA;

@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "common/base/error.h"
-#include "common/base/text.h"
 #include "common/image/image.h"
 #include "server/fanout/negotiate.h"
 #include "server/fanout/state.h"
@@ -81,19 +80,6 @@ static void post_description(dw_subscriber *subscriber) {
     dw_subscriber_post(subscriber, (dw_outbox_entry){copy});
 }
 
-static void tell_of_inexact_streams(dw_subscriber *subscriber) {
-    const dw_description *source = &subscriber->fanout->status.description;
-    char words[64] = "", text[160];
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (subscriber->tracks[stream].worker && source->streams[stream].max_error != DW_EXACT &&
-            dw_request_wants_exact(&subscriber->granted, stream))
-            dw_text_append(words, sizeof words, "%s%s", *words ? " or " : "",
-                           dw_stream_word(stream));
-    snprintf(text, sizeof text, "the server has no exact %s to give: its source is lossy", words);
-    if (*words)
-        dw_subscriber_post_notice(subscriber, DW_NOTICE_REMARK, text);
-}
-
 static bool has_workers(const dw_subscriber *subscriber) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (subscriber->tracks[stream].worker)
@@ -110,7 +96,6 @@ void dw_subscriber_grant(dw_subscriber *subscriber) {
         subscriber->state = DW_SUBSCRIBER_DESCRIBED;
         subscriber->granted = subscriber->wanted;
         post_description(subscriber);
-        tell_of_inexact_streams(subscriber);
         if (first && !fanout->status.streaming)
             dw_subscriber_post_notice(subscriber, fanout->absence.code, fanout->absence.text);
     } else if (has_workers(subscriber)) {

@@ -12,12 +12,6 @@ static bool means_exact(const char *profile) {
     return !*profile || strcasecmp(profile, "exact") == 0;
 }
 
-bool dw_request_wants_exact(const dw_request *request, dw_stream stream) {
-    const dw_stored_choice *choice = &request->choice;
-    return means_exact(*choice->profile ? choice->profile : request->default_profile) &&
-           !*choice->pipelines[stream].filter && !*choice->pipelines[stream].codec;
-}
-
 static bool is_lossless(const dw_pipeline *pipeline) {
     const dw_codec_type *codec;
     dw_setting setting;

@@ -7,6 +7,3 @@
 dw_status dw_negotiate(const dw_request *request, const dw_choice *operators,
                        const dw_description *source, unsigned *streams,
                        dw_pipeline pipelines[DW_STREAM_COUNT], dw_error *error);
-
-/* Whether the request, by naming `exact` or nothing at all, asks for this stream's every bit. */
-bool dw_request_wants_exact(const dw_request *request, dw_stream stream);

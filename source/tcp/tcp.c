@@ -85,6 +85,7 @@ static dw_status take_description(tcp_driver *tcp, const dw_message *message, dw
         dw_receiver_reset(tcp->receiver);
     DW_TRY(dw_receiver_take(tcp->receiver, message, &none, error));
     tcp->base.description = *dw_receiver_description(tcp->receiver);
+    tcp->base.choosing = false;
     tcp->uplink.parser.limit = dw_receiver_payload_limit(tcp->receiver);
     if (*retrying)
         dw_notify(tcp->options, DW_NOTICE_STREAMING, "%s: connected%s", tcp->uplink.address,

@@ -168,6 +168,28 @@ def test_a_new_choice_reaches_the_description(depthwire, recording):
     assert before.description.depth.max_error == 0
 
 
+def test_whoever_asks_for_exact_hears_once_when_it_ends(depthwire, recording, tmp_path, caplog):
+    run("record", recording, tmp_path / "live.dwr", "--depth-filter", "within:steps=1")
+    both = tmp_path / "both.dwr"
+    both.write_bytes((recording.read_bytes() + (tmp_path / "live.dwr").read_bytes()) * 2)
+    with serving(both, "--once", "--rate", "max") as server:
+        for name in both, server.link:
+            caplog.clear()
+            told = [caplog.text.count("not exact") for _ in depthwire.open(name)]
+            assert told == [0] * 40 + [1] * 120
+
+
+def test_loss_that_was_asked_for_is_not_told(depthwire, caplog):
+    with serving(SMALL) as server:
+        for name in SMALL, server.link:
+            with depthwire.open(name, profile="thin", complete=True) as cam:
+                assert cam.read().description.depth.max_error == 3
+                time.sleep(0.1)  # so that more such frames are on their way
+                cam.choose("exact")
+                next(frame for frame in cam if frame.description.depth.max_error == 0)
+    assert "exact" not in caplog.text
+
+
 FORKING = """
 import os, sys, depthwire
 cam = depthwire.open(sys.argv[1], threads=2)

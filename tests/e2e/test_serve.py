@@ -145,12 +145,13 @@ def test_a_recorder_gets_exact_frames_whatever_viewers_get(operators):
     assert_same(served_once(SCENE, "--frames", 5, *operators), frames_of(SCENE, "--frames", 5))
 
 
-def test_a_relay_with_no_exact_frames_says_so_and_adds_no_loss():
+def test_a_relay_with_no_exact_frames_says_so_and_adds_no_loss(tmp_path):
     with serving(SCENE) as origin, serving(origin.link, "--profile", "classic") as relay:
         with wire.Client(relay.port) as client:
             client.join(token(), default="")
-            assert b"no exact depth or colour" in client.expect(wire.NOTICE)
             assert b"lz4" in client.description
+        said = run("record", relay.link, tmp_path / "a.dwr", "--frames", 3).stderr
+    assert said.count("not exact") == 2 and "depth of" in said and "colour of" in said
 
 
 def test_a_thousand_joins_kills_and_skips_leave_every_frame_right():

@@ -83,7 +83,6 @@ dw_status bench_clips_load(const char *name, bench_clip clips[DW_STREAM_COUNT], 
     cli_source.complete = true;
     cli_default_rate(DW_RATE_MAX);
     DW_TRY(cli_source_open(name, &source, error));
-    cli_mention_loss(source);
     dw_status status = read_frames(source, clips, error);
     dw_source_close(source);
     return status == DW_OK ? replace_yuyv(&clips[DW_COLOR], error) : status;

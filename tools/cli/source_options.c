@@ -5,11 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/base/error.h"
-#include "common/filter/bound.h"
-#include "common/image/image.h"
 #include "common/pipeline/profile.h"
 #include "source/options.h"
 #include "source/source.h"
@@ -100,25 +97,4 @@ dw_status cli_source_read(dw_source *source, dw_frame *frame, dw_error *error) {
             return status;
     }
     return dw_fail(error, DW_END, "interrupted");
-}
-
-void cli_mention_stream_loss(const dw_source *source, dw_stream stream) {
-    const dw_stream_info *info = &dw_source_describe(source)->streams[stream];
-    bool chosen =
-        dw_choice_names(&cli_source.choice, stream) &&
-        (!cli_source.choice.profile || strcasecmp(cli_source.choice.profile, "exact") != 0);
-    const char *name = dw_stream_word(stream);
-    if (info->max_error == DW_EXACT || chosen)
-        return;
-    if (info->max_error == DW_LOSSY)
-        cli_say("the %s of this source is not exact: it has been through a lossy filter or codec",
-                name);
-    else
-        cli_say("the %s of this source is not exact: a filter has moved it by up to %s", name,
-                dw_bound_to_text(info).text);
-}
-
-void cli_mention_loss(const dw_source *source) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        cli_mention_stream_loss(source, stream);
 }

@@ -41,7 +41,3 @@ dw_status cli_source_open(const char *name, dw_source **source, dw_error *error)
 
 /* Waits for the next frame. Gives DW_END once cli_interrupted() is true. */
 dw_status cli_source_read(dw_source *source, dw_frame *frame, dw_error *error);
-
-/* Says on stderr which streams are not exact, unless the user chose so. */
-void cli_mention_loss(const dw_source *source);
-void cli_mention_stream_loss(const dw_source *source, dw_stream stream);

@@ -38,17 +38,6 @@ dw_status cli_sink_open(const char *name, dw_sink_options options, dw_sink **sin
 
 /* ---- On the way ---- */
 
-void cli_mention_new_loss(const dw_source *source) {
-    static int32_t worst[DW_STREAM_COUNT];
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        int32_t max_error = dw_source_describe(source)->streams[stream].max_error;
-        if (!dw_max_error_is_worse(max_error, worst[stream]))
-            continue;
-        worst[stream] = max_error;
-        cli_mention_stream_loss(source, stream);
-    }
-}
-
 static uint64_t expected_frames(const dw_source *source) {
     const dw_description *description = dw_source_describe(source);
     double frames = INFINITY;
@@ -104,7 +93,6 @@ static bool on_read(void *user, const dw_frame *frame) {
     if (frame) {
         state->seconds_behind =
             ((double)dw_clock_unix_ns() - (double)frame->issued_time_ns) / DW_NS_PER_SECOND;
-        cli_mention_new_loss(state->source);
         show(state);
     }
     if (cli_interrupted() && !state->stopping)

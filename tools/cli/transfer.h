@@ -1,4 +1,4 @@
-/* Saving a source, for the commands that do: progress, what is not exact, and what went missing. */
+/* Saving a source, for the commands that do: progress, and what went missing. */
 #pragma once
 
 #include "sink/sink.h"
@@ -9,9 +9,6 @@ dw_status cli_sink_open(const char *name, dw_sink_options options, dw_sink **sin
 
 /* Opens the source, and moves all of it to the sink. An interrupt ends it early. */
 dw_status cli_transfer(const char *source_name, dw_sink *sink, dw_error *error);
-
-/* Says which of the source's streams are less exact than at the last call. */
-void cli_mention_new_loss(const dw_source *source);
 
 /* Closes the sink and tells what became of the frames. If some are missing, the command will exit
  * with CLI_EXIT_MISSING. `status` is the transfer's, and is returned if it is a failure. */

@@ -70,7 +70,6 @@ static dw_status put_stand_in_first(dw_error *error) {
 static dw_status become_program(const char *name, char **program, dw_error *error) {
     dw_source *trial;
     DW_TRY(cli_source_open(name, &trial, error));
-    cli_mention_loss(trial);
     dw_source_close(trial);
 
     /* The program may change its folder before it opens the device. */

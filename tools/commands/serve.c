@@ -99,12 +99,6 @@ static dw_pace choose_pace(const char *name) {
     return runs_unwatched ? DW_PACE_SOURCE : DW_PACE_WATCHED;
 }
 
-static bool mention_new_loss(void *source, const dw_frame *frame) {
-    if (frame)
-        cli_mention_new_loss(source);
-    return true;
-}
-
 static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *error) {
     dw_server_sink_setup setup = {fanout, choose_pace(name), cli_source.rate == DW_RATE_MAX};
     DW_TRY(dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server"}, &transfer->sink,
@@ -112,8 +106,6 @@ static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *e
     if (!record_path)
         return DW_OK;
     transfer->keeps_pace = !once && !setup.unpaced;
-    transfer->on_read = mention_new_loss;
-    transfer->user = transfer->source;
     dw_sink_options options = {.format = "dwr"};
     DW_TRY(cli_sink_open(record_path, options, &transfer->copy, error));
     DW_TRY(dw_sink_work_in_background(transfer->copy, error));
