@@ -22,8 +22,8 @@ server_sources = [
 ]
 if websockets.found()
   server_sources += web_assets + [
-    'http/client.c', 'http/endpoint.c', 'http/guard.c', 'http/pictures.c', 'http/routes.c',
-    'http/status.c',
+    'http/client.c', 'http/depth_painter.c', 'http/endpoint.c', 'http/guard.c', 'http/origins.c',
+    'http/picture_feed.c', 'http/pictures.c', 'http/query.c', 'http/routes.c', 'http/status.c',
   ]
 else
   server_sources += 'http/absent.c'

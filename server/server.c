@@ -16,6 +16,9 @@
 /* How long viewers get to take the last frames of a source that has ended. */
 #define VIEWER_DRAIN_SECONDS 3
 
+/* How long MJPEG readers get to take their closing boundary when the server is stopped. */
+#define STOP_GRACE_MS 100
+
 struct dw_server {
     dw_server_address address;
     dw_identity identity; /* all zero without TLS */
@@ -27,7 +30,7 @@ struct dw_server {
     uv_async_t wake;
     uv_timer_t ticker;
     pthread_t thread;
-    bool has_loop, running;
+    bool has_loop, running, stopping;
     atomic_bool stop_wanted;
 
     /* Once every camera has finished. */
@@ -50,6 +53,20 @@ static void stop_serving(dw_server *server) {
     uv_unref((uv_handle_t *)&server->wake);
 }
 
+static void on_grace_over(uv_timer_t *ticker) {
+    stop_serving(ticker->data);
+}
+
+static void begin_stopping(dw_server *server) {
+    if (server->stopping)
+        return;
+    server->stopping = true;
+    if (dw_http_endpoint_end_streams(server->connections.http))
+        uv_timer_start(&server->ticker, on_grace_over, STOP_GRACE_MS, 0);
+    else
+        stop_serving(server);
+}
+
 static bool has_finished(const dw_service *service, unsigned *frames_owed) {
     dw_fanout_status status = {.finished = true};
     *frames_owed = 0;
@@ -70,7 +87,9 @@ static void on_wake(uv_async_t *wake) {
     dw_timelines_poll(&service->timelines);
     unsigned frames_owed;
     bool deserted = server->connections.count == service->unauthenticated;
-    if (atomic_load(&server->stop_wanted) || (deserted && has_finished(service, &frames_owed)))
+    if (atomic_load(&server->stop_wanted))
+        begin_stopping(server);
+    else if (deserted && has_finished(service, &frames_owed))
         stop_serving(server);
 }
 
@@ -121,7 +140,7 @@ static dw_status open_loop(dw_server *server, dw_error *error) {
     return DW_OK;
 }
 
-static dw_status prepare_connections(dw_server *server, dw_error *error) {
+static dw_status prepare_connections(dw_server *server, const char *origins, dw_error *error) {
     dw_connections *connections = &server->connections;
     connections->service = &server->service;
     connections->fingerprint = server->identity.fingerprint;
@@ -131,7 +150,7 @@ static dw_status prepare_connections(dw_server *server, dw_error *error) {
     connections->sockets.pool = dw_pool_create();
     if (!connections->sockets.pool)
         return dw_fail_memory(error);
-    return dw_http_endpoint_start(&server->loop, &connections->http, error);
+    return dw_http_endpoint_start(&server->loop, origins, &connections->http, error);
 }
 
 static void write_links(dw_server *server) {
@@ -160,7 +179,7 @@ static dw_status set_up(dw_server *server, const dw_server_options *options, dw_
     DW_TRY(dw_service_init(&server->service, options->token, error));
     if (options->lan || !server->listener.loopback || options->certificate || options->key)
         DW_TRY(dw_identity_open(&server->identity, options->certificate, options->key, error));
-    DW_TRY(prepare_connections(server, error));
+    DW_TRY(prepare_connections(server, options->origins, error));
     write_links(server);
     return DW_OK;
 }

@@ -23,6 +23,7 @@ typedef struct dw_server_options {
     bool lan;           /* use TLS, and listen on every address unless `listen` names one */
     const char *token;  /* NULL: DEPTHWIRE_TOKEN, or else the one in the configuration folder */
     const char *certificate, *key; /* PEM files; NULL: the pair in the configuration folder */
+    const char *origins;           /* other sites whose pages may connect, between commas */
     unsigned max_clients;
 
     /* After the end, how long complete clients may take no frame before they are dropped; 0 for as

@@ -3,8 +3,9 @@
 
 #include "server/http/endpoint.h"
 
-dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw_error *error) {
-    (void)loop, (void)error;
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
+                                 dw_error *error) {
+    (void)loop, (void)origins, (void)error;
     *started = NULL;
     return DW_OK;
 }
@@ -12,6 +13,11 @@ dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw
 void dw_http_endpoint_adopt(dw_http_endpoint *endpoint, int socket, dw_peer *peer, bool secure) {
     (void)endpoint, (void)peer, (void)secure;
     close(socket);
+}
+
+bool dw_http_endpoint_end_streams(dw_http_endpoint *endpoint) {
+    (void)endpoint;
+    return false;
 }
 
 void dw_http_endpoint_stop(dw_http_endpoint *endpoint) {

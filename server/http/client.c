@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/util.h"
+#include "server/http/picture_feed.h"
 
 /* Older Safari does not count a WebSocket to the same host as 'self'. */
 static const char *const fixed_headers[][2] = {
@@ -29,9 +30,12 @@ static void drop_queued(dw_web_client *client) {
 
 void dw_web_client_reset(dw_web_client *client) {
     drop_queued(client);
+    dw_picture_feed_close(client->feed);
+    client->feed = NULL;
     dw_session_close(client->session);
     client->session = NULL;
     client->refill = NULL;
+    client->site[0] = '\0';
     client->responded = false;
     client->framing = LWS_WRITE_HTTP;
 }
@@ -77,11 +81,14 @@ static bool add_header(dw_web_client *client, const char *name, const char *valu
 
 int dw_web_client_begin(dw_web_client *client, unsigned status, const char *type,
                         lws_filepos_t size) {
-    uint8_t headers[LWS_PRE + 1024];
+    uint8_t headers[LWS_PRE + 1536];
     uint8_t *start = headers + LWS_PRE, *next = start, *end = headers + sizeof headers;
     bool fits = lws_add_http_common_headers(client->socket, status, type, size, &next, end) == 0;
     for (size_t i = 0; fits && i < DW_COUNT(fixed_headers); i++)
         fits = add_header(client, fixed_headers[i][0], fixed_headers[i][1], &next, end);
+    if (fits && *client->site)
+        fits = add_header(client, "access-control-allow-origin:", client->site, &next, end) &&
+               add_header(client, "access-control-allow-headers:", "authorization", &next, end);
     if (fits && status == HTTP_STATUS_UNAUTHORIZED)
         fits = add_header(client, "www-authenticate:", "Basic realm=\"depthwire\"", &next, end);
     if (fits && status != HTTP_STATUS_OK)

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <libwebsockets.h>
+#include <uv.h>
 
+#include "server/http/origins.h"
 #include "server/session.h"
 
 /* The most that is written at once, and so the most that libwebsockets holds for a slow reader. */
@@ -17,6 +19,8 @@ struct dw_web_client {
     struct lws *socket;
     dw_peer *peer; /* a reference */
     bool secure;
+    uv_loop_t *loop;
+    const dw_origins *origins;
 
     /* Called when all that was queued has been written; it queues more, waits or ends. */
     int (*refill)(dw_web_client *client);
@@ -29,7 +33,9 @@ struct dw_web_client {
     dw_outgoing outgoing;
 
     dw_session *session;
-    bool responded; /* this request's headers have gone out */
+    struct dw_picture_feed *feed;
+    char site[DW_ORIGIN_CAPACITY]; /* the allowed origin that this request is from, if any */
+    bool responded;                /* this request's headers have gone out */
 };
 
 /* Drops all that belongs to the current request. */

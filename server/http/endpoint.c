@@ -21,6 +21,8 @@
 struct dw_http_endpoint {
     struct lws_context *context; /* cleared by libwebsockets once it is gone */
     struct lws_vhost *host;
+    uv_loop_t *loop;
+    dw_origins origins;
 };
 
 static int send_message(dw_web_client *client) {
@@ -47,6 +49,15 @@ static int check_input(dw_web_client *client) {
     lws_set_timer_usecs(client->socket, INPUT_CHECK_US);
     struct pollfd input = {lws_get_socket_fd(client->socket), POLLIN, 0};
     return poll(&input, 1, 0) == 1 ? DW_WEB_HANG_UP : DW_WEB_GO_ON;
+}
+
+static int end_stream(dw_web_client *client, bool *found) {
+    if (client->feed) {
+        dw_session_refuse(client->session, &(dw_error){DW_END, "the server has stopped"});
+        lws_callback_on_writable(client->socket);
+        *found = true;
+    }
+    return DW_WEB_GO_ON;
 }
 
 static int on_event(struct lws *socket, enum lws_callback_reasons event, void *user, void *data,
@@ -76,6 +87,8 @@ static int on_event(struct lws *socket, enum lws_callback_reasons event, void *u
     case LWS_CALLBACK_HTTP_WRITEABLE:
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return dw_web_client_on_writable(client);
+    case LWS_CALLBACK_USER:
+        return end_stream(client, data);
     case LWS_CALLBACK_CLOSED:
     case LWS_CALLBACK_CLOSED_HTTP:
         dw_web_client_reset(client);
@@ -102,6 +115,8 @@ void dw_http_endpoint_adopt(dw_http_endpoint *endpoint, int socket, dw_peer *pee
         .socket = lws_adopt_descriptor_vhost(endpoint->host, LWS_ADOPT_SOCKET | LWS_ADOPT_HTTP,
                                              (lws_sock_file_fd_type){.sockfd = socket}, NULL, NULL),
         .secure = secure,
+        .loop = endpoint->loop,
+        .origins = &endpoint->origins,
     };
     if (!client->socket) {
         free(client);
@@ -109,6 +124,13 @@ void dw_http_endpoint_adopt(dw_http_endpoint *endpoint, int socket, dw_peer *pee
     }
     client->peer = dw_peer_retain(peer);
     lws_set_opaque_user_data(client->socket, client);
+}
+
+bool dw_http_endpoint_end_streams(dw_http_endpoint *endpoint) {
+    bool found = false;
+    if (endpoint && endpoint->host)
+        lws_callback_all_protocol_vhost_args(endpoint->host, NULL, LWS_CALLBACK_USER, &found, 0);
+    return found;
 }
 
 /* On a loop that is not its own, the first call only begins to close the context's handles. */
@@ -122,7 +144,8 @@ void dw_http_endpoint_destroy(dw_http_endpoint *endpoint) {
     free(endpoint);
 }
 
-dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw_error *error) {
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
+                                 dw_error *error) {
     static const struct lws_protocols protocols[] = {
         {DW_WEB_SUBPROTOCOL, on_event, .tx_packet_size = LWS_PRE + DW_WEB_CHUNK_SIZE},
         {0},
@@ -133,6 +156,8 @@ dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw
     dw_http_endpoint *endpoint = *started = calloc(1, sizeof *endpoint);
     if (!endpoint)
         return dw_fail_memory(error);
+    endpoint->loop = loop;
+    DW_TRY(dw_origins_parse(origins, &endpoint->origins, error));
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,

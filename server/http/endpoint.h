@@ -10,12 +10,18 @@
 
 typedef struct dw_http_endpoint dw_http_endpoint;
 
-/* A build without libwebsockets gives NULL. Stop and destroy the endpoint even if this fails. */
-dw_status dw_http_endpoint_start(uv_loop_t *loop, dw_http_endpoint **started, dw_error *error);
+/* A build without libwebsockets gives NULL. Stop and destroy the endpoint even if this fails.
+ * `origins` is as for dw_origins_parse. */
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
+                                 dw_error *error);
 
 /* Takes over `socket`, which does not block and carries a connection's HTTP from its first byte,
  * with TLS taken off if it was `secure`. */
 void dw_http_endpoint_adopt(dw_http_endpoint *endpoint, int socket, dw_peer *peer, bool secure);
+
+/* Lets the MJPEG streams end as their readers expect, which takes the loop a few turns. False if
+ * there are none. Accepts NULL. */
+bool dw_http_endpoint_end_streams(dw_http_endpoint *endpoint);
 
 /* The first closes the endpoint's handles, and the second follows once the loop has run out. Every
  * session is closed by then. Both accept NULL. */

@@ -18,7 +18,7 @@ static bool is_loopback_host(const char *host) {
                        : strcasecmp(link.host, "localhost") == 0;
 }
 
-const char *dw_web_guard_refusal(const dw_web_request *request) {
+const char *dw_web_guard_refusal(const dw_web_request *request, const dw_origins *allowed) {
     /* A site can point its own name at this machine. With TLS the certificate gives that away. */
     if (!request->secure && !is_loopback_host(request->host))
         return "without TLS, this server answers only to localhost and loopback addresses";
@@ -26,8 +26,10 @@ const char *dw_web_guard_refusal(const dw_web_request *request) {
     char own_origin[sizeof request->origin];
     snprintf(own_origin, sizeof own_origin, "http%s://%s", request->secure ? "s" : "",
              request->host);
-    if (*request->origin && strcasecmp(request->origin, own_origin) != 0)
-        return "pages of other sites may not use this server";
+    if (*request->origin && strcasecmp(request->origin, own_origin) != 0 &&
+        !dw_origins_include(allowed, request->origin))
+        return "pages of other sites may not use this server, unless it is started with "
+               "--allow-origin";
     return NULL;
 }
 

@@ -12,17 +12,21 @@
 
 static const struct {
     const char *path;
-    int (*answer)(dw_web_client *client);
+    int (*answer)(dw_web_client *client, const dw_web_query *query);
 } private_pages[] = {
-    {"/status", dw_web_status},
-    {"/metrics", dw_web_metrics},
-    {"/snapshot.jpg", dw_web_snapshot},
-    {"/stream.mjpg", dw_web_mjpeg},
+    {"/status", dw_web_status},         {"/metrics", dw_web_metrics},
+    {"/snapshot.jpg", dw_web_snapshot}, {"/stream.mjpg", dw_web_mjpeg},
+    {"/depth.png", dw_web_depth_png},   {"/depth.mjpg", dw_web_depth_mjpeg},
 };
 
 static bool copy_header(dw_web_client *client, enum lws_token_indexes name, char *value,
                         size_t capacity) {
     return lws_hdr_copy(client->socket, value, (int)capacity, name) >= 0;
+}
+
+/* A browser asks so before it sends another site's request with a token. */
+static bool is_preflight(dw_web_client *client) {
+    return *client->site && lws_hdr_total_length(client->socket, WSI_TOKEN_OPTIONS_URI);
 }
 
 static int check_request(dw_web_client *client, dw_web_request *request) {
@@ -32,10 +36,12 @@ static int check_request(dw_web_client *client, dw_web_request *request) {
         !copy_header(client, WSI_TOKEN_HTTP_AUTHORIZATION, request->authorization,
                      sizeof request->authorization))
         return dw_web_client_refuse(client, HTTP_STATUS_BAD_REQUEST, "a header is too long");
-    if (!lws_hdr_total_length(client->socket, WSI_TOKEN_GET_URI) &&
+    if (dw_origins_include(client->origins, request->origin))
+        memcpy(client->site, request->origin, sizeof client->site);
+    if (!is_preflight(client) && !lws_hdr_total_length(client->socket, WSI_TOKEN_GET_URI) &&
         !lws_hdr_total_length(client->socket, WSI_TOKEN_HEAD_URI))
         return dw_web_client_refuse(client, HTTP_STATUS_METHOD_NOT_ALLOWED, "use GET");
-    const char *refusal = dw_web_guard_refusal(request);
+    const char *refusal = dw_web_guard_refusal(request, client->origins);
     return refusal ? dw_web_client_refuse(client, HTTP_STATUS_FORBIDDEN, refusal) : DW_WEB_GO_ON;
 }
 
@@ -52,6 +58,8 @@ int dw_web_route_request(dw_web_client *client, const char *path) {
     dw_web_request request;
     if (check_request(client, &request) != DW_WEB_GO_ON)
         return DW_WEB_HANG_UP;
+    if (is_preflight(client))
+        return dw_web_client_respond(client, "text/plain", "", 0);
 
     for (const dw_web_asset *asset = dw_web_assets; asset->path; asset++)
         if (strcmp(path, asset->path) == 0)
@@ -60,14 +68,18 @@ int dw_web_route_request(dw_web_client *client, const char *path) {
     for (size_t i = 0; i < DW_COUNT(private_pages); i++) {
         if (strcmp(path, private_pages[i].path) != 0)
             continue;
+        dw_web_query query;
         if (shows_token(client, &request))
-            return private_pages[i].answer(client);
+            return dw_web_query_read(client, &query) == DW_WEB_GO_ON
+                       ? private_pages[i].answer(client, &query)
+                       : DW_WEB_HANG_UP;
         return dw_web_client_refuse(client, HTTP_STATUS_UNAUTHORIZED,
                                     "send the token as 'Authorization: Bearer TOKEN', or as the "
                                     "password of any user; 'depthwire token' prints it");
     }
     return dw_web_client_refuse(client, HTTP_STATUS_NOT_FOUND,
-                                "there are /, /status, /metrics, /snapshot.jpg and /stream.mjpg");
+                                "there are /, /status, /metrics, /snapshot.jpg, /stream.mjpg, "
+                                "/depth.png and /depth.mjpg");
 }
 
 int dw_web_route_upgrade(dw_web_client *client, const char *protocol) {

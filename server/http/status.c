@@ -22,9 +22,9 @@ struct report {
     struct figure figures[FIGURE_COUNT];
 };
 
-static struct report make_report(const dw_service *service) {
+static struct report make_report(const dw_service *service, dw_fanout *fanout) {
     dw_fanout_status now;
-    dw_fanout_get_status(service->cameras[0].fanout, &now);
+    dw_fanout_get_status(fanout, &now);
     uint64_t uptime = (dw_clock_monotonic_ns() - service->started_ns) / DW_NS_PER_SECOND;
     return (struct report){
         now,
@@ -54,21 +54,30 @@ static int respond_with_text(dw_web_client *client, const char *type, char *text
     return dw_web_client_respond(client, type, text, strlen(text));
 }
 
-int dw_web_status(dw_web_client *client) {
-    struct report report = make_report(client->peer->service);
+static json_t *camera_names(const dw_service *service) {
+    json_t *names = json_array();
+    for (unsigned i = 0; i < service->camera_count; i++)
+        json_array_append_new(names, json_string(service->cameras[i].name));
+    return names;
+}
+
+int dw_web_status(dw_web_client *client, const dw_web_query *query) {
+    struct report report = make_report(client->peer->service, query->camera->fanout);
     json_t *status = json_pack("{s:s, s:o}", "version", dw_version(), "source",
                                dw_camera_to_json(&report.status.description));
     for (const struct figure *figure = report.figures; figure < report.figures + FIGURE_COUNT;
          figure++)
         json_object_set_new(status, figure->name, json_integer((json_int_t)figure->value));
     json_object_set_new(status, "streaming", json_boolean(report.status.streaming));
+    if (client->peer->service->is_rig)
+        json_object_set_new(status, "cameras", camera_names(client->peer->service));
     char *text = json_dumps(status, JSON_INDENT(2));
     json_decref(status);
     return respond_with_text(client, "application/json", text);
 }
 
-int dw_web_metrics(dw_web_client *client) {
-    struct report report = make_report(client->peer->service);
+int dw_web_metrics(dw_web_client *client, const dw_web_query *query) {
+    struct report report = make_report(client->peer->service, query->camera->fanout);
     char *text = calloc(1, METRICS_CAPACITY);
     for (size_t i = 0; text && i < FIGURE_COUNT; i++) {
         const struct figure *figure = &report.figures[i];
