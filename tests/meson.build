@@ -38,6 +38,16 @@ endif
 
 subdir('programs')
 
+# The other tests in those files want an encoder, and so what they call may be missing.
+if is_variable('wasm_decoders')
+  golden_tests = files('kernels/native_golden_test.c', 'kernels/sparse_test.c', 'kernels/wasm_main.c')
+  custom_target(
+    output: 'golden.wasm', input: [wasm_decoders, to_wasm.process(golden_tests, extra_args: '-O1')],
+    command: [clang, wasm_link, '-Wl,--allow-undefined,--export=run_golden_tests', '@INPUT@',
+              '-o', '@OUTPUT@'],
+  )
+endif
+
 unit_tests = [
   'unit/bound_test.c',
   'unit/channel_test.c',

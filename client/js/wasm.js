@@ -81,6 +81,7 @@ export class Wasm {
       memory: this.memory,
       js_monotonic_ms: () => performance.now(),
       js_unix_ms: () => performance.timeOrigin + performance.now(),
+      js_sin: Math.sin,
       ...calls,
     };
     /** @type {WebAssembly.Imports} */

@@ -10,7 +10,9 @@ extern const dw_codec_type dw_codec_none, dw_codec_rle, dw_codec_lz4, dw_codec_z
 const dw_syntax *const dw_codec_table[] = {
     &dw_codec_native.syntax,
     &dw_codec_none.syntax,
+#if !defined(__wasm__) /* a page asks for native in its place */
     &dw_codec_rle.syntax,
+#endif
 #if DW_HAVE_LZ4
     &dw_codec_lz4.syntax,
 #endif

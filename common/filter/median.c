@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/encoding.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/filter/bound.h"
@@ -151,5 +152,5 @@ const dw_stage_type dw_stage_median = {
                }},
     .create = create,
     .destroy = destroy,
-    .forward = forward,
+    .forward = DW_IF_ENCODING(forward),
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/buffer.h"
+#include "common/base/encoding.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/filter/bound.h"
@@ -52,7 +53,7 @@ static dw_status create(const dw_stage_setup *setup, void **state, dw_stage_trai
     within *filter = *state = calloc(1, sizeof *filter);
     if (!filter)
         return dw_fail_memory(error);
-    filter->kernels = DW_KERNELS(dw_within);
+    filter->kernels = DW_IF_ENCODING(DW_KERNELS(dw_within));
     filter->format = setup->format;
     filter->bound =
         (dw_error_bound){setup->values[STEPS], setup->values[MM], setup->values[PERCENT]};
@@ -201,7 +202,7 @@ const dw_stage_type dw_stage_within = {
                .takes_one = true},
     .create = create,
     .destroy = destroy,
-    .forward = forward,
-    .calibrate = calibrate,
+    .forward = DW_IF_ENCODING(forward),
+    .calibrate = DW_IF_ENCODING(calibrate),
     .restarts = restarts,
 };

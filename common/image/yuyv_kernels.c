@@ -1,3 +1,4 @@
+#include "common/base/encoding.h"
 #include "common/image/yuyv_search_lanes.h"
 
 DW_INLINE vrgb block_of(const channels halves[2]) {
@@ -151,4 +152,4 @@ static size_t from_rgb(dw_yuv_conversion conversion, const uint8_t *rgb, size_t 
     return missed;
 }
 
-const dw_yuyv_kernels DW_KERNEL_TABLE(dw_yuyv) = {to_rgb, from_rgb};
+const dw_yuyv_kernels DW_KERNEL_TABLE(dw_yuyv) = {to_rgb, DW_IF_ENCODING(from_rgb)};

@@ -17,6 +17,7 @@
 
 struct dw_depth_painter {
     dw_web_query query;
+    dw_format color;
     bool png;
     dw_receiver *receiver;
     dw_pool *pool;
@@ -97,16 +98,17 @@ static void forget_description(dw_depth_painter *painter) {
 }
 
 static dw_status adopt_description(dw_depth_painter *painter, dw_error *error) {
-    const dw_description *description = dw_receiver_description(painter->receiver);
-    const dw_format *depth = &description->streams[DW_DEPTH].format;
-    DW_TRY(dw_geometry_create(description, &painter->geometry, error));
+    dw_description description = *dw_receiver_description(painter->receiver);
+    description.streams[DW_COLOR].format = painter->color;
+    const dw_format *depth = &description.streams[DW_DEPTH].format;
+    DW_TRY(dw_geometry_create(&description, &painter->geometry, error));
     DW_TRY(dw_geometry_prepare(painter->geometry, view_of(painter), error));
     if (!(painter->millimetres = dw_scratch_create(dw_format_size(depth))))
         return dw_fail_memory(error);
     if (painter->png)
         return DW_OK;
     dw_stream_info painted = {.format = painted_format(painter, depth)};
-    return dw_encoder_create(&painted, &(dw_pipeline){"none", JPEG}, description->frame_rate, NULL,
+    return dw_encoder_create(&painted, &(dw_pipeline){"none", JPEG}, description.frame_rate, NULL,
                              &painter->encoder, error);
 }
 
@@ -166,13 +168,15 @@ dw_status dw_depth_painter_take(dw_depth_painter *painter, const dw_message *mes
     return status;
 }
 
-dw_depth_painter *dw_depth_painter_create(const dw_web_query *query, bool png) {
+dw_depth_painter *dw_depth_painter_create(const dw_web_query *query, const dw_format *color,
+                                          bool png) {
     dw_depth_painter *painter = calloc(1, sizeof *painter);
     if (!painter || !(painter->pool = dw_pool_create())) {
         free(painter);
         return NULL;
     }
     painter->query = *query;
+    painter->color = *color;
     painter->png = png;
     return painter;
 }

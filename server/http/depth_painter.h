@@ -5,8 +5,10 @@
 
 typedef struct dw_depth_painter dw_depth_painter;
 
-/* It makes 16-bit PNG in millimetres, or else JPEG as the query says. NULL when out of memory. */
-dw_depth_painter *dw_depth_painter_create(const dw_web_query *query, bool png);
+/* It makes 16-bit PNG in millimetres, or else JPEG as the query says. `color` is the
+ * format of the stream to register to, which the messages leave out. NULL when out of memory. */
+dw_depth_painter *dw_depth_painter_create(const dw_web_query *query, const dw_format *color,
+                                          bool png);
 void dw_depth_painter_destroy(dw_depth_painter *painter);
 
 /* Borrows a description or an image message. `file` is empty unless that completes a frame, and

@@ -102,8 +102,11 @@ dw_status dw_picture_feed_open(dw_web_client *client, const dw_web_query *query,
     if (!made)
         return dw_fail_memory(error);
     made->client = client;
+    dw_fanout_status status;
+    dw_fanout_get_status(query->camera->fanout, &status);
+    const dw_format *color = &status.description.streams[DW_COLOR].format;
     if (kind != DW_COLOR_JPEG &&
-        !(made->painter = dw_depth_painter_create(query, kind == DW_DEPTH_PNG)))
+        !(made->painter = dw_depth_painter_create(query, color, kind == DW_DEPTH_PNG)))
         return dw_fail_memory(error);
     dw_request request = request_for(query, kind);
     dw_session_setup setup = dw_web_client_session_setup(client);

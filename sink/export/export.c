@@ -264,7 +264,10 @@ dw_status dw_export_open(const dw_sink_setup *setup, dw_sink_driver **driver, dw
     export->type = setup->type;
     export->format = setup->type->variant;
     export->options = setup->options;
-    dw_status status = make_jobs(self, error);
+    dw_status status =
+        dw_named_options_apply(setup->type->options, setup->options->named, export, error);
+    if (status == DW_OK)
+        status = make_jobs(self, error);
     if (status == DW_OK)
         status = choose_output(export, setup->name, error);
     if (status != DW_OK) {

@@ -42,6 +42,7 @@ typedef struct dw_export {
     dw_description written;   /* the images after conversion */
     uint32_t units_per_metre; /* what depth is converted to; 0 leaves it as it is */
     dw_view view;
+    bool millimetres; /* an option of raw */
 
     /* See dw_export_rate_value. */
     bool changes_depth;

@@ -21,7 +21,7 @@ static dw_status plan(dw_export *export, dw_error *error) {
     if (!export->to_folder && dw_has_several_streams(dw_description_streams(&export->source)))
         return dw_fail(error, DW_ERROR_USAGE,
                        "a pipe takes one stream; add --streams depth or --streams color");
-    if (export->options->registered)
+    if (export->options->registered || export->millimetres)
         export->units_per_metre = DW_EXPORT_MILLIMETRES;
     if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;
@@ -82,4 +82,11 @@ static const dw_export_format raw_format = {
     .commit = commit,
 };
 
-const dw_sink_type dw_raw_sink = {"raw", NULL, dw_export_open, &raw_format};
+static const dw_named_option options[] = {
+    {"millimetres", NULL, "raw: write depth in millimetres, with 0 for a hole",
+     DW_OPTION_FIELD(dw_export, millimetres)},
+    {"millimeters", NULL, NULL, DW_OPTION_FIELD(dw_export, millimetres)},
+    {0},
+};
+
+const dw_sink_type dw_raw_sink = {"raw", NULL, dw_export_open, &raw_format, options};

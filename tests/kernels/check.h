@@ -25,8 +25,15 @@ _Noreturn void kernel_test_fail(const char *what, const char *file, int line);
 bool kernel_test_matches_scalar(const void *data, size_t size);
 
 /* Puts a file's bytes between NAME_start and NAME_end, so that a test needs no path at run time. */
+#if defined(__wasm__)
+#define EMBEDDED(name, path)                                                                       \
+    ".section .rodata." #name ",\"\",@\n" #name "_start: .incbin \"" path "\"\n.size " #name       \
+    "_start, . - " #name "_start\n" #name "_end: .int8 0\n.size " #name "_end, 1\n.text"
+#else
+#define EMBEDDED(name, path)                                                                       \
+    ".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name "_end:\n.popsection"
+#endif
 #define EMBED_FILE(name, path)                                                                     \
-    __asm__(".pushsection .rodata\n" #name "_start: .incbin \"" path "\"\n" #name                  \
-            "_end:\n.popsection");                                                                 \
+    __asm__(EMBEDDED(name, path));                                                                 \
     extern const uint8_t name##_start[] __attribute__((visibility("hidden")));                     \
     extern const uint8_t name##_end[] __attribute__((visibility("hidden")))

@@ -16,6 +16,7 @@
 
 double js_monotonic_ms(void);
 double js_unix_ms(void);
+double js_sin(double angle);
 
 /* ---- The worker ---- */
 

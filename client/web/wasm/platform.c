@@ -1,4 +1,6 @@
 /* What common/ and proto/ otherwise take from the system and its libraries. */
+#include <math.h>
+
 #include "client/web/wasm/bridge.h"
 #include "common/base/clock.h"
 #include "common/base/util.h"
@@ -18,6 +20,15 @@ __uint128_t multiply_wide(__uint128_t a, __uint128_t b) {
     for (; b; a <<= 1, b >>= 1)
         product += b & 1 ? a : 0;
     return product;
+}
+
+/* The C library's own take 10 KB, most of it for angles far beyond any of ours. */
+float sinf(float angle) {
+    return (float)js_sin(angle);
+}
+
+float cosf(float angle) {
+    return (float)js_sin(angle + M_PI_2);
 }
 
 #define CRC_POLYNOMIAL 0xedb88320U
