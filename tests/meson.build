@@ -42,7 +42,8 @@ subdir('programs')
 if is_variable('wasm_decoders')
   golden_tests = files('kernels/native_golden_test.c', 'kernels/sparse_test.c', 'kernels/wasm_main.c')
   custom_target(
-    output: 'golden.wasm', input: [wasm_decoders, to_wasm.process(golden_tests, extra_args: '-O1')],
+    output: 'golden.wasm', build_by_default: true,
+    input: [wasm_decoders, to_wasm.process(golden_tests, extra_args: '-O1')],
     command: [clang, wasm_link, '-Wl,--allow-undefined,--export=run_golden_tests', '@INPUT@',
               '-o', '@OUTPUT@'],
   )

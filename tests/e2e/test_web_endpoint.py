@@ -15,7 +15,7 @@ import wire
 
 TOKEN = "a token for the web tests"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-PRIVATE = ["/status", "/metrics", "/snapshot.jpg", "/stream.mjpg"]
+PRIVATE = ["/status", "/metrics", "/snapshot.jpg", "/stream.mjpg", "/depth.png", "/depth.mjpg"]
 UPGRADE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",

@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "server/discovery/discovery.h"
 #include "server/server_sink.h"
 #include "sink/transfer.h"
@@ -178,6 +179,14 @@ static dw_status run(char **operands, dw_error *error) {
     return status;
 }
 
+static dw_status add_origin(const char *origin, dw_error *error) {
+    static char origins[4096];
+    settings.origins = origins;
+    if (!dw_text_append(origins, sizeof origins, "%s,", origin))
+        return dw_fail(error, DW_ERROR_USAGE, "there are too many origins");
+    return DW_OK;
+}
+
 static const cli_option options[] = {
     {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:7440); port 0 picks a free one",
      .text = &settings.listen},
@@ -185,6 +194,8 @@ static const cli_option options[] = {
     {"certificate", "FILE", "a TLS certificate of your own, in PEM form",
      .text = &settings.certificate},
     {"key", "FILE", "its private key, if that is in another file", .text = &settings.key},
+    {"allow-origin", "ORIGIN", "let this site's pages connect, with the token; may be repeated",
+     .parse = add_origin},
     {"once", NULL, "wait for a client, skip no frame, and exit when all is sent", .flag = &once},
     {"max-clients", "N", "the most clients at one time (default: 256)",
      .small_count = &settings.max_clients, .min = 1, .max = 4096},
