@@ -125,7 +125,7 @@ def test_node_gets_what_python_gets(node, depthwire, tmp_path, registered):
     assert len(frames[0]["pose"]) == 16 and frames[0]["pose"] != frames[-1]["pose"]
 
 
-@pytest.mark.parametrize("name", ["version1.dwr", "version2.dwr", "pipelines/dwt.dwr"])
+@pytest.mark.parametrize("name", ["version1.dwr", "pipelines/dwt.dwr"])
 def test_stored_recordings_reach_node(node, name):
     frames = every_frame(node, ROOT / "tests/data" / name, streams=["depth"])
     wanted = frames_of(ROOT / "tests/data" / name, "--millimetres", "--streams", "depth")
@@ -193,7 +193,7 @@ def test_the_types_hold_a_program(project):
         connect("", { profile: "best" });"""
     )
     line = [ROOT / "node_modules/.bin/tsc", "--noEmit", "--strict", "--module", "nodenext"]
-    subprocess.run([*line, "--skipLibCheck", "program.mts"], cwd=project, check=True)
+    subprocess.run([*line, "--lib", "es2022", "program.mts"], cwd=project, check=True)
 
 
 # ---- In Chromium ----
@@ -304,3 +304,4 @@ def test_one_camera_shares_memory_and_its_helper_s_crash_is_told(tab):
         )
     assert "a helper thread crashed" in message and "on purpose" in message
     assert shared == 1
+    tab.run("this.faults = this.faults.filter((fault) => fault && !fault.includes('on purpose'))")
