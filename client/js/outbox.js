@@ -76,7 +76,9 @@ export class Outbox {
         frame.skipped += this.#skipped;
         this.#skipped = 0;
       }
-      this.#post(news, [...(frame?.buffers ?? []), ...(frame?.lossy ? [frame.lossy] : [])]);
+      // Lossy colour is cloned, since a bitmap that is transferred arrives empty in WebKitGTK.
+      this.#post(news, frame?.buffers ?? []);
+      frame?.lossy?.close();
       this.#postedAt = performance.now();
     }
   }
