@@ -90,6 +90,9 @@ static void begin_part(dw_spool *spool, int64_t part_ms) {
 
 static void *write_blocks(void *argument) {
     dw_spool *spool = argument;
+    /* The disk may be full of what a lower limit no longer keeps. */
+    if (spool->folder)
+        dw_part_folder_prune(spool->folder, 0);
     for (block next; dw_queue_pop(spool->blocks, &next, DW_FOREVER) == DW_OK;) {
         const uint8_t *bytes = dw_buffer_data(next.buffer);
         write_bytes(spool, bytes, next.cut);
@@ -123,7 +126,8 @@ static void *sync_each_second(void *argument) {
         file next = {0};
         status = dw_queue_pop(spool->parts, &next, SYNC_INTERVAL_MS);
         sync_file(spool);
-        if (!spool->folder)
+        /* The writing thread has the folder until the first part. */
+        if (!spool->folder || (status == DW_TIMEOUT && !spool->synced.part_ms))
             continue;
         if (status == DW_END)
             next.start = spool->size;

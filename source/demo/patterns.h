@@ -19,7 +19,8 @@ static const char LETTERING[][48] = {
 };
 
 /* Number 0 of the AprilTag family 36h11. */
-static const char TAG[][9] = {
+enum { TAG_CELLS = 8 };
+static const char TAG[TAG_CELLS][TAG_CELLS + 1] = {
     "########",
     "#  # # #",
     "##   # #",
@@ -86,9 +87,8 @@ DW_INLINE vf32 beach_ball_pattern(vvec3 at, int y) {
 }
 
 DW_INLINE vf32 tag_ink(vf32 across, vf32 down) {
-    enum { CELLS = DW_COUNT(TAG) };
-    vi32 column = cell(across + CELLS / 2.0F), row = cell(down + CELLS / 2.0F);
-    vi32 inside = ((vu32)row < (uint32_t)CELLS) & ((vu32)column < (uint32_t)CELLS);
+    vi32 column = cell(across + TAG_CELLS / 2.0F), row = cell(down + TAG_CELLS / 2.0F);
+    vi32 inside = ((vu32)row < (uint32_t)TAG_CELLS) & ((vu32)column < (uint32_t)TAG_CELLS);
     vf32 ink = vf32_splat(0);
     for (int i = 0; i < LANES; i++)
         ink[i] = inside[i] && TAG[row[i]][column[i]] != ' ' ? 1 : 0;
@@ -97,7 +97,7 @@ DW_INLINE vf32 tag_ink(vf32 across, vf32 down) {
 
 /* Its edges are soft, as through a lens, so that they lie between pixels. */
 DW_INLINE vf32 tag_pattern(vvec3 at) {
-    const float cells_a_metre = DW_COUNT(TAG) / DW_SCENE_TAG_SIDE, blur = 0.03F;
+    const float cells_a_metre = TAG_CELLS / DW_SCENE_TAG_SIDE, blur = 0.03F;
     vf32 across = at.x * cells_a_metre, down = -at.z * cells_a_metre, ink = vf32_splat(0);
     for (int step = -3; step <= 3; step++)
         ink += tag_ink(across + blur * (float)step, down + blur * (float)step);

@@ -219,11 +219,12 @@ def test_a_full_disk_ends_the_recording_and_loses_no_frame_that_fitted(tmp_path,
     if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
         pytest.skip("needs mount namespaces")
     script = """mount -t tmpfs -o size=40k none disk && for run in 1 2; do
-        "$0" record "$1" disk/parts --split 0.2 --frames 60; echo $?; done; cp -r disk/parts ."""
+        "$0" record "$1" disk/parts --split 0.2 --frames 60; echo $?; done; cp -r disk/parts .
+        "$0" record "$1" disk/parts --split 0.2 --frames 6 --keep 12kB; echo $?"""
     (tmp_path / "disk").mkdir()
     line = ["unshare", "-rm", "sh", "-c", script, *command(SMALL)]
     result = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
-    assert result.stdout.split() == ["1", "1"] and result.stderr.count("No space left") == 2
+    assert result.stdout.split() == ["1", "1", "0"] and result.stderr.count("No space left") == 2
     found = frames_of(tmp_path / "parts")
     assert len(found.depth) > 6 * (len(parts_of(tmp_path / "parts")) - 1) > 0
     assert np.array_equal(found.depth, scene.depth[: len(found.depth)])

@@ -178,11 +178,11 @@ static dw_status judge(align_camera *camera, const align_camera *cameras, size_t
 }
 
 dw_status align_refine(align_camera *cameras, size_t count, dw_error *error) {
-    for (size_t i = 0; i < count; i++)
-        cameras[i].pose = dw_pose_invert(&cameras[i].tag->pose);
     align_system system;
     double *motions = calloc(MOTION * count, sizeof *motions);
     bool ready = align_system_create(&system, MOTION * count) && motions;
+    for (size_t i = 0; i < count; i++)
+        cameras[i].pose = dw_pose_invert(&cameras[i].tag->pose);
     for (int round = 0; ready && round < ROUNDS; round++)
         step(&system, cameras, count, fmax(FIRST_TOLERANCE * pow(NARROWING, round), 1), motions);
     free(system.matrix);

@@ -241,7 +241,7 @@ static dw_status run(char **operands, dw_error *error) {
     align_detector *detector;
     DW_TRY(align_detector_create(&detector, error));
     dw_status status =
-        tag_path ? write_tag(detector, error) : align_named(operands[0], detector, error);
+        operands[0] ? align_named(operands[0], detector, error) : write_tag(detector, error);
     align_detector_destroy(detector);
     return status;
 }
