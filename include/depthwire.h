@@ -364,6 +364,45 @@ typedef enum dw_led {
 DW_API dw_status dw_source_tilt(dw_source *source, double degrees, dw_error *error);
 DW_API dw_status dw_source_led(dw_source *source, dw_led led, dw_error *error);
 
+/* ---- Rigs ---- */
+
+#define DW_MAX_CAMERAS 64
+
+/* Several cameras, each with a name, that are read as one. */
+typedef struct dw_rig dw_rig;
+
+/* Frames that were taken at about the same time. The arrays have an entry for each camera. */
+typedef struct dw_frame_set {
+    unsigned count;    /* of the rig's cameras */
+    int64_t time_ns;   /* half way between the first and the last capture, as a host time */
+    int64_t spread_ns; /* from the first capture to the last */
+    bool present[DW_MAX_CAMERAS];    /* at least one is; the other frames are empty */
+    dw_frame frames[DW_MAX_CAMERAS]; /* their host times are on one clock */
+} dw_frame_set;
+
+/* `name` is a RIG.json, a folder that holds rig.json, or the link of a served rig. The options
+ * apply to every camera; `frames` counts sets. A camera that is not there is reported through
+ * `on_notice` and waited for, and is an error only if none is there and `wait` is not set. */
+DW_API dw_status dw_rig_open(const char *name, const dw_source_options *options, dw_rig **rig,
+                             dw_error *error);
+DW_API void dw_rig_close(dw_rig *rig);
+
+/* As dw_source_read. A camera that is away, or whose frame is late, is absent from the set. A frame
+ * has its camera's pose, if the rig gives one. The caller releases the set, or each of its frames.
+ */
+DW_API dw_status dw_rig_read(dw_rig *rig, dw_frame_set *set, int timeout_ms, dw_error *error);
+DW_API void dw_frame_set_release(dw_frame_set *set);
+DW_API void dw_rig_interrupt(dw_rig *rig);
+
+/* Cameras are numbered from 0, in the order of the file. */
+DW_API unsigned dw_rig_count(const dw_rig *rig);
+DW_API const char *dw_rig_name(const dw_rig *rig, unsigned camera);
+DW_API dw_pose dw_rig_pose(const dw_rig *rig, unsigned camera);
+/* That of the camera's last frame. It has no streams while the camera has never been there. */
+DW_API const dw_description *dw_rig_describe(const dw_rig *rig, unsigned camera);
+/* As dw_source_missing, with the frames that were too late for their set, or before it came. */
+DW_API uint64_t dw_rig_missing(const dw_rig *rig, unsigned camera);
+
 /* ---- Sinks ---- */
 
 /* The largest `key_every`. */

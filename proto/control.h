@@ -62,7 +62,6 @@ dw_status dw_choice_store(dw_stored_choice *stored, const dw_choice *choice, dw_
 dw_choice dw_choice_borrow(const dw_stored_choice *stored);
 
 #define DW_CAMERA_NAME_CAPACITY 64
-#define DW_MAX_CAMERAS 64 /* in a rig */
 
 /* The payload of CAMERA: one of a rig's. */
 typedef struct dw_listed_camera {

@@ -5,6 +5,14 @@
 
 typedef struct dw_sink_driver dw_sink_driver;
 
+/* Which of a rig's cameras gave a frame. */
+typedef struct dw_sink_camera {
+    unsigned index;
+    const char *name;
+    dw_pose pose;  /* where it stands, if the rig says */
+    bool ends_set; /* the frames of a set come one after another */
+} dw_sink_camera;
+
 /* One frame, borrowed for the call. Its pixels are in dw_buffers, so keeping it is a retain. */
 typedef struct dw_sink_input {
     const dw_frame *frame;
@@ -12,6 +20,7 @@ typedef struct dw_sink_input {
     dw_source *source; /* that has just given the frame, for its packets; NULL if there is none */
     uint64_t missing;  /* frames lost since the last one written, or before the first */
     bool may_wait;     /* for room; otherwise waiting would lose the frames that follow */
+    const dw_sink_camera *camera; /* NULL unless the sink gets the sets of a rig */
 } dw_sink_input;
 
 typedef struct dw_sink_ops {
@@ -69,6 +78,7 @@ struct dw_sink_type {
     const void *variant; /* tells apart the rows that share one `open` */
     /* Its own, or NULL. `open` reads them with dw_named_options_apply, from options->named. */
     const dw_named_option *options;
+    bool takes_sets; /* one sink holds all of a rig's cameras */
 };
 
 /* Ends with NULL. */

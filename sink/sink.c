@@ -41,7 +41,7 @@ static const char *implied_format(const char *name, const char *const *named) {
     return "";
 }
 
-static dw_status find_type(const char *format, const dw_sink_type **found, dw_error *error) {
+dw_status dw_sink_find_type(const char *format, const dw_sink_type **found, dw_error *error) {
     char formats[256] = "";
     for (const dw_sink_type *const *type = dw_sink_types; (*found = *type); type++) {
         if (strcasecmp(format, (*type)->name) == 0)
@@ -60,7 +60,7 @@ static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     DW_TRY(dw_sink_options_resolve(options, error));
     if (dw_text_is_empty(options->format))
         options->format = implied_format(setup.name, options->named);
-    DW_TRY(find_type(options->format, &setup.type, error));
+    DW_TRY(dw_sink_find_type(options->format, &setup.type, error));
     DW_TRY(dw_sink_options_check(options, setup.type, error));
     DW_TRY(dw_importer_create(options, &sink->importer, error));
     DW_TRY(dw_choice_check(NULL, &options->choice, error));

@@ -48,12 +48,23 @@ static struct dw_playback_stamps stamps_of(const dw_frame *frame) {
     return (struct dw_playback_stamps){frame->sequence, lead->device_time_ns, lead->host_time_ns};
 }
 
+/* The pace of a rig's recordings takes the place of the source's own. */
+static const dw_rig_pace *shared_pace(const dw_playback *playback) {
+    return playback->member ? playback->member->pace : NULL;
+}
+
 static dw_status begin_round(dw_playback *playback, int timeout_ms, dw_error *error) {
     dw_driver *driver = playback->driver;
     DW_TRY(driver->ops->seek(driver, playback->loop_start, error));
     DW_TRY(driver->ops->read(driver, &playback->pending, timeout_ms, error));
     struct dw_playback_stamps first = stamps_of(&playback->pending), last = playback->last;
     int64_t period_ns = frame_period_ns(playback);
+    if (shared_pace(playback) && shared_pace(playback)->round_ns) {
+        playback->offset.sequence = last.sequence + 1 - first.sequence;
+        playback->offset.device_time_ns += shared_pace(playback)->round_ns;
+        playback->offset.host_time_ns += shared_pace(playback)->round_ns;
+        return DW_OK;
+    }
     playback->offset = (struct dw_playback_stamps){
         last.sequence + 1 - first.sequence,
         last.device_time_ns + period_ns - first.device_time_ns,
@@ -90,7 +101,21 @@ static dw_status fetch(dw_playback *playback, int timeout_ms, dw_error *error) {
     struct dw_playback_stamps stamps = stamps_of(&playback->pending);
     schedule(playback, (int64_t)(stamps.device_time_ns - playback->last.device_time_ns));
     playback->last = stamps;
+    if (shared_pace(playback))
+        dw_rig_member_stamp_recorded(playback->member, &playback->pending);
     return DW_OK;
+}
+
+/* Other cameras may move a shared pace, so it is asked again at intervals. */
+static bool await_shared_pace(dw_playback *playback, int64_t deadline_ns) {
+    for (;;) {
+        int64_t due_ns = dw_rig_member_due(playback->member, &playback->pending);
+        int64_t until_ns = DW_MIN(deadline_ns, dw_clock_monotonic_ns() + MAX_LATENESS_NS);
+        if (!dw_waiter_sleep_until(playback->waiter, DW_MIN(due_ns, until_ns)))
+            return false;
+        if (due_ns <= until_ns || until_ns == deadline_ns)
+            return due_ns <= until_ns || due_ns <= dw_clock_monotonic_ns();
+    }
 }
 
 dw_status dw_playback_read(dw_playback *playback, dw_frame *frame, int timeout_ms,
@@ -98,6 +123,8 @@ dw_status dw_playback_read(dw_playback *playback, dw_frame *frame, int timeout_m
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     if (!dw_frame_streams(&playback->pending))
         DW_TRY(fetch(playback, timeout_ms, error));
+    if (shared_pace(playback) && !await_shared_pace(playback, deadline_ns))
+        return DW_TIMEOUT;
     dw_waiter_sleep_until(playback->waiter, DW_MIN(playback->due_ns, deadline_ns));
     if (dw_clock_monotonic_ns() < playback->due_ns)
         return DW_TIMEOUT;

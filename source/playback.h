@@ -2,6 +2,7 @@
 #pragma once
 
 #include "source/driver.h"
+#include "source/rig/member.h"
 
 typedef struct dw_playback {
     dw_driver *driver;
@@ -9,6 +10,7 @@ typedef struct dw_playback {
     double rate;
     bool loop;
     uint64_t loop_start;
+    dw_rig_member *member; /* NULL outside a rig */
 
     dw_frame pending; /* read, and waiting to be due */
     int64_t due_ns;   /* on the monotonic clock; 0 starts the pace afresh */

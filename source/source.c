@@ -40,7 +40,6 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
                         dw_error *error) {
     dw_source_options *options = &source->options;
     dw_motor_options motor;
-    DW_TRY(dw_waiter_init(&source->waiter, error));
     DW_TRY(dw_source_options_resolve(options, type->options, &motor, error));
     options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
     dw_text_append(source->default_profile, sizeof source->default_profile, "%s",
@@ -76,14 +75,16 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     return DW_OK;
 }
 
-static dw_status open_type(const dw_source_type *type, const void *extra, const char *name,
+static dw_status open_type(const dw_source_type *type, dw_driver_setup setup, int watched,
                            const dw_source_options *options, dw_source **source, dw_error *error) {
     if (!(*source = calloc(1, sizeof **source)))
         return dw_fail_memory(error);
     if (options)
         (*source)->options = *options;
-    dw_status status =
-        set_up(*source, type, (dw_driver_setup){.name = name, .extra = extra}, error);
+    dw_status status = dw_waiter_init(&(*source)->waiter, error);
+    dw_source_watch(*source, watched);
+    if (status == DW_OK)
+        status = set_up(*source, type, setup, error);
     if (status != DW_OK) {
         dw_source_close(*source);
         *source = NULL;
@@ -94,7 +95,8 @@ static dw_status open_type(const dw_source_type *type, const void *extra, const 
 dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
                               const dw_source_options *options, dw_source **source,
                               dw_error *error) {
-    return open_type(&(dw_source_type){.open = open}, extra, name, options, source, error);
+    return open_type(&(dw_source_type){.open = open}, (dw_driver_setup){name, .extra = extra}, -1,
+                     options, source, error);
 }
 
 static dw_status check_exists(const char *path, dw_error *error) {
@@ -108,15 +110,26 @@ static dw_status check_exists(const char *path, dw_error *error) {
                    path);
 }
 
-dw_status dw_source_open(const char *name, const dw_source_options *options, dw_source **source,
-                         dw_error *error) {
+dw_status dw_source_open_watching(const char *name, const dw_source_options *options,
+                                  int descriptor, dw_source **source, dw_error *error) {
     *source = NULL;
     if (dw_text_is_empty(name))
         return dw_fail(error, DW_ERROR_USAGE, "the source has no name; try 'demo'");
     const dw_source_type *type = dw_source_type_of(name);
     if (type->kind == DW_SOURCE_PATH)
         DW_TRY(check_exists(name, error));
-    return open_type(type, NULL, name, options, source, error);
+    return open_type(type, (dw_driver_setup){name}, descriptor, options, source, error);
+}
+
+dw_status dw_source_open(const char *name, const dw_source_options *options, dw_source **source,
+                         dw_error *error) {
+    return dw_source_open_watching(name, options, -1, source, error);
+}
+
+void dw_source_join_rig(dw_source *source, dw_rig_member *member) {
+    source->playback.member = member;
+    source->playback.loop_start = source->driver->position;
+    dw_source_update_description(source);
 }
 
 void dw_source_close(dw_source *source) {

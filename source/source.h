@@ -8,6 +8,14 @@ dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const cha
                               const dw_source_options *options, dw_source **source,
                               dw_error *error);
 
+/* dw_source_open, with dw_source_watch in force from the start. */
+dw_status dw_source_open_watching(const char *name, const dw_source_options *options,
+                                  int descriptor, dw_source **source, dw_error *error);
+
+/* Makes it one of a rig's cameras, whose loops go back to where it is now. */
+struct dw_rig_member;
+void dw_source_join_rig(dw_source *source, struct dw_rig_member *member);
+
 /* Every driver; the list ends with NULL. */
 extern const dw_source_type *const dw_source_types[];
 

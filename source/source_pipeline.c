@@ -37,6 +37,8 @@ void dw_source_update_description(dw_source *source) {
         if (source->recoders[stream].encoder)
             source->description.streams[stream] =
                 *dw_encoder_output(source->recoders[stream].encoder);
+    if (source->playback.member)
+        dw_rig_member_describe(source->playback.member, &source->description);
 }
 
 dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_error *error) {

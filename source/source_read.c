@@ -51,6 +51,8 @@ static dw_status read_counted(dw_source *source, dw_frame *frame, int timeout_ms
         return DW_END;
     DW_TRY(read_wanted(source, frame, timeout_ms, error));
     source->frames_read++;
+    if (source->playback.member)
+        dw_rig_member_take(source->playback.member, source->driver, frame);
     return DW_OK;
 }
 

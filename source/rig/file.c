@@ -200,17 +200,17 @@ dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source
     return dw_pose_check(pose, error);
 }
 
+json_t *dw_rig_pose_to_json(const dw_pose *pose) {
+    double m[16];
+    dw_pose_matrix(pose, m);
+    return pose->known ? json_pack("[ffff ffff ffff ffff]", m[0], m[1], m[2], m[3], m[4], m[5],
+                                   m[6], m[7], m[8], m[9], m[10], m[11], m[12], m[13], m[14], m[15])
+                       : json_null();
+}
+
 static bool store_pose(json_t *fields, const dw_pose *pose) {
     json_object_del(fields, "pose");
-    if (!pose->known)
-        return true;
-    double matrix[16];
-    dw_pose_matrix(pose, matrix);
-    json_t *numbers = json_array();
-    bool stored = json_object_set_new(fields, "pose", numbers) == 0;
-    for (int i = 0; stored && i < 16; i++)
-        stored = json_array_append_new(numbers, json_real(matrix[i])) == 0;
-    return stored;
+    return !pose->known || json_object_set_new(fields, "pose", dw_rig_pose_to_json(pose)) == 0;
 }
 
 dw_status dw_rig_file_write(dw_rig_file *rig, const char *path, dw_error *error) {

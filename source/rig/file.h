@@ -19,7 +19,8 @@ typedef struct dw_rig_entry {
 typedef struct dw_rig_file {
     unsigned count;
     dw_rig_entry cameras[DW_MAX_CAMERAS];
-    json_t *root; /* as it was read or added to, so that writing keeps all but the poses */
+    bool is_served; /* the list came from a server */
+    json_t *root;   /* as it was read or added to, so that writing keeps all but the poses */
 } dw_rig_file;
 
 /* Lists the cameras of a rig's file, of a folder that holds rig.json, or of a served rig's link.
@@ -42,5 +43,8 @@ dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source
 
 /* Replaces any file at `path` in one step, and keeps its permissions. */
 dw_status dw_rig_file_write(dw_rig_file *rig, const char *path, dw_error *error);
+
+/* Sixteen numbers, or null. */
+json_t *dw_rig_pose_to_json(const dw_pose *pose);
 
 void dw_rig_file_destroy(dw_rig_file *rig);

@@ -48,6 +48,7 @@ static dw_status receive_list(dw_rig_file *rig, const char *link, dw_uplink *upl
         return dw_fail(error, DW_ERROR_USAGE, "this is one camera, and not a rig");
     if (status != DW_ERROR_RIG)
         return status;
+    rig->is_served = true;
     for (unsigned i = 0; i < uplink->listed_count; i++)
         DW_TRY(add_served(rig, link, &uplink->listed[i], error));
     return DW_OK;

@@ -124,6 +124,7 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     if (!dw_frame_streams(frame))
         return DW_OK;
     dw_conversation_acknowledge(conversation, frame->sequence);
+    tcp->base.clock_offset_ns = dw_conversation_local_time(conversation, 0);
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
     follow_restart(tcp, frame);
     dw_reconnect_note_frame(&tcp->uplink.reconnect);

@@ -70,6 +70,10 @@ const char *cli_source_title(const char *name) {
     return strspn(title, "./") == strlen(title) ? NULL : title;
 }
 
+bool cli_source_paces_endless(void) {
+    return !rate_given && !rate_has_default && !cli_source.frames && cli_source.seconds == 0;
+}
+
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error) {
     const char *named[CLI_MAX_OPTIONS + 2] = {suggestion};
     bool suits = suggestion && dw_named_option_find(dw_source_type_of(name)->options, suggestion);
@@ -82,8 +86,7 @@ dw_status cli_source_open(const char *name, dw_source **source, dw_error *error)
     const dw_description *description = dw_source_describe(*source);
     bool endless = cli_source.loop || (description->seekable && !description->frame_count &&
                                        !description->duration_ns);
-    if (!rate_given && !rate_has_default && endless && !cli_source.frames &&
-        cli_source.seconds == 0)
+    if (endless && cli_source_paces_endless())
         dw_source_set_rate(*source, DW_RATE_RECORDED);
     return DW_OK;
 }

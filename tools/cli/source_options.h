@@ -36,6 +36,9 @@ void cli_default_rate(double rate);
  * buffer that the next call writes over. */
 const char *cli_source_title(const char *name);
 
+/* Whether that last rule holds for a source that is endless. */
+bool cli_source_paces_endless(void);
+
 /* Opens a source with those options. */
 dw_status cli_source_open(const char *name, dw_source **source, dw_error *error);
 

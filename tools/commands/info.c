@@ -11,6 +11,7 @@
 #include "io/camera_file.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
+#include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"
 
 static bool as_json;
@@ -68,6 +69,12 @@ static void print_lens(const dw_calibration *calibration, dw_stream stream) {
     putchar('\n');
 }
 
+static double degrees_of(const dw_pose *pose) {
+    double quaternion[4];
+    dw_pose_quaternion(pose, quaternion);
+    return 360 / M_PI * acos(fmin(quaternion[3], 1));
+}
+
 static void print_place(const dw_description *description, dw_stream stream) {
     const dw_calibration *calibration = &description->calibration;
     const char *origin = dw_origin_text(calibration->pose_origin);
@@ -79,11 +86,10 @@ static void print_place(const dw_description *description, dw_stream stream) {
     if (implied && !calibration->poses[stream].known)
         return;
     dw_pose pose = dw_camera_pose(description, stream);
-    double quaternion[4], *at = pose.translation;
-    dw_pose_quaternion(&pose, quaternion);
+    const double *at = pose.translation;
     if (pose.known)
         printf("  pose       at %.1f, %.1f, %.1f mm, turned by %.2f degrees (%s)\n", 1000 * at[0],
-               1000 * at[1], 1000 * at[2], 360 / M_PI * acos(fmin(quaternion[3], 1)), origin);
+               1000 * at[1], 1000 * at[2], degrees_of(&pose), origin);
     else
         puts("  pose       not known");
 }
@@ -164,32 +170,78 @@ static void print_dates(const dw_survey *survey) {
         printf("files        %zu\n", survey->part_count);
 }
 
-static dw_status print_survey(const dw_survey *survey, bool live, dw_error *error) {
-    if (as_json) {
-        json_t *object = to_json(&survey->description, live);
-        json_object_set_new(object, DW_CAMERA_MISSING_FRAMES,
-                            json_integer((json_int_t)survey->missing));
-        json_object_set_new(object, "first_date", date_to_json(survey->first_time_ns));
-        json_object_set_new(object, "last_date", date_to_json(survey->last_time_ns));
-        return cli_print_json(object, error);
-    }
-    print_text(&survey->description);
-    print_dates(survey);
-    if (survey->varies)
+static json_t *survey_to_json(dw_source *source) {
+    dw_survey survey;
+    dw_source_survey(source, &survey);
+    json_t *object = to_json(&survey.description, dw_source_is_live(source));
+    json_object_set_new(object, DW_CAMERA_MISSING_FRAMES, json_integer((json_int_t)survey.missing));
+    json_object_set_new(object, "first_date", date_to_json(survey.first_time_ns));
+    json_object_set_new(object, "last_date", date_to_json(survey.last_time_ns));
+    return object;
+}
+
+static void print_survey(dw_source *source) {
+    dw_survey survey;
+    dw_source_survey(source, &survey);
+    print_text(&survey.description);
+    print_dates(&survey);
+    if (survey.varies)
         puts("parts        some are more exact than this; the least exact is shown");
-    if (survey->missing)
-        printf("missing      %" PRIu64 " frame%s lost before saving\n", survey->missing,
-               cli_plural(survey->missing));
-    return DW_OK;
+    if (survey.missing)
+        printf("missing      %" PRIu64 " frame%s lost before saving\n", survey.missing,
+               cli_plural(survey.missing));
 }
 
 static dw_status run(char **operands, dw_error *error) {
     dw_source *source;
     DW_TRY(cli_source_open(operands[0], &source, error));
-    dw_survey survey;
-    dw_source_survey(source, &survey);
-    dw_status status = print_survey(&survey, dw_source_is_live(source), error);
+    dw_status status = as_json ? cli_print_json(survey_to_json(source), error) : DW_OK;
+    if (!as_json)
+        print_survey(source);
     dw_source_close(source);
+    return status;
+}
+
+/* ---- Rigs ---- */
+
+static json_t *camera_to_json(const dw_rig_camera *camera) {
+    bool there = dw_rig_camera_is_there(camera);
+    json_t *object = there ? survey_to_json(camera->source) : json_object();
+    json_object_set_new(object, "present", json_boolean(there));
+    json_object_set_new(object, "pose", dw_rig_pose_to_json(&camera->entry->pose));
+    return object;
+}
+
+static json_t *rig_to_json(const dw_rig_cameras *rig) {
+    json_t *cameras = json_object();
+    for (const dw_rig_camera *each = rig->cameras; each < rig->cameras + rig->count; each++)
+        json_object_set_new(cameras, each->entry->name, camera_to_json(each));
+    return json_pack("{so}", "cameras", cameras);
+}
+
+static void print_camera(const dw_rig_camera *camera) {
+    const dw_pose *pose = &camera->entry->pose;
+    printf("\ncamera       %s\n", camera->entry->name);
+    if (pose->known)
+        printf("place        at %.3f, %.3f, %.3f m, turned by %.2f degrees\n", pose->translation[0],
+               pose->translation[1], pose->translation[2], degrees_of(pose));
+    else
+        puts("place        not known; 'depthwire align' finds it");
+    if (dw_rig_camera_is_there(camera))
+        print_survey(camera->source);
+    else
+        puts("source       not there");
+}
+
+static dw_status run_rig(char **operands, dw_error *error) {
+    dw_rig_cameras *rig;
+    DW_TRY(cli_rig_open(operands[0], (dw_rig_setup){0}, &rig, error));
+    dw_status status = as_json ? cli_print_json(rig_to_json(rig), error) : DW_OK;
+    if (!as_json)
+        printf("rig          %u camera%s\n", rig->count, cli_plural(rig->count));
+    for (unsigned i = 0; !as_json && i < rig->count; i++)
+        print_camera(&rig->cameras[i]);
+    dw_rig_cameras_close(rig);
     return status;
 }
 
@@ -207,4 +259,5 @@ const cli_command cli_command_info = {
     .options = options,
     .reads_source = true,
     .run = run,
+    .run_rig = run_rig,
 };

@@ -5,6 +5,7 @@
 #include "tools/cli/file_limit.h"
 #include "tools/cli/source_options.h"
 #include "tools/measure/report.h"
+#include "tools/measure/rig.h"
 
 #define PROGRESS_INTERVAL_NS (100 * DW_NS_PER_MS)
 
@@ -61,9 +62,17 @@ static dw_status run(char **operands, dw_error *error) {
     dw_source_close(source);
     DW_TRY(status);
     if (json)
-        return report_json(&result, error);
+        return cli_print_json(report_json(&result), error);
     report_text(&result);
     return DW_OK;
+}
+
+static dw_status run_rig(char **operands, dw_error *error) {
+    if (clients > 1)
+        return dw_fail(error, DW_ERROR_USAGE, "--clients needs one camera: tcp://HOST/NAME");
+    cli_default_rate(DW_RATE_RECORDED);
+    cli_source.default_profile = "live";
+    return measure_rig(operands[0], pause_ms, json, error);
 }
 
 static const cli_option options[] = {
@@ -86,4 +95,5 @@ const cli_command cli_command_measure = {
     .options = options,
     .reads_source = true,
     .run = run,
+    .run_rig = run_rig,
 };

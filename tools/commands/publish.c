@@ -3,7 +3,10 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/geometry/pose.h"
 #include "io/ros/frames.h"
+#include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"
 #include "tools/cli/transfer.h"
 
@@ -26,19 +29,20 @@ static bool feeds_itself(const char *source) {
     return false;
 }
 
-static dw_status open_sink(dw_sink **sink, dw_error *error) {
+static dw_status open_sink(const char *camera, const char *matrix, dw_sink **sink,
+                           dw_error *error) {
     char texts[2][1024];
     const char *named[3] = {0};
     size_t count = 0;
-    if (pose && snprintf(texts[0], sizeof texts[0], "pose=%s", pose) >= (int)sizeof texts[0])
+    if (matrix && snprintf(texts[0], sizeof texts[0], "pose=%s", matrix) >= (int)sizeof texts[0])
         return dw_fail(error, DW_ERROR_USAGE, "--pose is too long for 16 numbers");
-    if (pose)
+    if (matrix)
         named[count++] = texts[0];
     if (parent && snprintf(texts[1], sizeof texts[1], "parent=%s", parent) > 0)
         named[count++] = texts[1];
     dw_sink_options options = settings;
     options.named = named;
-    return cli_sink_open(name, options, sink, error);
+    return cli_sink_open(camera, options, sink, error);
 }
 
 static dw_status run(char **operands, dw_error *error) {
@@ -49,8 +53,35 @@ static dw_status run(char **operands, dw_error *error) {
             "the source is a topic of /%s, which this would publish; give another --name", name);
     cli_default_rate(DW_RATE_RECORDED);
     DW_TRY(settings.lan ? cli_source_allow_lan(operands[0], error) : DW_OK);
-    DW_TRY(open_sink(&sink, error));
+    DW_TRY(open_sink(name, pose, &sink, error));
     return cli_sink_close(sink, "ROS 2", cli_transfer(operands[0], sink, error), error);
+}
+
+static dw_status open_camera_sink(const dw_rig_entry *camera, dw_sink **sink, dw_error *error) {
+    char text[512] = "";
+    double matrix[16];
+    dw_pose_matrix(&camera->pose, matrix);
+    for (int i = 0; i < 16; i++)
+        dw_text_append(text, sizeof text, "%s%.17g", i ? "," : "", matrix[i]);
+    return open_sink(cli_rig_ros_name(camera->name).text, camera->pose.known ? text : NULL, sink,
+                     error);
+}
+
+static dw_status run_rig(char **operands, dw_error *error) {
+    if (pose || strcmp(name, ROS_DEFAULT_NAME) != 0)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "a rig gives each camera its name and pose; leave out --name and --pose");
+    cli_rig_sinks outputs = {0};
+    cli_default_rate(DW_RATE_RECORDED);
+    DW_TRY(cli_rig_open(operands[0], (dw_rig_setup){0}, &outputs.rig, error));
+    dw_status status = DW_OK;
+    for (unsigned i = 0; status == DW_OK && i < outputs.rig->count; i++)
+        status = open_camera_sink(outputs.rig->cameras[i].entry, &outputs.sinks[i], error);
+    if (status == DW_OK)
+        status = cli_rig_transfer(&outputs, error);
+    status = cli_rig_sinks_close(&outputs, status, error);
+    dw_rig_cameras_close(outputs.rig);
+    return status;
 }
 
 static const cli_option options[] = {
@@ -79,4 +110,5 @@ const cli_command cli_command_publish = {
     .options = options,
     .reads_source = true,
     .run = run,
+    .run_rig = run_rig,
 };

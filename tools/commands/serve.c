@@ -16,6 +16,7 @@
 #include "tools/cli/file_limit.h"
 #include "tools/cli/sink_options.h"
 #include "tools/cli/transfer.h"
+#include "tools/commands/serve_rig.h"
 
 static dw_server_options settings;
 static const char *record_path;
@@ -23,6 +24,7 @@ static bool once, or_demo;
 
 static dw_server *server;
 static dw_fanout *fanout;
+static atomic_bool stop_wanted;
 
 /* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
 static void log_line(void *user, const char *line) {
@@ -45,6 +47,7 @@ static void on_signal(int number) {
         first_ns = now_ns;
     if (now_ns - first_ns > DW_NS_PER_SECOND && number != SIGHUP)
         _exit(128 + number);
+    stop_wanted = true;
     dw_server_stop(server);
 }
 
@@ -113,22 +116,26 @@ static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *e
     return dw_sink_attach(transfer->copy, transfer->source, error);
 }
 
+static dw_status start_server(const char *name, dw_announcement **announcement, dw_error *error) {
+    const dw_server_address *address = dw_server_address_of(server);
+    DW_TRY(dw_server_start(server, error));
+    print_links(address, name);
+    if (!address->loopback)
+        *announcement = dw_announcement_start(address->port, name);
+    return DW_OK;
+}
+
 /* The recording is finished first, since clients may take long over the last frames. */
 static dw_status serve(dw_source *source, const char *name, dw_error *error) {
-    const dw_server_address *address = dw_server_address_of(server);
     const dw_description *description = dw_source_describe(source);
     dw_transfer transfer = {.source = source};
     dw_announcement *announcement = NULL;
     dw_fanout_describe(fanout, description);
     dw_status status = open_sinks(&transfer, name, error);
     if (status == DW_OK)
-        status = dw_server_start(server, error);
-    if (status == DW_OK) {
-        print_links(address, description->name);
-        if (!address->loopback)
-            announcement = dw_announcement_start(address->port, description->name);
+        status = start_server(description->name, &announcement, error);
+    if (status == DW_OK)
         status = dw_transfer_run(&transfer, error);
-    }
     dw_sink_close(transfer.sink, NULL);
     if (transfer.copy)
         status = cli_sink_close(transfer.copy, record_path, status, error);
@@ -157,14 +164,17 @@ static void keep_large_buffers_mapped(void) {
 #endif
 }
 
-static dw_status run(char **operands, dw_error *error) {
+static dw_status create_server(dw_error *error) {
     DW_TRY(check_options(error));
     cli_raise_file_limit();
     keep_large_buffers_mapped();
     cli_default_rate(DW_RATE_RECORDED);
     settings.on_log = log_line;
-    DW_TRY(dw_server_create(&settings, &server, error));
+    return dw_server_create(&settings, &server, error);
+}
 
+static dw_status run(char **operands, dw_error *error) {
+    DW_TRY(create_server(error));
     dw_fanout_options camera = {cli_source.choice, .complete = once, .threads = cli_source.threads};
     dw_source *source = NULL;
     dw_status status = dw_server_add_camera(server, "", &camera, &fanout, error);
@@ -174,6 +184,23 @@ static dw_status run(char **operands, dw_error *error) {
     if (status == DW_OK)
         status = serve(source, operands[0], error);
     dw_source_close(source);
+    catch_signals(status == DW_ERROR_RIG ? SIG_DFL : SIG_IGN);
+    dw_server_destroy(server);
+    return status;
+}
+
+static dw_status run_rig(char **operands, dw_error *error) {
+    DW_TRY(create_server(error));
+    served_rig *rig;
+    dw_announcement *announcement = NULL;
+    served_rig_setup setup = {server, record_path, once, &stop_wanted, log_line};
+    dw_status status = served_rig_open(operands[0], &setup, &rig, error);
+    catch_signals(on_signal);
+    if (status == DW_OK)
+        status = start_server("a rig", &announcement, error);
+    status = served_rig_finish(rig, status == DW_OK ? served_rig_run(rig, error) : status, error);
+    dw_server_wait(server);
+    dw_announcement_stop(announcement);
     catch_signals(SIG_IGN);
     dw_server_destroy(server);
     return status;
@@ -218,4 +245,5 @@ const cli_command cli_command_serve = {
     .sink = CLI_SINK_RECORDING,
     .reads_source = true,
     .run = run,
+    .run_rig = run_rig,
 };

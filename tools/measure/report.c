@@ -79,17 +79,15 @@ static json_t *others_json(const crowd_summary *others) {
                      rounded(others->worst_latency_ms));
 }
 
-dw_status report_json(const measurement *result, dw_error *error) {
+json_t *report_json(const measurement *result) {
     const frame_tally *tally = &result->tally;
-    return cli_print_json(
-        json_pack("{sI sI sf sf sI sf sf so so so si so}", "frames", (json_int_t)tally->frames,
-                  "skipped", (json_int_t)tally->skipped, "seconds", rounded(tally_seconds(tally)),
-                  "fps", rounded(tally_frame_rate(tally)), "wire_bytes",
-                  (json_int_t)tally_wire_bytes(tally, DW_ALL_STREAMS), "mbit_per_s",
-                  rounded(tally_megabits_per_second(tally, DW_ALL_STREAMS)), "ratio",
-                  rounded(tally_ratio(tally, DW_ALL_STREAMS)), "latency_ms", latency_json(tally),
-                  "depth", stream_json(result, DW_DEPTH), "color", stream_json(result, DW_COLOR),
-                  "clients", (int)result->others.clients + 1, "others",
-                  others_json(&result->others)),
-        error);
+    return json_pack("{sI sI sf sf sI sf sf so so so si so}", "frames", (json_int_t)tally->frames,
+                     "skipped", (json_int_t)tally->skipped, "seconds",
+                     rounded(tally_seconds(tally)), "fps", rounded(tally_frame_rate(tally)),
+                     "wire_bytes", (json_int_t)tally_wire_bytes(tally, DW_ALL_STREAMS),
+                     "mbit_per_s", rounded(tally_megabits_per_second(tally, DW_ALL_STREAMS)),
+                     "ratio", rounded(tally_ratio(tally, DW_ALL_STREAMS)), "latency_ms",
+                     latency_json(tally), "depth", stream_json(result, DW_DEPTH), "color",
+                     stream_json(result, DW_COLOR), "clients", (int)result->others.clients + 1,
+                     "others", others_json(&result->others));
 }

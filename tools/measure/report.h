@@ -1,6 +1,8 @@
 /* What `measure` prints. docs/serving.md lists the fields. */
 #pragma once
 
+#include <jansson.h>
+
 #include "tools/measure/crowd.h"
 #include "tools/measure/tally.h"
 
@@ -12,4 +14,4 @@ typedef struct measurement {
 
 void report_progress(const frame_tally *tally);
 void report_text(const measurement *result);
-dw_status report_json(const measurement *result, dw_error *error);
+json_t *report_json(const measurement *result);

@@ -1,0 +1,179 @@
+/* A sink for each of a rig's cameras, and the folder that holds them with a rig.json of its own. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/base/error.h"
+#include "common/base/text.h"
+#include "io/output_file.h"
+#include "tools/cli/console.h"
+#include "tools/cli/rig.h"
+#include "tools/cli/sink_options.h"
+
+static dw_status path_of(const cli_rig_sinks *outputs, const char *name, const char *suffix,
+                         char path[PATH_MAX], dw_error *error) {
+    *path = '\0';
+    return dw_text_append(path, PATH_MAX, "%s/%s%s", outputs->folder, name, suffix)
+               ? DW_OK
+               : dw_fail_errno(error, ENAMETOOLONG, "write", outputs->folder);
+}
+
+/* ---- Opening ---- */
+
+/* A run in parts goes on where an earlier one was, and keeps poses that were found since. */
+static bool continue_list(cli_rig_sinks *outputs) {
+    dw_rig_file old;
+    bool ours = dw_rig_file_read(&old, outputs->list_path, NULL) == DW_OK;
+    for (const dw_rig_entry *entry = old.cameras; ours && entry < old.cameras + old.count;
+         entry++) {
+        char path[PATH_MAX];
+        ours = path_of(outputs, "./", entry->name, path, NULL) == DW_OK &&
+               strcmp(path, entry->source) == 0;
+        for (unsigned i = 0; i < outputs->rig->count; i++)
+            if (!outputs->poses[i].known &&
+                strcmp(entry->name, outputs->rig->cameras[i].entry->name) == 0)
+                outputs->poses[i] = entry->pose;
+    }
+    dw_rig_file_destroy(&old);
+    return ours;
+}
+
+static dw_status claim_folder(cli_rig_sinks *outputs, const char *source, dw_error *error) {
+    const char *folder = outputs->folder;
+    if (dw_output_is_stdout(folder) || !*folder)
+        return dw_fail(error, DW_ERROR_USAGE, "a rig is a folder of files; name one");
+    DW_TRY(path_of(outputs, DW_RIG_FILE_NAME, "", outputs->list_path, error));
+    DW_TRY(dw_output_check_distinct(folder, source, error));
+    DW_TRY(dw_output_check_distinct(outputs->list_path, source, error));
+    if (!outputs->continues || !continue_list(outputs))
+        DW_TRY(dw_output_check(outputs->list_path, NULL, cli_sink_value("force"), error));
+    outputs->made_folder = mkdir(folder, 0777) == 0;
+    return outputs->made_folder || errno == EEXIST ? DW_OK
+                                                   : dw_fail_errno(error, errno, "make", folder);
+}
+
+static void say_remark(void *camera, dw_notice notice, const char *message) {
+    (void)notice;
+    cli_say("%s: %s", ((const dw_rig_camera *)camera)->entry->name, message);
+}
+
+static dw_status open_sink(cli_rig_sinks *outputs, unsigned index, const char *format,
+                           dw_error *error) {
+    dw_rig_cameras *rig = outputs->rig;
+    char path[PATH_MAX];
+    DW_TRY(path_of(outputs, rig->cameras[index].entry->name, outputs->suffix, path, error));
+    dw_sink_options options = {.format = format,
+                               .threads = rig->options.threads,
+                               .named = (const char *const *)cli_sink_values.items,
+                               .on_notice = say_remark,
+                               .user = &rig->cameras[index]};
+    DW_TRY(dw_sink_open(path, &options, &outputs->sinks[index], error));
+    /* No camera's output may replace any camera's source. */
+    for (dw_rig_camera *each = rig->cameras; each < rig->cameras + rig->count; each++)
+        if (each->state == DW_CAMERA_OPEN)
+            DW_TRY(dw_sink_attach(outputs->sinks[index], each->source, error));
+    return DW_OK;
+}
+
+dw_status cli_rig_sinks_open_folder(cli_rig_sinks *outputs, const char *folder, const char *format,
+                                    const char *source, dw_error *error) {
+    outputs->folder = folder;
+    outputs->continues = cli_sink_value("split");
+    outputs->suffix = format && !outputs->continues ? ".dwr" : "";
+    for (unsigned i = 0; i < outputs->rig->count; i++)
+        outputs->poses[i] = outputs->rig->cameras[i].entry->pose;
+    DW_TRY(claim_folder(outputs, source, error));
+    for (unsigned i = 0; i < outputs->rig->count; i++)
+        DW_TRY(open_sink(outputs, i, format, error));
+    return DW_OK;
+}
+
+/* ---- rig.json ---- */
+
+static bool has_output(const cli_rig_sinks *outputs, const dw_rig_camera *camera) {
+    char path[PATH_MAX];
+    return camera->member.frames ||
+           (outputs->continues && path_of(outputs, camera->entry->name, "", path, NULL) == DW_OK &&
+            access(path, F_OK) == 0);
+}
+
+/* Until the end every camera is listed, since the program may not live to write it again. */
+static dw_status write_list(cli_rig_sinks *outputs, bool final, dw_error *error) {
+    dw_rig_file list = {0};
+    dw_status status = DW_OK;
+    for (unsigned i = 0; status == DW_OK && i < outputs->rig->count; i++) {
+        const dw_rig_camera *camera = &outputs->rig->cameras[i];
+        char source[DW_CAMERA_NAME_CAPACITY + 8];
+        /* A bare name might be that of a source, as "kinect" is. */
+        snprintf(source, sizeof source, "%s%s%s", *outputs->suffix ? "" : "./", camera->entry->name,
+                 outputs->suffix);
+        if (!final || has_output(outputs, camera))
+            status = dw_rig_file_add(&list, camera->entry->name, source, &outputs->poses[i], error);
+    }
+    if (status == DW_OK)
+        status = dw_rig_file_write(&list, outputs->list_path, error);
+    dw_rig_file_destroy(&list);
+    outputs->listed = true;
+    return status;
+}
+
+static bool has_frames(const dw_rig_cameras *rig) {
+    bool some = false;
+    for (unsigned i = 0; i < rig->count; i++)
+        some |= rig->cameras[i].member.frames > 0;
+    return some;
+}
+
+dw_status cli_rig_sinks_list(cli_rig_sinks *outputs, dw_error *error) {
+    bool due = outputs->folder && !outputs->listed && has_frames(outputs->rig);
+    return due ? write_list(outputs, false, error) : DW_OK;
+}
+
+/* ---- Closing ---- */
+
+static dw_status close_sink(dw_rig_camera *camera, dw_sink *sink, dw_sink_totals *sum,
+                            dw_error *error) {
+    dw_sink_totals totals;
+    dw_sink_count_missing(sink, dw_rig_camera_unseen(camera));
+    dw_status status = dw_sink_finish(sink, &totals, error);
+    sum->frames += totals.frames;
+    sum->bytes += totals.bytes;
+    if (totals.missing) {
+        cli_say("%s: %s%" PRIu64 " frame%s went missing%s", camera->entry->name,
+                totals.frames ? "" : "it gave nothing, so about ", totals.missing,
+                cli_plural(totals.missing),
+                totals.dropped ? "; the disk or the processor was too slow" : "");
+        cli_finished_status = CLI_EXIT_MISSING;
+    }
+    /* One that never opened has been reported, and its frames counted. */
+    if (status == DW_OK && camera->state == DW_CAMERA_DONE && camera->source &&
+        camera->outcome.status != DW_OK)
+        status = dw_fail(error, camera->outcome.status, "%s", camera->outcome.message);
+    if (status != DW_OK)
+        dw_error_prefix(error, "%s", camera->entry->name);
+    return status;
+}
+
+dw_status cli_rig_sinks_close(cli_rig_sinks *outputs, dw_status status, dw_error *error) {
+    dw_rig_cameras *rig = outputs->rig;
+    dw_sink_totals sum = {0};
+    for (unsigned i = 0; i < rig->count && outputs->sinks[i]; i++) {
+        dw_status closed =
+            close_sink(&rig->cameras[i], outputs->sinks[i], &sum, status == DW_OK ? error : NULL);
+        status = status == DW_OK ? closed : status;
+    }
+    if (outputs->folder && sum.frames) {
+        dw_status listed = write_list(outputs, true, status == DW_OK ? error : NULL);
+        status = status == DW_OK ? listed : status;
+    } else if (outputs->made_folder) {
+        rmdir(outputs->folder);
+    }
+    DW_TRY(status);
+    if (!sum.frames)
+        return dw_fail(error, DW_ERROR_DATA, "no frame came from the rig; nothing was written");
+    cli_say("wrote %" PRIu64 " frame%s of %u camera%s to %s", sum.frames, cli_plural(sum.frames),
+            rig->count, cli_plural(rig->count), outputs->folder ? outputs->folder : "ROS 2");
+    return DW_OK;
+}

@@ -1,0 +1,157 @@
+#include "tools/commands/serve_rig.h"
+
+#include <stdlib.h>
+
+#include "common/base/error.h"
+#include "server/server_sink.h"
+#include "source/source.h"
+#include "tools/cli/rig.h"
+#include "tools/cli/source_options.h"
+
+/* Recordings play once they have been watched at two ticks, by when a client has all its cameras.
+ */
+#define TICK_MS 50
+
+struct served_rig {
+    served_rig_setup setup;
+    cli_rig_sinks recording; /* it has the cameras, and sinks only with --record */
+    dw_fanout *_Atomic fanouts[DW_MAX_CAMERAS];
+    bool finished[DW_MAX_CAMERAS]; /* the fan-out of a camera that never opened */
+    dw_pace pace;
+    bool needs_watcher;
+    _Atomic unsigned watched_ticks;
+};
+
+typedef struct served_camera {
+    served_rig *rig;
+    dw_rig_camera *camera;
+} served_camera;
+
+static void on_notice(void *user, unsigned camera, dw_notice notice, const char *message) {
+    served_rig *rig = user;
+    rig->setup.log(NULL, message);
+    if (rig->fanouts[camera])
+        dw_fanout_notify(rig->fanouts[camera], notice, message);
+}
+
+/* ---- A camera's thread ---- */
+
+/* A rig's recordings play while any one of them is watched, so that they stay in step. */
+static bool await_watcher(void *user, const dw_frame *frame) {
+    (void)frame;
+    const served_camera *served = user;
+    const dw_rig_cameras *cameras = served->camera->rig;
+    while (served->rig->needs_watcher && served->rig->watched_ticks < 2 && !cameras->ending)
+        poll(&(struct pollfd){cameras->end_event, POLLIN, 0}, 1, TICK_MS);
+    return !dw_rig_camera_must_end(served->camera) || served->camera->member.frames > 0;
+}
+
+static dw_status serve_camera(void *user, dw_rig_camera *camera, dw_error *error) {
+    served_rig *rig = user;
+    served_camera served = {rig, camera};
+    unsigned index = camera->member.index;
+    dw_server_sink_setup setup = {rig->fanouts[index], rig->pace, cli_source.rate == DW_RATE_MAX};
+    dw_transfer transfer = {camera->source, .copy = rig->recording.sinks[index],
+                            .keeps_pace = !rig->setup.once && !setup.unpaced,
+                            .on_read = await_watcher, .user = &served};
+    camera->is_held = rig->pace != DW_PACE_SOURCE;
+    dw_fanout_describe(setup.fanout, dw_source_describe(camera->source));
+    DW_TRY(dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server", .threads = 1},
+                             &transfer.sink, error));
+    await_watcher(&served, NULL);
+    dw_status status = dw_transfer_run(&transfer, error);
+    dw_sink_close(transfer.sink, NULL);
+    return status;
+}
+
+/* ---- The command's thread ---- */
+
+static dw_status add_camera(served_rig *rig, const dw_rig_camera *camera, dw_error *error) {
+    dw_fanout *fanout;
+    dw_fanout_options options = {cli_source.choice, .complete = rig->setup.once,
+                                 .threads = camera->rig->options.threads,
+                                 .title = camera->entry->name};
+    DW_TRY(dw_server_add_camera(rig->setup.server, camera->entry->name, &options, &fanout, error));
+    dw_server_place_camera(rig->setup.server, &camera->entry->pose);
+    rig->fanouts[camera->member.index] = fanout;
+    if (camera->away)
+        dw_fanout_notify(fanout, DW_NOTICE_NO_CAMERA, "the camera is not there; waiting for it");
+    return DW_OK;
+}
+
+static void choose_pace(served_rig *rig) {
+    const dw_rig_cameras *cameras = rig->recording.rig;
+    bool runs_unwatched = rig->setup.record_path || (cli_source.seconds > 0 && cameras->endless);
+    if (rig->setup.once)
+        rig->pace = DW_PACE_SLOWEST;
+    else if (cli_source.rate == DW_RATE_MAX && !cameras->live)
+        rig->pace = runs_unwatched ? DW_PACE_QUICKEST_OR_NONE : DW_PACE_QUICKEST;
+    rig->needs_watcher = rig->pace == DW_PACE_SOURCE && !cameras->live && !runs_unwatched;
+}
+
+dw_status served_rig_open(const char *name, const served_rig_setup *setup, served_rig **made,
+                          dw_error *error) {
+    served_rig *rig = *made = calloc(1, sizeof *rig);
+    if (!rig)
+        return dw_fail_memory(error);
+    rig->setup = *setup;
+    cli_source.complete = setup->once || setup->record_path;
+    cli_rig_sinks *recording = &rig->recording;
+    DW_TRY(cli_rig_open(name, (dw_rig_setup){.relays = true, .on_notice = on_notice, .user = rig},
+                        &recording->rig, error));
+    choose_pace(rig);
+    for (unsigned i = 0; i < recording->rig->count; i++)
+        DW_TRY(add_camera(rig, &recording->rig->cameras[i], error));
+    if (!setup->record_path)
+        return DW_OK;
+    DW_TRY(cli_rig_sinks_open_folder(recording, setup->record_path, "dwr", name, error));
+    for (unsigned i = 0; i < recording->rig->count; i++)
+        DW_TRY(dw_sink_work_in_background(recording->sinks[i], error));
+    return DW_OK;
+}
+
+static void tend_fanouts(served_rig *rig) {
+    const dw_rig_cameras *cameras = rig->recording.rig;
+    dw_fanout_status status = {0};
+    for (unsigned i = 0; rig->needs_watcher && !status.pipelines && i < cameras->count; i++)
+        dw_fanout_get_status(rig->fanouts[i], &status);
+    rig->watched_ticks = !status.pipelines ? 0 : rig->watched_ticks ? 2 : 1;
+    for (unsigned i = 0; i < cameras->count; i++) {
+        const dw_rig_camera *camera = &cameras->cameras[i];
+        if (camera->state == DW_CAMERA_DONE && !rig->finished[i]) {
+            bool failed = camera->outcome.status != DW_OK;
+            dw_fanout_finish(rig->fanouts[i],
+                             failed ? &camera->outcome : &(dw_error){DW_END, "no more frames"}, 0);
+            rig->finished[i] = true;
+        }
+    }
+}
+
+dw_status served_rig_run(served_rig *rig, dw_error *error) {
+    dw_rig_cameras *cameras = rig->recording.rig;
+    dw_rig_cameras_start(cameras, serve_camera, rig);
+    for (dw_error fault; dw_rig_cameras_supervise(cameras); poll(NULL, 0, TICK_MS)) {
+        tend_fanouts(rig);
+        if (*rig->setup.stop_wanted)
+            dw_rig_cameras_end(cameras);
+        if (cli_rig_sinks_list(&rig->recording, &fault) != DW_OK)
+            rig->setup.log(NULL, fault.message);
+    }
+    tend_fanouts(rig);
+    for (const dw_rig_camera *each = cameras->cameras; each < cameras->cameras + cameras->count;
+         each++)
+        if (each->source && each->outcome.status != DW_OK)
+            return dw_fail(error, each->outcome.status, "%s: %s", each->entry->name,
+                           each->outcome.message);
+    return DW_OK;
+}
+
+dw_status served_rig_finish(served_rig *rig, dw_status status, dw_error *error) {
+    if (!rig)
+        return status;
+    if (rig->recording.folder)
+        status = cli_rig_sinks_close(&rig->recording, status, error);
+    dw_rig_cameras_close(rig->recording.rig);
+    free(rig);
+    return status;
+}
