@@ -41,7 +41,7 @@ static const char *implied_format(const char *name, const char *const *named) {
     return "";
 }
 
-dw_status dw_sink_find_type(const char *format, const dw_sink_type **found, dw_error *error) {
+static dw_status find_type(const char *format, const dw_sink_type **found, dw_error *error) {
     char formats[256] = "";
     for (const dw_sink_type *const *type = dw_sink_types; (*found = *type); type++) {
         if (strcasecmp(format, (*type)->name) == 0)
@@ -54,13 +54,19 @@ dw_status dw_sink_find_type(const char *format, const dw_sink_type **found, dw_e
                    formats);
 }
 
+bool dw_sink_takes_sets(const char *name, const char *format) {
+    const dw_sink_type *type;
+    return find_type(format ? format : implied_format(name, NULL), &type, NULL) == DW_OK &&
+           type->takes_sets;
+}
+
 static dw_status set_up(dw_sink *sink, dw_sink_setup setup, dw_error *error) {
     dw_sink_options *options = &sink->options;
     DW_TRY(dw_cpu_check_environment(error));
     DW_TRY(dw_sink_options_resolve(options, error));
     if (dw_text_is_empty(options->format))
         options->format = implied_format(setup.name, options->named);
-    DW_TRY(dw_sink_find_type(options->format, &setup.type, error));
+    DW_TRY(find_type(options->format, &setup.type, error));
     DW_TRY(dw_sink_options_check(options, setup.type, error));
     DW_TRY(dw_importer_create(options, &sink->importer, error));
     DW_TRY(dw_choice_check(NULL, &options->choice, error));

@@ -24,9 +24,8 @@ struct dw_sink {
     struct dw_importer *importer; /* for dw_sink_write */
 };
 
-/* The driver that would open this name. `format` is as in the options. */
-dw_status dw_sink_find_type(const char *name, const char *format, const dw_sink_type **found,
-                            dw_error *error);
+/* Whether one such sink holds all of a rig's cameras. `format` is as in the options. */
+bool dw_sink_takes_sets(const char *name, const char *format);
 
 /* Opens a sink for a source's frames. Its driver gets `extra`, which may be NULL. */
 dw_status dw_sink_open_with(const void *extra, const char *name, const dw_sink_options *options,

@@ -29,9 +29,7 @@ static dw_status run(char **operands, dw_error *error) {
 }
 
 static dw_status run_rig(char **operands, dw_error *error) {
-    const dw_sink_type *type;
-    DW_TRY(dw_sink_find_type(operands[1], cli_sink_value("format"), &type, error));
-    return type->takes_sets ? export_by(cli_rig_fuse, operands, error)
+    return dw_sink_takes_sets(operands[1], cli_sink_value("format")) ? export_by(cli_rig_fuse, operands, error)
                             : cli_rig_save(operands[0], operands[1], NULL, error);
 }
 
