@@ -27,20 +27,27 @@ typedef struct stamper {
     int64_t shift_ns; /* makes up for a clock that was set back */
 } stamper;
 
+/* One camera. A job goes from `idle` to the caller, to `pending`, to a thread, and back. */
+typedef struct feed {
+    uint64_t frames, missing;
+    stamper stampers[DW_STREAM_COUNT];
+    dw_export_job *jobs;
+    unsigned job_count;
+    dw_queue *idle;
+} feed;
+
 typedef struct exporter {
     dw_sink_driver base;
     dw_export export;
 
     /* The caller's. */
     bool begun;
-    uint64_t frames, missing;
-    stamper stampers[DW_STREAM_COUNT];
+    uint64_t frames, sets;
+    feed feeds[DW_MAX_CAMERAS];
     pthread_t threads[DW_MAX_THREADS];
     unsigned thread_count, thread_limit;
 
-    /* A job goes from `idle` to the caller, to `pending`, to a thread, and back. */
-    dw_export_job *jobs;
-    dw_queue *idle, *pending;
+    dw_queue *pending;
 
     pthread_mutex_t writing; /* guards this group, and the files */
     pthread_cond_t turn_ended;
@@ -59,7 +66,7 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
 
 static void commit_in_turn(exporter *self, dw_export_job *job, dw_error *fault) {
     pthread_mutex_lock(&self->writing);
-    while (self->turn != job->index)
+    while (self->turn != job->turn)
         pthread_cond_wait(&self->turn_ended, &self->writing);
     if (self->failure.status == DW_OK && fault->status == DW_OK)
         fault->status = dw_export_commit(&self->export, job, fault);
@@ -91,10 +98,11 @@ static void *work(void *argument) {
     exporter *self = argument;
     for (dw_export_job *job; dw_queue_pop(self->pending, &job, DW_FOREVER) == DW_OK;) {
         dw_error fault = {DW_OK};
-        fault.status = convert(&self->export, job, &fault);
+        fault.status = convert(job->camera, job, &fault);
         commit_in_turn(self, job, &fault);
         empty_job(job);
-        dw_queue_push(self->idle, &job, 1, 0); /* it has held them all before */
+        dw_queue_push(self->feeds[job->camera->number].idle, &job, 1,
+                      0); /* it has held them all before */
     }
     return NULL;
 }
@@ -143,14 +151,61 @@ static dw_status fail_changed(dw_source *source, uint64_t written, dw_error *err
                    written, written == 1 ? "" : "s", remedy);
 }
 
+/* One job for each thread, and one for the frame that is being read. A rig's cameras take turns. */
+static dw_status make_jobs(exporter *self, dw_export *camera, dw_error *error) {
+    feed *fed = &self->feeds[camera->number];
+    unsigned count = camera->of_rig ? DW_MAX(self->thread_limit / 2, 2) : self->thread_limit + 1;
+    fed->jobs = calloc(count, sizeof *fed->jobs);
+    fed->idle = dw_queue_create(sizeof(void *), count);
+    if (!fed->jobs || !fed->idle)
+        return dw_fail_memory(error);
+    fed->job_count = count;
+    for (dw_export_job *job = fed->jobs; job < fed->jobs + count; job++) {
+        job->camera = camera;
+        if (dw_queue_push(fed->idle, &job, 1, 0) != DW_OK)
+            return dw_fail_memory(error);
+    }
+    return DW_OK;
+}
+
+static dw_export *make_rig_camera(const dw_export *export, const dw_sink_camera *given) {
+    dw_export *camera = calloc(1, sizeof *camera);
+    if (!camera)
+        return NULL;
+    camera->type = export->type;
+    camera->format = export->format;
+    camera->options = export->options;
+    camera->of_rig = true;
+    camera->number = given->index;
+    camera->pose = given->pose;
+    snprintf(camera->name, sizeof camera->name, "%s", given->name);
+    return camera;
+}
+
 /* The description is taken with the first frame: a server knows its camera only by then. */
-static dw_status follow(exporter *self, const dw_sink_input *input, dw_error *error) {
-    if (!self->begun)
-        DW_TRY(dw_export_begin(&self->export, input->description, error));
+static dw_status add_camera(exporter *self, const dw_sink_input *input, dw_error *error) {
+    dw_export *export = &self->export;
+    dw_export *camera = input->camera ? make_rig_camera(export, input->camera) : export;
+    if (!camera)
+        return dw_fail_memory(error);
+    export->cameras[camera->number] = camera;
+    DW_TRY(dw_export_plan(camera, input->description, error));
+    DW_TRY(make_jobs(self, camera, error));
+    if (self->begun)
+        return DW_OK;
+    export->of_rig = camera->of_rig;
+    DW_TRY(dw_export_begin(export, error));
     self->begun = true;
-    if (self->base.frame_limit && self->frames == self->base.frame_limit)
+    return DW_OK;
+}
+
+static dw_status follow(exporter *self, const dw_sink_input *input, unsigned number,
+                        dw_error *error) {
+    if (!self->export.cameras[number])
+        DW_TRY(add_camera(self, input, error));
+    if (self->base.frame_limit && self->sets == self->base.frame_limit)
         return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
-    if (!dw_export_can_follow(&self->export, input->description))
+    if (!dw_export_can_follow(self->export.cameras[number], input->description))
         return fail_changed(input->source, self->frames, error);
     if (self->thread_count == self->thread_limit)
         return DW_OK;
@@ -160,24 +215,28 @@ static dw_status follow(exporter *self, const dw_sink_input *input, dw_error *er
 }
 
 static void fill_job(exporter *self, const dw_sink_input *input, dw_export_job *job) {
+    feed *fed = &self->feeds[job->camera->number];
     job->frame = *input->frame;
     dw_frame_retain(&job->frame);
-    job->index = self->frames++;
-    job->missing = self->missing;
+    job->index = fed->frames++;
+    job->missing = fed->missing += input->missing;
+    job->turn = self->frames++;
+    job->set = self->sets;
+    job->ends_set = !input->camera || input->camera->ends_set;
+    self->sets += job->ends_set;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         job->infos[stream] = input->description->streams[stream];
         if (job->frame.images[stream].pixels)
-            job->stamps_ns[stream] =
-                next_stamp(&self->stampers[stream], &job->frame.images[stream]);
+            job->stamps_ns[stream] = next_stamp(&fed->stampers[stream], &job->frame.images[stream]);
     }
 }
 
 static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
     exporter *self = (exporter *)driver;
-    DW_TRY(follow(self, input, error));
-    self->missing += input->missing;
+    unsigned number = input->camera ? input->camera->index : 0;
+    DW_TRY(follow(self, input, number, error));
     dw_export_job *job;
-    dw_queue_pop(self->idle, &job, DW_FOREVER);
+    dw_queue_pop(self->feeds[number].idle, &job, DW_FOREVER);
     fill_job(self, input, job);
     dw_status status = dw_queue_push(self->pending, &job, 1, DW_FOREVER);
     if (status == DW_OK)
@@ -199,10 +258,26 @@ static dw_status finish(exporter *self, uint64_t missing, dw_error *error) {
     dw_queue_close(self->pending);
     for (unsigned i = 0; i < self->thread_count; i++)
         pthread_join(self->threads[i], NULL);
-    self->export.missing = self->missing + missing;
+    /* A rig's sink is not told whose frames were lost at the end, so the first camera has them. */
+    for (unsigned i = 0; i < DW_MAX_CAMERAS; i++) {
+        if (self->export.cameras[i]) {
+            self->export.cameras[i]->missing = self->feeds[i].missing + missing;
+            missing = 0;
+        }
+    }
     dw_status ended = dw_export_end(&self->export, error);
     const dw_error *failure = &self->failure;
     return failure->status ? dw_fail(error, failure->status, "%s", failure->message) : ended;
+}
+
+static void release_camera(exporter *self, unsigned number) {
+    feed *fed = &self->feeds[number];
+    for (unsigned i = 0; i < fed->job_count; i++)
+        release_job(&fed->jobs[i]);
+    free(fed->jobs);
+    dw_queue_destroy(fed->idle);
+    if (self->export.cameras[number] != &self->export)
+        free(self->export.cameras[number]);
 }
 
 static dw_status close_export(dw_sink_driver *driver, uint64_t missing, dw_error *error) {
@@ -212,11 +287,9 @@ static dw_status close_export(dw_sink_driver *driver, uint64_t missing, dw_error
     if (code && status == DW_OK)
         status = dw_fail_errno(error, code, "write", self->export.path);
     dw_manifest_close(&self->export.manifest);
-    for (unsigned i = 0; self->jobs && i <= self->thread_limit; i++)
-        release_job(&self->jobs[i]);
-    free(self->jobs);
+    for (unsigned i = 0; i < DW_MAX_CAMERAS; i++)
+        release_camera(self, i);
     dw_queue_destroy(self->pending);
-    dw_queue_destroy(self->idle);
     free(self);
     return status;
 }
@@ -236,22 +309,6 @@ static dw_status choose_output(dw_export *export, const char *name, dw_error *er
                              : dw_output_open(&export->output, name, export->options->force, error);
 }
 
-/* One job for each thread, and one for the frame that is being read. */
-static dw_status make_jobs(exporter *self, dw_error *error) {
-    unsigned threads = self->export.options->threads;
-    self->thread_limit = DW_MIN(threads ? threads : dw_core_count(), DW_MAX_THREADS);
-    unsigned count = self->thread_limit + 1;
-    self->jobs = calloc(count, sizeof *self->jobs);
-    self->idle = dw_queue_create(sizeof(void *), count);
-    self->pending = dw_queue_create(sizeof(void *), count);
-    if (!self->jobs || !self->idle || !self->pending)
-        return dw_fail_memory(error);
-    for (dw_export_job *job = self->jobs; job < self->jobs + count; job++)
-        if (dw_queue_push(self->idle, &job, 1, 0) != DW_OK)
-            return dw_fail_memory(error);
-    return DW_OK;
-}
-
 dw_status dw_export_open(const dw_sink_setup *setup, dw_sink_driver **driver, dw_error *error) {
     static const dw_sink_ops ops = {.write = write_frame, .close = close_export, .attach = attach};
     exporter *self = calloc(1, sizeof *self);
@@ -264,10 +321,12 @@ dw_status dw_export_open(const dw_sink_setup *setup, dw_sink_driver **driver, dw
     export->type = setup->type;
     export->format = setup->type->variant;
     export->options = setup->options;
-    dw_status status =
-        dw_named_options_apply(setup->type->options, setup->options->named, export, error);
+    unsigned threads = setup->options->threads;
+    self->thread_limit = DW_MIN(threads ? threads : dw_core_count(), DW_MAX_THREADS);
+    self->pending = dw_queue_create(sizeof(void *), SIZE_MAX); /* the jobs bound it */
+    dw_status status = self->pending ? DW_OK : dw_fail_memory(error);
     if (status == DW_OK)
-        status = make_jobs(self, error);
+        status = dw_named_options_apply(setup->type->options, setup->options->named, export, error);
     if (status == DW_OK)
         status = choose_output(export, setup->name, error);
     if (status != DW_OK) {

@@ -54,14 +54,25 @@ typedef struct dw_export {
     dw_manifest manifest; /* if so */
     dw_export_file files[DW_EXPORT_MAX_FILES];
     FILE *frame_table; /* frames.csv, if the format keeps one */
-    void *state;       /* the format's own; see state_size */
+    /* The frames of a rig are converted by an export for each camera, which has no files, and are
+     * written by the one that lists them here. A lone camera's export lists itself. */
+    struct dw_export *cameras[DW_MAX_CAMERAS];
+    bool of_rig;
+    unsigned number;
+    char name[DW_FRAME_ID_CAPACITY];
+    dw_pose pose; /* where the rig says that it stands */
+
+    void *state; /* the format's own; see state_size */
 } dw_export;
 
 /* One frame on its way out. A job is used for frame after frame. */
 typedef struct dw_export_job {
     dw_frame frame;
     dw_stream_info infos[DW_STREAM_COUNT]; /* how exact its images came */
-    uint64_t index;
+    dw_export *camera;
+    uint64_t index;     /* among its camera's frames */
+    uint64_t turn, set; /* among all frames, and all sets */
+    bool ends_set;
     uint64_t missing; /* frames lost before this one, in all */
     /* Unix time where the source has it, and otherwise device time. It always rises. */
     int64_t stamps_ns[DW_STREAM_COUNT];
@@ -103,6 +114,8 @@ struct dw_export_format {
     dw_status (*start)(dw_export *export, dw_error *error);
     /* Runs for several frames at once. */
     dw_status (*convert)(const dw_export *export, dw_export_job *job, dw_error *error);
+    /* Runs for one frame of a rig after another, before the job's files are saved. */
+    dw_status (*gather)(dw_export *export, dw_export_job *job, dw_error *error);
     /* Runs for one frame after another. The caller checks the open files for errors. */
     dw_status (*commit)(dw_export *export, dw_export_job *job, dw_error *error);
     /* Runs if `start` succeeded, after a failure too, so that the frames so far are usable. */

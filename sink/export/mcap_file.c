@@ -80,12 +80,6 @@ static void put_channel(byte_writer *out, unsigned number, const mcap_channel *c
     end_record(out, record, 0);
 }
 
-static void put_channels(byte_writer *out, const mcap_file *file) {
-    for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++)
-        if (file->channels[i].topic)
-            put_channel(out, i, &file->channels[i]);
-}
-
 static void emit(mcap_file *file, const void *bytes, size_t size) {
     if (size)
         fwrite(bytes, 1, size, file->stream);
@@ -107,12 +101,11 @@ void mcap_file_start(mcap_file *file) {
     put_text(&out, MCAP_OUR_NAME);
     end_record(&out, record, 0);
     put_schemas(&out);
-    put_channels(&out, file);
     drain(file, &out);
 }
 
 void mcap_file_add_channel(mcap_file *file, unsigned number, const mcap_channel *channel) {
-    if (file->channels[number].topic)
+    if (*file->channels[number].topic)
         return;
     uint8_t bytes[ROOM];
     byte_writer out = {bytes, bytes};
@@ -146,7 +139,7 @@ void mcap_file_add_metadata(mcap_file *file, const char *key, const char *value)
 /* ---- Chunks ---- */
 
 static size_t records_bound(size_t pixels_size) {
-    return pixels_size + MCAP_MAX_CHANNELS * (MCAP_MESSAGE_HEAD_SIZE + sizeof(ros_message));
+    return pixels_size + MCAP_CAMERA_CHANNELS * (MCAP_MESSAGE_HEAD_SIZE + sizeof(ros_message));
 }
 
 size_t mcap_chunk_room(size_t pixels_size) {
@@ -238,7 +231,7 @@ static void put_statistics(byte_writer *out, const mcap_file *file) {
     uint32_t channels = 0;
     for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++) {
         messages += file->message_counts[i];
-        channels += file->channels[i].topic != NULL;
+        channels += file->channels[i].topic[0] != '\0';
     }
     uint8_t *record = begin_record(out, MCAP_STATISTICS);
     put64(out, messages);
@@ -257,11 +250,19 @@ static void drain_summary(mcap_file *file, byte_writer *out) {
     drain(file, out);
 }
 
+static void write_channels(mcap_file *file, byte_writer *out) {
+    for (unsigned i = 0; i < MCAP_MAX_CHANNELS; i++) {
+        if (*file->channels[i].topic)
+            put_channel(out, i, &file->channels[i]);
+        drain_summary(file, out);
+    }
+}
+
 static void write_group(mcap_file *file, mcap_opcode type, byte_writer *out) {
     if (type == MCAP_SCHEMA) {
         put_schemas(out);
     } else if (type == MCAP_CHANNEL) {
-        put_channels(out, file);
+        write_channels(file, out);
     } else if (type == MCAP_STATISTICS) {
         put_statistics(out, file);
     } else {

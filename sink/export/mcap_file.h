@@ -6,10 +6,12 @@
 
 #include "io/ros/messages.h"
 
-#define MCAP_MAX_CHANNELS (2 * DW_STREAM_COUNT + 2)
+#define MCAP_CAMERA_CHANNELS (2 * DW_STREAM_COUNT + 2)
+#define MCAP_MAX_CHANNELS (DW_MAX_CAMERAS * MCAP_CAMERA_CHANNELS)
+#define MCAP_TOPIC_CAPACITY 128
 
 typedef struct mcap_channel {
-    const char *topic; /* NULL for a channel that the file does not have */
+    char topic[MCAP_TOPIC_CAPACITY]; /* empty for a channel that the file does not have */
     ros_type type;
     const char *qos; /* as rosbag2 states it; "" leaves a player its defaults */
 } mcap_channel;
@@ -23,8 +25,8 @@ typedef struct mcap_file {
     FILE *stream;
     /* Empty files that can be read back, so that memory does not grow. */
     FILE *chunk_indexes, *metadata_indexes;
-    mcap_channel channels[MCAP_MAX_CHANNELS];
 
+    mcap_channel channels[MCAP_MAX_CHANNELS];
     uint64_t offset;
     uint32_t checksum; /* of the summary */
     mcap_span times;
@@ -37,9 +39,9 @@ typedef struct mcap_entry {
     uint64_t time_ns, offset;
 } mcap_entry;
 
-/* At most one message for each channel. All zero is an empty chunk. */
+/* At most one message for each channel of one camera. All zero is an empty chunk. */
 typedef struct mcap_chunk {
-    mcap_entry entries[MCAP_MAX_CHANNELS];
+    mcap_entry entries[MCAP_CAMERA_CHANNELS];
     unsigned count;
     mcap_span times;
     uint64_t size, compressed_size; /* of the records */
@@ -55,7 +57,7 @@ void mcap_chunk_add(mcap_chunk *chunk, unsigned channel, uint32_t sequence, uint
 dw_status mcap_chunk_compress(mcap_chunk *chunk, dw_error *error);
 
 void mcap_file_start(mcap_file *file);
-/* Adds a channel after the start, unless the file has it. */
+/* Adds a channel, unless the file has it. */
 void mcap_file_add_channel(mcap_file *file, unsigned number, const mcap_channel *channel);
 void mcap_file_add(mcap_file *file, const mcap_chunk *chunk);
 /* A record named MCAP_OUR_NAME, with one pair. */

@@ -143,9 +143,12 @@ static dw_status start_files(dw_export *export, dw_error *error) {
     return write_camera_file(export, error);
 }
 
-dw_status dw_export_begin(dw_export *export, const dw_description *source, dw_error *error) {
+dw_status dw_export_plan(dw_export *export, const dw_description *source, dw_error *error) {
     export->source = export->written = *source;
-    DW_TRY(plan(export, error));
+    return plan(export, error);
+}
+
+dw_status dw_export_begin(dw_export *export, dw_error *error) {
     export->state = dw_scratch_create(export->format->state_size);
     dw_status status = export->state ? start_files(export, error) : dw_fail_memory(error);
     if (status != DW_OK) {
@@ -183,9 +186,11 @@ static dw_status add_row(dw_export *export, const dw_export_job *job, dw_error *
 
 /* In an order that leaves the folder true wherever it stops: the label, the images, their row. */
 dw_status dw_export_commit(dw_export *export, dw_export_job *job, dw_error *error) {
-    job->relabelled = dw_export_update_labels(export, job);
+    job->relabelled = dw_export_update_labels(job->camera, job);
     if (job->relabelled)
         DW_TRY(write_camera_file(export, error));
+    if (export->of_rig && export->format->gather)
+        DW_TRY(export->format->gather(export, job, error));
     DW_TRY(dw_export_save_contents(export, job, error));
     if (export->format->commit)
         DW_TRY(export->format->commit(export, job, error));
@@ -199,7 +204,9 @@ dw_status dw_export_end(dw_export *export, dw_error *error) {
     dw_status status = dw_export_close(export, error);
     if (status == DW_OK && export->missing)
         status = write_camera_file(export, error);
-    dw_export_mention_changes(export);
+    for (unsigned i = 0; i < DW_MAX_CAMERAS; i++)
+        if (export->cameras[i])
+            dw_export_mention_changes(export->cameras[i]);
     dw_scratch_destroy(export->state);
     return status;
 }

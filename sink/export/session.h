@@ -4,7 +4,9 @@
 #include "sink/export/format.h"
 
 /* Plans for a source of this description, and starts the files. */
-dw_status dw_export_begin(dw_export *export, const dw_description *source, dw_error *error);
+dw_status dw_export_plan(dw_export *export, const dw_description *source, dw_error *error);
+/* Then makes the files. */
+dw_status dw_export_begin(dw_export *export, dw_error *error);
 
 /* False if a later frame's images are of another kind or camera than the first's. */
 bool dw_export_can_follow(const dw_export *export, const dw_description *source);

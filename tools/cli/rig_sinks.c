@@ -7,7 +7,9 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/base/util.h"
 #include "io/output_file.h"
+#include "sink/recorder/options.h"
 #include "tools/cli/console.h"
 #include "tools/cli/rig.h"
 #include "tools/cli/sink_options.h"
@@ -59,14 +61,30 @@ static void say_remark(void *camera, dw_notice notice, const char *message) {
     cli_say("%s: %s", ((const dw_rig_camera *)camera)->entry->name, message);
 }
 
+/* The size to keep is that of the whole folder, so each camera gets its share. */
+static dw_status list_options(unsigned cameras, const char **named, char share[40],
+                              dw_error *error) {
+    dw_recorder_options given = {0};
+    for (char **item = cli_sink_values.items; *item; item++)
+        *named++ = *item;
+    DW_TRY(dw_named_options_apply(dw_recorder_option_table,
+                                  (const char *const *)cli_sink_values.items, &given, error));
+    snprintf(share, 40, "keep=%" PRIu64 "B", DW_MAX(given.keep / cameras, 1));
+    *named = given.keep ? share : NULL;
+    return DW_OK;
+}
+
 static dw_status open_sink(cli_rig_sinks *outputs, unsigned index, const char *format,
                            dw_error *error) {
     dw_rig_cameras *rig = outputs->rig;
     char path[PATH_MAX];
     DW_TRY(path_of(outputs, rig->cameras[index].entry->name, outputs->suffix, path, error));
+    const char *named[CLI_MAX_OPTIONS + 2] = {0};
+    char share[40];
+    DW_TRY(list_options(rig->count, named, share, error));
     dw_sink_options options = {.format = format,
                                .threads = rig->options.threads,
-                               .named = (const char *const *)cli_sink_values.items,
+                               .named = named,
                                .on_notice = say_remark,
                                .user = &rig->cameras[index]};
     DW_TRY(dw_sink_open(path, &options, &outputs->sinks[index], error));

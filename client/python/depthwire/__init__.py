@@ -26,6 +26,7 @@ from .errors import (
 )
 from .frame import Frame, Image
 from .frames import Frames
+from .rig import FrameSet, Rig
 from .sink import Sink, publish, record, serve
 from .source import Source, open
 
@@ -43,6 +44,7 @@ __all__ = [
     "FileError",
     "Format",
     "Frame",
+    "FrameSet",
     "Frames",
     "Image",
     "Interrupted",
@@ -51,6 +53,7 @@ __all__ = [
     "NetworkError",
     "NotFoundError",
     "OutOfMemory",
+    "Rig",
     "Sink",
     "Source",
     "Stream",

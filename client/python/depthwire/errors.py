@@ -59,6 +59,10 @@ class OutOfMemory(Error, MemoryError):
     """The library could not get memory."""
 
 
+class IsRigError(UsageError):
+    """The name is that of several cameras, where one was wanted."""
+
+
 _BY_STATUS = {
     1: EndOfSource,
     2: Timeout,
@@ -72,6 +76,7 @@ _BY_STATUS = {
     10: LimitError,
     11: UnsupportedError,
     12: OutOfMemory,
+    14: IsRigError,
 }
 
 

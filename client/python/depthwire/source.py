@@ -29,7 +29,7 @@ from . import _native
 from ._calls import ForkAware, anchored, interruptible, log_notices, named_values
 from ._signals import SignalWakeup
 from .description import Description, Intrinsics
-from .errors import EndOfSource, Interrupted, Timeout, UnsupportedError, UsageError, whole
+from .errors import EndOfSource, Interrupted, IsRigError, Timeout, UnsupportedError, UsageError, whole
 from .frame import Frame, Geometry
 from .frames import Frames
 
@@ -68,8 +68,10 @@ def open(
     reconnect: bool = True,
     threads: int | None = None,
     **more: object,
-) -> Source:
+) -> Any:
     """Opens "tcp://HOST[:PORT]" or a server's link, "kinect", a .dwr file, or any other source.
+
+    It gives a `Source`; or a `Rig`, for a RIG.json or the link of a served rig.
 
     `timeout` is how many seconds a read may wait. With `complete`, a server queues frames for a
     slow reader, where by default it skips to the newest. Without `reconnect`, a lost server is an
@@ -92,7 +94,12 @@ def open(
         "threads": whole("threads", threads, 0, 2**31) or None,
         **more,
     }
-    return Source(os.fsencode(source), options, timeout)
+    try:
+        return Source(os.fsencode(source), options, timeout)
+    except IsRigError:
+        from .rig import Rig  # which imports this module
+
+    return Rig(os.fsencode(source), options, timeout)
 
 
 def _choice_options(*choice: str | None) -> dict[str, str | None]:

@@ -53,6 +53,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &pixels_type) < 0 ||
                    PyModule_AddFunctions(module, source_functions) < 0 ||
+                   PyModule_AddFunctions(module, rig_functions) < 0 ||
                    PyModule_AddFunctions(module, sink_functions) < 0 ||
                    PyModule_AddFunctions(module, array_functions) < 0 ||
                    PyModule_AddStringConstant(module, "version", dw_version()) < 0))

@@ -19,7 +19,7 @@
 #define FORMAT_VALUES(f)                                                                           \
     (f).pixel, (f).width, (f).height, (f).units_per_metre, (f).hole, (f).metres_per_unit
 
-extern PyMethodDef source_functions[], sink_functions[], array_functions[];
+extern PyMethodDef source_functions[], rig_functions[], sink_functions[], array_functions[];
 
 /* Raises the exception for the error's status, and returns NULL. */
 PyObject *raise_error(const dw_error *error);
@@ -40,6 +40,11 @@ bool copy_bytes(PyObject *bytes, void *to, size_t size);
 
 /* The twelve numbers of a pose, rotation first; None for one that is not known. */
 PyObject *pose_numbers(const dw_pose *pose);
+
+/* The tuples _Description and _Frame. The second takes over the frame's images, and says whether
+ * `description` differs from the dw_description that Python was last told of. */
+PyObject *description_fields(const dw_description *now);
+PyObject *frame_fields(dw_frame *frame, const void *description, const void *described);
 
 /* A Pixels object holds one reference to an image, and lends it out as a read-only buffer. */
 extern PyTypeObject pixels_type;

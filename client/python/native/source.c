@@ -103,20 +103,23 @@ static PyObject *by_stream(PyObject *(*make)(void *, dw_stream), void *context) 
     return tuple;
 }
 
-static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
-    open_source *self;
-    if (!to_source(capsule, &self))
-        return NULL;
-    const dw_description *now = dw_source_describe(self->source);
+PyObject *description_fields(const dw_description *now) {
     const dw_calibration *calibration = &now->calibration;
-    memcpy(&self->described, now, sizeof *now);
     return Py_BuildValue("NN(iiiiNN)dKLiiy#", untrusted_text(now->name),
-                         by_stream(describe_stream, &self->described), calibration->origin,
+                         by_stream(describe_stream, (void *)now), calibration->origin,
                          calibration->scale_origin, calibration->pose_origin,
                          calibration->registered, untrusted_text(calibration->device_frame_id),
                          untrusted_text(calibration->world_frame_id), now->frame_rate,
                          (unsigned long long)now->frame_count, (long long)now->duration_ns,
                          now->seekable, now->has_motor, now, (Py_ssize_t)sizeof *now);
+}
+
+static PyObject *source_describe(PyObject *Py_UNUSED(module), PyObject *capsule) {
+    open_source *self;
+    if (!to_source(capsule, &self))
+        return NULL;
+    memcpy(&self->described, dw_source_describe(self->source), sizeof self->described);
+    return description_fields(&self->described);
 }
 
 static PyObject *adopt_image(void *frame, dw_stream stream) {
@@ -127,6 +130,14 @@ static PyObject *adopt_image(void *frame, dw_stream stream) {
     return Py_BuildValue("NiLLn", pixels_adopt(image), facts.format.pixel,
                          (long long)facts.device_time_ns, (long long)facts.host_time_ns,
                          (Py_ssize_t)facts.wire_bytes);
+}
+
+PyObject *frame_fields(dw_frame *frame, const void *description, const void *described) {
+    /* A difference in the padding alone would only cost a needless `describe`. */
+    bool changed = memcmp(description, described, sizeof(dw_description)) != 0;
+    return Py_BuildValue("iKKNN", changed, (unsigned long long)frame->sequence,
+                         (unsigned long long)frame->skipped, by_stream(adopt_image, frame),
+                         pose_numbers(&frame->pose));
 }
 
 static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
@@ -143,12 +154,7 @@ static PyObject *source_read(PyObject *Py_UNUSED(module), PyObject *args) {
         Py_RETURN_NONE;
     if (status != DW_OK)
         return raise_error(&error);
-    /* A difference in the padding alone would only cost a needless `describe`. */
-    const void *now = dw_source_describe(self->source), *before = &self->described;
-    bool changed = memcmp(now, before, sizeof self->described) != 0;
-    return Py_BuildValue("iKKNN", changed, (unsigned long long)frame.sequence,
-                         (unsigned long long)frame.skipped, by_stream(adopt_image, &frame),
-                         pose_numbers(&frame.pose));
+    return frame_fields(&frame, dw_source_describe(self->source), &self->described);
 }
 
 static PyObject *source_interrupt(PyObject *Py_UNUSED(module), PyObject *capsule) {
