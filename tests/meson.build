@@ -57,6 +57,7 @@ unit_tests = [
   'unit/flow_test.c',
   'unit/image_file_test.c',
   'unit/link_test.c',
+  'unit/matcher_test.c',
   'unit/options_test.c',
   'unit/pack_test.c',
   'unit/pairing_test.c',

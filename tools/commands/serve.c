@@ -175,7 +175,8 @@ static dw_status create_server(dw_error *error) {
 
 static dw_status run(char **operands, dw_error *error) {
     DW_TRY(create_server(error));
-    dw_fanout_options camera = {cli_source.choice, .complete = once, .threads = cli_source.threads};
+    dw_fanout_options camera = {cli_source.choice, .complete = once, .threads = cli_source.threads,
+                                .title = cli_source_title(operands[0])};
     dw_source *source = NULL;
     dw_status status = dw_server_add_camera(server, "", &camera, &fanout, error);
     if (status == DW_OK)

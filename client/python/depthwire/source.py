@@ -29,7 +29,15 @@ from . import _native
 from ._calls import ForkAware, anchored, interruptible, log_notices, named_values
 from ._signals import SignalWakeup
 from .description import Description, Intrinsics
-from .errors import EndOfSource, Interrupted, IsRigError, Timeout, UnsupportedError, UsageError, whole
+from .errors import (
+    EndOfSource,
+    Interrupted,
+    IsRigError,
+    Timeout,
+    UnsupportedError,
+    UsageError,
+    whole,
+)
 from .frame import Frame, Geometry
 from .frames import Frames
 

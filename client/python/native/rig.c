@@ -103,8 +103,9 @@ static PyObject *rig_missing(PyObject *Py_UNUSED(module), PyObject *args) {
 static PyObject *adopt_frame(open_rig *self, unsigned camera) {
     if (!self->set.present[camera])
         Py_RETURN_NONE;
-    return frame_fields(&self->set.frames[camera], dw_rig_describe(self->rig, camera),
-                        &self->described[camera]);
+    dw_frame frame = self->set.frames[camera];
+    self->set.frames[camera] = (dw_frame){0};
+    return frame_fields(&frame, dw_rig_describe(self->rig, camera), &self->described[camera]);
 }
 
 static PyObject *rig_read(PyObject *Py_UNUSED(module), PyObject *args) {

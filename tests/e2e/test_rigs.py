@@ -1,0 +1,204 @@
+"""Several cameras as one: the file, sets, recording, exports and serving."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pytest
+from harness import eventually, frames_of, refusal, run, run_json, serving
+from test_export import read_mcap
+
+SMALL = "demo:64x48"
+MOVED = [0, -1, 0, 10, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
+STILL = np.eye(4).flatten().tolist()
+
+
+@pytest.fixture
+def rig(tmp_path):
+    """Writes a rig from name=source, or name=fields."""
+
+    def write(**cameras):
+        cameras = {n: c if isinstance(c, dict) else {"source": str(c)} for n, c in cameras.items()}
+        (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
+        return tmp_path / "rig.json"
+
+    return write
+
+
+@pytest.fixture
+def pair(rig):
+    return rig(left={"source": SMALL, "pose": STILL}, right={"source": "demo:96x64", "pose": MOVED})
+
+
+@pytest.fixture
+def nobody():
+    """The link of a port that is ours, and on which nothing listens."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"tcp://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.mark.parametrize(
+    "fields, words",
+    [
+        ({}, '"source"'),
+        ({"source": "gone.dwr"}, '"source": no such file'),
+        ({"source": "rig.json"}, "another rig"),
+        ({"source": SMALL, "pose": [1, 2]}, '"pose" must be 16'),
+        ({"source": SMALL, "pose": [2] + STILL[1:]}, "scales"),
+        ({"source": SMALL, "Pose": STILL}, 'no field "Pose"'),
+        ({"source": SMALL, "options": {"colour": 1}}, "no source has the option 'colour'"),
+    ],
+)
+def test_a_wrong_file_names_the_camera_and_field(rig, fields, words):
+    result = refusal("info", rig(left=SMALL, right=fields), status=2 if "options" in fields else 1)
+    assert 'camera "right"' in result and words in result
+
+
+def test_a_recording_is_exact_and_moves_with_its_folder(pair, tmp_path):
+    run("record", pair, tmp_path / "out", "--frames", 4)
+    assert "exists" in refusal("record", pair, tmp_path / "out", "--frames", 4)
+    assert "source itself" in refusal("record", pair, tmp_path, "--force", status=2)
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    assert np.array_equal(
+        frames_of(moved / "left.dwr").depth, frames_of(SMALL, "--frames", 4).depth
+    )
+    cameras = run_json("info", moved / "rig.json")["cameras"]
+    assert (cameras["right"]["frames"], cameras["right"]["pose"]) == (4, MOVED)
+    measured = run_json("measure", moved, "--loop", "--frames", 10, "--rate", "max")
+    assert (measured["whole_sets"], measured["spread_ms"]["max"]) == (10, 0)
+
+
+def test_a_run_in_parts_goes_on_in_its_folder(pair, tmp_path):
+    for _ in range(2):
+        run("record", pair, tmp_path / "out", "--frames", 3, "--split", 60, "--keep", "1GB")
+    assert run_json("info", tmp_path / "out")["cameras"]["left"]["frames"] == 6
+
+
+def vertices(path):
+    body = path.read_bytes().split(b"end_header\n", 1)[1]
+    return np.frombuffer(body, [("at", "<f4", 3), ("rgb", "u1", 3)])
+
+
+def test_ply_holds_every_cloud_in_its_place(pair, tmp_path):
+    run("export", pair, tmp_path / "clouds", "--format", "ply", "--frames", 2)
+    run("export", SMALL, tmp_path / "left.ply")
+    run("export", "demo:96x64", tmp_path / "right.ply")
+    left, right = vertices(tmp_path / "left.ply"), vertices(tmp_path / "right.ply")
+    fused = vertices(tmp_path / "clouds/frame-000000.ply")
+    x, y, z = right["at"].T
+    expected = np.concatenate([left["at"], np.stack([10 - y, x, z], 1)])
+    assert np.allclose(fused["at"], expected, atol=1e-5)
+    assert np.array_equal(fused["rgb"], np.concatenate([left["rgb"], right["rgb"]]))
+    assert len(list((tmp_path / "clouds").glob("*.ply"))) == 2
+
+
+def test_mcap_has_topics_and_a_transform_for_each_camera(pair, tmp_path):
+    run("export", pair, tmp_path / "rig.mcap", "--frames", 3)
+    messages = read_mcap(tmp_path / "rig.mcap")["messages"]
+    topics = [message["topic"] for message in messages]
+    assert topics.count("/left/depth/image_raw") == topics.count("/right/color/image_raw") == 3
+    placed = json.dumps([message for message in messages if message["topic"] == "/tf_static"])
+    assert '"left_link"' in placed and '"right_link"' in placed and '"x": 10' in placed
+    assert "/tf" not in topics
+
+
+def test_a_served_rig_opens_by_its_link_with_its_poses(pair, tmp_path):
+    with serving(pair, "--once", "--frames", 5) as server:
+        (tmp_path / "out").mkdir()
+        run("record", server.link, tmp_path / "out")
+        server.process.wait()
+    assert run_json("info", tmp_path / "out")["cameras"]["right"]["pose"] == MOVED
+    assert run_json("measure", tmp_path / "out", "--rate", "max")["whole_sets"] == 5
+    assert np.array_equal(
+        frames_of(tmp_path / "out/left.dwr").depth, frames_of(SMALL, "--frames", 5).depth
+    )
+
+
+def test_one_camera_of_a_relayed_rig_has_a_link_of_its_own(pair):
+    with serving(pair) as server, serving(server.link) as relay:
+        assert frames_of(f"{relay.link}/right", "--frames", 2).depth.shape == (2, 64, 96)
+
+
+def test_an_absent_camera_is_counted_and_holds_up_no_other(rig, nobody, tmp_path):
+    path = rig(here=SMALL, away=nobody)
+    result = run("record", path, tmp_path / "out", "--frames", 5, status=3)
+    assert "away: it gave nothing, so about 5 frames went missing" in result.stderr
+    assert list(run_json("info", tmp_path / "out")["cameras"]) == ["here"]
+    assert run_json("info", path)["cameras"]["away"]["present"] is False
+    assert "no camera of the rig is there" in run("info", rig(away=nobody), status=1).stderr
+
+
+@pytest.mark.unsanitized
+def test_python_gives_sets_by_name(depthwire, pair):
+    with depthwire.open(pair, frames=3, start=1) as cameras:
+        sets = list(cameras)
+        assert cameras.missing == {"left": 0, "right": 0}
+    assert [(s["left"].sequence, s["right"].sequence) for s in sets] == [
+        (n, n) for n in (30, 31, 32)
+    ]
+    assert sets[0]["right"].depth_mm.shape == (64, 96)
+    assert sets[0]["right"].pose.flatten().tolist() == MOVED
+    assert (sets[0].spread, sets[0].absent) == (0, ())
+
+
+@pytest.mark.unsanitized
+def test_recordings_are_matched_by_capture_time_and_not_by_number(depthwire, rig, tmp_path):
+    captures = {"a": [0, 1, 2, 3, 4, 5], "b": [1.8, 2.8, 4.8]}
+    for name, periods in captures.items():
+        with depthwire.record(tmp_path / f"{name}.dwr", frame_rate=10) as out:
+            for period in periods:
+                out.write(np.ones((8, 8), "u2"), time=period / 10, host_time=1e9 + period / 10)
+    sets = list(depthwire.open(rig(a="a.dwr", b="b.dwr")))
+    assert ["".join(frames) for frames in sets] == ["a", "a", "ab", "ab", "a", "ab"]
+    assert sets[2].spread == pytest.approx(0.02, abs=1e-5)
+
+
+@pytest.mark.unsanitized
+def test_a_stopped_camera_is_left_out_and_comes_back(depthwire, rig, caplog):
+    with serving(SMALL) as server, depthwire.open(rig(near=SMALL, far=server.link)) as cameras:
+        eventually(lambda: not cameras.read().absent)
+        server.process.send_signal(signal.SIGSTOP)
+        eventually(lambda: cameras.read().absent == ("far",))
+        assert all("near" in cameras.read() for _ in range(5))
+        server.process.send_signal(signal.SIGCONT)
+        eventually(lambda: not cameras.read().absent)
+    assert "far: " in caplog.text
+
+
+# A camera of 10 fps on a machine whose clock is wrong. Its device time is the true time of capture.
+SKEWED_CAMERA = """
+import sys, time, numpy, depthwire
+with depthwire.serve(listen="127.0.0.1:0", frame_rate=10) as out:
+    print(out.link, flush=True)
+    while True:
+        time.sleep((float(sys.argv[1]) - time.monotonic()) % 0.1)
+        out.write(numpy.ones((8, 8), "u2"), time=time.monotonic(), host_time=time.time())
+"""
+
+
+@pytest.mark.unsanitized
+def test_sets_allow_for_clocks_that_are_seconds_apart_and_drift(depthwire, rig, tmp_path):
+    shim = tmp_path / "skewed_clock.so"
+    source = Path(__file__).with_name("skewed_clock.c")
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", shim], check=True)
+    with ExitStack() as stack:
+        links = {}
+        for name, skew, phase in (("ahead", "7.03 0.003", 0.09), ("behind", "-3.56 -0.003", 0.01)):
+            environment = {**os.environ, "LD_PRELOAD": str(shim), "CLOCK_SKEW": skew}
+            line = [sys.executable, "-c", SKEWED_CAMERA, str(phase)]
+            camera = stack.enter_context(subprocess.Popen(line, env=environment, stdout=-1))
+            stack.callback(camera.kill)
+            links[name] = camera.stdout.readline().decode().strip()
+        cameras = stack.enter_context(depthwire.open(rig(**links), complete=True, timeout=60))
+        whole = list(islice((frames for frames in cameras if not frames.absent), 15))
+    apart = [abs(frames["ahead"].device_time - frames["behind"].device_time) for frames in whole]
+    assert np.median(apart) < 0.05
+    assert np.median([abs(frames.spread - true) for frames, true in zip(whole, apart)]) < 0.02
