@@ -64,7 +64,7 @@ struct dw_driver {
     unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
     bool choosing;              /* the description does not yet answer the last `choose` */
     bool skimmed;               /* nobody will ask for pixels, so any driver may defer them */
-    int64_t clock_offset_ns; /* of a server: add it to the last frame's host times for ours */
+    int64_t clock_offset_ns;    /* of a server: add it to the last frame's host times for ours */
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */
     bool outage;       /* set when the camera or server goes away; the next frame clears it */

@@ -29,8 +29,9 @@ static dw_status run(char **operands, dw_error *error) {
 }
 
 static dw_status run_rig(char **operands, dw_error *error) {
-    return dw_sink_takes_sets(operands[1], cli_sink_value("format")) ? export_by(cli_rig_fuse, operands, error)
-                            : cli_rig_save(operands[0], operands[1], NULL, error);
+    return dw_sink_takes_sets(operands[1], cli_sink_value("format"))
+               ? export_by(cli_rig_fuse, operands, error)
+               : cli_rig_save(operands[0], operands[1], NULL, error);
 }
 
 const cli_command cli_command_export = {
