@@ -50,7 +50,7 @@ _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-r
 _CHOICE = ("profile", "depth_filter", "color_filter", "depth_codec", "color_codec")
 _LONGEST_WAIT_MS = 2**31 - 1
 _ENDLESS = sys.maxsize
-_NO_SIGNALS = nullcontext(-1)
+_NO_SIGNALS: ContextManager[int] = nullcontext(-1)
 
 
 def open(
@@ -201,7 +201,9 @@ class Source(ForkAware):
             if self._interrupted:
                 self._interrupted = False
                 raise Interrupted("the read was interrupted")
-            wakeup: ContextManager[int] = SignalWakeup() if waits else _NO_SIGNALS
+            wakeup = _NO_SIGNALS
+            if waits:
+                wakeup = SignalWakeup()
             try:
                 with self._lock, wakeup as signals:
                     if fields := self._call(_native.read, _wait_ms(deadline), signals):

@@ -93,7 +93,9 @@ static PyObject *sink_open(PyObject *Py_UNUSED(module), PyObject *args) {
                           &options.user))
         return NULL;
     open_sink *self = calloc(1, sizeof *self);
-    PyObject *capsule = self ? PyCapsule_New(self, SINK, release_sink) : PyErr_NoMemory();
+    if (!self)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(self, SINK, release_sink);
     if (!capsule) {
         free(self);
         return NULL;

@@ -56,7 +56,7 @@ def time_reads(frames: list[depthwire.Frame], folder: Path) -> list[str]:
 def time_writes(frames: list[depthwire.Frame]) -> list[str]:
     """A server with no client takes each frame in, and codes nothing."""
     whole, metres = [each.depth_mm for each in frames], [each.depth_m for each in frames]
-    copies = [np.empty_like(each[0]) for each in (whole, metres)]
+    copies = np.array(whole[0]), np.array(metres[0])
     with depthwire.serve(0, token="for no client at all") as out:
         times = race(
             (out.write, whole),
