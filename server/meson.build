@@ -8,6 +8,7 @@ server_sources = [
   'fanout/schedule.c',
   'fanout/subscriber.c',
   'fanout/worker.c',
+  'http/origins.c',
   'server.c',
   'server_sink.c',
   'service.c',
@@ -22,7 +23,7 @@ server_sources = [
 ]
 if websockets.found()
   server_sources += web_assets + [
-    'http/client.c', 'http/depth_painter.c', 'http/endpoint.c', 'http/guard.c', 'http/origins.c',
+    'http/client.c', 'http/depth_painter.c', 'http/endpoint.c', 'http/guard.c',
     'http/picture_feed.c', 'http/pictures.c', 'http/query.c', 'http/routes.c', 'http/status.c',
   ]
 else

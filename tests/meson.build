@@ -90,6 +90,7 @@ fuzzers = [
   'fuzz/mcap_fuzz.c',
   'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c',
+  'fuzz/origins_fuzz.c',
   'fuzz/pack_fuzz.c',
   'fuzz/part_index_fuzz.c',
   'fuzz/receiver_fuzz.c',

@@ -88,11 +88,11 @@ package_scripts = files(
   '../js/frames.js', '../js/link.js', '../js/outbox.js', '../js/thread.js', '../js/wasm.js',
   '../js/worker.js',
 )
-web_assets = files('assets.c') + [custom_target(
-  output: 'files.h',
+web_assets = [custom_target(
+  output: 'assets.c',
   input: [wasm, package_scripts, 'gpu.js', 'icon.svg', 'index.html', 'input.js', 'labels.js',
           'page.css', 'page.js', 'session.js'],
-  command: [embed, '@OUTPUT@', '@INPUT@'],
+  command: [find_program('assets.py'), '@OUTPUT@', '@INPUT@'],
 )]
 
 # The same stopwatch for both machines: see bench/bench.mjs.

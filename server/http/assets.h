@@ -3,11 +3,15 @@
 
 #include <stddef.h>
 
+typedef struct dw_web_body {
+    const char *bytes;
+    size_t size;
+} dw_web_body;
+
 typedef struct dw_web_asset {
     const char *path; /* as it is requested: "/", "/page.js" */
     const char *content_type;
-    const unsigned char *bytes;
-    size_t size;
+    dw_web_body plain, gzipped;
 } dw_web_asset;
 
 /* Ends with a row that has no path. */

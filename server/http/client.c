@@ -36,7 +36,7 @@ void dw_web_client_reset(dw_web_client *client) {
     client->session = NULL;
     client->refill = NULL;
     client->site[0] = '\0';
-    client->responded = false;
+    client->gzipped = client->responded = false;
     client->framing = LWS_WRITE_HTTP;
 }
 
@@ -86,6 +86,8 @@ int dw_web_client_begin(dw_web_client *client, unsigned status, const char *type
     bool fits = lws_add_http_common_headers(client->socket, status, type, size, &next, end) == 0;
     for (size_t i = 0; fits && i < DW_COUNT(fixed_headers); i++)
         fits = add_header(client, fixed_headers[i][0], fixed_headers[i][1], &next, end);
+    if (fits && client->gzipped)
+        fits = add_header(client, "content-encoding:", "gzip", &next, end);
     if (fits && *client->site)
         fits = add_header(client, "access-control-allow-origin:", client->site, &next, end) &&
                add_header(client, "access-control-allow-headers:", "authorization", &next, end);

@@ -54,6 +54,15 @@ static bool shows_token(dw_web_client *client, const dw_web_request *request) {
     return true;
 }
 
+static int send_asset(dw_web_client *client, const dw_web_asset *asset) {
+    char accepted[128];
+    client->gzipped =
+        copy_header(client, WSI_TOKEN_HTTP_ACCEPT_ENCODING, accepted, sizeof accepted) &&
+        strstr(accepted, "gzip");
+    dw_web_body body = client->gzipped ? asset->gzipped : asset->plain;
+    return dw_web_client_respond(client, asset->content_type, body.bytes, body.size);
+}
+
 int dw_web_route_request(dw_web_client *client, const char *path) {
     dw_web_request request;
     if (check_request(client, &request) != DW_WEB_GO_ON)
@@ -63,7 +72,7 @@ int dw_web_route_request(dw_web_client *client, const char *path) {
 
     for (const dw_web_asset *asset = dw_web_assets; asset->path; asset++)
         if (strcmp(path, asset->path) == 0)
-            return dw_web_client_respond(client, asset->content_type, asset->bytes, asset->size);
+            return send_asset(client, asset);
 
     for (size_t i = 0; i < DW_COUNT(private_pages); i++) {
         if (strcmp(path, private_pages[i].path) != 0)

@@ -9,7 +9,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, eventually, frames_of, refusal, run
+from harness import eventually, frames_of, refusal, run
 from PIL import Image
 from test_kinect import library, rig  # noqa: F401
 from viewers import (
@@ -381,12 +381,6 @@ def test_the_page_works_over_tls(browser, scene):
         tab.run(f"await page.goto({link_to(server.port).replace('http', 'https')!r})")
         tab.streams()
     tab.close()
-
-
-def test_the_page_is_under_300_kb(browser):
-    files = [*(ROOT / "client/web").glob("*.*"), BUILD / "client/web/depthwire.wasm"]
-    served = [file for file in files if file.suffix in (".html", ".css", ".svg", ".js", ".wasm")]
-    assert sum(file.stat().st_size for file in served) < 300_000
 
 
 # ---- The window ----

@@ -1,6 +1,7 @@
 """The HTTP side of the server's port."""
 
 import base64
+import gzip
 import http.client
 import io
 import json
@@ -8,7 +9,7 @@ import socket
 
 import numpy as np
 import pytest
-from harness import PATIENCE, eventually, frames_of, serving
+from harness import BUILD, PATIENCE, ROOT, eventually, frames_of, serving
 from PIL import Image
 
 import wire
@@ -63,6 +64,23 @@ def test_private_pages_need_the_token(server):
         assert get(server, path, BEARER).status == 200
         assert get(server, path, basic(TOKEN)).status == 200
     assert TOKEN not in server.log()
+
+
+def test_the_page_is_under_300_kb_as_a_browser_gets_it(server):
+    wasm = BUILD / "client/web/depthwire.wasm"
+    if not wasm.exists():
+        pytest.skip("the build has no browser viewer")
+    scripts = [file for file in ROOT.glob("client/js/*.js") if not file.name.startswith("node")]
+    own = [
+        file for kind in ("js", "css", "svg", "html") for file in ROOT.glob(f"client/web/*.{kind}")
+    ]
+    size = 0
+    for file in [wasm, *scripts, *own]:
+        path = "/" + file.name.removesuffix("index.html")
+        sent = get(server, path, {"Accept-Encoding": "gzip, deflate"}).read()
+        assert gzip.decompress(sent) == get(server, path).read() == file.read_bytes()
+        size += len(sent)
+    assert size < 300_000
 
 
 def test_other_sites_are_refused(server):

@@ -50,9 +50,9 @@ async function load(page, link) {
 /** Runs in the page. The first call is the warm-up, after which the module is optimised. */
 async function timeInPage(files) {
   const [code, recording] = files.map((file) => Uint8Array.from(atob(file), (c) => c.charCodeAt()));
-  const { Wasm } = await import("/wasm.js");
+  const { compiler, Wasm } = await import("/wasm.js");
   const wasm = new Wasm();
-  await wasm.start(await WebAssembly.compile(code));
+  await wasm.start(await compiler(async () => code)());
   wasm.lend(recording, wasm.c.stopwatch_decode_ms);
   return wasm.lend(recording, wasm.c.stopwatch_decode_ms);
 }
