@@ -101,4 +101,4 @@ export interface Camera extends AsyncIterable<Frame> {
 }
 
 /** Starts to connect to either of the links that `depthwire serve` prints. */
-export function connect(link: string | URL, options?: Options): Camera;
+export function connect(link: string, options?: Options): Camera;
