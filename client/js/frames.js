@@ -63,7 +63,10 @@ export class FrameBuilder {
       js_points: (points, size) => add({ points: new Float32Array(this.#copy(points, size)) }),
       js_position: (index, frameCount, outdated) => add({ index, frameCount, outdated }),
       js_camera: (name, matrix) =>
-        this.cameras.push({ name: this.#wasm.text(name), pose: matrix ? this.#doubles(matrix, 16) : undefined }),
+        this.cameras.push({
+          name: this.#wasm.text(name),
+          pose: matrix ? this.#doubles(matrix, 16) : undefined,
+        }),
       js_pose: (matrix) => add({ pose: this.#doubles(matrix, 16) }),
       js_picture: (picture, size) => add({ picture: this.#wasm.copy(picture, size) }),
       js_lens: (intrinsics, model, coefficients, count, assumed) => {

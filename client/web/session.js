@@ -63,10 +63,10 @@ export function askForToken(refused) {
   else halt("Token needed", `This camera is private. ${advice}`, true);
 }
 
-dialog.oncancel = (event) => event.preventDefault();
-form.onsubmit = (event) => {
+dialog.addEventListener("cancel", (event) => event.preventDefault());
+form.addEventListener("submit", (event) => {
   event.preventDefault();
   const token = tokenIn(field.value.trim()) || field.value.trim();
   if (token) history.replaceState(null, "", `#token=${encodeURIComponent(token)}`);
   location.reload();
-};
+});

@@ -4,6 +4,7 @@ import os
 import pytest
 from PIL import Image
 from harness import BUILD
+from viewers import Tab, Window, chromium, write_scene, xvfb
 
 
 @pytest.fixture(autouse=True)
@@ -41,3 +42,39 @@ def folder(tmp_path):
         return root
 
     return make
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with chromium() as run_script:
+        yield run_script
+
+
+@pytest.fixture(scope="session")
+def display():
+    with xvfb() as name:
+        yield name
+
+
+@pytest.fixture
+def tab(browser):
+    opened = Tab(browser)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def window(display, tmp_path):
+    opened = Window(display, tmp_path)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture(params=["tab", "window"])
+def viewer(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return write_scene(tmp_path / "scene")

@@ -15,35 +15,31 @@ from test_kinect import library, rig  # noqa: F401
 from viewers import (
     ACCENT,
     BLUE,
-    CARD,
     CARD_MM,
+    CARD_PIXEL,
     COLUMNS,
     FOCAL,
     HEIGHT,
     LENS,
     RED,
     ROWS,
+    SCALE,
+    SLOWLY,
     WALL_MM,
     WIDTH,
     Tab,
-    Window,
     centre_of,
-    chromium,
     link_to,
     near,
     serving_viewers,
     status_of,
     write_frame,
     write_scene,
-    xvfb,
 )
 
 # Graphics drivers leak, and use threads that the sanitizers cannot follow.
 pytestmark = pytest.mark.unsanitized
 
-SLOWLY = ["--loop", "--rate", 10]
-SCALE = WIDTH / COLUMNS
-CARD_PIXEL = np.array([(CARD[1].start + CARD[1].stop) / 2, (CARD[0].start + CARD[0].stop) / 2])
 CARD_POINT = np.append((CARD_PIXEL - [COLUMNS / 2, ROWS / 2]) / FOCAL, 1) * CARD_MM / 1000
 # The eye circles a point between the median reading and the middle of all readings.
 PIVOT = np.array([0, 0, (WALL_MM * (WALL_MM * CARD_MM) ** 0.5) ** 0.5 / 1000])
@@ -56,42 +52,6 @@ def on_screen(point, yaw=0, pitch=0, zoom=1):
     nod = np.array([[1, 0, 0], [0, np.cos(b), -np.sin(b)], [0, np.sin(b), np.cos(b)]])
     seen = nod @ turn @ (point - PIVOT) + PIVOT / zoom
     return np.array([WIDTH, HEIGHT]) / 2 + seen[:2] / seen[2] * FOCAL * SCALE
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as run_script:
-        yield run_script
-
-
-@pytest.fixture(scope="module")
-def display():
-    with xvfb() as name:
-        yield name
-
-
-@pytest.fixture
-def tab(browser):
-    opened = Tab(browser)
-    yield opened
-    opened.close()
-
-
-@pytest.fixture
-def window(display, tmp_path):
-    opened = Window(display, tmp_path)
-    yield opened
-    opened.close()
-
-
-@pytest.fixture(params=["tab", "window"])
-def viewer(request):
-    return request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def scene(tmp_path):
-    return write_scene(tmp_path / "scene")
 
 
 @pytest.fixture
@@ -215,10 +175,6 @@ def digest(pixels):
     return base64.b64encode(hashlib.sha256(pixels.tobytes()).digest()).decode()
 
 
-def click(tab, name):
-    tab.run(f"await page.getByRole('button', {{ name: {name!r}, exact: true }}).click()")
-
-
 def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
     # Three of the Kinect-like scene, and one of noise, which takes other paths through the codec.
     # They are tall enough for several threads.
@@ -238,8 +194,8 @@ def test_exact_frames_are_bit_identical_in_the_browser(tab, tmp_path):
         tab.open(server.port)
         tab.streams()
         tab.press("4")
-        click(tab, "exact")
-        eventually(lambda: "depth exact · colour exact" in tab.text())
+        tab.click("exact")
+        tab.says("depth exact · colour exact")
         tab.run(UPLOADS)
         seen = set()
         eventually(lambda: seen.update(tab.run(UPLOADS)) or len(seen) >= len(wanted))
@@ -268,22 +224,22 @@ def test_profile_radius_and_distance_in_the_browser(tab, scene):
     pipeline = ["--profile", "classic", "--depth-filter", "dct:quality=50"]
     with serving_viewers(scene, *LENS, *SLOWLY, *pipeline) as server:
         tab.open(server.port)
-        eventually(lambda: "depth ±1 step · colour lossy" in tab.text())
-        click(tab, "classic")
-        eventually(lambda: "classic needs lz4, which this viewer cannot decode" in tab.text())
-        click(tab, "thin")
-        eventually(lambda: "±3 steps" in tab.text())
-        click(tab, "Larger radius")
-        eventually(lambda: "±4 steps" in tab.text())
+        tab.says("depth ±1 step · colour lossy")
+        tab.click("classic")
+        tab.says("classic needs lz4, which this viewer cannot decode")
+        tab.click("thin")
+        tab.says("±3 steps")
+        tab.click("Larger radius")
+        tab.says("±4 steps")
         tab.press("h", "0")
         tab.has_card_at(on_screen(CARD_POINT))
         assert np.abs(color_at(tab, (600, 400)).astype(int) - BLUE).max() < 8
 
         tab.move(*on_screen(CARD_POINT))
-        eventually(lambda: "1.488 m" in tab.text())
+        tab.says("1.488 m")
         tab.press("2")
         tab.move(600, 400)
-        eventually(lambda: "2.992 m" in tab.text())
+        tab.says("2.992 m")
 
 
 def test_the_token_leaves_the_address_and_travels_in_no_request(tab, server):
@@ -340,7 +296,6 @@ def test_two_fingers_zoom_on_a_phone(browser, server):
         "return Promise.all((await page.getByRole('button').all()).map((b) => b.boundingBox()))"
     )
     assert all(0 <= box["x"] <= 390 - box["width"] and box["width"] >= 44 for box in boxes)
-    phone.run("await page.getByRole('button', { name: 'More' }).tap()")
     phone.run("await page.getByRole('button', { name: 'Hide' }).tap()")
     phone.press("0")
     middle = np.array([195, 350])
@@ -364,7 +319,7 @@ def test_no_text_shows_through_the_list_of_keys_on_a_small_screen(tab, server):
     tab.open(server.port)
     tab.streams()
     tab.press("?")
-    eventually(lambda: "This list" in tab.text())
+    tab.says("This list")
     boxes = tab.run(
         """return page.evaluate(() => [...document.querySelectorAll("main > *")].map(
           (label) => label.getBoundingClientRect().toJSON()))"""

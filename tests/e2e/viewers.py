@@ -27,6 +27,9 @@ CARD = np.s_[32:48, 32:48]
 BLUE, RED = (40, 80, 200), (230, 20, 20)
 PANEL, ACCENT = (20, 23, 30), (94, 177, 255)
 LENS = ["--intrinsics", f"{FOCAL},{FOCAL},{(COLUMNS - 1) / 2},{(ROWS - 1) / 2}"]
+SLOWLY = ["--loop", "--rate", 10]
+SCALE = WIDTH / COLUMNS
+CARD_PIXEL = np.array([(CARD[1].start + CARD[1].stop) / 2, (CARD[0].start + CARD[0].stop) / 2])
 
 
 def write_frame(folder, index, depth, color):
@@ -106,7 +109,7 @@ class Viewer:
         eventually(self.title, lambda seen: seen.startswith(title))
 
     def streams(self):
-        self.shows(("scene", "image folder"))
+        self.shows("scene")
 
     def has_card_at(self, place):
         eventually(
@@ -156,6 +159,16 @@ class Tab(Viewer):
 
     def text(self):
         return self.run("return page.innerText('body')")
+
+    def says(self, words):
+        eventually(self.text, lambda text: words in text)
+
+    def click(self, name):
+        self.run(f"await page.getByRole('button', {{ name: {name!r}, exact: true }}).click()")
+
+    def is_lit(self, name):
+        button = f"page.getByRole('button', {{ name: {name!r}, exact: true }})"
+        return self.run(f"return {button}.getAttribute('aria-current')") == "true"
 
     def has_helpers(self):
         return self.run("return page.workers().length > 1")

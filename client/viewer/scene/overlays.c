@@ -134,7 +134,9 @@ static void sketch_crosshair(dw_sketch *sketch, dw_spot spot) {
 }
 
 static void sketch_distance(dw_viewer *viewer) {
-    const dw_pointers *pointers = &viewer->pointers;
+    dw_pointers *pointers = &viewer->pointers;
+    if (pointers->aiming && !dw_rect_holds(viewer->stage, pointers->cursor))
+        pointers->cursor = dw_rect_centre(viewer->stage);
     if (pointers->aiming)
         sketch_crosshair(&viewer->sketch, pointers->cursor);
     bool moving = pointers->slider || viewer->gliding;
