@@ -35,6 +35,12 @@ typedef enum dw_image_file_type {
     DW_IMAGE_FILE_FAKENECT /* the same with a one-line header, and little-endian */
 } dw_image_file_type;
 
+/* In fakenect's form, the pixels follow it just as they lie in memory. */
+typedef struct dw_pnm_header {
+    char text[40];
+} dw_pnm_header;
+dw_pnm_header dw_pnm_header_of(const dw_format *format, bool as_fakenect);
+
 /* Depth is written as 16-bit grey, Bayer and infrared as 8-bit grey, all with their own values.
  * Replaces a file that is there, and leaves none when it fails. */
 dw_status dw_image_file_write(const char *path, dw_image_file_type type, const dw_format *format,

@@ -85,12 +85,18 @@ dw_status dw_pnm_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_ima
     return DW_OK;
 }
 
-bool dw_pnm_put(FILE *stream, const dw_format *format, const void *pixels, bool as_fakenect) {
-    bool wide = dw_pixel_is_depth(format->pixel);
+dw_pnm_header dw_pnm_header_of(const dw_format *format, bool as_fakenect) {
+    dw_pnm_header made;
     char gap = as_fakenect ? ' ' : '\n';
-    fprintf(stream, "P%d%c%u %u%c%d\n", format->pixel == DW_PIXEL_RGB ? 6 : 5, gap, format->width,
-            format->height, gap, wide ? UINT16_MAX : UINT8_MAX);
-    if (!wide || as_fakenect)
+    snprintf(made.text, sizeof made.text, "P%d%c%u %u%c%d\n", format->pixel == DW_PIXEL_RGB ? 6 : 5,
+             gap, format->width, format->height, gap,
+             dw_pixel_is_depth(format->pixel) ? UINT16_MAX : UINT8_MAX);
+    return made;
+}
+
+bool dw_pnm_put(FILE *stream, const dw_format *format, const void *pixels, bool as_fakenect) {
+    fputs(dw_pnm_header_of(format, as_fakenect).text, stream);
+    if (!dw_pixel_is_depth(format->pixel) || as_fakenect)
         return fwrite(pixels, dw_format_size(format), 1, stream) == 1;
 
     uint16_t row[DW_MAX_SIDE];

@@ -11,6 +11,7 @@
 #include "common/base/thread.h"
 #include "common/base/util.h"
 #include "sink/export/fidelity.h"
+#include "sink/export/files.h"
 #include "sink/export/folder.h"
 #include "sink/export/session.h"
 #include "sink/sink.h"
@@ -61,7 +62,10 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     if (!job->scratch)
         DW_TRY(dw_export_job_equip(export, job, error));
     job->changes = dw_export_measure_changes(export, job->frame.images[DW_DEPTH].pixels);
-    return export->format->convert ? export->format->convert(export, job, error) : DW_OK;
+    if (export->format->convert)
+        DW_TRY(export->format->convert(export, job, error));
+    dw_export_draft_contents(export, job);
+    return DW_OK;
 }
 
 static void commit_in_turn(exporter *self, dw_export_job *job, dw_error *fault) {
@@ -81,8 +85,7 @@ static void commit_in_turn(exporter *self, dw_export_job *job, dw_error *fault) 
 
 static void empty_job(dw_export_job *job) {
     dw_frame_release(&job->frame);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        job->contents[stream].bytes = NULL;
+    dw_export_drop_contents(job);
 }
 
 static void release_job(dw_export_job *job) {

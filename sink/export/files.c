@@ -95,6 +95,14 @@ dw_status dw_export_open_frame_table(dw_export *export, dw_error *error) {
     return DW_OK;
 }
 
+void dw_export_append(dw_export *export, FILE *stream, const void *bytes, dw_fingerprint content) {
+    dw_export_file *file = export->files;
+    while (file->stream != stream)
+        file++;
+    fwrite(bytes, 1, content.size, stream);
+    file->appended = dw_fingerprint_join(file->appended, bytes, content);
+}
+
 dw_status dw_export_flush(dw_export *export, dw_error *error) {
     for (unsigned i = 0; i < DW_EXPORT_MAX_FILES && export->files[i].stream; i++)
         DW_TRY(flush_file(&export->files[i], error));
@@ -105,8 +113,9 @@ static dw_status finish_file(dw_export *export, dw_export_file *file, dw_error *
     DW_TRY(close_file(file, error));
     if (!file->name)
         return DW_OK;
-    dw_fingerprint content;
-    DW_TRY(dw_fingerprint_file(file->path, &content, error));
+    dw_fingerprint content = file->appended;
+    if (!content.size)
+        DW_TRY(dw_fingerprint_file(file->path, &content, error));
     return dw_manifest_add(&export->manifest, file->name, content, error);
 }
 
@@ -121,10 +130,18 @@ dw_status dw_export_close(dw_export *export, dw_error *error) {
 
 /* ---- Whole files ---- */
 
+typedef struct dw_export_content file_content;
+
+/* Returns 0 or an errno value. */
+static int write_content(int descriptor, const file_content *content) {
+    int code = dw_write_all(descriptor, content->header.text, strlen(content->header.text));
+    return code ? code : dw_write_all(descriptor, content->bytes, content->size);
+}
+
 /* Leaves no file when it fails. */
-static dw_status fill(int descriptor, const char *path, const void *bytes, size_t size,
+static dw_status fill(int descriptor, const char *path, const file_content *content,
                       dw_error *error) {
-    int code = dw_write_all(descriptor, bytes, size);
+    int code = write_content(descriptor, content);
     if (close(descriptor) != 0 && code == 0)
         code = errno;
     if (code == 0)
@@ -143,7 +160,7 @@ static dw_status replace_text(dw_export *export, const char *name, const char *t
     int descriptor = open(draft, O_WRONLY | O_CLOEXEC | O_CREAT | O_TRUNC | O_NOFOLLOW, 0666);
     if (descriptor < 0)
         return dw_fail_errno(error, errno, "write", path);
-    DW_TRY(fill(descriptor, draft, text, size, error));
+    DW_TRY(fill(descriptor, draft, &(file_content){text, size}, error));
     return rename(draft, path) == 0 ? DW_OK : dw_fail_errno(error, errno, "write", path);
 }
 
@@ -156,41 +173,79 @@ dw_status dw_export_save_json(dw_export *export, const char *name, json_t *value
 }
 
 void dw_export_add_file(dw_export_job *job, dw_stream stream, const void *bytes, size_t size) {
-    struct dw_export_content *content = &job->contents[stream];
+    file_content *content = &job->contents[stream];
     content->bytes = bytes;
-    content->fingerprint = dw_fingerprint_of(bytes, size);
+    content->size = size;
+    dw_fingerprint header = dw_fingerprint_of(content->header.text, strlen(content->header.text));
+    content->fingerprint = dw_fingerprint_join(header, bytes, dw_fingerprint_of(bytes, size));
 }
 
 dw_status dw_export_add_image(const dw_export *export, dw_export_job *job, dw_stream stream,
                               dw_image_file_type type, const void *pixels, dw_error *error) {
     if (!pixels)
         return DW_OK;
-    struct dw_export_content *content = &job->contents[stream];
+    const dw_format *format = &export->written.streams[stream].format;
+    file_content *content = &job->contents[stream];
+    if (type == DW_IMAGE_FILE_FAKENECT) {
+        content->header = dw_pnm_header_of(format, true);
+        dw_export_add_file(job, stream, pixels, dw_format_size(format));
+        return DW_OK;
+    }
     if (!content->memory)
         content->memory = open_memstream(&content->encoded, &content->encoded_size);
     if (!content->memory)
         return dw_fail_memory(error);
     rewind(content->memory);
-    if (!dw_image_file_put(content->memory, type, &export->written.streams[stream].format,
-                           pixels) ||
-        fflush(content->memory) != 0)
+    if (!dw_image_file_put(content->memory, type, format, pixels) || fflush(content->memory) != 0)
         return dw_fail_memory(error);
     dw_export_add_file(job, stream, content->encoded, content->encoded_size);
     return DW_OK;
 }
 
-static dw_status save(dw_export *export, const char *name, const struct dw_export_content *content,
+/* Where this fails, as on a file system that has no such files, `save` writes the usual way. */
+void dw_export_draft_contents(const dw_export *export, dw_export_job *job) {
+    for (dw_stream stream = 0; export->to_folder && stream < DW_STREAM_COUNT; stream++) {
+        file_content *content = &job->contents[stream];
+        if (!content->bytes)
+            continue;
+        content->draft = open(export->path, O_WRONLY | O_CLOEXEC | O_TMPFILE, 0666);
+        content->drafted = content->draft >= 0 && write_content(content->draft, content) == 0;
+        if (content->draft >= 0 && !content->drafted)
+            close(content->draft);
+    }
+}
+
+void dw_export_drop_contents(dw_export_job *job) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        file_content *content = &job->contents[stream];
+        if (content->drafted)
+            close(content->draft);
+        content->drafted = false;
+        content->bytes = NULL;
+    }
+}
+
+static bool link_draft(dw_export *export, const char *name, const file_content *content) {
+    char draft[32], path[PATH_MAX];
+    snprintf(draft, sizeof draft, "/proc/self/fd/%d", content->draft);
+    return dw_export_path(export, name, path, NULL) == DW_OK &&
+           dw_manifest_add(&export->manifest, name, content->fingerprint, NULL) == DW_OK &&
+           linkat(AT_FDCWD, draft, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+static dw_status save(dw_export *export, const char *name, const file_content *content,
                       dw_error *error) {
-    size_t size = content->fingerprint.size;
     if (!export->to_folder) {
         DW_TRY(dw_output_begin(&export->output, error));
-        int code = dw_write_all(export->output.descriptor, content->bytes, size);
+        int code = write_content(export->output.descriptor, content);
         return code ? dw_fail_errno(error, code, "write", export->output.path) : DW_OK;
     }
+    if (content->drafted && link_draft(export, name, content))
+        return DW_OK;
     char path[PATH_MAX];
     int descriptor;
     DW_TRY(create(export, name, content->fingerprint, path, &descriptor, error));
-    return fill(descriptor, path, content->bytes, size, error);
+    return fill(descriptor, path, content, error);
 }
 
 static void remove_contents(const dw_export *export, const dw_export_job *job, dw_stream end) {
@@ -203,7 +258,7 @@ static void remove_contents(const dw_export *export, const dw_export_job *job, d
 
 dw_status dw_export_save_contents(dw_export *export, const dw_export_job *job, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const struct dw_export_content *content = &job->contents[stream];
+        const file_content *content = &job->contents[stream];
         dw_status status =
             content->bytes ? save(export, job->names[stream], content, error) : DW_OK;
         if (status != DW_OK) {

@@ -31,11 +31,20 @@ void dw_export_add_file(dw_export_job *job, dw_stream stream, const void *bytes,
 dw_status dw_export_add_image(const dw_export *export, dw_export_job *job, dw_stream stream,
                               dw_image_file_type type, const void *pixels, dw_error *error);
 
+/* ---- For a format's `commit` ---- */
+
+/* Writes to a file that stays open. If all of it comes this way, it need not be read back. */
+void dw_export_append(dw_export *export, FILE *stream, const void *bytes, dw_fingerprint content);
+
 /* ---- For the driver ---- */
 
 /* "." is OUT. */
 dw_status dw_export_path(const dw_export *export, const char *name, char path[PATH_MAX],
                          dw_error *error);
+
+/* Does what it can of dw_export_save_contents out of turn, beside other jobs. */
+void dw_export_draft_contents(const dw_export *export, dw_export_job *job);
+void dw_export_drop_contents(dw_export_job *job);
 
 /* Writes the files that were added to the job: all of them, or none. */
 dw_status dw_export_save_contents(dw_export *export, const dw_export_job *job, dw_error *error);

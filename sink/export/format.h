@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "common/geometry/geometry.h"
+#include "io/image_file.h"
 #include "io/output_file.h"
 #include "sink/driver.h"
 #include "sink/export/manifest.h"
@@ -24,6 +25,7 @@ typedef struct dw_export_file {
     FILE *stream;
     const char *name; /* in the folder; NULL for OUT itself or a temporary file */
     char path[PATH_MAX];
+    dw_fingerprint appended; /* what dw_export_append has written */
 } dw_export_file;
 
 /* What converting has done to the depth of one frame, or of all so far. */
@@ -79,7 +81,11 @@ typedef struct dw_export_job {
     char names[DW_STREAM_COUNT][DW_EXPORT_NAME_SIZE]; /* of each image's file, for frames.csv */
     struct dw_export_content {
         const void *bytes; /* NULL if the stream has no file of its own */
+        size_t size;
+        dw_pnm_header header; /* goes before the bytes; often empty */
         dw_fingerprint fingerprint;
+        bool drafted; /* it is written already, to a file with no name */
+        int draft;
         FILE *memory; /* holds an encoded image, and is used again so that its pages stay */
         char *encoded;
         size_t encoded_size;

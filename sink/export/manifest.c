@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "common/base/error.h"
 #include "common/base/util.h"
@@ -25,6 +26,14 @@ typedef struct dw_manifest_entry {
 
 dw_fingerprint dw_fingerprint_of(const void *bytes, size_t size) {
     return (dw_fingerprint){size, dw_crc32(0, bytes, DW_MIN(size, DW_FINGERPRINT_BYTES))};
+}
+
+dw_fingerprint dw_fingerprint_join(dw_fingerprint first, const void *bytes, dw_fingerprint second) {
+    size_t room = DW_FINGERPRINT_BYTES - DW_MIN(first.size, DW_FINGERPRINT_BYTES);
+    uint32_t checksum = second.size <= room
+                            ? crc32_combine(first.checksum, second.checksum, (z_off_t)second.size)
+                            : dw_crc32(first.checksum, bytes, room);
+    return (dw_fingerprint){first.size + second.size, checksum};
 }
 
 dw_status dw_fingerprint_file(const char *path, dw_fingerprint *fingerprint, dw_error *error) {

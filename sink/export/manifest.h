@@ -21,6 +21,8 @@ typedef struct dw_fingerprint {
 #define DW_UNFINISHED ((dw_fingerprint){UINT64_MAX, 0})
 
 dw_fingerprint dw_fingerprint_of(const void *bytes, size_t size);
+/* Of some content followed by the bytes whose own fingerprint is `second`. */
+dw_fingerprint dw_fingerprint_join(dw_fingerprint first, const void *bytes, dw_fingerprint second);
 dw_status dw_fingerprint_file(const char *path, dw_fingerprint *fingerprint, dw_error *error);
 
 /* Starts out zeroed, with the caller to set `path`. */

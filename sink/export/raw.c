@@ -15,6 +15,7 @@ typedef struct raw_state {
 
 typedef struct raw_frame {
     const void *pixels[DW_STREAM_COUNT];
+    dw_fingerprint contents[DW_STREAM_COUNT];
 } raw_frame;
 
 static dw_status plan(dw_export *export, dw_error *error) {
@@ -47,8 +48,12 @@ static size_t scratch_size(const dw_export *export) {
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
     (void)error;
     raw_frame *frame = (raw_frame *)job->scratch;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        frame->pixels[stream] = dw_export_pixels(export, job, stream);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const void *pixels = frame->pixels[stream] = dw_export_pixels(export, job, stream);
+        size_t size = dw_format_size(&export->written.streams[stream].format);
+        frame->contents[stream] =
+            pixels && export->to_folder ? dw_fingerprint_of(pixels, size) : (dw_fingerprint){size};
+    }
     return DW_OK;
 }
 
@@ -58,8 +63,8 @@ static dw_status commit(dw_export *export, dw_export_job *job, dw_error *error) 
     const raw_frame *frame = (const raw_frame *)job->scratch;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (frame->pixels[stream])
-            fwrite(frame->pixels[stream], 1,
-                   dw_format_size(&export->written.streams[stream].format), state->streams[stream]);
+            dw_export_append(export, state->streams[stream], frame->pixels[stream],
+                             frame->contents[stream]);
     return DW_OK;
 }
 
