@@ -34,12 +34,16 @@ typedef struct point {
     vf32 x, y, z;
 } point;
 
-DW_INLINE vf32 load_distances(const dw_depth_row *row, size_t x) {
+DW_INLINE vi32 load_values(const dw_depth_row *row, size_t x) {
     uint16_t last[LANES] = {0};
     const uint16_t *from = row->values + x;
     if (__builtin_expect(x + LANES > row->width, 0))
         from = __builtin_memcpy(last, from, (row->width - x) * sizeof *from);
-    vi32 values = load_wide(from);
+    return load_wide(from);
+}
+
+DW_INLINE vf32 load_distances(const dw_depth_row *row, size_t x) {
+    vi32 values = load_values(row, x);
     return or_nan(~are_holes(values, row->hole), TO_FLOAT(values) * row->unit);
 }
 
@@ -135,11 +139,23 @@ typedef struct range {
     vi32 first, more;
 } range;
 
-/* Lanes that do not land are at 0. Adding 1 makes truncation round down. */
-DW_INLINE range cover(vi32 lands, vf32 middle, float reach, int32_t size) {
-    middle = (vf32)((vi32)middle & lands);
-    vi32 first = vi32_max(TO_INT(middle + (1 - reach)), vi32_splat(0));
-    vi32 last = vi32_min(TO_INT(middle + reach), vi32_splat(size - 1));
+/* Where a footprint starts and ends. Adding 1 to the start makes truncation round it up. */
+typedef struct edges {
+    vf32 start, end;
+} edges;
+
+DW_INLINE edges edges_of(vf32 middle, float reach) {
+    return (edges){middle + (1 - vf32_splat(reach)), middle + reach};
+}
+
+DW_INLINE vi32 overlaps(edges of, int32_t size) {
+    return (of.end > 0) & (of.start < (float)size);
+}
+
+/* Lanes that do not land are at 0. */
+DW_INLINE range cover(vi32 lands, edges of, int32_t size) {
+    vi32 first = vi32_max(TO_INT((vf32)((vi32)of.start & lands)), vi32_splat(0));
+    vi32 last = vi32_min(TO_INT((vf32)((vi32)of.end & lands)), vi32_splat(size - 1));
     return (range){first, last - first};
 }
 
@@ -159,61 +175,121 @@ static void draw_large(const dw_layers *layers, vi32 large, vi32 corners, vi32 m
     }
 }
 
+/* Pixels that go through the steps of `scatter` together. */
+#define SEGMENT 128U
+
 typedef struct sightings {
-    _Alignas(64) float x[DW_MAX_SIDE], y[DW_MAX_SIDE], z[DW_MAX_SIDE];
+    _Alignas(64) float x[SEGMENT], y[SEGMENT], z[SEGMENT];
 } sightings;
 
 /* Finds the place in the layers and the negated value of each pixel, leaving out vectors in which
  * nothing lands. Returns how many there are. */
 DW_INLINE size_t aim(const sightings *seen, uint32_t width, const dw_footprint *footprints,
-                     const dw_layers *restrict layers, int32_t *restrict places,
-                     int32_t *restrict values) {
+                     const dw_layers *layers, int32_t *restrict places, int32_t *restrict values) {
     size_t count = 0;
-    float right = (float)layers->width - 1, bottom = (float)layers->height - 1;
+    const dw_layers target = *layers;
     for (size_t x = 0; x < width; x += LANES) {
-        dw_footprint reach = footprints[x / DW_FOOTPRINT_RUN];
-        vf32 u = vf32_load(seen->x + x), v = vf32_load(seen->y + x), z = vf32_load(seen->z + x);
-        vi32 lands = (z < DW_FAR_HOLE - 0.5F) & (u > -reach.across) & (u < right + reach.across) &
-                     (v > -reach.down) & (v < bottom + reach.down);
+        const dw_footprint *reach = &footprints[x / DW_FOOTPRINT_RUN];
+        edges u = edges_of(vf32_load(seen->x + x), reach->across);
+        edges v = edges_of(vf32_load(seen->y + x), reach->down);
+        vf32 z = vf32_load(seen->z + x) + 0.5F;
+        vi32 lands = (z < DW_FAR_HOLE) & overlaps(u, target.width) & overlaps(v, target.height);
         if (!any_lane(lands))
             continue;
-        range across = cover(lands, u, reach.across, layers->width);
-        range down = cover(lands, v, reach.down, layers->height);
-        vi32 negated = -TO_INT((vf32)((vi32)(z + 0.5F) & lands));
-        vi32 corners = down.first * (DW_LAYER_COUNT * layers->stride) + across.first + 1;
-        vi32 small = (vu32)(across.more | down.more) < 2;
-        if (any_lane(lands & ~small))
-            draw_large(layers, lands & ~small, corners, across.more, down.more, negated);
-        lands &= small;
-        vi32 place = corners + (across.more + 2 * down.more) * layers->stride;
+        range across = cover(lands, u, target.width), down = cover(lands, v, target.height);
+        vi32 negated = -TO_INT((vf32)((vi32)z & lands)), row = down.first * DW_LAYER_COUNT;
+        vi32 large = ((across.more | down.more) & ~1) != 0;
+        if (__builtin_expect(any_lane(large), 0)) {
+            draw_large(layers, large, row * target.stride + across.first + 1, across.more,
+                       down.more, negated);
+            lands &= ~large;
+            negated &= lands;
+        }
+        vi32 place = (row + across.more + 2 * down.more) * target.stride + across.first + 1;
         /* The rest write nothing, each to a place of its own so that none waits for another. */
-        vi32_store(places + count, DW_SELECT(lands, place, ((vi32){EACH_LANE(ITSELF, 0)})));
-        vi32_store(values + count, negated & lands);
+        vi32_store(places + count, (place & lands) | (((vi32){EACH_LANE(ITSELF, 0)}) & ~lands));
+        vi32_store(values + count, negated);
         count += LANES;
     }
     return count;
 }
 
-/* Short loops, each of which fits in the registers, are faster than one that does it all. */
+/* Leaves the points at z = 1, with their distances. All bits set is a NaN. */
+DW_INLINE void place_segment(dw_depth_row row, const dw_motion *restrict motion,
+                             sightings *restrict seen) {
+    for (size_t x = 0; x < row.width; x += LANES) {
+        vi32 values = load_values(&row, x);
+        vf32 z = (vf32)((vi32)(TO_FLOAT(values) * row.unit) | are_holes(values, row.hole));
+        vf32 across = vf32_load(row.across + x), down = vf32_load(row.down + x);
+        const float(*m)[4] = motion->rows;
+        vf32 distance = (m[2][0] * across + m[2][1] * down + m[2][2]) * z + m[2][3];
+        vf32 nearness = 1 / distance;
+        vf32_store(seen->x + x,
+                   ((m[0][0] * across + m[0][1] * down + m[0][2]) * z + m[0][3]) * nearness);
+        vf32_store(seen->y + x,
+                   ((m[1][0] * across + m[1][1] * down + m[1][2]) * z + m[1][3]) * nearness);
+        vf32_store(seen->z + x, distance);
+    }
+}
+
+typedef struct landings {
+    _Alignas(64) int32_t places[SEGMENT], values[SEGMENT];
+    size_t count;
+} landings;
+
+DW_INLINE void land(const landings *aimed, size_t first, uint16_t *pixels) {
+#pragma GCC unroll 16
+    for (size_t i = first; i < first + LANES; i++)
+        keep_nearest(pixels + aimed->places[i], (uint16_t)aimed->values[i]);
+}
+
+/* Short loops, each of which fits in the registers, are faster than one that does it all. The lens
+ * keeps only the vector units busy, so the last segment's pixels land meanwhile, and the next row's
+ * rays are fetched. */
+DW_INLINE void scatter_as(dw_depth_row row, const dw_motion *restrict motion, dw_optics optics,
+                          const dw_footprint *footprints, const dw_layers *layers) {
+    sightings seen;
+    landings aimed;
+    aimed.count = 0;
+    uint16_t *pixels = layers->values;
+    ptrdiff_t stride = row.down - row.across;
+    for (uint32_t start = 0; start < row.width; start += SEGMENT) {
+        dw_depth_row part = {row.values + start, DW_MIN(row.width - start, SEGMENT),
+                             row.hole,           row.unit,
+                             row.across + start, row.down + start};
+        place_segment(part, motion, &seen);
+        size_t x = 0;
+        for (; x < part.width; x += LANES) {
+            plane_point ideal = {vf32_load(seen.x + x), vf32_load(seen.y + x)};
+            plane_point at = distort(&optics, ideal);
+            vf32 z = vf32_load(seen.z + x);
+            vi32 visible = (z > 0) & (radius_squared(ideal) <= optics.field);
+            vf32_store(seen.x + x, at.x * optics.fx + optics.cx);
+            vf32_store(seen.y + x, at.y * optics.fy + optics.cy);
+            vf32_store(seen.z + x, (vf32)((vi32)z | ~visible));
+            __builtin_prefetch(part.across + 2 * stride + x);
+            __builtin_prefetch(part.down + 2 * stride + x);
+            if (x < aimed.count)
+                land(&aimed, x, pixels);
+        }
+        for (; x < aimed.count; x += LANES)
+            land(&aimed, x, pixels);
+        aimed.count = aim(&seen, part.width, footprints + start / DW_FOOTPRINT_RUN, layers,
+                          aimed.places, aimed.values);
+    }
+    for (size_t x = 0; x < aimed.count; x += LANES)
+        land(&aimed, x, pixels);
+}
+
+/* The commonest lens gets loops with no choices in them. */
 static void scatter(const dw_depth_row *restrict row, const dw_motion *restrict motion,
                     const dw_optics *restrict optics, const dw_footprint *footprints,
                     const dw_layers *layers) {
-    sightings seen;
-    for (size_t x = 0; x < row->width; x += LANES) {
-        point at = move(motion, load_points(row, x));
-        vf32_store(seen.x + x, at.x), vf32_store(seen.y + x, at.y), vf32_store(seen.z + x, at.z);
-    }
-    for (size_t x = 0; x < row->width; x += LANES) {
-        point at = {vf32_load(seen.x + x), vf32_load(seen.y + x), vf32_load(seen.z + x)};
-        at = sight(optics, at);
-        vf32_store(seen.x + x, at.x), vf32_store(seen.y + x, at.y), vf32_store(seen.z + x, at.z);
-    }
-    _Alignas(64) int32_t places[DW_MAX_SIDE], values[DW_MAX_SIDE];
-    size_t count = aim(&seen, row->width, footprints, layers, places, values);
-    uint16_t *pixels = layers->values;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++)
-        keep_nearest(pixels + places[i], (uint16_t)values[i]);
+    dw_optics lens = *optics;
+    if (lens.model == DW_DISTORTION_BROWN_CONRADY && !lens.rational)
+        scatter_as(*row, motion, lens, footprints, layers);
+    else
+        scatter_as(*row, motion, *optics, footprints, layers);
 }
 
 /* What the layer at `narrow`, and the next with its wider footprints, put on a run of pixels. */
@@ -228,6 +304,8 @@ static void flatten(const dw_layers *layers, uint16_t *image) {
     for (int32_t y = 0; y < layers->height; y++) {
         uint16_t *row = layers->values + y * DW_LAYER_COUNT * stride;
         for (size_t x = 0; x < width; x += 2 * LANES) {
+            for (size_t layer = 0; layer < DW_LAYER_COUNT; layer++)
+                __builtin_prefetch(row + (DW_LAYER_COUNT + layer) * stride + x, 1);
             vu16 low = flatten_pair(row + 1 + x, stride);
             vu16 tall = flatten_pair(row + 1 + x + 2 * stride, stride);
             vu16_store(flat + x, -vu16_max(vu16_max(low, tall), vu16_load(from_above + x)));

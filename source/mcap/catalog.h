@@ -16,10 +16,10 @@ typedef struct mcap_catalog {
 
 /* Passes over a record that it has no use for, or that lacks fields. A message needs only its head;
  * it lies at `offset` in the chunk at `place`. */
-dw_status mcap_catalog_take(mcap_catalog *catalog, mcap_record record, uint64_t place,
-                            uint32_t offset, dw_error *error);
+dw_status mcap_catalog_take(mcap_catalog *self, mcap_record record, uint64_t place, uint32_t offset,
+                            dw_error *error);
 
 /* Adds the messages that an index lists for the chunk at `place`. DW_ERROR_DATA, with no message,
  * if the index is damaged or its channel is not known yet. */
-dw_status mcap_catalog_take_index(mcap_catalog *catalog, mcap_fields index, uint64_t place,
+dw_status mcap_catalog_take_index(mcap_catalog *self, mcap_fields index, uint64_t place,
                                   dw_error *error);

@@ -14,8 +14,9 @@
  *                     tear (the next image of video loses a packet), interrupt, pause=MS (the host
  *                     is held up), stall, stall-video, unplug, remove (unplug for good),
  *                     await-motor (frames until the device is opened with its motor)
+ * KINECT_REGISTRATION, KINECT_DEPTH   files of the 29 numbers, and of a packed image, to send
  *
- * Every sample of depth is the frame's number, and of video its low byte. */
+ * Otherwise every sample of depth is the frame's number, and of video its low byte. */
 #include <libusb-1.0/libusb.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -223,6 +224,15 @@ ANSWER(int, set_interface_alt_setting, 0, libusb_device_handle *handle, int inte
 /* ---- Commands ---- */
 
 /* Gives the size of the answer, which starts out as zeros. */
+static bool read_named_file(const char *variable, void *bytes, size_t size) {
+    const char *path = getenv(variable);
+    FILE *file = path ? fopen(path, "rb") : NULL;
+    bool whole = file && fread(bytes, size, 1, file) == 1;
+    if (file)
+        fclose(file);
+    return whole;
+}
+
 static int obey(uint16_t command, const uint16_t *arguments, uint8_t *answer) {
     enum { WRITE_REGISTER = 0x03, FIXED_PARAMETERS = 0x04 };
     enum { SHIFT = 0x00, REGISTRATION = 0x40 };
@@ -240,6 +250,8 @@ static int obey(uint16_t command, const uint16_t *arguments, uint8_t *answer) {
         return 4;
     /* The registration starts with the resolution that it is for. */
     answer[2] = arguments[0] == SHIFT ? 200 : arguments[0] == REGISTRATION ? arguments[2] : 0;
+    if (arguments[0] == REGISTRATION)
+        read_named_file("KINECT_REGISTRATION", answer + 2, 116);
     return arguments[0] == SHIFT ? 4 : arguments[0] == REGISTRATION ? 118 : 8;
 }
 
@@ -356,6 +368,8 @@ static void send_image(int endpoint, int pixels, int bits, unsigned value, uint3
         packed[i] = packed[i - bits];
 
     int size = pixels * bits / 8, room = depth ? 1748 : MOST;
+    static uint8_t image[640 * 480 * 11 / 8];
+    bool given = depth && read_named_file("KINECT_DEPTH", image, sizeof image);
     for (int at = 0; at < size; at += room) {
         int place = at == 0 ? FIRST : at + room < size ? MIDDLE : LAST;
         uint8_t head[12] = {
@@ -364,7 +378,8 @@ static void send_image(int endpoint, int pixels, int bits, unsigned value, uint3
         if (!depth && place == MIDDLE && now.tearing)
             now.tearing = false;
         else
-            send_packet(endpoint, head, packed + at % bits, place == LAST ? size - at : room);
+            send_packet(endpoint, head, given ? image + at : packed + at % bits,
+                        place == LAST ? size - at : room);
     }
 }
 

@@ -215,6 +215,31 @@ def test_the_registration_is_that_of_the_depth_image_in_any_video_mode(rig):
     assert usual == large
 
 
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("seed", range(3))
+def test_registration_gives_what_libfreenect_itself_gives(rig, tmp_path, seed):
+    random = np.random.default_rng(seed)
+    stated = run_json("info", "demo")["calibration"]["kinect"]["reg_info"]
+    typical = [term for term in stated.values() if isinstance(term, int)]
+    terms = np.array(typical) + random.integers(-40, 40, len(typical))
+    terms.astype("<i4").tofile(tmp_path / "registration")
+    # Past 10 m, but not past 65 m, where libfreenect's numbers wrap round to false readings.
+    depth = np.where(random.random(640 * 480) < 0.1, 2047, random.integers(0, 1085, 640 * 480))
+    bits = np.unpackbits(depth.astype(">u2").view("u1").reshape(-1, 2), axis=1)
+    np.packbits(bits[:, 5:]).tofile(tmp_path / "depth")
+    environment = {
+        **rig("frames=3 remove"),
+        "KINECT_REGISTRATION": str(tmp_path / "registration"),
+        "KINECT_DEPTH": str(tmp_path / "depth"),
+    }
+
+    probe = [BUILD / "tests/programs/freenect-probe", "stream", "4", "-1"]
+    theirs = subprocess.run(probe, env=environment, capture_output=True, timeout=PATIENCE).stdout
+    ours, _ = capture(tmp_path, environment, 1, "--registered", "--streams", "depth")
+    assert np.count_nonzero(ours.depth) > 100_000
+    assert np.array_equal(ours.depth.ravel(), np.frombuffer(theirs, "<u2", 640 * 480, 12))
+
+
 def test_another_kinect_never_takes_the_place_of_an_unplugged_one(rig):
     with serving("kinect", env=rig("frames=2 remove", "A1 B22")) as server:
         eventually(lambda: "serial A1" in server.log())
