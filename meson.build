@@ -36,6 +36,7 @@ deflate = with_library ? dependency('libdeflate') : absent
 zlib = with_library ? dependency('zlib') : absent
 openssl = with_library ? dependency('openssl', version: '>=3') : absent
 jansson = with_library ? dependency('jansson') : absent
+yaml = with_library ? dependency('yaml-0.1') : absent
 png = with_library ? dependency('libpng') : absent
 turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
 tiff = with_library ? dependency('libtiff-4', version: '>=4.5', required: get_option('tiff')) : absent

@@ -30,9 +30,11 @@ io_sources = [
   'ros/topics.c',
   'ros/transport.c',
   'whole_file.c',
+  'yaml_tree.c',
 ]
 
-io_uses = [proto, openssl, jansson, png, zlib, zstd, tiff.partial_dependency(compile_args: true)]
+io_uses = [proto, openssl, jansson, yaml, png, zlib, zstd,
+           tiff.partial_dependency(compile_args: true)]
 if cyclone.found()
   # It is loaded when it is used.
   io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/type.c']

@@ -1,4 +1,4 @@
-/* Lenses as JSON, as NAME = NUMBER lines, and as bare numbers. */
+/* Lenses as JSON or YAML, as NAME = NUMBER lines, and as bare numbers. */
 #include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "io/camera_file.h"
+#include "io/yaml_tree.h"
 #include "source/folder/metadata.h"
 #include "source/folder/names.h"
 #include "source/folder/numbers.h"
@@ -43,14 +44,19 @@ static bool read_distortion(const double *numbers, size_t count, dw_distortion *
     return true;
 }
 
+/* Four numbers that do not start with two like focal lengths are something else. */
+static bool read_pinhole(const double numbers[4], dw_intrinsics *lens) {
+    *lens = (dw_intrinsics){numbers[0], numbers[1], numbers[2], numbers[3]};
+    return fabs(lens->fy / lens->fx - 1) <= 0.5;
+}
+
 /* A matrix, or fx, fy, cx, cy and any distortion. */
 static bool read_numbers(const dw_number_row *row, dw_lens *lens) {
     const double *n = row->numbers;
     if (read_matrix(row, &lens->intrinsics))
         return true;
-    if (row->count < 4 || fabs(n[1] / n[0] - 1) > 0.5)
+    if (row->count < 4 || !read_pinhole(n, &lens->intrinsics))
         return false;
-    lens->intrinsics = (dw_intrinsics){n[0], n[1], n[2], n[3]};
     for (size_t i = 4; i < row->count; i++)
         if (fabs(n[i]) > 100)
             return false;
@@ -69,13 +75,19 @@ static unsigned stream_of_file(const dw_metadata *metadata) {
 
 /* ---- JSON ---- */
 
+/* ORB-SLAM writes Camera.fx, where others write fx. */
+static const char *without_section(const char *key) {
+    const char *dot = strchr(key, '.');
+    return dot && dw_name_matches("@(camera?(1)|rgbd).*", key) ? dot + 1 : key;
+}
+
 /* `names` are parted by blanks. */
 static const json_t *member(const json_t *object, const char *names) {
     const char *key;
     json_t *value;
     for (size_t length; (length = strcspn(names, " ")); names += length + (names[length] == ' '))
         json_object_foreach((json_t *)object, key, value) {
-            if (dw_text_is_word(names, length, key))
+            if (dw_text_is_word(names, length, without_section(key)))
                 return value;
         }
     return NULL;
@@ -102,7 +114,7 @@ static dw_number_row flatten(const json_t *value) {
 static bool find_pinhole(const json_t *object, dw_intrinsics *lens) {
     dw_number_row matrix = flatten(member(
         object, "intrinsic_matrix camera_matrix cam_K K intrinsics intrinsic camera_intrinsics"));
-    if (read_matrix(&matrix, lens))
+    if (read_matrix(&matrix, lens) || (matrix.count == 4 && read_pinhole(matrix.numbers, lens)))
         return true;
     *lens = (dw_intrinsics){number(object, "fx fl_x"), number(object, "fy fl_y"),
                             number(object, "cx ppx"), number(object, "cy ppy")};
@@ -121,7 +133,8 @@ static dw_distortion_model model_named(const char *name) {
 }
 
 static bool find_distortion(const json_t *object, dw_distortion *distortion) {
-    const char *name = json_string_value(member(object, "distortion_model camera_model model"));
+    const char *name =
+        json_string_value(member(object, "distortion_model camera_model model type"));
     dw_distortion_model model = model_named(name ? name : "");
     dw_number_row row = flatten(member(
         object, "coeffs distortion_coefficients dist_coeffs distortion_coeffs distortion dist D"));
@@ -141,10 +154,12 @@ static bool find_distortion(const json_t *object, dw_distortion *distortion) {
     return true;
 }
 
-/* Open3D and Replica count the units in a metre, and RealSense gives one unit in metres. */
-static dw_status read_unit(dw_metadata *metadata, const json_t *object, dw_error *error) {
+/* Open3D and Replica count the units in a metre, and RealSense gives one unit in metres. A scale in
+ * between may be in metres or, as in BOP, in millimetres. */
+static void read_unit(dw_metadata *metadata, const json_t *object) {
     double scale = number(object, "depth_scale depth_units png_depth_scale depth_unit_scale_factor "
-                                  "units_per_metre units_per_meter");
+                                  "integer_depth_scale units_per_metre units_per_meter "
+                                  "DepthMapFactor m_depthShift");
     if (scale == 0 && number(object, "scale") >= 100)
         scale = number(object, "scale");
     if (scale >= 100 && scale <= 1e6)
@@ -152,11 +167,7 @@ static dw_status read_unit(dw_metadata *metadata, const json_t *object, dw_error
     else if (scale >= 1e-6 && scale <= 0.01)
         metadata->unit = scale;
     else if (scale != 0)
-        return dw_fail(error, DW_ERROR_DATA,
-                       "its depth scale of %g is neither units in a metre nor metres in a unit; "
-                       "give --depth-scale and --intrinsics",
-                       scale);
-    return DW_OK;
+        metadata->unclear_scale = scale;
 }
 
 /* What an object's members inherit from it. */
@@ -167,11 +178,15 @@ typedef struct scope {
 
 static dw_status read_object(dw_metadata *metadata, const json_t *object, scope within,
                              size_t *lens_count, dw_error *error) {
-    DW_TRY(read_unit(metadata, object, error));
+    read_unit(metadata, object);
     double rate = number(object, "fps frame_rate");
     if (rate >= 0.001 && rate <= MAX_FRAME_RATE)
         metadata->frame_rate = rate;
-    if (member(object, "width w image_width")) {
+    dw_number_row size = flatten(member(object, "resolution"));
+    if (size.count == 2) {
+        within.width = size.numbers[0];
+        within.height = size.numbers[1];
+    } else if (member(object, "width w image_width")) {
         within.width = number(object, "width w image_width");
         within.height = number(object, "height h image_height");
     }
@@ -223,6 +238,12 @@ dw_status dw_lens_json_parse(char *text, void *metadata, dw_error *error) {
     DW_TRY(load_json(text, &document, error));
     if (json_is_array(document))
         document = json_pack("{so}", "K", document);
+    return read_document(metadata, document, error);
+}
+
+dw_status dw_lens_yaml_parse(char *text, void *metadata, dw_error *error) {
+    json_t *document;
+    DW_TRY(dw_yaml_load(text, &document, error));
     return read_document(metadata, document, error);
 }
 
@@ -333,6 +354,33 @@ dw_status dw_lens_text_parse(char *text, void *metadata, dw_error *error) {
                        "its %zu numbers are neither a camera matrix nor fx, fy, cx and cy",
                        bare.count);
     return dw_metadata_add_lens(metadata, stream_of_file(metadata), &lens, 0, 0, error);
+}
+
+static json_t *sens_camera(const json_t *named, const char *matrix, const char *width,
+                           const char *height) {
+    return json_pack("{sO*sO*sO*}", "K", member(named, matrix), "width", member(named, width),
+                     "height", member(named, height));
+}
+
+/* The header of a .sens file, as ScanNet, 3RScan and BundleFusion unpack it. */
+dw_status dw_sens_info_parse(char *text, void *metadata, dw_error *error) {
+    /* Other files of this name are somebody's notes. */
+    if (!strcasestr(text, "m_calibration"))
+        return DW_OK;
+    json_t *named = json_object();
+    dw_status status =
+        named ? sort_lines(text, named, &(dw_number_row){0}, error) : dw_fail_memory(error);
+    if (status != DW_OK) {
+        json_decref(named);
+        return status;
+    }
+    json_object_set_new(
+        named, "depth",
+        sens_camera(named, "m_calibrationDepthIntrinsic", "m_depthWidth", "m_depthHeight"));
+    json_object_set_new(
+        named, "color",
+        sens_camera(named, "m_calibrationColorIntrinsic", "m_colorWidth", "m_colorHeight"));
+    return read_document(metadata, named, error);
 }
 
 dw_status dw_pincam_parse(char *text, void *metadata, dw_error *error) {

@@ -24,6 +24,7 @@ typedef struct dw_metadata {
     bool registered;    /* in that layout, depth and colour have one view */
     dw_stated_lens lenses[DW_STATED_LENS_COUNT];
     double unit, frame_rate;   /* in metres and hertz; 0 if not stated */
+    double unclear_scale;      /* one that the last file gave, of no known meaning; or 0 */
     dw_pose *poses;            /* for each frame, or NULL */
     dw_intrinsics *intrinsics; /* for each frame, where they vary; otherwise NULL */
 
@@ -42,7 +43,8 @@ dw_status dw_metadata_read(dw_metadata *metadata, const dw_folder_reader *reader
 /* ---- For the parsers ---- */
 
 /* Each takes a dw_metadata as its result. */
-dw_text_parser dw_lens_text_parse, dw_lens_json_parse, dw_pincam_parse, dw_bop_parse;
+dw_text_parser dw_lens_text_parse, dw_lens_json_parse, dw_lens_yaml_parse, dw_sens_info_parse,
+    dw_pincam_parse, dw_bop_parse;
 dw_text_parser dw_frame_pose_parse, dw_extrinsics_parse, dw_matrix_trajectory_parse,
     dw_tum_trajectory_parse, dw_arkit_trajectory_parse, dw_odometry_parse;
 

@@ -40,13 +40,15 @@ static const file_kind KINDS[] = {
     {"ARKitScenes", "lowres_depth", NULL, REGISTERED | TIMED_NAMES},
     {"ARKitScenes", "lowres_wide_intrinsics/*.pincam", dw_pincam_parse, FIRST_ONLY},
     {"ARKitScenes", "lowres_wide.traj", dw_arkit_trajectory_parse},
+    {NULL, "?(_)info.txt", dw_sens_info_parse},
     {NULL, "groundtruth.txt", dw_tum_trajectory_parse},
     {NULL, "pose?(s)/*.txt", dw_frame_pose_parse},
-    {NULL,
-     "?(intrinsic?(s)/|calib?(ration)/)@(k|k_*|*_k|*intrinsic*|*calib*|cam*|_info).@(txt|csv)",
+    {NULL, "?(intrinsic?(s)/|calib?(ration)/)@(k|k_*|*_k|*intrinsic*|*calib*|cam*).@(txt|csv)",
      dw_lens_text_parse, SHARED},
     {NULL, "?(intrinsic?(s)/|calib?(ration)/)@(*intrinsic*|*calib*|cam*|transforms).json",
      dw_lens_json_parse, SHARED},
+    {NULL, "?(intrinsic?(s)/|calib?(ration)/)@(*intrinsic*|*calib*|cam*|*_camera?(_info)).y?(a)ml",
+     dw_lens_yaml_parse, SHARED},
 };
 
 /* Those that the patterns above name. */
@@ -96,6 +98,12 @@ static dw_status use_file(search *self, const file_kind *kind, const char *path,
         mention_unused(self, path, fault.message);
         return DW_OK;
     }
+    if (self->metadata->unclear_scale != 0)
+        dw_notify(self->options, DW_NOTICE_REMARK,
+                  "%s: its depth scale of %g is neither units in a metre nor metres in a unit, and "
+                  "is not used; --depth-scale states one",
+                  path, self->metadata->unclear_scale);
+    self->metadata->unclear_scale = 0;
     if (self->shared_only && !had_lens && has_lens(self->metadata))
         dw_notify(self->options, DW_NOTICE_REMARK, "the lens is taken from %s", path);
     if (kind->flags & TIMED_NAMES)

@@ -74,6 +74,20 @@ def positions_of(source):
         ("cam_params.json", {"camera": {"w": WIDTH, "h": HEIGHT, "scale": 6000, **NAMED}}, 6000),
         ("camera.json", {"K": K.tolist(), "depth_scale": 0.00025}, 4000),
         ("intrinsics.json", K.tolist(), None),
+        ("camera_info.yaml", "k:\r\n" + "".join(f"- {n}\r\n" for n in K.flat) + "---\r\n", None),
+        ("calib.yml", f"%YAML:1.0\n---\nK: !!opencv-matrix\n  data: {K.ravel().tolist()}", None),
+        ("camchain.yaml", f"\ufeffcam0:\n  intrinsics: {LENS} # pixels\n", None),
+        (
+            "camera.yaml",
+            "".join(f"Camera1.{key}: {NAMED[key]}\n" for key in NAMED) + "RGBD.DepthMapFactor: 5e3",
+            5000,
+        ),
+        (
+            "_info.txt",
+            "m_sensorName = Structure\nm_depthShift = 4000\n"
+            f"m_calibrationDepthIntrinsic = {text([K.flat])}m_frames.size = 3\n",
+            4000,
+        ),
         (
             "scene_camera.json",
             {n: {"cam_K": list(K.flat), "depth_scale": 0.1} for n in range(3)},
@@ -116,13 +130,22 @@ def test_a_lens_for_another_size_is_scaled(folder, name, content):
         ("K.txt", text(K).encode("utf-16")),
         ("intrinsic.json", '{"width": 16'),
         ("intrinsic.json", json.dumps({"width": 32, "height": 10, **NAMED})),
-        ("camera.json", json.dumps({"depth_scale": 0.1, **NAMED})),
+        ("camera.yaml", "fx: 20\nfy: 20\ncx: 8\ncy: 6\nfx: 30"),
+        ("camera.yaml", "[" * 100),
     ],
 )
 def test_calibration_that_cannot_be_used_is_named(folder, name, content):
     result = run("info", folder(images() | {name: content}), "--json")
     assert f"{name} is not used" in result.stderr
     assert json.loads(result.stdout)["calibration"]["origin"] == "nominal"
+
+
+def test_a_unit_of_unclear_meaning_is_named_and_the_lens_is_kept(folder):
+    camera = json.dumps({"depth_scale": 0.1, **NAMED})
+    result = run("info", folder(images() | {"camera.json": camera, "info.txt": "1 mug"}), "--json")
+    info = json.loads(result.stdout)
+    assert result.stderr.count("\n") == 1 and "depth scale of 0.1" in result.stderr
+    assert lens_of(info) == LENS and info["calibration"]["scale_origin"] == "convention"
 
 
 def test_two_cameras_with_lenses_of_their_own_are_not_registered(folder):

@@ -21,6 +21,11 @@ static const struct {
     {dw_lens_text_parse, "fx = 500\nfy: 500\ncx 320\ncy=240\nk1 0.1\nwidth 640\nheight 480\n"},
     {dw_lens_json_parse, "{\"depth\":{\"K\":[[50,0,32],[0,50,24],[0,0,1]],\"D\":[0.1,0,0,0]},"
                          "\"depth_scale\":4000,\"fps\":15}"},
+    {dw_lens_yaml_parse,
+     "%YAML:1.0\nK: !!opencv-matrix\n  data: [50,0,32,0,50,24,0,0,1]\nd: &a\n- 0.1\n"
+     "- 0\n- 0\n- 0\ne: *a\nCamera.width: 64\n---\n"},
+    {dw_sens_info_parse,
+     "m_depthShift = 1000\nm_calibrationDepthIntrinsic = 50 0 32 0 50 24 0 0 1\n"},
     {dw_pincam_parse, "256 192 212 212 127 95"},
     {dw_bop_parse, "{\"0\":" BOP_IMAGE ",\"2\":" BOP_IMAGE "}"},
     {dw_frame_pose_parse, MATRIX},
