@@ -1,12 +1,14 @@
-/* Tells a reader who asked for exact frames when a stream is not exact. */
+/* Tells a reader when a stream is less exact than they asked for. */
 #pragma once
 
 #include "depthwire.h"
 
 /* Starts out zeroed. */
 typedef struct dw_exactness {
-    bool wanted[DW_STREAM_COUNT];
-    int32_t worst_told[DW_STREAM_COUNT]; /* a max_error */
+    bool wanted[DW_STREAM_COUNT];            /* every bit was asked for */
+    bool named[DW_STREAM_COUNT];             /* a pipeline was asked for by name */
+    dw_stream_info checked[DW_STREAM_COUNT]; /* the last that was held against its pipeline */
+    int32_t worst_told[DW_STREAM_COUNT];     /* a max_error */
 } dw_exactness;
 
 /* Due for each choice that is accepted. Naming `exact`, or nothing at all, asks for every bit. */

@@ -1,6 +1,7 @@
 #include "source/overrides.h"
 
 #include "common/base/error.h"
+#include "common/filter/bound.h"
 #include "common/geometry/calibration.h"
 #include "io/lens.h"
 
@@ -36,12 +37,14 @@ static void replace_unit(const dw_source_options *options, dw_description *descr
     description->calibration.scale_origin = DW_CALIBRATION_OPTIONS;
     if (dw_format_equal(&rescaled, &depth->format))
         return;
+    dw_error_bound bound = dw_bound_of(depth);
+    bound.mm *= dw_format_unit(&rescaled) / dw_format_unit(&depth->format);
     depth->format = rescaled;
-    /* A bound was kept in the old unit, and says nothing in the new. */
-    if (depth->max_error != DW_EXACT) {
-        depth->max_error = DW_LOSSY;
-        depth->bound = (dw_error_bound){0};
-    }
+    /* Steps were measured at the old distances, and say nothing at the new. */
+    if (bound.steps > 0)
+        *depth = (dw_stream_info){rescaled, depth->pipeline, DW_LOSSY};
+    else if (!dw_bound_is_zero(bound))
+        dw_bound_set(depth, bound);
 }
 
 /* Registered depth and colour are seen through one lens. */

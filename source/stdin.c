@@ -167,6 +167,13 @@ static dw_status stdin_read(dw_driver *driver, dw_frame *frame, int timeout_ms, 
     return DW_OK;
 }
 
+/* The shell may have opened a file. */
+static dw_status stdin_visit_files(dw_driver *driver, dw_file_visitor *visit, void *context,
+                                   dw_error *error) {
+    (void)driver;
+    return visit(context, "/dev/stdin", error);
+}
+
 static void stdin_close(dw_driver *driver) {
     stdin_driver *self = (stdin_driver *)driver;
     dw_frame_release(&self->partial);
@@ -214,7 +221,7 @@ static dw_status set_up(stdin_driver *self, dw_error *error) {
 }
 
 static dw_status open_stdin(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
-    static const dw_driver_ops ops = {stdin_read, stdin_close};
+    static const dw_driver_ops ops = {stdin_read, stdin_close, .visit_files = stdin_visit_files};
     stdin_driver *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);

@@ -15,7 +15,7 @@
 #define DISPARITIES_PER_PERCENT 10
 
 static double round_up(double value) {
-    return ceil(value - HAIR);
+    return value > HAIR ? ceil(value - HAIR) : 0;
 }
 
 dw_error_bound dw_bound_of(const dw_stream_info *info) {

@@ -109,6 +109,23 @@ static dw_status add_stage(dw_chain *chain, const dw_setting *setting, dw_worker
     return stage->carried_pool ? DW_OK : dw_fail_memory(error);
 }
 
+dw_status dw_chain_error(const char *text, const dw_format *format, dw_stage_traits *sum,
+                         dw_error *error) {
+    dw_setting settings[DW_MAX_STAGES];
+    unsigned count;
+    DW_TRY(parse(text, settings, &count, error));
+    /* The error does not depend on the size, but a stage's memory does. */
+    dw_chain trial = {.format = *format};
+    trial.format.width = trial.format.height = 2;
+    dw_status status = DW_OK;
+    for (unsigned i = 0; status == DW_OK && i < count; i++)
+        status = add_stage(&trial, &settings[i], NULL, error);
+    for (unsigned i = 0; i < trial.count; i++)
+        close_stage(&trial.stages[i]);
+    *sum = trial.traits;
+    return status;
+}
+
 dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
                           dw_workers *workers, dw_chain **chain, dw_error *error) {
     dw_setting settings[DW_MAX_STAGES];

@@ -14,6 +14,11 @@ dw_status dw_chain_spell(const char *text, char *spelt, size_t capacity, dw_erro
 /* Whether a stage has a carried form. Such a chain does not take YUYV. */
 bool dw_chain_has_transform(const char *text);
 
+/* What the chain would do to exact images of this format, without making it: `lossy` and `bound`.
+ */
+dw_status dw_chain_error(const char *text, const dw_format *format, dw_stage_traits *sum,
+                         dw_error *error);
+
 /* With `carry`, a last stage that has an inverse leaves its carried form for dw_chain_invert. */
 dw_status dw_chain_create(const char *text, const dw_format *format, bool carry,
                           dw_workers *workers, dw_chain **chain, dw_error *error);

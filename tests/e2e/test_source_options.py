@@ -83,10 +83,28 @@ def test_a_recording_and_a_server_take_another_unit_and_lens(tmp_path, scale):
             assert raw.camera["calibration"]["scale_origin"] == "options"
 
 
-def test_a_bound_is_not_claimed_in_another_unit(tmp_path):
-    run("record", "demo:32x24", tmp_path / "a.dwr", "--frames", 1, "--depth-filter", "within:mm=5")
-    assert run_json("info", tmp_path / "a.dwr", "--depth-scale", 1000)["depth"]["max_error"] > 0
-    assert run_json("info", tmp_path / "a.dwr", "--depth-scale", 100)["depth"]["max_error"] is None
+@pytest.mark.parametrize(
+    "option, bound",
+    [
+        ("mm=5", {"steps": 0, "mm": 50, "percent": 0}),
+        ("percent=1", {"steps": 0, "mm": 0, "percent": 1}),
+        ("steps=1", None),
+    ],
+)
+def test_a_bound_follows_the_unit_or_is_not_claimed(tmp_path, option, bound):
+    path = tmp_path / "a.dwr"
+    run("record", "demo:32x24", path, "--frames", 1, "--depth-filter", f"within:{option}")
+    assert run_json("info", path, "--depth-scale", 1000)["depth"]["max_error"] > 0
+    stated = run_json("info", path, "--depth-scale", 100)["depth"]
+    assert stated.get("bound") == bound and (stated["max_error"] is None) == (bound is None)
+
+
+def test_a_file_on_the_standard_input_is_never_replaced(tmp_path):
+    path = tmp_path / "frames"
+    path.write_bytes(bytes(64))
+    with open(path, "rb") as file:
+        line = refusal("record", "-", path, "--resolution", "4x4", "--force", stdin=file, status=2)
+    assert "the source itself" in line and path.read_bytes() == bytes(64)
 
 
 def test_paired_passes_over_frames_that_lack_a_stream(tmp_path):
