@@ -58,7 +58,7 @@ def test_the_demo_rig_is_found_within_5_mm_and_a_third_of_a_degree(rig):
 def test_cameras_of_any_kind_are_placed_around_an_anchor_and_all_else_is_kept(rig, tmp_path):
     run("record", "demo:right:424x240", tmp_path / "right.dwr", "--frames", 3, "--start", 1)
     anchored = [0, -1, 0, 2, 1, 0, 0, 0.123456789, 0, 0, 1, 0, 0, 0, 0, 1]
-    with serving("demo:middle:320x240") as server:
+    with serving("demo:middle:320x240", "--once", "--frames", 3) as server:
         path = rig(
             left={"source": "demo:left:320x240", "options": {"threads": 1}, "pose": anchored},
             right="right.dwr",
