@@ -357,8 +357,8 @@ def test_a_recording_pauses_steps_and_seeks(window, tmp_path):
 
     # At the last frame the timeline is lit from end to end.
     window.press("h")
-    lit = eventually(lambda: near(window.picture()[:, 300:600], ACCENT).all(axis=1), np.any)
-    window.drag((600, lit.argmax()), (0, lit.argmax()))
+    lit = eventually(lambda: near(window.picture()[:, 300:550], ACCENT).all(axis=1), np.any)
+    window.drag((550, lit.argmax()), (0, lit.argmax()))
     window.press("h")
     shows_frame(0)
     assert window.quit() == (0, "")
