@@ -22,8 +22,9 @@ FRAME_BYTES = 640 * 480 * 2
 def digests(program: str, source: Path) -> list[bytes]:
     line = [program, "export", str(source), "-", "--format", "raw", "--streams", "depth"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as export:
-        assert (pipe := export.stdout)
-        return [hashlib.sha1(frame).digest() for frame in iter(lambda: pipe.read(FRAME_BYTES), b"")]
+        assert export.stdout
+        read = export.stdout.read
+        return [hashlib.sha1(frame).digest() for frame in iter(lambda: read(FRAME_BYTES), b"")]
 
 
 def serve(program: str, clip: Path, stack: ExitStack) -> str:
