@@ -56,7 +56,7 @@ int64_t dw_rig_member_due(dw_rig_member *member, const dw_frame *frame) {
     if (pace->speed == 0)
         return 0;
     double played_ns = (double)(dw_rig_recorded_time(frame) - pace->start_ns) / pace->speed;
-    int64_t own_ns = (int64_t)DW_CLAMP(played_ns, 0, (double)(DW_MAX_TIME_NS / 2));
+    int64_t own_ns = (int64_t)DW_CLAMP(played_ns, 0, (double)DW_MAX_TIME_NS / 2);
     int64_t now_ns = dw_clock_monotonic_ns(), earliest_ns = own_ns;
 
     pthread_mutex_lock(&pace->lock);

@@ -185,7 +185,7 @@ dw_status cli_rig_sinks_close(cli_rig_sinks *outputs, dw_status status, dw_error
     if (outputs->folder && sum.frames) {
         dw_status listed = write_list(outputs, true, status == DW_OK ? error : NULL);
         status = status == DW_OK ? listed : status;
-    } else if (outputs->made_folder) {
+    } else if (outputs->folder && outputs->made_folder) {
         rmdir(outputs->folder);
     }
     DW_TRY(status);

@@ -16,7 +16,7 @@ typedef struct served_rig_setup {
 } served_rig_setup;
 
 /* Adds the cameras to the server. Finish the rig even if this fails. */
-dw_status served_rig_open(const char *name, const served_rig_setup *setup, served_rig **rig,
+dw_status served_rig_open(const char *name, const served_rig_setup *setup, served_rig **made,
                           dw_error *error);
 
 /* Once the server has started. Returns when every camera is done. */
