@@ -18,6 +18,7 @@ typedef dw_status dw_file_visitor(void *context, const char *path, dw_error *err
 typedef struct dw_survey {
     dw_description description;          /* each stream as it is where it is least exact */
     bool varies;                         /* some stream is more exact elsewhere */
+    bool counted;                        /* a frame_count of 0 means that there are no frames */
     uint64_t missing;                    /* frames that were lost before it was stored */
     int64_t first_time_ns, last_time_ns; /* Unix times of its frames; 0 if they are not known */
     size_t part_count;                   /* of a folder of recordings; otherwise 0 */

@@ -193,6 +193,7 @@ static dw_status visit_files(dw_driver *driver, dw_file_visitor *visit, void *co
 
 static void survey(dw_driver *driver, dw_survey *result) {
     recording *self = (recording *)driver;
+    result->counted = true;
     result->missing = self->whole.missing;
     dw_survey_fidelity(&self->parts, result);
     dw_part_ends ends;

@@ -6,8 +6,8 @@ import json
 import cv2
 import numpy as np
 import pytest
-from harness import frames_of, refusal, run, run_json
-from test_folders import HEIGHT, WIDTH, color, column, depth, encoded, pairing
+from harness import frames_of, refusal, run, run_json, serving
+from test_folders import HEIGHT, WIDTH, color, depth, encoded, pairing
 
 LENS = [20.5, 21, 8.25, 5.75]
 K = np.array([[20.5, 0, 8.25], [0, 21, 5.75], [0, 0, 1]])
@@ -146,6 +146,15 @@ def test_a_unit_of_unclear_meaning_is_named_and_the_lens_is_kept(folder):
     info = json.loads(result.stdout)
     assert result.stderr.count("\n") == 1 and "depth scale of 0.1" in result.stderr
     assert lens_of(info) == LENS and info["calibration"]["scale_origin"] == "convention"
+
+
+@pytest.mark.parametrize("as_rig", [False, True])
+def test_a_server_names_what_is_assumed(folder, tmp_path, as_rig):
+    source, rig = folder(images()), tmp_path / "rig.json"
+    rig.write_text(json.dumps({"depthwire": 1, "cameras": {"a": {"source": str(source)}}}))
+    with serving(rig if as_rig else source, "--once") as server:
+        run("measure", server.link)
+        assert server.log().count("assumed, since the source does not state them") == 1
 
 
 def test_two_cameras_with_lenses_of_their_own_are_not_registered(folder):

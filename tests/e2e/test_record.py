@@ -263,3 +263,10 @@ def test_seconds_are_the_cameras_on_a_link_that_is_too_slow(tmp_path):
             "record", f"tcp://127.0.0.1:{port}", tmp_path / "a.dwr", "--seconds", 0.5, *plain
         )
     assert len(frames_of(tmp_path / "a.dwr").rows) >= 7, result.stderr
+
+
+def test_a_recording_cut_in_its_first_frame_has_no_frames(tmp_path):
+    path = tmp_path / "a.dwr"
+    run("record", "demo:64x48", path, "--frames", 1)
+    path.write_bytes(path.read_bytes()[:2000])
+    assert "frames       0 in" in run("info", path).stdout

@@ -16,8 +16,8 @@
 
 static bool as_json;
 
-static void print_length(const dw_description *description) {
-    if (description->frame_count)
+static void print_length(const dw_description *description, bool counted) {
+    if (description->frame_count || counted)
         printf("frames       %" PRIu64 " in %.3f s, at %.4g fps\n", description->frame_count,
                (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
     else if (description->duration_ns)
@@ -113,9 +113,9 @@ static void print_stream(const dw_description *description, dw_stream stream) {
         printf("  frame id   %s\n", calibration->frame_ids[stream]);
 }
 
-static void print_text(const dw_description *description) {
+static void print_text(const dw_description *description, bool counted) {
     printf("source       %s\n", description->name);
-    print_length(description);
+    print_length(description, counted);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         if (stream <= DW_COLOR || description->streams[stream].format.pixel != DW_PIXEL_NONE)
             print_stream(description, stream);
@@ -183,7 +183,7 @@ static json_t *survey_to_json(dw_source *source) {
 static void print_survey(dw_source *source) {
     dw_survey survey;
     dw_source_survey(source, &survey);
-    print_text(&survey.description);
+    print_text(&survey.description, survey.counted);
     print_dates(&survey);
     if (survey.varies)
         puts("parts        some are more exact than this; the least exact is shown");

@@ -103,10 +103,16 @@ static dw_pace choose_pace(const char *name) {
     return runs_unwatched ? DW_PACE_SOURCE : DW_PACE_WATCHED;
 }
 
+static void log_remark(void *user, dw_notice notice, const char *message) {
+    (void)notice;
+    log_line(user, message);
+}
+
 static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *error) {
     dw_server_sink_setup setup = {fanout, choose_pace(name), cli_source.rate == DW_RATE_MAX};
-    DW_TRY(dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server"}, &transfer->sink,
-                             error));
+    /* A recorder makes the same remarks. */
+    dw_sink_options served = {.format = "server", .on_notice = record_path ? NULL : log_remark};
+    DW_TRY(dw_sink_open_with(&setup, "", &served, &transfer->sink, error));
     if (!record_path)
         return DW_OK;
     transfer->keeps_pace = !once && !setup.unpaced;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 #include "server/server_sink.h"
 #include "source/source.h"
 #include "tools/cli/rig.h"
@@ -46,6 +47,14 @@ static bool await_watcher(void *user, const dw_frame *frame) {
     return !dw_rig_camera_must_end(served->camera) || served->camera->member.frames > 0;
 }
 
+static void log_remark(void *user, dw_notice notice, const char *message) {
+    (void)notice;
+    const served_camera *served = user;
+    char line[512] = "";
+    dw_text_append(line, sizeof line, "%s: %s", served->camera->entry->name, message);
+    served->rig->setup.log(NULL, line);
+}
+
 static dw_status serve_camera(void *user, dw_rig_camera *camera, dw_error *error) {
     served_rig *rig = user;
     served_camera served = {rig, camera};
@@ -56,8 +65,12 @@ static dw_status serve_camera(void *user, dw_rig_camera *camera, dw_error *error
                             .on_read = await_watcher, .user = &served};
     camera->is_held = rig->pace != DW_PACE_SOURCE;
     dw_fanout_describe(setup.fanout, dw_source_describe(camera->source));
-    DW_TRY(dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server", .threads = 1},
-                             &transfer.sink, error));
+    /* A recorder makes the same remarks. */
+    dw_sink_options options = {.format = "server",
+                               .threads = 1,
+                               .on_notice = transfer.copy ? NULL : log_remark,
+                               .user = &served};
+    DW_TRY(dw_sink_open_with(&setup, "", &options, &transfer.sink, error));
     await_watcher(&served, NULL);
     dw_status status = dw_transfer_run(&transfer, error);
     dw_sink_close(transfer.sink, NULL);
