@@ -251,6 +251,11 @@ dw_status dw_importer_take(dw_importer *importer, const dw_input_frame *input, d
         dw_frame_release(frame);
         return status;
     }
+    /* The unit is a guess only for whole numbers; we scale metres ourselves. */
+    dw_calibration_origin *unit = &importer->description.calibration.scale_origin;
+    if (!importer->start_ns && input->images[DW_DEPTH].float_metres &&
+        *unit == DW_CALIBRATION_CONVENTION)
+        *unit = DW_CALIBRATION_OPTIONS;
     date(importer, input, frame);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         dw_image *image = &frame->images[stream];

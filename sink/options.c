@@ -21,14 +21,14 @@ const dw_named_option dw_sink_export_options[] = {
 
 static const dw_named_option fields[] = {
     {"lan", NULL, NULL, FIELD(lan)},
-    {"depth-scale", "N", NULL, FIELD(units_per_metre), .min = 1, .max = 1e6},
     {0},
 };
 
 /* These mean what they do for a source, whose table reads them. */
 static const dw_named_option as_for_sources[] = {
-    {"threads"},     {"profile"},     {"depth-filter"}, {"color-filter"},
-    {"depth-codec"}, {"color-codec"}, {"intrinsics"},   {0},
+    {"threads"},      {"profile"},     {"depth-filter"},
+    {"color-filter"}, {"depth-codec"}, {"color-codec"},
+    {"intrinsics"},   {"depth-scale"}, {0},
 };
 
 dw_status dw_sink_options_resolve(dw_sink_options *options, dw_error *error) {
@@ -41,6 +41,8 @@ dw_status dw_sink_options_resolve(dw_sink_options *options, dw_error *error) {
     options->threads = shared.threads;
     options->choice = shared.choice;
     options->intrinsics = shared.intrinsics;
+    if (shared.metres_per_unit != 0)
+        options->units_per_metre = 1 / shared.metres_per_unit;
     DW_TRY(dw_named_options_apply(dw_sink_file_options, options->named, options, error));
     DW_TRY(dw_named_options_apply(dw_sink_export_options, options->named, options, error));
     return dw_named_options_apply(fields, options->named, options, error);

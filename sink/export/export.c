@@ -142,11 +142,12 @@ static double start_of_last_frame(dw_source *source) {
 }
 
 /* Each format describes its camera once. */
-static dw_status fail_changed(dw_source *source, uint64_t written, dw_error *error) {
+static dw_status fail_changed(const dw_sink_input *input, uint64_t written, dw_error *error) {
+    dw_source *source = input->source;
     char remedy[64] = "only a recording follows such changes";
-    if (!source)
+    if (!source && !input->camera)
         snprintf(remedy, sizeof remedy, "state the size of each stream when opening the export");
-    else if (dw_source_describe(source)->seekable)
+    else if (source && dw_source_describe(source)->seekable)
         snprintf(remedy, sizeof remedy, "export the rest with --start %.3f",
                  start_of_last_frame(source));
     return dw_fail(error, DW_ERROR_UNSUPPORTED,
@@ -209,7 +210,7 @@ static dw_status follow(exporter *self, const dw_sink_input *input, unsigned num
     if (self->base.frame_limit && self->sets == self->base.frame_limit)
         return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
     if (!dw_export_can_follow(self->export.cameras[number], input->description))
-        return fail_changed(input->source, self->frames, error);
+        return fail_changed(input, self->frames, error);
     if (self->thread_count == self->thread_limit)
         return DW_OK;
     DW_TRY(dw_thread_start(&self->threads[self->thread_count], "dw-export", work, self, error));

@@ -38,6 +38,11 @@ void dw_rig_camera_notify(dw_rig_camera *camera, dw_notice notice, const char *f
 
 static void pass_notice(void *user, dw_notice notice, const char *message) {
     dw_rig_camera *camera = user;
+    /* A served rig has named the camera already. */
+    size_t length = strlen(camera->entry->name);
+    if (strncmp(message, camera->entry->name, length) == 0 &&
+        strncmp(message + length, ": ", 2) == 0)
+        message += length + 2;
     if (!camera->rig->ending || notice > DW_NOTICE_RECONNECTING)
         dw_rig_camera_notify(camera, notice, "%s", message);
 }

@@ -1,5 +1,6 @@
 #include "source/rig/file.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -89,16 +90,35 @@ static dw_status read_pose(dw_rig_entry *camera, const json_t *value, dw_error *
     return DW_OK;
 }
 
+static bool put_value(FILE *text, const json_t *value) {
+    if (!value || json_is_object(value) || json_is_array(value) || json_is_null(value))
+        return false;
+    if (json_is_string(value))
+        fputs(json_string_value(value), text);
+    else
+        json_dumpf(value, text, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    return true;
+}
+
+/* A list becomes its items with commas between, as on the command line. */
 static dw_status read_option(char **named, const char *name, const json_t *value, dw_error *error) {
-    if (json_is_object(value) || json_is_array(value) || json_is_null(value))
-        return fail(error, "\"options\": \"%.64s\" must be text, a number, true or false", name);
-    char *text = json_is_string(value)
-                     ? strdup(json_string_value(value))
-                     : json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    if (!text || asprintf(named, "%s=%s", name, text) < 0)
-        *named = NULL;
-    free(text);
-    return *named ? DW_OK : dw_fail_memory(error);
+    size_t size;
+    FILE *text = open_memstream(named, &size);
+    if (!text)
+        return dw_fail_memory(error);
+    fprintf(text, "%s=", name);
+    bool plain = put_value(text, json_is_array(value) ? json_array_get(value, 0) : value);
+    for (size_t i = 1; plain && i < json_array_size(value); i++) {
+        fputc(',', text);
+        plain = put_value(text, json_array_get(value, i));
+    }
+    if (fclose(text) != 0 || !*named)
+        return dw_fail_memory(error);
+    return plain ? DW_OK
+                 : fail(error,
+                        "\"options\": \"%.64s\" must be text, a number, true, false or a list of "
+                        "those",
+                        name);
 }
 
 static dw_status read_options(dw_rig_entry *camera, json_t *options, dw_error *error) {

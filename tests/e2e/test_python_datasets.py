@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -72,6 +73,35 @@ def test_a_loop_starts_again_unless_a_read_or_a_seek_came_last(depthwire, path):
     limited = depthwire.open(path, loop=True, frames=33)
     assert len(limited) == len(numbers(limited)) == 33
     assert np.array_equal(limited[-1].depth, DEPTH[2])
+
+
+def test_an_index_or_another_loop_leaves_a_loop_in_its_place(depthwire, path):
+    cam = depthwire.open(path, frames=6)
+    assert [(frame.sequence, cam[0].sequence) for frame in islice(cam, 9)] == [
+        (index, 0) for index in range(6)
+    ]
+    assert numbers(first for first, _ in zip(cam, cam[1:])) == [0, 1, 2, 3, 4]
+    assert [(frame.sequence, len(numbers(cam))) for frame in cam] == [(i, 6) for i in range(6)]
+    loop = iter(cam)
+    assert (next(loop).sequence, cam[3].sequence) == (0, 3)
+    cam.seek(20)
+    assert next(loop).sequence == 20
+
+
+def test_paired_indices_allow_for_a_stream_that_begins_late(depthwire, tmp_path):
+    with depthwire.record(tmp_path / "a.dwr") as out:
+        for index, depth in enumerate(DEPTH[:6]):
+            out.write(depth, COLOR if index % 3 else None)
+    cam = depthwire.open(tmp_path / "a.dwr", paired=True)
+    assert numbers(cam[:]) == numbers(cam)
+
+
+def test_a_pickled_frame_is_whole(depthwire):
+    frame = depthwire.open("demo:handheld:64x48").read()
+    copy = pickle.loads(pickle.dumps(frame))
+    for member in "depth", "color", "depth_mm", "pose", "device_time":
+        assert np.array_equal(getattr(copy, member), getattr(frame, member))
+    assert np.array_equal(copy.points(), frame.points(), equal_nan=True)
 
 
 @pytest.mark.parametrize(

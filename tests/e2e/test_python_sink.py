@@ -322,3 +322,14 @@ def test_a_port_is_refused_while_it_is_served_and_free_afterwards(depthwire):
         with pytest.raises(OSError, match="in use|taken|already"):
             depthwire.serve(address)
     depthwire.serve(address).close()
+
+
+def test_the_unit_is_read_as_for_a_source_and_metres_leave_none_assumed(
+    depthwire, tmp_path, caplog
+):
+    lens = dict(intrinsics=(5, 5, 2, 2), force=True)
+    for scale in None, 4000, 0.00025:
+        with depthwire.record(tmp_path / "a.dwr", units_per_metre=scale, **lens) as out:
+            out.write(np.full((4, 4), 1.5))
+        assert depthwire.open(tmp_path / "a.dwr")[0].depth[0, 0] == (6000 if scale else 1500)
+    assert "assumed" not in caplog.text

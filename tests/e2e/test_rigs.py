@@ -62,6 +62,35 @@ def test_a_wrong_file_names_the_camera_and_field(rig, fields, words):
     assert 'camera "right"' in result and words in result
 
 
+@pytest.mark.unsanitized
+def test_an_option_may_be_a_list(depthwire, rig):
+    options = {"intrinsics": [50, 51.5, 32, 24], "streams": ["depth"]}
+    frame = next(iter(depthwire.open(rig(left={"source": SMALL, "options": options}))))["left"]
+    assert frame.color is None and frame.description.depth.intrinsics == (50, 51.5, 32, 24)
+    wrong = rig(left={"source": SMALL, "options": {"streams": []}})
+    assert '"streams" must be text' in refusal("info", wrong)
+
+
+def test_an_export_names_the_camera_that_changes(rig, tmp_path):
+    run("record", SMALL, tmp_path / "a.dwr", "--frames", 2)
+    run("record", "demo:96x64", tmp_path / "b.dwr", "--frames", 2)
+    joined = tmp_path / "joined.dwr"
+    joined.write_bytes((tmp_path / "a.dwr").read_bytes() + (tmp_path / "b.dwr").read_bytes())
+    result = refusal("export", rig(left=joined), tmp_path / "out.mcap")
+    assert "left: the camera or its format changes" in result and "only a recording" in result
+
+
+@pytest.mark.unsanitized
+def test_a_served_rig_names_its_camera_once(depthwire, rig, caplog):
+    with serving(SMALL) as camera, serving(rig(near=SMALL, far=camera.link)) as server:
+        with depthwire.open(server.link) as cameras:
+            eventually(lambda: not cameras.read().absent)
+            camera.process.terminate()
+            camera.process.wait()
+            eventually(lambda: cameras.read() and "far: " in caplog.text)
+    assert "far: far: " not in caplog.text
+
+
 def test_a_recording_is_exact_and_moves_with_its_folder(pair, tmp_path):
     run("record", pair, tmp_path / "out", "--frames", 4)
     assert "exists" in refusal("record", pair, tmp_path / "out", "--frames", 4)
@@ -131,6 +160,7 @@ def test_an_absent_camera_is_counted_and_holds_up_no_other(rig, nobody, tmp_path
     path = rig(here=SMALL, away=nobody)
     result = run("record", path, tmp_path / "out", "--frames", 5, status=3)
     assert "away: it gave nothing, so about 5 frames went missing" in result.stderr
+    assert "wrote 5 frames of 1 camera " in result.stderr
     assert list(run_json("info", tmp_path / "out")["cameras"]) == ["here"]
     assert run_json("info", path)["cameras"]["away"]["present"] is False
     assert "no camera of the rig is there" in run("info", rig(away=nobody), status=1).stderr

@@ -149,7 +149,10 @@ static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, ui
                                .camera = &camera};
         dw_sink_count_missing(sink, set->frames[i].skipped);
         counted[i] += set->frames[i].skipped;
-        DW_TRY(dw_sink_put(sink, input, error));
+        dw_status status = dw_sink_put(sink, input, error);
+        if (status == DW_ERROR_UNSUPPORTED)
+            dw_error_prefix(error, "%s", dw_rig_name(rig, i));
+        DW_TRY(status);
     }
     return DW_OK;
 }

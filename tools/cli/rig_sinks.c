@@ -137,15 +137,15 @@ static dw_status write_list(cli_rig_sinks *outputs, bool final, dw_error *error)
     return status;
 }
 
-static bool has_frames(const dw_rig_cameras *rig) {
-    bool some = false;
+static unsigned cameras_with_frames(const dw_rig_cameras *rig) {
+    unsigned count = 0;
     for (unsigned i = 0; i < rig->count; i++)
-        some |= rig->cameras[i].member.frames > 0;
-    return some;
+        count += rig->cameras[i].member.frames > 0;
+    return count;
 }
 
 dw_status cli_rig_sinks_list(cli_rig_sinks *outputs, dw_error *error) {
-    bool due = outputs->folder && !outputs->listed && has_frames(outputs->rig);
+    bool due = outputs->folder && !outputs->listed && cameras_with_frames(outputs->rig);
     return due ? write_list(outputs, false, error) : DW_OK;
 }
 
@@ -191,7 +191,8 @@ dw_status cli_rig_sinks_close(cli_rig_sinks *outputs, dw_status status, dw_error
     DW_TRY(status);
     if (!sum.frames)
         return dw_fail(error, DW_ERROR_DATA, "no frame came from the rig; nothing was written");
+    unsigned cameras = cameras_with_frames(rig);
     cli_say("wrote %" PRIu64 " frame%s of %u camera%s to %s", sum.frames, cli_plural(sum.frames),
-            rig->count, cli_plural(rig->count), outputs->folder ? outputs->folder : "ROS 2");
+            cameras, cli_plural(cameras), outputs->folder ? outputs->folder : "ROS 2");
     return DW_OK;
 }

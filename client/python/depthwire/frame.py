@@ -25,6 +25,9 @@ class Geometry(ForkAware):
         self._tables: _native._Geometry | None = None
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Geometry, (self._description,)
+
     def _after_fork(self) -> None:
         if self._lock.locked():
             self._tables, self._lock = None, threading.Lock()
@@ -54,6 +57,11 @@ class Image:
         self.pixel = PIXELS[pixel]
         self.array: NDArray[Any] = np.asarray(self._pixels)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        pixel = next(number for number, name in PIXELS.items() if name == self.pixel)
+        times = self.device_time_ns, self.host_time_ns
+        return Image, ((self._pixels, pixel, *times, self.wire_bytes),)
+
 
 class Frame:
     """Images from about the same moment. Whatever needs a missing image is None.
@@ -70,6 +78,9 @@ class Frame:
         self._geometry = geometry
         self._millimetres: dict[bool, NDArray[np.uint16]] = {}
         self._rgb: NDArray[np.uint8] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_millimetres": {}, "_rgb": None}
 
     def __repr__(self) -> str:
         return f"<depthwire.Frame {self.sequence} at {self.device_time:.3f} s>"

@@ -114,6 +114,14 @@ def _choice_options(*choice: str | None) -> dict[str, str | None]:
     return {name: value or None for name, value in zip(_CHOICE, choice)}
 
 
+class _Cursor:
+    """Where a loop was when an index or another loop moved the source."""
+
+    def __init__(self) -> None:
+        self.place: bytes | None = None
+        self.seeks = 0
+
+
 class Source(ForkAware):
     """Frames from `depthwire.open`. Threads may share one; each frame goes to one of them.
 
@@ -131,6 +139,8 @@ class Source(ForkAware):
         self._first = self.tell()
         self._selected: Sequence[int] | None = None
         self._has_moved: weakref.WeakSet[threading.Thread] = weakref.WeakSet()  # by loop or index
+        self._cursor = _Cursor()
+        self._seeks = 0
         super().__init__()
 
     def _open(self, notices: list[tuple[int, str]], **changes: object) -> _native._Source:
@@ -184,17 +194,17 @@ class Source(ForkAware):
         self._has_moved.discard(threading.current_thread())
         return frame
 
-    def _take(self, timeout: float | None) -> Frame:
+    def _take(self, timeout: float | None, cursor: _Cursor | None = None) -> Frame:
         deadline = _deadline(timeout)
         while not self._reader.acquire(timeout=_wait_ms(deadline) / 1000):
             self._check_deadline(deadline)
         try:
             waits = not self.description.seekable or self._options["rate"] != "max"
-            return self._read_by(deadline, waits)
+            return self._read_by(deadline, waits, cursor)
         finally:
             self._reader.release()
 
-    def _read_by(self, deadline: float, waits: bool) -> Frame:
+    def _read_by(self, deadline: float, waits: bool, cursor: _Cursor | None = None) -> Frame:
         while True:
             with self._gate:
                 pass
@@ -206,12 +216,22 @@ class Source(ForkAware):
                 wakeup = SignalWakeup()
             try:
                 with self._lock, wakeup as signals:
+                    self._switch_to(cursor or self._cursor)
                     if fields := self._call(_native.read, _wait_ms(deadline), signals):
                         if fields[0]:
                             self._describe()
                         return Frame(fields, self.description, self._geometry)
             except Timeout:
                 self._check_deadline(deadline)
+
+    def _switch_to(self, cursor: _Cursor) -> None:
+        """A seek moves every loop, so it outdates the places that were kept before it."""
+        if cursor is self._cursor:
+            return
+        self._cursor.place, self._cursor.seeks = self._call(_native.place), self._seeks
+        if cursor.place and cursor.seeks == self._seeks:
+            self._call(_native.resume, cursor.place)
+        self._cursor = cursor
 
     def interrupt(self) -> None:
         """Makes the read in progress, or else the next, raise `Interrupted`. No frame is lost."""
@@ -228,13 +248,16 @@ class Source(ForkAware):
 
         Only this thread's own loops count, so that threads can share the frames out.
         """
-        self.tell()  # refuses a source that is already closed
-        if threading.current_thread() in self._has_moved and self._can_start_again:
-            self._control(_native.resume, self._start)
+        with self._turn():
+            self.tell()  # refuses a source that is already closed
+            if threading.current_thread() in self._has_moved and self._can_start_again:
+                self._switch_to(_Cursor())
+                self._call(_native.resume, self._start)
+            cursor = self._cursor
         self._has_moved.add(threading.current_thread())
         while True:
             try:
-                frame = self._take(self.timeout)
+                frame = self._take(self.timeout, cursor)
             except (EndOfSource, _Closed):
                 return
             yield frame
@@ -271,6 +294,7 @@ class Source(ForkAware):
             return Frames(self, range(self._length or len(self._selection))[index])
         stored = self._locate(operator.index(index))
         with self._turn():
+            self._switch_to(_Cursor())
             self._call(_native.seek, stored)
             self._has_moved.add(threading.current_thread())
             return self._read_by(_deadline(self.timeout), waits=False)
@@ -294,9 +318,7 @@ class Source(ForkAware):
         """Where the frames of one round are stored."""
         if self._selected is None:
             count, options = self.description.frame_count, self._options
-            if count and (
-                options["seconds"] or options["paired"] and len(self.description.streams) > 1
-            ):
+            if count and (options["seconds"] or options["paired"]):
                 skimmed = self._open([], loop=False, threads=1)
                 self._selected = array("Q", iter(partial(_native.skim, skimmed), None))
             else:
@@ -305,13 +327,17 @@ class Source(ForkAware):
 
     def seek(self, index: int) -> None:
         """Makes frame `index`, counted among all that are stored, the next one read."""
-        self._control(_native.seek, whole("index", index, 0, 2**63 - 1))
-        self._has_moved.clear()
+        self._seek(_native.seek, whole("index", index, 0, 2**63 - 1))
 
     def seek_time(self, seconds: float) -> None:
         """Makes the first frame at or after `seconds` from the start the next one read."""
-        self._control(_native.seek_time, seconds)
-        self._has_moved.clear()
+        self._seek(_native.seek_time, seconds)
+
+    def _seek(self, function: Callable[..., None], target: float) -> None:
+        with self._turn():
+            self._call(function, target)
+            self._seeks += 1
+            self._has_moved.clear()
 
     @property
     def missing(self) -> int:
