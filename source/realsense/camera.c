@@ -216,8 +216,7 @@ static dw_status realsense_open(void *camera, dw_capture_mode *mode, dw_error *e
     }
     if (self->bag && self->device.left_out[0])
         dw_text_append(self->mode.remark, sizeof self->mode.remark,
-                       "depthwire does not carry these streams of the bag: %s",
-                       self->device.left_out);
+                       "these streams of the bag are left out: %s", self->device.left_out);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         self->clocks[stream].period_ns = self->mode.periods_ns[stream];
         self->clocks[stream].is_continuous = false;

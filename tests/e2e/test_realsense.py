@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -168,3 +169,20 @@ def test_without_librealsense_only_its_sources_fail(tmp_path):
     environment = {**os.environ, "DEPTHWIRE_REALSENSE": str(tmp_path / "absent.so")}
     assert "librealsense" in refusal("info", "realsense", env=environment)
     run("info", "demo", env=environment)
+
+
+# In a process of its own, since this one may hold an older C++ library than librealsense needs.
+DATA_SET = """
+import sys, depthwire
+cam = depthwire.open(sys.argv[1], streams="depth")
+for frames in cam, cam, cam[:], [cam[-1]]:
+    print([int(frame.depth[0, 0]) for frame in frames])
+print(len(cam))
+"""
+
+
+def test_a_bag_is_a_data_set(depthwire, bag):
+    line = [sys.executable, "-c", DATA_SET, bag]
+    lines = subprocess.check_output(line, text=True, timeout=PATIENCE).splitlines()
+    corners = made_depth()[:, 0, 0].tolist()
+    assert lines == [str(corners)] * 3 + [str(corners[-1:]), str(FRAMES)]

@@ -71,6 +71,14 @@ def test_an_option_may_be_a_list(depthwire, rig):
     assert '"streams" must be text' in refusal("info", wrong)
 
 
+@pytest.mark.unsanitized
+def test_a_second_loop_over_a_recorded_rig_starts_again(depthwire, pair, tmp_path):
+    run("record", pair, tmp_path / "out", "--frames", 3)
+    cameras = depthwire.open(tmp_path / "out")
+    for _ in range(2):
+        assert [each["left"].sequence for each in cameras if "left" in each] == [0, 1, 2]
+
+
 def test_an_export_names_the_camera_that_changes(rig, tmp_path):
     run("record", SMALL, tmp_path / "a.dwr", "--frames", 2)
     run("record", "demo:96x64", tmp_path / "b.dwr", "--frames", 2)

@@ -199,7 +199,7 @@ class Description:
             registered=bool(registered),
             frame_rate=rate,
             frame_count=count or None,
-            duration=ns / 1e9 if count else None,
+            duration=ns / 1e9 if count or ns else None,
             seekable=bool(seekable),
             has_motor=bool(has_motor),
         )

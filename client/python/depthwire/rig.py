@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+import weakref
 from typing import Any, Callable, Iterator, TypeVar
 
 from . import _native
@@ -12,7 +13,7 @@ from ._signals import SignalWakeup
 from .description import Description, pose_matrix
 from .errors import EndOfSource, Interrupted, Timeout, UsageError
 from .frame import Frame, Geometry
-from .source import _Closed, _deadline, _wait_ms
+from .source import _can_start_again, _Closed, _deadline, _wait_ms
 
 T = TypeVar("T")
 
@@ -33,11 +34,16 @@ class Rig(ForkAware):
         self._notices: list[tuple[int, str]] = []
         self._lock = threading.RLock()
         self._interrupted = self._inherited = False
-        name = anchored(name) if _native.is_path(name) else name
+        self._name, self._options = anchored(name) if _native.is_path(name) else name, options
+        self._has_looped: weakref.WeakSet[threading.Thread] = weakref.WeakSet()
         self._handle: _native._Rig | None
+        self._open()
+        super().__init__()
+
+    def _open(self) -> None:
         try:
             self._handle, cameras = interruptible(
-                _native.open_rig, name, named_values(options), self._notices
+                _native.open_rig, self._name, named_values(self._options), self._notices
             )
         finally:
             log_notices(self._notices)
@@ -47,7 +53,9 @@ class Rig(ForkAware):
         self._geometries: dict[str, Geometry] = {}
         for index in range(len(self.names)):
             self._describe(index)
-        super().__init__()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("a rig cannot be pickled; open it in each process")
 
     def _after_fork(self) -> None:
         self._lock = threading.RLock()
@@ -89,14 +97,23 @@ class Rig(ForkAware):
             _native.interrupt_rig(handle)
 
     def __iter__(self) -> Iterator[FrameSet]:
-        """The sets from here to the end."""
+        """The sets from here to the end; or of recordings from the start, after another loop."""
         self._open_handle()
+        if threading.current_thread() in self._has_looped and self._is_recorded:
+            with self._lock:
+                self._open()
+        self._has_looped.add(threading.current_thread())
         while True:
             try:
                 frames = self.read()
             except (EndOfSource, _Closed):
                 return
             yield frames
+
+    @property
+    def _is_recorded(self) -> bool:
+        cameras = map(self.descriptions.get, self.names)
+        return all(each and _can_start_again(each, self._options) for each in cameras)
 
     @property
     def missing(self) -> dict[str, int]:

@@ -250,7 +250,8 @@ class Source(ForkAware):
         """
         with self._turn():
             self.tell()  # refuses a source that is already closed
-            if threading.current_thread() in self._has_moved and self._can_start_again:
+            again = threading.current_thread() in self._has_moved
+            if again and _can_start_again(self.description, self._options):
                 self._switch_to(_Cursor())
                 self._call(_native.resume, self._start)
             cursor = self._cursor
@@ -261,12 +262,6 @@ class Source(ForkAware):
             except (EndOfSource, _Closed):
                 return
             yield frame
-
-    @property
-    def _can_start_again(self) -> bool:
-        ends = self.description.frame_count and not self._options["loop"]
-        limited = self._options["frames"] or self._options["seconds"]
-        return self.description.seekable and bool(ends or limited)
 
     def __len__(self) -> int:
         """How many frames a loop from the start gives."""
@@ -309,7 +304,7 @@ class Source(ForkAware):
     @property
     def _length(self) -> int | None:
         frames, seconds, loop = (self._options[name] for name in ("frames", "seconds", "loop"))
-        if self.description.seekable and self.description.frame_count and not loop:
+        if _has_end(self.description) and not loop:
             return len(self._selection)
         return None if seconds else frames
 
@@ -318,7 +313,9 @@ class Source(ForkAware):
         """Where the frames of one round are stored."""
         if self._selected is None:
             count, options = self.description.frame_count, self._options
-            if count and (options["seconds"] or options["paired"]):
+            if _has_end(self.description) and (
+                not count or options["seconds"] or options["paired"]
+            ):
                 skimmed = self._open([], loop=False, threads=1)
                 self._selected = array("Q", iter(partial(_native.skim, skimmed), None))
             else:
@@ -418,6 +415,17 @@ class Source(ForkAware):
 
 class _Closed(UsageError):
     pass
+
+
+def _has_end(description: Description) -> bool:
+    """A RealSense's bag states how long it is, but not how many frames it has."""
+    return description.seekable and description.duration is not None
+
+
+def _can_start_again(description: Description, options: Mapping[str, Any]) -> bool:
+    if options["frames"] or options["seconds"]:
+        return description.seekable
+    return _has_end(description) and not options["loop"]
 
 
 def _deadline(timeout: float | None) -> float:
