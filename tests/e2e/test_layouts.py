@@ -6,7 +6,11 @@ import json
 import cv2
 import numpy as np
 import pytest
+<<<<<<< HEAD
 from harness import frames_of, refusal, run, run_json, serving
+=======
+from harness import frames_of, refusal, run, run_json
+>>>>>>> b3f276b (Leave out a frame rate that is not known, and satisfy the linters)
 from test_folders import HEIGHT, WIDTH, color, depth, encoded, pairing
 
 LENS = [20.5, 21, 8.25, 5.75]

@@ -8,8 +8,8 @@ beyond the edges, so that it is not charged for mirroring them.
 from collections.abc import Callable
 from typing import Any
 
-import torch  # type: ignore[import]
-from torch.nn import functional as ops  # type: ignore[import]
+import torch
+from torch.nn import functional as ops
 
 Tensor = Any
 Level = Callable[[Tensor], Tensor]
