@@ -132,12 +132,11 @@ void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps,
 }
 
 bool dw_band_renumber(const dw_band *band, uint8_t *skewed) {
-    enum { MOST_ADDITIONS = 32 };
     const dw_palette *palette = band->palette;
-    if (palette->added > 0 && palette->added <= MOST_ADDITIONS)
+    if (palette->added > 0 && palette->added <= DW_FEW_ADDITIONS)
         band->kernels.skewed->renumber(dw_band_shape(band, band->layout), palette->additions,
                                        palette->added, skewed);
-    return palette->added <= MOST_ADDITIONS;
+    return palette->added <= DW_FEW_ADDITIONS;
 }
 
 void dw_band_recall(dw_band_job job) {

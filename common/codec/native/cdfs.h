@@ -32,3 +32,8 @@ enum { DW_TALLY_WAYS = 4 };
 typedef struct dw_tally {
     uint32_t ways[DW_TALLY_WAYS][DW_BINS];
 } dw_tally;
+
+/* A patch with no entries. */
+static inline void dw_cdfs_put_no_patch(dw_byte_writer *writer) {
+    dw_put_count(writer, 0);
+}

@@ -8,6 +8,15 @@
 
 /* ---- Layers ---- */
 
+static void learn_list(dw_band *band, unsigned slot, dw_list list, dw_byte_writer *writer) {
+    dw_tally tally = {0};
+    /* A few thousand numbers tell enough of a list with one class, or of a surface's escapes. */
+    bool whole = slot == DW_SLOT_LIST && !dw_layout_is_surface(band->layout);
+    unsigned stride = whole ? 1 : 1 + list.count / 2048;
+    band->kernels.list->tally(list, stride, &tally);
+    dw_learn_cdfs(&band->learners[slot], &tally, stride, &band->cdfs[slot], writer);
+}
+
 void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kinds,
                       dw_rans_encoder *coder) {
     dw_band *band = job.band;
@@ -20,12 +29,10 @@ void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kin
     band->kernels.list->tokenize(list, job.scratch->numbers, &bits);
     dw_bits_finish(bits, writer);
 
-    dw_tally tally = {0};
-    /* A few thousand numbers tell enough of a list with one class, or of a surface's escapes. */
-    bool whole = slot == DW_SLOT_LIST && !dw_layout_is_surface(band->layout);
-    unsigned stride = whole ? 1 : 1 + count / 2048;
-    band->kernels.list->tally(list, stride, &tally);
-    dw_learn_cdfs(&band->learners[slot], &tally, stride, &band->cdfs[slot], writer);
+    if (dw_layout_is_surface(band->layout) && dw_surface_rests(band, slot))
+        dw_cdfs_put_no_patch(writer);
+    else
+        learn_list(band, slot, list, writer);
     band->kernels.list->encode(list, &band->cdfs[slot], coder);
 }
 

@@ -60,9 +60,12 @@ typedef struct dw_gradient_layer {
 
 /* A column as the encoder learns from it. */
 typedef struct dw_gradient_samples {
-    _Alignas(64) int8_t rows[DW_GRADIENT_TAPS + 1][DW_GROUP]; /* the taps, then level - base */
+    /* For each lane: the taps, then level - base, then the importance. */
+    _Alignas(64) uint8_t each[DW_GROUP][DW_SAMPLE_BYTES];
+    int8_t rises[DW_GROUP];
     uint8_t sets[DW_GROUP];
     uint8_t importance[DW_GROUP]; /* a factor of up to 8; 0 for a pixel that says nothing */
+    uint64_t lanes;               /* a bit for each of the others */
 } dw_gradient_samples;
 
 /* One run of the encoder's model, over the columns from `first` to before `end`. */

@@ -2,17 +2,16 @@
 
 enum {
     TAPS = DW_GRADIENT_TAPS,
-    ROOM = DW_MAX_SAMPLES / DW_GRADIENT_SETS, /* each set has its own part of the sample rows */
+    ROOM = DW_MAX_SAMPLES / DW_GRADIENT_SETS, /* each set has its own part of the waiting samples */
 };
 
 static void flush_set(dw_gradient_sampler *sampler, unsigned set) {
     size_t first = set * (size_t)ROOM, count = sampler->waiting[set];
-    size_t padded = DW_ROUND_UP(count, DW_RANS_STATES);
-    for (unsigned row = 0; row <= TAPS; row++)
-        __builtin_memset(sampler->samples->rows[row] + first + count, 0,
-                         (padded - count) * sizeof(int16_t));
-    sampler->kernels->correlate(sampler->samples, TAPS + 1, first, padded,
-                                &sampler->fit->moments[set]);
+    size_t padded = DW_ROUND_UP(count, DW_GROUP);
+    __builtin_memset(sampler->samples->waiting + first + count, 0,
+                     (padded - count) * DW_SAMPLE_BYTES);
+    sampler->kernels->unpack(sampler->samples, TAPS + 1, first, padded);
+    sampler->kernels->correlate(sampler->samples, TAPS + 1, padded, &sampler->fit->moments[set]);
     sampler->fit->counts[set] += count;
     sampler->waiting[set] = 0;
 }
@@ -20,15 +19,11 @@ static void flush_set(dw_gradient_sampler *sampler, unsigned set) {
 void dw_gradient_observe(void *context, const dw_gradient_samples *samples) {
     dw_gradient_sampler *sampler = context;
     dw_samples *sorted = sampler->samples;
-    for (unsigned lane = 0; lane < DW_GROUP; lane++) {
+    for (uint64_t lanes = samples->lanes; lanes; lanes &= lanes - 1) {
+        const size_t lane = __builtin_ctzll(lanes);
         const unsigned set = samples->sets[lane];
-        const int importance = samples->importance[lane];
-        if (importance == 0)
-            continue;
         size_t at = set * ROOM + sampler->waiting[set]++;
-#pragma GCC unroll 32
-        for (unsigned row = 0; row <= TAPS; row++)
-            sorted->rows[row][at] = samples->rows[row][lane] * importance;
+        __builtin_memcpy(sorted->waiting[at], samples->each[lane], DW_SAMPLE_BYTES);
         if (sampler->waiting[set] == ROOM)
             flush_set(sampler, set);
     }

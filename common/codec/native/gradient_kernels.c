@@ -68,14 +68,28 @@ DW_INLINE void sample(place at, const guess *guessed, pairs level, vu8 rank, fla
     vu8_store(samples->importance + at.lane,
               only_where(~useless, look_up(by_error, 16, error_of(guessed, rank) >> 4)));
     vu8_store(samples->sets + at.lane, guessed->set);
-    vu8_store(samples->rows[DW_GRADIENT_TAPS] + at.lane, rise.low);
+    vu8_store(samples->rises + at.lane, rise.low);
 }
 
 static __attribute__((noinline)) void observe(const window *recent, const dw_gradient_run *run,
                                               dw_gradient_samples *samples) {
-    for (place at = place_in(recent); at.lane < DW_GROUP; at.lane += LANES)
+    flags useless[PARTS];
+    EACH (part, PARTS)
+        useless[part] = equal_to(vu8_load(samples->importance + part * LANES), 0);
+    samples->lanes = ~group_bits(useless);
+    if (!samples->lanes)
+        return;
+    for (place at = place_in(recent); at.lane < DW_GROUP; at.lane += LANES) {
+        vu8 fields[DW_SAMPLE_BYTES];
         EACH (tap, DW_GRADIENT_TAPS)
-            vu8_store(samples->rows[tap] + at.lane, tap_at(at, tap) ^ FEATURE_ZERO);
+            fields[tap] = tap_at(at, tap) ^ FEATURE_ZERO;
+        fields[DW_GRADIENT_TAPS] = vu8_load(samples->rises + at.lane);
+        for (unsigned i = DW_GRADIENT_TAPS + 1; i < DW_SAMPLE_BYTES; i++)
+            fields[i] = vu8_load(samples->importance + at.lane);
+        EACH (tile, DW_SAMPLE_BYTES / DW_PIECE)
+            store_columns(samples->each[at.lane] + tile * DW_PIECE, DW_SAMPLE_BYTES,
+                          fields + tile * DW_PIECE);
+    }
     run->observe(run->context, samples);
 }
 
@@ -88,16 +102,36 @@ DW_INLINE void list_escapes(const column_residuals *residuals, uint64_t lanes, d
     }
 }
 
+typedef struct part_range {
+    size_t first, end;
+} part_range;
+
+/* Lanes are idle before their first rows and after their last. The window holds the features of
+ * idle lanes from the start, and again once it has slid past a row's end. */
+DW_INLINE part_range parts_at_work(const dw_wavefront *shape, size_t column) {
+    const size_t last_lane = (shape->rows - 1) % DW_GROUP, left = shape->columns - column;
+    const size_t finishing = (left + REACH + 1) / DW_SKEW;
+    return (part_range){(last_lane - DW_MIN(last_lane, finishing)) / LANES,
+                        DW_MIN(column / (DW_SKEW * LANES) + 1, PARTS)};
+}
+
 /* Returns the lanes that are escapes. `samples` may be NULL. */
 DW_INLINE uint64_t describe_column(const model *prepared, const window *recent,
                                    const uint8_t *column, const uint8_t *past, uint8_t *step_bytes,
                                    column_residuals *residuals, dw_gradient_samples *samples,
-                                   bool wants_past, dw_gradient_mode mode) {
+                                   part_range parts, bool wants_past, dw_gradient_mode mode) {
     flags escaped[PARTS];
     const place first = place_in(recent);
     ROLLED
     for (size_t part = 0; part < PARTS; part++) {
         const place at = part_of(first, part);
+        if (PARTS > 1 && __builtin_expect(part < parts.first || part >= parts.end, 0) && !samples) {
+            EACH (half, 2)
+                vu8_store(step_bytes + half * DW_GROUP + at.lane, (vu8){0});
+            escaped[part] = (flags){0};
+            continue;
+        }
+        __asm__ volatile("" : "+r"(prepared)); /* or GCC copies the weights for each column */
         guess guessed;
         vu8_store(step_bytes + at.lane,
                   guess_at(prepared, at, past, recent->busy, wants_past, mode, &guessed));
@@ -129,11 +163,11 @@ DW_INLINE void describe_as(const dw_gradient_layer *layer, const dw_gradient_run
         const size_t offset = column * DW_COLUMN_BYTES;
         column_residuals residuals;
         take_border(&recent);
-        uint64_t escaped = describe_column(&prepared, &recent, layer->columns + offset,
-                                           past_column(layer, &recent, column),
-                                           run->steps ? run->steps + offset : unwanted, &residuals,
-                                           column == sampled ? &samples : NULL,
-                                           prepared.uses_past || column + REACH > sampled, mode);
+        uint64_t escaped = describe_column(
+            &prepared, &recent, layer->columns + offset, past_column(layer, &recent, column),
+            run->steps ? run->steps + offset : unwanted, &residuals,
+            column == sampled ? &samples : NULL, parts_at_work(&shape, column),
+            prepared.uses_past || column + REACH > sampled, mode);
         update_busy(&shape, column + 1, &recent);
         if (column == sampled) {
             observe(&recent, run, &samples);

@@ -9,6 +9,7 @@ enum {
     DW_MAX_TAPS = 25,
     DW_PHASES = 4, /* the dense model has weights for each parity of column and of lane */
     DW_MAX_SAMPLES = 4096,
+    DW_SAMPLE_BYTES = 32,
 };
 
 typedef struct dw_layer {
@@ -29,6 +30,8 @@ typedef struct dw_layer {
 /* What the encoder fits weights to: a row of differences for each tap, then one for the pixel. */
 typedef struct dw_samples {
     _Alignas(64) int16_t rows[DW_MAX_TAPS + 1][DW_MAX_SAMPLES + DW_RANS_STATES];
+    /* Samples that are being sorted wait here in one piece, as signed bytes. */
+    uint8_t waiting[DW_MAX_SAMPLES][DW_SAMPLE_BYTES];
 } dw_samples;
 
 /* Writes the samples of a column's even or odd lanes, from number `at`. All is zero for a pixel

@@ -70,7 +70,7 @@ void dw_learn_weights(dw_learner *learner, const dw_learn_kernels *kernels, dw_w
         int8_t *weights = layer->weights[layer->component + phase];
         dw_moments_fade(moments, model.taps, DECAY);
         size_t count = sample(learner, model, layer, phase, samples);
-        kernels->correlate(samples, model.taps + 1, 0, count, moments);
+        kernels->correlate(samples, model.taps + 1, count, moments);
         dw_moments_solve(moments, model, weights);
         dw_put_bytes(writer, weights, model.taps);
     }

@@ -11,10 +11,11 @@ typedef struct dw_moments {
 } dw_moments;
 
 typedef struct dw_learn_kernels {
-    /* Adds so many samples from number `first` to `moments`. The count is a multiple of
-     * DW_RANS_STATES. */
-    void (*correlate)(const dw_samples *samples, unsigned rows, size_t first, size_t count,
-                      dw_moments *moments);
+    /* Adds so many samples to `moments`. The count is a multiple of DW_RANS_STATES. */
+    void (*correlate)(const dw_samples *samples, unsigned rows, size_t count, dw_moments *moments);
+    /* Fills the start of the rows from the waiting samples, each times its last byte. They begin at
+     * number `first`, and the count is a multiple of DW_GROUP. */
+    void (*unpack)(dw_samples *samples, unsigned rows, size_t first, size_t count);
 } dw_learn_kernels;
 
 DW_DECLARE_KERNELS(dw_learn);

@@ -36,14 +36,29 @@ static void merge(dw_palette *palette, unsigned count) {
     }
 }
 
+/* Nearly all flags are 0, so they are passed over a block at a time. */
+static unsigned skip_clear_blocks(const uint8_t *flags, unsigned first) {
+    enum { BLOCK = 256 };
+    for (; first % BLOCK == 0 && first < UINT16_MAX + 1 - BLOCK; first += BLOCK) {
+        uint64_t any = 0;
+        for (size_t i = 0; i < BLOCK; i += 8)
+            any |= dw_load64(flags + first + i);
+        if (any)
+            break;
+    }
+    return first;
+}
+
 bool dw_palette_add(dw_palette *palette, const uint8_t *missing) {
     unsigned count = 0;
-    for (unsigned first = 0; missing && first <= UINT16_MAX; first += 8)
+    for (unsigned first = 0; missing && first <= UINT16_MAX; first += 8) {
+        first = skip_clear_blocks(missing, first);
         for (uint64_t eight = dw_load64(missing + first); eight; eight &= eight - 1) {
             if (count == room_in(palette))
                 return false;
             palette->additions[count++] = first + __builtin_ctzll(eight) / 8;
         }
+    }
     merge(palette, count);
     return true;
 }

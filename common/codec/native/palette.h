@@ -12,6 +12,8 @@ enum {
     DW_WIDE_LEVELS = 32768,
     DW_WIDE_HOLE_LEVEL = DW_WIDE_LEVELS - 1,
     DW_WIDE_PALETTE_MAX = DW_WIDE_LEVELS - 2,
+    /* With more additions than this, loading an image again is quicker than renumbering it. */
+    DW_FEW_ADDITIONS = 32,
     /* A wide palette's codes take at most four bits for each value that they pass. */
     DW_PALETTE_MAX_BYTES = 32 + 65536 / 2,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/codec/native/lanes.h"
+#include "common/codec/native/palette.h"
 
 /* Quicker than memcpy for a row, which is short and seldom aligned. */
 DW_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
@@ -23,33 +24,52 @@ DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t
     }
     size_t i = 0;
     for (; i + 32 <= size; i += 32)
-        EACH (j, 16) {
-            uint16_t word = table[dw_load64(from + i + j / 4 * 8) >> j % 4 * 16 & mask];
-            HIDE(word); /* a store for each is quicker than putting them together */
-            dw_store16(to + i + 2 * j, word);
+        EACH (j, 8) {
+            uint32_t both = dw_load32(from + i + 4 * j) & mask * 0x10001U;
+            both = table[both & 0xffff] | (uint32_t)table[both >> 16] << 16;
+            HIDE(both); /* a store for each pair is quicker than filling a vector */
+            dw_store32(to + i + 4 * j, both);
         }
     for (; i < size; i += 2)
         dw_store16(to + i, table[dw_load16(from + i) & mask]);
 }
 
 static inline bool has_zero(const uint8_t *levels, size_t size) {
-    uint16_t least = 1;
-    for (size_t i = 0; i < size; i += 2)
-        least = DW_MIN(least, dw_load16(levels + i));
-    return least == 0;
+    vu16 least = vu16_splat(1);
+    size_t i = 0;
+    for (; i + LANES <= size; i += LANES)
+        least = vu16_min(least, vu16_load(levels + i));
+    bool found = any_flag(equal_to((vu8)(least == 0), UINT8_MAX));
+    for (; i < size; i += 2)
+        found |= dw_load16(levels + i) == 0;
+    return found;
 }
 
-/* Moves a vector of levels up, past the additions to a palette. The hole's level stays. */
-DW_INLINE void renumber_lanes(uint8_t *low_at, uint8_t *high_at, const uint16_t *additions,
-                              unsigned count, uint16_t hole) {
+/* For each addition to a palette, the greatest old level that is below it. */
+typedef struct renumbering {
+    vi16 below[DW_FEW_ADDITIONS];
+    unsigned count;
+} renumbering;
+
+DW_INLINE void prepare_renumbering(const uint16_t *additions, unsigned count, renumbering *made) {
+    made->count = count;
+    for (unsigned i = 0; i < DW_FEW_ADDITIONS; i++)
+        made->below[i] = vi16_splat(i < count ? additions[i] - i - 1 : INT16_MAX);
+}
+
+/* Moves a vector of levels up, past the additions. The hole's level stays. */
+DW_INLINE void renumber_lanes(uint8_t *low_at, uint8_t *high_at, const renumbering *added,
+                              uint16_t hole) {
     vu8 low = vu8_load(low_at), high = vu8_load(high_at);
-    vu16 levels[2], moved[2];
+    vi16 levels[2], moves[2] = {0};
     EACH (h, 2)
-        moved[h] = levels[h] = widen(low, h) | widen(high, h) << 8;
-    for (unsigned i = 0; i < count; i++)
-        EACH (h, 2)
-            moved[h] -= (vu16)((vi16)levels[h] > (int16_t)(additions[i] - i - 1));
-    vu16 even = vu16_min(moved[0], vu16_splat(hole)), odd = vu16_min(moved[1], vu16_splat(hole));
-    vu8_store(low_at, narrow(even & 255, odd & 255));
-    vu8_store(high_at, narrow(even >> 8, odd >> 8));
+        levels[h] = (vi16)interleave(low, high, h);
+    for (size_t first = 0; first < added->count; first += 4)
+        EACH (i, 4)
+            EACH (h, 2)
+                moves[h] = OPAQUE(moves[h] - (levels[h] > added->below[first + i]));
+    flags holes = equal_to(low, hole) & equal_to(high, hole >> 8);
+    pairs moved = add_pairs((pairs){low, high}, (pairs){only_where(~holes, clamped_bytes(moves))});
+    vu8_store(low_at, moved.low);
+    vu8_store(high_at, moved.high);
 }

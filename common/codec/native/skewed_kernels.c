@@ -112,9 +112,11 @@ static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette
 
 static void renumber(dw_skewed_shape shape, const uint16_t *additions, unsigned count,
                      uint8_t *skewed) {
+    renumbering added;
+    prepare_renumbering(additions, count, &added);
     for (uint32_t column = 0; column < shape.columns; column++, skewed += dw_skewed_pitch(2))
         for (uint8_t *at = skewed; at < skewed + dw_skewed_lanes(shape); at += LANES)
-            renumber_lanes(at, at + DW_SKEWED_LANES, additions, count, DW_HOLE_LEVEL);
+            renumber_lanes(at, at + DW_SKEWED_LANES, &added, DW_HOLE_LEVEL);
 }
 
 const dw_skewed_kernels DW_KERNEL_TABLE(dw_skewed) = {load, store, renumber};

@@ -25,8 +25,7 @@ void dw_surface_recall(dw_band_job job) {
 }
 
 bool dw_surface_renumber(const dw_band *band, uint8_t *columns) {
-    enum { MOST_ADDITIONS = 24 };
-    if (band->palette->added > MOST_ADDITIONS)
+    if (band->palette->added > DW_FEW_ADDITIONS)
         return false;
     band->kernels.wavefront->renumber(dw_surface_shape(band), band->palette, columns);
     return true;

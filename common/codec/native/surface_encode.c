@@ -32,13 +32,16 @@ static void fill_gaps(dw_band_job job, const uint8_t *samples, const bool *gaps)
     const dw_band *band = job.band;
     const dw_wavefront shape = dw_surface_shape(band);
     const uint8_t *missing = job.scratch->missing;
-    for (uint32_t y = 0; y < shape.rows; y++, samples += dw_band_row_size(band))
-        for (uint32_t x = 0, end = gaps[y] ? shape.width : 0; x < end; x++) {
+    for (uint32_t y = 0; y < shape.rows; y++, samples += dw_band_row_size(band)) {
+        const size_t end = gaps[y] ? shape.width : 0;
+#pragma GCC unroll 8
+        for (size_t x = 0; x < end; x++) {
             uint16_t value = dw_load16(samples + 2 * x);
-            if (missing[value])
+            if (__builtin_expect(missing[value], 0))
                 dw_wavefront_set_level(shape, band->skewed_planes[0], x, y,
                                        band->palette->levels[value]);
         }
+    }
 }
 
 static bool extend_palette(dw_band_job job, const uint8_t *pixels) {
@@ -168,10 +171,9 @@ static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted
     return (dw_columns){(age * 8 + stride / 2) % stride, stride};
 }
 
-/* Once a stream has settled, every other image teaches enough. */
-static bool rests(const dw_band *band, const dw_gradient_layer *layer) {
-    const unsigned learnt = band->learners[dw_gradient_slot(layer->mode)].age;
-    return learnt >= 6 && band->surface_age % 2 && !is_rendered(layer);
+bool dw_surface_rests(const dw_band *band, unsigned slot) {
+    const unsigned learnt = band->learners[slot].age;
+    return band->surface_age % (learnt < 3 ? 1 : learnt < 5 ? 2 : 4) != 0;
 }
 
 /* Fills the scratch steps, and returns the escapes. */
@@ -220,11 +222,12 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
     dw_put_byte(writer, band->layout | layer.mode << 4);
     if (band->layout == DW_LAYOUT_WIDE_PALETTE)
         dw_palette_put_additions(band->palette, writer);
-    const bool resting = rests(band, &layer);
+    const bool resting =
+        !is_rendered(&layer) && dw_surface_rests(band, dw_gradient_slot(layer.mode));
     dw_surface_put_weights(&band->weights, resting ? 0 : choose_weights(job, &layer), writer);
     const dw_sections escapes = describe(job, &layer, resting);
     if (resting)
-        dw_cdfs_put_patch(layer.cdfs, layer.cdfs, writer);
+        dw_cdfs_put_no_patch(writer);
     else
         put_cdfs(job, &layer, writer);
     size_t total = dw_sections_put(job, &escapes, writer);

@@ -170,9 +170,9 @@ dw_gradient_mode dw_survey_mode(dw_band_job job, const uint8_t *pixels) {
     return warped ? DW_GRADIENT_WARPED : DW_GRADIENT_PLAIN;
 }
 
+/* Marking every value and then clearing the palette's is quicker than looking each one up. */
 const uint8_t *dw_survey_missing(dw_band_job job, const uint8_t *samples, const bool *gaps) {
     const dw_band *band = job.band;
-    const uint16_t *levels = band->palette->levels;
     const uint32_t width = band->format.width;
     uint8_t *missing = NULL;
     for (uint32_t y = 0; y < band->rows; y++) {
@@ -181,10 +181,15 @@ const uint8_t *dw_survey_missing(dw_band_job job, const uint8_t *samples, const 
         if (!missing)
             missing = __builtin_memset(job.scratch->missing, 0, UINT16_MAX + 1);
         const uint16_t *row = row_of(band, samples, y);
-        for (size_t x = 0; x < width; x++) {
-            const uint16_t value = row[x];
-            missing[value] = levels[value] == 0;
-        }
+#pragma GCC unroll 8
+        for (size_t x = 0; x < width; x++)
+            missing[row[x]] = 1;
     }
+    if (!missing)
+        return NULL;
+    const uint16_t *values = band->palette->values;
+    for (unsigned level = band->palette->count; level > 0; level--)
+        missing[values[level]] = 0;
+    missing[band->format.hole] = 0;
     return missing;
 }

@@ -96,10 +96,11 @@ static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *va
 }
 
 static void renumber(dw_wavefront shape, const dw_palette *palette, uint8_t *columns) {
-    const unsigned count = palette->added;
+    renumbering added;
+    prepare_renumbering(palette->additions, palette->added, &added);
     for (uint32_t column = 0; column < shape.columns; column++, columns += DW_COLUMN_BYTES)
         for (uint8_t *at = columns; at < columns + DW_GROUP; at += LANES)
-            renumber_lanes(at, at + DW_GROUP, palette->additions, count, shape.hole);
+            renumber_lanes(at, at + DW_GROUP, &added, shape.hole);
 }
 
 const dw_wavefront_kernels DW_KERNEL_TABLE(dw_wavefront) = {load, store, renumber};
