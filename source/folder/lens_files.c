@@ -260,8 +260,9 @@ static dw_status read_bop_pose(dw_metadata *metadata, size_t frame, const json_t
     for (int axis = 0; axis < 3; axis++)
         world.translation[axis] = millimetres.numbers[axis] / 1000;
     DW_TRY(dw_metadata_need_poses(metadata, error));
-    if (dw_pose_check(&world, NULL) == DW_OK)
-        metadata->poses[frame] = dw_pose_invert(&world);
+    dw_pose camera = dw_pose_invert(&world);
+    if (dw_pose_check(&camera, NULL) == DW_OK)
+        metadata->poses[frame] = camera;
     return DW_OK;
 }
 

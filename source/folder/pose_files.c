@@ -142,11 +142,16 @@ dw_status dw_matrix_trajectory_parse(char *text, void *metadata, dw_error *error
     return use_trajectory(text, read_matrix_waypoint, use_in_order, metadata, error);
 }
 
+/* Numbers that are no place on Earth mean that tracking was lost. */
+static dw_pose if_valid(dw_pose pose) {
+    return dw_pose_check(&pose, NULL) == DW_OK ? pose : (dw_pose){0};
+}
+
 /* x, y, z, qx, qy, qz, qw. */
 static dw_pose from_position(const double numbers[7]) {
     double length = hypot(hypot(numbers[3], numbers[4]), hypot(numbers[5], numbers[6]));
     bool sound = all_finite(numbers, 7) && fabs(length - 1) < 0.01;
-    return sound ? dw_pose_from_quaternion(numbers, numbers + 3) : (dw_pose){0};
+    return sound ? if_valid(dw_pose_from_quaternion(numbers, numbers + 3)) : (dw_pose){0};
 }
 
 static dw_pose interpolate(const waypoint *before, const waypoint *after, double time) {
@@ -223,7 +228,7 @@ static dw_status read_arkit_waypoint(dw_lines *lines, dw_number_row *row, waypoi
     double angle = hypot(hypot(n[1], n[2]), n[3]), scale = angle > 0 ? sin(angle / 2) / angle : 0;
     dw_pose world = from_position(
         (double[]){n[4], n[5], n[6], scale * n[1], scale * n[2], scale * n[3], cos(angle / 2)});
-    *point = (waypoint){n[0], dw_pose_invert(&world)};
+    *point = (waypoint){n[0], if_valid(dw_pose_invert(&world))};
     return DW_OK;
 }
 

@@ -6,11 +6,7 @@ import json
 import cv2
 import numpy as np
 import pytest
-<<<<<<< HEAD
 from harness import frames_of, refusal, run, run_json, serving
-=======
-from harness import frames_of, refusal, run, run_json
->>>>>>> b3f276b (Leave out a frame rate that is not known, and satisfy the linters)
 from test_folders import HEIGHT, WIDTH, color, depth, encoded, pairing
 
 LENS = [20.5, 21, 8.25, 5.75]
@@ -226,6 +222,12 @@ def test_ground_truth_is_interpolated_but_not_across_a_gap(folder):
     truth = [[10, *position(0)], [10.1, *position(4)], [11, *position(9)]]
     found = positions_of(folder(files | {"groundtruth.txt": "# t x y z\n" + text(truth)}))
     assert np.allclose(found[:2], [position(1), position(4)], atol=1e-5) and found[2] is None
+
+
+def test_an_absurd_position_is_no_pose(folder):
+    files = images("depth/{}.png", None, ["1305031102.1", "1305031102.2"])
+    files["groundtruth.txt"] = "1305031102.1 1e70 0 0 0 0 0 1\n1305031102.2 1 2 3 0 0 0 1\n"
+    assert positions_of(folder(files)) == [None, [1, 2, 3, 0, 0, 0, 1]]
 
 
 def test_stray_scanner(folder):
