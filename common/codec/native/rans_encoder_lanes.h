@@ -108,24 +108,59 @@ static __attribute__((unused)) void open_backlog(const dw_cdfs *cdfs, backlog *o
         }
 }
 
-/* The intervals of the even states and of the odd ones. */
-typedef struct half_step {
-    _Alignas(LANES) uint64_t each[2][DW_RANS_STATES / 2];
-} half_step;
-
 DW_INLINE unsigned bin_of(const step_bins *bins, unsigned lane) {
     unsigned part = lane / LANES, half = lane / 8 % 2, piece = lane % LANES / 16;
     return bins->each[(2 * part + half) * LANES / 2 + piece * 8 + lane % 8];
 }
+
+#if defined(DW_ISA_AVX2)
+
+/* The intervals of this lane and of the fourth after it. */
+DW_INLINE __m128 two_intervals(const interval *by_bin, const step_bins *bins, unsigned lane) {
+    __m128 first = _mm_castsi128_ps(_mm_loadu_si64(&by_bin[bin_of(bins, lane)]));
+    return _mm_loadh_pi(first, (const __m64 *)&by_bin[bin_of(bins, lane + 4)]);
+}
+
+/* Those of every fourth lane from this one. */
+DW_INLINE intervals intervals_from(const interval *by_bin, const step_bins *bins, unsigned lane) {
+    __m256 fours[2];
+    EACH (i, 2)
+        fours[i] = _mm256_set_m128(two_intervals(by_bin, bins, lane + 8 * i + 16),
+                                   two_intervals(by_bin, bins, lane + 8 * i));
+    vu32 bounds = (vu32)_mm256_shuffle_ps(fours[0], fours[1], 0x88);
+    return (intervals){bounds, bounds >> 16, _mm256_shuffle_ps(fours[0], fours[1], 0xdd)};
+}
+
+DW_INLINE void encode_steps(encoder_states *states, const encoder *coder) {
+    const interval *by_bin = coder->backlog->by_bin;
+    const step_bins *bins = coder->backlog->steps, *end = bins + coder->waiting;
+    for (; bins < end; bins++) {
+        EACH_BACKWARDS (half, 2) {
+            spillage left;
+            EACH (part, PARTS) {
+                const intervals symbols[] = {intervals_from(by_bin, bins, part * LANES + half),
+                                             intervals_from(by_bin, bins, part * LANES + half + 2)};
+                push_part(states, part, symbols, &left);
+            }
+            spill(states, &left);
+        }
+        states->at = DW_MAX(states->at, coder->floor);
+    }
+}
+
+#else
+
+/* The intervals of the even states and of the odd ones. */
+typedef struct half_step {
+    _Alignas(LANES) uint64_t each[2][DW_RANS_STATES / 2];
+} half_step;
 
 DW_INLINE void load_intervals(const interval *by_bin, const step_bins *bins, unsigned half,
                               half_step *found) {
     HIDE(found);
     EACH (odd, 2)
         EACH (i, DW_RANS_STATES / 2) {
-            /* AVX2 swaps two bits of the order as it parts the fields. */
-            unsigned pair = LANES == 32 ? (i & 9) | (i & 2) << 1 | (i & 4) >> 1 : i;
-            uint64_t whole = dw_load64(&by_bin[bin_of(bins, 4 * pair + 2 * odd + half)]);
+            uint64_t whole = dw_load64(&by_bin[bin_of(bins, 4 * i + 2 * odd + half)]);
             HIDE(whole);
             found->each[odd][i] = whole;
         }
@@ -133,13 +168,8 @@ DW_INLINE void load_intervals(const interval *by_bin, const step_bins *bins, uns
 
 DW_INLINE intervals parted(const uint64_t *each) {
     vf32 first = vf32_load(each), second = vf32_load(each + LANES / 8);
-#if defined(DW_ISA_AVX2)
-    vu32 bounds = (vu32)_mm256_shuffle_ps(first, second, 0x88);
-    return (intervals){bounds, bounds >> 16, _mm256_shuffle_ps(first, second, 0xdd)};
-#else
     vu32 bounds = __builtin_shufflevector((vu32)first, (vu32)second, 0, 2, 4, 6);
     return (intervals){bounds, bounds >> 16, __builtin_shufflevector(first, second, 1, 3, 5, 7)};
-#endif
 }
 
 DW_INLINE void encode_half(encoder_states *states, const half_step *found) {
@@ -155,23 +185,29 @@ DW_INLINE void encode_half(encoder_states *states, const half_step *found) {
 
 /* Intervals are loaded LEAD steps early: a vector must wait for the small stores that fill it to
  * reach the cache. */
-static __attribute__((noinline, unused)) void encode_backlog(encoder *coder) {
+DW_INLINE void encode_steps(encoder_states *states, const encoder *coder) {
     enum { LEAD = 2, RING = 4 };
     const backlog *from = coder->backlog;
     const size_t count = coder->waiting;
-    encoder_states states = {.at = coder->states.at}; /* a plain copy would stay in memory */
-    EACH (i, 2 * PARTS)
-        states.each[i % 2][i / 2] = OPAQUE(coder->states.each[i % 2][i / 2]);
     half_step found[RING][2];
     for (size_t i = 0; i < count + LEAD; i++) {
         EACH_BACKWARDS (half, 2) {
             if (i >= LEAD)
-                encode_half(&states, &found[(i - LEAD) % RING][half]);
+                encode_half(states, &found[(i - LEAD) % RING][half]);
             if (i < count)
                 load_intervals(from->by_bin, &from->steps[i], half, &found[i % RING][half]);
         }
-        states.at = DW_MAX(states.at, coder->floor);
+        states->at = DW_MAX(states->at, coder->floor);
     }
+}
+
+#endif
+
+static __attribute__((noinline, unused)) void encode_backlog(encoder *coder) {
+    encoder_states states = {.at = coder->states.at}; /* a plain copy would stay in memory */
+    EACH (i, 2 * PARTS)
+        states.each[i % 2][i / 2] = OPAQUE(coder->states.each[i % 2][i / 2]);
+    encode_steps(&states, coder);
     EACH (i, 2 * PARTS)
         coder->states.each[i % 2][i / 2] = OPAQUE(states.each[i % 2][i / 2]);
     coder->states.at = states.at;

@@ -173,7 +173,7 @@ static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted
 
 bool dw_surface_rests(const dw_band *band, unsigned slot) {
     const unsigned learnt = band->learners[slot].age;
-    return band->surface_age % (learnt < 3 ? 1 : learnt < 5 ? 2 : 4) != 0;
+    return band->surface_age % (learnt < 5 ? 1 : learnt < 8 ? 2 : 4) != 0;
 }
 
 /* Fills the scratch steps, and returns the escapes. */
