@@ -47,6 +47,26 @@ static uint64_t frames_within(const dw_loss *loss, const dw_driver *driver, doub
     return (uint64_t)DW_CLAMP(round(periods) - 1, 0, MAX_ESTIMATE);
 }
 
+static int64_t wrapping_sum(int64_t a, int64_t b) {
+    return (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+/* A restarted sender's times may start again, but ours go on from the last, by the time away. */
+static void keep_time_rising(dw_loss *loss, bool restarted, double away_ns, dw_frame *frame) {
+    int64_t own_ns = dw_frame_lead(frame)->device_time_ns;
+    if (restarted &&
+        wrapping_sum(own_ns, loss->device_time_offset_ns) <= loss->last_device_time_ns) {
+        uint64_t step_ns = (uint64_t)DW_CLAMP(away_ns, 1, (double)DW_MAX_TIME_NS);
+        loss->device_time_offset_ns =
+            wrapping_sum(loss->last_device_time_ns, (int64_t)(step_ns - (uint64_t)own_ns));
+    }
+    for (dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
+        if (dw_image_is_there(image))
+            image->device_time_ns =
+                wrapping_sum(image->device_time_ns, loss->device_time_offset_ns);
+    loss->last_device_time_ns = dw_frame_lead(frame)->device_time_ns;
+}
+
 void dw_loss_number(dw_loss *loss, dw_driver *driver, dw_frame *frame) {
     double away_ns = (double)frame->issued_time_ns - (double)loss->last_issued_ns;
     if (driver->renumbered && loss->follows) {
@@ -57,6 +77,7 @@ void dw_loss_number(dw_loss *loss, dw_driver *driver, dw_frame *frame) {
         loss->timed_frames +=
             (double)(frame->sequence + loss->sequence_offset - loss->last_sequence);
     }
+    keep_time_rising(loss, driver->renumbered && loss->follows, away_ns, frame);
     driver->renumbered = driver->outage = false;
     frame->sequence += loss->sequence_offset;
     if (!loss->follows)

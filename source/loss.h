@@ -10,7 +10,7 @@ typedef struct dw_loss {
     bool follows;     /* there is a last frame: false at the start and after a seek */
     bool ended;
     uint64_t last_sequence, sequence_offset;
-    int64_t last_issued_ns;
+    int64_t last_issued_ns, last_device_time_ns, device_time_offset_ns;
     double timed_ns, timed_frames; /* how long that many frames took, leaving out outages */
     uint16_t frames_without[DW_STREAM_COUNT];
 } dw_loss;
@@ -19,8 +19,8 @@ typedef struct dw_loss {
 uint64_t dw_frames_skipped(const dw_description *description, uint64_t last_sequence,
                            const dw_frame *frame);
 
-/* Sets `skipped`, and keeps sequence numbers rising where the driver's start again. Due for each
- * frame from the driver, before either of the next two. */
+/* Sets `skipped`, and keeps sequence numbers and device times rising where the driver's start
+ * again. Due for each frame from the driver, before either of the next two. */
 void dw_loss_number(dw_loss *loss, dw_driver *driver, dw_frame *frame);
 
 /* Counts the gap before a frame. One that is not `delivered` is passed over by choice. */

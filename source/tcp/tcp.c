@@ -33,9 +33,8 @@ typedef struct tcp_driver {
     int64_t left_ns;   /* when the last read returned */
     int64_t travel_ns; /* the least latency of late; -1 until that is known of this connection */
 
-    /* A restarted server's times start again, but our frames go on from the last. */
+    bool has_given_frame;
     uint64_t server_id; /* that sent the last frame */
-    int64_t last_device_time_ns, last_arrival_ns, device_time_offset_ns;
 } tcp_driver;
 
 /* ---- Losing and finding the server ---- */
@@ -94,27 +93,6 @@ static dw_status take_description(tcp_driver *tcp, const dw_message *message, dw
     return DW_OK;
 }
 
-static int64_t wrapping_sum(int64_t a, int64_t b) {
-    return (int64_t)((uint64_t)a + (uint64_t)b);
-}
-
-static void follow_restart(tcp_driver *tcp, dw_frame *frame) {
-    int64_t now_ns = dw_clock_monotonic_ns(), time_ns = dw_frame_lead(frame)->device_time_ns;
-    uint64_t server_id = tcp->uplink.conversation.server_id;
-    if (tcp->last_arrival_ns && server_id != tcp->server_id) {
-        tcp->base.renumbered = true;
-        if (wrapping_sum(time_ns, tcp->device_time_offset_ns) <= tcp->last_device_time_ns)
-            tcp->device_time_offset_ns =
-                wrapping_sum(tcp->last_device_time_ns, now_ns - tcp->last_arrival_ns - time_ns);
-    }
-    for (dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
-        if (image->pixels)
-            image->device_time_ns = wrapping_sum(image->device_time_ns, tcp->device_time_offset_ns);
-    tcp->server_id = server_id;
-    tcp->last_device_time_ns = dw_frame_lead(frame)->device_time_ns;
-    tcp->last_arrival_ns = now_ns;
-}
-
 static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *frame,
                       dw_error *error) {
     dw_conversation *conversation = &tcp->uplink.conversation;
@@ -126,7 +104,9 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     dw_conversation_acknowledge(conversation, frame->sequence);
     tcp->base.clock_offset_ns = dw_conversation_local_time(conversation, 0);
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
-    follow_restart(tcp, frame);
+    tcp->base.renumbered |= tcp->has_given_frame && conversation->server_id != tcp->server_id;
+    tcp->server_id = conversation->server_id;
+    tcp->has_given_frame = true;
     dw_reconnect_note_frame(&tcp->uplink.reconnect);
     return DW_OK;
 }

@@ -96,6 +96,8 @@ def test_depth_lenses_poses_stamps_and_names_cross_the_pair_unchanged(linked, mo
         send(count, stamp)
         if not relays and "serving" in server.log():
             relays.append(desk.start("publish", server.stdout.readline().decode().strip()))
+        if relays and len(listener.received[DEPTH]) < 5:
+            assert relays[0].poll() is None, (relays[0].returncode, relays[0].log())
         if relays and min(len(listener.received[topic]) for topic in listener.topics[:3]) >= 5:
             server.terminate()
 
@@ -277,6 +279,8 @@ def test_a_publisher_that_is_killed_and_comes_back_is_counted(machine, topic):
     gap = missing.index(max(missing))
     due = (stamps(frames)[gap] - stamps(frames)[gap - 1]) / PERIOD - 1
     assert due >= 1 and missing[gap] == pytest.approx(due, rel=0.5, abs=3)
+    device_times = [int(row["depth_device_ns"]) for row in frames.rows]
+    assert device_times == sorted(set(device_times))
 
 
 def test_eight_cameras_share_a_domain_and_are_discovered(machine):
