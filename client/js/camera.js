@@ -12,6 +12,14 @@ import { createMemory, Status } from "./wasm.js";
  */
 let sharing;
 
+const OPTIONS = "token camera profile streams registered points complete wait onNotice".split(" ");
+
+/** A misspelt option would otherwise do nothing. @param {ViewerOptions} options */
+function checkNames(options) {
+  const wrong = Object.keys(options).find((name) => name !== "pictures" && !OPTIONS.includes(name));
+  if (wrong) throw new TypeError(`there is no option '${wrong}'; there are ${OPTIONS.join(", ")}`);
+}
+
 /** One connection, as its program sees it. All the work is done in thread.js. */
 export class Camera {
   #platform;
@@ -32,9 +40,11 @@ export class Camera {
    * @param {ViewerOptions} [options]
    */
   constructor(platform, link, { onNotice, token, camera, ...options } = {}) {
+    checkNames(options);
     const address = parseLink(link);
+    const { name, pose } = typeof camera === "string" ? { name: camera } : (camera ?? {});
     address.token = token?.trim() ?? address.token;
-    address.camera = camera ?? address.camera;
+    address.camera = name ?? address.camera;
     this.#platform = platform;
     this.#onNotice = onNotice;
     this.#worker = this.#spawn("the decoding thread");
@@ -43,7 +53,10 @@ export class Camera {
     this.#started = platform
       .compile(Boolean(memory))
       .then((module) => {
-        this.#worker.postMessage({ start: { module, memory, threads, address, options } }, []);
+        this.#worker.postMessage(
+          { start: { module, memory, threads, address, pose, options } },
+          [],
+        );
         return { module, memory };
       })
       .catch((cause) => this.#end(cause));

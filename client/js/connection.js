@@ -6,8 +6,6 @@ import { Status } from "./wasm.js";
 
 const NONCE_SIZE = 16;
 const TICK_MS = 500;
-/** A browser does not tell a script why a WebSocket was refused. */
-const UNREACHABLE = "the server cannot be reached, or does not allow this page's origin";
 
 /**
  * @typedef {(address: Address, deny: (text: string) => void) => WebSocket} Dial
@@ -28,6 +26,13 @@ async function sign(token, bytes) {
   const hmac = { name: "HMAC", hash: "SHA-256" };
   const key = await crypto.subtle.importKey("raw", secret, hmac, false, ["sign"]);
   return new Uint8Array(await crypto.subtle.sign(hmac, key, bytes));
+}
+
+/** A browser does not tell a script why a WebSocket was refused. @param {Address} address */
+function whyUnanswered({ url }) {
+  const foreign = typeof origin === "string" && !origin.endsWith(`//${new URL(url).host}`);
+  const hint = `, or was not started with --allow-origin ${globalThis.origin}`;
+  return `the server cannot be reached${foreign ? hint : ""}`;
 }
 
 /** One WebSocket, around the stream_ calls of wasm/bridge.h. */
@@ -63,7 +68,7 @@ export class Connection {
     wasm.c.stream_dial();
     const socket = dial(address, (text) => this.#close() && listener.end(Status.DENIED, text));
     const nonce = crypto.getRandomValues(new Uint8Array(NONCE_SIZE));
-    let reason = typeof origin === "string" ? UNREACHABLE : UNREACHABLE.split(",")[0];
+    let reason = whyUnanswered(address);
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       reason = "the server has gone";

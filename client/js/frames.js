@@ -13,8 +13,8 @@ export class FrameBuilder {
   #wasm;
   /** Fresh memory would cost as much as decoding into it. @type {ArrayBuffer[]} */
   #spares = [];
-  /** @type {Pick<Parcel, "images" | "buffers"> & Partial<Parcel>} */
-  #coming = { images: [], buffers: [] };
+  /** @type {Pick<Parcel, "buffers"> & Partial<Parcel>} */
+  #coming = { buffers: [] };
 
   /** @param {Wasm} wasm */
   constructor(wasm) {
@@ -56,7 +56,8 @@ export class FrameBuilder {
     return {
       js_image: (stream, width, height, exact, pixels, size) => {
         const buffer = this.#copy(pixels, size);
-        const bytes = (this.#coming.images[stream] = new Uint8Array(buffer));
+        const bytes = new Uint8Array(buffer);
+        if (this.#coming.images) this.#coming.images[stream] = bytes;
         const data = stream ? bytes : new Uint16Array(buffer);
         add({ [STREAMS[stream]]: { width, height, data, exact: Boolean(exact) } });
       },
@@ -68,7 +69,7 @@ export class FrameBuilder {
           pose: matrix ? this.#doubles(matrix, 16) : undefined,
         }),
       js_pose: (matrix) => add({ pose: this.#doubles(matrix, 16) }),
-      js_picture: (picture, size) => add({ picture: this.#wasm.copy(picture, size) }),
+      js_picture: (picture, size) => add({ picture: this.#wasm.copy(picture, size), images: [] }),
       js_lens: (intrinsics, model, coefficients, count, assumed) => {
         const [fx, fy, cx, cy] = this.#doubles(intrinsics, 4);
         const distortion = {
@@ -80,7 +81,7 @@ export class FrameBuilder {
       js_frame: (sequence, skipped, deviceTime, hostTime) => {
         if (hostTime) add({ hostTime });
         deliver(sequence, { ...this.#coming, sequence: Number(sequence), skipped, deviceTime });
-        this.#coming = { images: [], buffers: [] };
+        this.#coming = { buffers: [] };
       },
     };
   }

@@ -34,7 +34,7 @@ export interface Parcel extends Omit<Frame, "release"> {
   /** The bytes of a dw_picture. */
   picture?: Uint8Array<ArrayBuffer>;
   /** Its images by dw_stream; an image that is absent or in `lossy` is empty. */
-  images: Uint8Array<ArrayBuffer>[];
+  images?: Uint8Array<ArrayBuffer>[];
   lossy?: Decoded;
   /** It was on its way before a seek. */
   outdated?: number;
@@ -63,7 +63,7 @@ export interface Setup {
 }
 
 export interface ToWorker {
-  start?: Setup & { address: Address; options: ViewerOptions; threads: number };
+  start?: Setup & { address: Address; pose?: number[]; options: ViewerOptions; threads: number };
   help?: Setup & Helper;
   ready?: boolean;
   spent?: ArrayBuffer[];

@@ -19,7 +19,7 @@ const NO_TOKEN = "this address has no token; use the whole link that 'depthwire 
  * @param {Post} post
  * @returns {Promise<(message: ToWorker) => void>}
  */
-async function startWorker({ module, memory, threads, address, options }, dial, post) {
+async function startWorker({ module, memory, threads, address, pose, options }, dial, post) {
   const { profile = "exact", streams = STREAMS, pictures = false, complete = false } = options;
   const wasm = new Wasm(memory);
   const frames = new FrameBuilder(wasm);
@@ -54,8 +54,9 @@ async function startWorker({ module, memory, threads, address, options }, dial, 
   const { registered = false, points = false, wait = false } = options;
   wasm.c.stream_set_output(pictures, registered, points);
   wasm.c.stream_set_codecs(...(await lossyCodecs()));
-  const bits = [...streams].reduce((sum, name) => sum | (1 << STREAMS.indexOf(name)), 0);
+  const bits = [streams].flat().reduce((sum, name) => sum | (1 << STREAMS.indexOf(name)), 0);
   const status =
+    (pose && wasm.call("stream_set_mount", new Uint8Array(Float64Array.from(pose).buffer))) ||
     wasm.call("stream_open", address.camera, bits, complete, wait) ||
     wasm.call("stream_choose_profile", profile);
   if (status) listener.end(status, wasm.text(wasm.c.stream_problem()));

@@ -3,8 +3,11 @@
 export interface Options {
   /** Takes the place of the link's. */
   token?: string;
-  /** One of a rig's cameras; by default the one that the link names, if any. */
-  camera?: string;
+  /**
+   * One of a rig's cameras; by default the one that the link names, if any. With an entry of the
+   * rig's list, each frame's `pose` leads to the rig's world.
+   */
+  camera?: string | RigCamera;
   /** "exact" by default. */
   profile?: Profile;
   /** All that there are by default. */
@@ -100,5 +103,8 @@ export interface Camera extends AsyncIterable<Frame> {
   close(): void;
 }
 
-/** Starts to connect to either of the links that `depthwire serve` prints. */
+/**
+ * Starts to connect to either of the links that `depthwire serve` prints. Throws a TypeError for
+ * what is no link, or for an option that does not exist.
+ */
 export function connect(link: string, options?: Options): Camera;

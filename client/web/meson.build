@@ -69,7 +69,7 @@ foreach name : [
   'stream_acknowledge', 'stream_back_off_ms', 'stream_begin', 'stream_choose', 'stream_feed',
   'stream_may_retry', 'stream_check_liveness', 'stream_dial', 'stream_problem', 'stream_prove', 'stream_tilt',
   'stream_choose_profile', 'stream_fail', 'stream_open', 'stream_set_codecs', 'stream_set_output',
-  'stream_want_key',
+  'stream_set_mount', 'stream_want_key',
   'workers_help', '__stack_pointer',
 ]
   wasm_exports += '-Wl,--export=' + name

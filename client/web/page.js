@@ -155,7 +155,7 @@ class Page {
    * @param {number} camera
    * @param {Pick<Parcel, "picture" | "images" | "lossy">} frame
    */
-  #show(camera, { picture = new Uint8Array(), images, lossy }) {
+  #show(camera, { picture = new Uint8Array(), images = [], lossy }) {
     const wasm = this.#wasm;
     wasm.call("page_begin_picture", picture);
     images.forEach((pixels, stream) => {

@@ -12,7 +12,7 @@ import threading
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, ROOT, frames_of, run, serving
+from harness import BUILD, PATIENCE, ROOT, eventually, frames_of, run, serving
 from viewers import (
     BLUE,
     FOCAL,
@@ -153,6 +153,26 @@ def test_a_rig_names_its_cameras_and_gives_each_at_once(node, tmp_path):
     assert [camera["name"] for camera in refused["cameras"]] == ["left", "right"]
 
 
+def test_a_rig_s_entry_puts_frames_in_its_world(node, tmp_path):
+    moved = [0, -1, 0, 10, 1, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 1]
+    cameras = {"held": {"source": "demo:handheld:32x24", "pose": moved}}
+    (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
+    with serving(tmp_path / "rig.json") as server:
+        frame = node(
+            f"""const link = {server.link!r};
+            const [camera] = (await failure(link, {{ token }})).cameras;
+            for await (const frame of connect(link, {{ token, camera, streams: "depth" }}))
+              return frame;"""
+        )
+    assert frame["pose"] == pytest.approx(moved)
+    assert "depth" in frame and not {"color", "images"} & set(frame)
+
+
+def test_a_misspelt_option_is_named(node):
+    body = 'try { connect("tcp://127.0.0.1:0", { point: 1 }) } catch (e) { return e.message }'
+    assert "no option 'point'" in node(body)
+
+
 def test_a_slow_reader_skips_and_is_told(node):
     with serving("demo:32x24", "--rate", 200) as server:
         frames = node(
@@ -240,6 +260,19 @@ def test_the_three_js_example_draws_from_another_origin(tab, site, tmp_path):
         focal = 120 / np.tan(np.radians(22.5))
         tab.has_card_at(np.array([160, 120]) - np.array([40, 20]) / FOCAL * focal)
         assert near(tab.picture(), BLUE).any()
+
+
+def test_the_three_js_example_draws_depth_alone(tab, site):
+    with serving_viewers("demo:32x24", "--streams", "depth", "--allow-origin", site) as server:
+        tab.run(f"await page.goto({f'{site}/three.html#{link_to(server.port)}'!r})")
+        eventually(lambda: near(tab.picture(), (130, 130, 130)).mean(), lambda grey: grey > 0.1)
+
+
+def test_the_three_js_example_names_the_origin_to_allow(tab, site):
+    with serving_viewers("demo:32x24") as server:
+        tab.run(f"await page.goto({f'{site}/three.html#{link_to(server.port)}'!r})")
+        tab.says(f"--allow-origin {site}")
+    tab.run("this.faults = this.faults.filter((fault) => !fault.includes('403'))")
 
 
 # As a hardware decoder may, it gives a frame only when it has two more, or is flushed.

@@ -20,6 +20,9 @@ double js_sin(double angle);
 
 /* ---- The worker ---- */
 
+/* The camera's pose in its rig, by rows. It replaces any that the frames have. */
+dw_status stream_set_mount(const double matrix[16]);
+
 /* These four come first, in this order. `pictures` are for the page, which gets no geometry. */
 void stream_set_output(bool pictures, bool registered, bool points);
 void stream_set_codecs(bool jpeg, bool vp8); /* those that the browser decodes */

@@ -24,7 +24,12 @@ static dw_receiver *receiver;
 static dw_picture_maker maker;
 static dw_error problem;
 static dw_reconnect reconnect;
+static dw_pose mount;
 static bool patient; /* a server that goes away is waited for */
+
+dw_status stream_set_mount(const double matrix[16]) {
+    return dw_pose_from_matrix(matrix, &mount, &problem);
+}
 
 dw_status stream_open(const char *camera, unsigned streams, bool complete, bool wait) {
     dw_request *request = &conversation.request;
@@ -82,6 +87,8 @@ static dw_status take_stream(const dw_message *message) {
     dw_description description = *dw_receiver_description(receiver);
     if (conversation.place.seekable)
         locate(&description);
+    if (mount.known)
+        frame.pose = mount;
     frame.issued_time_ns = dw_conversation_local_time(&conversation, frame.issued_time_ns);
     dw_status status = dw_picture_make(&maker, &description, &frame, &problem);
     if (status == DW_OK)
