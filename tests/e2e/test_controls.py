@@ -165,6 +165,22 @@ def test_the_page_scrubs_a_recording_over_a_slow_link(tab, tmp_path):
         shows_frame(7)
 
 
+def test_the_page_keeps_its_place_when_the_server_comes_back(tab, tmp_path):
+    recording = tmp_path / "moving.dwr"
+    run("record", write_scene(tmp_path / "scene", frames=8, step=10), recording)
+    with replaying(recording) as server:
+        tab.open(server.port)
+        tab.says("8 of 8")
+        tab.says("Play")
+        tab.press("h", "3", "Home", ".", ".")
+        tab.has_card_at((CARD_PIXEL + [20, 0]) * SCALE)
+    tab.shows("Reconnecting")
+    with replaying(recording, "--listen", f"127.0.0.1:{server.port}"):
+        tab.shows("moving.dwr")
+        tab.press(".")
+        tab.has_card_at((CARD_PIXEL + [30, 0]) * SCALE)
+
+
 def test_a_rig_is_one_space_and_each_camera_can_be_alone(viewer, tmp_path):
     scene, rig = write_scene(tmp_path / "scene"), tmp_path / "rig.json"
     run("record", scene, tmp_path / "one.dwr", *LENS)
