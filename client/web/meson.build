@@ -21,7 +21,7 @@ endif
 
 root = meson.project_source_root()
 wasm_compile = wasm_target + [
-  '-std=c11', '-Wall', '-D_GNU_SOURCE', '-DDW_ISA=wasm', '-DDW_ISA_WASM', '-ffp-contract=off',
+  '-std=c11', '-Wall', '-Wno-pass-failed', '-D_GNU_SOURCE', '-DDW_ISA=wasm', '-DDW_ISA_WASM', '-ffp-contract=off',
   '-I' + meson.current_source_dir() / 'wasm', '-I' + root, '-I' + root / 'include',
   '-I' + meson.project_build_root(), '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
 ]

@@ -17,15 +17,17 @@
 static bool as_json;
 
 static void print_length(const dw_description *description, bool counted) {
+    double seconds = (double)description->duration_ns / DW_NS_PER_SECOND;
+    printf("frames       ");
     if (description->frame_count || counted)
-        printf("frames       %" PRIu64 " in %.3f s, at %.4g fps\n", description->frame_count,
-               (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
+        printf("%" PRIu64 " in %.3f s", description->frame_count, seconds);
     else if (description->duration_ns)
-        printf("frames       %.3f s, at %.4g fps\n",
-               (double)description->duration_ns / DW_NS_PER_SECOND, description->frame_rate);
+        printf("%.3f s", seconds);
     else
-        printf("frames       %s, at %.4g fps\n", description->seekable ? "endless" : "live",
-               description->frame_rate);
+        printf("%s", description->seekable ? "endless" : "live");
+    if (description->frame_rate > 0)
+        printf(", at %.4g fps", description->frame_rate);
+    printf("\n");
 }
 
 static void print_format(const dw_format *format) {
