@@ -111,20 +111,18 @@ static dw_status confine(struct ddsi_domaingv *state, dw_error *error) {
     return DW_OK;
 }
 
-/* Only a participant's type leads to what Cyclone made of the configuration. */
-static dw_status adjust(ros_domain *domain, dw_error *error) {
+/* Only a participant's type leads to what Cyclone made of the configuration. The participant must
+ * be one that stays: what peers announce to one that is deleted is not announced again. */
+static dw_status adjust(dds_entity_t participant, ros_domain *domain, dw_error *error) {
     const struct ddsi_sertype *type;
-    dds_entity_t probe = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
-    dds_entity_t topic = probe < 0 ? probe : ros_topic_create(probe, "/tf", ROS_TRANSFORMS, &type);
+    dds_entity_t topic = ros_topic_create(participant, "/tf", ROS_TRANSFORMS, &type);
     if (topic < 0)
         return ros_cyclone_fail(error, topic, "join the DDS domain");
     struct ddsi_domaingv *state =
         (struct ddsi_domaingv *)type->gv.v; // NOLINT(performance-no-int-to-ptr);
     domain->receive_buffer =
         DW_MIN(kernel_receive_limit(), state->config.socket_rcvbuf_size.max.value);
-    dw_status status = domain->lan ? DW_OK : confine(state, error);
-    ros_cyclone.dds_delete(probe);
-    return status;
+    return domain->lan ? DW_OK : confine(state, error);
 }
 
 static void leave(dds_entity_t participant) {
@@ -135,13 +133,16 @@ static void leave(dds_entity_t participant) {
 }
 
 static dw_status add_participant(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
-    if (participants++ == 0) {
-        DW_TRY(adjust(domain, error));
+    bool first = participants++ == 0;
+    *participant = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
+    if (*participant < 0)
+        return ros_cyclone_fail(error, *participant, "join the DDS domain");
+    if (first) {
+        DW_TRY(adjust(*participant, domain, error));
         shared = *domain;
     }
     domain->receive_buffer = shared.receive_buffer;
-    *participant = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
-    return *participant < 0 ? ros_cyclone_fail(error, *participant, "join the DDS domain") : DW_OK;
+    return DW_OK;
 }
 
 static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
@@ -153,7 +154,7 @@ static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *e
         DW_TRY(create(domain, error));
     dw_status status = add_participant(participant, domain, error);
     if (status != DW_OK)
-        leave(0);
+        leave(*participant);
     return status;
 }
 
