@@ -104,7 +104,7 @@ static bool holds_rig(const char *name) {
 const dw_source_type dw_rig_source = {
     .usage = "RIG.json",
     .noun = "a rig",
-    .detail = "several cameras, each with a name and a pose",
+    .detail = "of several cameras, each with a name and a pose",
     .kind = DW_SOURCE_PATH,
     .extension = ".json",
     .claims = holds_rig,
