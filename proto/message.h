@@ -24,7 +24,7 @@ typedef struct dw_header {
 } dw_header;
 
 /* A received message, with both checksums verified. */
-typedef struct dw_message {
+typedef struct dw_message { // NOLINT(clang-analyzer-optin.performance.Padding): never in arrays
     uint8_t type;
     const uint8_t *payload;
     size_t size;

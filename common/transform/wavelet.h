@@ -34,7 +34,7 @@ static inline uint32_t dw_wavelet_side(uint32_t side, unsigned levels) {
 /* A level's bands are numbered with 1 for high-pass along the rows, plus 2 for high-pass down the
  * columns. Lifting leaves scaling out: times its gain, a band is that of the filter bank. */
 #define DW_WAVELET_BANDS 4
-float dw_wavelet_gain(dw_wavelet_family family, unsigned level, unsigned band);
+float dw_wavelet_gain(dw_wavelet_family family, unsigned number, unsigned band);
 
 /* One row of one band. */
 typedef struct dw_band_row {

@@ -13,10 +13,11 @@ static void write_counts(dw_fields *fields, dw_place *place) {
     for (unsigned set = 1; set <= DW_ALL_STREAMS; set++)
         set_count += place->frames[set] > 0;
     DW_FIELD(fields, set_count);
-    for (uint8_t set = 1; set <= DW_ALL_STREAMS; set++) {
+    for (unsigned set = 1; set <= DW_ALL_STREAMS; set++) {
         if (place->frames[set] == 0)
             continue;
-        DW_FIELD(fields, set);
+        uint8_t streams = set;
+        DW_FIELD(fields, streams);
         DW_FIELD(fields, place->frames[set]);
     }
 }

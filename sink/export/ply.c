@@ -92,7 +92,7 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     else if (rgb)
         memmove(colors, rgb, 3 * count);
     else
-        memset(colors, GREY, 3 * count);
+        memset(colors, GREY, 3 * count); // NOLINT(clang-analyzer-core.NonNullParamChecker)
     return DW_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "source/demo/sensor.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "common/base/util.h"
@@ -51,11 +52,11 @@ void dw_demo_sensor_init(dw_demo_sensor *sensor, const dw_format *depth, double 
         double millimetres = 1000.0 * DW_NEARNESS_AT_ONE_METRE / nearness;
         bool in_range = millimetres < DW_KINECT_MAX_MILLIMETRES;
         uint16_t disparity = dw_kinect_disparity(kinect, in_range ? millimetres : 0);
-        sensor->readings[nearness] = depth->pixel == DW_PIXEL_DISPARITY
-                                         ? disparity
-                                         : (uint16_t)(dw_kinect_millimetres(kinect, disparity) *
-                                                          0.001 / dw_format_unit(depth) +
-                                                      0.5);
+        sensor->readings[nearness] =
+            depth->pixel == DW_PIXEL_DISPARITY
+                ? disparity
+                : (uint16_t)lround(dw_kinect_millimetres(kinect, disparity) * 0.001 /
+                                   dw_format_unit(depth));
     }
 
     uint64_t random = 1;

@@ -1,7 +1,9 @@
 /* A librealsense in which the bag REALSENSE_BAG is a camera that is plugged in. All other calls go
  * to the real library. Each letter of REALSENSE_SCRIPT is one search for cameras: '-' finds none.
  * The bag plays in full once REALSENSE_SENSORS sensors have started, and then falls silent. */
-#define _GNU_SOURCE
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
+#endif
 #include <dlfcn.h>
 #include <librealsense2/rs.h>
 #include <stdlib.h>
@@ -11,17 +13,22 @@
 static rs2_device *playing;
 static long sensors_left;
 
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}
+
 rs2_device_list *rs2_query_devices(const rs2_context *context, rs2_error **error) {
     static const char *script;
-    script = script ? script : getenv("REALSENSE_SCRIPT");
-    rs2_context_remove_device((rs2_context *)context, getenv("REALSENSE_BAG"), NULL);
+    script = script ? script : setting("REALSENSE_SCRIPT");
+    rs2_context_remove_device((rs2_context *)context, setting("REALSENSE_BAG"), NULL);
     /* The context lists the bag only while somebody holds it. */
     static rs2_device *held;
     if (held)
         rs2_delete_device(held);
     held = NULL;
     if (!*script || *script++ != '-')
-        held = rs2_context_add_device((rs2_context *)context, getenv("REALSENSE_BAG"), error);
+        held = rs2_context_add_device((rs2_context *)context, setting("REALSENSE_BAG"), error);
     return ORIGINAL(rs2_query_devices)(context, error);
 }
 
@@ -29,7 +36,7 @@ rs2_device *rs2_create_device(const rs2_device_list *info_list, int index, rs2_e
     playing = ORIGINAL(rs2_create_device)(info_list, index, error);
     rs2_playback_device_set_real_time(playing, 0, error);
     rs2_playback_device_pause(playing, error);
-    sensors_left = strtol(getenv("REALSENSE_SENSORS"), NULL, 10);
+    sensors_left = strtol(setting("REALSENSE_SENSORS"), NULL, 10);
     return playing;
 }
 

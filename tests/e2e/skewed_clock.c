@@ -23,6 +23,7 @@ __attribute__((constructor)) static void read_skew(void) {
     started_ns = true_ns(CLOCK_REALTIME);
 }
 
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved
 int clock_gettime(clockid_t clock, struct timespec *time) {
     long long ns = true_ns(clock);
     if (clock == CLOCK_REALTIME)

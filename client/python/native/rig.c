@@ -59,7 +59,9 @@ static PyObject *rig_open(PyObject *Py_UNUSED(module), PyObject *args) {
     if (!PyArg_ParseTuple(args, "yO&O!", &name, to_named, named, &PyList_Type, &notices))
         return NULL;
     open_rig *self = options.user = calloc(1, sizeof *self);
-    PyObject *capsule = self ? PyCapsule_New(self, RIG, close_rig) : PyErr_NoMemory();
+    if (!self)
+        return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(self, RIG, close_rig);
     if (!capsule) {
         free(self);
         return NULL;

@@ -122,7 +122,7 @@ DW_INLINE void set_past_features(place at, const guess *guessed) {
 }
 
 /* What the nearest neighbours are like. */
-typedef struct neighbours {
+typedef struct neighbours { // NOLINT(clang-analyzer-optin.performance.Padding): kept in registers
     flags left_hole, above_hole, right_hole;
     vu8 row_run, column_run;
     vu8 repeats; /* 2 if the row run is not 0, and 1 more if the column run is not */
