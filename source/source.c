@@ -168,10 +168,6 @@ bool dw_source_is_live(const dw_source *source) {
     return source->driver->live;
 }
 
-dw_workers *dw_source_workers(dw_source *source) {
-    return source->workers;
-}
-
 dw_status dw_source_visit_files(dw_source *source, dw_file_visitor *visit, void *context,
                                 dw_error *error) {
     dw_driver *driver = source->driver;

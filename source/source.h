@@ -45,9 +45,6 @@ void dw_source_survey(dw_source *source, dw_survey *survey);
 /* Replaces the rate of the options, and starts the pace afresh. */
 void dw_source_set_rate(dw_source *source, double rate);
 
-/* The source's threads, for whoever encodes its frames. They last until it is closed. */
-dw_workers *dw_source_workers(dw_source *source);
-
 /* The `origin` for dw_encoder_encode of the last frame's image; NULL if that was never coded. Valid
  * until the next call that reads, seeks or chooses. */
 dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream);
