@@ -9,8 +9,8 @@
 #include "common/geometry/pose.h"
 #include "common/image/image.h"
 #include "sink/export/bytes.h"
-#include "sink/sink.h"
 #include "source/mcap/chunk.h"
+#include "tests/fuzz/tiny_frames.h"
 
 #define FRAME_COUNT 8
 #define STEP_SIZE 3
@@ -28,23 +28,7 @@ static size_t sizes[FORM_COUNT];
 static void export_frames(void) {
     dw_description description = {
         .streams = {{{DW_PIXEL_METRIC, 2, 2, 1000}}, {{DW_PIXEL_RGB, 2, 2}}}, .frame_rate = 3};
-    dw_pool *pool = dw_pool_create();
-    dw_sink *sink;
-    if (dw_sink_open_with(NULL, path, &(dw_sink_options){.force = true}, &sink, NULL) != DW_OK)
-        abort();
-    for (unsigned i = 0; i < FRAME_COUNT; i++) {
-        dw_frame frame = {.sequence = i, .pose = DW_POSE_IDENTITY};
-        for (dw_stream stream = i % 5 == 4; stream <= DW_COLOR; stream++) {
-            const dw_format *format = &description.streams[stream].format;
-            memset(dw_image_take(&frame.images[stream], pool, format), i, dw_format_size(format));
-            frame.images[stream].device_time_ns = i * DW_NS_PER_SECOND / 3;
-        }
-        if (dw_sink_put(sink, (dw_sink_input){&frame, &description}, NULL) != DW_OK)
-            abort();
-        dw_frame_release(&frame);
-    }
-    dw_sink_close(sink, NULL);
-    dw_pool_destroy(pool);
+    write_tiny_frames(path, NULL, &description, DW_POSE_IDENTITY, FRAME_COUNT);
 }
 
 static void put_chunk(byte_writer *out, const mcap_records *records, bool compressed) {

@@ -10,7 +10,7 @@
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "proto/message.h"
-#include "sink/sink.h"
+#include "tests/fuzz/tiny_frames.h"
 
 #define FRAME_COUNT 20
 #define STEP_SIZE 4
@@ -28,24 +28,7 @@ static void record(void) {
                     {{DW_PIXEL_RGB, 2, 2}, {"none", "none"}}},
         .frame_rate = 3,
     };
-    dw_pool *pool = dw_pool_create();
-    dw_sink *sink;
-    if (dw_sink_open_with(NULL, path, &(dw_sink_options){"dwr", .force = true}, &sink, NULL) !=
-        DW_OK)
-        abort();
-    for (unsigned i = 0; i < FRAME_COUNT; i++) {
-        dw_frame frame = {.sequence = i};
-        for (dw_stream stream = i % 5 == 4; stream <= DW_COLOR; stream++) {
-            const dw_format *format = &description.streams[stream].format;
-            memset(dw_image_take(&frame.images[stream], pool, format), i, dw_format_size(format));
-            frame.images[stream].device_time_ns = i * DW_NS_PER_SECOND / 3;
-        }
-        if (dw_sink_put(sink, (dw_sink_input){&frame, &description}, NULL) != DW_OK)
-            abort();
-        dw_frame_release(&frame);
-    }
-    dw_sink_close(sink, NULL);
-    dw_pool_destroy(pool);
+    write_tiny_frames(path, "dwr", &description, (dw_pose){0}, FRAME_COUNT);
     sound_size = pread(descriptor, sound, sizeof sound, 0);
 }
 
