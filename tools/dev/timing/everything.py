@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times each source, filter, codec, export format and interface beside a peer or a floor.
 
-Each runs on the demo scene at three sizes, for a few frames and for ten times as many. Times are
+Each runs on the demo scene at four sizes, for a few frames and for ten times as many. Times are
 milliseconds a frame. But for the codecs', they include the program's start, so a short run costs
 more for each frame; a long one that does shows work that grows too fast.
 """

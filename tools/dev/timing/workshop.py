@@ -11,7 +11,7 @@ from programs import run, use_build
 ROUNDS = 2
 
 # The frames of a short run at each size. A long one has ten times as many.
-SHORT_FRAMES = {"320x240": 20, "640x480": 8, "1920x1080": 2}
+SHORT_FRAMES = {"256x192": 30, "640x480": 8, "848x480": 6, "1920x1080": 2}
 
 
 @dataclass
