@@ -30,6 +30,7 @@ typedef struct stamper {
 
 /* One camera. A job goes from `idle` to the caller, to `pending`, to a thread, and back. */
 typedef struct feed {
+    unsigned rig_index;
     uint64_t frames, missing;
     stamper stampers[DW_STREAM_COUNT];
     dw_export_job *jobs;
@@ -172,7 +173,23 @@ static dw_status make_jobs(exporter *self, dw_export *camera, dw_error *error) {
     return DW_OK;
 }
 
-static dw_export *make_rig_camera(const dw_export *export, const dw_sink_camera *given) {
+/* A rig's camera that changes goes on as another, with its own lens, transforms and topics. Gives
+ * the number of the one that fits the frame, or else the first that is free. */
+static unsigned find_rig_camera(const exporter *self, const dw_sink_input *input,
+                                unsigned *changes) {
+    unsigned number = 0;
+    for (; number < DW_MAX_CAMERAS && self->export.cameras[number]; number++) {
+        if (self->feeds[number].rig_index != input->camera->index)
+            continue;
+        if (dw_export_can_follow(self->export.cameras[number], input->description))
+            break;
+        ++*changes;
+    }
+    return number;
+}
+
+static dw_export *make_rig_camera(const dw_export *export, const dw_sink_camera *given,
+                                  unsigned changes) {
     dw_export *camera = calloc(1, sizeof *camera);
     if (!camera)
         return NULL;
@@ -180,19 +197,25 @@ static dw_export *make_rig_camera(const dw_export *export, const dw_sink_camera 
     camera->format = export->format;
     camera->options = export->options;
     camera->of_rig = true;
-    camera->number = given->index;
     camera->pose = given->pose;
-    snprintf(camera->name, sizeof camera->name, "%s", given->name);
+    snprintf(camera->name, sizeof camera->name, changes ? "%s/change_%u" : "%s", given->name,
+             changes);
+    if (changes && !export->to_folder)
+        dw_sink_remark(export->options, "%s: the camera or its format changes, and goes on as /%s",
+                       given->name, camera->name);
     return camera;
 }
 
 /* The description is taken with the first frame: a server knows its camera only by then. */
-static dw_status add_camera(exporter *self, const dw_sink_input *input, dw_error *error) {
+static dw_status add_camera(exporter *self, const dw_sink_input *input, unsigned number,
+                            unsigned changes, dw_error *error) {
     dw_export *export = &self->export;
-    dw_export *camera = input->camera ? make_rig_camera(export, input->camera) : export;
+    dw_export *camera = input->camera ? make_rig_camera(export, input->camera, changes) : export;
     if (!camera)
         return dw_fail_memory(error);
-    export->cameras[camera->number] = camera;
+    camera->number = number;
+    export->cameras[number] = camera;
+    self->feeds[number].rig_index = input->camera ? input->camera->index : 0;
     DW_TRY(dw_export_plan(camera, input->description, error));
     DW_TRY(make_jobs(self, camera, error));
     if (self->begun)
@@ -203,13 +226,17 @@ static dw_status add_camera(exporter *self, const dw_sink_input *input, dw_error
     return DW_OK;
 }
 
-static dw_status follow(exporter *self, const dw_sink_input *input, unsigned number,
+static dw_status follow(exporter *self, const dw_sink_input *input, unsigned *number,
                         dw_error *error) {
-    if (!self->export.cameras[number])
-        DW_TRY(add_camera(self, input, error));
+    unsigned changes = 0;
+    *number = input->camera ? find_rig_camera(self, input, &changes) : 0;
+    if (*number == DW_MAX_CAMERAS)
+        return fail_changed(input, self->frames, error);
+    if (!self->export.cameras[*number])
+        DW_TRY(add_camera(self, input, *number, changes, error));
     if (self->base.frame_limit && self->sets == self->base.frame_limit)
         return dw_fail(error, DW_ERROR_USAGE, "one file holds one frame; make OUT a folder");
-    if (!dw_export_can_follow(self->export.cameras[number], input->description))
+    if (!input->camera && !dw_export_can_follow(&self->export, input->description))
         return fail_changed(input, self->frames, error);
     if (self->thread_count == self->thread_limit)
         return DW_OK;
@@ -237,8 +264,8 @@ static void fill_job(exporter *self, const dw_sink_input *input, dw_export_job *
 
 static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
     exporter *self = (exporter *)driver;
-    unsigned number = input->camera ? input->camera->index : 0;
-    DW_TRY(follow(self, input, number, error));
+    unsigned number;
+    DW_TRY(follow(self, input, &number, error));
     dw_export_job *job;
     dw_queue_pop(self->feeds[number].idle, &job, DW_FOREVER);
     fill_job(self, input, job);

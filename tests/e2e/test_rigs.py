@@ -79,13 +79,18 @@ def test_a_second_loop_over_a_recorded_rig_starts_again(depthwire, pair, tmp_pat
         assert [each["left"].sequence for each in cameras if "left" in each] == [0, 1, 2]
 
 
-def test_an_export_names_the_camera_that_changes(rig, tmp_path):
-    run("record", SMALL, tmp_path / "a.dwr", "--frames", 2)
-    run("record", "demo:96x64", tmp_path / "b.dwr", "--frames", 2)
-    joined = tmp_path / "joined.dwr"
-    joined.write_bytes((tmp_path / "a.dwr").read_bytes() + (tmp_path / "b.dwr").read_bytes())
-    result = refusal("export", rig(left=joined), tmp_path / "out.mcap")
-    assert "left: the camera or its format changes" in result and "only a recording" in result
+def test_an_export_follows_a_camera_that_changes_and_changes_back(rig, tmp_path):
+    run("record", rig(a=SMALL, b="demo:96x64"), tmp_path / "takes", "--frames", 2)
+    takes = [(tmp_path / f"takes/{name}.dwr").read_bytes() for name in "aba"]
+    (tmp_path / "joined.dwr").write_bytes(b"".join(takes))
+    path, bag = rig(left="joined.dwr"), tmp_path / "out.mcap"
+    assert "goes on as /left/change_1" in run("export", path, bag).stderr
+    first = frames_of(bag, "--depth-topic", "/left/depth/image_raw")
+    second = frames_of(bag, "--depth-topic", "/left/change_1/depth/image_raw")
+    assert (first.depth.shape, second.depth.shape) == ((4, 48, 64), (2, 64, 96))
+    run("export", path, tmp_path / "clouds", "--format", "ply")
+    counts = [len(vertices(cloud)) for cloud in sorted((tmp_path / "clouds").glob("*.ply"))]
+    assert [count > 64 * 48 for count in counts] == [False, False, True, True, False, False]
 
 
 @pytest.mark.unsanitized
