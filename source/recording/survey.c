@@ -8,8 +8,20 @@
 
 /* ---- Length ---- */
 
+/* How many frames the bytes from the damage to the end would hold, at the size of the latest. */
+static uint64_t frames_by_size(const dw_cursor *cursor) {
+    const dw_part *part = cursor->part;
+    const dw_mark *mark = &part->last_mark;
+    const dw_mark_link *from = mark->link_count ? &mark->links[mark->link_count - 1] : &mark->self;
+    uint64_t before = part->before.frames + dw_place_frames(&from->place, cursor->streams);
+    if (cursor->frames <= before || cursor->last_offset <= from->offset)
+        return 0;
+    uint64_t frame_size = (cursor->last_offset - from->offset) / (cursor->frames - before);
+    return (part->bytes.end - cursor->last_offset) / DW_MAX(frame_size, DW_HEADER_SIZE);
+}
+
 /* No mark counts the frames after damage in the last segment of a file that was cut short, but
- * their sequence numbers do. */
+ * their sequence numbers do, or else their size. */
 static uint64_t frames_past_damage(const dw_cursor *cursor) {
     const dw_part *part = cursor->part;
     dw_byte_range earlier = {part->bytes.begin, cursor->mark_offset};
@@ -19,7 +31,10 @@ static uint64_t frames_past_damage(const dw_cursor *cursor) {
                     dw_recording_file_find_image(part->file, earlier, DW_SCAN_LAST, &before);
     if (numbered && dw_recording_file_find_image(part->file, later, DW_SCAN_LAST, &last))
         return DW_CLAMP(last.sequence - before.sequence, 1, 2 * DW_MAX_KEY_EVERY);
-    return !dw_recording_file_held_mark(part->file, later.begin, part->last_mark.recording_id);
+    if (later.end - later.begin <= DW_HEADER_SIZE + DW_MAX_CONTROL_PAYLOAD &&
+        dw_recording_file_held_mark(part->file, later.begin, part->last_mark.recording_id))
+        return 0;
+    return DW_MAX(frames_by_size(cursor), 1);
 }
 
 /* A recording that was never finished has frames after its last mark. */

@@ -132,6 +132,15 @@ def test_damage_in_a_killed_recording_is_counted(tmp_path, made):
     assert save("record", tmp_path / "cut.dwr", tmp_path / "out.dwr") == (83, 5)
 
 
+@pytest.mark.parametrize("begins_in", [IMAGE_HEADER, b"DW\2\x40"])
+def test_a_zeroed_tail_is_counted_by_its_size(tmp_path, made, begins_in):
+    data = made.read_bytes()
+    kept = data.index(begins_in, len(data) // 2) + 20
+    (tmp_path / "zeroed.dwr").write_bytes(data[:kept].ljust(len(data), b"\0"))
+    saved, missing = save("record", tmp_path / "zeroed.dwr", tmp_path / "out.dwr")
+    assert saved < 60 and saved + missing == pytest.approx(MADE, abs=3)
+
+
 @pytest.mark.unsanitized
 def test_python_counts_damage_and_gives_no_other_frame_for_an_index(tmp_path, made):
     data = bytearray(made.read_bytes())
