@@ -65,6 +65,7 @@ static bool is_coded(const dw_sink_input *input) {
  * move on. A source's frames are all coded or all not. */
 static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
     backlog *self = (backlog *)driver;
+    self->inner->retries = !input->may_wait;
     self->queueing = self->queueing || !is_coded(input);
     if (self->queueing)
         return enqueue(self, input, error);
@@ -78,6 +79,7 @@ static dw_status attach(dw_sink_driver *driver, dw_source *source, dw_error *err
 
 static dw_status close_backlog(dw_sink_driver *driver, uint64_t missing, dw_error *error) {
     backlog *self = (backlog *)driver;
+    self->inner->retries = false;
     dw_queue_close(self->entries);
     pthread_join(self->thread, NULL);
     dw_status status = self->inner->ops->close(self->inner, missing, error);

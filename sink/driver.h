@@ -50,6 +50,9 @@ struct dw_sink_driver {
     bool prefers_fresh;          /* it would rather skip a live source's frames than fall behind */
     uint64_t frame_limit;        /* the most frames that it holds; 0 for any number */
     const char *link, *web_link; /* where clients find it, if it has any */
+    /* Set by its backlog while that would rather drop frames than wait. A driver may then take a
+     * disk that is full for one that has stalled. */
+    atomic_bool retries;
 };
 
 /* How much has been written. A driver that knows keeps it up to date, from any thread. */

@@ -335,7 +335,8 @@ static dw_status set_up(dw_recorder *recorder, const dw_sink_setup *setup, dw_er
     if (recorder->options.split > 0)
         DW_TRY(dw_part_folder_open(setup->name, recorder->options.keep, options, &recorder->folder,
                                    error));
-    return dw_spool_open(setup->name, options->force, recorder->folder, &recorder->spool, error);
+    dw_spool_setup spooling = {options, recorder->folder, &recorder->base.retries};
+    return dw_spool_open(setup->name, &spooling, &recorder->spool, error);
 }
 
 static dw_status open_recorder(const dw_sink_setup *setup, dw_sink_driver **driver,

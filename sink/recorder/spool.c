@@ -7,11 +7,13 @@
 #include <unistd.h>
 
 #include "common/base/buffer.h"
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/queue.h"
 #include "common/base/thread.h"
 
 #define SYNC_INTERVAL_MS 1000
+#define RETRY_INTERVAL_NS (100 * DW_NS_PER_MS)
 
 /* So many parts may be written while the sync of an earlier one lasts. */
 #define MAX_UNSYNCED_PARTS 8
@@ -30,7 +32,7 @@ typedef struct file {
 } file;
 
 struct dw_spool {
-    dw_part_folder *folder; /* NULL for a single file */
+    dw_spool_setup setup;
     dw_pool *pool;
     dw_queue *blocks;
     dw_queue *parts; /* each new one, for the syncing thread, which closes it in its turn */
@@ -39,6 +41,7 @@ struct dw_spool {
     /* Syncing has its own thread, since a memory card can take seconds over it. */
     pthread_t writer, syncer;
     bool writes, syncs;
+    bool is_held_up; /* by a failure that is being tried again */
     atomic_flag failing;
     atomic_bool failed;
     dw_error failure; /* the first, once `failed` is set */
@@ -65,34 +68,65 @@ static dw_status check(dw_spool *spool, dw_error *error) {
 
 /* ---- The writing thread ---- */
 
-/* Nothing follows a failed write, so the file simply ends there. */
+/* Whether to try again, which is then due. Meanwhile the queue fills, as for a stalled disk. */
+static bool outwait(dw_spool *spool, const dw_error *fault) {
+    if (!*spool->setup.retries) {
+        note_failure(spool, fault);
+        return false;
+    }
+    if (!spool->is_held_up)
+        dw_sink_remark(spool->setup.options, "the recording waits, but serving goes on: %s",
+                       fault->message);
+    spool->is_held_up = true;
+    dw_clock_sleep_until(dw_clock_monotonic_ns() + RETRY_INTERVAL_NS);
+    return true;
+}
+
+/* Nothing follows a failure, so the file simply ends there. */
 static void write_bytes(dw_spool *spool, const uint8_t *bytes, size_t size) {
     const dw_output *output = &spool->written.output;
-    if (spool->failed)
-        return;
-    note_errno(spool, dw_write_all(output->descriptor, bytes, size), output->path);
-    spool->size += size;
+    for (size_t done = 0; done < size && !spool->failed;) {
+        dw_error fault;
+        ssize_t count = write(output->descriptor, bytes + done, size - done);
+        if (count >= 0) {
+            done += count;
+            spool->size += count;
+        } else if (errno != EINTR) {
+            dw_fail_errno(&fault, errno, "write", output->path);
+            outwait(spool, &fault);
+        }
+    }
 }
 
 static void begin_part(dw_spool *spool, int64_t part_ms) {
     file next = {.part_ms = part_ms, .start = spool->size};
     dw_error fault;
-    dw_status status = dw_part_folder_create(spool->folder, part_ms, &next.output, &fault);
-    if (status == DW_OK && dw_queue_push(spool->parts, &next, 1, DW_FOREVER) != DW_OK)
-        status = dw_fail_memory(&fault);
-    if (status == DW_OK) {
-        spool->written = next;
-    } else {
+    while (dw_part_folder_create(spool->setup.folder, part_ms, &next.output, &fault) != DW_OK) {
         dw_output_close(&next.output);
-        note_failure(spool, &fault);
+        if (!outwait(spool, &fault))
+            return;
     }
+    if (dw_queue_push(spool->parts, &next, 1, DW_FOREVER) == DW_OK) {
+        spool->written = next;
+        return;
+    }
+    note_errno(spool, ENOMEM, next.output.path);
+    dw_output_close(&next.output);
+}
+
+/* A disk that stays all but full is not reported again and again. */
+static void mention_recovery(dw_spool *spool) {
+    if (!spool->is_held_up || spool->failed || dw_queue_length(spool->blocks) > 0)
+        return;
+    dw_sink_remark(spool->setup.options, "the recording goes on");
+    spool->is_held_up = false;
 }
 
 static void *write_blocks(void *argument) {
     dw_spool *spool = argument;
     /* The disk may be full of what a lower limit no longer keeps. */
-    if (spool->folder)
-        dw_part_folder_prune(spool->folder, 0);
+    if (spool->setup.folder)
+        dw_part_folder_prune(spool->setup.folder, 0);
     for (block next; dw_queue_pop(spool->blocks, &next, DW_FOREVER) == DW_OK;) {
         const uint8_t *bytes = dw_buffer_data(next.buffer);
         write_bytes(spool, bytes, next.cut);
@@ -100,6 +134,7 @@ static void *write_blocks(void *argument) {
             begin_part(spool, next.part_ms);
         write_bytes(spool, bytes + next.cut, next.size - next.cut);
         dw_buffer_release(next.buffer);
+        mention_recovery(spool);
     }
     return NULL;
 }
@@ -116,7 +151,7 @@ static void sync_file(dw_spool *spool) {
 static void follow_part(dw_spool *spool, file next) {
     dw_output_close(&spool->synced.output); /* the sync has told of any late failure */
     if (spool->synced.part_ms)
-        dw_part_folder_finish(spool->folder, spool->synced.part_ms);
+        dw_part_folder_finish(spool->setup.folder, spool->synced.part_ms);
     spool->synced = next;
 }
 
@@ -127,33 +162,33 @@ static void *sync_each_second(void *argument) {
         status = dw_queue_pop(spool->parts, &next, SYNC_INTERVAL_MS);
         sync_file(spool);
         /* The writing thread has the folder until the first part. */
-        if (!spool->folder || (status == DW_TIMEOUT && !spool->synced.part_ms))
+        if (!spool->setup.folder || (status == DW_TIMEOUT && !spool->synced.part_ms))
             continue;
         if (status == DW_END)
             next.start = spool->size;
         if (status != DW_TIMEOUT)
             follow_part(spool, next);
         if (status != DW_OK)
-            dw_part_folder_sync(spool->folder);
-        dw_part_folder_prune(spool->folder, spool->size - spool->synced.start);
+            dw_part_folder_sync(spool->setup.folder);
+        dw_part_folder_prune(spool->setup.folder, spool->size - spool->synced.start);
     }
     return NULL;
 }
 
 /* ---- The caller's side ---- */
 
-dw_status dw_spool_open(const char *path, bool force, dw_part_folder *folder, dw_spool **spool,
+dw_status dw_spool_open(const char *path, const dw_spool_setup *setup, dw_spool **spool,
                         dw_error *error) {
     dw_spool *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    made->folder = folder;
+    made->setup = *setup;
     made->pool = dw_pool_create();
     made->blocks = dw_queue_create(sizeof(block), DW_SPOOL_BYTES);
     made->parts = dw_queue_create(sizeof(file), MAX_UNSYNCED_PARTS);
     dw_status status = made->pool && made->blocks && made->parts ? DW_OK : dw_fail_memory(error);
-    if (status == DW_OK && !folder)
-        status = dw_output_open(&made->synced.output, path, force, error);
+    if (status == DW_OK && !setup->folder)
+        status = dw_output_open(&made->synced.output, path, setup->options->force, error);
     if (status == DW_OK)
         *spool = made;
     else

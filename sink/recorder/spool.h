@@ -2,6 +2,7 @@
  * slow disk holds nobody up. What has been written is made durable once a second. */
 #pragma once
 
+#include "sink/driver.h"
 #include "sink/recorder/part_folder.h"
 
 /* The most bytes that wait for a slow disk, beside one frame: ten seconds of a Kinect. */
@@ -15,10 +16,17 @@ typedef struct dw_piece {
     int64_t part_ms; /* unless it is 0, the part with this time begins here */
 } dw_piece;
 
+/* All of it must outlast the spool. */
+typedef struct dw_spool_setup {
+    const dw_sink_options *options; /* for `force`, and for remarks */
+    dw_part_folder *folder;         /* NULL for a single file */
+    const atomic_bool *retries;     /* while it is true, a write that fails is tried again */
+} dw_spool_setup;
+
 /* `path` is "-" for the standard output. With `force`, a file that is there is replaced at the
- * first append; without, it is refused. With a `folder`, which must outlast the spool, neither is
- * used, and the first piece begins a part. */
-dw_status dw_spool_open(const char *path, bool force, dw_part_folder *folder, dw_spool **spool,
+ * first append; without, it is refused. With a folder neither is used, and the first piece begins a
+ * part. */
+dw_status dw_spool_open(const char *path, const dw_spool_setup *setup, dw_spool **spool,
                         dw_error *error);
 
 /* Whether an append would not wait; with `wait`, it returns once that is so. A spool that has

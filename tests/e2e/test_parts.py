@@ -230,6 +230,22 @@ def test_a_full_disk_ends_the_recording_and_loses_no_frame_that_fitted(tmp_path,
     assert np.array_equal(found.depth, scene.depth[: len(found.depth)])
 
 
+@pytest.mark.parametrize("split", [(), ("--split", 0.2)])
+def test_a_server_records_again_when_the_disk_has_room(tmp_path, split):
+    if subprocess.run(["unshare", "-rm", "true"], capture_output=True).returncode:
+        pytest.skip("needs mount namespaces")
+    script = """mount -t tmpfs -o size=4m none disk && fallocate -l 4080k disk/filler
+        "$@" 2>log & until grep -q "No space left" log; do sleep 0.02; done
+        rm disk/filler; until grep -q "the recording goes on" log; do sleep 0.02; done
+        kill $!; wait $! && cp -r disk/out ."""
+    (tmp_path / "disk").mkdir()
+    line = command("serve", SMALL, "--listen", "127.0.0.1:0", "--rate", 200, "--record", "disk/out")
+    line = ["unshare", "-rm", "sh", "-c", script, "sh", *line, *map(str, split)]
+    subprocess.run(line, cwd=tmp_path, check=True, timeout=PATIENCE)
+    count = int(re.search(r"recorded (\d+) frames", (tmp_path / "log").read_text()).group(1))
+    assert sequences(frames_of(tmp_path / "out")) == list(range(count))
+
+
 def test_a_server_records_in_parts_and_keeps_the_folder_to_itself(tmp_path):
     folder = tmp_path / "parts"
     with serving(SMALL, "--record", folder, "--split", 0.1, "--keep", "1GB") as server:
