@@ -38,14 +38,19 @@ endif
 
 subdir('programs')
 
-# The other tests in those files want an encoder, and so what they call may be missing.
-if is_variable('wasm_decoders')
-  golden_tests = files('kernels/native_golden_test.c', 'kernels/sparse_test.c', 'kernels/wasm_main.c')
+# The tests of the kernels that a browser runs. They are built as the page's are, but with encoders.
+if is_variable('to_wasm')
+  wasm_tests = files(
+    'kernels/demosaic_test.c', 'kernels/geometry_test.c', 'kernels/native_golden_test.c',
+    'kernels/native_surface_test.c', 'kernels/native_test.c', 'kernels/sparse_test.c',
+    'kernels/wasm_main.c', 'kernels/yuyv_test.c',
+  )
   custom_target(
-    output: 'golden.wasm', build_by_default: true,
-    input: [wasm_decoders, to_wasm.process(golden_tests, extra_args: '-O1')],
-    command: [clang, wasm_link, '-Wl,--allow-undefined,--export=run_golden_tests', '@INPUT@',
-              '-o', '@OUTPUT@'],
+    output: 'kernel-tests.wasm',
+    input: [to_wasm.process(wasm_fast, extra_args: '-O3', preserve_path_from: root),
+            to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
+            to_wasm.process(wasm_tests, extra_args: '-O1')],
+    command: [clang, wasm_link, '-Wl,--allow-undefined,--export=run_test', '@INPUT@', '-o', '@OUTPUT@'],
   )
 endif
 

@@ -25,8 +25,10 @@ wasm_compile = wasm_target + [
   '-I' + meson.current_source_dir() / 'wasm', '-I' + root, '-I' + root / 'include',
   '-I' + meson.project_build_root(), '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
 ]
-to_wasm = generator(clang, arguments: wasm_compile + '@EXTRA_ARGS@', output: '@BASENAME@.o',
-                    depfile: '@BASENAME@.d', depends: scene_shaders)
+ccache = find_program('ccache', required: false, native: true)
+to_wasm = generator(ccache.found() ? ccache : clang, output: '@BASENAME@.o', depfile: '@BASENAME@.d',
+                    arguments: [ccache.found() ? clang.full_path() : [], wasm_compile, '@EXTRA_ARGS@'],
+                    depends: scene_shaders)
 
 # All of common/, but for what wasm/ replaces and what the page's profiles do not use. What touches
 # every pixel is built for speed, and the rest for size.
@@ -35,7 +37,8 @@ wasm_small = files('wasm/codecs.c', 'wasm/workers.c')
 page_filters = ['bound', 'chain', 'device', 'median', 'residence', 'within']
 foreach source : common_sources + kernel_sources
   replaced = fs.stem(source) in [
-    'clock', 'cpu', 'queue', 'thread', 'workers', 'jpeg', 'vp8', 'lz4', 'zlib',
+    'clock', 'cpu', 'queue', 'thread', 'workers', 'jpeg', 'jpeg_bands', 'vp8', 'lz4', 'zlib', 'rle',
+    'runs', 'runs_kernels', 'sliced', 'delta_kernels',
   ]
   filter = source.startswith('filter/') or source.startswith('transform/')
   if replaced or (filter and fs.stem(source).split('_')[0] not in page_filters)
@@ -50,8 +53,8 @@ foreach name : ['fields', 'message', 'parser', 'receiver', 'stream_messages']
   wasm_small += files(root / 'proto' / name + '.c')
 endforeach
 wasm_decoders = [
-  to_wasm.process(wasm_fast, extra_args: '-O3', preserve_path_from: root),
-  to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
+  to_wasm.process(wasm_fast, extra_args: ['-O3', '-DDW_DECODING_ONLY'], preserve_path_from: root),
+  to_wasm.process(wasm_small, extra_args: ['-Oz', '-DDW_DECODING_ONLY'], preserve_path_from: root),
 ]
 wasm_viewer = to_wasm.process(
   scene_sources, files('wasm/handover.c', 'wasm/page.c', 'wasm/stream.c'),

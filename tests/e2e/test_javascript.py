@@ -132,11 +132,6 @@ def test_stored_recordings_reach_node(node, name):
     assert np.array_equal([pixels(frame["depth"], "<u2") for frame in frames], wanted.depth)
 
 
-def test_the_golden_packets_decode_in_webassembly(project):
-    line = ["node", ROOT / "tests/e2e/golden.mjs", BUILD / "tests/golden.wasm"]
-    assert int(subprocess.check_output(line, timeout=PATIENCE)) >= 2
-
-
 def test_a_rig_names_its_cameras_and_gives_each_at_once(node, tmp_path):
     cameras = {"left": {"source": "demo:64x48"}, "right": {"source": "demo:32x24"}}
     (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))

@@ -19,10 +19,17 @@ void kernel_test_register(const char *name, void (*run)(void));
 #define CHECK(condition) ((condition) ? (void)0 : kernel_test_fail(#condition, __FILE__, __LINE__))
 
 /* The test's nth call must see the same bytes at every level. */
-#define CHECK_SAME_AS_SCALAR(data, size) CHECK(kernel_test_matches_scalar(data, size))
+#define CHECK_SAME_AS_SCALAR(data, size) CHECK(kernel_test_matches_scalar(digest_of(data, size)))
 
 _Noreturn void kernel_test_fail(const char *what, const char *file, int line);
-bool kernel_test_matches_scalar(const void *data, size_t size);
+bool kernel_test_matches_scalar(uint64_t digest);
+
+static inline uint64_t digest_of(const void *data, size_t size) {
+    uint64_t digest = size;
+    for (size_t i = 0; i < size; i++)
+        digest = (digest ^ ((const uint8_t *)data)[i]) * 0x100000001b3U;
+    return digest;
+}
 
 /* Puts a file's bytes between NAME_start and NAME_end, so that a test needs no path at run time. */
 #if defined(__wasm__)

@@ -1,3 +1,4 @@
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,10 +29,7 @@ void kernel_test_fail(const char *what, const char *file, int line) {
     longjmp(failure, 1);
 }
 
-bool kernel_test_matches_scalar(const void *data, size_t size) {
-    uint64_t digest = size;
-    for (size_t i = 0; i < size; i++)
-        digest = (digest ^ ((const uint8_t *)data)[i]) * 0x100000001b3U;
+bool kernel_test_matches_scalar(uint64_t digest) {
     if (dw_cpu_level() != DW_CPU_SCALAR)
         return calls < scalar_count && scalar_digests[calls++] == digest;
 
@@ -54,8 +52,23 @@ static bool passes(void (*run)(void), dw_cpu level) {
     return true;
 }
 
-/* An argument picks the tests whose names hold it. */
+/* A line for wasm.mjs: the test's name, then what it saw at the scalar level. */
+static void save_digests(FILE *file, const char *name) {
+    fputs(name, file);
+    for (size_t i = 0; i < scalar_count; i++)
+        fprintf(file, " %" PRIu64, scalar_digests[i]);
+    fputc('\n', file);
+}
+
+/* An argument picks the tests whose names hold it. KERNEL_DIGESTS names a file for their digests.
+ */
 int main(int argc, char **argv) {
+    const char *path = getenv("KERNEL_DIGESTS");
+    FILE *digests = fopen(path ? path : "/dev/null", "w");
+    if (!digests) {
+        perror(path);
+        return 1;
+    }
     unsigned passed = 0, failed = 0;
     for (size_t i = 0; i < test_count; i++) {
         if (argc > 1 && !strstr(tests[i].name, argv[1]))
@@ -64,15 +77,18 @@ int main(int argc, char **argv) {
         for (dw_cpu level = DW_CPU_SCALAR; level < DW_CPU_COUNT; level++) {
             if (!dw_cpu_supports(level))
                 continue;
-            if (passes(tests[i].run, level))
+            if (passes(tests[i].run, level)) {
                 passed++;
-            else
-                failed++, printf("FAILED %s on %s\n", tests[i].name, dw_cpu_name(level));
+            } else {
+                failed++;
+                printf("FAILED %s on %s\n", tests[i].name, dw_cpu_name(level));
+            }
         }
+        save_digests(digests, tests[i].name);
     }
     for (dw_cpu level = DW_CPU_SCALAR; level < DW_CPU_COUNT; level++)
         if (!dw_cpu_supports(level))
             printf("SKIPPED every test on %s, which this machine lacks\n", dw_cpu_name(level));
     printf("kernels: %u passed, %u failed\n", passed, failed);
-    return failed > 0 || passed == 0;
+    return fclose(digests) != 0 || failed > 0 || passed == 0;
 }

@@ -1,22 +1,11 @@
-/* Runs the tests of golden files on the browser's own decoders: see tests/e2e/golden.mjs. */
-#include <string.h>
-
+/* What the tests need in WebAssembly, beyond the calls of check.h that wasm.mjs answers. */
+#include "common/base/workers.h"
 #include "tests/kernels/check.h"
 
-void js_fail(const char *what, const char *file, int line);
-unsigned run_golden_tests(void);
+void run_test(void (*test)(void));
 
-static void (*tests[16])(void);
-static unsigned test_count;
-
-void kernel_test_register(const char *name, void (*run)(void)) {
-    if (strstr(name, "golden"))
-        tests[test_count++] = run;
-}
-
-void kernel_test_fail(const char *what, const char *file, int line) {
-    js_fail(what, file, line);
-    __builtin_trap();
+void run_test(void (*test)(void)) {
+    test();
 }
 
 /* Any level but the scalar one, beside which the reference decoder would run. */
@@ -24,8 +13,7 @@ dw_cpu dw_cpu_level(void) {
     return DW_CPU_COUNT;
 }
 
-unsigned run_golden_tests(void) {
-    for (unsigned i = 0; i < test_count; i++)
-        tests[i]();
-    return test_count;
+/* Each test has a memory of its own. */
+void dw_workers_destroy(dw_workers *workers) {
+    (void)workers;
 }

@@ -3,15 +3,8 @@
 
 #include <stdbool.h>
 
+#include "common/base/encoding.h"
 #include "common/base/util.h"
-
-/* For the encoder's entries in a table. The browser only decodes, and its module is a third smaller
- * without them. */
-#if defined(__wasm__)
-#define DW_IF_ENCODING(function) (0 ? function : NULL)
-#else
-#define DW_IF_ENCODING(function) function
-#endif
 
 typedef struct dw_byte_reader {
     const uint8_t *at, *end;
