@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from harness import clip, refusal, run, run_json
 
@@ -46,6 +47,15 @@ def test_the_ratio_counts_the_heads_of_messages():
     ratios = {row["codec"]: row["ratio"] for row in rows}
     assert ratios["floor:memcpy"] == 1
     assert 0.9 < ratios["none"] < 96 * 64 * 2 / (96 * 64 * 2 + 58)
+
+
+@pytest.mark.unsanitized
+def test_a_source_that_states_no_rate_gets_that_of_its_times(depthwire, tmp_path):
+    with depthwire.record(tmp_path / "a.dwr") as out:
+        for time in 10.0, 10.5, 11.0:
+            out.write(np.ones((8, 8), np.uint16), time=time)
+    (row,) = run_json("bench", tmp_path / "a.dwr", "--only", "floor", "--time", 0)
+    assert row["mbit_s"] == pytest.approx(8 * 8 * 16 * 2 / 1e6)
 
 
 def test_a_profile_or_codec_narrows_the_rows():

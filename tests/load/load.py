@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Measures a server under load and on bad links, and prints what it finds.
+"""Measures a server under load and on bad links, and prints Markdown tables.
 
 Usage: tests/load/load.py SOURCE SCENARIO... [--seconds S]
 
@@ -16,10 +16,13 @@ import tempfile
 import time
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
+sys.path += [str(Path(__file__).parents[2] / name) for name in ("tests/e2e", "tools/dev/timing")]
 
 from harness import command, eventually, serving  # noqa: E402
+from tables import line_of, table  # noqa: E402
 from wire import LAN_ADDRESS, LAN_HOST, OWN_NETWORK, inside, proxy  # noqa: E402
+
+headings = []
 
 
 def start_measuring(link, seconds, *options):
@@ -35,13 +38,25 @@ def measure(link, seconds, *options):
     return result_of(start_measuring(link, seconds, *options))
 
 
-def show(label, result):
-    latency = result["latency_ms"]
-    print(
-        f"{label}: {result['fps']:.1f} fps, {result['skipped']} skipped, "
-        f"{result['mbit_per_s']:.1f} Mbit/s; latency median {latency['p50']:.1f} ms, "
-        f"99% {latency['p99']:.1f} ms, worst {latency['max']:.1f} ms",
-        flush=True,
+def show(row):
+    """Prints a row of a Markdown table, under new headings if it needs them."""
+    if list(row) != headings:
+        print("\n" * bool(headings) + table(list(row), [list(row.values())]), flush=True)
+        headings[:] = row
+    else:
+        print(line_of(row.values()), flush=True)
+
+
+def show_viewer(label, result):
+    delays = result["latency_ms"]
+    show(
+        {
+            "Viewer": label,
+            "fps": result["fps"],
+            "Mbit/s": result["mbit_per_s"],
+            "Median latency, ms": delays["p50"],
+            "99th percentile": delays["p99"],
+        }
     )
 
 
@@ -58,34 +73,37 @@ def processor_seconds(server):
 def latency(source, seconds):
     with serving(source, "--loop") as server:
         exact = ("--profile", "exact")
-        show("exact depth", measure(server.link, seconds, *exact, "--streams", "depth"))
-        show("exact depth and colour", measure(server.link, seconds, *exact))
-        show("live", measure(server.link, seconds))
+        show_viewer("`exact` depth", measure(server.link, seconds, *exact, "--streams", "depth"))
+        show_viewer("`exact` depth and colour", measure(server.link, seconds, *exact))
+        show_viewer("`live`", measure(server.link, seconds))
 
 
-def slow_link(source, seconds, *options):
+def slow_link(source, seconds, profile="live"):
     """First beside a quick viewer, who shares their pipeline."""
-    with serving(source, "--loop", *options) as server:
+    with serving(source, "--loop", "--profile", profile) as server:
         sample = measure(server.link, 10**6, "--frames", 120)
         third = sample["wire_bytes"] / sample["frames"] * 30 * 8 / 1e6 / 3
         with proxy(server.port, megabits=third) as port:
+            slow = f"tcp://127.0.0.1:{port}"
             viewers = {
-                "quick viewer": start_measuring(server.link, seconds),
-                f"link of {third:.1f} Mbit/s": start_measuring(f"tcp://127.0.0.1:{port}", seconds),
-                "100 ms for each frame": start_measuring(server.link, seconds, "--pause", 100),
+                "quick, beside the next two": start_measuring(server.link, seconds),
+                "on a third of the rate that it needs": start_measuring(slow, seconds),
+                "taking 100 ms for each frame": start_measuring(
+                    server.link, seconds, "--pause", 100
+                ),
             }
             for label, viewer in viewers.items():
-                show(label, result_of(viewer))
-            show("that link alone", measure(f"tcp://127.0.0.1:{port}", seconds))
+                show_viewer(f"`{profile}`, {label}", result_of(viewer))
+            show_viewer(f"`{profile}`, alone on that slow link", measure(slow, seconds))
 
 
 def slow_link_thin(source, seconds):
-    slow_link(source, seconds, "--profile", "thin")
+    slow_link(source, seconds, "thin")
 
 
 def long_link(source, seconds):
     with serving(source, "--loop") as server, proxy(server.port, round_trip=lambda: 0.08) as port:
-        show("80 ms of round trip", measure(f"tcp://127.0.0.1:{port}", seconds))
+        show_viewer("`live`, with 80 ms of round trip", measure(f"tcp://127.0.0.1:{port}", seconds))
 
 
 def longer_link(source, seconds):
@@ -95,7 +113,7 @@ def longer_link(source, seconds):
             change = time.monotonic() + 1
             with proxy(server.port, round_trip=lambda: 0.2 * (time.monotonic() > change)) as port:
                 result = measure(f"tcp://127.0.0.1:{port}", seconds, *options)
-            show(f"a link that grows longer, {label}", result)
+            show_viewer(f"a link that grows longer, {label}", result)
 
 
 def stopped(source, seconds):
@@ -106,7 +124,9 @@ def stopped(source, seconds):
         for victim in victims:
             victim.send_signal(signal.SIGSTOP)
         try:
-            show("beside a stopped viewer and recorder", measure(server.link, seconds))
+            show_viewer(
+                "`live`, beside a stopped viewer and recorder", measure(server.link, seconds)
+            )
         finally:
             for victim in victims:
                 victim.kill()
@@ -122,7 +142,7 @@ def cut_cable(source, _seconds):
             subprocess.run(enter + f"ip address {change} {LAN_ADDRESS}".split(), check=True)
             began = time.monotonic()
             eventually(sign)
-            print(f"{label} after {time.monotonic() - began:.1f} s", flush=True)
+            show({"A cut cable": label, "Seconds": time.monotonic() - began})
 
         line = enter + command("measure", server.link.replace("127.0.0.1", LAN_HOST))
         with subprocess.Popen(line, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as client:
@@ -147,16 +167,19 @@ def crowd(source, seconds, clients=200, kinds=(("plain", ()), ("TLS", ("--lan",)
             result = result_of(process)
             each = (kilobytes(server, "VmHWM") - alone) / (clients - 1)
             others = result["others"]
-            print(
-                f"{clients} clients, {label}: {cores:.2f} cores, {each:.0f} KB each, slowest "
-                f"{min(others['slowest_fps'], result['fps']):.1f} fps, "
-                f"{others['skipped'] + result['skipped']} skipped, "
-                f"{others['mbit_per_s']:.0f} Mbit/s, 99% within {others['worst_p99_ms']:.1f} ms"
+            show(
+                {
+                    "Viewers": f"{clients:,}, {label}",
+                    "Cores of the server": cores,
+                    "KB for each": each,
+                    "Slowest one's fps": min(others["slowest_fps"], result["fps"]),
+                    "Frames skipped": f"{others['skipped'] + result['skipped']:,}",
+                }
             )
 
 
 def thousand(source, seconds):
-    crowd(source, seconds, 1000, [(name, ("--profile", name)) for name in ("live", "thin")])
+    crowd(source, seconds, 1000, [(f"`{name}`", ("--profile", name)) for name in ("live", "thin")])
 
 
 def memory(source, _seconds, frames=100_000):
@@ -166,9 +189,12 @@ def memory(source, _seconds, frames=100_000):
         while client.poll() is None:
             time.sleep(1)
             peaks.append(kilobytes(server, "VmHWM") / 1024)
-        print(
-            f"{result_of(client)['frames']} exact frames: peak {peaks[len(peaks) // 10]:.1f} MB "
-            f"after a tenth of the time, {peaks[-1]:.1f} MB at the end"
+        show(
+            {
+                "Exact frames": f"{result_of(client)['frames']:,}",
+                "Peak MB after a tenth of them": peaks[len(peaks) // 10],
+                "At the end": peaks[-1],
+            }
         )
 
 

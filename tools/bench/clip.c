@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "tools/cli/console.h"
@@ -32,6 +33,15 @@ static uint64_t frame_limit(const dw_description *description) {
     if (cli_source.frames || cli_source.seconds > 0)
         return UINT64_MAX;
     return description->frame_count ? FINITE_FRAMES : ENDLESS_FRAMES;
+}
+
+static void measure_unstated_rate(bench_clip *clip) {
+    if (clip->frame_rate > 0 || clip->count < 2)
+        return;
+    size_t last = clip->count - 1;
+    int64_t span_ns = clip->images[last].device_time_ns - clip->images[0].device_time_ns;
+    if (span_ns > 0)
+        clip->frame_rate = (double)last * DW_NS_PER_SECOND / span_ns;
 }
 
 static dw_status read_frames(dw_source *source, bench_clip clips[DW_STREAM_COUNT],
@@ -85,6 +95,8 @@ dw_status bench_clips_load(const char *name, bench_clip clips[DW_STREAM_COUNT], 
     DW_TRY(cli_source_open(name, &source, error));
     dw_status status = read_frames(source, clips, error);
     dw_source_close(source);
+    measure_unstated_rate(&clips[DW_DEPTH]);
+    measure_unstated_rate(&clips[DW_COLOR]);
     return status == DW_OK ? replace_yuyv(&clips[DW_COLOR], error) : status;
 }
 

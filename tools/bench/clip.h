@@ -5,8 +5,8 @@
 
 typedef struct bench_clip {
     dw_format format;
-    double frame_rate;
-    size_t count; /* 0 for a stream that the source lacks */
+    double frame_rate; /* 0 if it is not known */
+    size_t count;      /* 0 for a stream that the source lacks */
     dw_image *images;
 } bench_clip;
 

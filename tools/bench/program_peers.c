@@ -20,22 +20,22 @@
 
 enum { ORIGINAL, CODED, DECODED, FILE_COUNT };
 
-typedef struct workshop {
+typedef struct program_trial {
     const bench_clip *clip;
     char paths[FILE_COUNT][PATH_MAX];
     char output[4096];
     bench_row row;
-} workshop;
+} program_trial;
 
-static dw_status run(workshop *shop, const char *const arguments[], dw_error *error) {
-    return bench_program_run(arguments, shop->output, sizeof shop->output, error);
+static dw_status run(program_trial *trial, const char *const arguments[], dw_error *error) {
+    return bench_program_run(arguments, trial->output, sizeof trial->output, error);
 }
 
 /* The number after the last `label` that the program printed. */
-static dw_status number_after(const workshop *shop, const char *label, double *number,
+static dw_status number_after(const program_trial *trial, const char *label, double *number,
                               dw_error *error) {
     *number = 0;
-    for (const char *at = shop->output; (at = strstr(at, label)); at++)
+    for (const char *at = trial->output; (at = strstr(at, label)); at++)
         *number = strtod(at + strlen(label), NULL);
     return *number > 0 ? DW_OK : dw_fail(error, DW_ERROR_IO, "the program gave no time");
 }
@@ -63,9 +63,9 @@ static bool raw_is_equal(const bench_clip *clip, const char *path) {
     return equal;
 }
 
-static dw_status ffmpeg_time(const workshop *shop, double *ms, dw_error *error) {
-    DW_TRY(number_after(shop, "utime=", ms, error));
-    *ms *= 1000.0 / shop->clip->count;
+static dw_status ffmpeg_time(const program_trial *trial, double *ms, dw_error *error) {
+    DW_TRY(number_after(trial, "utime=", ms, error));
+    *ms *= 1000.0 / trial->clip->count;
     return DW_OK;
 }
 
@@ -75,34 +75,34 @@ static dw_status ffmpeg_time(const workshop *shop, double *ms, dw_error *error) 
 #define FFV1                                                                                       \
     "-threads", "1", "-c:v", "ffv1", "-coder", "1", "-context", "1", "-g", "600", "-f", "nut"
 
-static dw_status try_ffv1(workshop *shop, bool *equal, dw_error *error) {
-    const dw_format *format = &shop->clip->format;
+static dw_status try_ffv1(program_trial *trial, bool *equal, dw_error *error) {
+    const dw_format *format = &trial->clip->format;
     const char *layout = dw_pixel_is_depth(format->pixel) ? "gray16le"
                          : format->pixel == DW_PIXEL_RGB  ? "rgb24"
                                                           : "gray";
     char size[32];
     snprintf(size, sizeof size, "%ux%u", format->width, format->height);
-    const char *encode[] = {FFMPEG, RAW(layout),        "-s", size, "-i", shop->paths[ORIGINAL],
-                            FFV1,   shop->paths[CODED], NULL};
-    const char *decode[] = {FFMPEG, "-i", shop->paths[CODED], RAW(layout), shop->paths[DECODED],
+    const char *encode[] = {FFMPEG, RAW(layout),         "-s", size, "-i", trial->paths[ORIGINAL],
+                            FFV1,   trial->paths[CODED], NULL};
+    const char *decode[] = {FFMPEG, "-i", trial->paths[CODED], RAW(layout), trial->paths[DECODED],
                             NULL};
 
-    DW_TRY(write_raw(shop->clip, shop->paths[ORIGINAL], error));
-    DW_TRY(run(shop, encode, error));
-    DW_TRY(ffmpeg_time(shop, &shop->row.encode_ms, error));
-    DW_TRY(run(shop, decode, error));
-    DW_TRY(ffmpeg_time(shop, &shop->row.decode_ms, error));
-    *equal = raw_is_equal(shop->clip, shop->paths[DECODED]);
+    DW_TRY(write_raw(trial->clip, trial->paths[ORIGINAL], error));
+    DW_TRY(run(trial, encode, error));
+    DW_TRY(ffmpeg_time(trial, &trial->row.encode_ms, error));
+    DW_TRY(run(trial, decode, error));
+    DW_TRY(ffmpeg_time(trial, &trial->row.decode_ms, error));
+    *equal = raw_is_equal(trial->clip, trial->paths[DECODED]);
     return DW_OK;
 }
 
 /* Both programs end with a line like "640 x 480, 2.81 MP/s". */
-static dw_status jxl_time(const workshop *shop, double *ms, dw_error *error) {
-    const dw_format *format = &shop->clip->format;
+static dw_status jxl_time(const program_trial *trial, double *ms, dw_error *error) {
+    const dw_format *format = &trial->clip->format;
     char label[32];
     double megapixels_a_second;
     snprintf(label, sizeof label, "%u x %u, ", format->width, format->height);
-    DW_TRY(number_after(shop, label, &megapixels_a_second, error));
+    DW_TRY(number_after(trial, label, &megapixels_a_second, error));
     *ms = format->width * format->height / megapixels_a_second / 1000;
     return DW_OK;
 }
@@ -119,42 +119,42 @@ static bool png_is_equal(const dw_image *original, const char *path) {
     return equal;
 }
 
-static dw_status try_jxl(workshop *shop, bool *equal, dw_error *error) {
-    const dw_image *image = &shop->clip->images[0];
+static dw_status try_jxl(program_trial *trial, bool *equal, dw_error *error) {
+    const dw_image *image = &trial->clip->images[0];
     const char *encode[] = {"cjxl",
-                            shop->paths[ORIGINAL],
-                            shop->paths[CODED],
+                            trial->paths[ORIGINAL],
+                            trial->paths[CODED],
                             "--distance=0",
                             "--effort=7",
                             "--num_threads=1",
                             NULL};
-    const char *decode[] = {"djxl", shop->paths[CODED], shop->paths[DECODED], "--num_threads=1",
+    const char *decode[] = {"djxl", trial->paths[CODED], trial->paths[DECODED], "--num_threads=1",
                             NULL};
 
-    DW_TRY(dw_image_file_write(shop->paths[ORIGINAL], DW_IMAGE_FILE_PNG, &image->format,
+    DW_TRY(dw_image_file_write(trial->paths[ORIGINAL], DW_IMAGE_FILE_PNG, &image->format,
                                image->pixels, error));
-    DW_TRY(run(shop, encode, error));
-    DW_TRY(jxl_time(shop, &shop->row.encode_ms, error));
-    DW_TRY(run(shop, decode, error));
-    DW_TRY(jxl_time(shop, &shop->row.decode_ms, error));
-    *equal = png_is_equal(image, shop->paths[DECODED]);
+    DW_TRY(run(trial, encode, error));
+    DW_TRY(jxl_time(trial, &trial->row.encode_ms, error));
+    DW_TRY(run(trial, decode, error));
+    DW_TRY(jxl_time(trial, &trial->row.decode_ms, error));
+    *equal = png_is_equal(image, trial->paths[DECODED]);
     return DW_OK;
 }
 
 typedef struct program_peer {
     const char *name;
     const char *files[FILE_COUNT];
-    dw_status (*try)(workshop *shop, bool *equal, dw_error *error);
+    dw_status (*try)(program_trial *trial, bool *equal, dw_error *error);
     size_t bytes; /* of the clip; at least one frame is used */
 } program_peer;
 
-static dw_status measure(workshop *shop, const program_peer *peer, dw_error *error) {
+static dw_status measure(program_trial *trial, const program_peer *peer, dw_error *error) {
     bool equal;
     struct stat coded;
-    DW_TRY(peer->try(shop, &equal, error));
-    if (!equal || stat(shop->paths[CODED], &coded) != 0)
+    DW_TRY(peer->try(trial, &equal, error));
+    if (!equal || stat(trial->paths[CODED], &coded) != 0)
         return dw_fail(error, DW_ERROR_DATA, "the frames did not come back as they were");
-    bench_row_set_size(&shop->row, shop->clip, coded.st_size);
+    bench_row_set_size(&trial->row, trial->clip, coded.st_size);
     return DW_OK;
 }
 
@@ -162,17 +162,17 @@ static dw_status measure(workshop *shop, const program_peer *peer, dw_error *err
 static dw_status add_row(const bench_plan *plan, const bench_clip *clip, const program_peer *peer,
                          const char *folder, dw_error *error) {
     bench_clip part = bench_clip_start(clip, 1 + peer->bytes / dw_format_size(&clip->format));
-    workshop shop = {
+    program_trial trial = {
         &part, .row = {dw_stream_name(dw_pixel_stream(clip->format.pixel)), "none", peer->name, 1}};
     for (int i = 0; i < FILE_COUNT; i++)
-        snprintf(shop.paths[i], PATH_MAX, "%s/%s", folder, peer->files[i]);
+        snprintf(trial.paths[i], PATH_MAX, "%s/%s", folder, peer->files[i]);
     dw_error failure;
-    dw_status status = measure(&shop, peer, &failure);
+    dw_status status = measure(&trial, peer, &failure);
     for (int i = 0; i < FILE_COUNT; i++)
-        unlink(shop.paths[i]);
+        unlink(trial.paths[i]);
     if (status != DW_OK && status != DW_ERROR_NOT_FOUND)
         cli_say("leaving out %s: %s", peer->name, failure.message);
-    return status == DW_OK ? bench_report_add(plan->report, &shop.row, error) : DW_OK;
+    return status == DW_OK ? bench_report_add(plan->report, &trial.row, error) : DW_OK;
 }
 
 dw_status bench_program_peers(const bench_plan *plan, const bench_clip *clip, dw_error *error) {

@@ -124,8 +124,9 @@ void bench_row_set_size(bench_row *row, const bench_clip *clip, size_t bytes) {
     double frame_bytes = (double)bytes / clip->count;
     row->input_bytes = dw_format_size(&clip->format);
     row->ratio = row->input_bytes / frame_bytes;
-    row->extra = json_pack("{sI sf}", "frames", (json_int_t)clip->count, "mbit_s",
-                           frame_bytes * 8 * clip->frame_rate / 1e6);
+    json_t *mbit_s =
+        clip->frame_rate > 0 ? json_real(frame_bytes * 8 * clip->frame_rate / 1e6) : NULL;
+    row->extra = json_pack("{sI so*}", "frames", (json_int_t)clip->count, "mbit_s", mbit_s);
 }
 
 static size_t bytes_sent(const trial *run) {

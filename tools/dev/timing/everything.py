@@ -1,9 +1,10 @@
 #!/usr/bin/python3
 """Times each source, filter, codec, export format and interface beside a peer or a floor.
 
-Each runs on the demo scene at four sizes, for a few frames and for ten times as many. Times are
-milliseconds a frame. But for the codecs', they include the program's start, so a short run costs
-more for each frame; a long one that does shows work that grows too fast.
+Each runs on the random scene of scene.py at several sizes, for a few frames and for ten times as
+many. A cell has the milliseconds a frame of both runs, and the long one's as a multiple of the
+peer's. But for the codecs', they include the program's start, so a short run costs more for each
+frame; a long one that does shows work that grows too fast.
 """
 
 import argparse
@@ -17,8 +18,9 @@ from functools import partial
 from pathlib import Path
 
 from programs import ROOT, Row, Server, run, run_json, serving
-from tables import Cell, table
+from tables import Cell, cell, table
 from workshop import (
+    KINECT_SIZE,
     ROUNDS,
     SHORT_FRAMES,
     Timing,
@@ -32,7 +34,6 @@ from workshop import (
 BOTH_STREAMS, ALL_THREADS = 3, 0
 FREENECT_MM_AND_RGB = 5, 0
 IDLE_SECONDS = 2
-UNCODED = "--rate", "max", "--profile", "exact", "--depth-codec", "none", "--color-codec", "none"
 CODEC_PEERS = {
     "none": "floor:memcpy",
     "rle": "peer:lz4",
@@ -98,58 +99,63 @@ def plain_writing(like: Path, folder: Path) -> float:
 
 def native_ms(shop: Workshop, size: str, key: str) -> float:
     rows = run_json(
-        *[shop.command, "bench", f"demo:{size}", "--frames", 6, "--profile", "exact"],
+        *[shop.command, "bench", shop.long_recording(size), "--frames", 6, "--profile", "exact"],
         *["--only", "native", "--threads", min(len(os.sched_getaffinity(0)), 8)],
     )
     return float(sum(row[key] for row in rows))
 
 
 def formats_for(size: str, *formats: str) -> list[str]:
-    return [name for name in formats if name != "fakenect" or size == "640x480"]
+    return [name for name in formats if name != "fakenect" or size == KINECT_SIZE]
+
+
+def output_for(shop: Workshop, name: str) -> Path:
+    return shop.scratch / ("out.mcap" if name == "mcap" else "out")
 
 
 def export(shop: Workshop, size: str, name: str, frames: int) -> tuple[Path, float]:
-    out, source = shop.scratch / "out", shop.recording(size, frames)
+    out, source = output_for(shop, name), shop.recording(size, frames)
     remove(out)
     return out, best_run(shop.command, "export", source, out, "--format", name, rounds=1)
 
 
 def sources(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Reading depth and colour to the end."""
+    """Reading depth and colour to the end, from C:"""
 
     def reading(source: object) -> float:
         return best_run(shop.reader, source, BOTH_STREAMS, ALL_THREADS)
 
-    def generating(frames: int) -> float:
-        return best_run(shop.command, "measure", f"demo:{size}", "--frames", frames, *UNCODED)
-
     long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
-    yield Timing("demo", size, *shop.per_frame(size, generating), "native decoding", decoding)
     times = shop.per_frame(size, lambda frames: reading(shop.recording(size, frames)))
     yield Timing("recording", size, *times, "native decoding", decoding)
-    for name in formats_for(size, "png", "tum", "fakenect"):
+    for name in formats_for(size, "png", "tum", "fakenect", "mcap"):
         times = shop.per_frame(size, lambda frames: reading(export(shop, size, name, frames)[0]))
-        out = shop.scratch / "out"
-        if name == "fakenect":
+        out = output_for(shop, name)
+        if name == "mcap":
+            yield Timing(name, size, *times, "native decoding", decoding)
+        elif name == "fakenect":
             yield Timing("fakenect dump", size, *times, "read()", plain_reading(out) / long)
         else:
             yield Timing(f"{name} folder", size, *times, "cv2.imread", opencv_frame(out, long)[0])
 
 
 def exports(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Recording the demo scene, and writing that recording in each format."""
+    """Recording uncoded frames, and exporting a recording in each format:"""
+    raw = shop.scratch / "raw.dwr"
 
     def recording(frames: int) -> float:
-        line = shop.command, "record", f"demo:{size}", shop.scratch / "new.dwr", "--force"
-        return best_run(*line, "--frames", frames)
+        uncoded = "--depth-codec", "none", "--color-codec", "none"
+        run(shop.command, "record", shop.recording(size, frames), raw, "--force", *uncoded)
+        line = shop.command, "record", raw, shop.scratch / "new.dwr", "--force"
+        return best_run(*line, "--depth-codec", "native", "--color-codec", "native")
 
     long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
-    floor = native_ms(shop, size, "encode_ms")
-    floor += best_run(shop.command, "measure", f"demo:{size}", "--frames", long, *UNCODED) / long
-    yield Timing("record", size, *shop.per_frame(size, recording), "demo + native", floor)
+    times = shop.per_frame(size, recording)
+    floor = plain_reading(raw) / long + native_ms(shop, size, "encode_ms")
+    yield Timing("record", size, *times, "read() + native encoding", floor)
     for name in formats_for(size, "raw", "png", "tum", "fakenect", "ply", "mcap"):
         times = shop.per_frame(size, lambda frames: export(shop, size, name, frames)[1])
-        out = shop.scratch / "out"
+        out = output_for(shop, name)
         if name in ("png", "tum"):
             yield Timing(name, size, *times, "cv2.imencode", opencv_frame(out, long)[1])
         else:
@@ -164,10 +170,18 @@ def peer_of(row: Row) -> str:
 
 
 def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Encoding and decoding together, on one thread. Filters are shown before `native`."""
+    """Encoding and decoding together, on one thread. Filters are shown before `native`:"""
 
     def rows(frames: int) -> list[Row]:
-        line = shop.command, "bench", f"demo:{size}", "--frames", frames, "--threads", 1
+        line = (
+            shop.command,
+            "bench",
+            shop.recording(size, frames),
+            "--frames",
+            frames,
+            "--threads",
+            1,
+        )
         only = ",".join([*CODEC_PEERS, *CODEC_PEERS.values(), "peer:rvl"])
         unfiltered = "--depth-filter", "none", "--color-filter", "none"
         others = run_json(*line, *unfiltered, "--only", only)
@@ -193,7 +207,7 @@ def browser_ms(shop: Workshop, server: Server) -> float:
 
 
 def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Each takes a whole exact recording from a server, as fast as it can."""
+    """Each takes a whole exact recording from a server, as fast as it can:"""
 
     def served(client: Callable[[Server], float], frames: int) -> float:
         arguments = "--once", "--rate", "max", "--profile", "exact"
@@ -211,7 +225,7 @@ def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
     start = best_run(sys.executable, "-c", "import numpy") / shop.lengths(size)[1]
     yield Timing("Python", size, *python, "C + import numpy", c[1] + start)
     clients = {"command": program(shop.command, "measure", ...)}
-    if size == "640x480":
+    if size == KINECT_SIZE:
         probe = shop.build / "tests/programs/freenect-probe", "time-stream", *FREENECT_MM_AND_RGB
         clients["libfreenect stand-in"] = program(shop.command, "run", ..., "--", *probe)
     if shutil.which("chromium") and (ROOT / "node_modules/playwright-core").is_dir():
@@ -221,22 +235,22 @@ def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
 
 
 def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Milliseconds from start to exit."""
+    """Milliseconds from start to exit:"""
 
     def row(what: str, beside: str, floor: float, *line: object) -> Timing:
         return Timing(what, size, None, best_run(*line, rounds=5), beside, floor)
 
     def listen() -> None:
-        with serving(shop.command, f"demo:{size}"):
+        with serving(shop.command, recording):
             pass
 
-    recording = shop.recording(size, shop.lengths(size)[1])
+    recording = shop.long_recording(size)
     bare = best_run(shop.command, "--version", rounds=5)
     if size == shop.sizes[0]:
-        yield Timing("--version", "", None, bare, "true", best_run("true", rounds=5))
+        yield Timing("--version", size, None, bare, "true", best_run("true", rounds=5))
         numpy = best_run(sys.executable, "-c", "import numpy", rounds=5)
         imported = best_run(sys.executable, "-c", "import depthwire", rounds=5)
-        yield Timing("import depthwire", "", None, imported, "import numpy", numpy)
+        yield Timing("import depthwire", size, None, imported, "import numpy", numpy)
     yield row("info of a recording", "--version", bare, shop.command, "info", recording)
     yield Timing(
         "serve", size, None, min(milliseconds(listen) for _ in range(5)), "--version", bare
@@ -244,8 +258,7 @@ def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
     one = "--frames", 1, "--profile", "exact"
     floor = bare + native_ms(shop, size, "encode_ms") + native_ms(shop, size, "decode_ms")
     beside = "--version + native both ways"
-    yield row("first frame of demo", beside, floor, shop.command, "measure", f"demo:{size}", *one)
-    with serving(shop.command, f"demo:{size}") as server:
+    with serving(shop.command, recording, "--loop") as server:
         yield row(
             "first frame of a server", beside, floor, shop.command, "measure", server.link, *one
         )
@@ -257,7 +270,7 @@ def processor_ms(pid: int) -> float:
 
 
 def idle(shop: Workshop, size: str) -> Iterator[Timing]:
-    """Processor milliseconds in a second, of a server whose only client has left."""
+    """Processor milliseconds in a second, of a server whose only client has left:"""
     with serving(shop.command, f"demo:{size}") as server:
         run(shop.command, "measure", server.link, "--frames", 3)
         time.sleep(0.2)
@@ -270,22 +283,39 @@ def idle(shop: Workshop, size: str) -> Iterator[Timing]:
 SECTIONS = {x.__name__: x for x in (start_up, idle, sources, codecs, exports, interfaces)}
 
 
+def figures(timing: Timing | None) -> Cell:
+    if not timing:
+        return "–"
+    times = [cell(ms) for ms in (timing.short, timing.long) if ms is not None]
+    return f"{' / '.join(times)} ({timing.long / timing.beside_ms:.2g}×)"
+
+
+def section_table(shop: Workshop, name: str) -> str:
+    rows: dict[tuple[str, str], dict[str, Timing]] = {}
+    for size in shop.sizes:
+        for timing in SECTIONS[name](shop, size):
+            rows.setdefault((timing.what, timing.beside), {})[size] = timing
+    lines = [
+        [*names, *(figures(row.get(size)) for size in shop.sizes)] for names, row in rows.items()
+    ]
+    return table(["What", "Beside", *(size.replace("x", "×") for size in shop.sizes)], lines)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=list(SECTIONS))
-    parser.add_argument("--sizes", nargs="+", choices=SHORT_FRAMES, default=list(SHORT_FRAMES))
+    parser.add_argument(
+        "--sizes",
+        nargs="+",
+        choices=SHORT_FRAMES,
+        default=[size for size in SHORT_FRAMES if size != KINECT_SIZE],
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         shop = Workshop(options.build.absolute(), Path(scratch), options.sizes)
         for name in options.sections:
-            rows: list[list[Cell]] = [
-                [x.what, x.size, x.short, x.long, x.beside, x.beside_ms, x.long / x.beside_ms]
-                for size in shop.sizes
-                for x in SECTIONS[name](shop, size)
-            ]
-            heads = ["What", "Size", "short ms", "long ms", "Beside", "its ms", "times that"]
-            print(f"## {name}\n\n{SECTIONS[name].__doc__}\n\n{table(heads, rows)}\n", flush=True)
+            print(f"{SECTIONS[name].__doc__}\n\n{section_table(shop, name)}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -153,24 +153,22 @@ class Page:
     def speed(self) -> None:
         line = ["bench", "--sections", "transforms", "--frames", 8, "--threads", 2, "--time", 0.15]
         found: dict[tuple[str, str, str], list[Row]] = {}
-        for cap in ("avx512", "avx2"):
-            for row in run_json(self.command, *line, DEPTHWIRE_CPU=cap):
-                if cap == "avx512" or row["threads"] == 1:
-                    found.setdefault((row["stream"], row["filter"], row["codec"]), []).append(row)
+        for row in run_json(self.command, *line):
+            found.setdefault((row["stream"], row["filter"], row["codec"]), []).append(row)
 
         large: list[list[Cell]] = []
         for (stream, _, codec), (one, *others) in found.items():
             if stream not in WORK:
                 continue
-            if len(others) == 2:
-                two, capped = others
+            if others:
+                (two,) = others
                 large.append(["", f"`{codec}`", total_ms(one), one["times_peer"], total_ms(two)])
-                large[-1] += [two["times_peer"], two["parallel_fraction"], capped["times_peer"]]
+                large[-1] += [two["times_peer"], two["parallel_fraction"]]
             else:
                 work = WORK[stream] if codec.startswith("peer") else ""
-                large.append([work, f"`{codec}`", total_ms(one), *[None] * 5])
+                large.append([work, f"`{codec}`", total_ms(one), *[None] * 4])
         heads = ["Work", "Row", "ms", "× peer", "ms, 2 threads", "× peer", "parallel fraction"]
-        self.fill("peers", [*heads, "× peer, AVX2 alone"], large)
+        self.fill("peers", heads, large)
 
 
 def main() -> None:

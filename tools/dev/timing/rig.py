@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Records a rig of served 640x480 depth cameras, checks every frame, and gives the cost.
 
-    tools/dev/timing/rig.py build/depthwire [--cameras 16] [--seconds 20] [--clip SOURCE]
+    tools/dev/timing/rig.py build/depthwire [--cameras 16] [--seconds 15] [--clip SOURCE]
 
 Each camera is a server of its own, which replays the clip at 30 fps.
 """
@@ -15,6 +15,8 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
+
+from tables import Cell, table
 
 FRAME_BYTES = 640 * 480 * 2
 
@@ -36,22 +38,23 @@ def serve(program: str, clip: Path, stack: ExitStack) -> str:
     return server.stdout.readline().strip()
 
 
-def record(program: str, rig: Path, out: Path, seconds: int) -> None:
+def record(program: str, rig: Path, out: Path, seconds: int) -> dict[str, Cell]:
     began = time.monotonic()
     recorder = subprocess.Popen([program, "record", rig, out, "--seconds", str(seconds)])
     _, status, usage = os.wait4(recorder.pid, 0)
     elapsed, busy = time.monotonic() - began, usage.ru_utime + usage.ru_stime
-    print(
-        f"exit {os.waitstatus_to_exitcode(status)}; {busy:.2f} s of processor in {elapsed:.1f} s"
-        f" ({busy / elapsed:.0%} of a core); {usage.ru_maxrss / 1024:.0f} MiB at most"
-    )
+    return {
+        "Exit status": str(os.waitstatus_to_exitcode(status)),
+        "Cores of the recorder": busy / elapsed,
+        "Its peak MiB": usage.ru_maxrss / 1024,
+    }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--cameras", type=int, default=16)
-    parser.add_argument("--seconds", type=int, default=20)
+    parser.add_argument("--seconds", type=int, default=15)
     parser.add_argument("--clip", default="demo")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -62,12 +65,19 @@ def main() -> None:
             links = [serve(given.program, clip, stack) for _ in range(given.cameras)]
             cameras = {f"c{i}": {"source": link} for i, link in enumerate(links)}
             rig.write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
-            record(given.program, rig, out, given.seconds)
+            cost = record(given.program, rig, out, given.seconds)
         sent = digests(given.program, clip)
         kept = [digests(given.program, out / f"{name}.dwr") for name in cameras]
     exact = all(one == sent[i % len(sent)] for each in kept for i, one in enumerate(each))
     counts = [len(each) for each in kept]
-    print(f"{min(counts)} to {max(counts)} frames a camera; exact and with no gap: {exact}")
+    row: dict[str, Cell] = {
+        "Cameras": str(given.cameras),
+        "Seconds": str(given.seconds),
+        "Fewest frames": str(min(counts)),
+        "Exact, with no gap": "yes" if exact else "no",
+        **cost,
+    }
+    print(table(list(row), [list(row.values())]))
 
 
 if __name__ == "__main__":

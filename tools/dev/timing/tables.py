@@ -17,11 +17,15 @@ def cell(value: Cell) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def line_of(cells: Iterable[Cell]) -> str:
+    return "| " + " | ".join(map(cell, cells)) + " |"
+
+
 def table(heads: Sequence[str], rows: Iterable[Sequence[Cell]]) -> str:
     body = list(rows)
     words = [all(isinstance(row[i], str) for row in body) for i in range(len(heads))]
     lines = [heads, ["---" if word else "--:" for word in words], *body]
-    return "\n".join("| " + " | ".join(map(cell, line)) + " |" for line in lines)
+    return "\n".join(map(line_of, lines))
 
 
 def fill(page: Path, name: str, content: str) -> None:

@@ -1,6 +1,7 @@
 """What the sections of everything.py share: inputs of each size, and a stopwatch."""
 
 import shutil
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from pathlib import Path
 from programs import run, use_build
 
 ROUNDS = 2
+
+# At this size the demo scene stands in for a Kinect, which fakenect and libfreenect need.
+KINECT_SIZE = "640x480"
 
 # The frames of a short run at each size. A long one has ten times as many.
 SHORT_FRAMES = {"256x192": 30, "640x480": 8, "848x480": 6, "1920x1080": 2}
@@ -62,8 +66,17 @@ class Workshop:
     def recording(self, size: str, frames: int) -> Path:
         path = self.scratch / f"{size}-{frames}.dwr"
         if not path.exists():
-            run(self.command, "record", f"demo:{size}", path, "--frames", frames)
+            self.record_scene(path, size, frames)
         return path
+
+    def record_scene(self, path: Path, size: str, frames: int) -> None:
+        if size == KINECT_SIZE:
+            run(self.command, "record", "demo", path, "--frames", frames)
+        else:
+            run(sys.executable, Path(__file__).with_name("scene.py"), path, size, frames)
+
+    def long_recording(self, size: str) -> Path:
+        return self.recording(size, self.lengths(size)[1])
 
     def per_frame(self, size: str, total: Callable[[int], float]) -> tuple[float, float]:
         """A frame's share of the `total` milliseconds of a short run, and of a long one."""
