@@ -205,8 +205,7 @@ def install_clone(repository, folder, *options):
 
 
 @pytest.mark.install
-def test_meson_and_pip_from_a_git_url(tmp_path, repository, check_installation):
-    prefix = install_clone(repository, tmp_path, "-Dpython=disabled")
+def test_meson_and_pip_from_a_git_url(tmp_path, staged, repository, check_installation):
     venv = tmp_path / "venv"
     call(sys.executable, "-m", "venv", "--system-site-packages", "--without-pip", venv)
     pip = [venv / "bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation"]
@@ -215,7 +214,7 @@ def test_meson_and_pip_from_a_git_url(tmp_path, repository, check_installation):
     assert only(venv, "lib/*/site-packages/depthwire/py.typed")
     assert "demo scene" in call(venv / "bin/depthwire", "info", "demo")
     assert "libdepthwire" not in call("ldd", only(venv, "**/_native*.so"))
-    check_installation(prefix, venv / "bin/python", venv)
+    check_installation(staged, venv / "bin/python", venv)
 
 
 @pytest.mark.install

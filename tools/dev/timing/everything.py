@@ -19,12 +19,12 @@ from pathlib import Path
 
 from programs import ROOT, Row, Server, run, run_json, serving
 from tables import Cell, cell, table
-from workshop import (
+from inputs import (
     KINECT_SIZE,
     ROUNDS,
     SHORT_FRAMES,
     Timing,
-    Workshop,
+    Inputs,
     best_run,
     files_of,
     milliseconds,
@@ -97,9 +97,17 @@ def plain_writing(like: Path, folder: Path) -> float:
     return elapsed
 
 
-def native_ms(shop: Workshop, size: str, key: str) -> float:
+def native_ms(inputs: Inputs, size: str, key: str) -> float:
     rows = run_json(
-        *[shop.command, "bench", shop.long_recording(size), "--frames", 6, "--profile", "exact"],
+        *[
+            inputs.command,
+            "bench",
+            inputs.long_recording(size),
+            "--frames",
+            6,
+            "--profile",
+            "exact",
+        ],
         *["--only", "native", "--threads", min(len(os.sched_getaffinity(0)), 8)],
     )
     return float(sum(row[key] for row in rows))
@@ -109,28 +117,30 @@ def formats_for(size: str, *formats: str) -> list[str]:
     return [name for name in formats if name != "fakenect" or size == KINECT_SIZE]
 
 
-def output_for(shop: Workshop, name: str) -> Path:
-    return shop.scratch / ("out.mcap" if name == "mcap" else "out")
+def output_for(inputs: Inputs, name: str) -> Path:
+    return inputs.scratch / ("out.mcap" if name == "mcap" else "out")
 
 
-def export(shop: Workshop, size: str, name: str, frames: int) -> tuple[Path, float]:
-    out, source = output_for(shop, name), shop.recording(size, frames)
+def export(inputs: Inputs, size: str, name: str, frames: int) -> tuple[Path, float]:
+    out, source = output_for(inputs, name), inputs.recording(size, frames)
     remove(out)
-    return out, best_run(shop.command, "export", source, out, "--format", name, rounds=1)
+    return out, best_run(inputs.command, "export", source, out, "--format", name, rounds=1)
 
 
-def sources(shop: Workshop, size: str) -> Iterator[Timing]:
+def sources(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Reading depth and colour to the end, from C:"""
 
     def reading(source: object) -> float:
-        return best_run(shop.reader, source, BOTH_STREAMS, ALL_THREADS)
+        return best_run(inputs.reader, source, BOTH_STREAMS, ALL_THREADS)
 
-    long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
-    times = shop.per_frame(size, lambda frames: reading(shop.recording(size, frames)))
+    long, decoding = inputs.lengths(size)[1], native_ms(inputs, size, "decode_ms")
+    times = inputs.per_frame(size, lambda frames: reading(inputs.recording(size, frames)))
     yield Timing("recording", size, *times, "native decoding", decoding)
     for name in formats_for(size, "png", "tum", "fakenect", "mcap"):
-        times = shop.per_frame(size, lambda frames: reading(export(shop, size, name, frames)[0]))
-        out = output_for(shop, name)
+        times = inputs.per_frame(
+            size, lambda frames: reading(export(inputs, size, name, frames)[0])
+        )
+        out = output_for(inputs, name)
         if name == "mcap":
             yield Timing(name, size, *times, "native decoding", decoding)
         elif name == "fakenect":
@@ -139,27 +149,27 @@ def sources(shop: Workshop, size: str) -> Iterator[Timing]:
             yield Timing(f"{name} folder", size, *times, "cv2.imread", opencv_frame(out, long)[0])
 
 
-def exports(shop: Workshop, size: str) -> Iterator[Timing]:
+def exports(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Recording uncoded frames, and exporting a recording in each format:"""
-    raw = shop.scratch / "raw.dwr"
+    raw = inputs.scratch / "raw.dwr"
 
     def recording(frames: int) -> float:
         uncoded = "--depth-codec", "none", "--color-codec", "none"
-        run(shop.command, "record", shop.recording(size, frames), raw, "--force", *uncoded)
-        line = shop.command, "record", raw, shop.scratch / "new.dwr", "--force"
+        run(inputs.command, "record", inputs.recording(size, frames), raw, "--force", *uncoded)
+        line = inputs.command, "record", raw, inputs.scratch / "new.dwr", "--force"
         return best_run(*line, "--depth-codec", "native", "--color-codec", "native")
 
-    long, decoding = shop.lengths(size)[1], native_ms(shop, size, "decode_ms")
-    times = shop.per_frame(size, recording)
-    floor = plain_reading(raw) / long + native_ms(shop, size, "encode_ms")
+    long, decoding = inputs.lengths(size)[1], native_ms(inputs, size, "decode_ms")
+    times = inputs.per_frame(size, recording)
+    floor = plain_reading(raw) / long + native_ms(inputs, size, "encode_ms")
     yield Timing("record", size, *times, "read() + native encoding", floor)
     for name in formats_for(size, "raw", "png", "tum", "fakenect", "ply", "mcap"):
-        times = shop.per_frame(size, lambda frames: export(shop, size, name, frames)[1])
-        out = output_for(shop, name)
+        times = inputs.per_frame(size, lambda frames: export(inputs, size, name, frames)[1])
+        out = output_for(inputs, name)
         if name in ("png", "tum"):
             yield Timing(name, size, *times, "cv2.imencode", opencv_frame(out, long)[1])
         else:
-            floor = decoding + plain_writing(out, shop.scratch / "floor") / long
+            floor = decoding + plain_writing(out, inputs.scratch / "floor") / long
             yield Timing(name, size, *times, "native decoding + write()", floor)
 
 
@@ -169,14 +179,14 @@ def peer_of(row: Row) -> str:
     )
 
 
-def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
+def codecs(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Encoding and decoding together, on one thread. Filters are shown before `native`:"""
 
     def rows(frames: int) -> list[Row]:
         line = (
-            shop.command,
+            inputs.command,
             "bench",
-            shop.recording(size, frames),
+            inputs.recording(size, frames),
             "--frames",
             frames,
             "--threads",
@@ -190,7 +200,7 @@ def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
     def both_ways(row: Row) -> float:
         return float(row["encode_ms"] + row["decode_ms"])
 
-    short_rows, long_rows = map(rows, shop.lengths(size))
+    short_rows, long_rows = map(rows, inputs.lengths(size))
     peers = {(row["stream"], row["codec"]): both_ways(row) for row in long_rows}
     for short, long in zip(short_rows, long_rows):
         if ":" not in long["codec"]:
@@ -200,67 +210,69 @@ def codecs(shop: Workshop, size: str) -> Iterator[Timing]:
             yield Timing(what, size, both_ways(short), both_ways(long), peer, beside)
 
 
-def browser_ms(shop: Workshop, server: Server) -> float:
+def browser_ms(inputs: Inputs, server: Server) -> float:
     url = server.link.replace("tcp://", "http://").split("#")[0]
     script = Path(__file__).with_name("browser.mjs")
-    return float(run("node", script, url, shop.token)) * 1000
+    return float(run("node", script, url, inputs.token)) * 1000
 
 
-def interfaces(shop: Workshop, size: str) -> Iterator[Timing]:
+def interfaces(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Each takes a whole exact recording from a server, as fast as it can:"""
 
     def served(client: Callable[[Server], float], frames: int) -> float:
         arguments = "--once", "--rate", "max", "--profile", "exact"
-        with serving(shop.command, shop.recording(size, frames), *arguments) as server:
+        with serving(inputs.command, inputs.recording(size, frames), *arguments) as server:
             return client(server)
 
     def program(*line: object) -> Callable[[Server], float]:
         return lambda server: best_run(*(server.link if x is ... else x for x in line), rounds=1)
 
-    c = shop.per_frame(size, partial(served, program(shop.reader, ..., BOTH_STREAMS, ALL_THREADS)))
-    yield Timing("C", size, *c, "native decoding", native_ms(shop, size, "decode_ms"))
-    python = shop.per_frame(
+    c = inputs.per_frame(
+        size, partial(served, program(inputs.reader, ..., BOTH_STREAMS, ALL_THREADS))
+    )
+    yield Timing("C", size, *c, "native decoding", native_ms(inputs, size, "decode_ms"))
+    python = inputs.per_frame(
         size, partial(served, program(sys.executable, "-c", PYTHON_READER, ...))
     )
-    start = best_run(sys.executable, "-c", "import numpy") / shop.lengths(size)[1]
+    start = best_run(sys.executable, "-c", "import numpy") / inputs.lengths(size)[1]
     yield Timing("Python", size, *python, "C + import numpy", c[1] + start)
-    clients = {"command": program(shop.command, "measure", ...)}
+    clients = {"command": program(inputs.command, "measure", ...)}
     if size == KINECT_SIZE:
-        probe = shop.build / "tests/programs/freenect-probe", "time-stream", *FREENECT_MM_AND_RGB
-        clients["libfreenect stand-in"] = program(shop.command, "run", ..., "--", *probe)
+        probe = inputs.build / "tests/programs/freenect-probe", "time-stream", *FREENECT_MM_AND_RGB
+        clients["libfreenect stand-in"] = program(inputs.command, "run", ..., "--", *probe)
     if shutil.which("chromium") and (ROOT / "node_modules/playwright-core").is_dir():
-        clients["browser, not drawing"] = partial(browser_ms, shop)
+        clients["browser, not drawing"] = partial(browser_ms, inputs)
     for name, client in clients.items():
-        yield Timing(name, size, *shop.per_frame(size, partial(served, client)), "C", c[1])
+        yield Timing(name, size, *inputs.per_frame(size, partial(served, client)), "C", c[1])
 
 
-def start_up(shop: Workshop, size: str) -> Iterator[Timing]:
+def start_up(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Milliseconds from start to exit:"""
 
     def row(what: str, beside: str, floor: float, *line: object) -> Timing:
         return Timing(what, size, None, best_run(*line, rounds=5), beside, floor)
 
     def listen() -> None:
-        with serving(shop.command, recording):
+        with serving(inputs.command, recording):
             pass
 
-    recording = shop.long_recording(size)
-    bare = best_run(shop.command, "--version", rounds=5)
-    if size == shop.sizes[0]:
+    recording = inputs.long_recording(size)
+    bare = best_run(inputs.command, "--version", rounds=5)
+    if size == inputs.sizes[0]:
         yield Timing("--version", size, None, bare, "true", best_run("true", rounds=5))
         numpy = best_run(sys.executable, "-c", "import numpy", rounds=5)
         imported = best_run(sys.executable, "-c", "import depthwire", rounds=5)
         yield Timing("import depthwire", size, None, imported, "import numpy", numpy)
-    yield row("info of a recording", "--version", bare, shop.command, "info", recording)
+    yield row("info of a recording", "--version", bare, inputs.command, "info", recording)
     yield Timing(
         "serve", size, None, min(milliseconds(listen) for _ in range(5)), "--version", bare
     )
     one = "--frames", 1, "--profile", "exact"
-    floor = bare + native_ms(shop, size, "encode_ms") + native_ms(shop, size, "decode_ms")
+    floor = bare + native_ms(inputs, size, "encode_ms") + native_ms(inputs, size, "decode_ms")
     beside = "--version + native both ways"
-    with serving(shop.command, recording, "--loop") as server:
+    with serving(inputs.command, recording, "--loop") as server:
         yield row(
-            "first frame of a server", beside, floor, shop.command, "measure", server.link, *one
+            "first frame of a server", beside, floor, inputs.command, "measure", server.link, *one
         )
 
 
@@ -269,10 +281,10 @@ def processor_ms(pid: int) -> float:
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e6
 
 
-def idle(shop: Workshop, size: str) -> Iterator[Timing]:
+def idle(inputs: Inputs, size: str) -> Iterator[Timing]:
     """Processor milliseconds in a second, of a server whose only client has left:"""
-    with serving(shop.command, f"demo:{size}") as server:
-        run(shop.command, "measure", server.link, "--frames", 3)
+    with serving(inputs.command, f"demo:{size}") as server:
+        run(inputs.command, "measure", server.link, "--frames", 3)
         time.sleep(0.2)
         before = processor_ms(server.pid)
         time.sleep(IDLE_SECONDS)
@@ -290,15 +302,15 @@ def figures(timing: Timing | None) -> Cell:
     return f"{' / '.join(times)} ({timing.long / timing.beside_ms:.2g}×)"
 
 
-def section_table(shop: Workshop, name: str) -> str:
+def section_table(inputs: Inputs, name: str) -> str:
     rows: dict[tuple[str, str], dict[str, Timing]] = {}
-    for size in shop.sizes:
-        for timing in SECTIONS[name](shop, size):
+    for size in inputs.sizes:
+        for timing in SECTIONS[name](inputs, size):
             rows.setdefault((timing.what, timing.beside), {})[size] = timing
     lines = [
-        [*names, *(figures(row.get(size)) for size in shop.sizes)] for names, row in rows.items()
+        [*names, *(figures(row.get(size)) for size in inputs.sizes)] for names, row in rows.items()
     ]
-    return table(["What", "Beside", *(size.replace("x", "×") for size in shop.sizes)], lines)
+    return table(["What", "Beside", *(size.replace("x", "×") for size in inputs.sizes)], lines)
 
 
 def main() -> None:
@@ -313,9 +325,9 @@ def main() -> None:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        shop = Workshop(options.build.absolute(), Path(scratch), options.sizes)
+        inputs = Inputs(options.build.absolute(), Path(scratch), options.sizes)
         for name in options.sections:
-            print(f"{SECTIONS[name].__doc__}\n\n{section_table(shop, name)}\n", flush=True)
+            print(f"{SECTIONS[name].__doc__}\n\n{section_table(inputs, name)}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def remove(path: Path) -> None:
         path.unlink(missing_ok=True)
 
 
-class Workshop:
+class Inputs:
     def __init__(self, build: Path, scratch: Path, sizes: list[str]):
         self.build, self.scratch, self.sizes = build, scratch, sizes
         self.command = build / "depthwire"
