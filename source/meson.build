@@ -88,8 +88,8 @@ source_sources = [
 ]
 source_sources += cyclone.found() ? ['ros2/ros2.c', 'ros2/subscription.c'] : ['ros2/absent.c']
 if freenect.found()
-  source_sources += ['kinect/camera.c', 'kinect/device.c', 'kinect/driver.c', 'kinect/library.c',
-                     'kinect/probe.c']
+  source_sources += ['kinect/bus.c', 'kinect/camera.c', 'kinect/device.c', 'kinect/driver.c',
+                     'kinect/last_error.c', 'kinect/library.c', 'kinect/probe.c']
 else
   source_sources += 'kinect/absent.c'
 endif

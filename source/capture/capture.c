@@ -31,6 +31,13 @@ static int64_t hang_time_ns(const dw_capture *self, int64_t patience_ns) {
                                                       : INT64_MAX;
 }
 
+/* Needs the lock. */
+static void wake_thread(dw_capture *self) {
+    pthread_cond_broadcast(&self->changed);
+    if (self->pumping)
+        self->plan.ops->interrupt(self->plan.camera);
+}
+
 /* Needs the lock. False if the camera has hung. */
 static bool wait_for_change(dw_capture *self, int64_t patience_ns) {
     if (dw_clock_monotonic_ns() >= hang_time_ns(self, patience_ns))
@@ -103,8 +110,10 @@ static bool wait_for_event(dw_capture *self, int64_t deadline_ns) {
 static dw_status pop_event(dw_capture *self, dw_capture_event *event) {
     dw_status status = dw_queue_pop(self->events, event, 0);
     pthread_mutex_lock(&self->lock);
+    /* A camera's thread waits only for the first read; a replay's waits for room too. */
+    if (!self->reading || self->plan.replays)
+        pthread_cond_broadcast(&self->changed);
     self->reading = true;
-    pthread_cond_broadcast(&self->changed);
     pthread_mutex_unlock(&self->lock);
     return status;
 }
@@ -148,7 +157,7 @@ static dw_status send_request(dw_capture *self, dw_motor_setting request, dw_err
     if (answered) {
         self->request = request;
         self->request_pending = true;
-        pthread_cond_broadcast(&self->changed);
+        wake_thread(self);
         answered = await_reply(self);
     }
     dw_error reply = self->reply;
@@ -189,7 +198,7 @@ static void capture_close(dw_driver *driver) {
     pthread_t thread = self->thread;
     pthread_mutex_lock(&self->lock);
     self->waiter = NULL;
-    pthread_cond_broadcast(&self->changed);
+    wake_thread(self);
     while (!self->finished && wait_for_change(self, CLOSING_NS))
         continue;
     bool finished = self->finished;

@@ -24,7 +24,7 @@ typedef struct dw_motor_setting {
     dw_led led;
 } dw_motor_setting;
 
-/* All but `destroy` are called on the capture's thread. */
+/* All but `interrupt` and `destroy` are called on the capture's thread. */
 typedef struct dw_capture_ops {
     const char *name;           /* "Kinect" */
     const char *silence_remedy; /* for a stream that never starts */
@@ -32,8 +32,10 @@ typedef struct dw_capture_ops {
     /* `mode` comes as it last was. DW_ERROR_IO is a failure that may soon pass. */
     dw_status (*open)(void *camera, dw_capture_mode *mode, dw_error *error);
     dw_status (*start)(void *camera, dw_error *error);
-    /* Gives dw_capture_add the images that come within `timeout_ms`. A replay ends with DW_END. */
+    /* Waits up to `timeout_ms`, and gives dw_capture_add what comes. A replay ends with DW_END. */
     dw_status (*pump)(void *camera, dw_capture *capture, int timeout_ms, dw_error *error);
+    /* Ends the wait of the pump that is running, or is about to. */
+    void (*interrupt)(void *camera);
     /* Follows every open that succeeded, and any failure of `start` or `pump`. */
     void (*close)(void *camera);
     void (*destroy)(void *camera);

@@ -12,7 +12,12 @@ typedef struct dw_capture_event {
     dw_error outage;
 } dw_capture_event;
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by who may touch them
+/* When a stream's next image is due, on the monotonic clock. */
+typedef struct dw_watchdog {
+    int64_t deadline_ns;
+    bool in_grace;
+} dw_watchdog;
+
 struct dw_capture {
     /* The reader's own. */
     dw_driver driver;
@@ -22,9 +27,9 @@ struct dw_capture {
     bool told_of_outage, told_of_hang;
 
     /* These never change. */
-    dw_capture_plan plan;
     bool waits_for_camera;
     unsigned backlog; /* the frames kept for a slow reader */
+    dw_capture_plan plan;
     dw_queue *events;
     pthread_t thread;
 
@@ -33,7 +38,7 @@ struct dw_capture {
     int busy_depth;
     dw_pairer pairer;
     uint64_t sequence;
-    int64_t silence_ns[DW_STREAM_COUNT];
+    dw_watchdog watchdogs[DW_STREAM_COUNT];
     int64_t retry_ns, retry_gap_ns;
     dw_error outage; /* the last one reported, until images come again */
 
@@ -41,13 +46,13 @@ struct dw_capture {
     pthread_cond_t changed;
     dw_waiter *waiter; /* the reader's; NULL once it is closing */
     bool reading, ended;
-    bool finished;         /* the thread has nothing more to do */
-    bool abandoned;        /* the reader has gone, and the thread destroys the capture */
-    int64_t busy_since_ns; /* when the camera got the command that it has yet to answer; or 0 */
+    bool pumping;         /* the thread waits for images, and must be interrupted */
+    bool finished;        /* the thread has nothing more to do */
+    bool abandoned;       /* the reader has gone, and the thread destroys the capture */
+    bool request_pending; /* one at a time: the first opening, and then each motor setting */
     unsigned opening;
+    int64_t busy_since_ns; /* when the camera got the command that it has yet to answer; or 0 */
     dw_capture_mode mode;
-    /* One request at a time: the first opening, and then each motor setting. */
-    bool request_pending;
     dw_motor_setting request;
     dw_error reply;
 };

@@ -6,10 +6,10 @@
 #include "common/base/util.h"
 #include "source/capture/state.h"
 
-/* How often silence is looked for. */
-#define WATCH_MS 50
-#define STALL_NS (2 * DW_NS_PER_SECOND)
-#define FIRST_IMAGE_NS (5 * DW_NS_PER_SECOND)
+/* A stream that is overdue gets a grace period, which brings these to 2 s and 5 s. */
+#define GRACE_NS (250 * DW_NS_PER_MS)
+#define STALL_NS (2 * DW_NS_PER_SECOND - GRACE_NS)
+#define FIRST_IMAGE_NS (5 * DW_NS_PER_SECOND - GRACE_NS)
 #define SETTLING_NS (3 * DW_NS_PER_SECOND)
 #define SETTLING_RETRY_NS (200 * DW_NS_PER_MS)
 #define SHORTEST_RETRY_NS (10 * DW_NS_PER_MS)
@@ -42,7 +42,7 @@ static void post_frames(dw_capture *self, bool flush) {
 }
 
 void dw_capture_add(dw_capture *self, dw_stream stream, const dw_pairer_entry *entry) {
-    self->silence_ns[stream] = 0;
+    self->watchdogs[stream] = (dw_watchdog){dw_clock_monotonic_ns() + STALL_NS};
     self->retry_gap_ns = 0;
     self->outage.status = DW_OK;
     dw_pairer_push(&self->pairer, stream, entry);
@@ -89,7 +89,6 @@ static dw_status open_camera(dw_capture *self, dw_error *error) {
     self->is_open = true;
     self->pairer = (dw_pairer){0};
     memcpy(self->pairer.periods_ns, mode.periods_ns, sizeof mode.periods_ns);
-    memset(self->silence_ns, 0, sizeof self->silence_ns);
     pthread_mutex_lock(&self->lock);
     self->mode = mode;
     self->opening++;
@@ -131,37 +130,57 @@ static dw_status explain_silence(const dw_capture *self, dw_stream stream, dw_er
                    dw_stream_name(dw_first_stream(self->pairer.seen)));
 }
 
-/* A stream that has stopped, or never began, gives no error. Only time spent listening counts,
- * since the camera is not to blame when this machine is held up. */
-static dw_status check_alive(dw_capture *self, int64_t listened_ns, dw_error *error) {
+/* A stream that has stopped, or never began, gives no error. The camera is not to blame when this
+ * machine is held up, so a stream has failed only after a grace period that ended on time. */
+static dw_status check_watchdogs(dw_capture *self, dw_error *error) {
+    int64_t now_ns = dw_clock_monotonic_ns();
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        bool seen = self->pairer.seen & DW_STREAM_BIT(stream);
-        if (self->pairer.periods_ns[stream])
-            self->silence_ns[stream] += DW_MIN(listened_ns, 2 * WATCH_MS * DW_NS_PER_MS);
-        if (self->silence_ns[stream] > (seen ? STALL_NS : FIRST_IMAGE_NS))
+        dw_watchdog *watchdog = &self->watchdogs[stream];
+        if (now_ns < watchdog->deadline_ns)
+            continue;
+        if (watchdog->in_grace && now_ns - watchdog->deadline_ns < GRACE_NS)
             return explain_silence(self, stream, error);
+        *watchdog = (dw_watchdog){now_ns + GRACE_NS, .in_grace = true};
     }
     return DW_OK;
 }
 
-static dw_status listen_to_camera(dw_capture *self, dw_error *error) {
+static dw_status start_camera(dw_capture *self, dw_error *error) {
+    set_busy(self, true);
+    dw_status status = self->plan.ops->start(self->plan.camera, error);
+    set_busy(self, false);
+    self->is_started = true;
+    int64_t deadline_ns = dw_clock_monotonic_ns() + FIRST_IMAGE_NS;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        self->watchdogs[stream] =
+            (dw_watchdog){self->pairer.periods_ns[stream] ? deadline_ns : INT64_MAX};
+    return status;
+}
+
+/* False if the reader wants something first. */
+static bool set_pumping(dw_capture *self, bool pumping) {
+    pthread_mutex_lock(&self->lock);
+    self->pumping = pumping = pumping && self->waiter && !self->request_pending;
+    pthread_mutex_unlock(&self->lock);
+    return pumping;
+}
+
+static dw_status pump_camera(dw_capture *self, dw_error *error) {
     const dw_capture_plan *plan = &self->plan;
-    if (!self->is_started) {
-        set_busy(self, true);
-        dw_status status = plan->ops->start(plan->camera, error);
-        set_busy(self, false);
-        self->is_started = true;
-        return status;
-    }
-    int64_t start_ns = dw_clock_monotonic_ns();
-    DW_TRY(plan->ops->pump(plan->camera, self, WATCH_MS, error));
-    return plan->replays ? DW_OK : check_alive(self, dw_clock_monotonic_ns() - start_ns, error);
+    int64_t deadline_ns = INT64_MAX;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        deadline_ns = DW_MIN(deadline_ns, self->watchdogs[stream].deadline_ns);
+    if (!set_pumping(self, true))
+        return DW_OK;
+    dw_status status = plan->ops->pump(plan->camera, self, dw_clock_timeout_ms(deadline_ns), error);
+    set_pumping(self, false);
+    return status != DW_OK || plan->replays ? status : check_watchdogs(self, error);
 }
 
 /* The reader is told before the camera is closed, which may never return. */
 static void stream(dw_capture *self) {
     dw_error cause;
-    dw_status status = listen_to_camera(self, &cause);
+    dw_status status = self->is_started ? pump_camera(self, &cause) : start_camera(self, &cause);
     if (status == DW_OK)
         return;
     post_frames(self, true);

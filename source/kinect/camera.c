@@ -142,6 +142,10 @@ static dw_status kinect_pump(void *camera, dw_capture *capture, int timeout_ms, 
     return status;
 }
 
+static void kinect_interrupt(void *camera) {
+    dw_kinect_device_interrupt(((kinect *)camera)->device);
+}
+
 static void kinect_close(void *camera) {
     kinect *self = camera;
     dw_kinect_device_close(self->device);
@@ -161,6 +165,7 @@ const dw_capture_ops dw_kinect_ops = {
     .open = kinect_open,
     .start = kinect_start,
     .pump = kinect_pump,
+    .interrupt = kinect_interrupt,
     .close = kinect_close,
     .destroy = kinect_destroy,
     .move = kinect_move,

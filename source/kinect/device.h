@@ -36,6 +36,8 @@ void dw_kinect_device_close(dw_kinect_device *device);
  * within `timeout_ms`. */
 dw_status dw_kinect_device_start(dw_kinect_device *device, dw_error *error);
 dw_status dw_kinect_device_pump(dw_kinect_device *device, int timeout_ms, dw_error *error);
+/* Ends the wait of that pump, or else of the next. This one call is safe on any thread. */
+void dw_kinect_device_interrupt(dw_kinect_device *device);
 
 /* For a device that was opened with its motor. */
 dw_status dw_kinect_device_tilt(dw_kinect_device *device, double degrees, dw_error *error);

@@ -24,7 +24,8 @@
 /* Those of the libusb that it uses; likewise not for fakenect. */
 #define DW_LIBUSB_CALLS(X)                                                                         \
     X(init) X(exit) X(get_device_list) X(free_device_list) X(get_device_descriptor) X(open)        \
-    X(close) X(kernel_driver_active) X(claim_interface) X(release_interface)
+    X(close) X(kernel_driver_active) X(claim_interface) X(release_interface)                       \
+    X(interrupt_event_handler)
 // clang-format on
 
 typedef struct dw_freenect_library {

@@ -18,6 +18,7 @@
 #define LIVE_QUEUE_LENGTH 64
 #define BAG_QUEUE_LENGTH 4
 #define BAG_TAIL_PERIODS 8
+#define BAG_END_CHECK_MS 50
 #define MAX_TIME_MS 4e12
 
 typedef struct arrival {
@@ -250,14 +251,20 @@ static dw_status realsense_pump(void *camera, dw_capture *capture, int timeout_m
     /* The C interface has no callback for the end of a bag. */
     bool stopped = self->bag && dw_rs2.playback_device_get_current_status(
                                     self->device.handle, NULL) == DW_RS2_PLAYBACK_STATUS_STOPPED;
+    if (self->bag)
+        timeout_ms = stopped ? 0 : BAG_END_CHECK_MS;
     arrival arrived;
-    if (dw_queue_pop(self->arrivals, &arrived, stopped ? 0 : timeout_ms) != DW_OK)
+    if (dw_queue_pop(self->arrivals, &arrived, timeout_ms) != DW_OK)
         return stopped ? end_bag(self, error) : DW_OK;
     dw_pairer_entry entry = {arrived.image};
     entry.image.device_time_ns =
         dw_rs2_clock_advance(&self->clocks[arrived.stream], &arrived.stamp, &entry.lost_before);
     dw_capture_add(capture, arrived.stream, &entry);
     return DW_OK;
+}
+
+static void realsense_interrupt(void *camera) {
+    dw_queue_interrupt(((realsense *)camera)->arrivals);
 }
 
 static void realsense_destroy(void *camera) {
@@ -292,6 +299,7 @@ dw_status dw_rs2_capture_open(const char *bag, const char *serial, const dw_rs2_
         .open = realsense_open,
         .start = realsense_start,
         .pump = realsense_pump,
+        .interrupt = realsense_interrupt,
         .close = realsense_close,
         .destroy = realsense_destroy,
     };

@@ -13,23 +13,27 @@
  *   while streaming:  frames=N, depth=N (no video), lose (a frame never arrives), ticks=N,
  *                     tear (the next image of video loses a packet), interrupt, pause=MS (the host
  *                     is held up), stall, stall-video, unplug, remove (unplug for good),
- *                     await-motor (frames until the device is opened with its motor)
- * KINECT_REGISTRATION, KINECT_DEPTH   files of the 29 numbers, and of a packed image, to send
+ *                     await-motor (frames until the device is opened with its motor),
+ *                     await-interrupt (nothing, whatever the timeout, until another thread wakes
+ * it) KINECT_REGISTRATION, KINECT_DEPTH   files of the 29 numbers, and of a packed image, to send
  *
  * Otherwise every sample of depth is the frame's number, and of video its low byte. */
 #include <libusb-1.0/libusb.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define FRAME_TICKS 2000000U
 #define VIDEO_DELAY_TICKS 800000U
 #define MAX_KINECTS 4
 #define MAX_TRANSFERS 64
+#define MAX_SILENT_WAITS 10
 
 enum { CAMERA = 0x02ae, MOTOR = 0x02b0, AUDIO = 0x02ad };
 enum { VIDEO_ENDPOINT = 0x81, DEPTH_ENDPOINT = 0x82 };
@@ -47,7 +51,8 @@ struct libusb_device_handle {
 /* All that lasts from libusb_init to libusb_exit. */
 static struct session {
     bool open, listed, absent, denied, motor, no_bandwidth, dead, stalled, video_stalled, tearing;
-    int handles, kinect;
+    int handles, kinect, silent_waits;
+    sem_t interrupts;
     long mute_ms;
     uint16_t registers[0x200];
     uint8_t reply[0x200];
@@ -121,6 +126,7 @@ int libusb_init(libusb_context **context) {
     check_thread();
     require(!now.open, "the last context is still open");
     now = (struct session){.open = true};
+    sem_init(&now.interrupts, 0, 0);
     *context = (libusb_context *)&now;
     return 0;
 }
@@ -418,6 +424,8 @@ static int follow_script(void) {
         ticks = (uint32_t)number;
     else if (step("pause", &number))
         usleep(number * 1000);
+    else if (step("await-interrupt", NULL))
+        sem_wait(&now.interrupts);
     else if (step("lose", NULL))
         frame_number++, ticks += FRAME_TICKS;
     else if (step("mute", &now.mute_ms))
@@ -434,10 +442,24 @@ static int follow_script(void) {
     return 0;
 }
 
+void libusb_interrupt_event_handler(libusb_context *context) {
+    sem_post(&now.interrupts);
+}
+
+static void wait_in_silence(const struct timeval *timeout) {
+    require(++now.silent_waits <= MAX_SILENT_WAITS, "a silent Kinect is polled");
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    long nanoseconds = end.tv_nsec + 1000 * timeout->tv_usec;
+    end.tv_sec += timeout->tv_sec + nanoseconds / 1000000000;
+    end.tv_nsec = nanoseconds % 1000000000;
+    sem_timedwait(&now.interrupts, &end);
+}
+
 int libusb_handle_events_timeout(libusb_context *context, struct timeval *timeout) {
     check_thread();
     if (now.stalled || now.no_bandwidth)
-        usleep(timeout->tv_sec * 1000000 + timeout->tv_usec);
+        wait_in_silence(timeout);
     else if (now.video_stalled)
         send_frame(false, 33000);
     else if (frames_left > 0)

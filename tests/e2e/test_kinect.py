@@ -172,6 +172,12 @@ def test_a_stall_is_noticed_and_mended(rig, tmp_path):
     assert "stalled" in messages and len(rig.calls()) == 2
 
 
+def test_a_wait_for_images_is_interrupted_by_a_tilt_and_by_the_end(rig):
+    with serving("kinect", "--tilt", 0, env=rig("await-interrupt " * 9)) as server:
+        run("info", server.link, "--tilt", 5)
+        eventually(lambda: "tilt 5" in rig.calls())
+
+
 def test_a_stall_of_video_alone_is_mended_too(rig):
     with serving("kinect", env=rig("frames=2 stall-video")) as server:
         eventually(lambda: "is streaming" in server.log())
