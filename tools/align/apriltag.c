@@ -65,7 +65,8 @@ static uint8_t *to_grey(const dw_image *picture) {
     return pixels;
 }
 
-/* To the library, the middle of the first pixel is at one half. */
+/* To the library, the middle of the first pixel is at one half. Its corners begin at the bottom
+ * left of the tag as apriltag_to_image draws it, and go anticlockwise. */
 static align_detection detection_of(const apriltag_detection_t *tag) {
     align_detection made = {tag->id};
     for (int corner = 0; corner < 4; corner++)

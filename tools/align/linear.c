@@ -69,7 +69,7 @@ static int compare_floats(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-float align_median(float *values, size_t count) {
+float align_quantile(float *values, size_t count, double share) {
     qsort(values, count, sizeof *values, compare_floats);
-    return values[count / 2];
+    return values[(size_t)(share * (double)count)];
 }

@@ -46,5 +46,8 @@ void align_system_add(align_system *system, size_t count, const size_t *columns,
 /* Leaves the system empty. False if the equations do not settle every unknown. */
 bool align_system_solve(align_system *system, double *unknowns);
 
-/* It reorders the values, of which there is at least one. */
-float align_median(float *values, size_t count);
+/* Both sort the values, of which there is at least one. `share` is less than 1. */
+float align_quantile(float *values, size_t count, double share);
+static inline float align_median(float *values, size_t count) {
+    return align_quantile(values, count, 0.5);
+}

@@ -20,7 +20,8 @@
 typedef struct sightings {
     align_detection each[ALIGN_MAX_FRAMES / SEARCH_EVERY];
     size_t count;
-    bool repeated; /* one picture has the tag twice */
+    unsigned last_picture; /* in which it was seen, from 1 */
+    bool repeated;         /* one picture has the tag twice */
 } sightings;
 
 typedef struct watch {
@@ -63,10 +64,13 @@ static dw_status search(watch *seen, align_detector *detector, const dw_image *p
     DW_TRY(align_detect(detector, picture, found, &count, error));
     for (size_t i = 0; i < count; i++) {
         sightings *tag = sightings_of(seen, found[i].id);
-        if (tag && i > 0 && found[i - 1].id == found[i].id)
+        if (!tag)
+            continue;
+        if (tag->last_picture == seen->picture_count)
             tag->repeated = true;
-        else if (tag)
+        else
             tag->each[tag->count++] = found[i];
+        tag->last_picture = seen->picture_count;
     }
     return DW_OK;
 }

@@ -12,6 +12,8 @@
 /* Patches this far apart, in metres, or turned by more than 25 degrees, are of different things. */
 #define MAX_GAP 0.1F
 #define MIN_NORMAL_COSINE 0.9F
+/* A patch behind the other's surface may just be hidden. One in front should have been seen. */
+#define MAX_GAP_IN_FRONT 0.3F
 
 /* The tolerance starts wide, to draw in a poor first guess, and narrows to the depth error. */
 #define ROUNDS 20
@@ -50,7 +52,7 @@ static bool find_match(const pair *both, const align_patch *own, match *found) {
         (match){align_move(&both->second->pose, point), align_rotate(&both->second->pose, normal),
                 dw_vec3_dot(align_difference(point, other->point), normal),
                 hypotf(align_depth_error(own->point.z), align_depth_error(other->point.z))};
-    return fabsf(found->gap) < MAX_GAP;
+    return found->gap > -MAX_GAP && found->gap < MAX_GAP_IN_FRONT;
 }
 
 /* ---- One step of Gauss-Newton ---- */
@@ -155,7 +157,7 @@ static void judge_surface(align_camera *camera, const pair *pairs, size_t count,
     }
     camera->shared = matched ? (double)matched / (double)surface->count : 0;
     camera->gap = matched ? align_median(gaps, matched) : NAN;
-    camera->gap_in_errors = matched ? align_median(in_errors, matched) : NAN;
+    camera->wide_gap_in_errors = matched ? align_quantile(in_errors, matched, 0.9) : NAN;
 }
 
 static dw_status judge(align_camera *camera, const align_camera *cameras, size_t count,
