@@ -42,6 +42,7 @@ void dw_shell_seek(unsigned camera, uint64_t index) {
 
 static dw_status start_rig(dw_error *error) {
     DW_TRY(dw_rig_file_load(&rig, window->name, &window->source, error));
+    dw_rig_file_hide_sourceless(&rig);
     for (unsigned i = 0; i < rig.count; i++) {
         const dw_rig_entry *entry = &rig.cameras[i];
         dw_feed_setup setup = shared;

@@ -50,6 +50,8 @@ static void pass_notice(void *user, dw_notice notice, const char *message) {
 static dw_status open_source(dw_rig_camera *camera, dw_error *error) {
     const dw_rig_cameras *rig = camera->rig;
     const char *name = camera->entry->source;
+    if (!name)
+        return dw_fail(error, DW_ERROR_DEVICE, "it gave no frame when the rig was recorded");
     dw_source_options options = rig->options;
     options.named = (const char *const *)camera->entry->named;
     options.on_notice = pass_notice;
@@ -114,6 +116,12 @@ bool dw_rig_camera_must_end(dw_rig_camera *camera) {
     return camera->is_ending = true;
 }
 
+bool dw_rig_camera_goes_on(dw_rig_camera *camera) {
+    if (camera->member.frames == 1)
+        dw_waiter_wake(&camera->rig->waiter);
+    return !dw_rig_camera_must_end(camera) || camera->member.frames > 0;
+}
+
 /* ---- Opening ---- */
 
 static dw_status keep_options(dw_rig_cameras *rig, dw_error *error) {
@@ -157,7 +165,8 @@ static bool has_opened(const dw_rig_cameras *rig, bool out_of_patience) {
     bool some_there = rig->options.wait, some_opening = false;
     for (const dw_rig_camera *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
         bool opening = camera->state == DW_CAMERA_OPENING;
-        if (opening && dw_source_name_is_path(camera->entry->source))
+        const char *source = camera->entry->source;
+        if (opening && (!source || dw_source_name_is_path(source)))
             return false;
         some_opening |= opening;
         some_there |= dw_rig_camera_is_there(camera);

@@ -60,7 +60,7 @@ struct dw_rig_cameras {
     double rate;               /* theirs, but it may be changed before the start */
     bool live;                 /* not every camera is a recording */
     bool endless;              /* it is not live, and has no last frame */
-    dw_waiter waiter;          /* for the owner; it is woken when a camera is done */
+    dw_waiter waiter;          /* for the owner; it is woken when a camera begins or is done */
 
     dw_rig_file file;
     dw_rig_setup setup;
@@ -97,6 +97,9 @@ bool dw_rig_camera_is_there(const dw_rig_camera *camera);
 
 /* For a task, after each read. If true, the source will end by itself after what has queued. */
 bool dw_rig_camera_must_end(dw_rig_camera *camera);
+
+/* The same for a transfer's on_read, which is false if the rig ends before the first frame. */
+bool dw_rig_camera_goes_on(dw_rig_camera *camera);
 
 /* The frames that a camera's source cannot know that it lost: those from before it came. */
 uint64_t dw_rig_camera_unseen(const dw_rig_camera *camera);

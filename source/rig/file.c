@@ -1,9 +1,9 @@
 #include "source/rig/file.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -21,30 +21,40 @@
 
 /* ---- One camera ---- */
 
-/* A misspelt "pose" that was passed over would put a camera in the wrong place. */
-static dw_status check_fields(json_t *object, const char *const known[3], dw_error *error) {
+static bool is_name(const char *text) {
+    size_t length = strlen(text);
+    return length && length < DW_CAMERA_NAME_CAPACITY && strspn(text, NAME_CHARACTERS) == length;
+}
+
+/* A misspelt "pose" that was passed over would put a camera in the wrong place. `known` is a list
+ * of names in quotes. */
+static dw_status check_fields(json_t *object, const char *known, dw_error *error) {
     const char *key;
     json_t *value;
     json_object_foreach(object, key, value) {
-        bool found = strcmp(key, "comment") == 0;
-        for (int i = 0; i < 3 && known[i]; i++)
-            found |= strcmp(key, known[i]) == 0;
-        if (!found)
-            return fail(error, "there is no field \"%.64s\"; there are \"%s\", \"%s\"%s", key,
-                        known[0], known[1],
-                        known[2] ? ", \"options\" and \"comment\"" : " and \"comment\"");
+        char quoted[80];
+        snprintf(quoted, sizeof quoted, "\"%.64s\"", key);
+        if (!is_name(key) || (!strstr(known, quoted) && strcmp(key, "comment") != 0))
+            return fail(error, "there is no field %s; there are %s and \"comment\"", quoted, known);
     }
     return DW_OK;
 }
 
-/* Names become file names, on disks that may ignore letter case, and parts of links. */
+/* Names become file names, on disks that may ignore letter case, and ROS's names, which have no
+ * '-'. */
+static bool are_alike(const char *a, const char *b) {
+    for (; *a && *b; a++, b++)
+        if (tolower(*a) != tolower(*b) && !(strchr("_-", *a) && strchr("_-", *b)))
+            return false;
+    return *a == *b;
+}
+
 static dw_status check_name(const dw_rig_file *rig, const char *name, dw_error *error) {
-    size_t length = strlen(name);
-    if (!length || length >= DW_CAMERA_NAME_CAPACITY || strspn(name, NAME_CHARACTERS) != length)
+    if (!is_name(name))
         return fail(error, "a name is 1 to %d letters, digits, '_' and '-'",
                     DW_CAMERA_NAME_CAPACITY - 1);
     for (unsigned i = 0; i < rig->count; i++)
-        if (strcasecmp(name, rig->cameras[i].name) == 0)
+        if (are_alike(name, rig->cameras[i].name))
             return fail(error, "the name is too like that of \"%s\"", rig->cameras[i].name);
     if (rig->count == DW_MAX_CAMERAS)
         return dw_fail(error, DW_ERROR_LIMIT, "a rig has up to %d cameras", DW_MAX_CAMERAS);
@@ -54,6 +64,8 @@ static dw_status check_name(const dw_rig_file *rig, const char *name, dw_error *
 static dw_status read_source(dw_rig_entry *camera, const json_t *value, const char *folder,
                              dw_error *error) {
     const char *name = json_string_value(value);
+    if (json_is_null(value))
+        return DW_OK;
     if (dw_text_is_empty(name))
         return fail(error, "\"source\" must name a source, as \"kinect:0\" or \"tcp://HOST\"");
     if (dw_rig_file_is_named(name))
@@ -139,7 +151,7 @@ static dw_status read_fields(dw_rig_file *rig, const char *name, json_t *fields,
     DW_TRY(check_name(rig, name, error));
     if (!json_is_object(fields))
         return fail(error, "it must be an object, as {\"source\": \"kinect:0\"}");
-    DW_TRY(check_fields(fields, (const char *[3]){"source", "pose", "options"}, error));
+    DW_TRY(check_fields(fields, "\"source\", \"pose\", \"options\"", error));
     dw_rig_entry *camera = &rig->cameras[rig->count++];
     dw_text_append(camera->name, sizeof camera->name, "%s", name);
     DW_TRY(read_source(camera, json_object_get(fields, "source"), folder, error));
@@ -166,7 +178,7 @@ static dw_status check_top(json_t *root, dw_error *error) {
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "\"depthwire\" is %g, and this program reads only rigs of version %d",
                        json_number_value(version), VERSION);
-    DW_TRY(check_fields(root, (const char *[3]){"depthwire", "cameras"}, error));
+    DW_TRY(check_fields(root, "\"depthwire\", \"cameras\"", error));
     if (!json_object_size(json_object_get(root, "cameras")))
         return fail(error, "\"cameras\" must name at least one, as {\"left\": {\"source\": "
                            "\"kinect:0\"}}");
@@ -187,7 +199,10 @@ dw_status dw_rig_file_parse(dw_rig_file *rig, const char *text, size_t size, con
     json_object_foreach(cameras, name, fields) {
         DW_TRY(read_camera(rig, name, fields, folder, error));
     }
-    return DW_OK;
+    for (unsigned i = 0; i < rig->count; i++)
+        if (rig->cameras[i].source)
+            return DW_OK;
+    return fail(error, "no camera has a source");
 }
 
 dw_status dw_rig_file_read(dw_rig_file *rig, const char *path, dw_error *error) {
@@ -201,6 +216,7 @@ dw_status dw_rig_file_read(dw_rig_file *rig, const char *path, dw_error *error) 
         folder ? dw_rig_file_parse(rig, text, size, folder, error) : dw_fail_memory(error);
     if (status != DW_OK)
         dw_error_prefix(error, "%s", path);
+    snprintf(rig->path, sizeof rig->path, "%s", path);
     free(folder);
     free(text);
     return status;
@@ -210,7 +226,7 @@ dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source
                           const dw_pose *pose, dw_error *error) {
     if (!rig->root)
         rig->root = json_pack("{s:i, s:{}}", "depthwire", VERSION, "cameras");
-    json_t *fields = json_pack("{s:s}", "source", source);
+    json_t *fields = json_pack("{s:s?}", "source", source);
     dw_status status = read_camera(rig, name, fields, "", error);
     if (status == DW_OK && json_object_set(json_object_get(rig->root, "cameras"), name, fields))
         status = dw_fail_memory(error);
@@ -219,6 +235,31 @@ dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source
     rig->cameras[rig->count - 1].pose = *pose;
     return dw_pose_check(pose, error);
 }
+
+const dw_rig_entry *dw_rig_file_find(const dw_rig_file *rig, const char *name) {
+    for (unsigned i = 0; i < rig->count; i++)
+        if (strcmp(rig->cameras[i].name, name) == 0)
+            return &rig->cameras[i];
+    return NULL;
+}
+
+static void destroy_entry(dw_rig_entry *camera) {
+    free(camera->source);
+    for (char **named = camera->named; *named; named++)
+        free(*named);
+}
+
+void dw_rig_file_hide_sourceless(dw_rig_file *rig) {
+    unsigned kept = 0;
+    for (unsigned i = 0; i < rig->count; i++)
+        if (rig->cameras[i].source)
+            rig->cameras[kept++] = rig->cameras[i];
+        else
+            destroy_entry(&rig->cameras[i]);
+    rig->count = kept;
+}
+
+/* ---- Writing ---- */
 
 json_t *dw_rig_pose_to_json(const dw_pose *pose) {
     double m[16];
@@ -233,23 +274,39 @@ static bool store_pose(json_t *fields, const dw_pose *pose) {
     return !pose->known || json_object_set_new(fields, "pose", dw_rig_pose_to_json(pose)) == 0;
 }
 
+/* Jansson gives each number a line. Only white space changes, since no string holds a line end. */
+static void put_poses_in_rows(char *text) {
+    static const char opening[] = "\n      \"pose\": [\n";
+    while ((text = strstr(text, opening))) {
+        text += strlen(opening);
+        for (int i = 1; i < 16 && (text = strchr(text, '\n')); i++) {
+            char *next = text + strspn(text, "\n ");
+            if (i % 4)
+                memmove(text, next - 1, strlen(next) + 2);
+            text++;
+        }
+        if (!text)
+            return;
+    }
+}
+
 dw_status dw_rig_file_write(dw_rig_file *rig, const char *path, dw_error *error) {
     const json_t *cameras = json_object_get(rig->root, "cameras");
     for (const dw_rig_entry *camera = rig->cameras; camera < rig->cameras + rig->count; camera++)
         if (!store_pose(json_object_get(cameras, camera->name), &camera->pose))
             return dw_fail_memory(error);
     char *text = json_dumps(rig->root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    dw_status status = text ? dw_output_replace_text(path, text, error) : dw_fail_memory(error);
+    if (!text)
+        return dw_fail_memory(error);
+    put_poses_in_rows(text);
+    dw_status status = dw_output_replace_text(path, text, error);
     free(text);
     return status;
 }
 
 void dw_rig_file_destroy(dw_rig_file *rig) {
-    for (dw_rig_entry *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
-        free(camera->source);
-        for (char **named = camera->named; *named; named++)
-            free(*named);
-    }
+    for (unsigned i = 0; i < rig->count; i++)
+        destroy_entry(&rig->cameras[i]);
     json_decref(rig->root);
     *rig = (dw_rig_file){0};
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <limits.h>
 
 #include "proto/control.h"
 
@@ -10,7 +11,9 @@
 
 typedef struct dw_rig_entry {
     char name[DW_CAMERA_NAME_CAPACITY];
-    char *source; /* for dw_source_open: a path starts from the file's folder */
+    /* For dw_source_open; a path starts from the file's folder. NULL for a camera that gave no
+     * frame when the rig was recorded. */
+    char *source;
     char *named[DW_MAX_RIG_OPTIONS + 1]; /* its "options" as named values; ends with NULL */
     dw_pose pose; /* from the device to the world; the caller may change it */
 } dw_rig_entry;
@@ -19,8 +22,9 @@ typedef struct dw_rig_entry {
 typedef struct dw_rig_file {
     unsigned count;
     dw_rig_entry cameras[DW_MAX_CAMERAS];
-    bool is_served; /* the list came from a server */
-    json_t *root;   /* as it was read or added to, so that writing keeps all but the poses */
+    char path[PATH_MAX]; /* that it was read from */
+    bool is_served;      /* the list came from a server */
+    json_t *root;        /* as it was read or added to, so that writing keeps all but the poses */
 } dw_rig_file;
 
 /* Lists the cameras of a rig's file, of a folder that holds rig.json, or of a served rig's link.
@@ -37,7 +41,13 @@ dw_status dw_rig_file_read(dw_rig_file *rig, const char *path, dw_error *error);
 dw_status dw_rig_file_parse(dw_rig_file *rig, const char *text, size_t size, const char *folder,
                             dw_error *error);
 
-/* `source` is written as it is given. */
+/* NULL if there is none of that name. */
+const dw_rig_entry *dw_rig_file_find(const dw_rig_file *rig, const char *name);
+
+/* Takes the cameras with no source out of the list. Writing still keeps them. */
+void dw_rig_file_hide_sourceless(dw_rig_file *rig);
+
+/* `source`, which may be NULL, is written as it is given. */
 dw_status dw_rig_file_add(dw_rig_file *rig, const char *name, const char *source,
                           const dw_pose *pose, dw_error *error);
 

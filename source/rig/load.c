@@ -88,6 +88,7 @@ static dw_status refuse(const dw_driver_setup *setup, dw_driver **driver, dw_err
     (void)driver;
     dw_rig_file rig;
     dw_status status = dw_rig_file_load(&rig, setup->name, NULL, error);
+    dw_rig_file_hide_sourceless(&rig);
     if (status == DW_OK)
         status = dw_fail(error, DW_ERROR_RIG,
                          "%s is a rig, and this takes one camera; name one's source, such as %s",

@@ -73,6 +73,7 @@ def test_cameras_of_any_kind_are_placed_around_an_anchor_and_all_else_is_kept(ri
         del after["cameras"][name]["pose"]
     assert after == before and list(after["cameras"]) == list(before["cameras"])
     assert path.stat().st_mode & 0o777 == 0o640
+    assert path.read_text().count("0.0, 0.0, 0.0, 1.0\n") == 3
 
 
 def test_a_camera_that_sees_no_tag_is_named_and_nothing_is_written(rig):
@@ -95,6 +96,7 @@ def test_a_dry_run_writes_nothing(rig):
         ("no depth", "'odd': it sees tag 0 but has almost no depth"),
         ("wrong unit", "finds the tag"),
         ("two tags", "'odd': it sees tag 0 twice"),
+        ("bent depth", "'odd' disagrees"),
         ("tag moved", "'odd' disagrees"),
     ],
 )
@@ -105,6 +107,8 @@ def test_a_camera_that_cannot_be_trusted_is_refused(rig, tmp_path, fault, cause)
         distances[150:] = 0
     elif fault == "wrong unit":
         distances *= 1.25
+    elif fault == "bent depth":
+        distances *= 1 + 0.08 * np.linspace(-1, 1, 320) ** 2
     elif fault == "two tags":
         picture[160:225, 20:110] = picture[160:225, 120:210]
     else:

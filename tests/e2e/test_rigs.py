@@ -118,10 +118,17 @@ def test_a_recording_is_exact_and_moves_with_its_folder(pair, tmp_path):
     assert (measured["whole_sets"], measured["spread_ms"]["max"]) == (10, 0)
 
 
-def test_a_run_in_parts_goes_on_in_its_folder(pair, tmp_path):
-    for _ in range(2):
-        run("record", pair, tmp_path / "out", "--frames", 3, "--split", 60, "--keep", "1GB")
-    assert run_json("info", tmp_path / "out")["cameras"]["left"]["frames"] == 6
+def test_a_run_in_parts_goes_on_in_its_folder_and_keeps_its_cameras(rig, pair, tmp_path):
+    options = ("--frames", 3, "--split", 60, "--keep", "1GB")
+    run("record", pair, tmp_path / "out", *options)
+    run("record", rig(left=SMALL, new=SMALL), tmp_path / "out", *options)
+    cameras = run_json("info", tmp_path / "out")["cameras"]
+    found = {name: (camera["frames"], camera["pose"]) for name, camera in cameras.items()}
+    assert found == {"left": (6, STILL), "new": (3, None), "right": (3, MOVED)}
+
+
+def test_names_that_would_share_a_file_or_a_topic_are_refused(rig):
+    assert "too like" in refusal("info", rig(**{"Top-left": SMALL, "top_left": SMALL}))
 
 
 def vertices(path):
@@ -170,11 +177,16 @@ def test_one_camera_of_a_relayed_rig_has_a_link_of_its_own(pair):
 
 
 def test_an_absent_camera_is_counted_and_holds_up_no_other(rig, nobody, tmp_path):
-    path = rig(here=SMALL, away=nobody)
+    path = rig(here=SMALL, away={"source": nobody, "pose": MOVED})
     result = run("record", path, tmp_path / "out", "--frames", 5, status=3)
     assert "away: it gave nothing, so about 5 frames went missing" in result.stderr
     assert "wrote 5 frames of 1 camera " in result.stderr
-    assert list(run_json("info", tmp_path / "out")["cameras"]) == ["here"]
+    assert run_json("info", tmp_path / "out")["cameras"]["away"] == {
+        "present": False,
+        "pose": MOVED,
+    }
+    again = run("export", tmp_path / "out", tmp_path / "out.mcap", status=3).stderr
+    assert "away: it gave no frame when" in again and "5 frames went missing" in again
     assert run_json("info", path)["cameras"]["away"]["present"] is False
     assert "no camera of the rig is there" in run("info", rig(away=nobody), status=1).stderr
 
@@ -202,6 +214,23 @@ def test_recordings_are_matched_by_capture_time_and_not_by_number(depthwire, rig
     sets = list(depthwire.open(rig(a="a.dwr", b="b.dwr")))
     assert ["".join(frames) for frames in sets] == ["a", "a", "ab", "ab", "a", "ab"]
     assert sets[2].spread == pytest.approx(0.02, abs=1e-5)
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("count", [3, 8])
+def test_many_cameras_that_run_freely_make_tight_whole_sets(depthwire, rig, tmp_path, count):
+    """Each drifts through all the others' phases, with a millisecond of jitter."""
+    chance, names, frames = np.random.default_rng(count), "abcdefgh"[:count], 200
+    for name in names:
+        times = chance.random() + np.arange(frames) * chance.uniform(0.997, 1.003)
+        with depthwire.record(tmp_path / f"{name}.dwr", frame_rate=30) as out:
+            for time in times / 30 + chance.uniform(0, 0.001, frames):
+                out.write(np.ones((2, 2), "u2"), time=time, host_time=1e9 + time)
+    sets = list(depthwire.open(rig(**{name: f"{name}.dwr" for name in names})))
+    for name in names:
+        assert [each[name].sequence for each in sets if name in each] == list(range(frames))
+    assert max(each.spread for each in sets) < (1 - 1 / count + 1 / 16) / 30 + 0.001
+    assert sum(not each.absent for each in sets) > 0.95 * frames
 
 
 @pytest.mark.unsanitized

@@ -75,8 +75,7 @@ bool cli_is_served_rig(const char *name) {
 
 static bool goes_on(void *user, const dw_frame *frame) {
     (void)frame;
-    dw_rig_camera *camera = user;
-    return !dw_rig_camera_must_end(camera) || camera->member.frames > 0;
+    return dw_rig_camera_goes_on(user);
 }
 
 static dw_status transfer_camera(void *user, dw_rig_camera *camera, dw_error *error) {

@@ -27,8 +27,8 @@ typedef struct cli_rig_sinks {
     /* Set by cli_rig_sinks_open_folder. */
     const char *folder, *suffix;
     char list_path[PATH_MAX];
-    dw_pose poses[DW_MAX_CAMERAS];
-    bool made_folder, listed, continues;
+    bool made_folder, in_parts;
+    unsigned listed_count; /* of the cameras that had given frames when rig.json was written */
 } cli_rig_sinks;
 
 /* Opens FOLDER/NAME for each camera, with ".dwr" after it for a recording in one piece. `format` is
@@ -36,8 +36,7 @@ typedef struct cli_rig_sinks {
 dw_status cli_rig_sinks_open_folder(cli_rig_sinks *outputs, const char *folder, const char *format,
                                     const char *source, dw_error *error);
 
-/* Writes the folder's rig.json, if frames have come and it is not written yet. Due at every tick.
- */
+/* Writes the folder's rig.json, if a camera has begun since it was written. Due at every tick. */
 dw_status cli_rig_sinks_list(cli_rig_sinks *outputs, dw_error *error);
 
 /* Moves every camera's frames to its sink. An interrupt ends it early. */

@@ -24,22 +24,18 @@ static dw_status path_of(const cli_rig_sinks *outputs, const char *name, const c
 
 /* ---- Opening ---- */
 
-/* A run in parts goes on where an earlier one was, and keeps poses that were found since. */
-static bool continue_list(cli_rig_sinks *outputs) {
-    dw_rig_file old;
-    bool ours = dw_rig_file_read(&old, outputs->list_path, NULL) == DW_OK;
-    for (const dw_rig_entry *entry = old.cameras; ours && entry < old.cameras + old.count;
-         entry++) {
+/* The rig.json of an earlier run in parts, where this is one too. Otherwise it has no cameras. */
+static void read_earlier_list(const cli_rig_sinks *outputs, dw_rig_file *list) {
+    *list = (dw_rig_file){0};
+    bool ours = outputs->in_parts && dw_rig_file_read(list, outputs->list_path, NULL) == DW_OK;
+    for (unsigned i = 0; ours && i < list->count; i++) {
+        const dw_rig_entry *entry = &list->cameras[i];
         char path[PATH_MAX];
-        ours = path_of(outputs, "./", entry->name, path, NULL) == DW_OK &&
-               strcmp(path, entry->source) == 0;
-        for (unsigned i = 0; i < outputs->rig->count; i++)
-            if (!outputs->poses[i].known &&
-                strcmp(entry->name, outputs->rig->cameras[i].entry->name) == 0)
-                outputs->poses[i] = entry->pose;
+        ours = !entry->source || (path_of(outputs, "./", entry->name, path, NULL) == DW_OK &&
+                                  strcmp(path, entry->source) == 0);
     }
-    dw_rig_file_destroy(&old);
-    return ours;
+    if (!ours)
+        dw_rig_file_destroy(list);
 }
 
 static dw_status claim_folder(cli_rig_sinks *outputs, const char *source, dw_error *error) {
@@ -49,7 +45,11 @@ static dw_status claim_folder(cli_rig_sinks *outputs, const char *source, dw_err
     DW_TRY(path_of(outputs, DW_RIG_FILE_NAME, "", outputs->list_path, error));
     DW_TRY(dw_output_check_distinct(folder, source, error));
     DW_TRY(dw_output_check_distinct(outputs->list_path, source, error));
-    if (!outputs->continues || !continue_list(outputs))
+    dw_rig_file earlier;
+    read_earlier_list(outputs, &earlier);
+    bool continues = earlier.count > 0;
+    dw_rig_file_destroy(&earlier);
+    if (!continues)
         DW_TRY(dw_output_check(outputs->list_path, NULL, cli_sink_value("force"), error));
     outputs->made_folder = mkdir(folder, 0777) == 0;
     return outputs->made_folder || errno == EEXIST ? DW_OK
@@ -98,10 +98,8 @@ static dw_status open_sink(cli_rig_sinks *outputs, unsigned index, const char *f
 dw_status cli_rig_sinks_open_folder(cli_rig_sinks *outputs, const char *folder, const char *format,
                                     const char *source, dw_error *error) {
     outputs->folder = folder;
-    outputs->continues = cli_sink_value("split");
-    outputs->suffix = format && !outputs->continues ? ".dwr" : "";
-    for (unsigned i = 0; i < outputs->rig->count; i++)
-        outputs->poses[i] = outputs->rig->cameras[i].entry->pose;
+    outputs->in_parts = cli_sink_value("split");
+    outputs->suffix = format && !outputs->in_parts ? ".dwr" : "";
     DW_TRY(claim_folder(outputs, source, error));
     for (unsigned i = 0; i < outputs->rig->count; i++)
         DW_TRY(open_sink(outputs, i, format, error));
@@ -110,30 +108,35 @@ dw_status cli_rig_sinks_open_folder(cli_rig_sinks *outputs, const char *folder, 
 
 /* ---- rig.json ---- */
 
-static bool has_output(const cli_rig_sinks *outputs, const dw_rig_camera *camera) {
-    char path[PATH_MAX];
-    return camera->member.frames ||
-           (outputs->continues && path_of(outputs, camera->entry->name, "", path, NULL) == DW_OK &&
-            access(path, F_OK) == 0);
+static dw_status list_camera(const cli_rig_sinks *outputs, const dw_rig_entry *camera,
+                             bool has_frames, const dw_rig_file *earlier, dw_rig_file *list,
+                             dw_error *error) {
+    const dw_rig_entry *before = dw_rig_file_find(earlier, camera->name);
+    char source[DW_CAMERA_NAME_CAPACITY + 8];
+    /* A bare name might be that of a source, as "kinect" is. */
+    snprintf(source, sizeof source, "%s%s%s", *outputs->suffix ? "" : "./", camera->name,
+             outputs->suffix);
+    return dw_rig_file_add(list, camera->name,
+                           has_frames || (before && before->source) ? source : NULL,
+                           before && !camera->pose.known ? &before->pose : &camera->pose, error);
 }
 
-/* Until the end every camera is listed, since the program may not live to write it again. */
-static dw_status write_list(cli_rig_sinks *outputs, bool final, dw_error *error) {
-    dw_rig_file list = {0};
+/* A run in parts keeps the cameras of earlier runs, and the poses that were found since. */
+static dw_status write_list(const cli_rig_sinks *outputs, dw_error *error) {
+    const dw_rig_cameras *rig = outputs->rig;
+    dw_rig_file earlier, list = {0};
     dw_status status = DW_OK;
-    for (unsigned i = 0; status == DW_OK && i < outputs->rig->count; i++) {
-        const dw_rig_camera *camera = &outputs->rig->cameras[i];
-        char source[DW_CAMERA_NAME_CAPACITY + 8];
-        /* A bare name might be that of a source, as "kinect" is. */
-        snprintf(source, sizeof source, "%s%s%s", *outputs->suffix ? "" : "./", camera->entry->name,
-                 outputs->suffix);
-        if (!final || has_output(outputs, camera))
-            status = dw_rig_file_add(&list, camera->entry->name, source, &outputs->poses[i], error);
-    }
+    read_earlier_list(outputs, &earlier);
+    for (unsigned i = 0; status == DW_OK && i < rig->count; i++)
+        status = list_camera(outputs, rig->cameras[i].entry, rig->cameras[i].member.frames > 0,
+                             &earlier, &list, error);
+    for (unsigned i = 0; status == DW_OK && i < earlier.count; i++)
+        if (!dw_rig_file_find(&list, earlier.cameras[i].name))
+            status = list_camera(outputs, &earlier.cameras[i], false, &earlier, &list, error);
     if (status == DW_OK)
         status = dw_rig_file_write(&list, outputs->list_path, error);
     dw_rig_file_destroy(&list);
-    outputs->listed = true;
+    dw_rig_file_destroy(&earlier);
     return status;
 }
 
@@ -145,8 +148,11 @@ static unsigned cameras_with_frames(const dw_rig_cameras *rig) {
 }
 
 dw_status cli_rig_sinks_list(cli_rig_sinks *outputs, dw_error *error) {
-    bool due = outputs->folder && !outputs->listed && cameras_with_frames(outputs->rig);
-    return due ? write_list(outputs, false, error) : DW_OK;
+    unsigned count = cameras_with_frames(outputs->rig);
+    if (outputs->folder && count != outputs->listed_count)
+        DW_TRY(write_list(outputs, error));
+    outputs->listed_count = count;
+    return DW_OK;
 }
 
 /* ---- Closing ---- */
@@ -157,7 +163,6 @@ static dw_status close_sink(dw_rig_camera *camera, dw_sink *sink, dw_sink_totals
     dw_sink_count_missing(sink, dw_rig_camera_unseen(camera));
     dw_status status = dw_sink_finish(sink, &totals, error);
     sum->frames += totals.frames;
-    sum->bytes += totals.bytes;
     if (totals.missing) {
         cli_say("%s: %s%" PRIu64 " frame%s went missing%s", camera->entry->name,
                 totals.frames ? "" : "it gave nothing, so about ", totals.missing,
@@ -182,8 +187,8 @@ dw_status cli_rig_sinks_close(cli_rig_sinks *outputs, dw_status status, dw_error
             close_sink(&rig->cameras[i], outputs->sinks[i], &sum, status == DW_OK ? error : NULL);
         status = status == DW_OK ? closed : status;
     }
-    if (outputs->folder && sum.frames) {
-        dw_status listed = write_list(outputs, true, status == DW_OK ? error : NULL);
+    if (sum.frames) {
+        dw_status listed = cli_rig_sinks_list(outputs, status == DW_OK ? error : NULL);
         status = status == DW_OK ? listed : status;
     } else if (outputs->folder && outputs->made_folder) {
         rmdir(outputs->folder);

@@ -1,12 +1,10 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/base/error.h"
 #include "common/geometry/calibration.h"
 #include "io/output_file.h"
-#include "source/folder/directory.h"
 #include "source/rig/file.h"
 #include "tools/align/linear.h"
 #include "tools/align/observe.h"
@@ -16,8 +14,8 @@
 
 /* Past these the poses would be wrong, and are not written. */
 #define MAX_SIDE_DIFFERENCE 0.1
-#define MAX_OFFSET_IN_ERRORS 10
-#define MAX_GAP_IN_ERRORS 4
+#define MAX_OFFSET_IN_ERRORS 8
+#define MAX_GAP_IN_ERRORS 5
 
 static const char *tag_path, *anchor_name;
 static bool dry_run;
@@ -138,7 +136,7 @@ static void print_agreement(const alignment *work) {
 /* Above 1, the camera disagrees with the others. */
 static double disagreement(const align_camera *camera) {
     double in_errors = camera->tag_offset / align_depth_error((float)tag_distance(camera));
-    return fmax(in_errors / MAX_OFFSET_IN_ERRORS, camera->gap_in_errors / MAX_GAP_IN_ERRORS);
+    return fmax(in_errors / MAX_OFFSET_IN_ERRORS, camera->wide_gap_in_errors / MAX_GAP_IN_ERRORS);
 }
 
 static dw_status check_agreement(const alignment *work, dw_error *error) {
@@ -148,10 +146,12 @@ static dw_status check_agreement(const alignment *work, dw_error *error) {
             worst = i;
     if (disagreement(&work->cameras[worst]) <= 1)
         return DW_OK;
+    /* Of two cameras, nothing tells which is wrong. */
+    const char *other = work->rig.count == 2 ? work->rig.cameras[1 - worst].name : "the others";
     return dw_fail(error, DW_ERROR_DATA,
-                   "camera '%s' disagrees with the others, so no pose was written; keep the tag "
-                   "and the scene still, and check that camera's calibration",
-                   work->rig.cameras[worst].name);
+                   "camera '%s' disagrees with %s, so no pose was written; keep the tag and the "
+                   "scene still, and check the calibration",
+                   work->rig.cameras[worst].name, other);
 }
 
 static dw_pose device_pose(const alignment *work, size_t index) {
@@ -172,9 +172,11 @@ static dw_pose rounded(dw_pose pose) {
 static void set_poses(alignment *work, const dw_rig_entry *anchor) {
     dw_pose tag_to_world = DW_POSE_IDENTITY;
     if (anchor) {
+        dw_pose *kept = &work->rig.cameras[anchor - work->rig.cameras].pose;
+        *kept = kept->known ? *kept : DW_POSE_IDENTITY;
         dw_pose found = device_pose(work, anchor - work->rig.cameras);
         dw_pose to_anchor = dw_pose_invert(&found);
-        tag_to_world = dw_pose_compose(&anchor->pose, &to_anchor);
+        tag_to_world = dw_pose_compose(kept, &to_anchor);
     }
     for (unsigned i = 0; i < work->rig.count; i++) {
         dw_pose found = device_pose(work, i);
@@ -183,23 +185,13 @@ static void set_poses(alignment *work, const dw_rig_entry *anchor) {
     }
 }
 
-static dw_status find_anchor(dw_rig_file *rig, const dw_rig_entry **anchor, dw_error *error) {
-    for (dw_rig_entry *camera = rig->cameras; camera < rig->cameras + rig->count; camera++) {
-        if (strcmp(camera->name, anchor_name) != 0)
-            continue;
-        camera->pose = camera->pose.known ? camera->pose : DW_POSE_IDENTITY;
-        *anchor = camera;
-        return DW_OK;
-    }
-    return dw_fail(error, DW_ERROR_USAGE, "--anchor: the rig has no camera '%s'", anchor_name);
-}
-
-static dw_status align(alignment *work, const char *path, align_detector *detector,
+static dw_status align(alignment *work, const char *name, align_detector *detector,
                        dw_error *error) {
-    const dw_rig_entry *anchor = NULL;
-    DW_TRY(dw_rig_file_read(&work->rig, path, error));
-    if (anchor_name)
-        DW_TRY(find_anchor(&work->rig, &anchor, error));
+    DW_TRY(dw_rig_file_load(&work->rig, name, NULL, error));
+    dw_rig_file_hide_sourceless(&work->rig);
+    const dw_rig_entry *anchor = anchor_name ? dw_rig_file_find(&work->rig, anchor_name) : NULL;
+    if (anchor_name && !anchor)
+        return dw_fail(error, DW_ERROR_USAGE, "--anchor: the rig has no camera '%s'", anchor_name);
     for (unsigned i = 0; i < work->rig.count; i++)
         DW_TRY(observe(&work->rig.cameras[i], detector, &work->views[i], error));
     DW_TRY(choose_tag(work, error));
@@ -209,24 +201,19 @@ static dw_status align(alignment *work, const char *path, align_detector *detect
     if (dry_run)
         return DW_OK;
     set_poses(work, anchor);
-    DW_TRY(dw_rig_file_write(&work->rig, path, error));
-    cli_say("wrote %u pose%s to %s", work->rig.count, cli_plural(work->rig.count), path);
+    DW_TRY(dw_rig_file_write(&work->rig, work->rig.path, error));
+    cli_say("wrote %u pose%s to %s", work->rig.count, cli_plural(work->rig.count), work->rig.path);
     return DW_OK;
 }
 
 static dw_status align_named(const char *name, align_detector *detector, dw_error *error) {
-    char path[PATH_MAX];
-    struct stat facts;
     if (!dw_rig_file_is_named(name))
         return dw_fail(error, DW_ERROR_USAGE, "%s is not a rig's file; name one such as rig.json",
                        name);
-    bool is_folder = stat(name, &facts) == 0 && S_ISDIR(facts.st_mode);
-    if (is_folder)
-        DW_TRY(dw_path_join(path, name, DW_RIG_FILE_NAME, error));
     alignment *work = calloc(1, sizeof *work);
     if (!work)
         return dw_fail_memory(error);
-    dw_status status = align(work, is_folder ? path : name, detector, error);
+    dw_status status = align(work, name, detector, error);
     for (unsigned i = 0; i < work->rig.count; i++)
         align_surface_destroy(&work->views[i].surface);
     dw_rig_file_destroy(&work->rig);

@@ -1,6 +1,8 @@
 #include "tools/commands/serve_rig.h"
 
 #include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -9,18 +11,19 @@
 #include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"
 
-/* Recordings play once they have been watched at two ticks, by when a client has all its cameras.
- */
-#define TICK_MS 50
+/* Recordings play once they have been watched at two of these ticks, by when a client has all its
+ * cameras. */
+#define WATCH_TICK_NS (50 * DW_NS_PER_MS)
 
 struct served_rig {
     served_rig_setup setup;
     cli_rig_sinks recording; /* it has the cameras, and sinks only with --record */
     dw_fanout *_Atomic fanouts[DW_MAX_CAMERAS];
-    bool finished[DW_MAX_CAMERAS]; /* the fan-out of a camera that never opened */
+    bool finished[DW_MAX_CAMERAS]; /* its fan-out has been told that the camera is done */
     dw_pace pace;
     bool needs_watcher;
-    _Atomic unsigned watched_ticks;
+    unsigned watched_ticks;
+    int play_event; /* can be read while they may play */
 };
 
 typedef struct served_camera {
@@ -41,10 +44,11 @@ static void on_notice(void *user, unsigned camera, dw_notice notice, const char 
 static bool await_watcher(void *user, const dw_frame *frame) {
     (void)frame;
     const served_camera *served = user;
-    const dw_rig_cameras *cameras = served->camera->rig;
-    while (served->rig->needs_watcher && served->rig->watched_ticks < 2 && !cameras->ending)
-        poll(&(struct pollfd){cameras->end_event, POLLIN, 0}, 1, TICK_MS);
-    return !dw_rig_camera_must_end(served->camera) || served->camera->member.frames > 0;
+    struct pollfd events[] = {{served->camera->rig->end_event, POLLIN, 0},
+                              {served->rig->play_event, POLLIN, 0}};
+    while (served->rig->needs_watcher && poll(events, 2, -1) <= 0)
+        continue;
+    return dw_rig_camera_goes_on(served->camera);
 }
 
 static void log_remark(void *user, dw_notice notice, const char *message) {
@@ -108,6 +112,8 @@ dw_status served_rig_open(const char *name, const served_rig_setup *setup, serve
     if (!rig)
         return dw_fail_memory(error);
     rig->setup = *setup;
+    if ((rig->play_event = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
+        return dw_fail(error, DW_ERROR_IO, "too many open files; close some, or raise `ulimit -n`");
     cli_source.complete = setup->once || setup->record_path;
     cli_rig_sinks *recording = &rig->recording;
     DW_TRY(cli_rig_open(name, (dw_rig_setup){.relays = true, .on_notice = on_notice, .user = rig},
@@ -123,12 +129,19 @@ dw_status served_rig_open(const char *name, const served_rig_setup *setup, serve
     return DW_OK;
 }
 
-static void tend_fanouts(served_rig *rig) {
-    const dw_rig_cameras *cameras = rig->recording.rig;
+static void follow_watchers(served_rig *rig) {
     dw_fanout_status status = {0};
-    for (unsigned i = 0; rig->needs_watcher && !status.pipelines && i < cameras->count; i++)
+    for (unsigned i = 0; !status.pipelines && i < rig->recording.rig->count; i++)
         dw_fanout_get_status(rig->fanouts[i], &status);
-    rig->watched_ticks = !status.pipelines ? 0 : rig->watched_ticks ? 2 : 1;
+    rig->watched_ticks = status.pipelines ? rig->watched_ticks + 1 : 0;
+    if (rig->watched_ticks == 0)
+        eventfd_read(rig->play_event, &(eventfd_t){0});
+    else if (rig->watched_ticks == 2)
+        eventfd_write(rig->play_event, 1);
+}
+
+static void finish_fanouts(served_rig *rig) {
+    const dw_rig_cameras *cameras = rig->recording.rig;
     for (unsigned i = 0; i < cameras->count; i++) {
         const dw_rig_camera *camera = &cameras->cameras[i];
         if (camera->state == DW_CAMERA_DONE && !rig->finished[i]) {
@@ -143,14 +156,20 @@ static void tend_fanouts(served_rig *rig) {
 dw_status served_rig_run(served_rig *rig, dw_error *error) {
     dw_rig_cameras *cameras = rig->recording.rig;
     dw_rig_cameras_start(cameras, serve_camera, rig);
-    for (dw_error fault; dw_rig_cameras_supervise(cameras); poll(NULL, 0, TICK_MS)) {
-        tend_fanouts(rig);
+    for (dw_error fault = {DW_OK}; dw_rig_cameras_supervise(cameras);) {
+        if (rig->needs_watcher)
+            follow_watchers(rig);
+        finish_fanouts(rig);
         if (*rig->setup.stop_wanted)
             dw_rig_cameras_end(cameras);
-        if (cli_rig_sinks_list(&rig->recording, &fault) != DW_OK)
+        bool told = fault.status != DW_OK;
+        fault.status = cli_rig_sinks_list(&rig->recording, &fault);
+        if (fault.status != DW_OK && !told)
             rig->setup.log(NULL, fault.message);
+        int64_t tick_ns = rig->needs_watcher ? WATCH_TICK_NS : DW_RIG_TICK_NS;
+        dw_waiter_wait(&cameras->waiter, NULL, dw_clock_monotonic_ns() + tick_ns);
     }
-    tend_fanouts(rig);
+    finish_fanouts(rig);
     for (const dw_rig_camera *each = cameras->cameras; each < cameras->cameras + cameras->count;
          each++)
         if (each->source && each->outcome.status != DW_OK)
@@ -165,6 +184,7 @@ dw_status served_rig_finish(served_rig *rig, dw_status status, dw_error *error) 
     if (rig->recording.folder)
         status = cli_rig_sinks_close(&rig->recording, status, error);
     dw_rig_cameras_close(rig->recording.rig);
+    close(rig->play_event);
     free(rig);
     return status;
 }

@@ -30,6 +30,7 @@ static dw_status add_replay(dw_server *server, const char *camera, const char *s
 
 static dw_status add_rig(dw_server *server, const char *name, dw_error *error) {
     DW_TRY(dw_rig_file_load(&rig, name, NULL, error));
+    dw_rig_file_hide_sourceless(&rig);
     for (const dw_rig_entry *entry = rig.cameras; entry < rig.cameras + rig.count; entry++) {
         dw_status status = add_replay(server, entry->name, entry->source, entry->named, error);
         if (status != DW_OK) {
