@@ -113,6 +113,7 @@ typedef struct dw_image {
     size_t wire_bytes;        /* what it took on the wire or in the file; 0 if it was never coded */
     uint16_t frames_without;  /* how many frames just before had no image of this stream */
     struct dw_buffer *buffer; /* private: owns the pixels */
+    struct dw_coded_image *coded; /* private */
 } dw_image;
 
 /* A rigid motion in metres: the point p of a camera or device is at rotation * p + translation in

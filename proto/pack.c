@@ -92,7 +92,7 @@ static dw_status encode_copy(dw_packer *packer, const void *pixels, bool key, dw
     if (!copy)
         return dw_fail_memory(error);
     memcpy(copy, pixels, dw_format_size(&packer->format));
-    dw_status status = dw_encoder_encode(packer->encoder, &image, NULL, key, packet, error);
+    dw_status status = dw_encoder_encode(packer->encoder, &image, key, packet, error);
     dw_image_release(&image);
     return status;
 }
@@ -133,7 +133,7 @@ struct dw_unpacker {
     dw_pool *packets;
     dw_decoder *decoder;
     dw_stream_info info;
-    uint32_t last_checksum;
+    uint32_t last_checksum, next_index;
 };
 
 dw_status dw_unpacker_create(unsigned threads, dw_unpacker **unpacker, dw_error *error) {
@@ -201,9 +201,8 @@ dw_status dw_unpack(dw_unpacker *unpacker, const void *bytes, size_t size, dw_im
     DW_TRY(prepare_decoder(unpacker, &head, error));
 
     /* A decoder may read past the ends of a packet, so it gets a copy with room around it. */
-    dw_packet packet = {.size = fields.size - fields.position,
-                        .index = dw_decoder_packet(unpacker->decoder)->index + 1,
-                        .key = head.key};
+    dw_packet packet = {
+        .size = fields.size - fields.position, .index = unpacker->next_index, .key = head.key};
     if (!(packet.buffer = dw_pool_take(unpacker->packets, packet.size)))
         return dw_fail_memory(error);
     packet.data =
@@ -212,6 +211,7 @@ dw_status dw_unpack(dw_unpacker *unpacker, const void *bytes, size_t size, dw_im
     dw_packet_release(&packet);
     DW_TRY(status);
     unpacker->last_checksum = dw_load32(fields.input + fields.size);
+    unpacker->next_index++;
     image->wire_bytes = size;
     return DW_OK;
 }

@@ -13,7 +13,8 @@
 #define MAX_PACKET_OVERHEAD ((size_t)1 << 20)
 
 struct dw_receiver {
-    unsigned streams, deferred;
+    unsigned streams;
+    dw_image_needs needs;
     dw_workers *workers;
     dw_description description;
     size_t largest_image; /* of all that the sender describes, wanted or not */
@@ -97,11 +98,7 @@ static dw_status take_image(dw_receiver *receiver, const dw_message *message, dw
     dw_image *image = &partial->images[fields.stream];
     if (partial->sequence != fields.sequence || dw_image_is_there(image))
         dw_frame_release(partial);
-    DW_TRY(dw_decoder_take(decoder, &fields.packet, error));
-    if (receiver->deferred & DW_STREAM_BIT(fields.stream))
-        image->format = receiver->description.streams[fields.stream].format;
-    else
-        DW_TRY(dw_decoder_image(decoder, image, error));
+    DW_TRY(dw_decoder_take(decoder, &fields.packet, receiver->needs, fields.stream, image, error));
     image->device_time_ns = fields.device_time_ns;
     image->host_time_ns = fields.host_time_ns;
     image->frames_without = fields.frames_without;
@@ -129,8 +126,8 @@ dw_status dw_receiver_take(dw_receiver *receiver, const dw_message *message, dw_
                    message->type);
 }
 
-void dw_receiver_defer(dw_receiver *receiver, unsigned streams) {
-    receiver->deferred = streams;
+void dw_receiver_set_needs(dw_receiver *receiver, dw_image_needs needs) {
+    receiver->needs = needs;
 }
 
 void dw_receiver_reset(dw_receiver *receiver) {
@@ -150,6 +147,6 @@ size_t dw_receiver_payload_limit(const dw_receiver *receiver) {
     return DW_MIN(receiver->largest_image * MAX_GROWTH + MAX_PACKET_OVERHEAD, DW_MAX_IMAGE_PAYLOAD);
 }
 
-dw_decoder *dw_receiver_decoder(dw_receiver *receiver, dw_stream stream) {
+const dw_decoder *dw_receiver_decoder(const dw_receiver *receiver, dw_stream stream) {
     return receiver->decoders[stream];
 }

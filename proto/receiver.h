@@ -18,8 +18,8 @@ void dw_receiver_destroy(dw_receiver *receiver);
 dw_status dw_receiver_take(dw_receiver *receiver, const dw_message *message, dw_frame *frame,
                            dw_error *error);
 
-/* From now on, the images of these streams are deferred (common/image/image.h) and not decoded. */
-void dw_receiver_defer(dw_receiver *receiver, unsigned streams);
+/* What the images to come must hold. At first that is their pixels. */
+void dw_receiver_set_needs(dw_receiver *receiver, dw_image_needs needs);
 
 /* Forgets the past but for the description: after a seek or a lost connection. */
 void dw_receiver_reset(dw_receiver *receiver);
@@ -31,4 +31,4 @@ const dw_description *dw_receiver_description(const dw_receiver *receiver);
 size_t dw_receiver_payload_limit(const dw_receiver *receiver);
 
 /* NULL for a stream that is not decoded. A new description may replace it. */
-dw_decoder *dw_receiver_decoder(dw_receiver *receiver, dw_stream stream);
+const dw_decoder *dw_receiver_decoder(const dw_receiver *receiver, dw_stream stream);

@@ -29,11 +29,8 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
     int64_t now_ns = dw_clock_monotonic_ns();
     sink->period_ns = now_ns - sink->written_ns;
     sink->written_ns = now_ns;
-    dw_decoder *origins[DW_STREAM_COUNT] = {0};
-    for (dw_stream stream = 0; input->source && stream < DW_STREAM_COUNT; stream++)
-        origins[stream] = dw_source_decoder(input->source, stream);
     dw_fanout_describe(fanout, input->description);
-    dw_fanout_write(fanout, input->frame, origins, input->missing);
+    dw_fanout_write(fanout, input->frame, input->missing);
     return DW_OK;
 }
 
@@ -58,8 +55,7 @@ static void obey(dw_fanout *fanout, dw_source *source, const dw_demand *demand) 
         dw_fanout_notify(fanout, DW_NOTICE_REMARK, error.message);
     if (demand->led && dw_source_led(source, demand->led_state, &error) != DW_OK)
         dw_fanout_notify(fanout, DW_NOTICE_REMARK, error.message);
-    if (demand->key)
-        dw_source_request_key(source);
+    dw_source_request_key(source, demand->keys);
 }
 
 static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_ms,
@@ -80,7 +76,7 @@ static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_m
     }
     /* A paced recording is decoded as it goes, so that a key for one client never holds up the
      * others while the server catches up. Without a pace, only speed counts. */
-    dw_source_defer(source, setup->unpaced ? DW_ALL_STREAMS : DW_ALL_STREAMS & ~demand.streams);
+    dw_source_want_packets(source, setup->unpaced ? DW_ALL_STREAMS : ~demand.streams);
     return DW_OK;
 }
 

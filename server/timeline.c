@@ -59,12 +59,9 @@ static dw_status send_frame(dw_timeline *timeline, dw_error *error) {
     const dw_description *description = dw_source_describe(source);
     dw_position position = {timeline->play.seeks, dw_source_tell(source) - 1,
                             description->frame_count};
-    dw_decoder *origins[DW_STREAM_COUNT];
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        origins[stream] = dw_source_decoder(source, stream);
     dw_fanout_describe(timeline->fanout, description);
     dw_fanout_locate(timeline->fanout, &position);
-    dw_fanout_write(timeline->fanout, &frame, origins, frame.skipped);
+    dw_fanout_write(timeline->fanout, &frame, frame.skipped);
     dw_frame_release(&frame);
     timeline->owes_frame = false;
     return DW_OK;
@@ -91,12 +88,11 @@ static dw_status play(dw_timeline *timeline, dw_error *error) {
     options.user = timeline->fanout;
     options.rate = timeline->complete ? DW_RATE_MAX : options.rate;
     DW_TRY(dw_source_open(timeline->replay->name, &options, &timeline->source, error));
+    dw_source_want_packets(timeline->source, DW_ALL_STREAMS);
     dw_fanout_set_interrupt(timeline->fanout, interrupt, timeline->source);
     dw_fanout_describe(timeline->fanout, dw_source_describe(timeline->source));
 
     for (dw_demand demand; dw_fanout_await(timeline->fanout, pace_of(timeline), &demand);) {
-        if (demand.key)
-            dw_source_request_key(timeline->source);
         if (demand.steer)
             obey(timeline, &demand.play);
         else if (demand.frame)

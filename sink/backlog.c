@@ -6,7 +6,6 @@
 #include "common/base/queue.h"
 #include "common/base/thread.h"
 #include "common/image/image.h"
-#include "source/source.h"
 
 typedef struct entry {
     dw_frame frame;
@@ -36,19 +35,11 @@ static void *write_entries(void *argument) {
     return NULL;
 }
 
-static size_t size_of(const dw_frame *frame) {
-    size_t size = sizeof(entry);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (frame->images[stream].pixels)
-            size += dw_format_size(&frame->images[stream].format);
-    return size;
-}
-
 static dw_status enqueue(backlog *self, const dw_sink_input *input, dw_error *error) {
     entry made = {*input->frame, *input->description, input->missing};
     dw_frame_retain(&made.frame);
-    dw_status status =
-        dw_queue_push(self->entries, &made, size_of(&made.frame), input->may_wait ? DW_FOREVER : 0);
+    dw_status status = dw_queue_push(self->entries, &made, sizeof made + dw_frame_size(&made.frame),
+                                     input->may_wait ? DW_FOREVER : 0);
     if (status != DW_OK)
         dw_frame_release(&made.frame);
     if (status == DW_END)
@@ -56,17 +47,11 @@ static dw_status enqueue(backlog *self, const dw_sink_input *input, dw_error *er
     return status == DW_ERROR_MEMORY ? dw_fail_memory(error) : status;
 }
 
-static bool is_coded(const dw_sink_input *input) {
-    return input->source &&
-           dw_source_decoder(input->source, dw_first_stream(dw_frame_streams(input->frame)));
-}
-
-/* Packets are passed on at once: that takes no time, and needs decoders that the next read will
- * move on. A source's frames are all coded or all not. */
+/* Packets are passed on at once: that takes no time, and the driver can ask the source for keys. */
 static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input, dw_error *error) {
     backlog *self = (backlog *)driver;
     self->inner->retries = !input->may_wait;
-    self->queueing = self->queueing || !is_coded(input);
+    self->queueing = self->queueing || !dw_frame_lead(input->frame)->coded;
     if (self->queueing)
         return enqueue(self, input, error);
     return self->inner->ops->write(self->inner, input, error);
@@ -96,7 +81,6 @@ dw_status dw_backlog_wrap(dw_sink_driver **driver, dw_error *error) {
     if (!self)
         return dw_fail_memory(error);
     self->base.ops = &ops;
-    self->base.takes_packets = (*driver)->takes_packets;
     self->inner = *driver;
     self->entries = dw_queue_create(sizeof(entry), DW_BACKLOG_BYTES);
     dw_status status =

@@ -17,9 +17,9 @@ typedef struct dw_sink_camera {
 typedef struct dw_sink_input {
     const dw_frame *frame;
     const dw_description *description; /* may differ from one frame to the next */
-    dw_source *source; /* that has just given the frame, for its packets; NULL if there is none */
-    uint64_t missing;  /* frames lost since the last one written, or before the first */
-    bool may_wait;     /* for room; otherwise waiting would lose the frames that follow */
+    dw_source *source;                 /* that has just given the frame; NULL if there is none */
+    uint64_t missing; /* frames lost since the last one written, or before the first */
+    bool may_wait;    /* for room; otherwise waiting would lose the frames that follow */
     const dw_sink_camera *camera; /* NULL unless the sink gets the sets of a rig */
 } dw_sink_input;
 
@@ -33,7 +33,8 @@ typedef struct dw_sink_ops {
 
     /* The rest may be NULL. */
 
-    /* A transfer begins. A sink that would harm the source's files refuses here. */
+    /* A transfer begins. A sink that passes packets on asks for them here, and one that would
+     * harm the source's files refuses. */
     dw_status (*attach)(dw_sink_driver *driver, dw_source *source, dw_error *error);
     /* For a sink with clients. A transfer calls it before each read, on the reading thread. It may
      * wait until a frame is wanted, steer the source, and shorten the read's timeout. DW_END ends
@@ -46,7 +47,6 @@ typedef struct dw_sink_ops {
 /* The first member of each driver's own struct. */
 struct dw_sink_driver {
     const dw_sink_ops *ops;
-    bool takes_packets;          /* it passes coded frames on, and needs no pixels of those */
     bool prefers_fresh;          /* it would rather skip a live source's frames than fall behind */
     uint64_t frame_limit;        /* the most frames that it holds; 0 for any number */
     const char *link, *web_link; /* where clients find it, if it has any */

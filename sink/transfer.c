@@ -51,9 +51,6 @@ dw_status dw_transfer_run(const dw_transfer *transfer, dw_error *error) {
     DW_TRY(dw_sink_attach(transfer->sink, source, error));
     if (transfer->copy)
         DW_TRY(dw_sink_attach(transfer->copy, source, error));
-    if (transfer->sink->driver->takes_packets &&
-        (!transfer->copy || transfer->copy->driver->takes_packets))
-        dw_source_defer(source, DW_ALL_STREAMS);
 
     dw_error reason;
     dw_status status;

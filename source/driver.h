@@ -38,12 +38,11 @@ typedef struct dw_driver_ops {
     /* The first frame at least `offset_ns` after frame 0; the frame count if there is none. */
     dw_status (*locate)(dw_driver *driver, int64_t offset_ns, uint64_t *index, dw_error *error);
 
-    /* The decoder that made this stream's last image. */
-    dw_decoder *(*decoder)(dw_driver *driver, dw_stream stream);
     /* For a driver whose pipeline runs at the far end. The choice has been checked. */
     dw_status (*choose)(dw_driver *driver, const dw_choice *choice, dw_error *error);
     dw_status (*select)(dw_driver *driver, unsigned streams, dw_error *error);
-    void (*request_key)(dw_driver *driver);
+    /* For the keys that its decoders cannot make. */
+    void (*request_key)(dw_driver *driver, unsigned streams);
 
     /* Calls `visit` with the path of every file that the driver reads, until that fails. */
     dw_status (*visit_files)(dw_driver *driver, dw_file_visitor *visit, void *context,
@@ -62,9 +61,9 @@ struct dw_driver {
     dw_description description; /* only the streams that were asked for; `read` may change it */
     bool live;                  /* frames come at their own pace */
     uint64_t position;          /* of a driver that seeks: the index of the next frame */
-    unsigned deferrable;        /* the streams whose images a driver with decoders may defer */
+    dw_image_needs needs;       /* of the next read, for a driver that has packets */
     bool choosing;              /* the description does not yet answer the last `choose` */
-    bool skimmed;               /* nobody will ask for pixels, so any driver may defer them */
+    bool skimmed;               /* nobody will ask for pixels, so any driver may leave them out */
     int64_t clock_offset_ns;    /* of a server: add it to the last frame's host times for ours */
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */

@@ -22,17 +22,18 @@ void dw_recoder_close(dw_recoder *recoder) {
     *recoder = (dw_recoder){0};
 }
 
-dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_decoder *origin,
-                         dw_error *error) {
+dw_status dw_recoder_run(dw_recoder *recoder, dw_image_needs needs, dw_stream stream,
+                         dw_image *image, dw_error *error) {
     if (!recoder->encoder || !dw_image_is_there(image))
         return DW_OK;
     dw_packet packet;
-    DW_TRY(dw_encoder_encode(recoder->encoder, image, origin, recoder->key_wanted, &packet, error));
+    bool key = recoder->decoder_failed || needs.key & DW_STREAM_BIT(stream);
+    DW_TRY(dw_encoder_encode(recoder->encoder, image, key, &packet, error));
     dw_image original = *image;
-    dw_status status = dw_decoder_decode(recoder->decoder, &packet, image, error);
+    dw_status status = dw_decoder_take(recoder->decoder, &packet, needs, stream, image, error);
     dw_image_copy_times(image, &original);
     image->wire_bytes = DW_MIN_IMAGE_HEAD_SIZE + packet.size;
-    recoder->key_wanted = status != DW_OK;
+    recoder->decoder_failed = status != DW_OK;
     dw_image_release(&original);
     dw_packet_release(&packet);
     return status;

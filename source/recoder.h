@@ -8,7 +8,7 @@
 typedef struct dw_recoder {
     dw_encoder *encoder;
     dw_decoder *decoder;
-    bool key_wanted;
+    bool decoder_failed; /* and waits for a key */
 } dw_recoder;
 
 /* Leaves `recoder` all zero if it fails. */
@@ -17,5 +17,6 @@ dw_status dw_recoder_open(dw_recoder *recoder, const dw_stream_info *input,
                           dw_error *error);
 void dw_recoder_close(dw_recoder *recoder);
 
-/* Replaces `image`, if it is there. `origin` is as for dw_encoder_encode. */
-dw_status dw_recoder_run(dw_recoder *recoder, dw_image *image, dw_decoder *origin, dw_error *error);
+/* Replaces `image`, if it is there, with one that meets the needs of `stream`. */
+dw_status dw_recoder_run(dw_recoder *recoder, dw_image_needs needs, dw_stream stream,
+                         dw_image *image, dw_error *error);

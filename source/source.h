@@ -45,17 +45,13 @@ void dw_source_survey(dw_source *source, dw_survey *survey);
 /* Replaces the rate of the options, and starts the pace afresh. */
 void dw_source_set_rate(dw_source *source, double rate);
 
-/* The `origin` for dw_encoder_encode of the last frame's image; NULL if that was never coded. Valid
- * until the next call that reads, seeks or chooses. */
-dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream);
-
-/* Lets a recording defer (common/image/image.h) the images of these streams, for a reader who gives
- * them to an encoder and does not look at them. Packets that are passed on are then never decoded;
- * but the first key or image that is asked for costs the decoding of up to a second's frames. */
-void dw_source_defer(dw_source *source, unsigned streams);
+/* For a reader who gives the images to an encoder: those that were coded will carry their packets
+ * (common/pipeline/coded_image.h). The streams in `no_pixels` may then come undecoded. */
+void dw_source_want_packets(dw_source *source, unsigned no_pixels);
 
 /* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */
 dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error);
 
-/* Asks for key packets soon, where that can be asked: for streams that cannot be rekeyed. */
-void dw_source_request_key(dw_source *source);
+/* The next packets of these streams will come with a key. Where the codec cannot rekey, a server is
+ * asked for one, and a recording's own is waited for. */
+void dw_source_request_key(dw_source *source, unsigned streams);

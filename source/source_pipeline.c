@@ -2,6 +2,7 @@
 #include <strings.h>
 
 #include "common/base/error.h"
+#include "common/image/image.h"
 #include "common/pipeline/profile.h"
 #include "source/overrides.h"
 #include "source/source_state.h"
@@ -87,10 +88,13 @@ static unsigned rescaled_streams(const dw_source *source) {
     return dw_overrides_unit(&source->options) ? DW_STREAM_BIT(DW_DEPTH) : 0;
 }
 
-static dw_decoder *drivers_decoder(dw_source *source, dw_stream stream) {
-    dw_driver *driver = source->driver;
-    bool rescaled = rescaled_streams(source) & DW_STREAM_BIT(stream);
-    return driver->ops->decoder && !rescaled ? driver->ops->decoder(driver, stream) : NULL;
+dw_image_needs dw_source_driver_needs(const dw_source *source) {
+    unsigned passed_on = DW_ALL_STREAMS & ~rescaled_streams(source);
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
+        if (source->recoders[stream].encoder)
+            passed_on &= ~DW_STREAM_BIT(stream);
+    dw_image_needs needs = source->needs;
+    return (dw_image_needs){needs.packet & passed_on, needs.no_pixels & passed_on, needs.key};
 }
 
 dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) {
@@ -106,24 +110,19 @@ dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error) 
                                 recoder, error));
             source->recoder_inputs[stream] = *input;
         }
-        DW_TRY(dw_recoder_run(recoder, &frame->images[stream], drivers_decoder(source, stream),
-                              error));
+        DW_TRY(dw_recoder_run(recoder, source->needs, stream, &frame->images[stream], error));
     }
+    source->needs.key &= ~dw_frame_streams(frame);
     return DW_OK;
 }
 
-dw_decoder *dw_source_decoder(dw_source *source, dw_stream stream) {
-    dw_decoder *recoded = source->recoders[stream].decoder;
-    return recoded ? recoded : drivers_decoder(source, stream);
+void dw_source_want_packets(dw_source *source, unsigned no_pixels) {
+    source->needs.packet = DW_ALL_STREAMS;
+    source->needs.no_pixels = no_pixels;
 }
 
-void dw_source_defer(dw_source *source, unsigned streams) {
-    source->driver->deferrable = streams & ~rescaled_streams(source);
-}
-
-void dw_source_request_key(dw_source *source) {
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        source->recoders[stream].key_wanted = true;
+void dw_source_request_key(dw_source *source, unsigned streams) {
+    source->needs.key |= streams;
     if (source->driver->ops->request_key)
-        source->driver->ops->request_key(source->driver);
+        source->driver->ops->request_key(source->driver, streams);
 }

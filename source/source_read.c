@@ -57,6 +57,7 @@ static dw_status read_counted(dw_source *source, dw_frame *frame, int timeout_ms
 }
 
 static dw_status read_frame(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
+    source->driver->needs = dw_source_driver_needs(source);
     DW_TRY(read_counted(source, frame, timeout_ms, error));
     return dw_source_recode(source, frame, error);
 }
@@ -130,7 +131,7 @@ dw_status dw_source_resume(dw_source *source, const dw_reading_place *place, dw_
 }
 
 dw_status dw_source_skim(dw_source *source, uint64_t *index, dw_error *error) {
-    source->driver->deferrable = DW_ALL_STREAMS;
+    source->driver->needs = (dw_image_needs){.no_pixels = DW_ALL_STREAMS};
     source->driver->skimmed = true;
     dw_source_set_rate(source, DW_RATE_MAX);
     dw_frame frame = {0};

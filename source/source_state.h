@@ -18,6 +18,8 @@ struct dw_source {
     dw_playback playback;
     dw_description description;
 
+    dw_image_needs needs; /* the reader's */
+
     /* The pipeline run here, for a driver that cannot choose. */
     char default_profile[32];
     dw_pipeline pipelines[DW_STREAM_COUNT];
@@ -46,6 +48,9 @@ void dw_source_update_description(dw_source *source);
 
 /* Sets up the recoders for a choice: all of them or, if it fails, none. */
 dw_status dw_source_choose_here(dw_source *source, const dw_choice *choice, dw_error *error);
+
+/* What the driver's images must hold, for the reader or for the recoders. */
+dw_image_needs dw_source_driver_needs(const dw_source *source);
 
 /* Takes a frame from the driver through the recoders, which follow any change of its format. */
 dw_status dw_source_recode(dw_source *source, dw_frame *frame, dw_error *error);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/base/error.h"
+#include "common/pipeline/coded_image.h"
 
 #define MAX_UNITS_PER_METRE 1e6
 
@@ -110,23 +111,32 @@ void dw_image_copy_times(dw_image *to, const dw_image *from) {
 
 dw_image dw_image_share(const dw_image *image) {
     dw_buffer_retain(image->buffer);
+    dw_coded_image_retain(image->coded);
     return *image;
 }
 
 void dw_image_release(dw_image *image) {
     dw_buffer_release(image->buffer);
+    dw_coded_image_release(image->coded);
     *image = (dw_image){0};
 }
 
 void dw_frame_retain(const dw_frame *frame) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_buffer_retain(frame->images[stream].buffer);
+        dw_image_share(&frame->images[stream]);
 }
 
 void dw_frame_release(dw_frame *frame) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_buffer_release(frame->images[stream].buffer);
+        dw_image_release(&frame->images[stream]);
     *frame = (dw_frame){0};
+}
+
+size_t dw_frame_size(const dw_frame *frame) {
+    size_t size = 0;
+    for (const dw_image *image = frame->images; image < frame->images + DW_STREAM_COUNT; image++)
+        size += image->wire_bytes + (image->pixels ? dw_format_size(&image->format) : 0);
+    return size;
 }
 
 unsigned dw_frame_streams(const dw_frame *frame) {

@@ -54,11 +54,13 @@ void dw_image_copy_times(dw_image *to, const dw_image *from);
 /* Another reference to the same pixels. */
 dw_image dw_image_share(const dw_image *image);
 
-/* A deferred image is there, with its format and times, but its pixels are yet to be had from
- * dw_decoder_image. Only those who ask for them with dw_source_defer meet one. */
+/* An image lacks pixels only for a reader who said so with dw_source_want_packets. */
 static inline bool dw_image_is_there(const dw_image *image) {
     return image->pixels || image->wire_bytes;
 }
+
+/* The bytes of its pixels and packets. */
+size_t dw_frame_size(const dw_frame *frame);
 
 /* DW_STREAM_BIT of each stream that is there. */
 unsigned dw_frame_streams(const dw_frame *frame);

@@ -29,5 +29,9 @@ void dw_coder_forget(dw_coder *coder);
 /* Sets up a packet with room for any image, and returns that room; NULL when out of memory. */
 uint8_t *dw_coder_take_packet(dw_coder *coder, dw_packet *packet);
 
+static inline bool dw_coder_can_rekey(const dw_coder *coder) {
+    return coder->codec->independent || coder->codec->rekey;
+}
+
 /* As dw_encoder_rekey. */
 dw_status dw_coder_rekey(dw_coder *coder, dw_packet *packet, dw_error *error);

@@ -11,11 +11,13 @@
 
 struct dw_encoder {
     dw_coder coder;
-    dw_format input;
+    dw_stream_info input;
     dw_stream_info output;
     dw_pool *rgb_pool; /* set if the input must be made RGB first */
-    bool relays;
-    uint64_t relayed_serial; /* the origin's, if the last packet was passed on; otherwise 0 */
+    dw_workers *workers;
+    bool same_pipeline, passes_on;
+    dw_decoder *decoder;    /* of the input, once its packets are not enough */
+    dw_coded_image *passed; /* the last image, if its packet was passed on */
     uint32_t next_index;
     unsigned restarts; /* of the filter that made the last picture */
 };
@@ -45,14 +47,17 @@ static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
     dw_setting setting;
     DW_TRY(dw_format_check(&input->format, error));
     DW_TRY(dw_codec_parse(pipeline->codec, &codec, &setting, error));
-    encoder->input = setup.format = input->format;
+    encoder->input = *input;
+    encoder->workers = setup.workers;
+    setup.format = input->format;
     if (must_convert(codec, pipeline->filter, &setup) && !(encoder->rgb_pool = dw_pool_create()))
         return dw_fail_memory(error);
     DW_TRY(dw_coder_open(&encoder->coder, pipeline, setup, error));
 
-    encoder->relays = dw_pipeline_equal(&input->pipeline, pipeline);
+    encoder->same_pipeline = dw_pipeline_equal(&input->pipeline, pipeline);
+    encoder->passes_on = encoder->same_pipeline;
     encoder->output = (dw_stream_info){setup.format, *pipeline, input->max_error, input->bound};
-    if (!encoder->relays)
+    if (!encoder->same_pipeline)
         add_error(&encoder->output, dw_chain_traits(encoder->coder.chain), codec);
     return DW_OK;
 }
@@ -77,6 +82,8 @@ void dw_encoder_destroy(dw_encoder *encoder) {
         return;
     dw_coder_close(&encoder->coder);
     dw_pool_destroy(encoder->rgb_pool);
+    dw_decoder_destroy(encoder->decoder);
+    dw_coded_image_release(encoder->passed);
     free(encoder);
 }
 
@@ -88,21 +95,21 @@ void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration
     dw_chain_calibrate(encoder->coder.chain, calibration);
 }
 
-bool dw_encoder_is_passing_on(const dw_encoder *encoder) {
-    return encoder->relayed_serial != 0;
+void dw_encoder_stop_passing_on(dw_encoder *encoder) {
+    encoder->passes_on = false;
 }
 
 bool dw_encoder_can_rekey(const dw_encoder *encoder) {
-    return encoder->coder.codec->independent || encoder->coder.codec->rekey;
+    return dw_coder_can_rekey(&encoder->coder);
 }
 
 static dw_status filter(dw_encoder *encoder, const dw_image *image, dw_image *picture,
                         dw_error *error) {
     /* A second pass through the filter would break the stated bound. */
-    if (encoder->relays && encoder->output.max_error > 0) {
+    if (encoder->same_pipeline && encoder->output.max_error > 0) {
         if (!dw_format_equal(&image->format, &encoder->coder.format))
             return dw_fail(error, DW_ERROR_USAGE,
-                           "a filtered image needs the decoder that made it");
+                           "a filtered image needs the packet that it came from");
         *picture = dw_image_share(image);
         return DW_OK;
     }
@@ -144,58 +151,84 @@ static dw_status code(dw_encoder *encoder, dw_image picture, bool key, dw_packet
     return status;
 }
 
-static dw_status encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin, bool key,
-                        dw_packet *packet, dw_error *error) {
-    dw_image deferred = {0}, picture;
-    encoder->relayed_serial = 0;
-    if (!image->pixels && !origin)
-        return dw_fail(error, DW_ERROR_DATA, "the source's image is damaged");
-    if (!image->pixels) {
-        DW_TRY(dw_decoder_image(origin, &deferred, error));
-        dw_image_copy_times(&deferred, image);
-        image = &deferred;
+static dw_status need_decoder(dw_encoder *encoder, dw_error *error) {
+    if (encoder->decoder)
+        return DW_OK;
+    return dw_decoder_create(&encoder->input, encoder->workers, &encoder->decoder, error);
+}
+
+/* Gives the image's pixels without its packet. */
+static dw_status get_pixels(dw_encoder *encoder, const dw_image *image, dw_image *pixels,
+                            dw_error *error) {
+    if (image->pixels) {
+        *pixels = (dw_image){image->pixels, image->format};
+        pixels->buffer = dw_buffer_retain(image->buffer);
+    } else {
+        DW_TRY(need_decoder(encoder, error));
+        DW_TRY(dw_decoder_pixels(encoder->decoder, image->coded, pixels, error));
     }
-    dw_status status = filter(encoder, image, &picture, error);
-    dw_image_release(&deferred);
+    dw_image_copy_times(pixels, image);
+    return DW_OK;
+}
+
+static void remember_passed(dw_encoder *encoder, dw_coded_image *coded) {
+    dw_coded_image_release(encoder->passed);
+    encoder->passed = dw_coded_image_retain(coded);
+}
+
+static dw_status encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
+                        dw_error *error) {
+    dw_image pixels, picture;
+    remember_passed(encoder, NULL);
+    DW_TRY(get_pixels(encoder, image, &pixels, error));
+    dw_status status = filter(encoder, &pixels, &picture, error);
+    dw_image_release(&pixels);
     key |= notice_restart(encoder);
     return status == DW_OK ? code(encoder, picture, key, packet, error) : status;
 }
 
-static dw_status pass_on(dw_encoder *encoder, dw_decoder *origin, bool rekey, dw_packet *packet,
+static dw_status get_key(dw_encoder *encoder, const dw_coded_image *coded, dw_packet *packet,
                          dw_error *error) {
-    if (rekey)
-        DW_TRY(dw_decoder_rekey(origin, packet, error));
+    if (coded->key.data) {
+        *packet = dw_packet_share(&coded->key);
+        return DW_OK;
+    }
+    DW_TRY(need_decoder(encoder, error));
+    return dw_decoder_rekey(encoder->decoder, coded, packet, error);
+}
+
+static dw_status pass_on(dw_encoder *encoder, dw_coded_image *coded, bool key, dw_packet *packet,
+                         dw_error *error) {
+    if (key)
+        DW_TRY(get_key(encoder, coded, packet, error));
     else
-        *packet = dw_packet_share(dw_decoder_packet(origin));
+        *packet = dw_packet_share(&coded->packet);
     packet->index = encoder->next_index++;
-    encoder->relayed_serial = dw_decoder_serial(origin);
+    remember_passed(encoder, coded);
     dw_coder_forget(&encoder->coder);
     return DW_OK;
 }
 
-dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
-                            bool key, dw_packet *packet, dw_error *error) {
+dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
+                            dw_error *error) {
+    dw_coded_image *coded = image->coded;
     *packet = (dw_packet){0};
-    if (!dw_format_equal(&image->format, &encoder->input))
+    if (!dw_format_equal(&image->format, &encoder->input.format) ||
+        (coded ? !dw_stream_info_equal(&coded->info, &encoder->input) : !image->pixels))
         return dw_fail(error, DW_ERROR_USAGE, "the image is not of the encoder's format");
-    if (origin && !dw_decoder_packet(origin)->data)
-        return dw_fail(error, DW_ERROR_DATA, "the source's image is damaged");
-    if (encoder->relays && origin) {
-        bool follows = dw_decoder_serial(origin) == encoder->relayed_serial + 1;
-        bool rekey = (key || !follows) && !dw_decoder_packet(origin)->key;
-        if (!rekey || dw_encoder_can_rekey(encoder))
-            return pass_on(encoder, origin, rekey, packet, error);
+    if (coded && encoder->passes_on) {
+        bool follows = encoder->passed && coded->serial == encoder->passed->serial + 1;
+        bool needs_key = key || !follows;
+        if (!needs_key || coded->key.data || dw_encoder_can_rekey(encoder))
+            return pass_on(encoder, coded, needs_key, packet, error);
     }
-    return encode(encoder, image, origin, key, packet, error);
+    return encode(encoder, image, key, packet, error);
 }
 
-dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
-                           dw_error *error) {
-    if (!encoder->relayed_serial)
+dw_status dw_encoder_rekey(dw_encoder *encoder, dw_packet *packet, dw_error *error) {
+    if (!encoder->passed)
         return dw_coder_rekey(&encoder->coder, packet, error);
-    if (!origin || dw_decoder_serial(origin) != encoder->relayed_serial)
-        return dw_fail(error, DW_ERROR_USAGE, "the decoder has moved on from the last packet");
-    DW_TRY(dw_decoder_rekey(origin, packet, error));
+    DW_TRY(get_key(encoder, encoder->passed, packet, error));
     packet->index = encoder->next_index - 1;
     return DW_OK;
 }

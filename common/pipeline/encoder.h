@@ -18,21 +18,20 @@ const dw_stream_info *dw_encoder_output(const dw_encoder *encoder);
 /* As dw_chain_calibrate, before the first image. */
 void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration);
 
-/* Codes the next image, whose pixels must be in a dw_buffer; images may be left out freely.
- * `origin` is the decoder that has just made or deferred it, or NULL. `key` forces a key packet;
- * the first is one anyway, as is the first after the filter restarts. The caller releases the
- * packet. */
-dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, dw_decoder *origin,
-                            bool key, dw_packet *packet, dw_error *error);
+/* From now on it codes every image itself: a source's packets have no deltas across a gap. */
+void dw_encoder_stop_passing_on(dw_encoder *encoder);
 
-/* Whether the last packet was the origin's, and not coded here. */
-bool dw_encoder_is_passing_on(const dw_encoder *encoder);
+/* Codes the next image, which has pixels in a dw_buffer or carries its packet; images may be left
+ * out freely. `key` forces a key packet; the first is one anyway, as is the first after the filter
+ * restarts. The caller releases the packet.
+ * If a key is needed where the image offers none and the codec cannot rekey, the stream is coded a
+ * second time until the next key. */
+dw_status dw_encoder_encode(dw_encoder *encoder, const dw_image *image, bool key, dw_packet *packet,
+                            dw_error *error);
 
 /* False for vp8, where the only way in is a key packet for everybody. */
 bool dw_encoder_can_rekey(const dw_encoder *encoder);
 
 /* A key packet with the picture and index of the last packet, for those who missed some: they can
- * follow on from it, and the others' packets do not change. It is made once and shared. `origin`
- * is the one given with that image, and must have taken nothing since. */
-dw_status dw_encoder_rekey(dw_encoder *encoder, dw_decoder *origin, dw_packet *packet,
-                           dw_error *error);
+ * follow on from it, and the others' packets do not change. */
+dw_status dw_encoder_rekey(dw_encoder *encoder, dw_packet *packet, dw_error *error);

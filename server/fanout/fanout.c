@@ -7,8 +7,6 @@
 #include "common/pipeline/profile.h"
 #include "server/fanout/state.h"
 
-#define ASK_KEY_INTERVAL_NS (2 * DW_NS_PER_SECOND)
-
 static dw_status set_up(dw_fanout *fanout, dw_error *error) {
     const dw_fanout_options *options = &fanout->options;
     DW_TRY(dw_choice_check(NULL, &options->choice, error));
@@ -78,67 +76,11 @@ void dw_fanout_describe(dw_fanout *fanout, const dw_description *description) {
     unlock_and_wake_loop(fanout);
 }
 
-/* A codec that cannot rekey has to be run here from a forced key until the source's next. */
-static void ask_for_key(dw_fanout *fanout, dw_worker *worker) {
-    int64_t now_ns = dw_clock_monotonic_ns();
-    if (worker->asked_key_ns && now_ns - worker->asked_key_ns < ASK_KEY_INTERVAL_NS)
-        return;
-    worker->asked_key_ns = now_ns;
-    fanout->demand.key = true;
-}
-
-/* A job that runs on the writer's thread, since it needs the source's decoder. */
-typedef struct passing {
-    dw_worker *worker;
-    dw_job *job;
-} passing;
-
-/* The source's decoder does not wait for a worker, so a deferred image is decoded here. */
-static void decode_deferred(dw_job *job, dw_decoder *origin) {
-    dw_image *image = &job->frame.images[job->stream], decoded;
-    if (!image->pixels && origin && dw_decoder_image(origin, &decoded, NULL) == DW_OK) {
-        image->pixels = decoded.pixels;
-        image->buffer = decoded.buffer;
-    }
-}
-
-static void submit_jobs(dw_fanout *fanout, dw_decoder *const origins[DW_STREAM_COUNT],
-                        passing passings[DW_STREAM_COUNT]) {
-    dw_worker *worker;
-    LIST_FOREACH(worker, &fanout->workers.list, link) {
-        if (!worker->job)
-            continue;
-        if (origins[worker->stream] && dw_worker_can_pass_on(worker)) {
-            passings[worker->stream] = (passing){worker, worker->job};
-            worker->users++;
-        } else {
-            decode_deferred(worker->job, origins[worker->stream]);
-            dw_worker_submit(worker, worker->job);
-        }
-        worker->job = NULL;
-    }
-}
-
-static void pass_on(dw_fanout *fanout, const passing *each, dw_decoder *origin) {
-    dw_worker_pass_on(each->worker, each->job, origin);
-    pthread_mutex_lock(&fanout->lock);
-    if (!dw_encoder_is_passing_on(each->worker->encoder))
-        ask_for_key(fanout, each->worker);
-    dw_worker_leave(each->worker);
-    pthread_mutex_unlock(&fanout->lock);
-}
-
-void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame,
-                     dw_decoder *const origins[DW_STREAM_COUNT], uint64_t missing) {
-    passing passings[DW_STREAM_COUNT] = {0};
+void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing) {
     pthread_mutex_lock(&fanout->lock);
     fanout->status.frames_read++;
     dw_fanout_schedule(fanout, frame, missing);
-    submit_jobs(fanout, origins, passings);
     pthread_mutex_unlock(&fanout->lock);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (passings[stream].job)
-            pass_on(fanout, &passings[stream], origins[stream]);
 }
 
 void dw_fanout_locate(dw_fanout *fanout, const dw_position *position) {

@@ -5,7 +5,6 @@
  * loop, and is never held while encoding or at a socket. Workers never take it. */
 #pragma once
 
-#include "common/pipeline/decoder.h"
 #include "proto/control.h"
 
 typedef struct dw_fanout dw_fanout;
@@ -41,10 +40,9 @@ void dw_fanout_destroy(dw_fanout *fanout);
 /* Subscribers wait for the first call. One that changes nothing is cheap. */
 void dw_fanout_describe(dw_fanout *fanout, const dw_description *description);
 
-/* Borrows a frame of the last description, and waits for no client and no encoder. `origins` are as
- * for dw_encoder_encode, and `missing` frames were lost just before this one. */
-void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame,
-                     dw_decoder *const origins[DW_STREAM_COUNT], uint64_t missing);
+/* Borrows a frame of the last description, and waits for no client and no encoder. `missing`
+ * frames were lost just before this one. */
+void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing);
 
 /* With a timeline: where the next frame lies. A sought or last frame is never skipped. */
 void dw_fanout_locate(dw_fanout *fanout, const dw_position *position);
@@ -58,11 +56,12 @@ void dw_fanout_finish(dw_fanout *fanout, const dw_error *outcome, uint64_t missi
 
 /* What the subscribers want of the source. */
 typedef struct dw_demand {
-    bool frame, key, tilt, led, steer;
+    bool frame, tilt, led, steer;
     dw_play play;
     double tilt_degrees;
     dw_led led_state;
     unsigned streams; /* DW_STREAM_BIT of each stream that somebody gets */
+    unsigned keys;    /* and of each in which somebody waits for a key */
 } dw_demand;
 
 /* Waits until something is wanted. False once the fan-out is stopped, or deserted at

@@ -40,9 +40,9 @@ static dw_status wrap(dw_job *job, dw_packet *packet, dw_pool *pool, dw_outgoing
     return message->buffer ? DW_OK : dw_fail_memory(&job->failure);
 }
 
-void dw_job_encode(dw_job *job, dw_encoder *encoder, dw_decoder *origin, dw_pool *pool) {
+void dw_job_encode(dw_job *job, dw_encoder *encoder, dw_pool *pool) {
     dw_packet packet;
-    if (dw_encoder_encode(encoder, &job->frame.images[job->stream], origin, job->force_key, &packet,
+    if (dw_encoder_encode(encoder, &job->frame.images[job->stream], job->force_key, &packet,
                           &job->failure) != DW_OK)
         return;
     bool key = packet.key;
@@ -53,10 +53,10 @@ void dw_job_encode(dw_job *job, dw_encoder *encoder, dw_decoder *origin, dw_pool
     atomic_store(&job->progress, key ? DW_JOB_DONE : DW_JOB_ENCODED);
 }
 
-bool dw_job_finish(dw_job *job, dw_encoder *encoder, dw_decoder *origin, dw_pool *pool) {
+bool dw_job_finish(dw_job *job, dw_encoder *encoder, dw_pool *pool) {
     bool rekeying = job->wants_rekey && job->message.buffer && !job->rekeyed.buffer;
     dw_packet packet;
-    if (rekeying && dw_encoder_rekey(encoder, origin, &packet, &job->failure) == DW_OK)
+    if (rekeying && dw_encoder_rekey(encoder, &packet, &job->failure) == DW_OK)
         wrap(job, &packet, pool, &job->rekeyed);
     dw_frame_release(&job->frame);
     atomic_store(&job->progress, DW_JOB_DONE);

@@ -30,10 +30,10 @@ dw_job *dw_job_retain(dw_job *job);
 /* Accepts NULL. */
 void dw_job_release(dw_job *job);
 
-/* The two steps of running a job, in this order. Messages come from `pool`, and `origin` is as for
- * dw_encoder_encode. The second says whether it had to make a key. */
-void dw_job_encode(dw_job *job, dw_encoder *encoder, dw_decoder *origin, dw_pool *pool);
-bool dw_job_finish(dw_job *job, dw_encoder *encoder, dw_decoder *origin, dw_pool *pool);
+/* The two steps of running a job, in this order. Messages come from `pool`. The second says whether
+ * it had to make a key. */
+void dw_job_encode(dw_job *job, dw_encoder *encoder, dw_pool *pool);
+bool dw_job_finish(dw_job *job, dw_encoder *encoder, dw_pool *pool);
 
 /* Borrows the message for a subscriber that has the packet before it or, with `rekeyed`, for one
  * that has not. DW_TIMEOUT until that is ready. */

@@ -107,30 +107,11 @@ bool dw_fanout_wants_frame(const dw_fanout *fanout, dw_pace pace) {
     return pace == DW_PACE_SLOWEST ? ready == readers : ready > 0;
 }
 
-/* ---- Private workers ---- */
-
-static bool deserves_private_worker(const dw_subscriber *subscriber, const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    if (worker->role != DW_WORKER_SHARED || worker->users == 1 || subscriber->complete ||
-        !track->serial || track->serial == worker->serial)
-        return false;
-    return !worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
-           (track->heavy_keys && dw_flow_is_slow(&subscriber->flow));
-}
-
-/* With a worker of its own, one who skips goes on with deltas. That spares the others a key where
- * the codec cannot rekey, and elsewhere spares a slow link a key in every frame. */
-static void choose_worker(dw_subscriber *subscriber, dw_track *track) {
-    dw_worker *worker = track->worker, *other = NULL;
-    if (deserves_private_worker(subscriber, track))
-        other = dw_worker_start_private(worker);
-    else if (worker->role == DW_WORKER_PRIVATE && subscriber->steady_frames >= STEADY_FRAMES)
-        dw_worker_join(worker->set, worker->stream, &worker->output.pipeline, worker, &other, NULL);
-    if (other)
-        dw_track_move(track, other);
-}
-
 /* ---- Keys ---- */
+
+static const dw_image *image_for(const frame_round *round, const dw_worker *worker) {
+    return &round->frame->images[worker->stream];
+}
 
 static bool needs_forced_key(const dw_track *track) {
     const dw_worker *worker = track->worker;
@@ -138,14 +119,84 @@ static bool needs_forced_key(const dw_track *track) {
            (!worker->can_rekey || worker->role == DW_WORKER_PRIVATE);
 }
 
+static bool key_for_all_is_due(const frame_round *round, const dw_track *track) {
+    return round->now_ns - track->worker->forced_key_ns >=
+           (track->serial ? SKIP_KEY_INTERVAL_NS : JOIN_KEY_INTERVAL_NS);
+}
+
+/* Whether its worker passes on a packet that it cannot follow, and that comes with no key. */
+static bool lacks_source_key(const frame_round *round, const dw_track *track) {
+    const dw_image *image = image_for(round, track->worker);
+    return track->worker->passes_on && !dw_image_offers_key(image) &&
+           image->coded->serial != track->coded_serial + 1;
+}
+
+static void ask_source_for_key(const frame_round *round, const dw_track *track) {
+    dw_worker *worker = track->worker;
+    if (image_for(round, worker)->coded &&
+        (worker->can_rekey || key_for_all_is_due(round, track))) {
+        round->fanout->demand.keys |= DW_STREAM_BIT(worker->stream);
+        worker->forced_key_ns = round->now_ns;
+    }
+}
+
+/* Without the source's key a worker must code the stream a second time or, if its codec can rekey,
+ * hold up its other subscribers while it decodes from the last key. */
+static bool can_enter_passed_stream(const frame_round *round, const dw_subscriber *subscriber,
+                                    const dw_track *track) {
+    const dw_worker *worker = track->worker;
+    return !lacks_source_key(round, track) || round->fanout->options.has_timeline ||
+           (worker->can_rekey && (worker->users == 1 || subscriber->complete));
+}
+
 static bool can_enter(const frame_round *round, const dw_subscriber *subscriber,
                       const dw_track *track) {
     const dw_worker *worker = track->worker;
-    if (!needs_forced_key(track) || worker->users == 1 || subscriber->complete ||
-        (worker->job && worker->job->force_key))
+    if (worker->passes_on && image_for(round, worker)->coded)
+        return can_enter_passed_stream(round, subscriber, track);
+    return !needs_forced_key(track) || worker->users == 1 || subscriber->complete ||
+           (worker->job && worker->job->force_key) || key_for_all_is_due(round, track);
+}
+
+/* ---- Private workers ---- */
+
+static bool deserves_private_worker(const frame_round *round, const dw_subscriber *subscriber,
+                                    const dw_track *track) {
+    const dw_worker *worker = track->worker;
+    if (worker->role != DW_WORKER_SHARED || subscriber->complete || !track->serial)
+        return false;
+    bool fell_behind = worker->users > 1 && track->serial != worker->serial;
+    if (worker->passes_on && !worker->can_rekey)
+        return subscriber->missed && lacks_source_key(round, track) &&
+               !round->fanout->options.has_timeline;
+    if (worker->passes_on && worker->output.max_error == DW_LOSSY)
+        return false; /* rekeying loses nothing, where coding again would */
+    return fell_behind && (!worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
+                           (track->heavy_keys && dw_flow_is_slow(&subscriber->flow)));
+}
+
+/* It goes back at a key, so as to miss no frame. */
+static bool can_leave_private_worker(const frame_round *round, const dw_subscriber *subscriber,
+                                     const dw_track *track) {
+    const dw_worker *worker = track->worker;
+    if (worker->role != DW_WORKER_PRIVATE || subscriber->steady_frames < STEADY_FRAMES)
+        return false;
+    if (dw_image_offers_key(image_for(round, worker)))
         return true;
-    return round->now_ns - worker->forced_key_ns >=
-           (track->serial ? SKIP_KEY_INTERVAL_NS : JOIN_KEY_INTERVAL_NS);
+    ask_source_for_key(round, track);
+    return false;
+}
+
+/* With a worker of its own, one who skips goes on with deltas. That spares the others a key where
+ * the codec cannot rekey, and elsewhere spares a slow link a key in every frame. */
+static void choose_worker(const frame_round *round, dw_subscriber *subscriber, dw_track *track) {
+    dw_worker *worker = track->worker, *other = NULL;
+    if (deserves_private_worker(round, subscriber, track))
+        other = dw_worker_start_private(worker);
+    else if (can_leave_private_worker(round, subscriber, track))
+        dw_worker_join(worker->set, worker->stream, &worker->output.pipeline, worker, &other, NULL);
+    if (other)
+        dw_track_move(track, other);
 }
 
 /* ---- The frame ---- */
@@ -167,6 +218,8 @@ static dw_outbox_entry book(const frame_round *round, dw_track *track) {
     }
     worker->job->wants_rekey |= entry.rekeyed;
     track->serial = round->fanout->workers.serial;
+    const dw_coded_image *coded = image_for(round, worker)->coded;
+    track->coded_serial = coded ? coded->serial : 0;
     return entry;
 }
 
@@ -200,9 +253,13 @@ static bool prepare(const frame_round *round, dw_subscriber *subscriber, unsigne
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (!(streams & DW_STREAM_BIT(stream)))
             continue;
-        choose_worker(subscriber, &subscriber->tracks[stream]);
+        choose_worker(round, subscriber, &subscriber->tracks[stream]);
         can_enter_all &= can_enter(round, subscriber, &subscriber->tracks[stream]);
     }
+    /* Having missed this frame, it will need a key in every stream. */
+    for (dw_stream stream = 0; !can_enter_all && stream < DW_STREAM_COUNT; stream++)
+        if (streams & DW_STREAM_BIT(stream) && subscriber->tracks[stream].worker->passes_on)
+            ask_source_for_key(round, &subscriber->tracks[stream]);
     return can_enter_all;
 }
 
@@ -243,7 +300,10 @@ void dw_fanout_schedule(dw_fanout *fanout, const dw_frame *frame, uint64_t missi
     }
     dw_worker *worker;
     LIST_FOREACH(worker, &fanout->workers.list, link) {
-        if (worker->job)
-            worker->serial = fanout->workers.serial;
+        if (!worker->job)
+            continue;
+        worker->serial = fanout->workers.serial;
+        dw_worker_submit(worker, worker->job);
+        worker->job = NULL;
     }
 }

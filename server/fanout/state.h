@@ -8,9 +8,10 @@
 
 /* Where a subscriber stands in one stream. */
 typedef struct dw_track {
-    dw_worker *worker;   /* NULL if it does not get the stream */
-    uint64_t serial;     /* as the worker's, of the last job that it was given; 0 for none */
-    unsigned heavy_keys; /* sent lately in place of much smaller deltas */
+    dw_worker *worker;     /* NULL if it does not get the stream */
+    uint64_t serial;       /* as the worker's, of the last job that it was given; 0 for none */
+    uint64_t coded_serial; /* of the last image that it was given, if that carried its packet */
+    unsigned heavy_keys;   /* sent lately in place of much smaller deltas */
 } dw_track;
 
 struct dw_subscriber {
@@ -98,7 +99,8 @@ void dw_subscriber_fail(dw_subscriber *subscriber, const dw_error *reason);
 
 /* ---- schedule.c: who gets a frame ---- */
 
-/* Leaves a job in each worker that somebody needs the frame from, and puts it in their outboxes. */
+/* Submits a job to each worker that somebody needs the frame from, and puts it in their outboxes.
+ */
 void dw_fanout_schedule(dw_fanout *fanout, const dw_frame *frame, uint64_t missing);
 /* Whether a source that can wait should be read now. */
 bool dw_fanout_wants_frame(const dw_fanout *fanout, dw_pace pace);

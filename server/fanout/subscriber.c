@@ -109,14 +109,24 @@ static dw_status take_number(dw_subscriber *subscriber, const dw_message *messag
     return DW_OK;
 }
 
+/* Where only the source can make a key, the subscriber goes on with deltas until that comes. */
+static void want_keys(dw_subscriber *subscriber) {
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        dw_track *track = &subscriber->tracks[stream];
+        if (track->coded_serial && track->worker->passes_on && !track->worker->can_rekey)
+            subscriber->fanout->demand.keys |= DW_STREAM_BIT(stream);
+        else
+            track->serial = 0;
+    }
+}
+
 static dw_status take(dw_subscriber *subscriber, const dw_message *message, dw_error *error) {
     switch (message->type) {
     case DW_MESSAGE_START:
         subscriber->started = subscriber->fanout->has_had_readers = true;
         return DW_OK;
     case DW_MESSAGE_WANT_KEY:
-        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-            subscriber->tracks[stream].serial = 0;
+        want_keys(subscriber);
         return DW_OK;
     case DW_MESSAGE_CHOOSE:
         subscriber->wants_change = true;

@@ -16,21 +16,18 @@
 /* ---- Running jobs ---- */
 
 static size_t frame_bytes(const dw_frame *frame) {
-    size_t bytes = sizeof(dw_job);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        bytes += frame->images[stream].pixels ? dw_format_size(&frame->images[stream].format) : 0;
-    return bytes;
+    return sizeof(dw_job) + dw_frame_size(frame);
 }
 
-static void run_job(dw_worker *worker, dw_job *job, dw_decoder *origin) {
+static void run_job(dw_worker *worker, dw_job *job) {
     dw_worker_set *set = worker->set;
-    dw_job_encode(job, worker->encoder, origin, worker->pool);
+    dw_job_encode(job, worker->encoder, worker->pool);
     atomic_store(&worker->last_size, job->message.size);
     atomic_fetch_add(&set->images_encoded, 1);
     /* Those who keep up do not wait for the others' key. */
     if (job->wants_rekey && atomic_load(&job->progress) == DW_JOB_ENCODED)
         set->on_progress(set->user);
-    if (dw_job_finish(job, worker->encoder, origin, worker->pool))
+    if (dw_job_finish(job, worker->encoder, worker->pool))
         atomic_fetch_add(&set->keys_made, 1);
 }
 
@@ -40,7 +37,7 @@ static void *work(void *argument) {
         size_t bytes = frame_bytes(&job->frame);
         /* If all who wanted it have gone, so have all who would need the packet after it. */
         if (atomic_load(&job->references) > 1)
-            run_job(worker, job, NULL);
+            run_job(worker, job);
         atomic_fetch_sub(&worker->backlog_bytes, bytes);
         worker->set->on_progress(worker->set->user);
         dw_job_release(job);
@@ -63,16 +60,6 @@ void dw_worker_submit(dw_worker *worker, dw_job *job) {
     atomic_fetch_sub(&worker->backlog_bytes, bytes);
     dw_error_set(&job->failure, DW_ERROR_MEMORY, "out of memory");
     atomic_store(&job->progress, DW_JOB_DONE);
-    worker->set->on_progress(worker->set->user);
-    dw_job_release(job);
-}
-
-bool dw_worker_can_pass_on(const dw_worker *worker) {
-    return worker->passes_on && atomic_load(&worker->backlog_bytes) == 0;
-}
-
-void dw_worker_pass_on(dw_worker *worker, dw_job *job, dw_decoder *origin) {
-    run_job(worker, job, origin);
     worker->set->on_progress(worker->set->user);
     dw_job_release(job);
 }
@@ -158,7 +145,8 @@ dw_worker *dw_worker_start_private(const dw_worker *shared) {
         start(shared->set, shared->stream, &shared->output.pipeline, &worker, NULL) != DW_OK)
         return NULL;
     worker->role = DW_WORKER_PRIVATE;
-    worker->passes_on = false; /* the source's packets have no deltas across a gap */
+    worker->passes_on = false;
+    dw_encoder_stop_passing_on(worker->encoder);
     return worker;
 }
 

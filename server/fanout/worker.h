@@ -1,5 +1,5 @@
 /* A pipeline worker encodes one stream through one pipeline, on a thread of its own, once for all
- * its subscribers. The fan-out's lock guards every call but dw_worker_pass_on. */
+ * its subscribers. The fan-out's lock guards every call. */
 #pragma once
 
 #include <pthread.h>
@@ -26,8 +26,7 @@ typedef struct dw_worker {
     enum { DW_WORKER_SHARED, DW_WORKER_PRIVATE, DW_WORKER_OUTDATED, DW_WORKER_RETIRED } role;
     unsigned users;
     uint64_t serial;         /* of the frame of its last job */
-    int64_t forced_key_ns;   /* when a key was last forced on all its subscribers */
-    int64_t asked_key_ns;    /* when the source was last asked for one */
+    int64_t forced_key_ns;   /* when a key was last forced on all its subscribers, or asked for */
     dw_job *job;             /* for the frame that is being scheduled */
     atomic_size_t last_size; /* of a message: the best guess for the next */
 
@@ -64,11 +63,6 @@ void dw_worker_leave(dw_worker *worker);
 bool dw_worker_has_room(const dw_worker *worker);
 /* Takes over the job's reference. */
 void dw_worker_submit(dw_worker *worker, dw_job *job);
-
-/* Whether dw_worker_pass_on may take the place of submitting. */
-bool dw_worker_can_pass_on(const dw_worker *worker);
-/* Runs the job on the caller's thread, where `origin` lives. The caller is one of its users. */
-void dw_worker_pass_on(dw_worker *worker, dw_job *job, dw_decoder *origin);
 
 /* After `input` has changed: nobody joins the workers that there are. */
 void dw_worker_set_outdate(dw_worker_set *set);

@@ -135,7 +135,7 @@ static dw_status make_jpeg(dw_depth_painter *painter, const dw_format *depth, dw
     paint(painter, (size_t)format.width * format.height, pixels);
     dw_packet_release(&painter->jpeg_file);
     dw_status status =
-        dw_encoder_encode(painter->encoder, &image, NULL, true, &painter->jpeg_file, error);
+        dw_encoder_encode(painter->encoder, &image, true, &painter->jpeg_file, error);
     dw_image_release(&image);
     *file = painter->jpeg_file;
     return status;

@@ -23,7 +23,7 @@
 #define MAX_SEGMENT_FRAMES 240
 
 /* How many frames a segment may run over, waiting for a key that only the source can make. */
-#define KEY_PATIENCE 15
+#define KEY_PATIENCE DW_MAX_KEY_EVERY
 
 typedef struct track {
     dw_encoder *encoder; /* NULL for a stream that is not there */
@@ -157,34 +157,29 @@ static void begin_segment(dw_recorder *recorder, int64_t device_time_ns, double 
 }
 
 /* A stream that cannot be rekeyed would have to be coded a second time, and lose more. */
-static bool awaits_key(const track *coded, const dw_decoder *origin) {
-    return coded->encoder && !dw_encoder_can_rekey(coded->encoder) && origin &&
-           !dw_decoder_packet(origin)->key;
+static bool awaits_key(const track *coded, const dw_image *image) {
+    return coded->encoder && !dw_encoder_can_rekey(coded->encoder) &&
+           !dw_text_is_empty(coded->input.pipeline.codec) &&
+           !(dw_image_is_there(image) && dw_image_offers_key(image));
 }
 
 static bool segment_ends(dw_recorder *recorder, int64_t since_start_ns, bool cut_due,
-                         dw_decoder *const origins[DW_STREAM_COUNT]) {
+                         const dw_frame *frame) {
     struct segment *segment = &recorder->segment;
     bool has_time = recorder->options.key_every || since_start_ns < SEGMENT_NS;
     bool waits = false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        waits |= awaits_key(&recorder->tracks[stream], origins[stream]);
+        waits |= awaits_key(&recorder->tracks[stream], &frame->images[stream]);
     if (has_time && segment->frames < segment->frame_limit)
         return cut_due && !waits;
     return !waits || segment->overdue++ == KEY_PATIENCE;
 }
 
-/* A codec such as vp8 can make a key only where the frames are first coded. */
-static bool wants_key(const dw_recorder *recorder) {
-    const struct segment *segment = &recorder->segment;
-    /* Once for each segment: when its last frame has been written, or else when it runs late. */
-    bool now = segment->overdue ? segment->overdue == 1 && segment->frames <= segment->frame_limit
-                                : segment->frames == segment->frame_limit;
-    for (dw_stream stream = 0; now && stream < DW_STREAM_COUNT; stream++)
-        if (recorder->tracks[stream].encoder &&
-            !dw_encoder_can_rekey(recorder->tracks[stream].encoder))
-            return true;
-    return false;
+/* Once for each segment: when its last frame has been written, or else when it runs late. The
+ * source's key spares us decoding, and for a codec such as vp8 it is the only one. */
+static bool wants_key(const struct segment *segment) {
+    return segment->overdue ? segment->overdue == 1 && segment->frames <= segment->frame_limit
+                            : segment->frames == segment->frame_limit;
 }
 
 /* ---- Parts ---- */
@@ -224,8 +219,7 @@ static int64_t elapsed_at(const dw_recorder *recorder, int64_t since_start_ns, d
 }
 
 /* Moves the recording's clock on to a frame, and begins a segment or a part there if one is due. */
-static dw_status enter_frame(dw_recorder *recorder, const dw_sink_input *input,
-                             dw_decoder *const origins[DW_STREAM_COUNT], batch *out,
+static dw_status enter_frame(dw_recorder *recorder, const dw_sink_input *input, batch *out,
                              dw_error *error) {
     bool changed, first = recorder->mark_count == 0;
     DW_TRY(follow_description(recorder, input->description, &changed, error));
@@ -234,8 +228,8 @@ static dw_status enter_frame(dw_recorder *recorder, const dw_sink_input *input,
     int64_t since_start_ns = (int64_t)((uint64_t)device_time_ns - recorder->segment.device_time_ns);
     int64_t elapsed_ns = elapsed_at(recorder, since_start_ns, frame_rate);
     bool cut_due = first ? recorder->folder != NULL : is_cut_due(recorder, elapsed_ns);
-    bool begins =
-        changed || since_start_ns < 0 || segment_ends(recorder, since_start_ns, cut_due, origins);
+    bool begins = changed || since_start_ns < 0 ||
+                  segment_ends(recorder, since_start_ns, cut_due, input->frame);
     if (begins && cut_due)
         begin_part(recorder, input->frame, elapsed_ns, out);
     else
@@ -248,8 +242,7 @@ static dw_status enter_frame(dw_recorder *recorder, const dw_sink_input *input,
 
 /* ---- Frames ---- */
 
-static dw_status add_images(dw_recorder *recorder, const dw_frame *frame,
-                            dw_decoder *const origins[DW_STREAM_COUNT], batch *out,
+static dw_status add_images(dw_recorder *recorder, const dw_frame *frame, batch *out,
                             dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         track *coded = &recorder->tracks[stream];
@@ -259,8 +252,8 @@ static dw_status add_images(dw_recorder *recorder, const dw_frame *frame,
         if (!coded->encoder)
             return dw_fail(error, DW_ERROR_USAGE, "the frame's %s image is not described",
                            dw_stream_word(stream));
-        DW_TRY(dw_encoder_encode(coded->encoder, &frame->images[stream], origins[stream],
-                                 coded->key_due, packet, error));
+        DW_TRY(dw_encoder_encode(coded->encoder, &frame->images[stream], coded->key_due, packet,
+                                 error));
         coded->key_due = false;
         add(out, out->heads[stream],
             dw_image_head_write(frame, stream, packet, out->heads[stream]));
@@ -271,11 +264,8 @@ static dw_status add_images(dw_recorder *recorder, const dw_frame *frame,
 
 static dw_status record(dw_recorder *recorder, const dw_sink_input *input, batch *out,
                         dw_error *error) {
-    dw_decoder *origins[DW_STREAM_COUNT] = {0};
-    for (dw_stream stream = 0; input->source && stream < DW_STREAM_COUNT; stream++)
-        origins[stream] = dw_source_decoder(input->source, stream);
-    DW_TRY(enter_frame(recorder, input, origins, out, error));
-    DW_TRY(add_images(recorder, input->frame, origins, out, error));
+    DW_TRY(enter_frame(recorder, input, out, error));
+    DW_TRY(add_images(recorder, input->frame, out, error));
     return append(recorder, out, error);
 }
 
@@ -293,14 +283,15 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
     recorder->place.frames[dw_frame_streams(input->frame)]++;
     recorder->segment.frames++;
     recorder->extent->duration_ns = recorder->elapsed_before_ns + recorder->place.elapsed_ns;
-    if (input->source && wants_key(recorder))
-        dw_source_request_key(input->source);
+    if (input->source && wants_key(&recorder->segment))
+        dw_source_request_key(input->source, DW_ALL_STREAMS);
     return DW_OK;
 }
 
 /* ---- Opening and closing ---- */
 
 static dw_status attach(dw_sink_driver *driver, dw_source *source, dw_error *error) {
+    dw_source_want_packets(source, DW_ALL_STREAMS);
     return dw_sink_check_unread(((dw_recorder *)driver)->path, source, error);
 }
 
@@ -347,7 +338,6 @@ static dw_status open_recorder(const dw_sink_setup *setup, dw_sink_driver **driv
     if (!recorder)
         return dw_fail_memory(error);
     recorder->base.ops = &ops;
-    recorder->base.takes_packets = true;
     dw_status status = set_up(recorder, setup, error);
     if (status == DW_OK)
         *driver = &recorder->base;

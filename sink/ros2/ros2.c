@@ -11,6 +11,7 @@
 #include "io/ros/topics.h"
 #include "proto/stream_messages.h"
 #include "sink/ros2/cloud.h"
+#include "source/source.h"
 
 #define FLUSH_NS DW_NS_PER_SECOND
 #define TRANSFORM_HISTORY 100
@@ -193,8 +194,16 @@ static dw_status set_up(ros2_sink *self, const dw_sink_setup *setup, dw_error *e
     return DW_OK;
 }
 
+static dw_status ros2_attach(dw_sink_driver *driver, dw_source *source, dw_error *error) {
+    (void)driver;
+    (void)error;
+    dw_source_want_packets(source, 0);
+    return DW_OK;
+}
+
 static dw_status ros2_open(const dw_sink_setup *setup, dw_sink_driver **driver, dw_error *error) {
-    static const dw_sink_ops ops = {.write = ros2_write, .close = ros2_close};
+    static const dw_sink_ops ops = {
+        .write = ros2_write, .close = ros2_close, .attach = ros2_attach};
     ros2_sink *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);

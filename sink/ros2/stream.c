@@ -24,7 +24,7 @@ typedef struct outgoing {
     ros_camera *camera;
     dw_stream stream;
     const dw_frame *frame;
-    dw_decoder *origin;
+    dw_source *source; /* may be NULL */
     ros_header header;
     dw_image plain; /* in millimetres, RGB or grey; empty until it is needed */
 } outgoing;
@@ -157,7 +157,7 @@ static dw_status send_standard(outgoing *out, ros_endpoint writer, dw_error *err
     if (!out->topics->jpeg)
         DW_TRY(open_jpeg(out, error));
     dw_packet packet;
-    DW_TRY(dw_encoder_encode(out->topics->jpeg, image, out->origin, true, &packet, error));
+    DW_TRY(dw_encoder_encode(out->topics->jpeg, image, true, &packet, error));
     const char *format = image->format.pixel == DW_PIXEL_GRAY ? "mono8; jpeg compressed mono8"
                                                               : "rgb8; jpeg compressed bgr8";
     ros_message message =
@@ -181,10 +181,17 @@ static dw_status encode_own(outgoing *out, ros_endpoint writer, dw_packet *packe
     }
     uint32_t ever = ros_writer_subscribers(writer).ever;
     int64_t now_ns = dw_clock_monotonic_ns();
-    bool key = ever != topics->subscribers_ever || now_ns >= topics->key_due_ns;
+    if (ever != topics->subscribers_ever)
+        topics->key_due_ns = 0;
     topics->subscribers_ever = ever;
-    DW_TRY(dw_encoder_encode(topics->own, &out->frame->images[out->stream], out->origin, key,
-                             packet, error));
+    const dw_image *image = &out->frame->images[out->stream];
+    bool key = now_ns >= topics->key_due_ns;
+    /* Waiting for the source's key spares decoding the stream again, or coding it twice. */
+    if (key && out->source && !dw_image_offers_key(image)) {
+        dw_source_request_key(out->source, DW_STREAM_BIT(out->stream));
+        key = false;
+    }
+    DW_TRY(dw_encoder_encode(topics->own, image, key, packet, error));
     if (packet->key)
         topics->key_due_ns = now_ns + KEY_INTERVAL_NS;
     return DW_OK;
@@ -217,12 +224,8 @@ dw_status ros_stream_publish(ros_stream *topics, ros_camera *camera, dw_stream s
                              const dw_sink_input *input, int64_t stamp_ns, dw_error *error) {
     static dw_status (*const senders[ROS_STREAM_TOPICS])(outgoing *, ros_endpoint, dw_error *) = {
         send_info, send_raw, send_standard, send_own};
-    outgoing out = {topics,
-                    camera,
-                    stream,
-                    input->frame,
-                    input->source ? dw_source_decoder(input->source, stream) : NULL,
-                    {stamp_ns, camera->frames.cameras[stream]}};
+    outgoing out = {topics,       camera,        stream,
+                    input->frame, input->source, {stamp_ns, camera->frames.cameras[stream]}};
     dw_status status = DW_OK;
     for (int i = 0; status == DW_OK && i < ROS_STREAM_TOPICS; i++)
         if (ros_writer_subscribers(topics->writers[i]).present)

@@ -69,7 +69,7 @@ static void number(folder *self, uint64_t index, dw_frame *frame) {
     self->tail = index + 1 == self->listing.frame_count ? self->missing - shot->missing : 0;
 }
 
-/* A deferred image has a size in the file, which need not be the true one here. */
+/* An image with no pixels has a size in the file, which need not be the true one here. */
 static dw_status outline(const folder *self, uint64_t index, dw_frame *frame) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         const dw_shot *shot = self->listing.frames[index].shots[stream];

@@ -98,7 +98,7 @@ static dw_status read_in_part(parts *self, dw_frame *frame, dw_error *error) {
     if (!self->recording)
         DW_TRY(enter_part(self, error));
     dw_driver *recording = self->recording;
-    recording->deferrable = self->driver.deferrable;
+    recording->needs = self->driver.needs;
     recording->unnumbered_loss = 0;
     dw_status status = recording->ops->read(recording, frame, DW_FOREVER, error);
     self->lost += recording->unnumbered_loss;
@@ -139,11 +139,6 @@ static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, 
     frame->sequence += self->part->sequence_offset;
     describe(self, self->recording);
     return DW_OK;
-}
-
-static dw_decoder *decoder(dw_driver *driver, dw_stream stream) {
-    dw_driver *recording = ((parts *)driver)->recording;
-    return recording ? recording->ops->decoder(recording, stream) : NULL;
 }
 
 /* ---- Seeking ---- */
@@ -241,9 +236,8 @@ static dw_status set_up(parts *self, const char *folder, dw_error *error) {
 }
 
 static dw_status parts_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
-    static const dw_driver_ops ops = {read_frame,      close_parts, seek,
-                                      locate,          decoder,     .visit_files = visit_files,
-                                      .survey = survey};
+    static const dw_driver_ops ops = {
+        read_frame, close_parts, seek, locate, .visit_files = visit_files, .survey = survey};
     parts *self = calloc(1, sizeof *self);
     if (!self)
         return dw_fail_memory(error);

@@ -97,7 +97,8 @@ static dw_status find_frame(recording *self, dw_frame *frame, dw_error *error) {
     dw_driver *driver = &self->driver;
     do {
         bool on_the_way = self->cursor.frames < driver->position;
-        dw_receiver_defer(self->receiver, on_the_way ? DW_ALL_STREAMS : driver->deferrable);
+        dw_image_needs passing = {.no_pixels = DW_ALL_STREAMS};
+        dw_receiver_set_needs(self->receiver, on_the_way ? passing : driver->needs);
         dw_frame_release(frame);
         DW_TRY(advance(self, frame, error));
     } while (!dw_frame_streams(frame) || self->cursor.frames <= driver->position);
@@ -135,10 +136,6 @@ static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, 
     self->follows = true;
     driver->position = self->cursor.frames;
     return DW_OK;
-}
-
-static dw_decoder *decoder(dw_driver *driver, dw_stream stream) {
-    return dw_receiver_decoder(((recording *)driver)->receiver, stream);
 }
 
 /* ---- Seeking ---- */
@@ -259,7 +256,6 @@ static dw_status recording_open(const dw_driver_setup *setup, dw_driver **driver
                                       .close = close_recording,
                                       .seek = seek,
                                       .locate = locate,
-                                      .decoder = decoder,
                                       .visit_files = visit_files,
                                       .survey = survey};
     recording *self = calloc(1, sizeof *self);

@@ -112,7 +112,7 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
 }
 
 /* Takes one message, and says whether one came. That empties `frame` first, since the description
- * and the decoders may no longer match it. */
+ * may no longer match it. */
 static bool advance(tcp_driver *tcp, int64_t deadline_ns, dw_frame *frame) {
     dw_message message;
     dw_error reason;
@@ -188,6 +188,9 @@ static dw_status tcp_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw
     tcp_driver *tcp = (tcp_driver *)driver;
     int64_t entered_ns = dw_clock_monotonic_ns();
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
+    /* A server makes no keys unasked, so every packet has to be decoded in the end. */
+    dw_receiver_set_needs(
+        tcp->receiver, (dw_image_needs){.packet = driver->needs.packet, .key = driver->needs.key});
     dw_status status = read_newest(tcp, entered_ns, deadline_ns, frame);
     tcp->left_ns = dw_clock_monotonic_ns();
     if (status != DW_OK && error)
@@ -201,10 +204,6 @@ static dw_conversation *conversation_of(dw_driver *driver) {
     return &((tcp_driver *)driver)->uplink.conversation;
 }
 
-static dw_decoder *tcp_decoder(dw_driver *driver, dw_stream stream) {
-    return dw_receiver_decoder(((tcp_driver *)driver)->receiver, stream);
-}
-
 static dw_status tcp_choose(dw_driver *driver, const dw_choice *choice, dw_error *error) {
     return dw_conversation_choose(conversation_of(driver), choice, error);
 }
@@ -216,8 +215,15 @@ static dw_status tcp_select(dw_driver *driver, unsigned streams, dw_error *error
     return DW_OK;
 }
 
-static void tcp_request_key(dw_driver *driver) {
-    dw_conversation_want_key(conversation_of(driver));
+static void tcp_request_key(dw_driver *driver, unsigned streams) {
+    bool needs_server = false;
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_decoder *decoder = dw_receiver_decoder(((tcp_driver *)driver)->receiver, stream);
+        if (streams & DW_STREAM_BIT(stream) && decoder && !dw_decoder_can_rekey(decoder))
+            needs_server = true;
+    }
+    if (needs_server)
+        dw_conversation_want_key(conversation_of(driver));
 }
 
 static dw_status check_motor(dw_driver *driver, dw_error *error) {
@@ -251,7 +257,6 @@ static void tcp_close(dw_driver *driver) {
 static const dw_driver_ops tcp_ops = {
     .read = tcp_read,
     .close = tcp_close,
-    .decoder = tcp_decoder,
     .choose = tcp_choose,
     .select = tcp_select,
     .request_key = tcp_request_key,

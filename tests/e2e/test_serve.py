@@ -197,6 +197,24 @@ def test_a_relay_passes_packets_on_as_they_are(profile):
             assert packets(relay) == direct
 
 
+@pytest.mark.parametrize("relayed", [False, True])
+def test_vp8_is_not_coded_again_for_recorders_that_join_and_ask_for_keys(tmp_path, relayed):
+    if "vp8" not in run("--help").stdout.split():
+        pytest.skip("built without vp8")
+    first, second = tmp_path / "first.dwr", tmp_path / "second.dwr"
+    run("record", SCENE, first, "--frames", 40, "--profile", "thin", "--key-every", 20, *FAST)
+    with serving(first, "--loop", "--rate", 400) as origin, ExitStack() as stack:
+        server = stack.enter_context(serving(origin.link)) if relayed else origin
+        early = stack.enter_context(wire.Client(server.port))
+        early.join(token(), complete=True, default="").send(wire.START)
+        early.image()
+        run("record", server.link, second, "--frames", 45, "--key-every", 3)
+    got, wanted = frames_of(second), frames_of(first)
+    numbers = [int(row["sequence"]) % 40 for row in got.rows]
+    assert np.array_equal(got.color, wanted.color[numbers])
+    assert np.array_equal(got.depth, wanted.depth[numbers])
+
+
 def test_a_late_joiner_of_a_relay_gets_pictures_within_the_origins_bound():
     with serving(SCENE, "--rate", 200) as origin:
         with serving(origin.link, "--profile", "classic") as relay:

@@ -52,12 +52,6 @@ static void describe(dw_receiver *receiver, dw_pool *pool) {
          message.size - DW_HEADER_SIZE);
 }
 
-static void make_key(dw_decoder *decoder) {
-    dw_packet key;
-    if (decoder && dw_decoder_rekey(decoder, &key, NULL) == DW_OK)
-        dw_packet_release(&key);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_pool *pool = dw_pool_create();
     dw_receiver *receiver;
@@ -66,10 +60,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     describe(receiver, pool);
     for (size_t at = 0, length; at + 3 <= size; at += 3 + length) {
         length = DW_MIN(dw_load16(data + at + 1), size - at - 3);
-        dw_receiver_defer(receiver, data[at] >> 6);
+        unsigned depth_and_color = data[at] >> 4 & 3;
+        dw_image_needs needs = {depth_and_color, data[at] >> 6, data[at] & 8 ? depth_and_color : 0};
+        dw_receiver_set_needs(receiver, needs);
         take(receiver, pool, data[at] % 3, data + at + 3, length);
-        if (data[at] & 32)
-            make_key(dw_receiver_decoder(receiver, data[at] >> 4 & 1));
     }
     dw_receiver_destroy(receiver);
     dw_pool_destroy(pool);

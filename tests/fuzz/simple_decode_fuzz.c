@@ -10,7 +10,7 @@ static dw_packet encode(fuzzed_stream *stream, unsigned frame, bool key) {
     for (size_t i = 0; i < dw_format_size(&stream->format); i++)
         pixels[i] = i / 37 + (i % 50 < 6 ? frame : 0);
     dw_packet packet;
-    require(dw_encoder_encode(stream->encoder, &image, NULL, key, &packet, NULL) == DW_OK);
+    require(dw_encoder_encode(stream->encoder, &image, key, &packet, NULL) == DW_OK);
     dw_image_release(&image);
     return packet;
 }

@@ -26,7 +26,7 @@ static void check_frame(fuzzed_stream *stream, dw_chain *filter, dw_image image)
     dw_packet packet;
     dw_image filtered, back;
     require(dw_chain_run(filter, &image, &filtered, NULL) == DW_OK);
-    require(dw_encoder_encode(stream->encoder, &image, NULL, false, &packet, NULL) == DW_OK);
+    require(dw_encoder_encode(stream->encoder, &image, false, &packet, NULL) == DW_OK);
     require(dw_decoder_decode(stream->decoder, &packet, &back, NULL) == DW_OK);
     require(dw_encoder_output(stream->encoder)->max_error == DW_LOSSY ||
             memcmp(back.pixels, filtered.pixels, dw_format_size(&stream->format)) == 0);

@@ -143,13 +143,19 @@ static void decode_damaged(const trial *test, const dw_packet *key) {
 }
 
 /* The decoders go on from the rekeyed packet, as those of a client that joins do. */
-static void compare_keys(const trial *test) {
+static void compare_keys(const trial *test, const dw_packet *packet) {
+    static const dw_image_needs needs = {.packet = DW_ALL_STREAMS, .key = DW_ALL_STREAMS};
     dw_packet keys[SIDES], relayed[SIDES];
-    for (int side = 0; side < SIDES; side++)
+    for (int side = 0; side < SIDES; side++) {
+        dw_image image = {0};
         require(test,
-                dw_encoder_rekey(test->encoders[side], NULL, &keys[side], &error) == DW_OK &&
-                    dw_decoder_rekey(test->decoders[side], &relayed[side], &error) == DW_OK,
+                dw_encoder_rekey(test->encoders[side], &keys[side], &error) == DW_OK &&
+                    dw_decoder_take(test->decoders[side], packet, needs, DW_DEPTH, &image,
+                                    &error) == DW_OK,
                 "no key");
+        relayed[side] = dw_packet_share(&image.coded->key);
+        dw_image_release(&image);
+    }
     require_same(test, keys, "key packets differ");
     require_same(test, relayed, "a decoder's key packets differ");
     for (unsigned i = 0; i < test->damaged_copies; i++)
@@ -166,13 +172,14 @@ static void compare_frame(const trial *test) {
     dw_packet packets[SIDES];
     for (int side = 0; side < SIDES; side++)
         require(test,
-                dw_encoder_encode(test->encoders[side], &image, NULL, false, &packets[side],
-                                  &error) == DW_OK,
+                dw_encoder_encode(test->encoders[side], &image, false, &packets[side], &error) ==
+                    DW_OK,
                 "cannot encode");
     require_same(test, packets, "packets differ");
-    require(test, decode_on_both(test, &packets[CPU]) == DW_OK, "a packet was refused");
     if (test->frame % 4 == 1)
-        compare_keys(test);
+        compare_keys(test, &packets[CPU]);
+    else
+        require(test, decode_on_both(test, &packets[CPU]) == DW_OK, "a packet was refused");
     for (int side = 0; side < SIDES; side++)
         dw_packet_release(&packets[side]);
     dw_image_release(&image);

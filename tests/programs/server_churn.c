@@ -31,7 +31,7 @@ static void *write_frames(void *fanout) {
     dw_fanout_describe(fanout, &test_camera);
     for (uint64_t sequence = 0; !atomic_load(&finished); sequence++) {
         dw_frame frame = test_camera_frame(pool, sequence);
-        dw_fanout_write(fanout, &frame, (dw_decoder *[DW_STREAM_COUNT]){0}, 0);
+        dw_fanout_write(fanout, &frame, 0);
         dw_frame_release(&frame);
         dw_clock_sleep_until(dw_clock_monotonic_ns() + DW_NS_PER_MS / 2);
     }

@@ -320,7 +320,7 @@ Test(server, a_link_names_one_of_several_cameras) {
     cr_assert_eq(dw_source_open(link, &options, &client, NULL), DW_OK);
     shoot(1);
     dw_frame frame = test_camera_frame(camera.pool, 77);
-    dw_fanout_write(second_fanout, &frame, (dw_decoder *[DW_STREAM_COUNT]){0}, 0);
+    dw_fanout_write(second_fanout, &frame, 0);
     dw_frame_release(&frame);
     cr_expect_eq(next_frame(client).sequence, 77);
     dw_source_close(client);

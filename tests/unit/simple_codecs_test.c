@@ -64,7 +64,7 @@ static void close_ends(ends *both) {
 static void deliver(ends *both, const dw_image *image) {
     dw_packet_release(&both->packet);
     dw_image_release(&both->image);
-    OK(dw_encoder_encode(both->encoder, image, NULL, false, &both->packet, &error));
+    OK(dw_encoder_encode(both->encoder, image, false, &both->packet, &error));
     OK(dw_decoder_decode(both->decoder, &both->packet, &both->image, &error));
 }
 
@@ -419,7 +419,7 @@ Test(simple_codecs, jpeg_keeps_to_its_bound_on_the_hardest_image) {
             for (size_t x = 0; x < width; x++)
                 ((uint8_t *)image.pixels)[y * format.width + x] =
                     -(0xacd2a3b9e04d3300 >> (y % 8 * 8 + x % 8) & 1);
-        status = dw_encoder_encode(both.encoder, &image, NULL, true, &both.packet, &error);
+        status = dw_encoder_encode(both.encoder, &image, true, &both.packet, &error);
         cr_assert_leq(both.packet.size, type->bound(&format));
         dw_packet_release(&both.packet);
     }

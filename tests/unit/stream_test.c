@@ -56,95 +56,98 @@ static bool same_pixels(const dw_image *a, const dw_image *b) {
     return a->pixels && b->pixels && memcmp(a->pixels, b->pixels, dw_format_size(&a->format)) == 0;
 }
 
-/* A viewer behind a relay, where both leave frames out at random. */
-static void check_relay(const char *codec, uint64_t seed) {
-    dw_encoder *server = encoder_for(&sensor, "median:radius=2", codec);
-    dw_decoder *upstream = decoder_for(server);
-    dw_encoder *relay = encoder_for(dw_encoder_output(server), "median:radius=2", codec);
-    dw_decoder *viewer = decoder_for(relay);
-    cr_assert_eq(dw_encoder_output(relay)->max_error, 2);
+/* Takes a packet with random needs; `rarely` makes histories that outgrow their limit. */
+static dw_image take_at_random(dw_decoder *decoder, const dw_packet *packet, bool rarely,
+                               uint64_t *seed) {
+    unsigned period = rarely ? 200 : 5;
+    dw_image_needs needs = {.packet = DW_ALL_STREAMS};
+    needs.no_pixels = dw_random(seed) % period ? DW_ALL_STREAMS : 0;
+    needs.key = dw_random(seed) % period ? 0 : DW_ALL_STREAMS;
+    dw_image image;
+    cr_assert_eq(dw_decoder_take(decoder, packet, needs, DW_DEPTH, &image, NULL), DW_OK);
+    cr_assert(needs.no_pixels || image.pixels);
+    cr_assert(!needs.key || dw_image_offers_key(&image));
+    return image;
+}
 
-    for (uint64_t number = 0; number < 100; number++) {
-        dw_image image = scene(number), held, seen = {0};
-        dw_packet sent, passed = {0};
-        cr_assert_eq(dw_encoder_encode(server, &image, NULL, false, &sent, NULL), DW_OK);
-        cr_assert_eq(dw_decoder_decode(upstream, &sent, &held, NULL), DW_OK);
+static void check_picture(dw_decoder *viewer, const dw_packet *packet, const dw_image *expected) {
+    dw_image seen;
+    cr_assert_eq(dw_decoder_decode(viewer, packet, &seen, NULL), DW_OK);
+    cr_assert(same_pixels(&seen, expected));
+    dw_image_release(&seen);
+}
+
+/* A viewer behind a relay, where both leave frames out at random. The relay gets the images only
+ * once the decoder that took them is gone. */
+static void check_relay(const char *filter, const char *codec, bool rarely, uint64_t seed) {
+    enum { COUNT = 200 };
+    static dw_image held[COUNT], expected[COUNT];
+    dw_encoder *server = encoder_for(&sensor, filter, codec);
+    dw_decoder *upstream = decoder_for(server), *prompt = decoder_for(server);
+    for (unsigned i = 0; i < COUNT; i++) {
+        dw_image image = scene(i);
+        dw_packet sent;
+        cr_assert_eq(dw_encoder_encode(server, &image, false, &sent, NULL), DW_OK);
+        cr_assert_eq(dw_decoder_decode(prompt, &sent, &expected[i], NULL), DW_OK);
+        held[i] = take_at_random(upstream, &sent, rarely, &seed);
+        dw_packet_release(&sent);
+        dw_image_release(&image);
+    }
+    dw_decoder_destroy(upstream);
+    dw_decoder_destroy(prompt);
+
+    dw_encoder *relay = encoder_for(dw_encoder_output(server), filter, codec);
+    dw_decoder *viewer = decoder_for(relay);
+    cr_assert_eq(dw_encoder_output(relay)->max_error, dw_encoder_output(server)->max_error);
+    for (unsigned i = 0; i < COUNT; i++) {
+        dw_packet passed = {0};
         if (dw_random(&seed) % 5) {
-            cr_assert_eq(dw_encoder_encode(relay, &held, upstream, false, &passed, NULL), DW_OK);
-            cr_assert(passed.key || passed.data == sent.data);
+            cr_assert_eq(dw_encoder_encode(relay, &held[i], false, &passed, NULL), DW_OK);
+            cr_assert(passed.key || passed.data == held[i].coded->packet.data);
         }
         if (passed.buffer && dw_random(&seed) % 4) {
             if (!dw_decoder_can_follow(viewer, &passed)) {
                 dw_packet_release(&passed);
-                cr_assert_eq(dw_encoder_rekey(relay, upstream, &passed, NULL), DW_OK);
+                cr_assert_eq(dw_encoder_rekey(relay, &passed, NULL), DW_OK);
             }
-            cr_assert_eq(dw_decoder_decode(viewer, &passed, &seen, NULL), DW_OK);
-            cr_assert(same_pixels(&seen, &held), "%s, frame %d", codec, (int)number);
+            check_picture(viewer, &passed, &expected[i]);
         }
-        dw_image_release(&image);
-        dw_image_release(&held);
-        dw_image_release(&seen);
-        dw_packet_release(&sent);
         dw_packet_release(&passed);
+        dw_image_release(&held[i]);
+        dw_image_release(&expected[i]);
     }
     dw_decoder_destroy(viewer);
     dw_encoder_destroy(relay);
-    dw_decoder_destroy(upstream);
     dw_encoder_destroy(server);
 }
 
 Test(stream, a_relay_passes_on_the_very_picture_through_any_skips) {
-    for (size_t i = 0; i < DW_COUNT(lossless_codecs); i++)
-        check_relay(lossless_codecs[i], i);
-}
-
-/* Images are asked for at random, and then after a longer wait than a decoder keeps packets for. */
-static void check_deferring(const char *filter, const char *codec, uint64_t seed) {
-    dw_encoder *encoder = encoder_for(&sensor, filter, codec);
-    dw_decoder *prompt = decoder_for(encoder), *deferring = decoder_for(encoder);
-    for (uint64_t number = 0; number <= 300; number++) {
-        dw_image image = scene(number), expected, seen = {0};
-        dw_packet packet;
-        bool early = number < 100, key = early && dw_random(&seed) % 9 == 0;
-        cr_assert_eq(dw_encoder_encode(encoder, &image, NULL, key, &packet, NULL), DW_OK);
-        cr_assert_eq(dw_decoder_decode(prompt, &packet, &expected, NULL), DW_OK);
-        cr_assert_eq(dw_decoder_take(deferring, &packet, NULL), DW_OK);
-        dw_packet_release(&packet);
-        if (early ? dw_random(&seed) % 7 == 0 : number == 300) {
-            cr_assert_eq(dw_decoder_image(deferring, &seen, NULL), DW_OK);
-            cr_assert(same_pixels(&seen, &expected), "%s, frame %d", codec, (int)number);
-        }
-        dw_image_release(&image);
-        dw_image_release(&expected);
-        dw_image_release(&seen);
+    for (size_t i = 0; i < DW_COUNT(lossless_codecs); i++) {
+        check_relay("median:radius=2", lossless_codecs[i], i % 2 == 0, i);
+        check_relay("dwt", lossless_codecs[i], i % 2 == 1, i);
     }
-    dw_decoder_destroy(deferring);
-    dw_decoder_destroy(prompt);
-    dw_encoder_destroy(encoder);
 }
 
-Test(stream, an_image_asked_for_late_is_the_same) {
-    for (size_t i = 0; i < DW_COUNT(lossless_codecs); i++)
-        check_deferring(i % 2 ? "dwt" : "none", lossless_codecs[i], i);
-}
-
-Test(stream, a_relay_tells_of_damage_that_it_finds_late) {
+Test(stream, packets_are_passed_on_undecoded_and_damage_is_told_when_a_key_is_needed) {
+    const dw_image_needs needs = {.packet = DW_ALL_STREAMS, .no_pixels = DW_ALL_STREAMS};
     dw_encoder *server = encoder_for(&sensor, "none", "rle");
     dw_decoder *upstream = decoder_for(server);
     dw_encoder *relay = encoder_for(dw_encoder_output(server), "none", "rle");
     dw_packet packet;
     for (uint64_t number = 0; number < 3; number++) {
-        dw_image image = scene(number);
-        cr_assert_eq(dw_encoder_encode(server, &image, NULL, false, &packet, NULL), DW_OK);
+        dw_image image = scene(number), held;
+        cr_assert_eq(dw_encoder_encode(server, &image, false, &packet, NULL), DW_OK);
         packet.size /= number == 1 ? 2 : 1;
-        cr_assert_eq(dw_decoder_take(upstream, &packet, NULL), DW_OK);
+        cr_assert_eq(dw_decoder_take(upstream, &packet, needs, DW_DEPTH, &held, NULL), DW_OK);
+        cr_assert_null(held.pixels);
         dw_packet_release(&packet);
+        cr_assert_eq(dw_encoder_encode(relay, &held, false, &packet, NULL), DW_OK);
+        dw_packet_release(&packet);
+        dw_image_release(&held);
         dw_image_release(&image);
     }
-    dw_image deferred = {.format = sensor.format, .wire_bytes = 1};
     for (int attempt = 0; attempt < 2; attempt++)
-        cr_assert_eq(dw_encoder_encode(relay, &deferred, upstream, false, &packet, NULL),
-                     DW_ERROR_DATA);
+        cr_assert_eq(dw_encoder_rekey(relay, &packet, NULL), DW_ERROR_DATA);
     dw_encoder_destroy(relay);
     dw_decoder_destroy(upstream);
     dw_encoder_destroy(server);
@@ -171,7 +174,7 @@ static void write_stream(wire *to) {
         dw_frame frame = {.sequence = number, .images[DW_DEPTH] = scene(number)};
         dw_packet packet;
         uint8_t head[DW_MAX_IMAGE_HEAD_SIZE];
-        cr_assert_eq(dw_encoder_encode(encoder, frame.images, NULL, false, &packet, NULL), DW_OK);
+        cr_assert_eq(dw_encoder_encode(encoder, frame.images, false, &packet, NULL), DW_OK);
         dw_image_head_write(&frame, DW_DEPTH, &packet, head);
         put(to, head, dw_image_head_size(&frame));
         put(to, packet.data, packet.size);

@@ -25,7 +25,7 @@ static dw_status encode(bench_subject *base, const dw_image *image, bool key, dw
                         dw_error *error) {
     pipeline_subject *subject = (pipeline_subject *)base;
     dw_packet_release(&subject->packet);
-    DW_TRY(dw_encoder_encode(subject->encoder, image, NULL, key, &subject->packet, error));
+    DW_TRY(dw_encoder_encode(subject->encoder, image, key, &subject->packet, error));
     *packet = subject->packet;
     return DW_OK;
 }

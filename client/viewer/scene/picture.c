@@ -13,7 +13,7 @@
 
 dw_picture dw_picture_share(const dw_picture *picture) {
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
-        dw_buffer_retain(picture->images[stream].buffer);
+        dw_image_share(&picture->images[stream]);
     return *picture;
 }
 

@@ -66,7 +66,7 @@ static dw_status time_frame(dw_encoder *encoder, dw_decoder *decoder, const dw_i
     dw_packet packet;
     dw_image decoded;
     double before = gpu_trial_now_ms();
-    DW_TRY(dw_encoder_encode(encoder, image, NULL, false, &packet, error));
+    DW_TRY(dw_encoder_encode(encoder, image, false, &packet, error));
     double between = gpu_trial_now_ms();
     dw_status status = dw_decoder_decode(decoder, &packet, &decoded, error);
     sum->inverse += gpu_trial_now_ms() - between;
