@@ -95,6 +95,7 @@ fuzzers = [
   'fuzz/mcap_fuzz.c',
   'fuzz/native_decode_fuzz.c',
   'fuzz/native_round_trip_fuzz.c',
+  'fuzz/options_fuzz.c',
   'fuzz/origins_fuzz.c',
   'fuzz/pack_fuzz.c',
   'fuzz/part_index_fuzz.c',
@@ -106,7 +107,11 @@ fuzzers = [
   'fuzz/simple_decode_fuzz.c',
   'fuzz/simple_round_trip_fuzz.c',
 ]
-foreach source : get_option('fuzzers') ? fuzzers : []
-  executable(fs.stem(source), source, source.contains('native') ? reference : [],
-             dependencies: server, link_args: '-fsanitize=fuzzer')
-endforeach
+if get_option('fuzzers')
+  fuzzing = static_library('fuzzing', 'fuzz/seeds.c', 'fuzz/stored.c', reference,
+                           dependencies: server)
+  foreach source : fuzzers
+    executable(fs.stem(source), source, link_with: fuzzing, dependencies: server,
+               link_args: '-fsanitize=fuzzer')
+  endforeach
+endif

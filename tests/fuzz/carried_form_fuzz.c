@@ -1,15 +1,11 @@
 /* The first bytes choose a stage, its options and a format. The rest is both a hostile carried form
  * and an image, whose holes must come back as they were. */
 #include <math.h>
-#include <stdlib.h>
 
-#include "common/base/util.h"
 #include "common/filter/stage.h"
-#include "common/image/image.h"
+#include "tests/fuzz/fuzz.h"
 
 #define HEADER (8 + DW_MAX_OPTIONS)
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void *repeated(const uint8_t *data, size_t size, const dw_format *format) {
     uint8_t *bytes = dw_scratch_create(dw_format_size(format));
@@ -39,6 +35,17 @@ static void exercise(const dw_stage_type *type, void *state, const dw_format *fo
     dw_scratch_destroy(output);
 }
 
+void make_seeds(void) {
+    for (uint8_t stage = 0; dw_stage_table[stage]; stage++)
+        for (uint8_t pixel = 0; pixel < DW_PIXEL_YUYV; pixel++)
+            for (unsigned share = 10; share < 256; share += 120) {
+                uint8_t input[HEADER + 7] = {stage, pixel, 35, 18, 0, 0, 124, 3};
+                memset(input + 8, (int)share, DW_MAX_OPTIONS);
+                memcpy(input + HEADER, (uint8_t[]){200, 3, 204, 3, 0, 0, 4}, 7);
+                seed(input, sizeof input);
+            }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     size_t stage_count = 0;
     while (dw_stage_table[stage_count])
@@ -54,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             most++;
         values[i] = option->min + round((most - option->min) * data[8 + i] / 255);
     }
-    dw_format format = {1 + data[1] % 5, 1 + data[2], 1 + data[3] % 80};
+    dw_format format = {1 + data[1] % DW_PIXEL_YUYV, 1 + data[2], 1 + data[3] % 80};
     if (dw_pixel_is_depth(format.pixel))
         format.hole = dw_load16(data + 4);
     if (format.pixel == DW_PIXEL_METRIC)
@@ -62,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     void *state = NULL;
     dw_stage_traits traits = {0};
-    if (type->inverse &&
+    if (type->inverse && dw_format_check(&format, NULL) == DW_OK &&
         type->create(&(dw_stage_setup){format, values}, &state, &traits, NULL) == DW_OK && state)
         exercise(type, state, &format, &traits.carried, data + HEADER, size - HEADER);
     if (state)

@@ -1,14 +1,10 @@
 /* The lists, tables and JSON in a folder, and the names of its images. The first byte chooses the
- * parser, and the rest is spliced into a good file at the place that the next two choose. */
-#include <stdlib.h>
-#include <string.h>
-
+ * parser, and the rest is the text. */
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
 #include "source/folder/lists.h"
 #include "source/folder/names.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 enum { INDEX, LIST, ASSOCIATIONS, TABLE, NAME, CAMERA, DEVICE, KIND_COUNT };
 
@@ -21,24 +17,32 @@ static const char *const SAMPLES[] = {
     [NAME] = "depth/Frame-1305031229.50_2.color.PNG",
 };
 
-static char *good_json(int kind) {
-    dw_description description = {.calibration = dw_kinect_calibration(NULL, NULL)};
-    description.streams[DW_DEPTH].format = (dw_format){DW_PIXEL_METRIC, 4, 4, 1000};
-    json_t *camera = dw_camera_to_json(&description);
-    json_t *device = json_object_get(json_object_get(camera, "calibration"), "kinect");
-    char *text = json_dumps(kind == CAMERA ? camera : device, JSON_COMPACT);
-    json_decref(camera);
-    return text;
+static void seed_json(int kind, const json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT);
+    seed_text_of_kind(kind, text);
+    free(text);
 }
 
-static char *splice(int kind, size_t at, const uint8_t *data, size_t size) {
-    char *good = kind >= CAMERA ? good_json(kind) : strdup(SAMPLES[kind]);
-    size_t length = strlen(good);
-    char *text = calloc(length + size + 1, 1);
-    at %= length + 1;
-    memcpy(mempcpy(mempcpy(text, good, at), data, size), good + at, length - at + 1);
-    free(good);
-    return text;
+static void seed_camera(const char *name) {
+    dw_source *source;
+    require(dw_source_open(name, NULL, &source, NULL) == DW_OK);
+    dw_description description = *dw_source_describe(source);
+    description.calibration.distortions[DW_DEPTH] =
+        (dw_distortion){DW_DISTORTION_BROWN_CONRADY, {0.1, 0.01}};
+    json_t *camera = dw_camera_to_json(&description);
+    seed_json(CAMERA, camera);
+    json_decref(camera);
+    dw_source_close(source);
+}
+
+void make_seeds(void) {
+    for (int kind = 0; kind < CAMERA; kind++)
+        seed_text_of_kind(kind, SAMPLES[kind]);
+    seed_camera("demo");
+    seed_camera("demo:handheld:8x8");
+    json_t *device = dw_device_to_json(&dw_kinect_nominal);
+    seed_json(DEVICE, device);
+    json_decref(device);
 }
 
 static void check_name(const char *name) {
@@ -80,10 +84,10 @@ static void check_list(int kind, char *text) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size < 3)
+    if (size == 0)
         return 0;
     int kind = data[0] % KIND_COUNT;
-    char *text = splice(kind, data[1] | data[2] << 8, data + 3, size - 3);
+    char *text = strndup((const char *)data + 1, size - 1);
     dw_description description = {0};
     if (kind == CAMERA)
         dw_camera_parse(text, &description, NULL);

@@ -1,10 +1,12 @@
 /* Any bytes are surveyed as a JPEG file. Where they have bands, each cut has the bands asked for.
  */
-#include <stdlib.h>
-
 #include "common/codec/jpeg_bands.h"
+#include "tests/fuzz/fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+void make_seeds(void) {
+    seed_jpeg("jpeg");
+    seed_jpeg("jpeg:chroma=444");
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_jpeg_survey whole, part;

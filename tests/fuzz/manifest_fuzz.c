@@ -1,10 +1,10 @@
 /* The list of files that an earlier export left. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "sink/export/manifest.h"
+#include "tests/fuzz/fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+void make_seeds(void) {
+    seed_text("1 2 a.png\r\n- - depth.u16\n3 ffffffff a.png\n7 1a2b rgb/1.png\n9 cut");
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_manifest manifest = {0};

@@ -2,21 +2,18 @@
  * A fuzzer cannot find checksums, so the forms other than our own have none. */
 #include <fcntl.h>
 #include <lz4frame.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/geometry/pose.h"
-#include "common/image/image.h"
 #include "sink/export/bytes.h"
+#include "sink/sink.h"
 #include "source/mcap/chunk.h"
-#include "tests/fuzz/tiny_frames.h"
+#include "tests/fuzz/fuzz.h"
 
 #define FRAME_COUNT 8
 #define STEP_SIZE 3
 #define ROOM (1 << 16)
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 enum { AS_EXPORTED, NO_CHUNKS, PLAIN_CHUNKS, LZ4_CHUNKS, FORM_COUNT };
 
@@ -25,10 +22,25 @@ static int descriptor;
 static uint8_t forms[FORM_COUNT][ROOM];
 static size_t sizes[FORM_COUNT];
 
+/* Three frames a second, whose bytes are their index. Every fifth has no depth. */
 static void export_frames(void) {
     dw_description description = {
         .streams = {{{DW_PIXEL_METRIC, 2, 2, 1000}}, {{DW_PIXEL_RGB, 2, 2}}}, .frame_rate = 3};
-    write_tiny_frames(path, NULL, &description, DW_POSE_IDENTITY, FRAME_COUNT);
+    dw_pool *pool = dw_pool_create();
+    dw_sink *sink;
+    require(dw_sink_open_with(NULL, path, &(dw_sink_options){.force = true}, &sink, NULL) == DW_OK);
+    for (unsigned i = 0; i < FRAME_COUNT; i++) {
+        dw_frame frame = {.sequence = i, .pose = DW_POSE_IDENTITY};
+        for (dw_stream stream = i % 5 == 4; stream <= DW_COLOR; stream++) {
+            const dw_format *format = &description.streams[stream].format;
+            memset(dw_image_take(&frame.images[stream], pool, format), i, dw_format_size(format));
+            frame.images[stream].device_time_ns = i * DW_NS_PER_SECOND / 3;
+        }
+        require(dw_sink_put(sink, (dw_sink_input){&frame, &description}, NULL) == DW_OK);
+        dw_frame_release(&frame);
+    }
+    dw_sink_close(sink, NULL);
+    dw_pool_destroy(pool);
 }
 
 static void put_chunk(byte_writer *out, const mcap_records *records, bool compressed) {
@@ -99,18 +111,11 @@ static void change(unsigned form, bool foreign, const uint8_t *data, size_t size
         abort();
 }
 
-static void read_frames(dw_source *source, unsigned count) {
-    dw_frame frame;
-    for (; count > 0 && dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK; count--) {
-        const dw_description *description = dw_source_describe(source);
-        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-            if (frame.images[stream].pixels &&
-                !dw_format_equal(&frame.images[stream].format,
-                                 &description->streams[stream].format))
-                abort();
-        if (dw_source_tell(source) > description->frame_count)
-            abort();
-        dw_frame_release(&frame);
+/* Each form, as ours and as another program's, looped or not. Whole, and cut short. */
+void make_seeds(void) {
+    for (uint8_t choices = 0; choices < 16; choices++) {
+        SEED_BYTES(choices, 200, 3);
+        SEED_BYTES(choices | 64, 0, 0x80 + 24, 0);
     }
 }
 
@@ -127,14 +132,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         abort(); /* nothing was changed */
     if (status != DW_OK)
         return 0;
-    read_frames(source, FRAME_COUNT + 2);
-    for (size_t i = 0; i < DW_MIN(size, 6); i++) {
-        if (i % 2)
-            dw_source_seek(source, data[i] % (FRAME_COUNT + 1), NULL);
-        else
-            dw_source_seek_time(source, data[i] / 64.0, NULL);
-        read_frames(source, 2);
-    }
+    read_and_seek(source, FRAME_COUNT + 2, data, size);
+    require(dw_source_tell(source) <= dw_source_describe(source)->frame_count);
     dw_source_close(source);
     return 0;
 }

@@ -1,12 +1,7 @@
-/* Other programs' lens and pose files. The first byte chooses the parser, and the rest is spliced
- * into a good file at the place that the next one chooses. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/base/util.h"
+/* Other programs' lens and pose files. The first byte chooses the parser, and the rest is the
+ * text. */
 #include "source/folder/stated_lens.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#include "tests/fuzz/fuzz.h"
 
 #define MATRIX "1 0 0 2\n0 1 0 3\n0 0 1 4\n0 0 0 1\n"
 #define BOP_IMAGE                                                                                  \
@@ -45,14 +40,16 @@ static void check(const dw_metadata *metadata) {
             abort();
 }
 
+void make_seeds(void) {
+    for (size_t kind = 0; kind < DW_COUNT(PARSERS); kind++)
+        seed_text_of_kind(kind, PARSERS[kind].sample);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (size < 2)
+    if (size == 0)
         return 0;
-    size_t kind = data[0] % DW_COUNT(PARSERS), length = strlen(PARSERS[kind].sample);
-    const char *good = PARSERS[kind].sample;
-    size_t at = data[1] % (length + 1);
-    char *text = calloc(length + size, 1);
-    memcpy(mempcpy(mempcpy(text, good, at), data + 2, size - 2), good + at, length - at + 1);
+    size_t kind = data[0] % DW_COUNT(PARSERS);
+    char *text = strndup((const char *)data + 1, size - 1);
 
     dw_listing listing = {0};
     dw_metadata metadata;

@@ -2,8 +2,6 @@
  * itself as a packet. */
 #include "tests/fuzz/native_input.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static void damage(fuzz_input *input, native_end *sender) {
     size_t at = take_word(input) % sender->size;
     uint8_t change = take_byte(input);
@@ -14,6 +12,12 @@ static void damage(fuzz_input *input, native_end *sender) {
     sender->size = DW_MAX(at, 1);
     if (at >= sizeof(uint32_t))
         dw_store32(sender->packet, DW_MIN(dw_load32(sender->packet), at - sizeof(uint32_t)));
+}
+
+/* Each scene, unharmed: three frames, of which the second is followed by a key. */
+void make_seeds(void) {
+    for (uint8_t kind = 0; kind < SCENE_COUNT; kind++)
+        SEED_BYTES(dw_cpu_level(), kind, 0, 0, 0, 0, 0, 12, 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

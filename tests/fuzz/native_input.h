@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/simd/cpu.h"
+#include "tests/fuzz/fuzz.h"
 #include "tests/kernels/native_rig.h"
 #include "tests/kernels/native_scenes.h"
 

@@ -2,8 +2,6 @@
  * rekey packet. */
 #include "tests/fuzz/native_input.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 /* Overwrites a run of the image with one pixel, or with the input itself. */
 static void scribble(fuzz_input *input, native_end *sender) {
     size_t pixel = dw_pixel_size(sender->format.pixel);
@@ -12,6 +10,14 @@ static void scribble(fuzz_input *input, native_end *sender) {
     for (size_t i = 0; i < count && at + i < sender->image_size; i++)
         sender->image[at + i] =
             flat && i >= pixel ? sender->image[at + i - pixel] : take_byte(input);
+}
+
+/* Three frames of each scene. The late decoder joins at the second. */
+void make_seeds(void) {
+    for (uint8_t kind = 0; kind < SCENE_COUNT; kind++) {
+        uint8_t same = kind < SCENE_BAYER ? kind : kind - SCENE_BAYER;
+        SEED_BYTES(dw_cpu_level(), kind, 0, 0, 0, 0, 0, same, 0, 128, same, 0, 0, same, 0);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

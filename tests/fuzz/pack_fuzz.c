@@ -1,69 +1,69 @@
-/* The input as it is; then as edits to good packs, whose checksums are put right again. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/base/util.h"
+/* The input is a run of packs, each after its size in four bytes. Their checksums are made right.
+ */
 #include "proto/message.h"
+#include "tests/fuzz/fuzz.h"
+
+enum { KEY_AT = 3, FOLLOWS_AT = 4, WIDTH_AT = 5, HEIGHT_AT = 9, SHORTEST = 13 };
 
 #define SIDE 12
-#define SIZE_OFFSET 5 /* of a key's width and height */
 #define MAX_FUZZED_SIDE 128
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void unpack(dw_unpacker *unpacker, const uint8_t *bytes, size_t size) {
-    /* Larger frames only slow the search down. */
-    if (size >= SIZE_OFFSET + 8 && bytes[3] == 1) {
-        uint32_t side = DW_MAX(dw_load32(bytes + SIZE_OFFSET), dw_load32(bytes + SIZE_OFFSET + 4));
-        if (side > MAX_FUZZED_SIDE && side <= DW_MAX_SIDE)
-            return;
+static void seed_packs(dw_pixel pixel, const char *codec) {
+    dw_packer *packer;
+    dw_format format = {pixel, SIDE, SIDE, 1000};
+    require(dw_packer_create(&format, NULL, codec, 1, &packer, NULL) == DW_OK);
+    uint8_t pixels[3 * SIDE * SIDE], run[4 * sizeof pixels], *end = run;
+    for (unsigned frame = 0; frame < 2; frame++) {
+        for (unsigned i = 0; i < sizeof pixels; i++)
+            pixels[i] = i % 2 ? 2 : (i + frame) / 16;
+        const void *bytes;
+        size_t size;
+        require(dw_pack(packer, pixels, false, &bytes, &size, NULL) == DW_OK);
+        dw_store32(end, size);
+        end = mempcpy(end + sizeof(uint32_t), bytes, size);
     }
-    dw_image image;
-    dw_error error;
-    if ((dw_unpack(unpacker, bytes, size, &image, &error) == DW_OK) != (image.pixels != NULL))
-        abort();
-    dw_image_release(&image);
+    seed(run, end - run);
+    dw_packer_destroy(packer);
 }
 
-/* Each edit is three bytes: which pack, where in it, and what to flip. Place 0 cuts it short. */
-static void edit_and_unpack(dw_unpacker *unpacker, unsigned index, const void *good, size_t size,
-                            const uint8_t *edits, size_t count) {
-    uint8_t *bytes = memcpy(malloc(size), good, size);
-    for (; count >= 3; edits += 3, count -= 3) {
-        if (edits[0] % 3 == index && edits[1] == 0)
-            size = DW_CLAMP((size_t)edits[2], 4, size);
-        else if (edits[0] % 3 == index)
-            bytes[edits[1] % size] ^= edits[2];
+void make_seeds(void) {
+    static const char *const codecs[] = {"native", "none", "rle", "lz4", "zlib"};
+    for (dw_pixel pixel = DW_PIXEL_DISPARITY; pixel <= DW_PIXEL_YUYV; pixel++)
+        for (size_t i = 0; i < DW_COUNT(codecs); i++)
+            seed_packs(pixel, codecs[i]);
+    seed_file("tests/data/version1.packs", 4096);
+}
+
+static bool is_large(const uint8_t *pack) {
+    uint32_t side = DW_MAX(dw_load32(pack + WIDTH_AT), dw_load32(pack + HEIGHT_AT));
+    return pack[KEY_AT] && side > MAX_FUZZED_SIDE && side <= DW_MAX_SIDE;
+}
+
+static void unpack(dw_unpacker *unpacker, const uint8_t *data, size_t size, uint32_t *checksum) {
+    uint8_t *pack = memcpy(malloc(size), data, size);
+    if (size >= SHORTEST) {
+        if (!pack[KEY_AT])
+            dw_store32(pack + FOLLOWS_AT, *checksum);
+        *checksum = dw_crc32(0, pack, size - sizeof *checksum);
+        dw_store32(pack + size - sizeof *checksum, *checksum);
     }
-    dw_store32(bytes + size - 4, dw_crc32(0, bytes, size - 4));
-    unpack(unpacker, bytes, size);
-    free(bytes);
+    dw_image image = {0};
+    dw_error error;
+    if (size < SHORTEST || !is_large(pack))
+        require((dw_unpack(unpacker, pack, size, &image, &error) == DW_OK) == !!image.pixels);
+    dw_image_release(&image);
+    free(pack);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const codecs[] = {"native", "none", "rle", "lz4", "zlib"};
-    if (size < 2)
-        return 0;
     dw_unpacker *unpacker;
-    dw_packer *packer;
-    dw_format format = {1 + data[0] % DW_PIXEL_GRAY, SIDE, SIDE, 1000};
-    if (dw_unpacker_create(1, &unpacker, NULL) != DW_OK ||
-        dw_packer_create(&format, NULL, codecs[data[1] % DW_COUNT(codecs)], 1, &packer, NULL) !=
-            DW_OK)
-        abort();
-    unpack(unpacker, data, size);
-
-    uint8_t pixels[3 * SIDE * SIDE];
-    for (unsigned index = 0; index < 3; index++) {
-        for (unsigned i = 0; i < sizeof pixels; i++)
-            pixels[i] = i % 2 ? 2 : (i + index) / 16;
-        const void *bytes;
-        size_t length;
-        if (dw_pack(packer, pixels, index == 2, &bytes, &length, NULL) != DW_OK)
-            abort();
-        edit_and_unpack(unpacker, index, bytes, length, data + 2, size - 2);
+    uint32_t checksum = 0;
+    require(dw_unpacker_create(1, &unpacker, NULL) == DW_OK);
+    for (size_t at = sizeof(uint32_t); at < size;) {
+        size_t length = DW_MIN(dw_load32(data + at - sizeof(uint32_t)), size - at);
+        unpack(unpacker, data + at, length, &checksum);
+        at += length + sizeof(uint32_t);
     }
-    dw_packer_destroy(packer);
     dw_unpacker_destroy(unpacker);
     return 0;
 }

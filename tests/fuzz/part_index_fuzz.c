@@ -1,18 +1,12 @@
-/* The input is the payloads of an index's entries, whose checksums are made right, and then a name.
+/* The input is an index, whose checksums are made right, and also the name of a part.
  * Whatever is read must join into a timeline whose time never goes back. */
-#include <stdlib.h>
-#include <string.h>
-
-#include "common/base/util.h"
+#include "common/base/clock.h"
 #include "source/parts/index.h"
 #include "source/parts/names.h"
 #include "source/parts/timeline.h"
+#include "tests/fuzz/fuzz.h"
 
-#define ENTRY_TYPE 65
-#define PAYLOAD_SIZE 245
 #define MAX_ENTRIES 8
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 static void check_name(const uint8_t *data, size_t size) {
     char *name = strndup((const char *)data, size);
@@ -32,20 +26,29 @@ static void check_timeline(const dw_catalog *catalog) {
     free(timeline.parts);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    dw_part_index index = {malloc((size_t)MAX_ENTRIES * DW_HEADER_SIZE + size + 1)};
-    for (int i = 0; i < MAX_ENTRIES && size >= PAYLOAD_SIZE; i++) {
-        uint8_t *entry = (uint8_t *)index.bytes + index.size, *payload = entry + DW_HEADER_SIZE;
-        memcpy(payload, data, PAYLOAD_SIZE);
-        dw_store64(payload, i + 1);
-        dw_header_write(&(dw_header){ENTRY_TYPE, PAYLOAD_SIZE, dw_crc32(0, payload, PAYLOAD_SIZE)},
-                        entry);
-        index.size += DW_HEADER_SIZE + PAYLOAD_SIZE;
-        data += PAYLOAD_SIZE;
-        size -= PAYLOAD_SIZE;
+/* Two parts of one run, and two of a later one. */
+void make_seeds(void) {
+    memory_file file = memory_file_create();
+    for (int64_t part = 0; part < 4; part++) {
+        int64_t start_ns = (part + part / 2) * DW_NS_PER_SECOND;
+        int64_t end_ns = start_ns + DW_NS_PER_SECOND;
+        dw_summary summary = {.time_ms = part + 1,
+                              .size = 9000,
+                              .recording_id = part / 2,
+                              .duration_ns = DW_NS_PER_SECOND,
+                              .frame_rate = 30,
+                              .finished = part != 1,
+                              .first = {part % 2 * 30, 0, start_ns, start_ns},
+                              .last = {part % 2 * 30 + 30, 0, end_ns, end_ns}};
+        summary.frames[DW_ALL_STREAMS] = 30;
+        require(dw_part_index_append(file.descriptor, &summary));
     }
-    memcpy(index.bytes + index.size, data, size);
-    index.size += size;
+    seed_file(file.path, SIZE_MAX);
+    seed_text(dw_part_name_of(INT64_C(1800000000123)).text);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    dw_part_index index = {(char *)seal_messages(data, size), size};
     check_name(data, size);
 
     dw_catalog_entry entries[MAX_ENTRIES + 1];

@@ -1,13 +1,17 @@
 /* RIG.json. What it accepts has names that are safe as file names, and rigid poses. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/geometry/pose.h"
 #include "source/rig/file.h"
+#include "tests/fuzz/fuzz.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+void make_seeds(void) {
+    seed_file("examples/rig.json", SIZE_MAX);
+    seed_text("{\"depthwire\": 1, \"cameras\": {\"a\": {\"source\": \"a.dwr\", \"pose\": "
+              "[1,0,0,0, 0,1,0,0, 0,0,1,2.5, 0,0,0,1], "
+              "\"options\": {\"loop\": true, \"fps\": 30, \"video\": \"bayer\"}}}}");
+}
 
-static void parse(const char *text, size_t size) {
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *text = (const char *)data;
     dw_rig_file rig;
     dw_error error;
     bool accepted = dw_rig_file_parse(&rig, text, size, "folder/", &error) == DW_OK;
@@ -16,26 +20,5 @@ static void parse(const char *text, size_t size) {
             dw_pose_check(&camera->pose, NULL) != DW_OK)
             abort();
     dw_rig_file_destroy(&rig);
-}
-
-/* The bytes are also tried in each place of a good file, which chance would seldom reach. */
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const char *const around[][2] = {
-        {"", ""},
-        {"{\"", "\": {\"source\": \"demo\"}}}"},
-        {"{\"a\": {\"source\": \"", "\"}}}"},
-        {"{\"a\": {\"source\": \"demo\", \"pose\": [1,0,0,0, 0,1,0,0, 0,0,1,", ",0,0,1]}}}"},
-        {"{\"a\": {\"source\": \"demo\", \"options\": {\"b\": ", "}}}}"},
-    };
-    parse((const char *)data, size);
-    for (size_t i = 0; i < sizeof around / sizeof *around; i++) {
-        char *inner = strndup((const char *)data, size), *text;
-        if (asprintf(&text, "{\"depthwire\": 1, \"cameras\": %s%s%s", around[i][0], inner,
-                     around[i][1]) < 0)
-            abort();
-        parse(text, strlen(text));
-        free(text);
-        free(inner);
-    }
     return 0;
 }

@@ -1,20 +1,16 @@
 /* The input is a run of steps. Each gives an assembler a good message of some kind with a few bytes
  * changed, or the rest of the input as it is. */
-#include <stdlib.h>
-#include <string.h>
-
 #include "common/base/clock.h"
-#include "common/base/util.h"
 #include "common/pipeline/encoder.h"
 #include "io/ros/assembler.h"
 #include "io/ros/frames.h"
 #include "io/ros/images.h"
 #include "io/ros/transport.h"
+#include "tests/fuzz/fuzz.h"
 
 #define SIDE 6
 #define STEP_SIZE 6
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+#define AS_IT_IS 240
 
 enum { RAW_DEPTH, RAW_COLOR, RVL, TRANSPORT, INFO, STATIC_TF, TF, KIND_COUNT };
 
@@ -58,27 +54,42 @@ static void take(ros_assembler *assembler, unsigned kind, ros_bytes bytes, int64
         ros_assembler_take(assembler, kind == RAW_COLOR ? DW_COLOR : DW_DEPTH, TYPES[kind], bytes,
                            now_ns, &error);
     for (dw_frame frame; ros_assembler_next(assembler, now_ns, &frame, NULL);) {
-        const dw_description *description = ros_assembler_description(assembler);
-        for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-            if (frame.images[stream].pixels &&
-                !dw_format_equal(&frame.images[stream].format,
-                                 &description->streams[stream].format))
-                abort();
+        require_described(&frame, ros_assembler_description(assembler));
         dw_frame_release(&frame);
     }
 }
 
-/* A step is the kind, the message's number, and two places with what to flip there. */
-static void take_edited(ros_assembler *assembler, const uint8_t *step, int64_t now_ns) {
-    ros_message good = good_message(step[0] % KIND_COUNT, step[1]);
-    size_t size = good.size + good.pixels_size;
-    uint8_t *bytes = memcpy(malloc(size), good.bytes, good.size);
+static uint8_t *good_bytes(unsigned kind, uint8_t number, size_t *size) {
+    ros_message good = good_message(kind, number);
+    *size = good.size + good.pixels_size;
+    uint8_t *bytes = memcpy(malloc(*size), good.bytes, good.size);
     if (good.pixels)
         memcpy(bytes + good.size, good.pixels, good.pixels_size);
+    return bytes;
+}
+
+/* A step is the kind, the message's number, and two places with what to flip there. */
+static void take_edited(ros_assembler *assembler, const uint8_t *step, int64_t now_ns) {
+    size_t size;
+    uint8_t *bytes = good_bytes(step[0] % KIND_COUNT, step[1], &size);
     bytes[step[2] % size] ^= step[3];
     bytes[size - 1 - step[4] % size] ^= step[5];
     take(assembler, step[0] % KIND_COUNT, (ros_bytes){bytes, size}, now_ns);
     free(bytes);
+}
+
+/* A good message of every kind, and then one more as it is. */
+void make_seeds(void) {
+    for (unsigned kind = 0; kind < KIND_COUNT; kind++) {
+        uint8_t input[4096] = {0}, *next = input;
+        for (unsigned step = 0; step < KIND_COUNT; step++, next += STEP_SIZE)
+            *next = KIND_COUNT - 1 - step;
+        *next++ = AS_IT_IS + kind;
+        size_t size;
+        uint8_t *bytes = good_bytes(kind, 3, &size);
+        seed(input, (uint8_t *)mempcpy(next, bytes, size) - input);
+        free(bytes);
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -87,10 +98,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (ros_assembler_create(&setup, &assembler, NULL) != DW_OK)
         abort();
     int64_t now_ns = 0;
-    for (; size >= STEP_SIZE && data[0] < 240; data += STEP_SIZE, size -= STEP_SIZE)
+    for (; size >= STEP_SIZE && data[0] < AS_IT_IS; data += STEP_SIZE, size -= STEP_SIZE)
         take_edited(assembler, data, now_ns += 200 * DW_NS_PER_MS);
     if (size > 0)
-        take(assembler, data[0] % KIND_COUNT, (ros_bytes){data + 1, size - 1}, INT64_MAX);
+        take(assembler, (data[0] - AS_IT_IS) % (unsigned)KIND_COUNT,
+             (ros_bytes){data + 1, size - 1}, INT64_MAX);
     ros_assembler_destroy(assembler);
     return 0;
 }

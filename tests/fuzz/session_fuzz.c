@@ -1,17 +1,11 @@
 /* A client's conversation and a server's session, wired to each other. The input is a list of steps
  * that let them talk, play a frame, or forge a message to either. */
-#include <assert.h>
-#include <string.h>
-
-#include "common/base/util.h"
-#include "common/image/image.h"
 #include "proto/conversation.h"
 #include "server/session.h"
+#include "tests/fuzz/fuzz.h"
 
 #define TOKEN "fuzz"
 #define NOW_NS INT64_C(1800000000000000000)
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* This thread is both the loop and the writer. */
 static dw_service service = {.max_clients = 1, .camera_count = 1};
@@ -31,12 +25,12 @@ static void ignore(void *user) {
 static void set_up(void) {
     static dw_source *source;
     dw_fanout_options options = {.threads = 1, .wake_loop = ignore};
-    assert(dw_service_init(&service, TOKEN, NULL) == DW_OK);
-    assert(dw_fanout_create(&options, &fanout, NULL) == DW_OK);
+    require(dw_service_init(&service, TOKEN, NULL) == DW_OK);
+    require(dw_fanout_create(&options, &fanout, NULL) == DW_OK);
     service.cameras[0].fanout = fanout;
-    assert(dw_source_open("demo:16x16", &(dw_source_options){.threads = 1}, &source, NULL) ==
-           DW_OK);
-    assert(dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK);
+    require(dw_source_open("demo:16x16", &(dw_source_options){.threads = 1}, &source, NULL) ==
+            DW_OK);
+    require(dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK);
     dw_fanout_describe(fanout, dw_source_describe(source));
 }
 
@@ -68,8 +62,8 @@ static void tell_client(pair *both, const dw_message *message) {
 static void deliver(pair *both) {
     for (dw_outgoing outgoing; dw_session_next(both->session, &outgoing);) {
         dw_message message = dw_outgoing_message(&outgoing);
-        assert(both->proved || message.type == DW_MESSAGE_CHALLENGE ||
-               message.type == DW_MESSAGE_CLOSE);
+        require(both->proved || message.type == DW_MESSAGE_CHALLENGE ||
+                message.type == DW_MESSAGE_CLOSE);
         tell_client(both, &message);
         dw_outgoing_release(&outgoing);
     }
@@ -95,31 +89,41 @@ static void forge_to_client(pair *both, dw_message message) {
     tell_client(both, &message);
 }
 
+enum { DELIVER, PRODUCE, ACKNOWLEDGE, CHOOSE, FORGE_TO_CLIENT, SEND_BYTES, FORGE_TO_SERVER };
+
 static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size) {
     static const char *const profiles[] = {"exact", "live", "thin", "classic"};
     uint8_t detail = action / 8;
     switch (action % 8) {
-    case 0:
+    case DELIVER:
         deliver(both);
         break;
-    case 1:
+    case PRODUCE:
         produce();
         break;
-    case 2:
+    case ACKNOWLEDGE:
         dw_conversation_acknowledge(&both->conversation, frame.sequence - detail);
         break;
-    case 3:
+    case CHOOSE:
         dw_conversation_choose(&both->conversation, &(dw_choice){profiles[detail % 4]}, NULL);
         break;
-    case 4:
+    case FORGE_TO_CLIENT:
         forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 7, payload, size));
         break;
-    case 5:
+    case SEND_BYTES:
         tell_server(both, payload, size);
         break;
     default:
         forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 12, payload, size));
     }
+}
+
+/* A viewer and a recorder join and take a frame. Then each step is taken with each detail. */
+void make_seeds(void) {
+    for (uint8_t action = ACKNOWLEDGE; action <= FORGE_TO_SERVER; action++)
+        for (uint8_t detail = 0; detail < 12; detail++)
+            SEED_BYTES(detail % 2 ? 27 : 31, DELIVER, 0, PRODUCE, 0, DELIVER, 0,
+                       8 * detail + action, 0, PRODUCE, 0, DELIVER, 0, ACKNOWLEDGE, 0);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -136,7 +140,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (data[0] & 16)
         deliver(&both);
     for (size_t at = 1, length; at + 2 <= size; at += 2 + length) {
-        length = data[at] % 8 < 4 ? 0 : DW_MIN(data[at + 1], size - at - 2);
+        length = data[at] % 8 < FORGE_TO_CLIENT ? 0 : DW_MIN(data[at + 1], size - at - 2);
         step(&both, data[at], data + at + 2, length);
     }
     deliver(&both);
@@ -144,6 +148,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_peer_disconnect(peer);
     dw_fanout_status status;
     dw_fanout_get_status(fanout, &status);
-    assert(status.pipelines == 0 && service.clients == 0 && service.unauthenticated == 0);
+    require(status.pipelines == 0 && service.clients == 0 && service.unauthenticated == 0);
     return 0;
 }

@@ -1,12 +1,9 @@
 /* What the two fuzzers of the simple codecs share: a stream whose shape the input picks. */
 #pragma once
 
-#include <stdlib.h>
-
-#include "common/base/util.h"
-#include "common/image/image.h"
 #include "common/pipeline/encoder.h"
 #include "common/pipeline/profile.h"
+#include "tests/fuzz/fuzz.h"
 
 #define STREAM_CHOICE_BYTES 4
 
@@ -17,20 +14,24 @@ typedef struct fuzzed_stream {
     dw_decoder *decoder;
 } fuzzed_stream;
 
-static inline void require(bool condition) {
-    if (!condition)
-        abort();
+static const char *const CODECS[] = {"rle", "none", "lz4", "zlib", "jpeg", "vp8"};
+
+/* Each codec on each kind of pixel, with these bytes after the choices. */
+static inline void seed_streams(const uint8_t rest[4]) {
+    for (size_t codec = 0; codec < DW_COUNT(CODECS); codec++)
+        for (uint8_t pixel = 0; pixel < DW_PIXEL_YUYV; pixel++)
+            SEED_BYTES(codec, pixel, 47, 17, rest[0], rest[1], rest[2], rest[3]);
 }
 
 /* False if this build has no such codec for those pixels. */
 static inline bool open_stream(fuzzed_stream *stream, const uint8_t choice[STREAM_CHOICE_BYTES],
                                const char *filter) {
-    static const char *const codecs[] = {"rle", "none", "lz4", "zlib", "jpeg", "vp8"};
-    dw_pixel pixel = DW_PIXEL_DISPARITY + choice[1] % 5;
+    dw_pixel pixel = DW_PIXEL_DISPARITY + choice[1] % DW_PIXEL_YUYV;
     stream->format = (dw_format){pixel, 1 + choice[2] % 80, 1 + choice[3] % 24,
                                  pixel == DW_PIXEL_METRIC ? 1000 : 0};
     dw_pipeline pipeline;
-    if (dw_pipeline_make(dw_pixel_stream(pixel), filter, codecs[choice[0] % DW_COUNT(codecs)],
+    if (dw_format_check(&stream->format, NULL) != DW_OK ||
+        dw_pipeline_make(dw_pixel_stream(pixel), filter, CODECS[choice[0] % DW_COUNT(CODECS)],
                          &pipeline, NULL) != DW_OK ||
         dw_encoder_create(&(dw_stream_info){stream->format}, &pipeline, 30, NULL, &stream->encoder,
                           NULL) != DW_OK)

@@ -2,8 +2,6 @@
  * and a sound key packet decodes afterwards. */
 #include "tests/fuzz/simple_codecs.h"
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 static dw_packet encode(fuzzed_stream *stream, unsigned frame, bool key) {
     dw_image image;
     uint8_t *pixels = dw_image_take(&image, stream->pool, &stream->format);
@@ -30,6 +28,10 @@ static dw_status decode(fuzzed_stream *stream, dw_packet packet) {
         dw_image_release(&image);
     dw_packet_release(&packet);
     return status;
+}
+
+void make_seeds(void) {
+    seed_streams((uint8_t[]){1, 9, 0, 7});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -1,10 +1,6 @@
 /* The input paints frames, which must come back as the median filter alone leaves them. */
-#include <string.h>
-
 #include "common/filter/chain.h"
 #include "tests/fuzz/simple_codecs.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 #define FRAMES 3
 
@@ -34,6 +30,10 @@ static void check_frame(fuzzed_stream *stream, dw_chain *filter, dw_image image)
     dw_image_release(&back);
     dw_image_release(&filtered);
     dw_image_release(&image);
+}
+
+void make_seeds(void) {
+    seed_streams((uint8_t[]){1, 3, 200, 5});
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
