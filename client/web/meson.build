@@ -25,6 +25,8 @@ wasm_compile = wasm_target + [
   '-I' + meson.current_source_dir() / 'wasm', '-I' + root, '-I' + root / 'include',
   '-I' + meson.project_build_root(), '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@',
 ]
+# Strength reduction turns the constant offsets of loads into instructions.
+wasm_compile += ['-mllvm', '-disable-lsr']
 ccache = find_program('ccache', required: false, native: true)
 to_wasm = generator(ccache.found() ? ccache : clang, output: '@BASENAME@.o', depfile: '@BASENAME@.d',
                     arguments: [ccache.found() ? clang.full_path() : [], wasm_compile, '@EXTRA_ARGS@'],

@@ -43,7 +43,7 @@ DW_INLINE vu8 opaque(vu8 bytes) {
 #elif defined(__aarch64__)
     __asm__("" : "+w"(bytes));
 #elif defined(__wasm__)
-    __asm__("" : "+r"(bytes));
+    __asm__ volatile("" : "+r"(bytes)); /* in order too, or Clang keeps many terms waiting */
 #endif
     return bytes;
 }

@@ -9,6 +9,10 @@ enum { SIGN = 0x8000 };
 typedef struct decoder {
     vu16 low[PARTS], high[PARTS];
     const uint8_t *at, *end;
+#if defined(DW_ISA_WASM)
+    const dw_cdfs *transposed;
+    uint8_t by_context[DW_CONTEXTS + 1][8]; /* its bounds */
+#endif
 } decoder;
 
 DW_INLINE decoder open_decoder(const dw_rans_decoder *saved) {
@@ -92,6 +96,59 @@ DW_INLINE void refill(decoder *coder) {
 #endif
 }
 
+#if defined(DW_ISA_WASM)
+static __attribute__((noinline, unused)) void transpose_bounds(const dw_cdfs *cdfs,
+                                                               uint8_t by_context[][8]) {
+    for (unsigned context = 0; context < DW_CONTEXTS; context++)
+        for (unsigned symbol = 0; symbol < DW_SYMBOLS - 1; symbol++)
+            by_context[context][symbol] = cdfs->bounds[symbol][context];
+}
+
+/* A browser takes three instructions to look up 16 entries. From a long table it is quicker to load
+ * each lane's bounds, and to transpose them. */
+DW_INLINE void gather_bounds(const uint8_t by_context[][8], const uint8_t *contexts,
+                             vu8 bounds[DW_SYMBOLS - 1]) {
+    HIDE(contexts);
+    v128_t twos[8], fours[2][4], eights[3][2];
+    EACH (i, 8)
+        twos[i] = OPAQUE((v128_t)interleave(vu8_load(by_context[contexts[2 * i]]),
+                                            vu8_load(by_context[contexts[2 * i + 1]]), false));
+    EACH (i, 4) {
+        fours[0][i] =
+            OPAQUE(wasm_i16x8_shuffle(twos[2 * i], twos[2 * i + 1], 0, 8, 1, 9, 2, 10, 3, 11));
+        fours[1][i] =
+            OPAQUE(wasm_i16x8_shuffle(twos[2 * i], twos[2 * i + 1], 4, 12, 5, 13, 6, 14, 7, 15));
+    }
+    EACH (i, 2) {
+        eights[0][i] = OPAQUE(wasm_i32x4_shuffle(fours[0][2 * i], fours[0][2 * i + 1], 0, 4, 1, 5));
+        eights[1][i] = OPAQUE(wasm_i32x4_shuffle(fours[0][2 * i], fours[0][2 * i + 1], 2, 6, 3, 7));
+        eights[2][i] = OPAQUE(wasm_i32x4_shuffle(fours[1][2 * i], fours[1][2 * i + 1], 0, 4, 1, 5));
+    }
+    EACH (symbol, DW_SYMBOLS - 1) {
+        const v128_t *both = eights[symbol / 2];
+        bounds[symbol] = (vu8)(symbol % 2 ? wasm_i64x2_shuffle(both[0], both[1], 1, 3)
+                                          : wasm_i64x2_shuffle(both[0], both[1], 0, 2));
+    }
+}
+#endif
+
+DW_INLINE void find_bounds(decoder *coder, const dw_cdfs *cdfs, context_range range,
+                           const vu8 *contexts, vu8 bounds[DW_SYMBOLS - 1]) {
+#if defined(DW_ISA_WASM)
+    if (range.count > 32) {
+        if (coder->transposed != cdfs) {
+            transpose_bounds(cdfs, coder->by_context);
+            coder->transposed = cdfs;
+        }
+        gather_bounds(coder->by_context + range.first, (const uint8_t *)contexts, bounds);
+        return;
+    }
+#endif
+    (void)coder;
+    EACH (symbol, DW_SYMBOLS - 1)
+        bounds[symbol] = bounds_of(cdfs, range, symbol, *contexts);
+}
+
 /* A step in two calls, so that a kernel can put other work between them. */
 typedef struct half_decoded {
     vu8 bounds[PARTS][DW_SYMBOLS - 1];
@@ -101,8 +158,7 @@ typedef struct half_decoded {
 DW_INLINE void decode_even(decoder *coder, const dw_cdfs *cdfs, context_range range,
                            const vu8 contexts[PARTS], half_decoded *pending) {
     EACH_PART (part) {
-        EACH (symbol, DW_SYMBOLS - 1)
-            pending->bounds[part][symbol] = bounds_of(cdfs, range, symbol, contexts[part]);
+        find_bounds(coder, cdfs, range, &contexts[part], pending->bounds[part]);
         pending->even[part] = pop(coder, part, pending->bounds[part], 0);
     }
     refill(coder);

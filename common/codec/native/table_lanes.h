@@ -48,6 +48,9 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
     (void)size;
     return look_up_each(table, indexes);
 #else
+#if defined(DW_ISA_WASM)
+    HIDE(table); /* a browser loads a vector sooner than it builds a constant one */
+#endif
     if (size == 16)
         return shuffle(load_repeated(table), indexes);
 #if defined(DW_ISA_AVX512)
