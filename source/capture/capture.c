@@ -59,6 +59,13 @@ static void tell_of_outage(dw_capture *self, const char *message) {
     dw_notify(self->options, DW_NOTICE_NO_CAMERA, "%s", message);
 }
 
+static void tell_of_hang(dw_capture *self) {
+    dw_error hang;
+    fail_hung(self, &hang);
+    tell_of_outage(self, hang.message);
+    self->told_of_hang = true;
+}
+
 /* False if frames of that opening can no longer be described. */
 static bool describe(dw_capture *self, unsigned opening) {
     pthread_mutex_lock(&self->lock);
@@ -97,10 +104,7 @@ static bool wait_for_event(dw_capture *self, int64_t deadline_ns) {
     int64_t hang_ns = self->told_of_hang ? INT64_MAX : hang_time_ns(self, self->command_ns);
     pthread_mutex_unlock(&self->lock);
     if (dw_clock_monotonic_ns() >= hang_ns) {
-        dw_error hang;
-        fail_hung(self, &hang);
-        tell_of_outage(self, hang.message);
-        self->told_of_hang = true;
+        tell_of_hang(self);
         return true;
     }
     return dw_waiter_wait(self->waiter, NULL, DW_MIN(deadline_ns, hang_ns)) ||
@@ -232,11 +236,17 @@ static dw_status start_thread(dw_capture *self, const dw_driver_setup *setup, dw
     return dw_thread_start(&self->thread, "dw-capture", dw_capture_run, self, error);
 }
 
-/* A camera that hangs at once may be waited for, like one that is absent. */
+/* A camera that is waited for is reported at once, whether it is absent or hangs. */
 static dw_status try_camera(dw_capture *self, dw_error *error) {
     dw_status status = send_request(self, (dw_motor_setting){0}, error);
     describe(self, 1);
-    return status == DW_ERROR_DEVICE && self->waits_for_camera ? DW_OK : status;
+    dw_capture_event absence;
+    if (dw_queue_pop(self->events, &absence, 0) == DW_OK)
+        tell_of_outage(self, absence.outage.message);
+    if (status != DW_ERROR_DEVICE || !self->waits_for_camera)
+        return status;
+    tell_of_hang(self);
+    return DW_OK;
 }
 
 dw_status dw_capture_open(const dw_capture_plan *plan, const dw_driver_setup *setup,

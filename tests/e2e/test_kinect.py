@@ -259,6 +259,12 @@ def test_a_server_can_wait_for_its_kinect(rig):
         assert run_json("info", server.link)["name"] == "Kinect A1"
 
 
+def test_a_rig_of_unplugged_kinects_is_refused(rig, tmp_path):
+    (tmp_path / "rig.json").write_text('{"depthwire": 1, "cameras": {"a": {"source": "kinect"}}}')
+    result = run("record", tmp_path / "rig.json", tmp_path / "out", status=1, env=rig(serials=""))
+    assert "no Kinect found" in result.stderr and "no camera of the rig" in result.stderr
+
+
 def test_the_motor_is_opened_on_request_and_set_again_after_an_unplug(rig, tmp_path):
     capture(
         tmp_path,
