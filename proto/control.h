@@ -17,6 +17,7 @@ enum {
     DW_MESSAGE_LED = 24,
     DW_MESSAGE_SELECT = 25,
     DW_MESSAGE_ECHO = 26,
+    DW_MESSAGE_COMPLETE = 27,
     DW_MESSAGE_PLAY = 30,
 
     /* From the server. */
@@ -128,5 +129,6 @@ dw_layout dw_choice_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout
     dw_closing_layout, dw_play_layout, dw_position_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
-/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, PROBE, ECHO. */
+/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, COMPLETE, PROBE
+ * and ECHO. */
 dw_layout dw_number_layout;

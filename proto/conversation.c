@@ -37,6 +37,7 @@ void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW
     *conversation = (dw_conversation){.send = conversation->send,
                                       .user = conversation->user,
                                       .request = conversation->request,
+                                      .complete_for_now = conversation->complete_for_now,
                                       .place = resumed(&conversation->place),
                                       .phase = DW_PHASE_GREETED,
                                       .round_trip_ns = DW_MAX_TIME_NS};
@@ -198,12 +199,26 @@ bool dw_conversation_is_outdated(const dw_conversation *conversation) {
            !(place->jumped && place->play.paused);
 }
 
+static void say_completeness(dw_conversation *conversation) {
+    int64_t number = conversation->complete_for_now;
+    say(conversation, DW_MESSAGE_COMPLETE, dw_number_layout, &number);
+}
+
+void dw_conversation_want_complete(dw_conversation *conversation, bool complete) {
+    bool changes = complete != conversation->complete_for_now;
+    conversation->complete_for_now = complete;
+    if (changes && conversation->started)
+        say_completeness(conversation);
+}
+
 void dw_conversation_start(dw_conversation *conversation) {
     if (conversation->phase != DW_PHASE_WELCOMED || conversation->started)
         return;
     conversation->started = true;
     if (conversation->place.steered)
         steer(conversation);
+    if (conversation->complete_for_now)
+        say_completeness(conversation);
     say(conversation, DW_MESSAGE_START, NULL, NULL);
 }
 

@@ -43,6 +43,7 @@ typedef struct dw_conversation {
 
     dw_listed_camera camera; /* after DW_EVENT_CAMERA */
 
+    bool complete_for_now; /* as in dw_conversation_want_complete */
     uint8_t server_proof[DW_PROOF_SIZE];
     bool started;
     int64_t asked_ns;                      /* when the request or the last ping was sent */
@@ -101,6 +102,9 @@ void dw_conversation_pause(dw_conversation *conversation, bool paused);
  * it. The answers to earlier seeks are not outdated while paused, so that scrubbing shows
  * something. */
 bool dw_conversation_is_outdated(const dw_conversation *conversation);
+
+/* Makes a viewer a complete client, on later connections too, or a viewer again. */
+void dw_conversation_want_complete(dw_conversation *conversation, bool complete);
 
 void dw_conversation_want_key(dw_conversation *conversation);
 void dw_conversation_tilt(dw_conversation *conversation, double degrees);

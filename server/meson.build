@@ -29,15 +29,12 @@ if websockets.found()
 else
   server_sources += 'http/absent.c'
 endif
+if avahi.found()
+  server_sources += ['discovery/announce.c', 'discovery/avahi.c', 'discovery/find.c']
+else
+  server_sources += 'discovery/absent.c'
+endif
 
-server_uses = [sink, uv, websockets]
+server_uses = [sink, uv, websockets, avahi.partial_dependency(compile_args: true, includes: true)]
 server_library = static_library('server', server_sources, dependencies: server_uses, kwargs: layer)
 server = declare_dependency(link_with: server_library, dependencies: server_uses)
-
-# Only the command has this: avahi brings in ten libraries, which every program would have to load.
-discovery_sources = avahi.found() ? ['discovery/announce.c', 'discovery/find.c'] : 'discovery/absent.c'
-discovery = declare_dependency(
-  link_with: static_library('discovery', discovery_sources, dependencies: avahi,
-                            build_by_default: false, kwargs: layer),
-  dependencies: avahi,
-)

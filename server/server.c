@@ -7,6 +7,7 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/base/thread.h"
+#include "server/discovery/discovery.h"
 #include "server/transport/connection.h"
 #include "server/transport/identity.h"
 #include "server/transport/listener.h"
@@ -25,6 +26,7 @@ struct dw_server {
     dw_service service;
     dw_listener listener;
     dw_connections connections;
+    dw_announcement *announcement;
 
     uv_loop_t loop;
     uv_async_t wake;
@@ -35,6 +37,23 @@ struct dw_server {
 
     /* Once every camera has finished. */
     unsigned drain_seconds, frames_owed, stalled_seconds;
+};
+
+#define FIELD(member) DW_OPTION_FIELD(dw_server_options, member)
+
+const dw_named_option dw_server_option_table[] = {
+    {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:7440); port 0 picks a free one",
+     FIELD(listen)},
+    {"lan", NULL, "let other machines in, over TLS", FIELD(lan)},
+    {"certificate", "FILE", "a TLS certificate of your own, in PEM form", FIELD(certificate)},
+    {"key", "FILE", "its private key, if that is in another file", FIELD(key)},
+    {"allow-origin", "ORIGIN", "let this site's pages connect, with the token; may be repeated",
+     DW_OPTION_PARSED(dw_server_options, origins, dw_origins_add)},
+    {"max-clients", "N", "the most clients at one time (default: 256)", FIELD(max_clients), 1,
+     4096},
+    /* Other users could read it in a command line. */
+    {"token", "TOKEN", NULL, FIELD(token)},
+    {0},
 };
 
 /* ---- The loop thread ---- */
@@ -109,12 +128,17 @@ static void on_tick(uv_timer_t *ticker) {
     dw_connections_sweep(&server->connections);
     if (has_drained(server))
         stop_serving(server);
+    else if (!server->connections.count)
+        uv_timer_stop(ticker); /* an idle server never wakes */
 }
 
 static void on_connection(uv_stream_t *listener, int status) {
     dw_server *server = listener->data;
-    if (status == 0)
-        dw_connections_accept(&server->connections, listener);
+    if (status != 0)
+        return;
+    dw_connections_accept(&server->connections, listener);
+    if (!uv_is_active((uv_handle_t *)&server->ticker))
+        uv_timer_start(&server->ticker, on_tick, TICK_MS, TICK_MS);
 }
 
 static void *run_loop(void *argument) {
@@ -140,7 +164,8 @@ static dw_status open_loop(dw_server *server, dw_error *error) {
     return DW_OK;
 }
 
-static dw_status prepare_connections(dw_server *server, const char *origins, dw_error *error) {
+static dw_status prepare_connections(dw_server *server, const dw_origins *origins,
+                                     dw_error *error) {
     dw_connections *connections = &server->connections;
     connections->service = &server->service;
     connections->fingerprint = server->identity.fingerprint;
@@ -179,7 +204,7 @@ static dw_status set_up(dw_server *server, const dw_server_options *options, dw_
     DW_TRY(dw_service_init(&server->service, options->token, error));
     if (options->lan || !server->listener.loopback || options->certificate || options->key)
         DW_TRY(dw_identity_open(&server->identity, options->certificate, options->key, error));
-    DW_TRY(prepare_connections(server, options->origins, error));
+    DW_TRY(prepare_connections(server, &options->origins, error));
     write_links(server);
     return DW_OK;
 }
@@ -259,11 +284,14 @@ const dw_server_address *dw_server_address_of(const dw_server *server) {
 /* ---- Running ---- */
 
 dw_status dw_server_start(dw_server *server, dw_error *error) {
-    uv_update_time(&server->loop);
-    uv_timer_start(&server->ticker, on_tick, TICK_MS, TICK_MS);
     DW_TRY(dw_thread_start(&server->thread, "dw-loop", run_loop, server, error));
     server->running = true;
     return DW_OK;
+}
+
+void dw_server_announce(dw_server *server, const char *source_name) {
+    if (!server->address.loopback)
+        server->announcement = dw_announcement_start(server->address.port, source_name);
 }
 
 void dw_server_stop(dw_server *server) {
@@ -280,6 +308,7 @@ void dw_server_wait(dw_server *server) {
 void dw_server_destroy(dw_server *server) {
     if (!server)
         return;
+    dw_announcement_stop(server->announcement);
     if (server->has_loop) {
         dw_server_stop(server);
         dw_server_wait(server);

@@ -10,7 +10,9 @@
  * The sink in server_sink.h does that for one camera. */
 #pragma once
 
+#include "io/named_option.h"
 #include "io/net/link.h"
+#include "server/http/origins.h"
 #include "server/timeline.h"
 
 #define DW_DEFAULT_MAX_CLIENTS 256
@@ -23,7 +25,7 @@ typedef struct dw_server_options {
     bool lan;           /* use TLS, and listen on every address unless `listen` names one */
     const char *token;  /* NULL: DEPTHWIRE_TOKEN, or else the one in the configuration folder */
     const char *certificate, *key; /* PEM files; NULL: the pair in the configuration folder */
-    const char *origins;           /* other sites whose pages may connect, between commas */
+    dw_origins origins;            /* other sites whose pages may connect */
     unsigned max_clients;
 
     /* After the end, how long complete clients may take no frame before they are dropped; 0 for as
@@ -34,6 +36,9 @@ typedef struct dw_server_options {
     void (*on_log)(void *user, const char *line);
     void *user;
 } dw_server_options;
+
+/* Those fields by name, for the command and for programs alike. */
+extern const dw_named_option dw_server_option_table[];
 
 typedef struct dw_server_address {
     uint16_t port;
@@ -66,6 +71,9 @@ void dw_server_place_camera(dw_server *server, const dw_pose *pose);
 const dw_server_address *dw_server_address_of(const dw_server *server);
 
 dw_status dw_server_start(dw_server *server, dw_error *error);
+
+/* Announces it by mDNS, with this name for its source, if other machines can reach it. Once. */
+void dw_server_announce(dw_server *server, const char *source_name);
 
 /* Hangs up on the clients, and stops the fan-outs. Safe on any thread and in a signal handler. */
 void dw_server_stop(dw_server *server);

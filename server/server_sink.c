@@ -56,6 +56,7 @@ static void obey(dw_fanout *fanout, dw_source *source, const dw_demand *demand) 
     if (demand->led && dw_source_led(source, demand->led_state, &error) != DW_OK)
         dw_fanout_notify(fanout, DW_NOTICE_REMARK, error.message);
     dw_source_request_key(source, demand->keys);
+    dw_source_want_complete(source, demand->complete);
 }
 
 static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_ms,
@@ -98,30 +99,21 @@ static dw_status close_sink(dw_sink_driver *driver, uint64_t missing, dw_error *
     return DW_OK;
 }
 
-#define FIELD(member) DW_OPTION_FIELD(dw_server_options, member)
-
-/* `serve` sets up a server of its own, so these are for programs alone. */
-static const dw_named_option own_options[] = {
-    {"token", "TOKEN", NULL, FIELD(token)},
-    {"certificate", "FILE", NULL, FIELD(certificate)},
-    {"key", "FILE", NULL, FIELD(key)},
-    {"max-clients", "N", NULL, FIELD(max_clients), .min = 1, .max = 4096},
-    {0},
-};
-
 static dw_status start_own_server(server_sink *sink, const dw_sink_setup *setup, dw_error *error) {
     const dw_sink_options *options = setup->options;
     dw_server_options server_options = {
         .listen = setup->name, .lan = options->lan, .drain_seconds = DRAIN_SECONDS};
     dw_fanout_options fanout_options = {.choice = options->choice, .threads = options->threads};
-    DW_TRY(dw_named_options_apply(own_options, options->named, &server_options, error));
+    DW_TRY(dw_named_options_apply(dw_server_option_table, options->named, &server_options, error));
     DW_TRY(dw_server_create(&server_options, &sink->server, error));
     DW_TRY(dw_server_add_camera(sink->server, "", &fanout_options, &sink->setup.fanout, error));
     dw_fanout_describe(sink->setup.fanout, options->camera);
     const dw_server_address *address = dw_server_address_of(sink->server);
     sink->base.link = address->link;
     sink->base.web_link = *address->web_link ? address->web_link : NULL;
-    return dw_server_start(sink->server, error);
+    DW_TRY(dw_server_start(sink->server, error));
+    dw_server_announce(sink->server, options->camera->name);
+    return DW_OK;
 }
 
 static dw_status open_sink(const dw_sink_setup *setup, dw_sink_driver **driver, dw_error *error) {
@@ -143,4 +135,5 @@ static dw_status open_sink(const dw_sink_setup *setup, dw_sink_driver **driver, 
     return status;
 }
 
-const dw_sink_type dw_server_sink = {.name = "server", .open = open_sink, .options = own_options};
+const dw_sink_type dw_server_sink = {
+    .name = "server", .open = open_sink, .options = dw_server_option_table};

@@ -24,18 +24,11 @@ static const dw_named_option fields[] = {
     {0},
 };
 
-/* These mean what they do for a source, whose table reads them. */
-static const dw_named_option as_for_sources[] = {
-    {"threads"},      {"profile"},     {"depth-filter"},
-    {"color-filter"}, {"depth-codec"}, {"color-codec"},
-    {"intrinsics"},   {"depth-scale"}, {0},
-};
-
 dw_status dw_sink_options_resolve(dw_sink_options *options, dw_error *error) {
     dw_source_options shared = {
         .threads = options->threads, .choice = options->choice, .intrinsics = options->intrinsics};
     for (const char *const *named = options->named; named && *named; named++)
-        if (dw_named_option_find(as_for_sources, *named))
+        if (dw_source_option_suits_sinks(*named))
             DW_TRY(dw_named_options_apply(dw_source_common_options, (const char *[]){*named, NULL},
                                           &shared, error));
     options->threads = shared.threads;
@@ -54,7 +47,7 @@ dw_status dw_sink_options_check(const dw_sink_options *options, const dw_sink_ty
         if (!dw_named_option_find(fields, *named) &&
             !dw_named_option_find(dw_sink_file_options, *named) &&
             !dw_named_option_find(dw_sink_export_options, *named) &&
-            !dw_named_option_find(as_for_sources, *named) &&
+            !dw_source_option_suits_sinks(*named) &&
             !(type->options && dw_named_option_find(type->options, *named)))
             return dw_fail(error, DW_ERROR_USAGE, "%s has no option '%.*s'", type->name,
                            (int)strcspn(*named, "="), *named);

@@ -75,7 +75,8 @@ struct dw_driver {
 
 typedef struct dw_driver_setup {
     const char *name;
-    /* `streams` is never 0. Strings last for the open call; the rest, as long as the driver. */
+    /* `streams` is never 0. Strings last for the open call; the rest, as long as the driver.
+     * `complete` may change between reads. */
     const dw_source_options *options;
     dw_workers *workers; /* outlives the driver */
     dw_waiter *waiter;   /* likewise */

@@ -100,6 +100,12 @@ static dw_status parse_depth_scale(const char *text, void *field, dw_error *erro
 
 #define FIELD(member) DW_OPTION_FIELD(dw_source_options, member)
 #define PARSED(member, parser) DW_OPTION_PARSED(dw_source_options, member, parser)
+// clang-format off
+#define PIPELINE_OPTIONS(stream, name, word)                                                       \
+    {name "-filter", "CHAIN", "replace the profile's " word " filter",                             \
+     FIELD(choice.filters[stream])},                                                               \
+    {name "-codec", "CODEC", "replace the profile's " word " codec", FIELD(choice.codecs[stream])}
+// clang-format on
 
 const dw_named_option dw_source_common_options[] = {
     {"streams", "depth,color", "which streams to read (default: all that there are)",
@@ -111,19 +117,17 @@ const dw_named_option dw_source_common_options[] = {
     {"rate", "FPS|recorded|max", "the pace of a recording", PARSED(rate, parse_rate)},
     {"loop", NULL, "play a recording again and again", FIELD(loop)},
     {"wait", NULL, "if the camera is not plugged in, wait for it", FIELD(wait)},
-    {"profile", "NAME", "the pipeline, from the profiles below", FIELD(choice.profile)},
-    {"depth-filter", "CHAIN", "replace the profile's depth filter",
-     FIELD(choice.filters[DW_DEPTH])},
-    {"color-filter", "CHAIN", "replace the profile's colour filter",
-     FIELD(choice.filters[DW_COLOR])},
-    {"depth-codec", "CODEC", "replace the profile's depth codec", FIELD(choice.codecs[DW_DEPTH])},
-    {"color-codec", "CODEC", "replace the profile's colour codec", FIELD(choice.codecs[DW_COLOR])},
     {"threads", "N", "threads for filters and codecs (default: one a core, up to 8)",
      FIELD(threads), 1, DW_MAX_THREADS},
     {"depth-scale", "N", "the depth unit in place of the source's: 1000 or 0.001 is millimetres",
      .type = DW_FIELD_PARSED, .parse = parse_depth_scale},
     {"intrinsics", "FX,FY,CX,CY", "the depth camera's lens in pixels, in place of the source's",
      PARSED(intrinsics, parse_intrinsics)},
+    {"profile", "NAME", "the pipeline, from the profiles below", FIELD(choice.profile)},
+    PIPELINE_OPTIONS(DW_DEPTH, "depth", "depth"),
+    PIPELINE_OPTIONS(DW_COLOR, "color", "colour"),
+    PIPELINE_OPTIONS(DW_INFRARED, "infrared", "infrared"),
+    PIPELINE_OPTIONS(DW_CONFIDENCE, "confidence", "confidence"),
     /* Each command settles these itself; and other users could read a token in a command line. */
     {"token", "TOKEN", NULL, FIELD(token)},
     {"complete", NULL, NULL, FIELD(complete)},
@@ -138,6 +142,16 @@ const dw_named_option dw_source_motor_options[] = {
      DW_OPTION_FIELD(dw_motor_options, led)},
     {0},
 };
+
+bool dw_source_option_suits_sinks(const char *named) {
+    const dw_named_option *option = dw_named_option_find(dw_source_common_options, named);
+    if (!option)
+        return false;
+    size_t choice = offsetof(dw_source_options, choice);
+    return (option->offset >= choice && option->offset < choice + sizeof(dw_choice)) ||
+           option->offset == offsetof(dw_source_options, threads) ||
+           option->parse == parse_intrinsics || option->parse == parse_depth_scale;
+}
 
 /* ---- Checking ---- */
 

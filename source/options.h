@@ -18,3 +18,7 @@ typedef struct dw_motor_options {
  * common nor among `own`, the driver's options, is refused. */
 dw_status dw_source_options_resolve(dw_source_options *options, const dw_named_option *own,
                                     dw_motor_options *motor, dw_error *error);
+
+/* Whether it is one of the common options that a sink takes too: the pipeline, the threads, the
+ * lens and the unit. */
+bool dw_source_option_suits_sinks(const char *named);

@@ -41,6 +41,7 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     dw_source_options *options = &source->options;
     dw_motor_options motor;
     DW_TRY(dw_source_options_resolve(options, type->options, &motor, error));
+    source->opened_complete = options->complete;
     options->streams = options->streams ? options->streams : DW_ALL_STREAMS;
     dw_text_append(source->default_profile, sizeof source->default_profile, "%s",
                    dw_text_is_empty(options->default_profile) ? "exact" : options->default_profile);
@@ -158,6 +159,10 @@ void dw_source_watch(dw_source *source, int descriptor) {
 
 void dw_source_set_rate(dw_source *source, double rate) {
     dw_playback_set_rate(&source->playback, rate);
+}
+
+void dw_source_want_complete(dw_source *source, bool complete) {
+    source->options.complete = source->opened_complete || complete;
 }
 
 const dw_description *dw_source_describe(const dw_source *source) {

@@ -49,6 +49,9 @@ void dw_source_set_rate(dw_source *source, double rate);
  * (common/pipeline/coded_image.h). The streams in `no_pixels` may then come undecoded. */
 void dw_source_want_packets(dw_source *source, unsigned no_pixels);
 
+/* Sets the option `complete` from the next read on, unless the source was opened with it. */
+void dw_source_want_complete(dw_source *source, bool complete);
+
 /* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */
 dw_status dw_source_select(dw_source *source, unsigned streams, dw_error *error);
 

@@ -12,6 +12,7 @@
 
 struct dw_source {
     dw_source_options options; /* its strings are cleared after opening */
+    bool opened_complete;
     dw_workers *workers;
     dw_waiter waiter;
     dw_driver *driver;

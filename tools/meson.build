@@ -67,7 +67,7 @@ tools_sources += apriltag.found() ? 'align/apriltag.c' : 'align/apriltag_absent.
 
 subdir('bench/gpu')
 
-tools_uses = [server, discovery, bench_transforms, gpu, zstd, fftw]
+tools_uses = [server, bench_transforms, gpu, zstd, fftw]
 # These are loaded only when `bench` or `align` gets to them, so only their headers are used here.
 foreach library : [jxl, charls, apriltag]
   tools_uses += library.partial_dependency(compile_args: true)

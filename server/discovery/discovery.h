@@ -10,7 +10,7 @@ typedef struct dw_announcement dw_announcement;
 
 /* Announces a server from a thread of its own, and again whenever the daemon starts anew. `source`
  * is the description's name. Neither token nor fingerprint is ever announced. Returns NULL, which
- * is no reason to stop serving, in a build without avahi or on a machine without D-Bus. */
+ * is no reason to stop serving, on a machine without avahi or D-Bus. */
 dw_announcement *dw_announcement_start(uint16_t port, const char *source);
 /* Accepts NULL. */
 void dw_announcement_stop(dw_announcement *announcement);

@@ -134,6 +134,7 @@ bool dw_fanout_await(dw_fanout *fanout, dw_pace pace, dw_demand *demand) {
         pthread_cond_wait(&fanout->demand_changed, &fanout->lock);
     *demand = *wanted;
     *wanted = (dw_demand){0};
+    demand->complete = fanout->status.recorders > 0;
     const dw_worker *worker;
     LIST_FOREACH(worker, &fanout->workers.list, link) {
         demand->streams |= worker->users ? DW_STREAM_BIT(worker->stream) : 0;

@@ -57,6 +57,7 @@ void dw_fanout_finish(dw_fanout *fanout, const dw_error *outcome, uint64_t missi
 /* What the subscribers want of the source. */
 typedef struct dw_demand {
     bool frame, tilt, led, steer;
+    bool complete; /* some subscriber is to miss no frame */
     dw_play play;
     double tilt_degrees;
     dw_led led_state;
@@ -88,7 +89,8 @@ typedef struct dw_fanout_status {
     bool streaming;             /* false while the camera or the server upstream is away */
     bool finished;
     unsigned pipelines;   /* workers that have subscribers */
-    unsigned frames_owed; /* to complete subscribers, and not yet acknowledged */
+    unsigned recorders;   /* subscribers that are complete */
+    unsigned frames_owed; /* to them, and not yet acknowledged */
 
     /* Totals since the start. A frame that goes to two clients counts as two sent. */
     uint64_t frames_read, frames_sent, frames_skipped, bytes_sent;

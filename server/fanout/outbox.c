@@ -12,7 +12,8 @@ bool dw_outbox_init(dw_outbox *outbox) {
 }
 
 void dw_outbox_destroy(dw_outbox *outbox) {
-    dw_outbox_clear(outbox);
+    while (dw_outbox_peek(outbox))
+        dw_outbox_pop(outbox);
     dw_queue_destroy(outbox->queue);
 }
 
@@ -56,7 +57,19 @@ void dw_outbox_pop(dw_outbox *outbox) {
     release(&outbox->head);
 }
 
-void dw_outbox_clear(dw_outbox *outbox) {
-    while (dw_outbox_peek(outbox))
+unsigned dw_outbox_drop_frames(dw_outbox *outbox) {
+    unsigned dropped = 0;
+    for (unsigned left = outbox->entries; left > 0; left--) {
+        dw_outbox_entry entry = *dw_outbox_peek(outbox);
+        dropped += entry.starts_frame;
+        bool kept = !entry.job || !dropped;
+        if (kept) { /* its reference goes round to the back */
+            outbox->head.job = NULL;
+            outbox->head.message.buffer = NULL;
+        }
         dw_outbox_pop(outbox);
+        if (kept)
+            dw_outbox_push(outbox, entry);
+    }
+    return dropped;
 }

@@ -37,4 +37,6 @@ bool dw_outbox_is_full(const dw_outbox *outbox);
 /* The oldest entry, or NULL. Popping releases it. */
 const dw_outbox_entry *dw_outbox_peek(dw_outbox *outbox);
 void dw_outbox_pop(dw_outbox *outbox);
-void dw_outbox_clear(dw_outbox *outbox);
+
+/* Drops the frames that have not begun to leave, and gives their number. */
+unsigned dw_outbox_drop_frames(dw_outbox *outbox);

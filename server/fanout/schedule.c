@@ -179,7 +179,8 @@ static bool deserves_private_worker(const frame_round *round, const dw_subscribe
 static bool can_leave_private_worker(const frame_round *round, const dw_subscriber *subscriber,
                                      const dw_track *track) {
     const dw_worker *worker = track->worker;
-    if (worker->role != DW_WORKER_PRIVATE || subscriber->steady_frames < STEADY_FRAMES)
+    if (worker->role != DW_WORKER_PRIVATE ||
+        (subscriber->steady_frames < STEADY_FRAMES && !subscriber->complete))
         return false;
     if (dw_image_offers_key(image_for(round, worker)))
         return true;

@@ -12,6 +12,22 @@ static void unlock_and_signal(dw_fanout *fanout) {
     pthread_cond_signal(&fanout->demand_changed);
 }
 
+/* The writer learns at once of the first and the last, so that a relay can tell its server. */
+static void set_complete(dw_subscriber *subscriber, bool complete) {
+    dw_fanout *fanout = subscriber->fanout;
+    if (complete == subscriber->complete)
+        return;
+    subscriber->complete = complete;
+    subscriber->flow.probing = !complete;
+    fanout->status.recorders += complete ? 1 : -1;
+    if (fanout->status.recorders == (complete ? 1 : 0))
+        dw_fanout_interrupt_writer(fanout);
+}
+
+static bool is_always_complete(const dw_subscriber *subscriber) {
+    return subscriber->wanted.complete || subscriber->fanout->options.complete;
+}
+
 dw_subscriber *dw_subscriber_create(dw_fanout *fanout, const dw_request *request,
                                     const dw_subscriber_setup *setup) {
     dw_subscriber *subscriber = calloc(1, sizeof *subscriber);
@@ -21,16 +37,16 @@ dw_subscriber *dw_subscriber_create(dw_fanout *fanout, const dw_request *request
     }
     subscriber->fanout = fanout;
     subscriber->setup = *setup;
-    subscriber->complete = request->complete || fanout->options.complete;
     subscriber->started = setup->passive;
-    subscriber->wanted = *request;
+    subscriber->wanted = subscriber->granted = *request;
     subscriber->wants_change = true;
-    bool probing = !subscriber->complete && !setup->passive;
-    dw_flow_begin(&subscriber->flow, setup->round_trip_ns, probing, dw_clock_monotonic_ns());
+    dw_flow_begin(&subscriber->flow, setup->round_trip_ns, !setup->passive,
+                  dw_clock_monotonic_ns());
 
     pthread_mutex_lock(&fanout->lock);
     TAILQ_INSERT_TAIL(&fanout->subscribers, subscriber, link);
     fanout->has_had_readers |= subscriber->started;
+    set_complete(subscriber, is_always_complete(subscriber));
     pthread_mutex_unlock(&fanout->lock);
     return subscriber;
 }
@@ -42,8 +58,7 @@ void dw_subscriber_destroy(dw_subscriber *subscriber) {
     pthread_mutex_lock(&fanout->lock);
     TAILQ_REMOVE(&fanout->subscribers, subscriber, link);
     dw_subscriber_leave_workers(subscriber);
-    if (fanout->options.complete && TAILQ_EMPTY(&fanout->subscribers))
-        dw_fanout_interrupt_writer(fanout);
+    set_complete(subscriber, false);
     unlock_and_signal(fanout);
     dw_outbox_destroy(&subscriber->outbox);
     free(subscriber);
@@ -92,6 +107,18 @@ static void take_motor_command(dw_fanout *fanout, uint8_t type, int64_t number) 
     dw_fanout_interrupt_writer(fanout);
 }
 
+/* A viewer again, it is not made to work through the frames that have queued. */
+static void take_completeness(dw_subscriber *subscriber, bool complete) {
+    bool was_complete = subscriber->complete;
+    set_complete(subscriber, complete || is_always_complete(subscriber));
+    if (!was_complete || subscriber->complete)
+        return;
+    unsigned dropped = dw_outbox_drop_frames(&subscriber->outbox);
+    subscriber->missed += dropped;
+    for (dw_stream stream = 0; dropped && stream < DW_STREAM_COUNT; stream++)
+        subscriber->tracks[stream] = (dw_track){.worker = subscriber->tracks[stream].worker};
+}
+
 static dw_status take_number(dw_subscriber *subscriber, const dw_message *message,
                              dw_error *error) {
     int64_t number;
@@ -100,6 +127,8 @@ static dw_status take_number(dw_subscriber *subscriber, const dw_message *messag
         dw_flow_acknowledge(&subscriber->flow, number, dw_clock_monotonic_ns());
     } else if (message->type == DW_MESSAGE_ECHO) {
         dw_flow_take_echo(&subscriber->flow, number, dw_clock_monotonic_ns());
+    } else if (message->type == DW_MESSAGE_COMPLETE) {
+        take_completeness(subscriber, number != 0);
     } else if (message->type == DW_MESSAGE_SELECT) {
         subscriber->wanted.streams = number & DW_ALL_STREAMS;
         subscriber->wants_change = true;
@@ -135,6 +164,7 @@ static dw_status take(dw_subscriber *subscriber, const dw_message *message, dw_e
         return take_play(subscriber, message, error);
     case DW_MESSAGE_ACK:
     case DW_MESSAGE_ECHO:
+    case DW_MESSAGE_COMPLETE:
     case DW_MESSAGE_SELECT:
     case DW_MESSAGE_TILT:
     case DW_MESSAGE_LED:

@@ -3,8 +3,8 @@
 
 #include "server/http/endpoint.h"
 
-dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
-                                 dw_error *error) {
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const dw_origins *origins,
+                                 dw_http_endpoint **started, dw_error *error) {
     (void)loop, (void)origins, (void)error;
     *started = NULL;
     return DW_OK;

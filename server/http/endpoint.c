@@ -144,8 +144,8 @@ void dw_http_endpoint_destroy(dw_http_endpoint *endpoint) {
     free(endpoint);
 }
 
-dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
-                                 dw_error *error) {
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const dw_origins *origins,
+                                 dw_http_endpoint **started, dw_error *error) {
     static const struct lws_protocols protocols[] = {
         {DW_WEB_SUBPROTOCOL, on_event, .tx_packet_size = LWS_PRE + DW_WEB_CHUNK_SIZE},
         {0},
@@ -157,7 +157,7 @@ dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_e
     if (!endpoint)
         return dw_fail_memory(error);
     endpoint->loop = loop;
-    DW_TRY(dw_origins_parse(origins, &endpoint->origins, error));
+    endpoint->origins = *origins;
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {
         .port = CONTEXT_PORT_NO_LISTEN_SERVER,

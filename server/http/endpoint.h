@@ -3,6 +3,7 @@
 
 #include <uv.h>
 
+#include "server/http/origins.h"
 #include "server/service.h"
 
 /* How long a connection has to show the token, in a header or by the proof in a session. */
@@ -10,10 +11,9 @@
 
 typedef struct dw_http_endpoint dw_http_endpoint;
 
-/* A build without libwebsockets gives NULL. Stop and destroy the endpoint even if this fails.
- * `origins` is as for dw_origins_parse. */
-dw_status dw_http_endpoint_start(uv_loop_t *loop, const char *origins, dw_http_endpoint **started,
-                                 dw_error *error);
+/* A build without libwebsockets gives NULL. Stop and destroy the endpoint even if this fails. */
+dw_status dw_http_endpoint_start(uv_loop_t *loop, const dw_origins *origins,
+                                 dw_http_endpoint **started, dw_error *error);
 
 /* Takes over `socket`, which does not block and carries a connection's HTTP from its first byte,
  * with TLS taken off if it was `secure`. */

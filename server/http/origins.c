@@ -32,9 +32,9 @@ static bool normalise(char *origin) {
     return *host && !host[strspn(host, LETTERS "0123456789.-_:[]")];
 }
 
-dw_status dw_origins_parse(const char *text, dw_origins *origins, dw_error *error) {
-    *origins = (dw_origins){" "};
-    while (text && *(text += strspn(text, SEPARATORS))) {
+dw_status dw_origins_add(const char *text, void *origins, dw_error *error) {
+    dw_origins *all = origins;
+    while (*(text += strspn(text, SEPARATORS))) {
         int length = (int)strcspn(text, SEPARATORS);
         char origin[DW_ORIGIN_CAPACITY] = "";
         if (!dw_text_append(origin, sizeof origin, "%.*s", length, text) || !normalise(origin))
@@ -42,9 +42,9 @@ dw_status dw_origins_parse(const char *text, dw_origins *origins, dw_error *erro
                            "'%.*s' is not an origin; name one site, with no path, as in "
                            "https://example.org or http://localhost:5173",
                            length, text);
-        if (!dw_text_append(origins->list, sizeof origins->list, "%s ", origin))
+        if (!dw_text_append(all->list, sizeof all->list, " %s ", origin))
             return dw_fail(error, DW_ERROR_LIMIT, "the origins take more than %zu characters",
-                           sizeof origins->list);
+                           sizeof all->list);
         text += length;
     }
     return DW_OK;
@@ -53,5 +53,5 @@ dw_status dw_origins_parse(const char *text, dw_origins *origins, dw_error *erro
 bool dw_origins_include(const dw_origins *origins, const char *origin) {
     char word[DW_ORIGIN_CAPACITY + 2];
     snprintf(word, sizeof word, " %s ", origin);
-    return !strchr(origin, ' ') && strstr(origins->list, word);
+    return *origin && !strchr(origin, ' ') && strstr(origins->list, word);
 }

@@ -8,7 +8,7 @@
 #include "io/camera_file.h"
 #include "server/http/pages.h"
 
-#define FIGURE_COUNT 12
+#define FIGURE_COUNT 13
 #define METRICS_CAPACITY 4096
 
 struct figure {
@@ -32,6 +32,7 @@ static struct report make_report(const dw_service *service, dw_fanout *fanout) {
             {"streaming", "1 while the camera delivers", false, now.streaming},
             {"uptime_seconds", "Time since the server started", false, uptime},
             {"clients", "Clients that have shown the token", false, service->clients},
+            {"recorders", "Those for whom frames queue", false, now.recorders},
             {"unauthenticated", "Connections that have not shown it yet", false,
              service->unauthenticated},
             {"pipelines", "Encoders at work", false, now.pipelines},

@@ -175,7 +175,8 @@ static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadli
                              dw_frame *frame) {
     for (;;) {
         DW_TRY(finish_frame(tcp, deadline_ns, frame));
-        if (tcp->uplink.conversation.complete || !is_stale(tcp, frame, entered_ns))
+        if (tcp->uplink.conversation.complete || tcp->options->complete ||
+            !is_stale(tcp, frame, entered_ns))
             return DW_OK;
         int64_t grace_ns = GRACE_NS + DW_MIN(tcp->uplink.conversation.round_trip_ns, GRACE_NS);
         int64_t until_ns = DW_MIN(dw_clock_monotonic_ns() + grace_ns, deadline_ns);
@@ -191,6 +192,9 @@ static dw_status tcp_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw
     /* A server makes no keys unasked, so every packet has to be decoded in the end. */
     dw_receiver_set_needs(
         tcp->receiver, (dw_image_needs){.packet = driver->needs.packet, .key = driver->needs.key});
+    dw_conversation *conversation = &tcp->uplink.conversation;
+    if (!conversation->request.complete)
+        dw_conversation_want_complete(conversation, tcp->options->complete);
     dw_status status = read_newest(tcp, entered_ns, deadline_ns, frame);
     tcp->left_ns = dw_clock_monotonic_ns();
     if (status != DW_OK && error)

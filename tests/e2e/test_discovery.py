@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from contextlib import ExitStack, contextmanager
 
 import pytest
@@ -84,6 +85,15 @@ def test_servers_are_found_without_their_secrets_whenever_avahi_runs(inside, tmp
             assert all(
                 server["link"] == f"tcp://{server['address']}:{server['port']}" for server in found
             )
+
+
+@pytest.mark.unsanitized
+def test_a_server_in_a_program_announces_itself(inside, tmp_path, depthwire):
+    program = "import depthwire\nwith depthwire.serve('0.0.0.0:0', name='mine'): input()"
+    with avahi(inside, tmp_path, "use-ipv6=no"):
+        with running(*inside, sys.executable, "-c", program, stdin=subprocess.PIPE):
+            [found] = await_servers(inside, 1)
+    assert found["source"] == "mine"
 
 
 def test_a_link_local_server_is_found_with_its_interface(inside, tmp_path):

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
@@ -314,6 +315,21 @@ def test_a_client_may_come_first_and_gets_every_frame_or_its_count(depthwire):
     assert np.array_equal([frame.depth for frame in frames[:3]], DEPTH[:3])
     assert np.array_equal(frames[1].color, COLOR[1]) and frames[1].skipped == 3
     assert len(frames) + cam.missing == 1003
+
+
+def test_a_server_takes_the_commands_options(depthwire):
+    sites, gray = ["https://a.example", "http://localhost:8000"], COLOR[0, ..., 0]
+    options = {"infrared_codec": "rle", "confidence_codec": "lz4", "depth_size": (38, 26)}
+    with depthwire.serve(0, allow_origin=sites, **options) as out:
+        with depthwire.open(out.link, complete=True, confidence_codec="zlib") as cam:
+            out.write(DEPTH[0], infrared=gray, confidence=gray)
+            frame = cam.read()
+        if out.web_link:
+            with urlopen(Request(out.web_link, headers={"Origin": sites[1]})) as response:
+                assert response.headers["Access-Control-Allow-Origin"] == sites[1]
+    assert frame.description.infrared.codec.startswith("rle")
+    assert frame.description.confidence.codec.startswith("zlib")
+    assert np.array_equal(frame.infrared, gray)
 
 
 def test_a_port_is_refused_while_it_is_served_and_free_afterwards(depthwire):

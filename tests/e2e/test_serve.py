@@ -1,11 +1,14 @@
 """Serving, relaying, recording and measuring, when all goes well."""
 
+import json
 import re
 import signal
 import socket
+import struct
 import subprocess
 import time
 from contextlib import ExitStack
+from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
@@ -215,6 +218,61 @@ def test_vp8_is_not_coded_again_for_recorders_that_join_and_ask_for_keys(tmp_pat
     assert np.array_equal(got.depth, wanted.depth[numbers])
 
 
+def totals(server):
+    request = Request(f"http://127.0.0.1:{server.port}/status")
+    request.add_header("Authorization", f"Bearer {token()}")
+    with urlopen(request) as response:
+        return json.load(response)
+
+
+def stall(relay, origin, frames=60):
+    """Stops the relay while the origin reads that many frames."""
+    relay.process.send_signal(signal.SIGSTOP)
+    until = totals(origin)["frames_read"] + frames
+    eventually(lambda: totals(origin)["frames_read"] >= until)
+    relay.process.send_signal(signal.SIGCONT)
+    return until
+
+
+@pytest.mark.parametrize("rig", [False, True])
+def test_stalled_relays_lose_nothing_for_a_recorder_and_skip_once_it_has_gone(tmp_path, rig):
+    source, camera = "demo:16x12", "left" if rig else ""
+    if rig:
+        source = tmp_path / "rig.json"
+        source.write_text('{"depthwire": 1, "cameras": {"left": {"source": "demo:16x12"}}}')
+    with serving(source, "--rate", 200) as origin, serving(origin.link) as near:
+        with serving(near.link) as far:
+            with wire.Client(far.port) as recorder:
+                recorder.join(token(), streams=wire.DEPTH, complete=True, camera=camera)
+                recorder.send(wire.START)
+                first = eventually(lambda: totals(origin), lambda now: now["recorders"])
+                got = [recorder.image().sequence]
+                for relay in (near, far):
+                    until = stall(relay, origin)
+                    while got[-1] < until:
+                        recorder.acknowledge(image := recorder.image())
+                        got.append(image.sequence)
+            assert set(got) >= set(range(max(got[0], first["frames_read"]), until))
+            skipped = eventually(lambda: totals(origin), lambda now: not now["recorders"])
+            stall(near, origin)
+            assert totals(origin)["frames_skipped"] > skipped["frames_skipped"]
+
+
+def test_a_client_that_turns_back_into_a_viewer_is_spared_its_queue():
+    choice = {"streams": wire.COLOR, "color_codec": "none"}
+    with serving("demo:640x480", "--rate", 200) as server, wire.Client(server.port) as client:
+        client.join(token(), **choice).send(wire.COMPLETE, struct.pack("<q", 1))
+        client.send(wire.START)
+        eventually(lambda: totals(server)["frames_sent"] >= 40)
+        assert totals(server)["frames_skipped"] == 0
+        client.send(wire.COMPLETE, bytes(8))
+        got = [client.image()]
+        while got[-1].sequence == len(got) - 1:
+            client.acknowledge(got[-1])
+            got.append(client.image())
+    assert len(got) < 40 and got[-1].key
+
+
 def test_a_late_joiner_of_a_relay_gets_pictures_within_the_origins_bound():
     with serving(SCENE, "--rate", 200) as origin:
         with serving(origin.link, "--profile", "classic") as relay:
@@ -244,7 +302,7 @@ def test_a_full_disk_ends_the_recording_but_not_the_stream(tmp_path):
     limited = ("prlimit", "--fsize=50000")
     options = ("--rate", 200, "--record", tmp_path / "cut.dwr")
     with serving(SCENE, *options, prefix=limited, status=1) as server:
-        eventually(lambda: "the recording has stopped" in server.log())
+        eventually(lambda: "serving goes on" in server.log())
         assert run_json("measure", server.link, "--frames", 3)["frames"] == 3
 
 

@@ -23,10 +23,11 @@
 char **cli_arguments;
 int cli_finished_status = CLI_EXIT_OK;
 
-/* A command's own option has a target; the others are the sink's or the source's. */
+/* A command's own option has a target or fields; the others are the sink's or the source's. */
 typedef struct option_row {
     dw_named_option option;
     const cli_option *own;
+    void *fields;
     bool for_sink;
 } option_row;
 
@@ -49,10 +50,10 @@ static void add_row(option_table *table, option_row row) {
     table->count++;
 }
 
-static void add_source_options(option_table *table, const dw_named_option *options) {
+static void add_named_options(option_table *table, const dw_named_option *options, void *fields) {
     for (; options && options->name; options++)
         if (options->help)
-            add_row(table, (option_row){*options});
+            add_row(table, (option_row){*options, .fields = fields});
 }
 
 static void add_sink_options(option_table *table, const cli_command *command) {
@@ -70,14 +71,15 @@ static void add_own_options(option_table *table, const cli_option *own) {
 }
 
 static void fill_table(option_table *table, const cli_command *command) {
+    add_named_options(table, command->named_options, command->named_fields);
     add_own_options(table, command->options);
     add_own_options(table, cli_device_options(command));
     add_sink_options(table, command);
     if (command->reads_source) {
-        add_source_options(table, dw_source_common_options);
-        add_source_options(table, dw_source_motor_options);
+        add_named_options(table, dw_source_common_options, NULL);
+        add_named_options(table, dw_source_motor_options, NULL);
         for (const dw_source_type *const *type = dw_source_types; *type; type++)
-            add_source_options(table, (*type)->options);
+            add_named_options(table, (*type)->options, NULL);
     }
     table->for_getopt[table->count] = (struct option){"help", no_argument, NULL, 'h'};
 }
@@ -88,6 +90,8 @@ static dw_status call_parser(const char *text, void *own, dw_error *error) {
 
 static dw_status set_option(option_row row, const char *value, dw_error *error) {
     const cli_option *own = row.own;
+    if (row.fields)
+        return dw_named_option_set(&row.option, value, row.fields, error);
     if (row.for_sink)
         return cli_keep_value(&cli_sink_values, row.option.name, value, error);
     if (!own)

@@ -36,10 +36,12 @@ typedef struct cli_command {
     const char *summary;  /* one line */
     const char *details;  /* a paragraph or examples for --help; may be NULL */
     int min_operands, max_operands;
-    const cli_option *options; /* may be NULL */
-    cli_sink_kind sink;        /* it takes the options of such sinks too */
-    bool reads_source;         /* it takes the options of every source too */
-    bool lists_stages;         /* --help lists the filter stages, though it reads no source */
+    const cli_option *options;            /* may be NULL */
+    const dw_named_option *named_options; /* a table of the library's, or NULL; it fills ... */
+    void *named_fields;                   /* ... this struct */
+    cli_sink_kind sink;                   /* it takes the options of such sinks too */
+    bool reads_source;                    /* it takes the options of every source too */
+    bool lists_stages; /* --help lists the filter stages, though it reads no source */
 
     /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits
      * with 2, any other error with 1. */

@@ -41,7 +41,7 @@ static void print_own_options(const cli_option *options) {
 }
 
 static void print_named_options(const dw_named_option *options) {
-    for (; options->name; options++)
+    for (; options && options->name; options++)
         if (options->help)
             print_option(options->name, options->value, options->help);
 }
@@ -116,6 +116,7 @@ void cli_print_help(const cli_command *command) {
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");
+    print_named_options(command->named_options);
     print_own_options(command->options);
     cli_sink_tables sink = cli_sink_tables_of(command);
     for (const dw_named_option *const *options = sink.list; *options; options++)

@@ -7,8 +7,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "common/base/text.h"
-#include "server/discovery/discovery.h"
 #include "server/server_sink.h"
 #include "sink/transfer.h"
 #include "source/source.h"
@@ -122,12 +120,11 @@ static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *e
     return dw_sink_attach(transfer->copy, transfer->source, error);
 }
 
-static dw_status start_server(const char *name, dw_announcement **announcement, dw_error *error) {
+static dw_status start_server(const char *name, dw_error *error) {
     const dw_server_address *address = dw_server_address_of(server);
     DW_TRY(dw_server_start(server, error));
     print_links(address, name);
-    if (!address->loopback)
-        *announcement = dw_announcement_start(address->port, name);
+    dw_server_announce(server, name);
     return DW_OK;
 }
 
@@ -135,18 +132,16 @@ static dw_status start_server(const char *name, dw_announcement **announcement, 
 static dw_status serve(dw_source *source, const char *name, dw_error *error) {
     const dw_description *description = dw_source_describe(source);
     dw_transfer transfer = {.source = source};
-    dw_announcement *announcement = NULL;
     dw_fanout_describe(fanout, description);
     dw_status status = open_sinks(&transfer, name, error);
     if (status == DW_OK)
-        status = start_server(description->name, &announcement, error);
+        status = start_server(description->name, error);
     if (status == DW_OK)
         status = dw_transfer_run(&transfer, error);
     dw_sink_close(transfer.sink, NULL);
     if (transfer.copy)
         status = cli_sink_close(transfer.copy, record_path, status, error);
     dw_server_wait(server);
-    dw_announcement_stop(announcement);
     return status;
 }
 
@@ -199,40 +194,20 @@ static dw_status run(char **operands, dw_error *error) {
 static dw_status run_rig(char **operands, dw_error *error) {
     DW_TRY(create_server(error));
     served_rig *rig;
-    dw_announcement *announcement = NULL;
     served_rig_setup setup = {server, record_path, once, &stop_wanted, log_line};
     dw_status status = served_rig_open(operands[0], &setup, &rig, error);
     catch_signals(on_signal);
     if (status == DW_OK)
-        status = start_server("a rig", &announcement, error);
+        status = start_server("a rig", error);
     status = served_rig_finish(rig, status == DW_OK ? served_rig_run(rig, error) : status, error);
     dw_server_wait(server);
-    dw_announcement_stop(announcement);
     catch_signals(SIG_IGN);
     dw_server_destroy(server);
     return status;
 }
 
-static dw_status add_origin(const char *origin, dw_error *error) {
-    static char origins[4096];
-    settings.origins = origins;
-    if (!dw_text_append(origins, sizeof origins, "%s,", origin))
-        return dw_fail(error, DW_ERROR_USAGE, "there are too many origins");
-    return DW_OK;
-}
-
 static const cli_option options[] = {
-    {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:7440); port 0 picks a free one",
-     .text = &settings.listen},
-    {"lan", NULL, "let other machines in, over TLS", .flag = &settings.lan},
-    {"certificate", "FILE", "a TLS certificate of your own, in PEM form",
-     .text = &settings.certificate},
-    {"key", "FILE", "its private key, if that is in another file", .text = &settings.key},
-    {"allow-origin", "ORIGIN", "let this site's pages connect, with the token; may be repeated",
-     .parse = add_origin},
     {"once", NULL, "wait for a client, skip no frame, and exit when all is sent", .flag = &once},
-    {"max-clients", "N", "the most clients at one time (default: 256)",
-     .small_count = &settings.max_clients, .min = 1, .max = 4096},
     {"record", "FILE.dwr", "record the source as well; with --split, to a folder",
      .text = &record_path},
     {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
@@ -249,6 +224,8 @@ const cli_command cli_command_serve = {
         "get unless they name their own; recorders and libraries still get exact frames.",
     .max_operands = 1,
     .options = options,
+    .named_options = dw_server_option_table,
+    .named_fields = &settings,
     .sink = CLI_SINK_RECORDING,
     .reads_source = true,
     .run = run,
