@@ -23,36 +23,35 @@ DW_INLINE vf32 square_root(vf32 values) {
 #endif
 }
 
-/* For values from 0 up, to the precision of a float: Abramowitz and Stegun, 4.4.49. */
-DW_INLINE vf32 arc_tangent(vf32 values) {
-    static const float terms[] = {-0.0161657367F, 0.0429096138F, -0.0752896400F, 0.1065626393F,
-                                  -0.1420889944F, 0.1999355085F, -0.3333314528F, 1};
-    vi32 steep = values > 1;
-    vf32 slope = DW_SELECT(steep, 1 / values, values), sum = vf32_splat(0.0028662257F);
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < DW_COUNT(terms); i++)
-        sum = sum * (slope * slope) + terms[i];
-    return DW_SELECT(steep, 1.5707963268F - slope * sum, slope * sum);
+/* atan(t) / t for t from 0 to 1, given its square, to the precision of a float: Abramowitz and
+ * Stegun, 4.4.49. The terms are paired so that few wait for others. */
+DW_INLINE vf32 arc_tangent_ratio(vf32 t2) {
+    vf32 t4 = t2 * t2, t8 = t4 * t4;
+    vf32 low = (1 - 0.3333314528F * t2) + (0.1999355085F - 0.1420889944F * t2) * t4;
+    vf32 high = (0.1065626393F - 0.0752896400F * t2) + (0.0429096138F - 0.0161657367F * t2) * t4;
+    return low + (high + 0.0028662257F * t8) * t8;
 }
 
+/* The tangent of half the angle from the axis is below 1, and is `half` times the radius. */
 DW_INLINE plane_point distort_fisheye(const float *k, plane_point at, vf32 r2) {
-    vf32 radius = square_root(r2 + 1e-20F), angle = arc_tangent(radius), a2 = angle * angle;
-    vf32 scale = angle * (1 + a2 * (k[0] + a2 * (k[1] + a2 * (k[2] + a2 * k[3])))) / radius;
+    vf32 half = 1 / (1 + square_root(1 + r2));
+    vf32 angle_per_radius = 2 * half * arc_tangent_ratio(half * half * r2);
+    vf32 a2 = angle_per_radius * angle_per_radius * r2, a4 = a2 * a2;
+    vf32 scale = angle_per_radius * (1 + a2 * k[0] + a4 * (k[1] + a2 * k[2] + a4 * k[3]));
     return (plane_point){at.x * scale, at.y * scale};
 }
 
 DW_INLINE plane_point distort_brown_conrady(const dw_optics *optics, plane_point at, vf32 r2) {
     const float *k = optics->k;
-    vf32 scale = 1 + r2 * (k[0] + r2 * (k[1] + r2 * k[4]));
+    vf32 r4 = r2 * r2, scale = (1 + r2 * k[0]) + r4 * (k[1] + r2 * k[4]);
     if (optics->rational)
-        scale /= 1 + r2 * (k[5] + r2 * (k[6] + r2 * k[7]));
-    plane_point radial = {at.x * scale, at.y * scale};
-    /* RealSense's two models take the tangential terms from the scaled point. */
+        scale /= (1 + r2 * k[5]) + r4 * (k[6] + r2 * k[7]);
+    vf32 tangential = 2 * k[3] * at.x + 2 * k[2] * at.y;
+    /* RealSense's two models take those terms from the scaled point. */
     if (optics->model != DW_DISTORTION_BROWN_CONRADY)
-        at = radial;
-    vf32 shared = 2 * k[3] * at.x + 2 * k[2] * at.y;
-    return (plane_point){radial.x + (shared * at.x + k[3] * r2),
-                         radial.y + (shared * at.y + k[2] * r2)};
+        tangential *= scale * scale;
+    scale += tangential;
+    return (plane_point){at.x * scale + k[3] * r2, at.y * scale + k[2] * r2};
 }
 
 DW_INLINE vf32 radius_squared(plane_point at) {

@@ -22,45 +22,14 @@ struct dw_geometry {
 
     dw_kinect_registration *kinect;
     dw_registration *registration; /* of any other camera */
+    uint16_t *looked_up;           /* disparities as distances */
     uint16_t *registered;          /* on its way to metres or points */
 
-    uint16_t units[DW_DEPTH_VALUES]; /* for each depth value */
-    uint16_t row[DW_MAX_SIDE];
+    uint16_t units[DW_DEPTH_VALUES]; /* for each depth value, once they are needed */
 };
 
-/* ---- What the description allows ---- */
-
-static dw_status check_camera(const dw_description *description, dw_stream stream,
-                              dw_error *error) {
-    const char *word = dw_stream_word(stream);
-    if (!dw_camera_pose(description, stream).known)
-        return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "the source does not say where its %s camera is, so depth cannot be "
-                       "registered to it",
-                       word);
-    if (!dw_intrinsics_are_plausible(&description->calibration.intrinsics[stream]))
-        return dw_fail(error, DW_ERROR_UNSUPPORTED, "the source does not state its %s lens", word);
-    return DW_OK;
-}
-
-static dw_status check_color_view(const dw_description *description, dw_error *error) {
-    if (description->calibration.registered || dw_registers_as_kinect(description))
-        return DW_OK;
-    DW_TRY(check_camera(description, DW_COLOR, error));
-    DW_TRY(check_camera(description, DW_DEPTH, error));
-    const dw_format *color = &description->streams[DW_COLOR].format;
-    if (!color->width || !color->height)
-        return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "registration needs the size of the colour images; read that stream too");
-    return DW_OK;
-}
-
-bool dw_geometry_can_register(const dw_description *description) {
-    return check_color_view(description, NULL) == DW_OK;
-}
-
 dw_status dw_geometry_check_view(const dw_geometry *geometry, dw_view view, dw_error *error) {
-    return view == DW_VIEW_COLOR ? check_color_view(&geometry->description, error) : DW_OK;
+    return view == DW_VIEW_COLOR ? dw_color_view_check(&geometry->description, error) : DW_OK;
 }
 
 static dw_status check(const dw_description *description, dw_error *error) {
@@ -84,42 +53,6 @@ static dw_view own_view(const dw_geometry *geometry, dw_view view) {
     return geometry->description.calibration.registered ? DW_VIEW_DEPTH : view;
 }
 
-void dw_geometry_color_scale(const dw_geometry *geometry, double scale[2]) {
-    const dw_format *depth = &geometry->depth;
-    const dw_format *color = &geometry->description.streams[DW_COLOR].format;
-    color = color->width && color->height ? color : depth;
-    scale[0] = (double)color->width / depth->width;
-    /* A Kinect's 1280x1024 and 640x488 pictures have extra rows at the bottom. */
-    bool kinect = dw_format_has_kinect_size(depth) &&
-                  dw_kinect_is_plausible(&geometry->description.calibration.kinect);
-    scale[1] = kinect ? scale[0] : (double)color->height / depth->height;
-}
-
-dw_lens dw_geometry_lens(const dw_geometry *geometry, dw_view view) {
-    const dw_calibration *calibration = &geometry->description.calibration;
-    if (own_view(geometry, view) == DW_VIEW_DEPTH)
-        return dw_lens_of(calibration, DW_DEPTH);
-    dw_lens lens = dw_lens_of(calibration, DW_COLOR);
-    if (!geometry->description.streams[DW_COLOR].format.width ||
-        !dw_intrinsics_are_plausible(&lens.intrinsics))
-        return (dw_lens){dw_kinect_calibration(&calibration->kinect, NULL).intrinsics[DW_COLOR]};
-    double scale[2];
-    dw_geometry_color_scale(geometry, scale);
-    lens.intrinsics = dw_intrinsics_scale(&lens.intrinsics, 1 / scale[0], 1 / scale[1]);
-    return lens;
-}
-
-dw_pose dw_geometry_pose(const dw_geometry *geometry, dw_view view) {
-    return dw_camera_pose(&geometry->description, view == DW_VIEW_COLOR ? DW_COLOR : DW_DEPTH);
-}
-
-static dw_pose pose_from_depth(const dw_geometry *geometry, dw_stream stream) {
-    dw_pose depth = dw_camera_pose(&geometry->description, DW_DEPTH);
-    dw_pose other = dw_camera_pose(&geometry->description, stream);
-    dw_pose from_device = dw_pose_invert(&other);
-    return dw_pose_compose(&from_device, &depth);
-}
-
 /* ---- Tables ---- */
 
 static bool is_metric(const dw_geometry *geometry) {
@@ -136,14 +69,14 @@ static void rescale(const dw_geometry *geometry, const uint16_t *depth, size_t c
     geometry->kernels->rescale(depth, count, geometry->depth.hole, ratio, units);
 }
 
-static void fill_units(dw_geometry *geometry) {
+static void fill_metric_units(dw_geometry *geometry) {
+    for (unsigned value = 0; value < DW_DEPTH_VALUES; value++)
+        geometry->units[value] = value;
+    rescale(geometry, geometry->units, DW_DEPTH_VALUES, geometry->units);
+}
+
+static void fill_disparity_units(dw_geometry *geometry) {
     uint16_t *units = geometry->units;
-    if (is_metric(geometry)) {
-        for (unsigned value = 0; value < DW_DEPTH_VALUES; value++)
-            units[value] = value;
-        rescale(geometry, units, DW_DEPTH_VALUES, units);
-        return;
-    }
     for (unsigned value = 0; value < DW_DISPARITY_HOLE; value++)
         units[value] = dw_kinect_millimetres(&geometry->description.calibration.kinect, value);
     units[geometry->depth.hole] = 0;
@@ -154,7 +87,7 @@ static void fill_units(dw_geometry *geometry) {
 static dw_status prepare_rays(dw_geometry *geometry, dw_view view, dw_error *error) {
     if (geometry->rays[view].table)
         return DW_OK;
-    dw_lens lens = dw_geometry_lens(geometry, view);
+    dw_lens lens = dw_view_lens(&geometry->description, view);
     if (!dw_intrinsics_are_plausible(&lens.intrinsics))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "the source does not state its depth lens");
     return dw_rays_create(&geometry->rays[view], &lens, geometry->depth.width,
@@ -164,17 +97,19 @@ static dw_status prepare_rays(dw_geometry *geometry, dw_view view, dw_error *err
 static dw_status prepare_registration(dw_geometry *geometry, dw_error *error) {
     if (geometry->kinect || geometry->registration)
         return DW_OK;
-    DW_TRY(check_color_view(&geometry->description, error));
+    DW_TRY(dw_color_view_check(&geometry->description, error));
     if (dw_registers_as_kinect(&geometry->description)) {
         if (!(geometry->kinect = dw_scratch_create(sizeof *geometry->kinect)))
             return dw_fail_memory(error);
+        if (is_metric(geometry))
+            fill_metric_units(geometry);
         dw_kinect_registration_init(geometry->kinect, &geometry->description.calibration.kinect,
                                     geometry->units, geometry->units_per_metre);
         return DW_OK;
     }
     DW_TRY(prepare_rays(geometry, DW_VIEW_DEPTH, error));
-    dw_lens lens = dw_geometry_lens(geometry, DW_VIEW_COLOR);
-    dw_pose pose = pose_from_depth(geometry, DW_COLOR);
+    dw_lens lens = dw_view_lens(&geometry->description, DW_VIEW_COLOR);
+    dw_pose pose = dw_pose_from_depth(&geometry->description, DW_COLOR);
     return dw_registration_create(&geometry->rays[DW_VIEW_DEPTH], geometry->depth.height, &lens,
                                   &pose, &geometry->registration, error);
 }
@@ -196,7 +131,14 @@ dw_status dw_geometry_create_in(const dw_description *description, uint32_t unit
     made->description = *description;
     made->depth = description->streams[DW_DEPTH].format;
     made->units_per_metre = units_per_metre;
-    fill_units(made);
+    made->looked_up = dw_scratch_create(dw_format_size(&made->depth));
+    made->registered = dw_scratch_create(dw_format_size(&made->depth));
+    if (!made->looked_up || !made->registered) {
+        dw_geometry_destroy(made);
+        return dw_fail_memory(error);
+    }
+    if (!is_metric(made))
+        fill_disparity_units(made);
     *geometry = made;
     return DW_OK;
 }
@@ -213,40 +155,28 @@ void dw_geometry_destroy(dw_geometry *geometry) {
     dw_rays_destroy(&geometry->rays[DW_VIEW_COLOR]);
     dw_scratch_destroy(geometry->kinect);
     dw_registration_destroy(geometry->registration);
+    dw_scratch_destroy(geometry->looked_up);
     dw_scratch_destroy(geometry->registered);
     dw_scratch_destroy(geometry);
 }
 
 /* ---- Converting ---- */
 
-/* An image of distances, or of disparities that `units` turns into them. */
-typedef struct readings {
-    const uint16_t *values;
-    dw_view view;
-    bool disparities;
-    uint16_t hole;
-    double metres_per_unit;
-} readings;
-
 /* Metric depth may be finer than a millimetre, so it is used as it is. */
-static readings own_readings(const dw_geometry *geometry, const uint16_t *depth) {
+static dw_distances distances_of(dw_geometry *geometry, const uint16_t *depth) {
     if (is_metric(geometry))
-        return (readings){depth, .hole = geometry->depth.hole,
-                          .metres_per_unit = dw_format_unit(&geometry->depth)};
-    return (readings){depth, .disparities = true,
-                      .metres_per_unit = 1.0 / geometry->units_per_metre};
+        return (dw_distances){depth, geometry->depth.hole, dw_format_unit(&geometry->depth)};
+    geometry->kernels->look_up(depth, pixel_count(geometry), geometry->units, geometry->looked_up);
+    return (dw_distances){geometry->looked_up, 0, 1.0 / geometry->units_per_metre};
 }
 
-/* The row holds rays if they have been prepared. */
-static dw_depth_row row_of(dw_geometry *geometry, const readings *image, uint32_t y) {
+/* `rays` may be NULL. */
+static dw_depth_row row_of(const dw_geometry *geometry, const dw_distances *image, dw_rays *rays,
+                           uint32_t y) {
     dw_depth_row row = {image->values + (size_t)y * geometry->depth.width, geometry->depth.width,
                         image->hole, (float)image->metres_per_unit};
-    if (image->disparities) {
-        geometry->kernels->look_up(row.values, row.width, geometry->units, geometry->row);
-        row.values = geometry->row;
-    }
-    if (geometry->rays[image->view].table)
-        dw_rays_select(&geometry->rays[image->view], y, &row);
+    if (rays)
+        dw_rays_select(rays, y, &row);
     return row;
 }
 
@@ -257,27 +187,21 @@ static void register_depth(dw_geometry *geometry, const uint16_t *depth, double 
         geometry->kernels->warp(depth, kinect->readings, kinect->places, registered);
         return;
     }
-    readings image = own_readings(geometry, depth);
-    image.metres_per_unit *= units_per_metre;
-    for (uint32_t y = 0; y < geometry->depth.height; y++) {
-        dw_depth_row row = row_of(geometry, &image, y);
-        dw_registration_add(geometry->registration, y, &row, units_per_metre);
-    }
-    dw_registration_finish(geometry->registration, registered);
+    dw_distances image = distances_of(geometry, depth);
+    dw_registration_apply(geometry->registration, &image, units_per_metre, registered);
 }
 
 static dw_status read_view(dw_geometry *geometry, const uint16_t *depth, dw_view view,
-                           readings *image, dw_error *error) {
-    *image = own_readings(geometry, depth);
-    if (own_view(geometry, view) == DW_VIEW_DEPTH)
+                           dw_distances *image, dw_error *error) {
+    if (own_view(geometry, view) == DW_VIEW_DEPTH) {
+        *image = distances_of(geometry, depth);
         return DW_OK;
+    }
     DW_TRY(prepare_registration(geometry, error));
-    if (!geometry->registered &&
-        !(geometry->registered = dw_scratch_create(dw_format_size(&geometry->depth))))
-        return dw_fail_memory(error);
-    double unit = geometry->kinect ? 1.0 / geometry->units_per_metre : image->metres_per_unit;
+    double unit = is_metric(geometry) && !geometry->kinect ? dw_format_unit(&geometry->depth)
+                                                           : 1.0 / geometry->units_per_metre;
     register_depth(geometry, depth, 1 / unit, geometry->registered);
-    *image = (readings){geometry->registered, DW_VIEW_COLOR, .metres_per_unit = unit};
+    *image = (dw_distances){geometry->registered, 0, unit};
     return DW_OK;
 }
 
@@ -307,12 +231,12 @@ dw_status dw_geometry_millimetres(dw_geometry *geometry, const uint16_t *depth, 
 
 dw_status dw_geometry_metres(dw_geometry *geometry, const uint16_t *depth, dw_view view,
                              float *metres) {
-    readings image;
+    dw_distances image;
     dw_status status = read_view(geometry, depth, view, &image, NULL);
     if (status != DW_OK)
         return fail_with_holes(geometry, status, metres, 1);
     for (uint32_t y = 0; y < geometry->depth.height; y++) {
-        dw_depth_row row = row_of(geometry, &image, y);
+        dw_depth_row row = row_of(geometry, &image, NULL, y);
         geometry->lens_kernels->distances(&row, metres + (size_t)y * row.width);
     }
     return DW_OK;
@@ -320,11 +244,12 @@ dw_status dw_geometry_metres(dw_geometry *geometry, const uint16_t *depth, dw_vi
 
 static dw_status make_points(dw_geometry *geometry, const uint16_t *depth, dw_view view,
                              const dw_motion *motion, float *points, dw_error *error) {
-    readings image;
+    dw_distances image;
     DW_TRY(read_view(geometry, depth, view, &image, error));
-    DW_TRY(prepare_rays(geometry, image.view, error));
+    view = own_view(geometry, view);
+    DW_TRY(prepare_rays(geometry, view, error));
     for (uint32_t y = 0; y < geometry->depth.height; y++) {
-        dw_depth_row row = row_of(geometry, &image, y);
+        dw_depth_row row = row_of(geometry, &image, &geometry->rays[view], y);
         geometry->lens_kernels->points(&row, motion, points + (size_t)3 * y * row.width);
     }
     return DW_OK;
@@ -342,16 +267,16 @@ dw_status dw_geometry_world_points(dw_geometry *geometry, const uint16_t *depth,
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "the frame has no pose, so its points have no place in the world");
     DW_TRY(dw_pose_check(pose, error));
-    dw_pose on_device = dw_geometry_pose(geometry, view);
+    dw_pose on_device = dw_view_pose(&geometry->description, view);
     dw_pose in_world = dw_pose_compose(pose, &on_device);
-    dw_motion motion = dw_motion_of(&in_world, 1);
+    dw_motion motion = dw_motion_of(&in_world);
     return make_points(geometry, depth, view, &motion, points, error);
 }
 
 static dw_status project_as_kinect(dw_geometry *geometry, const uint16_t *depth, float *pixels,
                                    dw_error *error) {
     double scale[2];
-    dw_geometry_color_scale(geometry, scale);
+    dw_color_view_scale(&geometry->description, scale);
     DW_TRY(prepare_registration(geometry, error));
     dw_kinect_project(geometry->kinect, depth, (float)scale[0], pixels);
     return DW_OK;
@@ -363,15 +288,15 @@ dw_status dw_geometry_project(dw_geometry *geometry, const uint16_t *depth, dw_s
         return dw_fail(error, DW_ERROR_USAGE, "there is no stream %d", (int)stream);
     if (stream == DW_COLOR && dw_registers_as_kinect(&geometry->description))
         return project_as_kinect(geometry, depth, pixels, error);
-    DW_TRY(check_camera(&geometry->description, stream, error));
+    DW_TRY(dw_target_camera_check(&geometry->description, stream, error));
     DW_TRY(prepare_rays(geometry, DW_VIEW_DEPTH, error));
     dw_lens lens = dw_lens_of(&geometry->description.calibration, stream);
     dw_optics optics = dw_optics_of(&lens);
-    dw_pose pose = pose_from_depth(geometry, stream);
-    dw_motion motion = dw_motion_of(&pose, 1);
-    readings image = own_readings(geometry, depth);
+    dw_pose pose = dw_pose_from_depth(&geometry->description, stream);
+    dw_motion motion = dw_motion_of(&pose);
+    dw_distances image = distances_of(geometry, depth);
     for (uint32_t y = 0; y < geometry->depth.height; y++) {
-        dw_depth_row row = row_of(geometry, &image, y);
+        dw_depth_row row = row_of(geometry, &image, &geometry->rays[DW_VIEW_DEPTH], y);
         geometry->lens_kernels->project(&row, &motion, &optics, pixels + (size_t)2 * y * row.width);
     }
     return DW_OK;

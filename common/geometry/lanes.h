@@ -20,6 +20,8 @@
 #endif
 #define ITSELF(n) (n)
 
+#define TO_FLOAT(values) __builtin_convertvector(values, vf32)
+
 /* As many 16-bit values as a vector has 32-bit lanes. */
 typedef uint16_t narrow __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
 

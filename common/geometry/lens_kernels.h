@@ -1,5 +1,5 @@
 /* Between pixels and points, for any lens, a row at a time. None of these touches a byte outside
- * a caller's images; rays, footprints and layers need DW_BUFFER_SLACK. */
+ * a caller's images; rays need DW_BUFFER_SLACK. */
 #pragma once
 
 #include "common/simd/cpu.h"
@@ -26,25 +26,6 @@ typedef struct dw_depth_row {
     const float *across, *down; /* x / z and y / z of each pixel; NaN where the lens has no ray */
 } dw_depth_row;
 
-/* The pixels of a row that share one footprint. */
-#define DW_FOOTPRINT_RUN 16
-
-/* Half the width and height that a depth pixel covers in another view. At least 0.5. */
-typedef struct dw_footprint {
-    float across, down;
-} dw_footprint;
-
-/* A depth image in the making. Each source pixel is stored once, negated so that the greatest is
- * the nearest, at the top left of its footprint in the layer for the footprint's size: 1x1, 2x1,
- * 1x2 or 2x2. The four layers of a row lie together. All is 0 between images. */
-typedef struct dw_layers {
-    uint16_t *values;
-    int32_t width, height;
-    int32_t stride; /* of one layer's row: a spare value, then `width` and whole vectors of room */
-} dw_layers;
-
-#define DW_LAYER_COUNT 4
-
 typedef struct dw_lens_kernels {
     /* Distorts `count` points on the x axis, in place. */
     void (*distort_axis)(const dw_optics *optics, float *x, uint32_t count);
@@ -62,13 +43,6 @@ typedef struct dw_lens_kernels {
     /* Where a camera at the end of `motion` sees each pixel: two floats, or NaN. */
     void (*project)(const dw_depth_row *row, const dw_motion *motion, const dw_optics *optics,
                     float *pixels);
-
-    /* Adds the row, as that camera sees it, to the layers. */
-    void (*scatter)(const dw_depth_row *row, const dw_motion *motion, const dw_optics *optics,
-                    const dw_footprint *footprints, const dw_layers *layers);
-
-    /* Writes the nearest of what covers each pixel, or 0, and empties the layers. */
-    void (*flatten)(const dw_layers *layers, uint16_t *image);
 } dw_lens_kernels;
 
 DW_DECLARE_KERNELS(dw_lens);

@@ -6,6 +6,7 @@
 #include "common/base/util.h"
 
 #define FIELD_SAMPLES 512
+#define MAX_LANES 16
 
 /* A polynomial that is fitted inside the image turns back somewhere outside it, and would bring
  * points from there into view. This walks outwards, in growing steps, until it does. */
@@ -37,12 +38,12 @@ dw_optics dw_optics_of(const dw_lens *lens) {
     return optics;
 }
 
-dw_motion dw_motion_of(const dw_pose *pose, double scale) {
+dw_motion dw_motion_of(const dw_pose *pose) {
     dw_motion motion;
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 3; column++)
             motion.rows[row][column] = (float)pose->rotation[row][column];
-        motion.rows[row][3] = (float)(pose->translation[row] * scale);
+        motion.rows[row][3] = (float)pose->translation[row];
     }
     return motion;
 }
@@ -60,7 +61,7 @@ static void fill_table(dw_rays *rays, const dw_lens *lens, uint32_t height) {
 dw_status dw_rays_create(dw_rays *rays, const dw_lens *lens, uint32_t width, uint32_t height,
                          dw_error *error) {
     *rays = (dw_rays){lens->intrinsics, dw_distorts(&lens->distortion), width,
-                      DW_DIVIDE_UP(width, DW_FOOTPRINT_RUN) * DW_FOOTPRINT_RUN};
+                      DW_ROUND_UP(width, MAX_LANES)};
     size_t rows = rays->distorted ? 2 * (size_t)height : 2;
     if (!(rays->table = dw_scratch_create(rows * rays->stride * sizeof *rays->table)))
         return dw_fail_memory(error);

@@ -4,6 +4,13 @@
 #include "common/geometry/calibration.h"
 #include "common/geometry/lens_kernels.h"
 
+/* A whole image. 0, UINT16_MAX and `hole` are holes. */
+typedef struct dw_distances {
+    const uint16_t *values;
+    uint16_t hole;
+    double metres_per_unit;
+} dw_distances;
+
 /* All zero is empty. */
 typedef struct dw_rays {
     dw_intrinsics pinhole;
@@ -23,5 +30,4 @@ void dw_rays_select(dw_rays *rays, uint32_t y, dw_depth_row *row);
 
 dw_optics dw_optics_of(const dw_lens *lens);
 
-/* `scale` is the number of the results' units in a metre. */
-dw_motion dw_motion_of(const dw_pose *pose, double scale);
+dw_motion dw_motion_of(const dw_pose *pose);

@@ -6,16 +6,13 @@
 
 typedef struct dw_registration dw_registration;
 
-/* `lens` is that of the other camera at the size of the depth image, and `pose` leads from the
- * depth camera to it. */
+/* `rays` are the depth camera's, and are needed only during the call. `lens` is that of the other
+ * camera at the size of the depth image, and `pose` leads from the depth camera to it. */
 dw_status dw_registration_create(dw_rays *rays, uint32_t height, const dw_lens *lens,
                                  const dw_pose *pose, dw_registration **registration,
                                  dw_error *error);
 void dw_registration_destroy(dw_registration *registration);
 
-/* Adds row `y`, whose unit is such that `units_per_metre` results make a metre. */
-void dw_registration_add(dw_registration *registration, uint32_t y, const dw_depth_row *row,
-                         double units_per_metre);
-
-/* Writes the image of the rows that were added, with 0 for a hole, and starts afresh. */
-void dw_registration_finish(dw_registration *registration, uint16_t *image);
+/* Writes another image of the same size, in 1 / `units_per_metre` and with 0 for a hole. */
+void dw_registration_apply(dw_registration *registration, const dw_distances *depth,
+                           double units_per_metre, uint16_t *image);

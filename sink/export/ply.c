@@ -61,7 +61,7 @@ static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, 
     if (!rgb || (from->width == to->width && from->height == to->height))
         return rgb;
     double scale[2];
-    dw_geometry_color_scale(job->geometry, scale);
+    dw_color_view_scale(&export->source, scale);
     for (size_t y = 0; y < to->height; y++) {
         size_t row = DW_MIN((size_t)((y + 0.5) * scale[1]), from->height - 1);
         for (size_t x = 0; x < to->width; x++)

@@ -78,12 +78,12 @@ void dw_export_job_release(dw_export_job *job) {
 
 /* ---- From first frame to last ---- */
 
-static void describe_color_view(const dw_geometry *geometry, dw_calibration *calibration) {
-    dw_lens lens = dw_geometry_lens(geometry, DW_VIEW_COLOR);
+static void describe_color_view(const dw_description *source, dw_calibration *calibration) {
+    dw_lens lens = dw_view_lens(source, DW_VIEW_COLOR);
     calibration->intrinsics[DW_DEPTH] = lens.intrinsics;
     calibration->distortions[DW_DEPTH] = lens.distortion;
     calibration->origins[DW_DEPTH] = calibration->origins[DW_COLOR];
-    calibration->poses[DW_DEPTH] = dw_geometry_pose(geometry, DW_VIEW_COLOR);
+    calibration->poses[DW_DEPTH] = dw_view_pose(source, DW_VIEW_COLOR);
     memcpy(calibration->frame_ids[DW_DEPTH], calibration->frame_ids[DW_COLOR],
            DW_FRAME_ID_CAPACITY);
     calibration->registered = true;
@@ -92,9 +92,9 @@ static void describe_color_view(const dw_geometry *geometry, dw_calibration *cal
 static dw_status describe_converted_depth(dw_export *export, dw_error *error) {
     dw_geometry *geometry;
     DW_TRY(dw_geometry_create(&export->source, &geometry, error));
-    if (export->view == DW_VIEW_COLOR && !export->source.calibration.registered)
-        describe_color_view(geometry, &export->written.calibration);
     dw_geometry_destroy(geometry);
+    if (export->view == DW_VIEW_COLOR && !export->source.calibration.registered)
+        describe_color_view(&export->source, &export->written.calibration);
     if (!export->format->keeps_precision)
         dw_export_rate_units(export);
 

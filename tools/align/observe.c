@@ -172,13 +172,13 @@ static dw_status interpret(const watch *seen, align_view *view, dw_error *error)
     dw_geometry *geometry;
     align_cloud cloud = {0};
     DW_TRY(dw_geometry_create(&seen->description, &geometry, error));
-    view->on_device = dw_geometry_pose(geometry, DW_VIEW_DEPTH);
+    view->on_device = dw_camera_pose(&seen->description, DW_DEPTH);
     dw_status status = make_cloud(seen, geometry, &cloud, error);
     if (status == DW_OK)
         status = measure_tags(seen, &cloud, view, error);
     if (status == DW_OK)
-        status = align_surface_create(
-            &view->surface, &cloud, dw_geometry_lens(geometry, DW_VIEW_DEPTH).intrinsics.fx, error);
+        status = align_surface_create(&view->surface, &cloud,
+                                      seen->description.calibration.intrinsics[DW_DEPTH].fx, error);
     free(cloud.points);
     free(cloud.places);
     dw_geometry_destroy(geometry);

@@ -54,10 +54,10 @@ static dw_status adopt(dw_picture_maker *maker, const dw_description *descriptio
         picture->overlaid = !maker->unregistered && description->streams[DW_COLOR].format.pixel &&
                             dw_geometry_can_register(description);
         maker->view = picture->overlaid ? DW_VIEW_COLOR : DW_VIEW_DEPTH;
-        picture->lens = dw_geometry_lens(maker->geometry, maker->view);
+        picture->lens = dw_view_lens(description, maker->view);
         if (!dw_intrinsics_are_plausible(&picture->lens.intrinsics))
             picture->lens = typical_lens(&description->streams[DW_DEPTH].format);
-        dw_geometry_color_scale(maker->geometry, picture->color_scale);
+        dw_color_view_scale(description, picture->color_scale);
     }
     picture->description = *description;
     maker->described = described;
@@ -104,7 +104,7 @@ static dw_status make_depth(dw_picture_maker *maker, const dw_image *depth, cons
         return dw_fail_memory(error);
     DW_TRY(dw_geometry_prepare(maker->geometry, maker->view, error));
     dw_geometry_millimetres(maker->geometry, depth->pixels, maker->view, millimetres);
-    maker->latest.on_device = dw_geometry_pose(maker->geometry, maker->view);
+    maker->latest.on_device = dw_view_pose(&maker->latest.description, maker->view);
     if (pose->known)
         maker->latest.pose = *pose;
     survey(&maker->latest, millimetres, (size_t)format.width * format.height);

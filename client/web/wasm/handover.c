@@ -35,7 +35,7 @@ static void give_image(const dw_picture *picture, dw_stream stream) {
 }
 
 static void give_lens(const dw_picture_maker *maker) {
-    dw_lens lens = dw_geometry_lens(maker->geometry, maker->view);
+    dw_lens lens = dw_view_lens(&maker->latest.description, maker->view);
     const dw_calibration *calibration = &maker->latest.description.calibration;
     dw_stream camera = maker->view == DW_VIEW_COLOR ? DW_COLOR : DW_DEPTH;
     dw_distortion_model model = lens.distortion.model;
