@@ -40,6 +40,8 @@ yaml = with_library ? dependency('yaml-0.1') : absent
 png = with_library ? dependency('libpng') : absent
 turbojpeg = with_library ? dependency('libturbojpeg', required: get_option('jpeg')) : absent
 tiff = with_library ? dependency('libtiff-4', version: '>=4.5', required: get_option('tiff')) : absent
+exr = with_library ? dependency('OpenEXR', version: '>=3.1.5', required: get_option('exr'),
+                                include_type: 'system') : absent
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
 uv = with_library ? dependency('libuv') : absent
 freenect = with_library ? dependency('libfreenect', required: get_option('kinect')) : absent
@@ -98,7 +100,7 @@ config.set_quoted('DW_LIBDIR_FROM_BINDIR', run_command(
   get_option('prefix') / get_option('libdir'), check: true).stdout().strip())
 foreach name, library : {
   'TIFF': tiff, 'LZ4': lz4, 'DEFLATE': deflate, 'JPEG': turbojpeg, 'VP8': vpx, 'FREENECT': freenect,
-  'ROS2': cyclone,
+  'ROS2': cyclone, 'EXR': exr,
   'AVAHI': avahi, 'WEB': websockets, 'FFTW': fftw, 'JXL': jxl, 'CHARLS': charls,
 }
   config.set10('DW_HAVE_' + name, library.found())
@@ -106,6 +108,12 @@ endforeach
 if cyclone.found()
   config.set_quoted('DW_CYCLONE_PATH',
                     cyclone.get_variable('libdir') / 'libddsc.so.' + cyclone.version())
+endif
+if exr.found()
+  # Its name and its soname both change with each minor version.
+  config.set_quoted('DW_EXR_LIBRARY', run_command(
+    'sh', '-c', 'basename "$(realpath "$0")" | cut -d. -f1-3',
+    exr.get_variable('libdir') / 'libOpenEXRCore.so', check: true).stdout().strip())
 endif
 config.set10('DW_HAVE_GPU', with_gpu)
 configure_file(output: 'config.h', configuration: config)

@@ -236,7 +236,8 @@ typedef struct dw_description {
     uint64_t frame_count; /* 0 when endless or not known */
     int64_t duration_ns;  /* first frame to last; 0 when endless or not known */
     bool seekable;
-    bool has_motor; /* tilt and LED may be asked for */
+    bool has_motor;    /* tilt and LED may be asked for */
+    bool rate_assumed; /* nothing states `frame_rate`, nor any times that were made from it */
 } dw_description;
 
 /* ---- Sources ---- */

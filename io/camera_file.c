@@ -143,6 +143,8 @@ json_t *dw_camera_to_json(const dw_description *description) {
     json_t *root =
         json_pack("{sisosf}", "depthwire", CAMERA_FILE_VERSION, "name",
                   text_to_json(description->name), "frame_rate", description->frame_rate);
+    if (description->rate_assumed)
+        json_object_set_new(root, "rate_assumed", json_true());
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         json_t *object = stream_to_json(description, stream);
         if (object)
@@ -388,7 +390,10 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
         return dw_fail(error, DW_ERROR_DATA, "a newer depthwire wrote it");
     /* A source that does not know its rate says 0. */
     double rate = number_or(&from, root, "frame_rate", 0, 1e6, 0);
-    description->frame_rate = rate >= 0.001 ? rate : description->frame_rate;
+    if (rate >= 0.001) {
+        description->frame_rate = rate;
+        description->rate_assumed = json_is_true(field_of(root, "rate_assumed"));
+    }
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         read_stream(&from, root, stream, description);
     read_calibration(&from, field_of(root, "calibration"), &description->calibration);

@@ -1,4 +1,4 @@
-/* camera.json: what the frames in a folder are. docs/sources.md lists its fields. */
+/* camera.json: what the frames in a folder are. docs/cameras.md lists its fields. */
 #pragma once
 
 #include <jansson.h>

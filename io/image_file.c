@@ -9,9 +9,6 @@
 #include "io/image_file/formats.h"
 #include "io/whole_file.h"
 
-/* Above the largest frame as uncompressed 16-bit RGBA. */
-#define MAX_FILE_SIZE ((size_t)160 << 20)
-
 dw_status dw_image_file_take(dw_image *image, dw_pool *pool, dw_pixel pixel, uint32_t width,
                              uint32_t height, dw_error *error) {
     dw_format format = {pixel, width, height, pixel == DW_PIXEL_METRIC ? 1000 : 0};
@@ -33,12 +30,16 @@ static dw_status decode_any(const uint8_t *bytes, size_t size, dw_pool *pool,
         return dw_pnm_decode(bytes, size, pool, image, error);
     if (starts_with(bytes, size, "\xff\xd8"))
         return dw_jpeg_file_decode(bytes, size, pool, image, error);
-    if (starts_with(bytes, size, "\x93NUMPY"))
+    if (starts_with(bytes, size, DW_NPY_SIGNATURE))
         return dw_npy_decode(bytes, size, pool, floats, image, error);
+    if (starts_with(bytes, size, "PK"))
+        return dw_npz_decode(bytes, size, pool, floats, image, error);
+    if (starts_with(bytes, size, "v/1\1"))
+        return dw_exr_decode(bytes, size, pool, floats, image, error);
     if (starts_with(bytes, size, "II") || starts_with(bytes, size, "MM"))
         return dw_tiff_decode(bytes, size, pool, floats, image, error);
     return dw_fail(error, DW_ERROR_DATA,
-                   "not a PNG, JPEG, TIFF, NumPy or binary PGM/PPM image; convert it to PNG");
+                   "not a PNG, JPEG, TIFF, EXR, NumPy or binary PGM/PPM image; convert it to PNG");
 }
 
 static dw_status decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_float_depth *floats,
@@ -60,7 +61,7 @@ dw_status dw_image_file_read_with(const char *path, dw_pool *pool, dw_float_dept
     char *bytes;
     size_t size;
     *image = (dw_image){0};
-    DW_TRY(dw_whole_file_read(path, MAX_FILE_SIZE, &bytes, &size, error));
+    DW_TRY(dw_whole_file_read(path, DW_MAX_IMAGE_FILE_SIZE, &bytes, &size, error));
     dw_status status = decode((const uint8_t *)bytes, size, pool, floats, image, error);
     free(bytes);
     if (status != DW_OK)

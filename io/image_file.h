@@ -1,4 +1,4 @@
-/* Single images as PNG, PGM/PPM, JPEG, TIFF and NumPy arrays. Every call is safe on any thread. */
+/* Single images as PNG, PGM/PPM, JPEG, TIFF, EXR and NumPy arrays. Any thread may call these. */
 #pragma once
 
 #include <stdio.h>
@@ -28,6 +28,12 @@ typedef struct dw_float_depth {
 
 dw_status dw_image_file_read_with(const char *path, dw_pool *pool, dw_float_depth *floats,
                                   dw_image *image, dw_error *error);
+
+#define DW_NPY_SIGNATURE "\x93NUMPY"
+
+/* The numbers of a .npy file as numpy.savetxt would write them, with a line for each index of the
+ * first axis. The caller frees the text with free(). */
+dw_status dw_npy_to_text(const uint8_t *bytes, size_t size, char **text, dw_error *error);
 
 typedef enum dw_image_file_type {
     DW_IMAGE_FILE_PNG,

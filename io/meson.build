@@ -2,9 +2,11 @@ io_sources = [
   'camera_file.c',
   'frame_table.c',
   'image_file.c',
+  'image_file/exr.c',
   'image_file/floats.c',
   'image_file/jpeg.c',
   'image_file/npy.c',
+  'image_file/npz.c',
   'image_file/png.c',
   'image_file/pnm.c',
   'image_file/tiff.c',
@@ -40,5 +42,6 @@ if cyclone.found()
   io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/type.c']
   io_uses += [cc.find_library('dl'), cyclone.partial_dependency(compile_args: true, includes: true)]
 endif
-io_library = static_library('io', io_sources, dependencies: io_uses, kwargs: layer)
+io_library = static_library('io', io_sources, kwargs: layer,
+                            dependencies: io_uses + exr.partial_dependency(compile_args: true))
 io = declare_dependency(link_with: io_library, dependencies: io_uses)

@@ -131,6 +131,17 @@ static void version1_cameras_layout(dw_fields *fields, dw_description *descripti
     calibration->origins[DW_COLOR] = calibration->pose_origin = calibration->origin;
 }
 
+static void flags_layout(dw_fields *fields, dw_description *description) {
+    enum { HAS_MOTOR = 1, RATE_ASSUMED = 2 };
+    unsigned flags = dw_field_small(
+        fields, description->has_motor * HAS_MOTOR + description->rate_assumed * RATE_ASSUMED,
+        HAS_MOTOR | RATE_ASSUMED);
+    if (fields->input) {
+        description->has_motor = flags & HAS_MOTOR;
+        description->rate_assumed = flags & RATE_ASSUMED;
+    }
+}
+
 static void description_layout(dw_fields *fields, void *record) {
     dw_description *description = record;
     DW_FIELD_TEXT(fields, description->name);
@@ -142,7 +153,7 @@ static void description_layout(dw_fields *fields, void *record) {
     DW_FIELD(fields, description->frame_rate);
     DW_FIELD(fields, description->frame_count);
     time_field(fields, &description->duration_ns);
-    dw_field_bool(fields, &description->has_motor);
+    flags_layout(fields, description);
     fields->failed |= !(description->frame_rate >= 0 && description->frame_rate <= MAX_FRAME_RATE);
 }
 

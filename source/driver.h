@@ -16,10 +16,12 @@ typedef dw_status dw_file_visitor(void *context, const char *path, dw_error *err
 
 /* What holds for the whole of a stored source, whose description may change on the way. */
 typedef struct dw_survey {
-    dw_description description;          /* each stream as it is where it is least exact */
-    bool varies;                         /* some stream is more exact elsewhere */
-    bool counted;                        /* a frame_count of 0 means that there are no frames */
-    uint64_t missing;                    /* frames that were lost before it was stored */
+    dw_description description; /* each stream as it is where it is least exact */
+    bool varies;                /* some stream is more exact elsewhere */
+    bool counted;               /* a frame_count of 0 means that there are no frames */
+    uint64_t missing;           /* frames that were lost before it was stored */
+    bool counts_poses;
+    uint64_t posed;                      /* if so, the frames that have one */
     int64_t first_time_ns, last_time_ns; /* Unix times of its frames; 0 if they are not known */
     size_t part_count;                   /* of a folder of recordings; otherwise 0 */
 } dw_survey;

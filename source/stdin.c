@@ -215,6 +215,7 @@ static dw_status set_up(stdin_driver *self, dw_error *error) {
         return dw_fail(error, DW_ERROR_USAGE, "'-' reads raw frames; pipe them in from a program");
     dw_text_append(description->name, sizeof description->name, "standard input");
     description->frame_rate = own->fps > 0 ? own->fps : DW_KINECT_FRAME_RATE;
+    description->rate_assumed = own->fps == 0;
     if (self->formats[DW_DEPTH].pixel == DW_PIXEL_DISPARITY)
         description->calibration.kinect = dw_kinect_nominal;
     return DW_OK;

@@ -1,4 +1,4 @@
-/* Floating-point depth, as NumPy and TIFF files hold it, into 16 bits. */
+/* Floating-point depth, as NumPy, TIFF and EXR files hold it, into 16 bits. */
 #include "common/base/util.h"
 #include "io/image_file/formats.h"
 

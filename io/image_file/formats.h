@@ -6,6 +6,9 @@
 
 #include "io/image_file.h"
 
+/* Above the largest frame as uncompressed 16-bit RGBA. */
+#define DW_MAX_IMAGE_FILE_SIZE ((size_t)160 << 20)
+
 typedef dw_status dw_image_decoder(const uint8_t *bytes, size_t size, dw_pool *pool,
                                    dw_image *image, dw_error *error);
 
@@ -15,7 +18,7 @@ dw_image_decoder dw_png_decode, dw_pnm_decode, dw_jpeg_file_decode;
 typedef dw_status dw_array_decoder(const uint8_t *bytes, size_t size, dw_pool *pool,
                                    dw_float_depth *floats, dw_image *image, dw_error *error);
 
-dw_array_decoder dw_npy_decode, dw_tiff_decode;
+dw_array_decoder dw_npy_decode, dw_npz_decode, dw_tiff_decode, dw_exr_decode;
 
 void dw_floats_to_depth(const float *values, size_t count, uint16_t *depth, dw_float_depth *floats);
 

@@ -9,12 +9,14 @@
 
 #define MAX_HEADER_SIZE 1024
 #define MAX_AXES 4
+#define MAX_TEXT_NUMBERS 16000000 /* a million poses */
 
 typedef struct array {
     char kind; /* 'u', 'i' or 'f' */
     unsigned item_size;
     bool big_endian, by_columns;
-    size_t height, width, channels;
+    size_t height, width, channels; /* the lengths of the axes; 1 for those that it lacks */
+    size_t axis_count;
     const uint8_t *items;
 } array;
 
@@ -42,12 +44,16 @@ static bool read_shape(const char *shape, array *found) {
     }
     while (count - first > 2 && lengths[first] == 1)
         first++;
-    if (*shape != ')' || count - first < 2 || count - first > 3)
-        return false;
-    found->height = DW_MIN(lengths[first], UINT32_MAX);
-    found->width = DW_MIN(lengths[first + 1], UINT32_MAX);
-    found->channels = count - first == 3 ? lengths[first + 2] : 1;
-    return found->channels == 1 || (found->channels == 3 && found->item_size == 1);
+    size_t *sides[] = {&found->height, &found->width, &found->channels};
+    for (size_t i = 0; i < DW_COUNT(sides); i++)
+        *sides[i] = first + i < count ? DW_MIN(lengths[first + i], UINT32_MAX) : 1;
+    found->axis_count = count - first;
+    return *shape == ')' && found->axis_count <= DW_COUNT(sides);
+}
+
+static dw_status fail_shape(dw_error *error) {
+    return dw_fail(error, DW_ERROR_DATA,
+                   "the array is not one image; save each frame with the shape (rows, columns)");
 }
 
 static dw_status read_header(const uint8_t *bytes, size_t size, array *found, dw_error *error) {
@@ -61,12 +67,13 @@ static dw_status read_header(const uint8_t *bytes, size_t size, array *found, dw
         return dw_fail(error, DW_ERROR_DATA,
                        "the array does not hold plain numbers; save it as uint16 or float32");
     if (!read_shape(value_of(header, "shape"), found))
-        return dw_fail(
-            error, DW_ERROR_DATA,
-            "the array is not one image; save each frame with the shape (rows, columns)");
+        return fail_shape(error);
     found->by_columns = *value_of(header, "fortran_order") == 'T';
     found->items = bytes + start + length;
-    return DW_OK;
+    size_t room = (size - start - length) / found->item_size / DW_MAX(found->channels, 1);
+    return room < (uint64_t)found->height * found->width
+               ? dw_fail_image(error, "NumPy", "it ends early")
+               : DW_OK;
 }
 
 static float from_half(uint16_t bits) {
@@ -75,15 +82,15 @@ static float from_half(uint16_t bits) {
     return exponent == 31 ? NAN : bits >> 15 ? -size : size;
 }
 
-static float item_at(const array *from, size_t index) {
+static double item_at(const array *from, size_t index) {
     unsigned unused_bits = 64 - 8 * from->item_size;
     uint64_t bits = 0;
     memcpy(&bits, from->items + index * from->item_size, from->item_size);
     if (from->big_endian)
         bits = __builtin_bswap64(bits) >> unused_bits;
     if (from->kind != 'f')
-        return from->kind == 'u' ? (float)bits
-                                 : (float)((int64_t)(bits << unused_bits) >> unused_bits);
+        return from->kind == 'u' ? (double)bits
+                                 : (double)((int64_t)(bits << unused_bits) >> unused_bits);
     union {
         uint64_t bits;
         float single;
@@ -91,7 +98,7 @@ static float item_at(const array *from, size_t index) {
     } number = {bits};
     if (from->item_size == 2)
         return from_half(bits);
-    return from->item_size == 4 ? number.single : (float)number.wide;
+    return from->item_size == 4 ? number.single : number.wide;
 }
 
 static size_t index_of(const array *from, size_t y, size_t x, size_t channel) {
@@ -105,7 +112,7 @@ static void read_row(const array *from, size_t y, float *row) {
         return;
     }
     for (size_t x = 0; x < from->width; x++)
-        row[x] = item_at(from, index_of(from, y, x, 0));
+        row[x] = (float)item_at(from, index_of(from, y, x, 0));
 }
 
 static dw_status read_depth(const array *from, uint16_t *depth, dw_float_depth *floats,
@@ -140,9 +147,8 @@ dw_status dw_npy_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_flo
                         dw_image *image, dw_error *error) {
     array from;
     DW_TRY(read_header(bytes, size, &from, error));
-    size_t item_count = (size_t)(bytes + size - from.items) / from.item_size / from.channels;
-    if (item_count < (uint64_t)from.height * from.width)
-        return dw_fail_image(error, "NumPy", "it ends early");
+    if (from.axis_count < 2 || (from.channels != 1 && (from.channels != 3 || from.item_size != 1)))
+        return fail_shape(error);
     dw_pixel narrow = from.channels == 3 ? DW_PIXEL_RGB : DW_PIXEL_GRAY;
     DW_TRY(dw_image_file_take(image, pool, from.item_size > 1 ? DW_PIXEL_METRIC : narrow,
                               from.width, from.height, error));
@@ -154,4 +160,26 @@ dw_status dw_npy_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_flo
     else
         return read_depth(&from, pixels, floats, error);
     return DW_OK;
+}
+
+dw_status dw_npy_to_text(const uint8_t *bytes, size_t size, char **text, dw_error *error) {
+    array from;
+    DW_TRY(read_header(bytes, size, &from, error));
+    size_t line_length = from.width * from.channels, count = from.height * line_length, length;
+    if (count > MAX_TEXT_NUMBERS)
+        return dw_fail(error, DW_ERROR_LIMIT, "it has more than %d numbers", MAX_TEXT_NUMBERS);
+    FILE *stream = open_memstream(text, &length);
+    if (!stream)
+        return dw_fail_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        size_t y = i / line_length, x = i % line_length / from.channels;
+        bool ends_line = from.axis_count > 1 && (i + 1) % line_length == 0;
+        fprintf(stream, "%.17g%c", item_at(&from, index_of(&from, y, x, i % from.channels)),
+                ends_line ? '\n' : ' ');
+    }
+    bool whole = !ferror(stream);
+    if (fclose(stream) == 0 && whole)
+        return DW_OK;
+    free(*text);
+    return dw_fail_memory(error);
 }

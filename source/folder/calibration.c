@@ -16,6 +16,7 @@
 static const dw_intrinsics REGISTERED_KINECT = {525, 525, 319.5, 239.5};
 /* What 7-Scenes advises for its depth. */
 static const dw_intrinsics SEVEN_SCENES_KINECT = {585, 585, 320, 240};
+static const dw_intrinsics ICL_RENDERER = {481.2, 480, 319.5, 239.5};
 
 static dw_status parse_device(char *text, void *kinect, dw_error *error) {
     return dw_device_parse(text, kinect, error);
@@ -46,39 +47,53 @@ static void share_lens(dw_description *description, dw_stream from, dw_stream to
     calibration->origins[to] = calibration->origins[from];
 }
 
-/* Whether two lenses see the same, as far as their images' sizes allow. */
+/* Whether one image is the other, resized. 3RScan's depth is 224x172, beside colour of 960x540. */
 static bool see_alike(const dw_lens lenses[2], const dw_format formats[2]) {
-    dw_intrinsics depth =
-        dw_intrinsics_fit(&lenses[DW_DEPTH].intrinsics, &formats[DW_DEPTH], &formats[DW_COLOR]);
+    dw_intrinsics depth = dw_intrinsics_scale(
+        &lenses[DW_DEPTH].intrinsics, (double)formats[DW_COLOR].width / formats[DW_DEPTH].width,
+        (double)formats[DW_COLOR].height / formats[DW_DEPTH].height);
     const dw_intrinsics *color = &lenses[DW_COLOR].intrinsics;
+    double zoom = fmax(fabs(depth.fx - color->fx), fabs(depth.fy - color->fy));
     double shift = fmax(fabs(depth.cx - color->cx), fabs(depth.cy - color->cy));
-    return fmax(fabs(depth.fx - color->fx), shift) <= 0.005 * formats[DW_COLOR].width + 1;
+    return fmax(zoom, shift) <= 0.005 * formats[DW_COLOR].width + 1;
 }
 
 /* 848x480 beside 1280x720 is a RealSense's two cameras, so only a layout excuses any difference. */
 static bool is_registered(bool by_layout, const dw_format formats[2], const dw_lens stated[2]) {
     if (!formats[DW_DEPTH].width || !formats[DW_COLOR].width)
         return by_layout || formats[DW_COLOR].pixel;
-    if (stated[DW_DEPTH].intrinsics.fx > 0 && stated[DW_COLOR].intrinsics.fx > 0 &&
-        !see_alike(stated, formats))
-        return false;
-    return dw_same_shape(&formats[DW_DEPTH], &formats[DW_COLOR],
-                         by_layout ? DW_SHAPE_TOLERANCE : 0);
+    bool same_shape =
+        dw_same_shape(&formats[DW_DEPTH], &formats[DW_COLOR], by_layout ? DW_SHAPE_TOLERANCE : 0);
+    if (stated[DW_DEPTH].intrinsics.fx > 0 && stated[DW_COLOR].intrinsics.fx > 0)
+        return see_alike(stated, formats) && (by_layout || same_shape);
+    return same_shape;
 }
 
-static void assume_lenses(bool tum, const dw_metadata *metadata, dw_description *description) {
+/* 7-Scenes, as it is or in 3DMatch's copy. Sets that only borrow its names state other lenses. */
+static bool is_raw_kinect(unsigned traits, const dw_format *depth, const dw_intrinsics *stated) {
+    return traits & DW_TRAIT_RAW_KINECT && !(traits & DW_TRAIT_REGISTERED) &&
+           dw_format_has_kinect_size(depth) &&
+           (stated->fx == 0 || stated->fx == SEVEN_SCENES_KINECT.fx);
+}
+
+static void assume_raw_kinect(dw_calibration *calibration) {
+    calibration->registered = false;
+    calibration->intrinsics[DW_DEPTH] = SEVEN_SCENES_KINECT;
+    calibration->origins[DW_DEPTH] = DW_CALIBRATION_CONVENTION;
+    calibration->poses[DW_COLOR] = dw_kinect_color_pose(&dw_kinect_nominal);
+    calibration->pose_origin = DW_CALIBRATION_NOMINAL;
+}
+
+static void assume_lenses(bool tum, unsigned traits, dw_description *description) {
     dw_calibration *calibration = &description->calibration;
-    bool kinect_size = dw_format_has_kinect_size(&description->streams[DW_DEPTH].format);
-    bool seven_scenes =
-        kinect_size && metadata->layout && strcmp(metadata->layout, "7-Scenes") == 0;
     dw_intrinsics lens = dw_kinect_calibration(NULL, NULL).intrinsics[DW_DEPTH];
     if (calibration->registered)
-        lens = seven_scenes ? SEVEN_SCENES_KINECT : REGISTERED_KINECT;
+        lens = traits & DW_TRAIT_ICL_LENS ? ICL_RENDERER : REGISTERED_KINECT;
     for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++) {
         calibration->intrinsics[stream] = dw_intrinsics_fit(
             &lens, &(dw_format){.width = DW_KINECT_WIDTH, .height = DW_KINECT_HEIGHT},
             &description->streams[stream].format);
-        if ((tum && kinect_size) || seven_scenes)
+        if (tum && dw_format_has_kinect_size(&description->streams[DW_DEPTH].format))
             calibration->origins[stream] = DW_CALIBRATION_CONVENTION;
     }
 }
@@ -102,15 +117,17 @@ static void describe_metric(const dw_folder_reader *reader, dw_folder_layout lay
                             dw_description *description) {
     dw_format *depth = &description->streams[DW_DEPTH].format, formats[] = {*depth, *color};
     dw_calibration *calibration = &description->calibration;
-    bool tum = layout == DW_LAYOUT_TUM;
+    bool tum = layout == DW_LAYOUT_TUM || metadata->traits & DW_TRAIT_ICL_LENS;
     dw_lens stated[2] = {0};
     dw_stated_lenses_fit(metadata, formats, reader->options, stated);
     *calibration = (dw_calibration){
         .scale_origin = DW_CALIBRATION_CONVENTION,
         .pose_origin = DW_CALIBRATION_CONVENTION,
-        .registered = is_registered(tum || metadata->registered, formats, stated),
+        .registered = is_registered(tum || metadata->traits & DW_TRAIT_REGISTERED, formats, stated),
     };
-    assume_lenses(tum, metadata, description);
+    assume_lenses(tum, metadata->traits, description);
+    if (is_raw_kinect(metadata->traits, depth, &stated[DW_DEPTH].intrinsics))
+        assume_raw_kinect(calibration);
     use_stated_lenses(stated, formats, calibration);
     if (tum && depth->pixel)
         depth->units_per_metre = TUM_UNITS_PER_METRE;
@@ -133,10 +150,18 @@ static void describe_confidence(dw_description *description) {
         calibration->poses[DW_DEPTH].known ? calibration->poses[DW_DEPTH] : DW_POSE_IDENTITY;
 }
 
-void dw_folder_follow_lens(const dw_intrinsics *lens, dw_description *description) {
-    dw_stream first = dw_first_stream(dw_description_streams(description));
-    description->calibration.intrinsics[first] = *lens;
-    share_lens(description, DW_DEPTH, DW_COLOR);
+/* The first frame's lens was scaled to each stream's images, and the others go the same way. */
+void dw_folder_follow_lens(const dw_metadata *metadata, size_t frame, const dw_calibration *opened,
+                           dw_calibration *calibration) {
+    const dw_intrinsics *first = metadata->intrinsics, *own = &metadata->intrinsics[frame];
+    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
+        const dw_intrinsics *fitted = &opened->intrinsics[stream];
+        double across = fitted->fx / first->fx, down = fitted->fy / first->fy;
+        if (opened->origins[stream] == DW_CALIBRATION_FILE)
+            calibration->intrinsics[stream] = (dw_intrinsics){
+                own->fx * across, own->fy * down, fitted->cx + (own->cx - first->cx) * across,
+                fitted->cy + (own->cy - first->cy) * down};
+    }
 }
 
 /* Of a registered pair, one camera's lens is enough. */

@@ -11,5 +11,7 @@ dw_status dw_folder_calibrate(const dw_folder_reader *reader, dw_folder_layout l
                               const dw_metadata *metadata, const dw_format *color,
                               dw_description *description, dw_error *error);
 
-/* Puts in one frame's own lens. */
-void dw_folder_follow_lens(const dw_intrinsics *lens, dw_description *description);
+/* Puts in the lenses of one frame, where each has its own. `opened` is the calibration from above.
+ */
+void dw_folder_follow_lens(const dw_metadata *metadata, size_t frame, const dw_calibration *opened,
+                           dw_calibration *calibration);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "io/image_file.h"
 #include "io/whole_file.h"
 #include "source/driver.h"
 
@@ -44,6 +45,12 @@ const char *dw_directory_find(const dw_directory *directory, const char *name) {
 dw_status dw_text_file_read(const char *path, char **text, dw_error *error) {
     size_t size, mark = strlen(BYTE_ORDER_MARK);
     DW_TRY(dw_whole_file_read(path, MAX_TEXT_SIZE, text, &size, error));
+    if (strncmp(*text, DW_NPY_SIGNATURE, strlen(DW_NPY_SIGNATURE)) == 0) {
+        uint8_t *array = (uint8_t *)*text;
+        dw_status status = dw_npy_to_text(array, size, text, error);
+        free(array);
+        return status;
+    }
     if (strlen(*text) != size) {
         free(*text);
         return dw_fail(error, DW_ERROR_DATA, "%s is UTF-16 or is not text; save it as UTF-8", path);

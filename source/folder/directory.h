@@ -20,11 +20,13 @@ void dw_directory_close(dw_directory *directory);
 const char *dw_directory_find(const dw_directory *directory, const char *name);
 
 typedef struct dw_folder_reader {
-    const dw_directory *folder;
+    dw_directory *folder;
     const dw_source_options *options; /* for remarks */
+    const char *series;               /* a word in the paths of the images to prefer, or NULL */
 } dw_folder_reader;
 
-/* A whole file of UTF-8, without its byte-order mark. The caller frees it with free(). */
+/* A whole file of UTF-8, without its byte-order mark; or the numbers of a NumPy file as text. The
+ * caller frees it with free(). */
 dw_status dw_text_file_read(const char *path, char **text, dw_error *error);
 
 typedef dw_status dw_text_parser(char *text, void *result, dw_error *error);

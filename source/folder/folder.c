@@ -14,7 +14,23 @@
 #include "io/frame_table.h"
 #include "source/folder/calibration.h"
 #include "source/folder/images.h"
+#include "source/folder/names.h"
 #include "source/folder/read_ahead.h"
+
+#define MAX_FPS 1e6
+
+typedef struct folder_options {
+    const char *series;
+    double fps;
+} folder_options;
+
+static const dw_named_option OPTIONS[] = {
+    {"series", "WORD", "of several series of images, read the one with WORD in its path",
+     DW_OPTION_FIELD(folder_options, series)},
+    {"fps", "N", "frames a second, if the folder states no times (default: 30)",
+     DW_OPTION_FIELD(folder_options, fps), DW_MIN_RATE, MAX_FPS},
+    {0},
+};
 
 typedef struct folder {
     dw_driver driver;
@@ -22,6 +38,7 @@ typedef struct folder {
     dw_listing listing;
     dw_folder_images images;
     dw_metadata metadata;
+    dw_calibration calibration;         /* as it was at the opening */
     dw_format formats[DW_STREAM_COUNT]; /* the description's, for the threads that read ahead */
     const dw_source_options *options;
     bool mentioned_too_far;
@@ -36,10 +53,10 @@ typedef struct folder {
 static dw_status load(void *context, uint64_t index, dw_stream stream, dw_image *image,
                       dw_error *error) {
     folder *self = context;
-    const dw_shot *shot = self->listing.frames[index].shots[stream];
-    return shot ? dw_folder_images_load(&self->images, stream, shot, &self->formats[stream], image,
-                                        error)
-                : DW_OK;
+    const dw_image_entry *entry = self->listing.frames[index].entries[stream];
+    return entry ? dw_folder_images_load(&self->images, stream, entry, &self->formats[stream],
+                                         image, error)
+                 : DW_OK;
 }
 
 static void mention_too_far(folder *self) {
@@ -51,8 +68,8 @@ static void mention_too_far(folder *self) {
               self->path, UINT16_MAX * dw_format_unit(&self->formats[DW_DEPTH]));
 }
 
-static const dw_shot *lead_shot(const folder *self, uint64_t index) {
-    return dw_shot_pair_lead(&self->listing.frames[index]);
+static const dw_image_entry *lead_entry(const folder *self, uint64_t index) {
+    return dw_listed_frame_lead(&self->listing.frames[index]);
 }
 
 /* An export keeps the numbers and the gaps of its source. */
@@ -60,24 +77,31 @@ static void number(folder *self, uint64_t index, dw_frame *frame) {
     frame->sequence = index;
     if (!self->listing.numbered)
         return;
-    const dw_shot *shot = lead_shot(self, index);
-    frame->sequence = shot->sequence;
+    const dw_image_entry *entry = lead_entry(self, index);
+    frame->sequence = entry->sequence;
     if (index == 0)
-        self->driver.unnumbered_loss += shot->missing;
+        self->driver.unnumbered_loss += entry->missing;
     else
-        frame->skipped = shot->missing - DW_MIN(shot->missing, lead_shot(self, index - 1)->missing);
-    self->tail = index + 1 == self->listing.frame_count ? self->missing - shot->missing : 0;
+        frame->skipped =
+            entry->missing - DW_MIN(entry->missing, lead_entry(self, index - 1)->missing);
+    self->tail = index + 1 == self->listing.frame_count ? self->missing - entry->missing : 0;
 }
 
 /* An image with no pixels has a size in the file, which need not be the true one here. */
 static dw_status outline(const folder *self, uint64_t index, dw_frame *frame) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const dw_shot *shot = self->listing.frames[index].shots[stream];
-        if (shot)
+        const dw_image_entry *entry = self->listing.frames[index].entries[stream];
+        if (entry)
             frame->images[stream] =
-                (dw_image){.device_time_ns = shot->device_time_ns, .wire_bytes = 1};
+                (dw_image){.device_time_ns = entry->device_time_ns, .wire_bytes = 1};
     }
     return DW_OK;
+}
+
+static dw_pose pose_of(const folder *self, uint64_t index) {
+    if (self->listing.poses)
+        return self->listing.poses[lead_entry(self, index)->rank];
+    return self->metadata.poses ? self->metadata.poses[index] : (dw_pose){0};
 }
 
 static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
@@ -92,12 +116,10 @@ static dw_status folder_read(dw_driver *driver, dw_frame *frame, int timeout_ms,
     number(self, index, frame);
     if (driver->skimmed)
         return outline(self, index, frame);
-    if (self->listing.poses)
-        frame->pose = self->listing.poses[lead_shot(self, index)->rank];
-    else if (self->metadata.poses)
-        frame->pose = self->metadata.poses[index];
+    frame->pose = pose_of(self, index);
     if (self->metadata.intrinsics)
-        dw_folder_follow_lens(&self->metadata.intrinsics[index], &driver->description);
+        dw_folder_follow_lens(&self->metadata, index, &self->calibration,
+                              &driver->description.calibration);
     dw_status status = dw_read_ahead_take(self->reader, index, frame, error);
     mention_too_far(self);
     if (status != DW_OK)
@@ -112,8 +134,8 @@ static dw_status folder_seek(dw_driver *driver, uint64_t index, dw_error *error)
 }
 
 static int64_t offset_of(const folder *self, size_t index) {
-    const dw_shot_pair *frames = self->listing.frames;
-    return dw_shot_pair_time_ns(&frames[index]) - dw_shot_pair_time_ns(&frames[0]);
+    const dw_listed_frame *frames = self->listing.frames;
+    return dw_listed_frame_time_ns(&frames[index]) - dw_listed_frame_time_ns(&frames[0]);
 }
 
 static dw_status folder_locate(dw_driver *driver, int64_t offset_ns, uint64_t *index,
@@ -132,15 +154,6 @@ static dw_status folder_locate(dw_driver *driver, int64_t offset_ns, uint64_t *i
     return DW_OK;
 }
 
-static bool may_describe_frames(const char *name) {
-    static const char *const EXTENSIONS[] = {".txt", ".json", ".csv"};
-    const char *dot = strrchr(name, '.');
-    for (size_t i = 0; dot && i < DW_COUNT(EXTENSIONS); i++)
-        if (strcasecmp(dot, EXTENSIONS[i]) == 0)
-            return true;
-    return false;
-}
-
 static dw_status visit_file(const folder *self, const char *name, dw_file_visitor *visit,
                             void *context, dw_error *error) {
     char path[PATH_MAX];
@@ -154,18 +167,22 @@ static dw_status folder_visit_files(dw_driver *driver, dw_file_visitor *visit, v
     const dw_series *series = self->listing.series;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         for (size_t i = 0; i < series[stream].count; i++)
-            DW_TRY(visit_file(self, series[stream].shots[i].name, visit, context, error));
+            DW_TRY(visit_file(self, series[stream].entries[i].name, visit, context, error));
     dw_directory directory;
     dw_status status = dw_directory_open(&directory, self->path, error);
     for (int i = 0; status == DW_OK && i < directory.count; i++)
-        if (may_describe_frames(directory.entries[i]->d_name))
+        if (dw_name_matches("*.@(txt|json|csv|y?(a)ml)", directory.entries[i]->d_name))
             status = visit_file(self, directory.entries[i]->d_name, visit, context, error);
     dw_directory_close(&directory);
     return status;
 }
 
 static void folder_survey(dw_driver *driver, dw_survey *survey) {
-    survey->missing = ((folder *)driver)->missing;
+    const folder *self = (folder *)driver;
+    survey->missing = self->missing;
+    survey->counts_poses = true;
+    for (size_t i = 0; i < self->listing.frame_count; i++)
+        survey->posed += pose_of(self, i).known;
 }
 
 static void folder_close(dw_driver *driver) {
@@ -186,9 +203,9 @@ static void mention_unpaired(const folder *self, const dw_source_options *option
     size_t depths = self->listing.series[DW_DEPTH].count,
            colors = self->listing.series[DW_COLOR].count;
     size_t pairs = 0;
-    for (const dw_shot_pair *frame = self->listing.frames;
+    for (const dw_listed_frame *frame = self->listing.frames;
          frame < self->listing.frames + self->listing.frame_count; frame++)
-        pairs += frame->shots[DW_DEPTH] && frame->shots[DW_COLOR];
+        pairs += frame->entries[DW_DEPTH] && frame->entries[DW_COLOR];
     if (2 * pairs < DW_MIN(depths, colors))
         dw_notify(
             options, DW_NOTICE_REMARK,
@@ -196,13 +213,31 @@ static void mention_unpaired(const folder *self, const dw_source_options *option
             self->path, pairs, depths);
 }
 
-static void describe_times(folder *self) {
+/* Before camera.json, which may state another. */
+static void describe_rate(folder *self) {
     dw_description *description = &self->driver.description;
-    if (self->listing.undated)
+    bool untimed = self->listing.undated || self->listing.frame_count == 1;
+    description->rate_assumed = untimed && !self->metadata.frame_rate;
+    description->frame_rate = untimed && self->metadata.frame_rate
+                                  ? self->metadata.frame_rate
+                                  : dw_listing_frame_rate(&self->listing);
+}
+
+static dw_status describe_times(folder *self, double fps, dw_error *error) {
+    dw_description *description = &self->driver.description;
+    if (fps && !self->listing.undated && !description->rate_assumed)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "%s states its times; --rate plays it at another pace", self->path);
+    if (fps) {
+        description->frame_rate = fps;
+        description->rate_assumed = false;
+    }
+    if (fps || self->listing.undated)
         dw_listing_date(&self->listing, description->frame_rate);
     description->seekable = true;
     description->frame_count = self->listing.frame_count;
     description->duration_ns = DW_MAX(offset_of(self, self->listing.frame_count - 1), 0);
+    return DW_OK;
 }
 
 static dw_status parse_missing(char *text, void *missing, dw_error *error) {
@@ -230,8 +265,11 @@ static dw_status read_metadata(folder *self, const dw_folder_reader *reader,
                                dw_folder_layout layout, dw_error *error) {
     if (layout == DW_LAYOUT_DUMP || self->listing.numbered)
         return DW_OK;
-    DW_TRY(dw_metadata_init(&self->metadata, &self->listing, error));
-    return dw_metadata_read(&self->metadata, reader, error);
+    dw_stream first = dw_first_stream(dw_description_streams(&self->driver.description));
+    DW_TRY(dw_metadata_init(&self->metadata, &self->listing, &self->images.formats[first], error));
+    DW_TRY(dw_metadata_read(&self->metadata, reader, error));
+    self->images.rotated = self->metadata.traits & DW_TRAIT_ROTATED_BITS;
+    return DW_OK;
 }
 
 static void describe_rounding(folder *self) {
@@ -251,12 +289,10 @@ static dw_status describe(folder *self, const dw_folder_reader *reader, dw_folde
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         description->streams[stream].format = self->images.formats[stream];
     DW_TRY(read_metadata(self, reader, layout, error));
-    description->frame_rate = self->listing.undated && self->metadata.frame_rate
-                                  ? self->metadata.frame_rate
-                                  : dw_listing_frame_rate(&self->listing);
+    describe_rate(self);
     DW_TRY(dw_folder_calibrate(reader, layout, &self->metadata, color, description, error));
     describe_rounding(self);
-    describe_times(self);
+    self->calibration = description->calibration;
     mention_unpaired(self, reader->options);
     return describe_loss(self, reader, error);
 }
@@ -275,8 +311,11 @@ static dw_status start_reading(folder *self, dw_workers *workers, dw_error *erro
 static dw_status set_up(folder *self, dw_directory *directory, const dw_driver_setup *setup,
                         dw_error *error) {
     dw_listing *listing = &self->listing;
+    folder_options own = {0};
+    DW_TRY(dw_named_options_apply(OPTIONS, setup->options->named, &own, error));
+    dw_folder_reader reader = {directory, setup->options, own.series};
     dw_folder_layout layout;
-    DW_TRY(dw_layout_list(directory, setup->options, &layout, listing, error));
+    DW_TRY(dw_layout_list(&reader, &layout, listing, error));
     if (!(self->images.path = self->path = strdup(directory->path)))
         return dw_fail_memory(error);
     self->lock = open(self->path, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
@@ -297,7 +336,8 @@ static dw_status set_up(folder *self, dw_directory *directory, const dw_driver_s
     DW_TRY(dw_folder_images_open(&self->images, listing, layout, setup, error));
     if (!color.pixel)
         color = self->images.formats[DW_COLOR];
-    DW_TRY(describe(self, &(dw_folder_reader){directory, setup->options}, layout, &color, error));
+    DW_TRY(describe(self, &reader, layout, &color, error));
+    DW_TRY(describe_times(self, own.fps, error));
     return start_reading(self, setup->workers, error);
 }
 
@@ -334,8 +374,9 @@ static bool is_folder(const char *name) {
 const dw_source_type dw_folder_source = {
     .usage = "FOLDER",
     .noun = "a folder",
-    .detail = "of PNG, PGM, TIFF or NumPy frames, in the layout of most data sets",
+    .detail = "of PNG, PGM, TIFF, EXR or NumPy frames, in the layout of most data sets",
     .kind = DW_SOURCE_PATH,
     .claims = is_folder,
+    .options = OPTIONS,
     .open = folder_open,
 };

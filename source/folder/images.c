@@ -11,10 +11,11 @@
 
 /* ---- Reading ---- */
 
-static dw_status read_shot(const dw_folder_images *self, dw_stream stream, const dw_shot *shot,
-                           dw_float_depth *floats, dw_image *image, dw_error *error) {
+static dw_status read_entry(const dw_folder_images *self, dw_stream stream,
+                            const dw_image_entry *entry, dw_float_depth *floats, dw_image *image,
+                            dw_error *error) {
     char path[PATH_MAX];
-    DW_TRY(dw_path_join(path, self->path, shot->name, error));
+    DW_TRY(dw_path_join(path, self->path, entry->name, error));
     DW_TRY(dw_image_file_read_with(path, self->pools[stream], floats, image, error));
     if (dw_stream_takes(stream, image->format.pixel))
         return DW_OK;
@@ -43,30 +44,37 @@ static uint16_t largest_value(const dw_image *depth) {
     return largest;
 }
 
-static dw_status check_shot(const dw_folder_images *self, const dw_shot *shot,
-                            const dw_image *image, const dw_format *format, dw_error *error) {
+static dw_status check_image(const dw_folder_images *self, const dw_image_entry *entry,
+                             const dw_image *image, const dw_format *format, dw_error *error) {
     const dw_format *found = &image->format;
     if (found->width != format->width || found->height != format->height)
         return dw_fail(error, DW_ERROR_DATA,
                        "%s/%s is %ux%u, but the first image is %ux%u; keep one size in a folder",
-                       self->path, shot->name, found->width, found->height, format->width,
+                       self->path, entry->name, found->width, found->height, format->width,
                        format->height);
     if (dw_pixel_size(found->pixel) != dw_pixel_size(format->pixel))
         return dw_fail(error, DW_ERROR_DATA,
                        "%s/%s is %s, but the first image is not; keep one kind in a folder",
-                       self->path, shot->name, found->pixel == DW_PIXEL_RGB ? "RGB" : "grey");
+                       self->path, entry->name, found->pixel == DW_PIXEL_RGB ? "RGB" : "grey");
     if (format->pixel == DW_PIXEL_DISPARITY && largest_value(image) > DW_DISPARITY_HOLE)
         return dw_fail(error, DW_ERROR_DATA,
                        "%s/%s has values past 2047, so it is not a Kinect's raw depth; if it holds "
                        "millimetres, pass --depth-scale 1000",
-                       self->path, shot->name);
+                       self->path, entry->name);
     return DW_OK;
 }
 
-static bool take_sample(dw_folder_images *self, const dw_shot *shot, dw_image *image,
+/* SUN3D rotates each value by three bits, to make the picture brighter. */
+static void undo_rotation(dw_image *depth) {
+    uint16_t *values = dw_buffer_data(depth->buffer);
+    for (size_t i = 0, count = dw_format_size(&depth->format) / 2; i < count; i++)
+        values[i] = (uint16_t)(values[i] >> 3 | values[i] << 13);
+}
+
+static bool take_sample(dw_folder_images *self, const dw_image_entry *entry, dw_image *image,
                         dw_float_depth *floats) {
     for (dw_sample_image *kept = self->samples; kept < self->samples + DW_SAMPLE_COUNT; kept++)
-        if (kept->shot == shot && kept->image.pixels) {
+        if (kept->entry == entry && kept->image.pixels) {
             *floats = kept->floats;
             *image = kept->image;
             kept->image = (dw_image){0};
@@ -75,21 +83,24 @@ static bool take_sample(dw_folder_images *self, const dw_shot *shot, dw_image *i
     return false;
 }
 
-dw_status dw_folder_images_load(dw_folder_images *self, dw_stream stream, const dw_shot *shot,
-                                const dw_format *format, dw_image *image, dw_error *error) {
+dw_status dw_folder_images_load(dw_folder_images *self, dw_stream stream,
+                                const dw_image_entry *entry, const dw_format *format,
+                                dw_image *image, dw_error *error) {
     dw_float_depth floats = {.scale = self->floats.scale};
-    if (!take_sample(self, shot, image, &floats))
-        DW_TRY(read_shot(self, stream, shot, &floats, image, error));
-    dw_status status = check_shot(self, shot, image, format, error);
+    if (!take_sample(self, entry, image, &floats))
+        DW_TRY(read_entry(self, stream, entry, &floats, image, error));
+    dw_status status = check_image(self, entry, image, format, error);
     if (status != DW_OK) {
         dw_image_release(image);
         return status;
     }
+    if (self->rotated && stream == DW_DEPTH)
+        undo_rotation(image);
     if (floats.too_far)
         atomic_store(&self->lost_too_far, true);
     image->format = *format;
-    image->device_time_ns = shot->device_time_ns;
-    image->host_time_ns = shot->host_time_ns;
+    image->device_time_ns = entry->device_time_ns;
+    image->host_time_ns = entry->host_time_ns;
     return DW_OK;
 }
 
@@ -100,7 +111,7 @@ static dw_status check_present(const dw_folder_images *self, const dw_series *se
                                dw_error *error) {
     for (size_t i = 0; i < series->count; i++) {
         char path[PATH_MAX];
-        DW_TRY(dw_path_join(path, self->path, series->shots[i].name, error));
+        DW_TRY(dw_path_join(path, self->path, series->entries[i].name, error));
         if (access(path, F_OK) != 0 && errno == ENOENT)
             return dw_fail(error, DW_ERROR_NOT_FOUND,
                            "%s is listed but missing; restore it, or remove it from the list",
@@ -114,9 +125,9 @@ static void read_sample(void *context, unsigned index, unsigned thread) {
     dw_folder_images *self = context;
     dw_sample_image *wanted = &self->samples[index];
     wanted->floats = self->floats;
-    if (wanted->shot)
-        read_shot(self, index < DW_STREAM_COUNT ? index : DW_DEPTH, wanted->shot, &wanted->floats,
-                  &wanted->image, &wanted->fault);
+    if (wanted->entry)
+        read_entry(self, index < DW_STREAM_COUNT ? index : DW_DEPTH, wanted->entry, &wanted->floats,
+                   &wanted->image, &wanted->fault);
 }
 
 static dw_status read_samples(dw_folder_images *self, const dw_listing *listing,
@@ -125,13 +136,15 @@ static dw_status read_samples(dw_folder_images *self, const dw_listing *listing,
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (!(self->pools[stream] = dw_pool_create()))
             return dw_fail_memory(error);
-        DW_TRY(check_present(self, &series[stream], error));
-        self->samples[stream].shot = series[stream].shots;
+        /* Without a list, the names are those of files that were just seen. */
+        if (layout != DW_LAYOUT_PLAIN || stream > DW_COLOR)
+            DW_TRY(check_present(self, &series[stream], error));
+        self->samples[stream].entry = series[stream].entries;
     }
     if (layout != DW_LAYOUT_DUMP && depths->count > 2)
-        self->samples[DW_MIDDLE_SAMPLE].shot = &depths->shots[depths->count / 2];
+        self->samples[DW_MIDDLE_SAMPLE].entry = &depths->entries[depths->count / 2];
     if (layout != DW_LAYOUT_DUMP && depths->count > 1)
-        self->samples[DW_LAST_SAMPLE].shot = &depths->shots[depths->count - 1];
+        self->samples[DW_LAST_SAMPLE].entry = &depths->entries[depths->count - 1];
     dw_workers_run(workers, DW_SAMPLE_COUNT, read_sample, self);
     return DW_OK;
 }
@@ -168,7 +181,7 @@ static dw_status check_floats(dw_folder_images *self, double units_per_metre, dw
             error, DW_ERROR_DATA,
             "nearly all of %s/%s is too far for 16 bits; if it holds millimetres and not "
             "metres, pass --depth-scale 1000",
-            self->path, first->shot->name);
+            self->path, first->entry->name);
     return DW_OK;
 }
 
@@ -227,7 +240,7 @@ dw_format dw_folder_images_peek(const char *folder, const dw_series *series) {
     dw_pool *pool = series->count ? dw_pool_create() : NULL;
     dw_image image;
     char path[PATH_MAX];
-    if (pool && dw_path_join(path, folder, series->shots->name, NULL) == DW_OK &&
+    if (pool && dw_path_join(path, folder, series->entries->name, NULL) == DW_OK &&
         dw_image_file_read(path, pool, &image, NULL) == DW_OK) {
         format = image.format;
         dw_image_release(&image);

@@ -101,19 +101,19 @@ static dw_status check_no_list(const dw_directory *folder, dw_error *error) {
 
 /* Where the lines and the names agree on an order that the times break, the times are not times. */
 static dw_status check_order(const dw_folder_reader *reader, dw_listing *listing, dw_error *error) {
-    const dw_shot *shot = listing->undated ? NULL : dw_tum_find_step_back(listing);
+    const dw_image_entry *entry = listing->undated ? NULL : dw_tum_find_step_back(listing);
     size_t depths = listing->series[DW_DEPTH].count, colors = listing->series[DW_COLOR].count;
-    if (!shot)
+    if (!entry)
         return DW_OK;
     if (depths && colors && depths != colors)
         return dw_fail(error, DW_ERROR_DATA,
                        "%s: the time of %s goes back, against the order of the lists and of the "
                        "names; mend the times, or remove the lists and give --depth-scale 5000",
-                       reader->folder->path, shot->name);
+                       reader->folder->path, entry->name);
     dw_notify(reader->options, DW_NOTICE_REMARK,
               "%s: the time of %s goes back, against the order of the lists and of the names; that "
               "order is kept, the times are not used, and %d fps is assumed",
-              reader->folder->path, shot->name, DW_KINECT_FRAME_RATE);
+              reader->folder->path, entry->name, DW_KINECT_FRAME_RATE);
     dw_listing_drop_times(listing);
     return DW_OK;
 }
@@ -143,7 +143,7 @@ static dw_status list_images(const dw_folder_reader *reader, dw_folder_layout *l
     if (!is_empty(listing))
         return DW_OK;
     *layout = DW_LAYOUT_PLAIN;
-    DW_TRY(dw_plain_folder_list(reader->folder, reader->options, listing, error));
+    DW_TRY(dw_plain_folder_list(reader, listing, error));
     if (!is_empty(listing))
         return DW_OK;
     /* Beside other images an index.txt is somebody's notes; alone, it is what a dump left. */
@@ -151,11 +151,13 @@ static dw_status list_images(const dw_folder_reader *reader, dw_folder_layout *l
     return dw_folder_parse(reader, DUMP_INDEX, parse_dump_index, listing, error);
 }
 
-static dw_status list_folder(const dw_directory *folder, const dw_source_options *options,
-                             dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
-    dw_folder_reader reader = {folder, options};
-    DW_TRY(list_images(&reader, layout, listing, error));
-    return dw_folder_parse(&reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error);
+static dw_status list_folder(const dw_folder_reader *reader, dw_folder_layout *layout,
+                             dw_listing *listing, dw_error *error) {
+    DW_TRY(list_images(reader, layout, listing, error));
+    if (reader->series && *layout != DW_LAYOUT_PLAIN && !is_empty(listing))
+        return dw_fail(error, DW_ERROR_USAGE, "%s lists its images; leave out --series",
+                       reader->folder->path);
+    return dw_folder_parse(reader, DW_FRAME_TABLE_FILE, parse_frame_table, listing, error);
 }
 
 /* ---- Frames further down ---- */
@@ -165,11 +167,12 @@ typedef struct descent {
     size_t found_count, tried_count;
 } descent;
 
-static bool has_depth(const dw_directory *folder) {
+static bool has_depth(dw_directory *folder) {
     dw_listing listing = {0};
     dw_folder_layout layout;
     dw_error fault;
-    dw_status status = list_folder(folder, &(dw_source_options){0}, &layout, &listing, &fault);
+    dw_status status = list_folder(&(dw_folder_reader){folder, &(dw_source_options){0}}, &layout,
+                                   &listing, &fault);
     bool found = status != DW_OK || listing.series[DW_DEPTH].count;
     dw_listing_destroy(&listing);
     return found;
@@ -204,7 +207,7 @@ static dw_status move_down(dw_directory *folder, dw_error *error) {
         return dw_fail(
             error, DW_ERROR_NOT_FOUND,
             "%s holds no frames; give a fakenect dump, a data set's sequence, or a folder "
-            "of 16-bit PNG, PGM, TIFF or NumPy images",
+            "of 16-bit PNG, PGM, TIFF, EXR or NumPy images",
             folder->path);
     dw_directory_close(folder);
     return dw_directory_open(folder, self.found[0], error);
@@ -217,13 +220,13 @@ static bool has_images(const dw_listing *listing) {
     return false;
 }
 
-dw_status dw_layout_list(dw_directory *folder, const dw_source_options *options,
-                         dw_folder_layout *layout, dw_listing *listing, dw_error *error) {
-    DW_TRY(list_folder(folder, options, layout, listing, error));
+dw_status dw_layout_list(const dw_folder_reader *reader, dw_folder_layout *layout,
+                         dw_listing *listing, dw_error *error) {
+    DW_TRY(list_folder(reader, layout, listing, error));
     if (has_images(listing))
         return DW_OK;
     dw_listing_destroy(listing);
     *listing = (dw_listing){0};
-    DW_TRY(move_down(folder, error));
-    return list_folder(folder, options, layout, listing, error);
+    DW_TRY(move_down(reader->folder, error));
+    return list_folder(reader, layout, listing, error);
 }

@@ -8,6 +8,6 @@
 typedef enum dw_folder_layout { DW_LAYOUT_PLAIN, DW_LAYOUT_TUM, DW_LAYOUT_DUMP } dw_folder_layout;
 
 /* Lists the images of all streams, with their times. If they lie in the one subfolder that has any,
- * `folder` is opened anew on that. */
-dw_status dw_layout_list(dw_directory *folder, const dw_source_options *options,
-                         dw_folder_layout *layout, dw_listing *listing, dw_error *error);
+ * the reader's folder is opened anew on that. */
+dw_status dw_layout_list(const dw_folder_reader *reader, dw_folder_layout *layout,
+                         dw_listing *listing, dw_error *error);

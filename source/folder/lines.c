@@ -48,8 +48,8 @@ const char *dw_decimal_read(const char *text, int places, int64_t *value) {
 }
 
 size_t dw_image_extension_length(const char *text) {
-    static const char *const EXTENSIONS[] = {".png",  ".pgm", ".ppm",  ".pnm", ".jpg",
-                                             ".jpeg", ".tif", ".tiff", ".npy"};
+    static const char *const EXTENSIONS[] = {".png", ".pgm",  ".ppm", ".pnm", ".jpg", ".jpeg",
+                                             ".tif", ".tiff", ".npy", ".npz", ".exr"};
     size_t length = *text == '.' ? 1 + strcspn(text + 1, ". \t,;\"") : 0;
     for (size_t i = 0; length && text[length] != '.' && i < DW_COUNT(EXTENSIONS); i++)
         if (dw_text_is_word(text, length, EXTENSIONS[i]))

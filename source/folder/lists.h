@@ -12,9 +12,9 @@ dw_status dw_dump_index_parse(char *text, dw_listing *listing, dw_error *error);
 dw_status dw_tum_list_parse(char *text, dw_stream stream, dw_listing *listing, dw_error *error);
 /* Once all lists are read: ICL-NUIM's count 0, 1, 2 ... where the times belong. */
 void dw_tum_drop_false_times(dw_listing *listing);
-/* The first shot whose time goes back, in a list whose names are in order; otherwise NULL. */
-const dw_shot *dw_tum_find_step_back(const dw_listing *listing);
+/* The first entry whose time goes back, in a list whose names are in order; otherwise NULL. */
+const dw_image_entry *dw_tum_find_step_back(const dw_listing *listing);
 
-/* frames.csv gives the shots that are already listed their times and their partners. Another
- * program's file, or one that lacks a shot, gives DW_ERROR_UNSUPPORTED and changes nothing. */
+/* frames.csv gives the entries that are already listed their times and their partners. Another
+ * program's file, or one that lacks an entry, gives DW_ERROR_UNSUPPORTED and changes nothing. */
 dw_status dw_frame_table_parse(char *text, dw_listing *listing, dw_error *error);

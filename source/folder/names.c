@@ -25,19 +25,23 @@ static const char *last_name(const char *path) {
 }
 
 bool dw_name_is_calibration(const char *path) {
+    /* This is asked of every array in a folder, and fnmatch is slow. */
+    const char *name = last_name(path);
+    if (!strpbrk(name, "ckCK") && !strcasestr(name, "pose") && !strcasestr(name, "tr") &&
+        !strcasestr(name, "meta"))
+        return false;
     return dw_name_matches(
-        "@(k|k_*|*_k|*trinsic*|*calib*|cam|cam_*|camera*|*_camera|*pose?(s)|traj*)."
+        "@(k|k_*|*_k|*trinsic*|*calib*|cam|cam_*|camera*|*_camera|transforms*|*-meta|"
+        "?(*[-_.])@(pose?(s)|traj*|groundtruth)?([-_.]*))."
         "@(txt|csv|json|y?(a)ml|xml|ini|toml|cfg|np[yz]|pkl|mat|log)",
-        last_name(path));
+        name);
 }
 
 bool dw_name_is_unreadable_depth(const char *path) {
     const char *name = last_name(path);
-    return dw_name_matches("*.@(exr|pfm|dpt)", name) ||
-           (dw_name_matches("*.npz", name) && strpbrk(name, DW_DIGITS)) ||
+    return dw_name_matches("*.@(pfm|dpt)", name) ||
            (dw_name_label(path) == DW_DEPTH &&
-            dw_name_matches("*.@(npz|raw|bin|dat|h5|hdf5|mat|pt|pkl|gz|zst|lz4|jp2|jxl|mkv)",
-                            name));
+            dw_name_matches("*.@(raw|bin|dat|h5|hdf5|mat|pt|pkl|gz|zst|lz4|jp2|jxl|mkv)", name));
 }
 
 bool dw_name_is_video(const char *path) {
@@ -95,7 +99,7 @@ dw_stream dw_name_label(const char *text) {
 bool dw_name_is_image(const char *name) {
     const char *dot = strrchr(name, '.');
     return dot && dw_image_extension_length(dot) == strlen(dot) &&
-           !(strcasecmp(dot, ".npy") == 0 && dw_name_is_calibration(name));
+           !(strncasecmp(dot, ".np", 3) == 0 && dw_name_is_calibration(name));
 }
 
 bool dw_name_is_picture(const char *name) {
@@ -108,14 +112,17 @@ static char lower(char letter) {
 }
 
 void dw_name_pattern(const char *path, char *pattern) {
-    for (const char *at = path, *end = strrchr(path, '.'); at < end;) {
-        size_t number = number_length(at);
+    const char *name = last_name(path), *end = strrchr(path, '.');
+    for (const char *at = path; at < end;) {
+        size_t number = at < name ? 0 : number_length(at);
         *pattern++ = number ? '#' : lower(*at);
         at += number ? number : 1;
     }
-    /* 1.png and 1.jpg are a frame's depth and colour. */
+    /* 1.png and 1.jpg are a frame's depth and colour, and 1.npy may lie beside a picture of it. */
     if (dw_name_is_picture(path))
         *pattern++ = '.';
+    else if (strncasecmp(end, ".np", 3) == 0 || strcasecmp(end, ".exr") == 0)
+        *pattern++ = '*';
     *pattern = '\0';
 }
 

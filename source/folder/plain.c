@@ -25,10 +25,12 @@ typedef struct family {
     candidate *first;
     size_t count;
     dw_pixel pixel; /* DW_PIXEL_NONE where it cannot be read */
+    bool asked_for; /* by the option `series` */
+    bool plain;     /* it is in depth/, say, and not in depth_filtered/ */
 } family;
 
 typedef struct survey {
-    const char *folder;
+    const char *folder, *series;
     dw_series found;
     candidate *candidates; /* by pattern, then by key */
     family *families;
@@ -119,7 +121,7 @@ static dw_status study_names(survey *self, dw_error *error) {
     if (!self->candidates || !self->families || !self->chosen || !(self->pool = dw_pool_create()))
         return dw_fail_memory(error);
     for (size_t i = 0; i < count; i++) {
-        const char *name = self->found.shots[i].name;
+        const char *name = self->found.entries[i].name;
         char *pattern = malloc(2 * strlen(name));
         if (!pattern)
             return dw_fail_memory(error);
@@ -144,7 +146,9 @@ static void find_families(survey *self) {
         /* One bad file at the start must not turn a whole series into strays. */
         if (end - start > 1 && pixel != DW_PIXEL_METRIC)
             pixel = pixel_of(self, &self->candidates[end - 1]);
-        self->families[self->family_count++] = (family){first, end - start, pixel};
+        self->families[self->family_count++] = (family){
+            first, end - start, pixel, self->series && strcasestr(first->name, self->series),
+            dw_name_matches("@(depth?(s)|rgb|colo?(u)r|image?(s))/*", first->name)};
     }
 }
 
@@ -153,8 +157,10 @@ static void find_families(survey *self) {
 /* How strong a family's claim to be a stream is; 0 for none. */
 typedef size_t claim(const survey *self, const family *group);
 
+/* Length counts most, then a label, then a plain name. The lowest bit is left for the caller. */
 static size_t weight(const family *group) {
-    return group->first->label == UNLABELLED ? 2 * group->count : 4 * group->count + 1;
+    size_t by_length = group->first->label == UNLABELLED ? 2 * group->count : 4 * group->count + 1;
+    return (group->asked_for ? SIZE_MAX / 2 : 0) + 4 * by_length + 2 * (size_t)group->plain;
 }
 
 static size_t claims_depth(const survey *self, const family *group) {
@@ -240,6 +246,12 @@ static int by_key_then_name(const void *left, const void *right) {
                  : strcmp(((const candidate *)left)->name, ((const candidate *)right)->name);
 }
 
+/* Whether nothing but a little length speaks for `best`. */
+static bool is_rival(const family *group, const family *best) {
+    return 2 * group->count > best->count && group->asked_for == best->asked_for &&
+           (group->plain || !best->plain);
+}
+
 /* Takes the strongest family. Where no two names follow a pattern, it takes all of that kind. */
 static dw_status choose(survey *self, dw_stream stream, claim *claims, dw_error *error) {
     const family *best = strongest(self, claims);
@@ -247,12 +259,12 @@ static dw_status choose(survey *self, dw_stream stream, claim *claims, dw_error 
     for (const family *group = self->families; best && group < self->families + self->family_count;
          group++) {
         bool alike = group->first->label == best->first->label && claims(self, group);
-        if (group == best || (alike && best->count == 1))
+        if (group == best || (alike && best->count == 1 && is_rival(group, best)))
             DW_TRY(use_family(self, group, stream, error));
-        else if (alike && claims == claims_depth && 2 * group->count > best->count)
+        else if (alike && claims == claims_depth && is_rival(group, best))
             return dw_fail(error, DW_ERROR_DATA,
-                           "%s holds two series of depth images, like %s and like %s; move one "
-                           "of them out",
+                           "%s holds two series of depth images, like %s and like %s; choose with "
+                           "--series and a word of its path",
                            self->folder, best->first->name, group->first->name);
     }
     qsort(self->chosen + start, self->chosen_count - start, sizeof(candidate), by_key_then_name);
@@ -285,9 +297,9 @@ static size_t rank_by_key(const survey *self, dw_listing *listing) {
     for (; d < depths->count || c < colors->count; rank++) {
         int order = d == depths->count ? 1 : c == colors->count ? -1 : by_key(depth + d, color + c);
         if (order <= 0)
-            depths->shots[d++].rank = rank;
+            depths->entries[d++].rank = rank;
         if (order >= 0)
-            colors->shots[c++].rank = rank;
+            colors->entries[c++].rank = rank;
     }
     return depths->count + colors->count - rank;
 }
@@ -297,7 +309,7 @@ static void match_by_name(const survey *self, dw_listing *listing) {
     /* Two cameras' own counters or clocks need not agree, but for a few names by chance. */
     if (2 * rank_by_key(self, listing) < depths->count && depths->count == colors->count)
         for (size_t i = 0; i < depths->count; i++)
-            depths->shots[i].rank = colors->shots[i].rank = i;
+            depths->entries[i].rank = colors->entries[i].rank = i;
     listing->matched = listing->undated = true;
 }
 
@@ -306,10 +318,10 @@ static dw_status list_beside_depth(const survey *self, const candidate *file, dw
                                    dw_error *error) {
     const candidate *depth = depth_of(self, file);
     dw_series *series = &listing->series[file->use];
-    const dw_shot *shot = &listing->series[DW_DEPTH].shots[depth - self->chosen];
-    DW_TRY(dw_series_add(series, file->name, strlen(file->name), shot->device_time_ns,
-                         shot->host_time_ns, error));
-    series->shots[series->count - 1].rank = shot->rank;
+    const dw_image_entry *entry = &listing->series[DW_DEPTH].entries[depth - self->chosen];
+    DW_TRY(dw_series_add(series, file->name, strlen(file->name), entry->device_time_ns,
+                         entry->host_time_ns, error));
+    series->entries[series->count - 1].rank = entry->rank;
     return DW_OK;
 }
 
@@ -350,6 +362,15 @@ static dw_status check_unreadable(const survey *self, const dw_source_options *o
                                                       : "depthwire cannot read that kind of file");
 }
 
+static dw_status check_series(const survey *self, dw_error *error) {
+    bool found = !self->series || self->family_count == 0;
+    for (size_t i = 0; i < self->family_count; i++)
+        found |= self->families[i].asked_for;
+    return found ? DW_OK
+                 : dw_fail(error, DW_ERROR_USAGE, "--series: no image of %s has '%s' in its path",
+                           self->folder, self->series);
+}
+
 static dw_status list(survey *self, const dw_directory *folder, const dw_source_options *options,
                       dw_listing *listing, dw_error *error) {
     DW_TRY(add_images(self, folder, NULL, error));
@@ -358,6 +379,7 @@ static dw_status list(survey *self, const dw_directory *folder, const dw_source_
             DW_TRY(add_subfolder(self, folder->entries[i]->d_name, error));
     DW_TRY(study_names(self, error));
     find_families(self);
+    DW_TRY(check_series(self, error));
     DW_TRY(check_unreadable(self, options, error));
     DW_TRY(choose(self, DW_DEPTH, strongest(self, claims_depth) ? claims_depth : passes_for_depth,
                   error));
@@ -368,12 +390,12 @@ static dw_status list(survey *self, const dw_directory *folder, const dw_source_
     return list_chosen(self, listing, error);
 }
 
-dw_status dw_plain_folder_list(const dw_directory *folder, const dw_source_options *options,
-                               dw_listing *listing, dw_error *error) {
-    survey self = {folder->path};
-    dw_status status = list(&self, folder, options, listing, error);
+dw_status dw_plain_folder_list(const dw_folder_reader *reader, dw_listing *listing,
+                               dw_error *error) {
+    survey self = {reader->folder->path, reader->series};
+    dw_status status = list(&self, reader->folder, reader->options, listing, error);
     if (status == DW_OK)
-        mention_strays(&self, options);
+        mention_strays(&self, reader->options);
     for (size_t i = 0; self.candidates && i < self.found.count; i++)
         free(self.candidates[i].pattern);
     free(self.candidates);

@@ -7,5 +7,5 @@
 
 /* Lists the one series of depth images, and the one of each other stream, in the folder and its
  * subfolders with names like depth and rgb. Other images are left out, with a remark. */
-dw_status dw_plain_folder_list(const dw_directory *folder, const dw_source_options *options,
-                               dw_listing *listing, dw_error *error);
+dw_status dw_plain_folder_list(const dw_folder_reader *reader, dw_listing *listing,
+                               dw_error *error);

@@ -7,12 +7,14 @@
 #include "common/base/error.h"
 #include "source/folder/metadata.h"
 #include "source/folder/names.h"
-#include "source/folder/numbers.h"
 
 /* ARKitScenes has ten poses a second. Across a longer gap, tracking was lost. */
 #define MAX_GAP_SECONDS 0.15
 /* How far a frame may lie from the only pose near it. */
 #define MAX_OFFSET_SECONDS 0.01
+
+#define TUM_COLUMNS 8
+#define MAX_HEAD_SIZE 65536 /* of the comments before the first pose, and its line */
 
 static bool all_finite(const double *numbers, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -21,10 +23,9 @@ static bool all_finite(const double *numbers, size_t count) {
     return true;
 }
 
-/* ---- Matrices ---- */
+/* ---- Single poses ---- */
 
-/* ScanNet writes infinities where tracking was lost. */
-static dw_status read_matrix(const dw_number_row *row, dw_pose *pose, dw_error *error) {
+dw_status dw_pose_from_numbers(const dw_number_row *row, dw_pose *pose, dw_error *error) {
     double matrix[16] = {[15] = 1};
     *pose = (dw_pose){0};
     if (row->count != 12 && row->count != 16)
@@ -34,11 +35,19 @@ static dw_status read_matrix(const dw_number_row *row, dw_pose *pose, dw_error *
     return all_finite(matrix, 16) ? dw_pose_from_matrix(matrix, pose, error) : DW_OK;
 }
 
+dw_pose dw_pose_from_position(const double position[3], const double quaternion[4]) {
+    double length = hypot(hypot(quaternion[0], quaternion[1]), hypot(quaternion[2], quaternion[3]));
+    if (!(fabs(length - 1) < 0.01))
+        return (dw_pose){0};
+    dw_pose pose = dw_pose_from_quaternion(position, quaternion);
+    return dw_pose_check(&pose, NULL) == DW_OK ? pose : (dw_pose){0};
+}
+
 static dw_status read_matrix_file(char *text, dw_pose *pose, dw_error *error) {
     dw_number_row row;
     if (!dw_number_rows_join(&(dw_lines){text}, &row))
         return dw_fail(error, DW_ERROR_DATA, "it has more numbers than one pose");
-    return read_matrix(&row, pose, error);
+    return dw_pose_from_numbers(&row, pose, error);
 }
 
 dw_status dw_frame_pose_parse(char *text, void *result, dw_error *error) {
@@ -46,10 +55,7 @@ dw_status dw_frame_pose_parse(char *text, void *result, dw_error *error) {
     dw_pose pose;
     DW_TRY(read_matrix_file(text, &pose, error));
     size_t frame = dw_metadata_find_frame(metadata, dw_name_number(metadata->file));
-    DW_TRY(dw_metadata_need_poses(metadata, error));
-    if (frame != DW_NO_FRAME)
-        metadata->poses[frame] = pose;
-    return DW_OK;
+    return frame == DW_NO_FRAME ? DW_OK : dw_metadata_set_pose(metadata, frame, pose, error);
 }
 
 dw_status dw_extrinsics_parse(char *text, void *metadata, dw_error *error) {
@@ -82,7 +88,7 @@ typedef dw_status trajectory_user(dw_metadata *metadata, trajectory *path, dw_er
 static dw_status read_waypoints(char *text, waypoint_reader *read, trajectory *path,
                                 dw_error *error) {
     dw_lines lines = {text};
-    for (dw_number_row row; dw_number_row_next(&lines, &row); path->count++) {
+    for (dw_number_row row = {0}; dw_number_row_next(&lines, &row); path->count++) {
         if (path->count == path->capacity) {
             path->capacity = 2 * path->capacity + 256;
             waypoint *points = realloc(path->points, path->capacity * sizeof *points);
@@ -104,14 +110,12 @@ static dw_status use_trajectory(char *text, waypoint_reader *read, trajectory_us
     trajectory path = {0};
     dw_status status = read_waypoints(text, read, &path, error);
     if (status == DW_OK)
-        status = dw_metadata_need_poses(metadata, error);
-    if (status == DW_OK)
         status = use(metadata, &path, error);
     free(path.points);
     return status;
 }
 
-/* Replica has a matrix on each line. Open3D has three numbers, and then a matrix on four lines. */
+/* A matrix is on one line or on four. In Open3D's logs, a line of three numbers comes before it. */
 static dw_status read_matrix_waypoint(dw_lines *lines, dw_number_row *row, waypoint *point,
                                       dw_error *error) {
     dw_number_row matrix = row->count == 3 ? (dw_number_row){0} : *row;
@@ -120,7 +124,7 @@ static dw_status read_matrix_waypoint(dw_lines *lines, dw_number_row *row, waypo
         memcpy(matrix.numbers + matrix.count, row->numbers, 4 * sizeof row->numbers[0]);
         matrix.count += 4;
     }
-    return read_matrix(&matrix, &point->pose, error);
+    return dw_pose_from_numbers(&matrix, &point->pose, error);
 }
 
 /* Where only some of the images were kept, their numbers count the poses from 0. */
@@ -133,25 +137,10 @@ static dw_status use_in_order(dw_metadata *metadata, trajectory *path, dw_error 
         return dw_fail(error, DW_ERROR_DATA, "it has %zu poses for %zu frames", path->count, count);
     for (size_t i = 0; i < count; i++) {
         size_t frame = frames[i].index;
-        metadata->poses[frame] = path->points[one_each ? frame : (size_t)frames[i].number].pose;
+        const waypoint *point = &path->points[one_each ? frame : (size_t)frames[i].number];
+        DW_TRY(dw_metadata_set_pose(metadata, frame, point->pose, error));
     }
     return DW_OK;
-}
-
-dw_status dw_matrix_trajectory_parse(char *text, void *metadata, dw_error *error) {
-    return use_trajectory(text, read_matrix_waypoint, use_in_order, metadata, error);
-}
-
-/* Numbers that are no place on Earth mean that tracking was lost. */
-static dw_pose if_valid(dw_pose pose) {
-    return dw_pose_check(&pose, NULL) == DW_OK ? pose : (dw_pose){0};
-}
-
-/* x, y, z, qx, qy, qz, qw. */
-static dw_pose from_position(const double numbers[7]) {
-    double length = hypot(hypot(numbers[3], numbers[4]), hypot(numbers[5], numbers[6]));
-    bool sound = all_finite(numbers, 7) && fabs(length - 1) < 0.01;
-    return sound ? if_valid(dw_pose_from_quaternion(numbers, numbers + 3)) : (dw_pose){0};
 }
 
 static dw_pose interpolate(const waypoint *before, const waypoint *after, double time) {
@@ -190,32 +179,66 @@ static int by_time(const void *left, const void *right) {
     return DW_COMPARE(((const waypoint *)left)->time, ((const waypoint *)right)->time);
 }
 
+/* Where the images have no times, the first column can only be their numbers. */
+static dw_status use_by_number(dw_metadata *metadata, trajectory *path, dw_error *error) {
+    for (const waypoint *point = path->points; point < path->points + path->count; point++)
+        if (point->time != floor(point->time))
+            return dw_fail(error, DW_ERROR_DATA,
+                           "its poses go by time, and the images have no times");
+    for (const waypoint *point = path->points; point < path->points + path->count; point++) {
+        size_t frame = dw_metadata_find_frame(metadata, point->time);
+        if (frame != DW_NO_FRAME)
+            DW_TRY(dw_metadata_set_pose(metadata, frame, point->pose, error));
+    }
+    return DW_OK;
+}
+
 static dw_status use_by_time(dw_metadata *metadata, trajectory *path, dw_error *error) {
     const dw_listing *listing = metadata->listing;
-    bool any = false;
     if (listing->undated)
-        return dw_fail(error, DW_ERROR_DATA, "its poses go by time, and the images have no times");
+        return use_by_number(metadata, path, error);
     qsort(path->points, path->count, sizeof *path->points, by_time);
     for (size_t i = 0; i < listing->frame_count; i++) {
-        double time = (double)dw_shot_pair_time_ns(&listing->frames[i]) / DW_NS_PER_SECOND;
-        metadata->poses[i] = pose_at(path, time);
-        any |= metadata->poses[i].known;
+        double time = (double)dw_listed_frame_time_ns(&listing->frames[i]) / DW_NS_PER_SECOND;
+        DW_TRY(dw_metadata_set_pose(metadata, i, pose_at(path, time), error));
     }
-    return any ? DW_OK
-               : dw_fail(error, DW_ERROR_DATA, "none of its poses has the time of an image");
+    return DW_OK;
 }
 
 static dw_status read_tum_waypoint(dw_lines *lines, dw_number_row *row, waypoint *point,
                                    dw_error *error) {
     (void)lines;
-    if (row->count != 8 || !isfinite(row->numbers[0]))
+    if (row->count != TUM_COLUMNS || !isfinite(row->numbers[0]))
         return dw_fail(error, DW_ERROR_DATA, "it is not a time, a position and a quaternion");
-    *point = (waypoint){row->numbers[0], from_position(row->numbers + 1)};
+    *point = (waypoint){row->numbers[0], dw_pose_from_position(row->numbers + 1, row->numbers + 4)};
     return DW_OK;
 }
 
-dw_status dw_tum_trajectory_parse(char *text, void *metadata, dw_error *error) {
-    return use_trajectory(text, read_tum_waypoint, use_by_time, metadata, error);
+/* Matrices or TUM's lines, by the length of the first line. Lines are trimmed in place, so that one
+ * is read from a copy. */
+dw_status dw_trajectory_parse(char *text, void *metadata, dw_error *error) {
+    char *start = strndup(text, MAX_HEAD_SIZE);
+    dw_number_row first;
+    if (!start)
+        return dw_fail_memory(error);
+    bool timed = dw_number_row_next(&(dw_lines){start}, &first) && first.count == TUM_COLUMNS;
+    free(start);
+    return timed ? use_trajectory(text, read_tum_waypoint, use_by_time, metadata, error)
+                 : use_trajectory(text, read_matrix_waypoint, use_in_order, metadata, error);
+}
+
+/* ICL-NUIM's camera and world are left-handed, with y up. Mirroring y in both mends that. */
+static dw_status read_icl_waypoint(dw_lines *lines, dw_number_row *row, waypoint *point,
+                                   dw_error *error) {
+    enum { Y = 2, QX = 4, QZ = 6 };
+    row->numbers[Y] *= -1;
+    row->numbers[QX] *= -1;
+    row->numbers[QZ] *= -1;
+    return read_tum_waypoint(lines, row, point, error);
+}
+
+dw_status dw_icl_trajectory_parse(char *text, void *metadata, dw_error *error) {
+    return use_trajectory(text, read_icl_waypoint, use_by_number, metadata, error);
 }
 
 /* A time, a rotation vector and a translation, which take the world to the camera. */
@@ -226,53 +249,12 @@ static dw_status read_arkit_waypoint(dw_lines *lines, dw_number_row *row, waypoi
     if (row->count != 7 || !all_finite(n, 7))
         return dw_fail(error, DW_ERROR_DATA, "it is not a time, a rotation and a translation");
     double angle = hypot(hypot(n[1], n[2]), n[3]), scale = angle > 0 ? sin(angle / 2) / angle : 0;
-    dw_pose world = from_position(
-        (double[]){n[4], n[5], n[6], scale * n[1], scale * n[2], scale * n[3], cos(angle / 2)});
-    *point = (waypoint){n[0], if_valid(dw_pose_invert(&world))};
+    dw_pose world = dw_pose_from_position(
+        n + 4, (double[]){scale * n[1], scale * n[2], scale * n[3], cos(angle / 2)});
+    *point = (waypoint){n[0], dw_pose_invert(&world)};
     return DW_OK;
 }
 
 dw_status dw_arkit_trajectory_parse(char *text, void *metadata, dw_error *error) {
     return use_trajectory(text, read_arkit_waypoint, use_by_time, metadata, error);
-}
-
-/* ---- Stray Scanner: a time, the frame's number, a position and a quaternion ---- */
-
-static dw_status read_odometry(char *text, dw_metadata *metadata, waypoint *frames,
-                               dw_error *error) {
-    size_t count = metadata->listing->frame_count;
-    dw_lines lines = {text};
-    for (size_t i = 0; i < count; i++)
-        frames[i].time = NAN;
-    for (dw_number_row row; dw_number_row_next(&lines, &row);) {
-        if (row.count != 2 && row.count < 9)
-            return dw_fail(error, DW_ERROR_DATA,
-                           "line %u is not timestamp, frame, x, y, z, qx, qy, qz and qw",
-                           lines.number);
-        size_t frame = dw_metadata_find_frame(metadata, row.numbers[1]);
-        if (frame != DW_NO_FRAME)
-            frames[frame] = (waypoint){
-                row.numbers[0], row.count >= 9 ? from_position(row.numbers + 2) : (dw_pose){0}};
-    }
-    for (size_t i = 0; i < count; i++)
-        if (!(fabs(frames[i].time) < DW_MAX_FILE_SECONDS) ||
-            (i && frames[i].time < frames[i - 1].time))
-            return dw_fail(error, DW_ERROR_DATA, "it has no row, or a time that goes back, for %s",
-                           dw_shot_pair_lead(&metadata->listing->frames[i])->name);
-    return dw_metadata_need_poses(metadata, error);
-}
-
-dw_status dw_odometry_parse(char *text, void *result, dw_error *error) {
-    dw_metadata *metadata = result;
-    size_t count = metadata->listing->frame_count;
-    waypoint *frames = calloc(count + 1, sizeof *frames);
-    if (!frames)
-        return dw_fail_memory(error);
-    dw_status status = read_odometry(text, metadata, frames, error);
-    for (size_t i = 0; status == DW_OK && i < count; i++) {
-        dw_metadata_set_time(metadata, i, frames[i].time);
-        metadata->poses[i] = frames[i].pose;
-    }
-    free(frames);
-    return status;
 }

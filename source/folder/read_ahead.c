@@ -104,20 +104,23 @@ static void drop_all_jobs(dw_read_ahead *reader) {
         dw_image_release(&finish_first_job(reader)->image);
 }
 
-static void open_window(dw_read_ahead *reader) {
-    reader->limit = DW_MIN(reader->first + reader->window, reader->job_count);
-    pthread_cond_broadcast(&reader->job_free);
+static void open_window(dw_read_ahead *reader, size_t jobs) {
+    reader->limit = DW_MIN(reader->first + jobs, reader->job_count);
+    if (reader->next < reader->limit)
+        pthread_cond_broadcast(&reader->job_free);
 }
 
 dw_status dw_read_ahead_take(dw_read_ahead *reader, uint64_t index, dw_frame *frame,
                              dw_error *error) {
     start_threads(reader);
     pthread_mutex_lock(&reader->lock);
-    if (reader->first != index * DW_STREAM_COUNT || reader->limit == 0) {
+    /* After a jump the next take is likely a jump too, and would have to wait for useless work. */
+    bool jumps = reader->first != index * DW_STREAM_COUNT;
+    if (jumps) {
         drop_all_jobs(reader);
         reader->first = reader->next = index * DW_STREAM_COUNT;
-        open_window(reader);
     }
+    open_window(reader, jumps ? DW_STREAM_COUNT : reader->window);
     dw_status status = DW_OK;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         result *out = finish_first_job(reader);
@@ -126,7 +129,8 @@ dw_status dw_read_ahead_take(dw_read_ahead *reader, uint64_t index, dw_frame *fr
         if (status == DW_OK && (status = out->status) != DW_OK && error)
             *error = out->error;
     }
-    open_window(reader);
+    if (!jumps)
+        open_window(reader, reader->window);
     pthread_mutex_unlock(&reader->lock);
     return status;
 }

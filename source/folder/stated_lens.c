@@ -87,10 +87,6 @@ static void fit(const dw_stated_lens *stated, unsigned named, const dw_format fo
 
 void dw_stated_lenses_fit(const dw_metadata *metadata, const dw_format formats[2],
                           const dw_source_options *options, dw_lens lenses[2]) {
-    if (metadata->intrinsics) {
-        lenses[formats[DW_DEPTH].width ? DW_DEPTH : DW_COLOR].intrinsics = metadata->intrinsics[0];
-        return;
-    }
     for (unsigned named = 0; named < DW_STATED_LENS_COUNT; named++)
         fit(&metadata->lenses[named], named, formats, options, lenses);
 }

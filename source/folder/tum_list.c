@@ -8,11 +8,11 @@
 
 #define SEPARATORS " \t,;\""
 
-typedef struct entry {
+typedef struct timed_path {
     int64_t time_ns;
     char *path;
     size_t length;
-} entry;
+} timed_path;
 
 /* A path may hold blanks and separators, so it is its extension that ends it. */
 static size_t path_length(const char *path) {
@@ -30,8 +30,8 @@ static void mend_decimal_comma(char *time) {
         *comma = '.';
 }
 
-/* Returns what follows the entry, or NULL if there is none at `text`. */
-static char *read_entry(char *text, entry *found) {
+/* Returns what follows the timed_path, or NULL if there is none at `text`. */
+static char *read_timed_path(char *text, timed_path *found) {
     text += strspn(text, SEPARATORS);
     mend_decimal_comma(text);
     char *end = (char *)dw_decimal_read(text, 9, &found->time_ns);
@@ -45,21 +45,21 @@ static char *read_entry(char *text, entry *found) {
     return found->length ? end + strspn(end, SEPARATORS) : NULL;
 }
 
-static bool names_depth(entry *found) {
+static bool names_depth(timed_path *found) {
     found->path[found->length] = '\0';
     return strcasestr(found->path, "depth");
 }
 
-static dw_status add(dw_series *series, const entry *found, dw_error *error) {
+static dw_status add(dw_series *series, const timed_path *found, dw_error *error) {
     return dw_series_add(series, found->path, found->length, found->time_ns, found->time_ns, error);
 }
 
 static dw_status read_line(char *line, dw_stream stream, dw_listing *listing, dw_error *error) {
     bool both = stream == DW_STREAM_COUNT;
-    entry first, second;
-    char *rest = read_entry(line, &first);
+    timed_path first, second;
+    char *rest = read_timed_path(line, &first);
     if (rest && both)
-        rest = read_entry(rest, &second);
+        rest = read_timed_path(rest, &second);
     if (!rest || (*rest != '\0' && *rest != '#'))
         return dw_fail(error, DW_ERROR_DATA,
                        "'%.80s' is not %sa time in seconds and an image's path; fix it, or put # "
@@ -91,11 +91,11 @@ dw_status dw_tum_list_parse(char *text, dw_stream stream, dw_listing *listing, d
 
 static bool counts_frames(const dw_series *series) {
     for (size_t i = 0; i < series->count; i++)
-        if (series->shots[i].device_time_ns !=
-            series->shots[0].device_time_ns + (int64_t)i * DW_NS_PER_SECOND)
+        if (series->entries[i].device_time_ns !=
+            series->entries[0].device_time_ns + (int64_t)i * DW_NS_PER_SECOND)
             return false;
-    return series->count == 0 || series->shots[0].device_time_ns == 0 ||
-           series->shots[0].device_time_ns == DW_NS_PER_SECOND;
+    return series->count == 0 || series->entries[0].device_time_ns == 0 ||
+           series->entries[0].device_time_ns == DW_NS_PER_SECOND;
 }
 
 void dw_tum_drop_false_times(dw_listing *listing) {
@@ -103,25 +103,25 @@ void dw_tum_drop_false_times(dw_listing *listing) {
         return;
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         for (size_t i = 0; i < listing->series[stream].count; i++) {
-            dw_shot *shot = &listing->series[stream].shots[i];
-            shot->rank = shot->device_time_ns / DW_NS_PER_SECOND;
+            dw_image_entry *entry = &listing->series[stream].entries[i];
+            entry->rank = entry->device_time_ns / DW_NS_PER_SECOND;
         }
     dw_listing_drop_times(listing);
 }
 
-static const dw_shot *find_step_back(const dw_series *series) {
-    const dw_shot *found = NULL;
+static const dw_image_entry *find_step_back(const dw_series *series) {
+    const dw_image_entry *found = NULL;
     for (size_t i = 1; i < series->count; i++) {
-        const dw_shot *shot = &series->shots[i];
-        if (dw_name_compare(shot[-1].name, shot->name) >= 0)
+        const dw_image_entry *entry = &series->entries[i];
+        if (dw_name_compare(entry[-1].name, entry->name) >= 0)
             return NULL;
-        if (!found && shot->device_time_ns < shot[-1].device_time_ns)
-            found = shot;
+        if (!found && entry->device_time_ns < entry[-1].device_time_ns)
+            found = entry;
     }
     return found;
 }
 
-const dw_shot *dw_tum_find_step_back(const dw_listing *listing) {
-    const dw_shot *found = find_step_back(&listing->series[DW_DEPTH]);
+const dw_image_entry *dw_tum_find_step_back(const dw_listing *listing) {
+    const dw_image_entry *found = find_step_back(&listing->series[DW_DEPTH]);
     return found ? found : find_step_back(&listing->series[DW_COLOR]);
 }

@@ -64,7 +64,7 @@ static dw_status study_dump(dw_directory *dump, const dw_source_options *options
                             dw_capture_mode *mode, uint64_t *image_count, dw_error *error) {
     dw_listing listing = {0};
     dw_folder_layout layout;
-    dw_status status = dw_layout_list(dump, options, &layout, &listing, error);
+    dw_status status = dw_layout_list(&(dw_folder_reader){dump, options}, &layout, &listing, error);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (listing.series[stream].count == 0) {
             mode->description.streams[stream].format = (dw_format){0};

@@ -41,6 +41,7 @@ static void describe(mcap_source *self) {
     memcpy(to->streams, from->streams, sizeof to->streams);
     to->calibration = from->calibration;
     to->frame_rate = from->frame_rate;
+    to->rate_assumed = from->rate_assumed;
 }
 
 static const mcap_entry *lead_entry(const mcap_source *self, size_t index) {

@@ -76,7 +76,7 @@ static void check_list(int kind, char *text) {
     if (list(kind, text, &listing) == DW_OK && dw_listing_pair(&listing, NULL) == DW_OK) {
         size_t used = 0;
         for (size_t i = 0; i < listing.frame_count; i++)
-            used += !!listing.frames[i].shots[DW_DEPTH] + !!listing.frames[i].shots[DW_COLOR];
+            used += !!listing.frames[i].entries[DW_DEPTH] + !!listing.frames[i].entries[DW_COLOR];
         if (used != listing.series[DW_DEPTH].count + listing.series[DW_COLOR].count)
             abort();
     }

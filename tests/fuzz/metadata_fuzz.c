@@ -4,6 +4,7 @@
 #include "tests/fuzz/fuzz.h"
 
 #define MATRIX "1 0 0 2\n0 1 0 3\n0 0 1 4\n0 0 0 1\n"
+#define ROWS "[[1,0,0,2],[0,1,0,3],[0,0,1,4],[0,0,0,1]]"
 #define BOP_IMAGE                                                                                  \
     "{\"cam_K\":[50,0,32,0,50,24,0,0,1],\"depth_scale\":0.1,\"cam_R_w2c\":[1,0,0,0,1,0,0,0,1],"    \
     "\"cam_t_w2c\":[1,2,3]}"
@@ -23,10 +24,18 @@ static const struct {
      "m_depthShift = 1000\nm_calibrationDepthIntrinsic = 50 0 32 0 50 24 0 0 1\n"},
     {dw_pincam_parse, "256 192 212 212 127 95"},
     {dw_bop_parse, "{\"0\":" BOP_IMAGE ",\"2\":" BOP_IMAGE "}"},
+    {dw_transforms_parse,
+     "{\"fl_x\":50,\"k1\":0.1,\"frames\":[{\"file_path\":\"a/0.png\",\"transform_matrix\":" ROWS
+     "},{\"file_path\":\"2\",\"fl_x\":60}]}"},
+    {dw_scannetpp_parse, "{\"frame_0\":{\"timestamp\":1,\"pose\":" ROWS "},"
+                         "\"frame_2\":{\"timestamp\":2,\"pose\":" ROWS "}}"},
+    {dw_record3d_parse, "{\"K\":[50,0,0,0,50,0,32,24,1],\"poses\":[[0,0,0,1,1,2,3]],\"fps\":60}"},
+    {dw_focal_length_parse, "50.5"},
+    {dw_icl_trajectory_parse, "0 1 2 3 0 0 0 1\n2 1 2 3 0 0 1 0\n"},
     {dw_frame_pose_parse, MATRIX},
     {dw_extrinsics_parse, MATRIX},
-    {dw_matrix_trajectory_parse, "0 0 1\n" MATRIX "1 1 2\n" MATRIX MATRIX},
-    {dw_tum_trajectory_parse, "# t\n0.9 1 2 3 0 0 0 1\n1.01 1 2 3 0 0 1 0\n"},
+    {dw_trajectory_parse, "0 0 1\n" MATRIX "1 1 2\n" MATRIX MATRIX},
+    {dw_trajectory_parse, "# t\n0.9 1 2 3 0 0 0 1\n1.01 1 2 3 0 0 1 0\n"},
     {dw_arkit_trajectory_parse, "0.9 0.1 0.2 0.3 1 2 3\n1.01 0 0 0 1 2 3\n"},
     {dw_odometry_parse, "timestamp, frame\n1.5, 000000, 1, 2, 3, 0, 0, 0, 1\n1.6, 2\n"},
 };
@@ -56,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_series_add(&listing.series[DW_DEPTH], "0.png", 5, 1000000000, 0, NULL);
     dw_series_add(&listing.series[DW_DEPTH], "2.png", 5, 1033000000, 0, NULL);
     dw_listing_pair(&listing, NULL);
-    dw_metadata_init(&metadata, &listing, NULL);
+    dw_metadata_init(&metadata, &listing, &(dw_format){DW_PIXEL_METRIC, 64, 48}, NULL);
     metadata.file = "pose/2.txt";
     PARSERS[kind].parse(text, &metadata, NULL);
     check(&metadata);

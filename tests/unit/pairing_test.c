@@ -66,12 +66,12 @@ static dw_listing film(cameras setup, uint64_t seed) {
 static size_t check_each_shot_is_used_once(const dw_listing *listing) {
     size_t next[DW_STREAM_COUNT] = {0}, pairs = 0;
     for (size_t i = 0; i < listing->frame_count; i++) {
-        const dw_shot *const *shots = listing->frames[i].shots;
+        const dw_image_entry *const *entries = listing->frames[i].entries;
         for (int stream = 0; stream <= DW_COLOR; stream++)
-            cr_assert(!shots[stream] ||
-                      shots[stream] == &listing->series[stream].shots[next[stream]++]);
-        if (shots[DW_DEPTH] && shots[DW_COLOR]) {
-            cr_assert_lt(llabs(shots[0]->device_time_ns - shots[1]->device_time_ns), PERIOD_NS);
+            cr_assert(!entries[stream] ||
+                      entries[stream] == &listing->series[stream].entries[next[stream]++]);
+        if (entries[DW_DEPTH] && entries[DW_COLOR]) {
+            cr_assert_lt(llabs(entries[0]->device_time_ns - entries[1]->device_time_ns), PERIOD_NS);
             pairs++;
         }
     }
@@ -95,24 +95,24 @@ static void check_popped(dw_pairer *pairer, bool flush, const dw_listing *listin
     for (dw_frame frame; dw_pairer_pop(pairer, flush, &frame); ++*count)
         for (int stream = 0; stream <= DW_COLOR; stream++) {
             cr_assert_lt(*count, listing->frame_count);
-            const dw_shot *shot = listing->frames[*count].shots[stream];
-            cr_assert_eq(frame.images[stream].pixels, shot, "frame %zu", *count);
+            const dw_image_entry *entry = listing->frames[*count].entries[stream];
+            cr_assert_eq(frame.images[stream].pixels, entry, "frame %zu", *count);
         }
 }
 
-/* The shots stand in for pixels. Colour reaches the host `lag_ns` later than depth would. */
+/* The entries stand in for pixels. Colour reaches the host `lag_ns` later than depth would. */
 static void check_live_agrees(const dw_listing *listing, unsigned color_every, int64_t lag_ns) {
     dw_pairer pairer = {{PERIOD_NS, PERIOD_NS * color_every}};
     const dw_series *depth = &listing->series[DW_DEPTH], *color = &listing->series[DW_COLOR];
     size_t count = 0;
     for (size_t d = 0, c = 0; d < depth->count || c < color->count;) {
         bool is_depth = c == color->count ||
-                        (d < depth->count &&
-                         depth->shots[d].device_time_ns < color->shots[c].device_time_ns + lag_ns);
-        const dw_shot *shot = is_depth ? &depth->shots[d++] : &color->shots[c++];
-        push(&pairer, &(dw_image){shot,
+                        (d < depth->count && depth->entries[d].device_time_ns <
+                                                 color->entries[c].device_time_ns + lag_ns);
+        const dw_image_entry *entry = is_depth ? &depth->entries[d++] : &color->entries[c++];
+        push(&pairer, &(dw_image){entry,
                                   {is_depth ? DW_PIXEL_DISPARITY : DW_PIXEL_RGB},
-                                  shot->device_time_ns});
+                                  entry->device_time_ns});
         check_popped(&pairer, false, listing, &count);
     }
     check_popped(&pairer, true, listing, &count);

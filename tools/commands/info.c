@@ -26,7 +26,8 @@ static void print_length(const dw_description *description, bool counted) {
     else
         printf("%s", description->seekable ? "endless" : "live");
     if (description->frame_rate > 0)
-        printf(", at %.4g fps", description->frame_rate);
+        printf(", at %.4g fps%s", description->frame_rate,
+               description->rate_assumed ? " (assumed)" : "");
     printf("\n");
 }
 
@@ -172,11 +173,32 @@ static void print_dates(const dw_survey *survey) {
         printf("files        %zu\n", survey->part_count);
 }
 
+/* A stored source whose driver does not count its poses is judged by its first frame. */
+static bool has_poses(dw_source *source, const dw_survey *survey) {
+    dw_frame frame;
+    if (survey->counts_poses || dw_source_is_live(source) || !survey->description.seekable)
+        return survey->posed;
+    dw_source_defer(source, DW_ALL_STREAMS);
+    bool known = dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK && frame.pose.known;
+    dw_frame_release(&frame);
+    return known;
+}
+
+static void print_poses(dw_source *source, const dw_survey *survey) {
+    if (survey->posed)
+        printf("poses        for %" PRIu64 " of the frames\n", survey->posed);
+    else if (survey->counts_poses)
+        puts("poses        none");
+    else if (survey->description.seekable)
+        printf("poses        the first frame has %s\n", has_poses(source, survey) ? "one" : "none");
+}
+
 static json_t *survey_to_json(dw_source *source) {
     dw_survey survey;
     dw_source_survey(source, &survey);
     json_t *object = to_json(&survey.description, dw_source_is_live(source));
     json_object_set_new(object, DW_CAMERA_MISSING_FRAMES, json_integer((json_int_t)survey.missing));
+    json_object_set_new(object, "poses", json_boolean(has_poses(source, &survey)));
     json_object_set_new(object, "first_date", date_to_json(survey.first_time_ns));
     json_object_set_new(object, "last_date", date_to_json(survey.last_time_ns));
     return object;
@@ -186,6 +208,7 @@ static void print_survey(dw_source *source) {
     dw_survey survey;
     dw_source_survey(source, &survey);
     print_text(&survey.description, survey.counted);
+    print_poses(source, &survey);
     print_dates(&survey);
     if (survey.varies)
         puts("parts        some are more exact than this; the least exact is shown");

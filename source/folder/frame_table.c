@@ -169,7 +169,7 @@ static dw_status keep_pose(table *self, dw_error *error) {
     return DW_OK;
 }
 
-static dw_status read_shot(table *self, dw_stream stream, dw_error *error) {
+static dw_status read_entry(table *self, dw_stream stream, dw_error *error) {
     const char *name = self->cells[self->columns[stream][FILE_NAME]];
     dw_series *rows = &self->rows[stream];
     int64_t device_ns, host_ns;
@@ -178,7 +178,7 @@ static dw_status read_shot(table *self, dw_stream stream, dw_error *error) {
     DW_TRY(read_time(self, stream, DEVICE_TIME, &device_ns, error));
     DW_TRY(read_time(self, stream, HOST_TIME, &host_ns, error));
     DW_TRY(dw_series_add(rows, name, strlen(name), device_ns, host_ns, error));
-    dw_shot *row = &rows->shots[rows->count - 1];
+    dw_image_entry *row = &rows->entries[rows->count - 1];
     row->rank = self->row_count - 1;
     row->sequence = self->last_sequence;
     row->missing = self->missing;
@@ -193,22 +193,22 @@ static dw_status read_rows(table *self, dw_error *error) {
         DW_TRY(keep_pose(self, error));
         read_numbers(self);
         for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-            DW_TRY(read_shot(self, stream, error));
+            DW_TRY(read_entry(self, stream, error));
     }
     return DW_OK;
 }
 
 static int by_name(const void *left, const void *right) {
-    return strcmp(((const dw_shot *)left)->name, ((const dw_shot *)right)->name);
+    return strcmp(((const dw_image_entry *)left)->name, ((const dw_image_entry *)right)->name);
 }
 
-static const dw_shot *find_row(const dw_series *rows, const dw_shot *shot) {
-    return rows->count ? bsearch(shot, rows->shots, rows->count, sizeof *shot, by_name) : NULL;
+static const dw_image_entry *find_row(const dw_series *rows, const dw_image_entry *entry) {
+    return rows->count ? bsearch(entry, rows->entries, rows->count, sizeof *entry, by_name) : NULL;
 }
 
-static bool comes_after(const dw_series *rows, const dw_shot *shot) {
+static bool comes_after(const dw_series *rows, const dw_image_entry *entry) {
     for (size_t i = 0; i < rows->count; i++)
-        if (strverscmp(shot->name, rows->shots[i].name) <= 0)
+        if (strverscmp(entry->name, rows->entries[i].name) <= 0)
             return false;
     return rows->count > 0;
 }
@@ -216,12 +216,12 @@ static bool comes_after(const dw_series *rows, const dw_shot *shot) {
 /* An export that is stopped may have written the images of a few frames, but not their rows. */
 static dw_status check_covers(dw_series *rows, const dw_series *series, dw_error *error) {
     if (rows->count)
-        qsort(rows->shots, rows->count, sizeof(dw_shot), by_name);
+        qsort(rows->entries, rows->count, sizeof(dw_image_entry), by_name);
     size_t unlisted = 0;
     for (size_t i = 0; i < series->count; i++) {
-        const dw_shot *shot = &series->shots[i];
-        if (!find_row(rows, shot) && (++unlisted > DW_MAX_THREADS || !comes_after(rows, shot)))
-            return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no row for %s", shot->name);
+        const dw_image_entry *entry = &series->entries[i];
+        if (!find_row(rows, entry) && (++unlisted > DW_MAX_THREADS || !comes_after(rows, entry)))
+            return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no row for %s", entry->name);
     }
     return DW_OK;
 }
@@ -229,11 +229,11 @@ static dw_status check_covers(dw_series *rows, const dw_series *series, dw_error
 static void take_rows(const dw_series *rows, dw_series *series, size_t *unlisted) {
     size_t kept = 0;
     for (size_t i = 0; i < series->count; i++) {
-        char *name = series->shots[i].name;
-        const dw_shot *row = find_row(rows, &series->shots[i]);
+        char *name = series->entries[i].name;
+        const dw_image_entry *row = find_row(rows, &series->entries[i]);
         if (row) {
-            series->shots[kept] = *row;
-            series->shots[kept++].name = name;
+            series->entries[kept] = *row;
+            series->entries[kept++].name = name;
         } else {
             free(name);
         }
