@@ -6,6 +6,7 @@
 """
 
 from ._native import version as __version__
+from ._open import open
 from .codec import Decoder, Encoder, decode, encode
 from .description import Bound, Description, Distortion, Format, Intrinsics, Stream
 from .errors import (
@@ -28,7 +29,7 @@ from .frame import Frame, Image
 from .frames import Frames
 from .rig import FrameSet, Rig
 from .sink import Sink, publish, record, serve
-from .source import Source, open
+from .source import Source
 
 __all__ = [
     "Bound",

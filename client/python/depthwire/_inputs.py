@@ -19,7 +19,7 @@ _MAX_COEFFICIENTS = 8
 _MAX_SECONDS = 4e9
 _SHAPES = {
     "depth": "height x width of uint16, or of floats in metres",
-    "color": "uint8, as height x width x 3 (RGB), x 2 (YUYV), or height x width (grey)",
+    "color": "uint8, as height x width x 3 (RGB), x 4 (RGBA), x 2 (YUYV), or height x width (grey)",
     "infrared": "height x width of uint8",
     "confidence": "height x width of uint8",
 }
@@ -30,12 +30,23 @@ def image(stream: str, given: ArrayLike, stated: Pixel | None) -> tuple[NDArray[
     array = _array(f"the {stream} image", given.filled(0) if hasattr(given, "filled") else given)
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
+    if stream == "color" and array.shape[2:] == (4,):
+        array = array[..., :3]
+    if stream == "depth" and array.dtype.kind in "iu" and array.itemsize > 2:
+        array = _as_uint16(array)
     pixel = _pixel_of(stream, array, stated)
     if pixel is None:
         found = f"{array.dtype} of shape {array.shape}"
         raise UsageError(f"the {stream} image must be {_SHAPES[stream]}, not {found}")
     array = array.astype(np.float32 if array.dtype.kind == "f" else array.dtype.type, copy=False)
     return array if _has_own_samples(array) else array.copy(), _PIXEL_NUMBERS[pixel]
+
+
+def _as_uint16(array: NDArray[Any]) -> NDArray[np.uint16]:
+    """Pillow gives a 16-bit PNG as int32."""
+    if array.size and not 0 <= array.min() <= array.max() < 2**16:
+        raise UsageError(f"depth from {array.min()} to {array.max()} does not fit uint16")
+    return array.astype(np.uint16)
 
 
 def _pixel_of(stream: str, array: NDArray[Any], stated: Pixel | None) -> Pixel | None:
@@ -87,7 +98,7 @@ def pose(name: str, given: ArrayLike | None) -> bytes | None:
     return matrix.tobytes()
 
 
-def _intrinsics(name: str, given: ArrayLike | None) -> bytes | None:
+def intrinsics(name: str, given: ArrayLike | None) -> NDArray[np.float64] | None:
     if given is None:
         return None
     lens = _array(name, given, float)
@@ -95,7 +106,7 @@ def _intrinsics(name: str, given: ArrayLike | None) -> bytes | None:
         lens = lens[[0, 1, 0, 1], [0, 1, 2, 2]]
     if lens.shape != (4,) or not (np.isfinite(lens).all() and lens[:2].min() >= 1):
         raise UsageError(f"{name} must be fx, fy, cx and cy in pixels, or their 3x3 matrix")
-    return lens.tobytes()
+    return lens
 
 
 def _distortion(name: str, given: Distortion | ArrayLike | None) -> tuple[int, bytes | None]:
@@ -145,9 +156,10 @@ def _take_stream(
     if size is None:
         size = (known.format.width, known.format.height) if known else (0, 0)
     width, height = (whole(name, side, 0, 2**31) for side in size)
+    lens = intrinsics(*take("intrinsics"))
     return (
         (_PIXEL_NUMBERS[pixel] if pixel else 0, width, height),
-        _intrinsics(*take("intrinsics")),
+        None if lens is None else lens.tobytes(),
         *_distortion(*take("distortion")),
         pose(*take("pose")),
     )

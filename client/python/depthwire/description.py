@@ -175,6 +175,7 @@ class Description:
     pose_origin: Origin = "nominal"
     device_frame_id: str = ""
     world_frame_id: str = ""
+    rate_assumed: bool = False
     # The C library's own, for a sink. A changed copy of this object has none.
     _struct: bytes = field(default=b"", init=False, repr=False, compare=False)
 
@@ -185,7 +186,7 @@ class Description:
 
     @classmethod
     def _from_native(cls, fields: _native._Description) -> Description:
-        name, found, calibration, rate, count, ns, seekable, has_motor, struct = fields
+        name, found, calibration, rate, count, ns, seekable, has_motor, assumed, struct = fields
         origin, scale_origin, pose_origin, registered, device_id, world_id = calibration
         streams = (Stream._from_native(stream) if stream else None for stream in found)
         description = cls(
@@ -202,6 +203,7 @@ class Description:
             duration=ns / 1e9 if count or ns else None,
             seekable=bool(seekable),
             has_motor=bool(has_motor),
+            rate_assumed=bool(assumed),
         )
         object.__setattr__(description, "_struct", struct)
         return description

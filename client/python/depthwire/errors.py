@@ -44,7 +44,7 @@ class NetworkError(Error, ConnectionError):
 
 
 class DeviceError(Error, OSError):
-    """No Kinect, or a failing one."""
+    """No camera, or a failing one."""
 
 
 class LimitError(Error, ValueError):

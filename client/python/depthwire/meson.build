@@ -11,8 +11,8 @@ endforeach
 # The module carries the library, so that a wheel needs no other part of depthwire.
 python.extension_module(
   '_native',
-  '../native/arrays.c', '../native/module.c', '../native/pixels.c', '../native/sink.c',
-  '../native/rig.c', '../native/source.c',
+  '../native/arrays.c', '../native/fields.c', '../native/module.c', '../native/pixels.c',
+  '../native/reader.c', '../native/sink.c', '../native/source.c',
   dependencies: [server, python.dependency(include_type: 'system')],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / '../native/exports.map',
   link_depends: '../native/exports.map',
@@ -21,7 +21,7 @@ python.extension_module(
 
 package = ['__init__.py', '_calls.py', '_inputs.py', 'frames.py', 'numcodecs.py', 'sink.py',
            '_native.pyi', '_signals.py', 'codec.py', 'description.py', 'errors.py', 'frame.py',
-           'py.typed', 'rig.py', 'source.py']
+           'py.typed', '_open.py', '_reader.py', 'rig.py', 'source.py']
 if place.has_key('install_dir')
   install_data(package, kwargs: place)
 else

@@ -17,6 +17,19 @@ PyObject *raise_error(const dw_error *error) {
     return NULL;
 }
 
+PyObject *tuple_of(unsigned count, PyObject *(*make)(void *context, unsigned index),
+                   void *context) {
+    PyObject *tuple = PyTuple_New(count);
+    for (unsigned i = 0; tuple && i < count; i++) {
+        PyObject *item = make(context, i);
+        if (item)
+            PyTuple_SET_ITEM(tuple, i, item);
+        else
+            Py_CLEAR(tuple);
+    }
+    return tuple;
+}
+
 int to_named(PyObject *list, const char **named) {
     if (!PyList_Check(list) || PyList_Size(list) > MAX_NAMED) {
         PyErr_SetString(PyExc_TypeError, "too many options");
@@ -53,7 +66,7 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &pixels_type) < 0 ||
                    PyModule_AddFunctions(module, source_functions) < 0 ||
-                   PyModule_AddFunctions(module, rig_functions) < 0 ||
+                   PyModule_AddFunctions(module, reader_functions) < 0 ||
                    PyModule_AddFunctions(module, sink_functions) < 0 ||
                    PyModule_AddFunctions(module, array_functions) < 0 ||
                    PyModule_AddStringConstant(module, "version", dw_version()) < 0))

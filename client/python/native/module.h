@@ -19,7 +19,23 @@
 #define FORMAT_VALUES(f)                                                                           \
     (f).pixel, (f).width, (f).height, (f).units_per_metre, (f).hole, (f).metres_per_unit
 
-extern PyMethodDef source_functions[], rig_functions[], sink_functions[], array_functions[];
+extern PyMethodDef reader_functions[], source_functions[], sink_functions[], array_functions[];
+
+/* An open source or rig. */
+typedef struct reader {
+    dw_source *source;
+    dw_rig *rig;
+    bool reports; /* a notice ends the read, since the next frame may be long in coming */
+    pid_t owner;
+    PyObject *notices;          /* a list that the Python layer empties */
+    dw_description described[]; /* what that layer was last told of each camera */
+} reader;
+
+/* A converter from its capsule. */
+int to_reader(PyObject *capsule, reader **self);
+
+/* A tuple of what `make` gives for each index. */
+PyObject *tuple_of(unsigned count, PyObject *(*make)(void *context, unsigned index), void *context);
 
 /* Raises the exception for the error's status, and returns NULL. */
 PyObject *raise_error(const dw_error *error);
@@ -48,6 +64,6 @@ PyObject *frame_fields(dw_frame *frame, const void *description, const void *des
 
 /* A Pixels object holds one reference to an image, and lends it out as a read-only buffer. */
 extern PyTypeObject pixels_type;
-/* Takes over the caller's reference, even when it fails. */
+/* Takes over the caller's reference and empties the image, even when it fails. */
 PyObject *pixels_adopt(dw_image *image);
 const dw_image *pixels_image(PyObject *pixels);

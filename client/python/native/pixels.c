@@ -8,10 +8,6 @@ typedef struct pixels_object {
     Py_ssize_t shape[3], strides[3];
 } pixels_object;
 
-static bool is_depth(const dw_format *format) {
-    return format->pixel == DW_PIXEL_DISPARITY || format->pixel == DW_PIXEL_METRIC;
-}
-
 static int lend_buffer(PyObject *object, Py_buffer *view, int flags) {
     pixels_object *self = (pixels_object *)object;
     const dw_format *format = &self->image.format;
@@ -20,8 +16,8 @@ static int lend_buffer(PyObject *object, Py_buffer *view, int flags) {
                           (Py_ssize_t)dw_format_size(format), true, flags) < 0)
         return -1;
     if ((flags & PyBUF_RECORDS_RO) == PyBUF_RECORDS_RO) {
-        view->format = is_depth(format) ? "H" : "B";
-        view->itemsize = is_depth(format) ? 2 : 1;
+        view->format = dw_pixel_is_depth(format->pixel) ? "H" : "B";
+        view->itemsize = dw_pixel_is_depth(format->pixel) ? 2 : 1;
         view->ndim = format->pixel == DW_PIXEL_RGB || format->pixel == DW_PIXEL_YUYV ? 3 : 2;
         view->shape = self->shape;
         view->strides = self->strides;
@@ -86,6 +82,7 @@ PyObject *pixels_adopt(dw_image *image) {
         .shape = {format->height, format->width, row / format->width},
         .strides = {row, row / format->width, 1},
     };
+    *image = (dw_image){0};
     return &self->base;
 }
 

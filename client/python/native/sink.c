@@ -69,8 +69,10 @@ static int to_camera(PyObject *items, dw_description *camera) {
         return false;
     if (name)
         snprintf(camera->name, sizeof camera->name, "%s", name);
-    if (frame_rate != 0)
+    if (frame_rate != 0) {
         camera->frame_rate = frame_rate;
+        camera->rate_assumed = false;
+    }
     if (registered) {
         camera->calibration.registered = true;
         camera->calibration.pose_origin = DW_CALIBRATION_OPTIONS;
