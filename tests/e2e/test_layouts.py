@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 
 import cv2
 import numpy as np
@@ -27,6 +28,17 @@ def npy(array):
     file = io.BytesIO()
     np.save(file, array)
     return file.getvalue()
+
+
+def npz(save=np.savez, **arrays):
+    file = io.BytesIO()
+    save(file, **arrays)
+    return file.getvalue()
+
+
+def exr(array, *options):
+    os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+    return cv2.imencode(".exr", array.astype("f4"), options)[1].tobytes()
 
 
 def tiff(array):
@@ -66,6 +78,7 @@ def positions_of(source):
         ("camera-intrinsics.txt", text(K, "\t ", " \r\n"), None),
         ("K.txt", "\ufeff# my camera\n\n" + text(K, ";").replace(".", ","), None),
         ("cam_K.txt", str(K), None),
+        ("K.npy", npy(np.asfortranarray(K, "f4")), None),
         ("camera_matrix.csv", text(K, ", "), None),
         ("calibration.txt", "fx fy cx cy\n20.5 21 8.25 5.75", None),
         ("intrinsics.txt", "FX = 20.5\nfy: 21\ncx 8.25\ncy=5.75 # pixels\n", None),
@@ -96,7 +109,7 @@ def positions_of(source):
     ],
 )
 def test_the_stated_lens_and_unit_are_used(folder, name, content, units):
-    content = content if isinstance(content, str) else json.dumps(content)
+    content = content if isinstance(content, (str, bytes)) else json.dumps(content)
     result = run("info", folder(images() | {name: content}), "--json")
     info = json.loads(result.stdout)
     assert result.stderr == ""
@@ -124,7 +137,11 @@ def test_a_lens_for_another_size_is_scaled(folder, name, content):
     "name, content",
     [
         ("camera.yaml", "camera_matrix: 1"),
-        ("intrinsics.npy", npy(K)),
+        ("intrinsics.npy", npy(K)[:-1]),
+        ("pose_left.txt", "1 2 3 0 0 0 1"),
+        ("poses.txt", text(pose(0)) * 2),
+        ("pose/7.txt", text(pose(0))),
+        ("transforms.json", '{"fl_x": 20, "frames": [{"file_path": "9.png"}]}'),
         ("calib.txt", "1 2 3 4 5 6 7"),
         ("K.txt", "0.8 1.1 0.5 0.5"),
         ("K.txt", text(K).encode("utf-16")),
@@ -165,6 +182,36 @@ def test_two_cameras_with_lenses_of_their_own_are_not_registered(folder):
     assert not info["calibration"]["registered"]
 
 
+def test_3rscan_is_registered_though_its_shapes_differ(folder):
+    files = {"frame-0.depth.png": depth(0), "frame-0.color.png": np.zeros((18, 32, 3), "u1")}
+    files["_info.txt"] = (
+        "m_calibrationDepthIntrinsic = 20 0 7.5 0 26.667 5.5 0 0 1\n"
+        "m_calibrationColorIntrinsic = 40 0 15.5 0 40 8.5 0 0 1\n"
+    )
+    assert run_json("info", folder(files))["calibration"]["registered"]
+
+
+def test_7_scenes_has_the_two_views_of_a_kinect(folder):
+    files = {"frame-0.depth.png": np.ones((480, 640), "u2"), "frame-0.pose.txt": text(pose(0))}
+    info = run_json("info", folder(files | {"frame-0.color.png": np.zeros((480, 640, 3), "u1")}))
+    assert (info["depth"]["fx"], info["color"]["fx"]) == (585, 525)
+    assert not info["calibration"]["registered"] and 0.02 < info["color"]["pose"][3] < 0.03
+
+
+def test_sun3d_has_its_bits_rotated_back(folder):
+    values = depth(0) * 13
+    files = {"depth/1.png": values << 3 | values >> 13, "extrinsics/20130512130736.txt": ""}
+    assert np.array_equal(frames_of(folder(files)).depth, [values])
+
+
+def test_the_plain_series_is_read_unless_another_is_asked_for(folder):
+    names = "depths", "depths_2", "depths_4"
+    source = folder({f"{name}/{n}.png": depth(i) for i, name in enumerate(names) for n in (0, 1)})
+    assert np.array_equal(frames_of(source).depth, [depth(0)] * 2)
+    assert np.array_equal(frames_of(source, "--series", "_4").depth, [depth(2)] * 2)
+    assert "'left'" in refusal("info", source, "--series", "left", status=2)
+
+
 def test_images_of_nearly_one_shape_are_not_registered(folder):
     files = {"depth_1.png": depth(1, (48, 85)), "color_1.png": np.zeros((54, 96, 3), "u1")}
     assert not run_json("info", folder(files))["calibration"]["registered"]
@@ -198,9 +245,38 @@ def bop_image(number):
     return {"cam_K": list(K.flat), "cam_R_w2c": turn, "cam_t_w2c": millimetres}
 
 
+def opengl(number):
+    return pose(number) @ np.diag([1, -1, -1, 1])
+
+
+def nerf_frame(number, **lens):
+    return {"file_path": f"./rgb/{number}", "transform_matrix": opengl(number).tolist(), **lens}
+
+
+def record3d_pose(number):
+    x, y, z, _, _, sine, cosine = position(number)
+    return [cosine, sine, 0, 0, x, y, z]
+
+
+def scannetpp_frame(number):
+    scaled = pose(number) @ np.diag([1.02, 1.02, 1.02, 1])
+    return {"timestamp": number, "intrinsic": K.tolist(), "aligned_pose": scaled.tolist()}
+
+
+def icl_pose(number):
+    return [number, *np.multiply(position(number), [1, -1, 1, -1, 1, -1, 1])]
+
+
 @pytest.mark.parametrize(
     "files",
     [
+        {"transforms.json": json.dumps({"frames": [nerf_frame(n) for n in (2, 0, 1)]})},
+        {"metadata.json": json.dumps({"K": K.tolist(), "poses": [*map(record3d_pose, range(3))]})},
+        {"pose_intrinsic_imu.json": json.dumps({f"f_{n}": scannetpp_frame(n) for n in range(3)})},
+        {"focal.txt": "20", "poses.txt": "".join(text(opengl(n)) for n in range(3))},
+        {"room0.gt.freiburg": text(map(icl_pose, range(3)))},
+        {"poses.npy": npy(np.array([pose(n)[:3] for n in range(3)]))},
+        {f"poses/{n}.npy": npy(pose(n)) for n in range(3)},
         {f"pose/{n}.txt": text(pose(n)) for n in range(3)},
         {f"frame-{n:06}.pose.txt": text(pose(n), "\t", "\r\n") for n in range(3)},
         {"scene/trajectory.log": "".join(f"{n} {n} {n + 1}\n{text(pose(n))}" for n in range(3))},
@@ -209,6 +285,26 @@ def bop_image(number):
 )
 def test_poses_by_number(folder, files):
     assert np.allclose(positions_of(folder(images() | files)), [position(n) for n in range(3)])
+
+
+def test_a_nerf_lens_counts_from_the_corner_and_may_change(folder):
+    common = {"w": 2 * WIDTH, "h": 2 * HEIGHT, "camera_angle_x": np.pi / 2}
+    frames = [nerf_frame(0), nerf_frame(1), nerf_frame(2, fl_x=40, cx=20)]
+    source = folder(images() | {"transforms.json": json.dumps(common | {"frames": frames})})
+    assert np.allclose(lens_of(run_json("info", source)), [8, 8, 7.5, 5.5])
+    assert np.allclose(lens_of(frames_of(source, "--start", 0.06).camera), [20, 20, 9.5, 5.5])
+
+
+def test_info_counts_the_poses_and_names_what_is_assumed(folder, tmp_path):
+    source = folder(images() | {"pose/1.txt": text(pose(1)), "trajectory.txt": text(pose(0)) * 3})
+    result = run("info", source)
+    assert "for 1 of the frames" in result.stdout and "30 fps (assumed)" in result.stdout
+    assert "poses are assumed" in result.stderr and "trajectory.txt is not used" in result.stderr
+    assert "the frame rate" in run("record", source, tmp_path / "a.dwr", "--start", 0.03).stderr
+    info = run_json("info", tmp_path / "a.dwr")
+    assert info["poses"] and info["rate_assumed"]
+    info = run_json("info", source, "--fps", 10)
+    assert info["seconds"] == 0.2 and "rate_assumed" not in info
 
 
 def test_a_frame_where_tracking_was_lost_has_no_pose(folder):
@@ -275,6 +371,10 @@ def test_times_that_break_the_order_of_lines_and_names_are_not_used(folder):
         ("npy", lambda values: npy((values / 1000).astype("f4")[..., None])),
         ("npy", lambda values: npy((values / 1000).astype("f2"))),
         ("NPY", lambda values: npy(values / 1000)),
+        ("npz", lambda values: npz(any=values)),
+        ("npz", lambda values: npz(np.savez_compressed, K=K, depth=values / 1000)),
+        ("exr", lambda values: exr(values / 1000)),
+        ("exr", lambda values: exr(np.dstack([0 * values, 0 * values, values / 1000]))),
         ("tiff", tiff),
         ("tif", lambda values: tiff((values / 1000).astype("f4"))),
     ],
@@ -305,6 +405,10 @@ def test_floating_point_millimetres_need_their_scale(folder):
     [
         ({"depth/1.exr": b"v/1", "rgb/1.png": color(1)}, "depth/1.exr"),
         ({"frame_1.npz": b"PK", "frame_1.jpg": encoded(color(1), "JPEG")}, "frame_1.npz"),
+        ({"1.npz": npz(a=K, b=K)}, "called depth"),
+        ({"1.npz": npz(depth=K).replace(K.tobytes(), bytes(72))}, "damaged"),
+        ({"1.exr": exr(color(1))}, "colours"),
+        ({"1.exr": exr(depth(1) / 1000)[:-9]}, "EXR"),
         ({"a_Depth_1.raw": b"12", "a_Depth_1.png": color(1)}, "size of the .raw"),
         ({"depth/1.npy": npy(depth(1))[:-1]}, "cut"),
         ({"depth/1.npy": npy(np.zeros((5, 4, 4), "u2"))}, "not one image"),

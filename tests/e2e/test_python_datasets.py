@@ -57,6 +57,8 @@ def test_length_indices_slices_and_loops_agree(depthwire, path, options, expecte
     assert [cam[index].sequence for index in range(-len(cam), len(cam))] == expected * 2
     assert numbers(cam) == expected
     assert numbers(cam[1:-1][::-2]) == expected[1:-1][::-2] and len(cam[2:99]) == len(cam) - 2
+    assert numbers(cam[[2, -1, 0]]) == [expected[i] for i in (2, -1, 0)]
+    assert numbers(cam[1:][np.arange(len(cam) - 1) < 2]) == expected[1:3]
     assert numbers(pickle.loads(pickle.dumps(cam[3:]))) == expected[3:]
     with pytest.raises(IndexError):
         cam[len(cam)]

@@ -78,9 +78,11 @@ def layouts(array):
 def test_any_memory_layout(depthwire, tmp_path):
     metres = np.where(DEPTH[0] > 0, DEPTH[0] / 1000, np.nan)
     depths = [each for array in (DEPTH[0], metres, metres.astype("f4")) for each in layouts(array)]
+    depths.append(DEPTH[0].astype("i4"))
     frames = written(depthwire, tmp_path / "d.dwr", *({"depth": each} for each in depths))
     assert np.array_equal([frame.depth for frame in frames], [DEPTH[0]] * len(depths))
     colors = [each[..., :3] for each in layouts(COLOR[0])]
+    colors.append(np.dstack([COLOR[0], COLOR[1, ..., 0]]))
     frames = written(depthwire, tmp_path / "c.dwr", *({"color": each} for each in colors))
     assert np.array_equal([frame.color for frame in frames], [COLOR[0]] * len(colors))
 
@@ -106,13 +108,14 @@ with depthwire.record(sys.argv[1]) as out: out.write(np.array([metres * 7], "f4"
 WRONG_FRAMES = [
     ({}, "no image"),
     ({"depth": DEPTH}, r"height x width .* \(6, 26, 38\)"),
-    ({"depth": DEPTH[0].astype("i4")}, "uint16.* not int32"),
+    ({"depth": DEPTH[0].astype("i2")}, "uint16.* not int16"),
+    ({"depth": DEPTH[0].astype("i4") * 99}, "does not fit"),
     ({"depth": "far"}, "uint16"),
     ({"depth": DEPTH[0].T}, "26x38 .* but the stream is 38x26"),
     ({"depth": DEPTH[0, :0]}, "depth image"),
     ({"depth": DEPTH[0].astype("f4")}, "give metres"),
     ({"depth": DEPTH[0], "color": COLOR[0] / 255}, "uint8.* not float64"),
-    ({"color": np.zeros((26, 38, 4), "u1")}, "x 3"),
+    ({"color": np.zeros((26, 38, 5), "u1")}, "x 3"),
     ({"color": COLOR[0, ..., 0]}, "but the stream is"),
     ({"infrared": DEPTH[0]}, "infrared .* uint8"),
     ({"depth": DEPTH[0], "pose": np.eye(3)}, "4x4"),

@@ -178,7 +178,7 @@ static bool has_poses(dw_source *source, const dw_survey *survey) {
     dw_frame frame;
     if (survey->counts_poses || dw_source_is_live(source) || !survey->description.seekable)
         return survey->posed;
-    dw_source_defer(source, DW_ALL_STREAMS);
+    dw_source_want_packets(source, DW_ALL_STREAMS);
     bool known = dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK && frame.pose.known;
     dw_frame_release(&frame);
     return known;
