@@ -13,6 +13,10 @@ dw_status dw_image_file_take(dw_image *image, dw_pool *pool, dw_pixel pixel, uin
                              uint32_t height, dw_error *error) {
     dw_format format = {pixel, width, height, pixel == DW_PIXEL_METRIC ? 1000 : 0};
     DW_TRY(dw_format_check(&format, error));
+    if (!pool) {
+        image->format = format;
+        return DW_END;
+    }
     return dw_image_take(image, pool, &format) ? DW_OK : dw_fail_memory(error);
 }
 
@@ -46,7 +50,7 @@ static dw_status decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_flo
                         dw_image *image, dw_error *error) {
     *image = (dw_image){0};
     dw_status status = decode_any(bytes, size, pool, floats, image, error);
-    if (status != DW_OK)
+    if (status != DW_OK && status != DW_END)
         dw_image_release(image);
     return status;
 }
@@ -78,6 +82,11 @@ bool dw_image_file_put(FILE *stream, dw_image_file_type type, const dw_format *f
 
 dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, dw_error *error) {
     return dw_image_file_read_with(path, pool, &DW_FLOAT_METRES, image, error);
+}
+
+dw_format dw_image_file_format(const char *path) {
+    dw_image image;
+    return dw_image_file_read(path, NULL, &image, NULL) == DW_END ? image.format : (dw_format){0};
 }
 
 /* Returns 0, or the errno of the first failure. */

@@ -15,6 +15,9 @@ dw_status dw_image_file_read(const char *path, dw_pool *pool, dw_image *image, d
 dw_status dw_image_file_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_image *image,
                                dw_error *error);
 
+/* The format that the header gives, without decoding; all zero if that cannot be read. */
+dw_format dw_image_file_format(const char *path);
+
 /* Depth that a file holds as floating-point numbers is rounded to whole units. What is not a finite
  * number above 0, or is too far for 16 bits, becomes a hole. */
 typedef struct dw_float_depth {

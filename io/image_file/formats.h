@@ -26,7 +26,8 @@ void dw_floats_to_depth(const float *values, size_t count, uint16_t *depth, dw_f
 bool dw_png_put(FILE *stream, const dw_format *format, const void *pixels);
 bool dw_pnm_put(FILE *stream, const dw_format *format, const void *pixels, bool as_fakenect);
 
-/* Checks the size that a header claims, and sets up `image` for the decoder to fill in. */
+/* Checks the size that a header claims, and sets up `image` for the decoder to fill in. With no
+ * pool it sets only the format, and stops the decoder with DW_END. */
 dw_status dw_image_file_take(dw_image *image, dw_pool *pool, dw_pixel pixel, uint32_t width,
                              uint32_t height, dw_error *error);
 

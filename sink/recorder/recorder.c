@@ -104,7 +104,8 @@ static dw_status follow_stream(dw_recorder *recorder, const dw_description *sour
 static dw_status follow_description(dw_recorder *recorder, const dw_description *source,
                                     bool *changed, dw_error *error) {
     dw_description recorded = {.calibration = source->calibration,
-                               .frame_rate = source->frame_rate};
+                               .frame_rate = source->frame_rate,
+                               .rate_assumed = source->rate_assumed};
     memcpy(recorded.name, source->name, sizeof recorded.name);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         DW_TRY(follow_stream(recorder, source, stream, error));

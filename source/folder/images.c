@@ -236,15 +236,11 @@ void dw_folder_images_destroy(dw_folder_images *self) {
 }
 
 dw_format dw_folder_images_peek(const char *folder, const dw_series *series) {
-    dw_format format = {series->count ? DW_PIXEL_RGB : DW_PIXEL_NONE};
-    dw_pool *pool = series->count ? dw_pool_create() : NULL;
-    dw_image image;
     char path[PATH_MAX];
-    if (pool && dw_path_join(path, folder, series->entries->name, NULL) == DW_OK &&
-        dw_image_file_read(path, pool, &image, NULL) == DW_OK) {
-        format = image.format;
-        dw_image_release(&image);
-    }
-    dw_pool_destroy(pool);
+    dw_format format = {0};
+    if (series->count && dw_path_join(path, folder, series->entries->name, NULL) == DW_OK)
+        format = dw_image_file_format(path);
+    if (series->count && !format.pixel)
+        format.pixel = DW_PIXEL_RGB;
     return format;
 }

@@ -38,7 +38,6 @@ typedef struct survey {
     bool names_color;  /* some image is labelled as colour */
     candidate *chosen; /* stream after stream, each by key */
     size_t chosen_count, depth_count;
-    dw_pool *pool;
     char unreadable[PATH_MAX], video[PATH_MAX]; /* the first such files, if there are any */
 } survey;
 
@@ -102,15 +101,11 @@ static int by_pattern(const void *left, const void *right) {
 
 static dw_pixel pixel_of(const survey *self, const candidate *file) {
     char path[PATH_MAX];
-    dw_image image;
     if (file->label == DW_COLOR || dw_name_is_picture(file->name))
         return DW_PIXEL_RGB;
-    if (dw_path_join(path, self->folder, file->name, NULL) != DW_OK ||
-        dw_image_file_read(path, self->pool, &image, NULL) != DW_OK)
-        return DW_PIXEL_NONE;
-    dw_pixel pixel = image.format.pixel;
-    dw_image_release(&image);
-    return pixel;
+    return dw_path_join(path, self->folder, file->name, NULL) == DW_OK
+               ? dw_image_file_format(path).pixel
+               : DW_PIXEL_NONE;
 }
 
 static dw_status study_names(survey *self, dw_error *error) {
@@ -118,7 +113,7 @@ static dw_status study_names(survey *self, dw_error *error) {
     self->candidates = calloc(count + 1, sizeof *self->candidates);
     self->families = calloc(count + 1, sizeof *self->families);
     self->chosen = calloc(count + 1, sizeof *self->chosen);
-    if (!self->candidates || !self->families || !self->chosen || !(self->pool = dw_pool_create()))
+    if (!self->candidates || !self->families || !self->chosen)
         return dw_fail_memory(error);
     for (size_t i = 0; i < count; i++) {
         const char *name = self->found.entries[i].name;
@@ -401,7 +396,6 @@ dw_status dw_plain_folder_list(const dw_folder_reader *reader, dw_listing *listi
     free(self.candidates);
     free(self.chosen);
     free(self.families);
-    dw_pool_destroy(self.pool);
     dw_series_clear(&self.found);
     return status;
 }

@@ -10,6 +10,15 @@ static const char TIFF[] = "II*\0\x10\0\0\0\0\0\x80\x3f\0\0\0\x40\6\0"
                            "\x02\1\3\0\1\0\0\0\x20\0\0\0\x11\1\3\0\1\0\0\0\x08\0\0\0"
                            "\x17\1\3\0\1\0\0\0\x08\0\0\0\x53\1\3\0\1\0\0\0\3\0\0\0\0\0\0\0";
 
+/* The same numbers as an array, stored in a ZIP archive. */
+static const char NPZ[] =
+    "\120\113\3\4\24\0\0\0\0\0\0\0\41\0\360\112\106\367\113\0\0\0\113\0\0\0\1\0\0\0\141"
+    "\x93NUMPY\1\0\x39\0{'descr': '<f4', 'fortran_order': False, 'shape': (1, 2)}"
+    "\0\0\x80\x3f\0\0\0\x40"
+    "\120\113\1\2\24\3\24\0\0\0\0\0\0\0\41\0\360\112\106\367\113\0\0\0\113\0\0\0\1\0\0\0"
+    "\0\0\0\0\0\0\0\0\200\1\0\0\0\0\141\120\113\5\6\0\0\0\0\1\0\1\0\57\0\0\0\152"
+    "\0\0\0\0\0";
+
 static void seed_array(const char *type, const char *fortran_order, const char *shape) {
     char file[256] = "\x93NUMPY\1", *header = file + 10;
     int length = sprintf(header, "{'descr': '%s', 'fortran_order': %s, 'shape': (%s)}", type,
@@ -38,6 +47,7 @@ void make_seeds(void) {
         seed_array(types[i], i % 2 ? "False" : "True", i % 3 ? "2, 3" : "2, 3, 1");
     seed_text("P2\n# plain\n2 1\n65535\n7 9\n");
     seed(TIFF, sizeof TIFF - 1);
+    seed(NPZ, sizeof NPZ - 1);
     seed_jpeg("jpeg");
 }
 
@@ -48,5 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     require(status == DW_OK ? dw_format_check(&image.format, NULL) == DW_OK : !image.pixels);
     dw_image_release(&image);
     dw_pool_destroy(pool);
+    char *text;
+    if (dw_npy_to_text(data, size, &text, NULL) == DW_OK)
+        free(text);
     return 0;
 }

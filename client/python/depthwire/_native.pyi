@@ -12,8 +12,8 @@ _Unpacker = NewType("_Unpacker", object)
 _Format = tuple[int, int, int, int, int, float]
 # fx, fy, cx, cy
 _Intrinsics = tuple[float, float, float, float]
-# profile, depth filter, colour filter, depth codec, colour codec
-_Choice = tuple[str | None, str | None, str | None, str | None, str | None]
+# the profile, the filter of each stream, and the codec of each
+_Choice = tuple[str | None, ...]
 # the rotation by rows, and the translation
 _Pose = tuple[float, ...] | None
 # intrinsics, model of distortion, its coefficients, origin, pose, frame id

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Iterable, Literal
 from . import _inputs
 from .errors import IsRigError, whole
 from .rig import Rig
-from .source import Source, choice_options
+from .source import Source
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -49,7 +49,11 @@ def open(
     options: dict[str, object] = {
         "streams": streams if streams is None or isinstance(streams, str) else list(streams),
         "paired": paired,
-        **choice_options(profile, depth_filter, color_filter, depth_codec, color_codec),
+        "profile": profile or None,
+        "depth_filter": depth_filter or None,
+        "color_filter": color_filter or None,
+        "depth_codec": depth_codec or None,
+        "color_codec": color_codec or None,
         "frames": whole("frames", frames, 1, 10**15) or None,
         "seconds": seconds,
         "start": start,

@@ -10,7 +10,7 @@ from typing import Any, Callable, Iterator, Literal, Sequence
 
 from . import _native
 from ._reader import Reader, deadline_after, has_end
-from .description import Description, Intrinsics
+from .description import STREAMS, Description, Intrinsics
 from .errors import UnsupportedError, UsageError, whole
 from .frame import Frame, Geometry
 from .frames import Indexable
@@ -20,12 +20,8 @@ Led = Literal["off", "green", "red", "yellow", "blink-green", "blink-red-yellow"
 # By their numbers in depthwire.h.
 _LEDS = {"off": 0, "green": 1, "red": 2, "yellow": 3, "blink-green": 4, "blink-red-yellow": 6}
 
-_CHOICE = ("profile", "depth_filter", "color_filter", "depth_codec", "color_codec")
+_PIPELINE = [f"{stream}_{part}" for part in ("filter", "codec") for stream in STREAMS]
 _ENDLESS = sys.maxsize
-
-
-def choice_options(*choice: str | None) -> dict[str, str | None]:
-    return {name: value or None for name, value in zip(_CHOICE, choice)}
 
 
 class _Cursor:
@@ -192,19 +188,15 @@ class Source(Reader[Frame], Indexable):
         """The index of the next frame of a source that can seek."""
         return self._control(_native.tell)
 
-    def choose(
-        self,
-        profile: str | None = None,
-        *,
-        depth_filter: str | None = None,
-        color_filter: str | None = None,
-        depth_codec: str | None = None,
-        color_codec: str | None = None,
-    ) -> None:
-        """Changes the pipeline of the frames to come."""
-        choice = (profile, depth_filter, color_filter, depth_codec, color_codec)
-        self._control(_native.choose, choice)
-        self._options.update(choice_options(*choice))
+    def choose(self, profile: str | None = None, **pipeline: str | None) -> None:
+        """Changes the pipeline of the frames to come: `depth_filter`, `color_codec` and so on."""
+        for name in pipeline.keys() - _PIPELINE:
+            raise UsageError(f"choose has no option {name!r}; it takes {', '.join(_PIPELINE)}")
+        choice = {"profile": profile or None} | {
+            key: pipeline.get(key) or None for key in _PIPELINE
+        }
+        self._control(_native.choose, tuple(choice.values()))
+        self._options.update(choice)
 
     def tilt(self, degrees: float) -> None:
         """Tilts the Kinect, up to 30 degrees above or below level."""

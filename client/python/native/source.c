@@ -11,10 +11,11 @@ static int to_source(PyObject *capsule, reader **self) {
 
 static int to_choice(PyObject *tuple, dw_choice *choice) {
     *choice = (dw_choice){0};
-    return PyArg_ParseTuple(tuple, "zzzzz", &choice->profile, &choice->filters[DW_DEPTH],
-                            &choice->filters[DW_COLOR], &choice->codecs[DW_DEPTH],
-                            &choice->codecs[DW_COLOR]);
+    const char **filters = choice->filters, **codecs = choice->codecs;
+    return PyArg_ParseTuple(tuple, "zzzzzzzzz", &choice->profile, filters, filters + 1, filters + 2,
+                            filters + 3, codecs, codecs + 1, codecs + 2, codecs + 3);
 }
+_Static_assert(DW_STREAM_COUNT == 4, "to_choice lists every stream");
 
 static PyObject *source_tell(PyObject *Py_UNUSED(module), PyObject *capsule) {
     reader *self;
