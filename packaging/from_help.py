@@ -59,10 +59,10 @@ def parse_rows(lines: list[str]) -> Rows | None:
     """None unless each line is a label and a text, or goes on with the text above."""
     rows: Rows = []
     for line in lines:
-        if row := re.fullmatch(r"  ( {0,2}\S.*?)  +(\S.*)", line):
-            rows.append((row[1], row[2]))
+        if row := re.fullmatch(r"  ( {0,2}\S.*?)(?:  +(\S.*))?", line):
+            rows.append((row[1], row[2] or ""))
         elif rows and line.startswith(" " * 8):
-            rows[-1] = (rows[-1][0], f"{rows[-1][1]} {line.strip()}")
+            rows[-1] = (rows[-1][0], f"{rows[-1][1]} {line.strip()}".strip())
         else:
             return None
     return rows
@@ -75,7 +75,7 @@ def read_help(*command: str) -> Help:
         heading, *lines = block.split("\n")
         if heading.endswith(":") and (rows := parse_rows(lines)):
             result.tables[heading[:-1]] = rows
-        else:
+        elif not heading.startswith("'depthwire"):  # a pointer to other help
             result.paragraphs.append(block)
     return result
 

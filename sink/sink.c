@@ -49,7 +49,8 @@ static dw_status find_type(const char *format, const dw_sink_type **found, dw_er
         dw_text_append(formats, sizeof formats, "%s%s", *formats ? "|" : "", (*type)->name);
     }
     if (dw_text_is_empty(format))
-        return dw_fail(error, DW_ERROR_USAGE, "say what to write: --format %s", formats);
+        return dw_fail(error, DW_ERROR_USAGE, "say what to write: --format %s",
+                       dw_named_option_find(dw_sink_export_options, "format")->value);
     return dw_fail(error, DW_ERROR_USAGE, "there is no format '%s'; choose from %s", format,
                    formats);
 }

@@ -98,7 +98,7 @@ typedef enum dw_source_kind {
 
 /* A row of the table in source/drivers.c. */
 typedef struct dw_source_type {
-    const char *usage;         /* for --help: "kinect, kinect:SERIAL" */
+    const char *usage;         /* for --help: "kinect, kinect:SERIAL"; NULL if another row tells */
     const char *noun, *detail; /* "a Kinect", "on this machine"; the detail may be NULL */
     dw_source_kind kind;
 

@@ -116,7 +116,7 @@ const dw_named_option dw_source_common_options[] = {
     {"start", "S", "pass over the first S seconds of a recording", FIELD(start), 0, DW_MAX_SECONDS},
     {"rate", "FPS|recorded|max", "the pace of a recording", PARSED(rate, parse_rate)},
     {"loop", NULL, "play a recording again and again", FIELD(loop)},
-    {"wait", NULL, "if the camera is not plugged in, wait for it", FIELD(wait)},
+    {"wait", NULL, "wait for a camera or a server that is not there yet", FIELD(wait)},
     {"threads", "N", "threads for filters and codecs (default: one a core, up to 8)",
      FIELD(threads), 1, DW_MAX_THREADS},
     {"depth-scale", "N", "the depth unit in place of the source's: 1000 or 0.001 is millimetres",

@@ -38,8 +38,7 @@ static void print_overview(void) {
          "Commands:");
     for (size_t i = 0; i < DW_COUNT(commands); i++)
         printf("  %-10s%s\n", commands[i]->name, commands[i]->summary);
-    cli_print_sources();
-    cli_print_pipeline_help();
+    cli_print_tables();
     puts("\n'depthwire COMMAND --help' lists a command's options.");
 }
 

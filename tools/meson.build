@@ -55,7 +55,7 @@ tools_sources = [
   'doctor/realsense.c',
   'doctor/sysfs.c',
   'doctor/usb.c',
-  'measure/crowd.c',
+  'measure/load.c',
   'measure/report.c',
   'measure/rig.c',
   'measure/tally.c',

@@ -26,9 +26,11 @@ int freenect_set_tilt_degs(freenect_device *dev, double angle) {
     dw_error error;
     dw_status status = DW_OK;
     dw_fair_lock_take(&dev->context->lock);
-    if (!ignores_motor(dev) &&
-        (status = dw_source_tilt(dev->camera.source, angle, &error)) == DW_OK)
-        dev->tilt.tilt_angle = (int8_t)(angle * TILT_STEPS_PER_DEGREE);
+    if (!ignores_motor(dev)) {
+        status = dw_source_tilt(dev->camera.source, angle, &error);
+        if (status == DW_OK)
+            dev->tilt.tilt_angle = (int8_t)(angle * TILT_STEPS_PER_DEGREE);
+    }
     dw_fair_lock_leave(&dev->context->lock);
     return motor_result(dev, status, &error);
 }

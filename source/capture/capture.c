@@ -9,8 +9,8 @@
 /* Enough to ride out a hiccup, and too few to make a viewer late. */
 #define FRESH_BACKLOG 3
 #define COMPLETE_BACKLOG 30
-/* One image can settle all that the pairer holds, and an outage may follow. */
-#define LARGEST_BURST (DW_STREAM_COUNT * DW_PAIRER_DEPTH + 1)
+_Static_assert(COMPLETE_BACKLOG > FRESH_BACKLOG + DW_STREAM_COUNT * DW_PAIRER_DEPTH,
+               "one image of a replay can settle all that the pairer holds");
 
 /* How long a camera may take over a command. Loading a motor's firmware takes up to 10 s more. */
 #define COMMAND_NS (5 * DW_NS_PER_SECOND)
@@ -118,6 +118,8 @@ static dw_status pop_event(dw_capture *self, dw_capture_event *event) {
     if (!self->reading || self->plan.replays)
         pthread_cond_broadcast(&self->changed);
     self->reading = true;
+    self->backlog =
+        self->options->complete && !self->plan.replays ? COMPLETE_BACKLOG : FRESH_BACKLOG;
     pthread_mutex_unlock(&self->lock);
     return status;
 }
@@ -228,9 +230,8 @@ static dw_status start_thread(dw_capture *self, const dw_driver_setup *setup, dw
     self->waiter = setup->waiter;
     self->command_ns = setup->uses_motor ? MOTOR_COMMAND_NS : COMMAND_NS;
     self->waits_for_camera = setup->options->wait && !plan->replays;
-    self->backlog = setup->options->complete && !plan->replays ? COMPLETE_BACKLOG : FRESH_BACKLOG;
-    self->events = dw_queue_create(sizeof(dw_capture_event),
-                                   self->backlog + (plan->replays ? LARGEST_BURST : 0));
+    self->backlog = FRESH_BACKLOG;
+    self->events = dw_queue_create(sizeof(dw_capture_event), COMPLETE_BACKLOG);
     if (!self->events)
         return dw_fail_memory(error);
     return dw_thread_start(&self->thread, "dw-capture", dw_capture_run, self, error);

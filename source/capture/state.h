@@ -28,7 +28,6 @@ struct dw_capture {
 
     /* These never change. */
     bool waits_for_camera;
-    unsigned backlog; /* the frames kept for a slow reader */
     dw_capture_plan plan;
     dw_queue *events;
     pthread_t thread;
@@ -51,6 +50,7 @@ struct dw_capture {
     bool abandoned;       /* the reader has gone, and the thread destroys the capture */
     bool request_pending; /* one at a time: the first opening, and then each motor setting */
     unsigned opening;
+    unsigned backlog;      /* the frames kept for a slow reader */
     int64_t busy_since_ns; /* when the camera got the command that it has yet to answer; or 0 */
     dw_capture_mode mode;
     dw_motor_setting request;

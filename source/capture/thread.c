@@ -23,11 +23,15 @@ static void wake_reader_and_unlock(dw_capture *self) {
     pthread_mutex_unlock(&self->lock);
 }
 
+/* A replay has waited for room, while a camera's oldest frames give way. */
 static void post(dw_capture *self, const dw_capture_event *event) {
     dw_capture_event dropped;
+    pthread_mutex_lock(&self->lock);
+    while (!self->plan.replays && dw_queue_length(self->events) >= self->backlog &&
+           dw_queue_pop(self->events, &dropped, 0) == DW_OK)
+        dw_frame_release(&dropped.frame);
     if (dw_queue_push_dropping(self->events, event, &dropped))
         dw_frame_release(&dropped.frame);
-    pthread_mutex_lock(&self->lock);
     wake_reader_and_unlock(self);
 }
 
@@ -65,7 +69,9 @@ static void set_busy(dw_capture *self, bool busy) {
     self->busy_depth += busy ? 1 : -1;
     self->busy_since_ns = self->busy_depth ? dw_clock_monotonic_ns() : 0;
     pthread_cond_broadcast(&self->changed);
-    wake_reader_and_unlock(self);
+    if (busy && self->waiter)
+        dw_waiter_wake(self->waiter);
+    pthread_mutex_unlock(&self->lock);
 }
 
 /* ---- Opening and closing ---- */

@@ -269,7 +269,6 @@ static bool holds_parts(const char *name) {
 }
 
 const dw_source_type dw_parts_source = {
-    .usage = "FOLDER",
     .noun = "a folder of .dwr parts",
     .kind = DW_SOURCE_PATH,
     .claims = holds_parts,

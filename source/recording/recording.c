@@ -274,6 +274,7 @@ static dw_status recording_open(const dw_driver_setup *setup, dw_driver **driver
 const dw_source_type dw_recording_source = {
     .usage = "FILE.dwr",
     .noun = "a recording",
+    .detail = "in one file, or the folder of its parts",
     .kind = DW_SOURCE_PATH,
     .open = recording_open,
 };

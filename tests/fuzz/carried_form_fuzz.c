@@ -37,7 +37,7 @@ static void exercise(const dw_stage_type *type, void *state, const dw_format *fo
 
 void make_seeds(void) {
     for (uint8_t stage = 0; dw_stage_table[stage]; stage++)
-        for (uint8_t pixel = 0; pixel < DW_PIXEL_YUYV; pixel++)
+        for (uint8_t pixel = 0; pixel < DW_PIXEL_GRAY; pixel++)
             for (unsigned share = 10; share < 256; share += 120) {
                 uint8_t input[HEADER + 7] = {stage, pixel, 35, 18, 0, 0, 124, 3};
                 memset(input + 8, (int)share, DW_MAX_OPTIONS);
@@ -61,7 +61,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             most++;
         values[i] = option->min + round((most - option->min) * data[8 + i] / 255);
     }
-    dw_format format = {1 + data[1] % DW_PIXEL_YUYV, 1 + data[2], 1 + data[3] % 80};
+    dw_format format = {1 + data[1] % DW_PIXEL_GRAY, 1 + data[2], 1 + data[3] % 80};
     if (dw_pixel_is_depth(format.pixel))
         format.hole = dw_load16(data + 4);
     if (format.pixel == DW_PIXEL_METRIC)
@@ -69,7 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     void *state = NULL;
     dw_stage_traits traits = {0};
-    if (type->inverse && dw_format_check(&format, NULL) == DW_OK &&
+    if (type->inverse &&
         type->create(&(dw_stage_setup){format, values}, &state, &traits, NULL) == DW_OK && state)
         exercise(type, state, &format, &traits.carried, data + HEADER, size - HEADER);
     if (state)

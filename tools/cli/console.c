@@ -24,6 +24,7 @@ static int64_t next_progress_ns;
 
 static atomic_bool interrupted;
 static atomic_int interrupt_event = -1;
+static cli_interrupt_handler *_Atomic interrupt_handler;
 
 static void wipe_progress(void) {
     if (progress_showing)
@@ -47,6 +48,11 @@ void cli_say(const char *format, ...) {
     wipe_progress();
     fprintf(stderr, "depthwire: %s\n", line);
     pthread_mutex_unlock(&lock);
+}
+
+void cli_say_notice(void *user, dw_notice notice, const char *message) {
+    (void)user, (void)notice;
+    cli_say("%s", message);
 }
 
 static void show_progress(const char *line, bool terminal) {
@@ -101,6 +107,7 @@ static void note_interrupt(int number) {
     }
     atomic_store(&interrupted, true);
     eventfd_write(interrupt_event, 1);
+    cli_on_interrupt(interrupt_handler);
     errno = interrupted_code;
 }
 
@@ -114,6 +121,12 @@ void cli_catch_interrupts(void) {
     struct sigaction before;
     if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
         sigaction(SIGHUP, &action, NULL);
+}
+
+void cli_on_interrupt(cli_interrupt_handler *handler) {
+    interrupt_handler = handler;
+    if (handler && interrupted)
+        handler();
 }
 
 bool cli_interrupted(void) {

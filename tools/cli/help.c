@@ -14,16 +14,18 @@
 #include "tools/cli/sink_options.h"
 
 #define LABEL_WIDTH 26
+#define TEXT_COLUMN (LABEL_WIDTH + 4)
 #define TEXT_WIDTH 70
 
+/* packaging/from_help.py finds the end of a label by the two spaces or the line end after it. */
 static void print_row(const char *label, const char *text) {
-    /* Two spaces after the label, however long, are how packaging/from_help.py finds its end. */
-    printf("  %-*s  ", LABEL_WIDTH, label);
-    while (strlen(text) > TEXT_WIDTH) {
-        const char *space = memrchr(text, ' ', TEXT_WIDTH);
-        if (!space)
-            break;
-        printf("%.*s\n%*s", (int)(space - text), text, LABEL_WIDTH + 4, "");
+    if (strlen(label) > LABEL_WIDTH)
+        printf("  %s\n%*s", label, TEXT_COLUMN, "");
+    else
+        printf("  %-*s  ", LABEL_WIDTH, label);
+    const char *space;
+    while (strlen(text) > TEXT_WIDTH && (space = memrchr(text, ' ', TEXT_WIDTH))) {
+        printf("%.*s\n%*s", (int)(space - text), text, TEXT_COLUMN, "");
         text = space + 1;
     }
     puts(text);
@@ -58,12 +60,15 @@ static void print_source_options(void) {
     }
 }
 
-void cli_print_sources(void) {
+static void print_sources(void) {
     puts("\nSources:");
     for (const dw_source_type *const *row = dw_source_types; *row; row++) {
         const dw_source_type *type = *row;
-        printf("  %-31s  %s%s%s\n", type->usage, type->noun, type->detail ? " " : "",
-               type->detail ? type->detail : "");
+        char text[256] = "";
+        dw_text_append(text, sizeof text, "%s%s%s", type->noun, type->detail ? " " : "",
+                       type->detail ? type->detail : "");
+        if (type->usage)
+            print_row(type->usage, text);
     }
 }
 
@@ -99,10 +104,15 @@ static void print_stages(void) {
         print_syntax(*stage);
 }
 
-void cli_print_pipeline_help(void) {
+static void print_profiles(void) {
     puts("\nProfiles:");
     for (const dw_profile *profile = dw_profiles; profile->name; profile++)
         print_profile(profile);
+}
+
+void cli_print_tables(void) {
+    print_sources();
+    print_profiles();
     print_stages();
     puts("\nCodecs, with their defaults:");
     for (const dw_syntax *const *codec = dw_codec_table; *codec; codec++)
@@ -125,7 +135,8 @@ void cli_print_help(const cli_command *command) {
     print_row("--help", "show this text");
     if (command->reads_source) {
         print_source_options();
-        cli_print_pipeline_help();
+        print_profiles();
+        puts("\n'depthwire --help' lists the sources, filter stages and codecs.");
     } else if (command->lists_stages) {
         print_stages();
     }

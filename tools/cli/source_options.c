@@ -12,12 +12,7 @@
 #include "source/source.h"
 #include "tools/cli/console.h"
 
-static void say_notice(void *user, dw_notice notice, const char *message) {
-    (void)user, (void)notice;
-    cli_say("%s", message);
-}
-
-dw_source_options cli_source = {.on_notice = say_notice};
+dw_source_options cli_source = {.on_notice = cli_say_notice};
 
 cli_named_values cli_common_values, cli_driver_values;
 

@@ -23,16 +23,11 @@ typedef struct progress {
     bool stopping;
 } progress;
 
-static void say_remark(void *user, dw_notice notice, const char *message) {
-    (void)user, (void)notice;
-    cli_say("%s", message);
-}
-
 dw_status cli_sink_open(const char *name, dw_sink_options options, dw_sink **sink,
                         dw_error *error) {
     options.threads = cli_source.threads;
     options.named = options.named ? options.named : (const char *const *)cli_sink_values.items;
-    options.on_notice = options.on_notice ? options.on_notice : say_remark;
+    options.on_notice = options.on_notice ? options.on_notice : cli_say_notice;
     return dw_sink_open_with(NULL, name, &options, sink, error);
 }
 

@@ -34,15 +34,15 @@ static dw_status count_frames(dw_source *source, measurement *result, dw_error *
     return status == DW_END ? DW_OK : status;
 }
 
-static dw_status count_in_crowd(dw_source *source, const char *name, measurement *result,
-                                dw_error *error) {
-    crowd *others;
-    DW_TRY(crowd_gather(name, &cli_source, clients - 1, &others, error));
-    dw_status status = crowd_start(others, error);
+static dw_status count_under_load(dw_source *source, const char *name, measurement *result,
+                                  dw_error *error) {
+    load_clients *others;
+    DW_TRY(load_connect(name, &cli_source, clients - 1, &others, error));
+    dw_status status = load_start(others, error);
     if (status == DW_OK)
         status = count_frames(source, result, error);
-    dw_status dispersed = crowd_disperse(others, &result->others, status == DW_OK ? error : NULL);
-    return status != DW_OK ? status : dispersed;
+    dw_status stopped = load_stop(others, &result->others, status == DW_OK ? error : NULL);
+    return status != DW_OK ? status : stopped;
 }
 
 static dw_status run(char **operands, dw_error *error) {
@@ -57,7 +57,7 @@ static dw_status run(char **operands, dw_error *error) {
     measurement result = {0};
     DW_TRY(cli_source_open(name, &source, error));
     cli_catch_interrupts();
-    dw_status status = clients > 1 ? count_in_crowd(source, name, &result, error)
+    dw_status status = clients > 1 ? count_under_load(source, name, &result, error)
                                    : count_frames(source, &result, error);
     dw_source_close(source);
     DW_TRY(status);

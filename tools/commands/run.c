@@ -114,7 +114,7 @@ static sigset_t awaited_signals(void) {
     return set;
 }
 
-static dw_status run_to_end(char **program, int *exit_status, dw_error *error) {
+static dw_status run_to_end(char **program, dw_error *error) {
     sigset_t awaited = awaited_signals(), before;
     signal(SIGCHLD, SIG_DFL);
     pthread_sigmask(SIG_BLOCK, &awaited, &before);
@@ -129,7 +129,7 @@ static dw_status run_to_end(char **program, int *exit_status, dw_error *error) {
             info.si_code != SI_KERNEL)
             kill(child, info.si_signo);
     }
-    *exit_status =
+    cli_finished_status =
         WIFSIGNALED(status) ? SIGNALLED_EXIT_BASE + WTERMSIG(status) : WEXITSTATUS(status);
     return DW_OK;
 }
@@ -151,7 +151,7 @@ static void *feed_server(void *argument) {
 }
 
 static dw_status feed_while_running(dw_server *server, camera_feed *feed, char **program,
-                                    int *exit_status, dw_error *error) {
+                                    dw_error *error) {
     pthread_t thread;
     dw_status status = dw_server_start(server, error);
     if (status == DW_OK)
@@ -160,7 +160,7 @@ static dw_status feed_while_running(dw_server *server, camera_feed *feed, char *
         dw_sink_close(feed->transfer.sink, NULL);
         return status;
     }
-    status = run_to_end(program, exit_status, error);
+    status = run_to_end(program, error);
     dw_server_stop(server);
     pthread_join(thread, NULL);
     if (status != DW_OK || feed->outcome.status == DW_OK)
@@ -169,7 +169,7 @@ static dw_status feed_while_running(dw_server *server, camera_feed *feed, char *
 }
 
 static dw_status serve_to_program(dw_server *server, const char *name, char **program,
-                                  int *exit_status, dw_error *error) {
+                                  dw_error *error) {
     /* Within one machine, compressing costs more than it saves. */
     dw_fanout_options uncompressed = {.choice.codecs = {"none", "none"}};
     dw_server_sink_setup setup = {0};
@@ -187,7 +187,7 @@ static dw_status serve_to_program(dw_server *server, const char *name, char **pr
     dw_status status = dw_sink_open_with(&setup, "", &(dw_sink_options){.format = "server"},
                                          &feed.transfer.sink, error);
     if (status == DW_OK)
-        status = feed_while_running(server, &feed, program, exit_status, error);
+        status = feed_while_running(server, &feed, program, error);
     dw_source_close(feed.transfer.source);
     return status;
 }
@@ -202,11 +202,8 @@ static dw_status share_camera(const char *name, char **program, dw_error *error)
     dw_server_options options = {.listen = "127.0.0.1:0", .token = token};
     dw_server *server;
     DW_TRY(dw_server_create(&options, &server, error));
-    int exit_status = 0;
-    dw_status status = serve_to_program(server, name, program, &exit_status, error);
+    dw_status status = serve_to_program(server, name, program, error);
     dw_server_destroy(server);
-    if (status == DW_OK)
-        exit(exit_status);
     return status;
 }
 

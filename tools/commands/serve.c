@@ -1,11 +1,9 @@
 #include <malloc.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/base/error.h"
 #include "server/server_sink.h"
 #include "sink/transfer.h"
@@ -22,7 +20,6 @@ static bool once, or_demo;
 
 static dw_server *server;
 static dw_fanout *fanout;
-static atomic_bool stop_wanted;
 
 /* A line is dropped if nobody reads the pipe, since waiting would stop the stream. */
 static void log_line(void *user, const char *line) {
@@ -36,26 +33,13 @@ static void on_notice(void *user, dw_notice notice, const char *message) {
     dw_fanout_notify(fanout, notice, message);
 }
 
-/* A later signal ends the program at once, should a disk or a device hang. One that comes straight
- * after the first is an echo: timeout(1) sends two. */
-static void on_signal(int number) {
-    static _Atomic int64_t first_ns;
-    int64_t now_ns = dw_clock_monotonic_ns();
-    if (!first_ns)
-        first_ns = now_ns;
-    if (now_ns - first_ns > DW_NS_PER_SECOND && number != SIGHUP)
-        _exit(128 + number);
-    stop_wanted = true;
+static void stop_server(void) {
     dw_server_stop(server);
 }
 
-static void catch_signals(void (*handler)(int)) {
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    struct sigaction before; /* under nohup it stays ignored */
-    if (sigaction(SIGHUP, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-        sigaction(SIGHUP, &action, NULL);
+static void destroy_server(void) {
+    cli_on_interrupt(NULL);
+    dw_server_destroy(server);
 }
 
 static dw_status open_source(const char *name, dw_source **source, dw_error *error) {
@@ -86,6 +70,8 @@ static void print_links(const dw_server_address *address, const char *source_nam
             !address->loopback ? "with TLS, to anyone who has a link above"
             : settings.lan     ? "to this machine only, since --listen names it"
                                : "to this machine only; --lan lets others in");
+    if (!address->loopback && strstr(address->link, "//127.0.0.1:"))
+        cli_say("this machine is on no network yet; once it is, put its address in the links");
     cli_say("to watch, %srun: depthwire view %s",
             *address->web_link ? "open the second link in a browser, or " : "",
             address->secure ? "LINK" : address->link);
@@ -122,6 +108,8 @@ static dw_status open_sinks(dw_transfer *transfer, const char *name, dw_error *e
 
 static dw_status start_server(const char *name, dw_error *error) {
     const dw_server_address *address = dw_server_address_of(server);
+    cli_catch_interrupts();
+    cli_on_interrupt(stop_server);
     DW_TRY(dw_server_start(server, error));
     print_links(address, name);
     dw_server_announce(server, name);
@@ -182,27 +170,23 @@ static dw_status run(char **operands, dw_error *error) {
     dw_status status = dw_server_add_camera(server, "", &camera, &fanout, error);
     if (status == DW_OK)
         status = open_source(operands[0], &source, error);
-    catch_signals(on_signal);
     if (status == DW_OK)
         status = serve(source, operands[0], error);
     dw_source_close(source);
-    catch_signals(status == DW_ERROR_RIG ? SIG_DFL : SIG_IGN);
-    dw_server_destroy(server);
+    destroy_server();
     return status;
 }
 
 static dw_status run_rig(char **operands, dw_error *error) {
     DW_TRY(create_server(error));
     served_rig *rig;
-    served_rig_setup setup = {server, record_path, once, &stop_wanted, log_line};
+    served_rig_setup setup = {server, record_path, once, log_line};
     dw_status status = served_rig_open(operands[0], &setup, &rig, error);
-    catch_signals(on_signal);
     if (status == DW_OK)
         status = start_server("a rig", error);
     status = served_rig_finish(rig, status == DW_OK ? served_rig_run(rig, error) : status, error);
     dw_server_wait(server);
-    catch_signals(SIG_IGN);
-    dw_server_destroy(server);
+    destroy_server();
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include "common/base/text.h"
 #include "server/server_sink.h"
 #include "source/source.h"
+#include "tools/cli/console.h"
 #include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"
 
@@ -160,7 +161,7 @@ dw_status served_rig_run(served_rig *rig, dw_error *error) {
         if (rig->needs_watcher)
             follow_watchers(rig);
         finish_fanouts(rig);
-        if (*rig->setup.stop_wanted)
+        if (cli_interrupted())
             dw_rig_cameras_end(cameras);
         bool told = fault.status != DW_OK;
         fault.status = cli_rig_sinks_list(&rig->recording, &fault);

@@ -1,8 +1,6 @@
 /* `depthwire serve RIG.json`: a fan-out and a transfer for each camera, on one server. */
 #pragma once
 
-#include <stdatomic.h>
-
 #include "server/server.h"
 
 typedef struct served_rig served_rig;
@@ -11,7 +9,6 @@ typedef struct served_rig_setup {
     dw_server *server;       /* not yet started */
     const char *record_path; /* a folder, or NULL */
     bool once;
-    const atomic_bool *stop_wanted; /* the server has been told to stop */
     void (*log)(void *user, const char *line);
 } served_rig_setup;
 

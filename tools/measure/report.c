@@ -28,7 +28,7 @@ static void print_stream(const measurement *result, dw_stream stream) {
 
 void report_text(const measurement *result) {
     const frame_tally *tally = &result->tally;
-    const crowd_summary *others = &result->others;
+    const load_summary *others = &result->others;
     printf("frames    %" PRIu64 " in %.1f s: %.1f fps, %" PRIu64 " skipped\n", tally->frames,
            tally_seconds(tally), tally_frame_rate(tally), tally->skipped);
     printf("wire      %.2f Mbit/s, ratio %.1f\n", tally_megabits_per_second(tally, DW_ALL_STREAMS),
@@ -69,7 +69,7 @@ static json_t *latency_json(const frame_tally *tally) {
                      rounded(tally->worst_latency_ms));
 }
 
-static json_t *others_json(const crowd_summary *others) {
+static json_t *others_json(const load_summary *others) {
     if (!others->clients)
         return json_null();
     return json_pack("{si sI sI sf sf sf}", "clients", (int)others->clients, "frames",
@@ -81,13 +81,17 @@ static json_t *others_json(const crowd_summary *others) {
 
 json_t *report_json(const measurement *result) {
     const frame_tally *tally = &result->tally;
-    return json_pack("{sI sI sf sf sI sf sf so so so si so}", "frames", (json_int_t)tally->frames,
-                     "skipped", (json_int_t)tally->skipped, "seconds",
-                     rounded(tally_seconds(tally)), "fps", rounded(tally_frame_rate(tally)),
-                     "wire_bytes", (json_int_t)tally_wire_bytes(tally, DW_ALL_STREAMS),
-                     "mbit_per_s", rounded(tally_megabits_per_second(tally, DW_ALL_STREAMS)),
-                     "ratio", rounded(tally_ratio(tally, DW_ALL_STREAMS)), "latency_ms",
-                     latency_json(tally), "depth", stream_json(result, DW_DEPTH), "color",
-                     stream_json(result, DW_COLOR), "clients", (int)result->others.clients + 1,
-                     "others", others_json(&result->others));
+    json_t *report = json_pack(
+        "{sI sI sf sf sI sf sf so so so si so}", "frames", (json_int_t)tally->frames, "skipped",
+        (json_int_t)tally->skipped, "seconds", rounded(tally_seconds(tally)), "fps",
+        rounded(tally_frame_rate(tally)), "wire_bytes",
+        (json_int_t)tally_wire_bytes(tally, DW_ALL_STREAMS), "mbit_per_s",
+        rounded(tally_megabits_per_second(tally, DW_ALL_STREAMS)), "ratio",
+        rounded(tally_ratio(tally, DW_ALL_STREAMS)), "latency_ms", latency_json(tally), "depth",
+        stream_json(result, DW_DEPTH), "color", stream_json(result, DW_COLOR), "clients",
+        (int)result->others.clients + 1, "others", others_json(&result->others));
+    for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++)
+        if (tally->raw_bytes[stream])
+            json_object_set_new(report, dw_stream_name(stream), stream_json(result, stream));
+    return report;
 }

@@ -3,13 +3,13 @@
 
 #include <jansson.h>
 
-#include "tools/measure/crowd.h"
+#include "tools/measure/load.h"
 #include "tools/measure/tally.h"
 
 typedef struct measurement {
     dw_description description;
     frame_tally tally;
-    crowd_summary others; /* no clients without --clients */
+    load_summary others; /* no clients without --clients */
 } measurement;
 
 void report_progress(const frame_tally *tally);
