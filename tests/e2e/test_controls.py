@@ -5,7 +5,7 @@ import urllib.parse
 
 import numpy as np
 import pytest
-from harness import eventually, run
+from harness import eventually, frames_of, run
 from viewers import (
     BLUE,
     CARD_MM,
@@ -203,6 +203,26 @@ def test_a_rig_is_one_space_and_each_camera_can_be_alone(viewer, tmp_path):
         viewer.press("v", "0")
         viewer.shows("right")
         viewer.has_card_at(place)
+
+
+@pytest.mark.unsanitized
+def test_a_rig_s_recordings_are_shown_at_one_time(window, depthwire, tmp_path):
+    """The card's place tells the time. One camera began sooner than the other, and has a gap."""
+    scene = frames_of(write_scene(tmp_path / "scene"))
+    lens = [float(number) for number in LENS[1].split(",")]
+    for name, tenths in {"left": range(20, 60), "right": [*range(3), *range(9, 70)]}.items():
+        with depthwire.record(
+            tmp_path / f"{name}.dwr", frame_rate=10, intrinsics=lens, registered=True
+        ) as out:
+            for tenth in tenths:
+                images = (np.roll(image[0], tenth, 1) for image in (scene.depth, scene.color))
+                out.write(*images, time=tenth / 10, host_time=1e9 + tenth / 10)
+    cameras = {name: {"source": f"{name}.dwr"} for name in ("left", "right")}
+    (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
+    window.start(tmp_path / "rig.json")
+    window.shows("left")
+    window.press("h", "0", ",", "Home")
+    window.has_card_at((CARD_PIXEL + [20, 0]) * SCALE)
 
 
 def test_a_handheld_camera_shows_every_stream_where_it_belongs(viewer, tmp_path):

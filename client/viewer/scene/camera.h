@@ -25,6 +25,14 @@ typedef struct dw_scene_camera {
     dw_rays rays;   /* of the picture's lens; empty unless that distorts */
     bool rays_stale;
 
+    /* A rig's recording looks for the frame that is as old as the current camera's. */
+    struct dw_search {
+        double stride;     /* frames that the last seek went; 0 if there is no search */
+        int64_t sought_ns; /* when that was */
+        bool was_in_step;  /* so a jump ahead is a gap in its recording */
+        bool waits;        /* paused after such a gap */
+    } search;
+
     dw_meter meter;
     dw_state state;
     char detail[512];

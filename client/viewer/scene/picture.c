@@ -137,6 +137,7 @@ static void count(dw_picture_maker *maker, const dw_frame *frame) {
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++)
         picture->progress.bytes[stream] += frame->images[stream].wire_bytes;
     picture->sequence = frame->sequence;
+    picture->host_time_ns = dw_frame_lead(frame)->host_time_ns;
     picture->issued_time_ns = frame->issued_time_ns;
     maker->jumped = false;
 }

@@ -27,7 +27,7 @@ typedef struct dw_picture {
     dw_description description;
     uint64_t sequence;
     uint64_t index; /* in a source that seeks */
-    int64_t issued_time_ns;
+    int64_t host_time_ns, issued_time_ns;
     dw_progress progress;
 } dw_picture;
 

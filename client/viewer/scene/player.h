@@ -13,6 +13,10 @@ void dw_player_go_to(dw_viewer *viewer, double index);
 /* Pauses too. */
 void dw_player_step(dw_viewer *viewer, int frames);
 
+/* A rig's recordings may begin at different times, and have gaps. This keeps the others at the time
+ * of the current one, and is due after each picture and before each drawing. */
+void dw_player_keep_in_step(dw_viewer *viewer);
+
 /* Sends the chooser's choice. A paused recording shows its frame again through that, and a paused
  * live stream keeps its frame. */
 void dw_player_choose(dw_viewer *viewer);

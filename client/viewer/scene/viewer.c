@@ -95,10 +95,16 @@ bool dw_viewer_show(dw_viewer *viewer, unsigned camera, dw_picture *picture) {
         dw_picture_release(picture);
         return false;
     }
+    bool loops = picture->index < shown->picture.index &&
+                 picture->host_time_ns > shown->picture.host_time_ns;
     if (!dw_scene_camera_take(shown, picture))
         dw_viewer_say(viewer, "There is not enough memory to correct the lens");
     if (camera == viewer->current)
         follow_current(viewer);
+    /* Times rise through a loop until a seek, so a rig's recordings all begin again with one. */
+    if (loops && camera == viewer->current && viewer->camera_count > 1)
+        dw_player_go_to(viewer, (double)viewer->index);
+    dw_player_keep_in_step(viewer);
     if (viewer->framed || camera == viewer->current)
         follow_distances(viewer, &shown->picture);
     return true;
@@ -173,6 +179,7 @@ static void advance(dw_viewer *viewer) {
 
 int dw_viewer_draw(dw_viewer *viewer, float width, float height, float density) {
     advance(viewer);
+    dw_player_keep_in_step(viewer);
     viewer->window = (dw_rect){0, 0, width, height};
     viewer->sketch.shape_count = viewer->sketch.label_count = 0;
     dw_controls_sketch(viewer);
