@@ -21,6 +21,15 @@ if meson.can_run_host_binaries()
   )
 endif
 
+# The JavaScript package, as a folder that npm can install.
+if is_variable('wasm')
+  js_folder = datadir / 'depthwire/js'
+  install_subdir('../client/js', install_dir: js_folder, strip_directory: true,
+                 exclude_files: ['messages.d.ts', 'tsconfig.json'])
+  custom_target(input: wasm, output: 'depthwire.wasm', command: ['cp', '@INPUT@', '@OUTPUT@'],
+                install: true, install_dir: js_folder)
+endif
+
 # udev and systemd look under /usr/lib and /usr/local/lib, whatever the library folder is.
 install_data('60-depthwire.rules', install_dir: 'lib/udev/rules.d')
 install_data('depthwire.sysusers', rename: 'depthwire.conf', install_dir: 'lib/sysusers.d')

@@ -5,6 +5,7 @@ import functools
 import http.server
 import json
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -257,8 +258,10 @@ def test_the_three_js_example_draws_from_another_origin(tab, site, tmp_path):
         assert near(tab.picture(), BLUE).any()
 
 
-def test_the_three_js_example_draws_depth_alone(tab, site):
-    with serving_viewers("demo:32x24", "--streams", "depth", "--allow-origin", site) as server:
+def test_the_three_js_example_draws_a_rig_of_depth_alone(tab, site, tmp_path):
+    rig = tmp_path / "rig.json"
+    rig.write_text(re.sub(r"demo:\w+", r"\g<0>:32x24", (ROOT / "examples/rig.json").read_text()))
+    with serving_viewers(rig, "--streams", "depth", "--allow-origin", site) as server:
         tab.run(f"await page.goto({f'{site}/three.html#{link_to(server.port)}'!r})")
         eventually(lambda: near(tab.picture(), (130, 130, 130)).mean(), lambda grey: grey > 0.1)
 
