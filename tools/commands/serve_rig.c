@@ -154,6 +154,13 @@ static void finish_fanouts(served_rig *rig) {
     }
 }
 
+/* The fan-outs come first, or their clients would take the stop for the end of the stream. */
+static void stop(served_rig *rig) {
+    for (unsigned i = 0; i < rig->recording.rig->count; i++)
+        dw_fanout_stop(rig->fanouts[i]);
+    dw_rig_cameras_end(rig->recording.rig);
+}
+
 dw_status served_rig_run(served_rig *rig, dw_error *error) {
     dw_rig_cameras *cameras = rig->recording.rig;
     dw_rig_cameras_start(cameras, serve_camera, rig);
@@ -162,7 +169,7 @@ dw_status served_rig_run(served_rig *rig, dw_error *error) {
             follow_watchers(rig);
         finish_fanouts(rig);
         if (cli_interrupted())
-            dw_rig_cameras_end(cameras);
+            stop(rig);
         bool told = fault.status != DW_OK;
         fault.status = cli_rig_sinks_list(&rig->recording, &fault);
         if (fault.status != DW_OK && !told)
