@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     dw_error error;
     bool accepted = dw_rig_file_parse(&rig, text, size, "folder/", &error) == DW_OK;
     for (dw_rig_entry *camera = rig.cameras; accepted && camera < rig.cameras + rig.count; camera++)
-        if (!*camera->name || strpbrk(camera->name, "./") || !*camera->source ||
+        if (!*camera->name || strpbrk(camera->name, "./") || (camera->source && !*camera->source) ||
             dw_pose_check(&camera->pose, NULL) != DW_OK)
             abort();
     dw_rig_file_destroy(&rig);
