@@ -10,6 +10,8 @@
 #define MAX_ESTIMATE 1e15
 
 #define TIMED_ENOUGH_NS DW_NS_PER_SECOND
+/* A longer step between frames is more likely the clock's, and would spoil the rate. */
+#define MAX_TIMED_STEP_NS (10 * DW_NS_PER_SECOND)
 
 /* A reader has not missed frames that held none of its streams, or that were passed over by choice.
  * It cannot see those, so whoever could has left their number in each image. */
@@ -72,7 +74,7 @@ void dw_loss_number(dw_loss *loss, dw_driver *driver, dw_frame *frame) {
     if (driver->renumbered && loss->follows) {
         loss->sequence_offset =
             loss->last_sequence + 1 + frames_within(loss, driver, away_ns) - frame->sequence;
-    } else if (loss->follows && !driver->outage && away_ns >= 0) {
+    } else if (loss->follows && !driver->outage && away_ns >= 0 && away_ns < MAX_TIMED_STEP_NS) {
         loss->timed_ns += away_ns;
         loss->timed_frames +=
             (double)(frame->sequence + loss->sequence_offset - loss->last_sequence);

@@ -14,6 +14,9 @@
 /* It is counted in steps, so that time in which this process was stopped does not use it up. */
 #define PATIENCE_STEP_NS (QUEUE_PATIENCE_NS / 4)
 
+/* A time that is off by more than this comes from a clock that has been set. */
+#define CLOCK_STEP_NS DW_NS_PER_SECOND
+
 /* Of the frames missing after the last, no more than `most` were within the span. */
 static dw_status end_span(dw_source *source, double left_ns, uint64_t most) {
     if (source->options.frames)
@@ -31,11 +34,25 @@ static dw_status end_live_span(dw_source *source, uint64_t most) {
                     (double)source->span.end_issued_ns - (double)source->loss.last_issued_ns, most);
 }
 
+/* The span keeps its length when a clock is set: frames are never issued out of order, nor later
+ * than they come. */
+static void follow_clock(dw_source *source, int64_t issued_ns) {
+    dw_span *span = &source->span;
+    int64_t step_ns = issued_ns - DW_CLAMP(source->loss.last_issued_ns, 1, DW_MAX_TIME_NS);
+    int64_t left_ns = span->deadline_ns - dw_clock_monotonic_ns();
+    if (step_ns < -CLOCK_STEP_NS)
+        span->end_issued_ns += step_ns;
+    if (span->end_issued_ns - issued_ns < left_ns - CLOCK_STEP_NS)
+        span->end_issued_ns = issued_ns + left_ns;
+}
+
 /* A complete reader may be far behind, and is owed every frame that was issued within the span. */
 static dw_status admit(dw_source *source, dw_frame *frame) {
     dw_span *span = &source->span;
     dw_loss_number(&source->loss, source->driver, frame);
     span->waited_ns = 0;
+    if (span->end_issued_ns && source->loss.follows)
+        follow_clock(source, DW_CLAMP(frame->issued_time_ns, 1, DW_MAX_TIME_NS));
     if (source->options.seconds > 0 && !span->end_issued_ns) {
         int64_t length_ns = (int64_t)(source->options.seconds * DW_NS_PER_SECOND);
         span->deadline_ns = dw_clock_monotonic_ns() + length_ns;

@@ -92,6 +92,14 @@ static int64_t live_time(const dw_driver *driver, const dw_frame *frame) {
     return plausible ? issued_ns - delay_ns : issued_ns;
 }
 
+/* For a moment after either machine's clock is set, a server's times are off by as much. */
+static int64_t steady_time(const dw_rig_member *member, int64_t time_ns) {
+    int64_t now_ns = dw_clock_unix_ns();
+    if (time_ns < member->last_ns - MAX_CAPTURE_DELAY_NS)
+        time_ns = member->last_ns + member->period_ns;
+    return time_ns > now_ns + MAX_CAPTURE_LEAD_NS ? now_ns : time_ns;
+}
+
 static void follow_period(dw_rig_member *member, double frame_rate, const dw_frame *frame) {
     int64_t time_ns = dw_rig_recorded_time(frame), period_ns = member->period_ns;
     if (!member->frames) {
@@ -108,7 +116,7 @@ static void follow_period(dw_rig_member *member, double frame_rate, const dw_fra
 
 void dw_rig_member_take(dw_rig_member *member, const dw_driver *driver, dw_frame *frame) {
     if (!member->pace && !member->keeps_times)
-        move_to(frame, live_time(driver, frame));
+        move_to(frame, steady_time(member, live_time(driver, frame)));
     if (member->pose.known)
         frame->pose = member->pose;
     follow_period(member, driver->description.frame_rate, frame);

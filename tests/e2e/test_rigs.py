@@ -9,10 +9,11 @@ import sys
 from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
+from time import monotonic
 
 import numpy as np
 import pytest
-from harness import eventually, frames_of, refusal, run, run_json, serving
+from harness import PATIENCE, command, eventually, frames_of, refusal, run, run_json, serving
 from test_export import read_mcap
 
 SMALL = "demo:64x48"
@@ -256,11 +257,33 @@ with depthwire.serve(listen="127.0.0.1:0", frame_rate=10) as out:
 """
 
 
-@pytest.mark.unsanitized
-def test_sets_allow_for_clocks_that_are_seconds_apart_and_drift(depthwire, rig, tmp_path):
-    shim = tmp_path / "skewed_clock.so"
+@pytest.fixture(name="shim", scope="module")
+def skewed_clock(tmp_path_factory):
+    shim = tmp_path_factory.mktemp("clock") / "skewed_clock.so"
     source = Path(__file__).with_name("skewed_clock.c")
     subprocess.run(["cc", "-shared", "-fPIC", source, "-o", shim], check=True)
+    return shim
+
+
+@pytest.mark.unsanitized
+@pytest.mark.parametrize("whose, step", [("server", 3600), ("server", -3600), ("recorder", -3600)])
+def test_a_clock_that_is_set_changes_no_recording(rig, shim, tmp_path, whose, step):
+    skewed = {"LD_PRELOAD": shim, "CLOCK_SKEW": f"{step} 0", "CLOCK_SET": tmp_path / "set"}
+    environments = {whose: {**os.environ, **skewed}}
+    with serving(SMALL, env=environments.get("server")) as server:
+        line = command("record", rig(far=server.link), tmp_path / "out", "--seconds", 0.3)
+        began = monotonic()
+        with subprocess.Popen(line, env=environments.get("recorder")) as recorder:
+            eventually((tmp_path / "out/rig.json").exists)
+            (tmp_path / "set").touch()
+            recorder.wait(PATIENCE)
+        assert monotonic() - began > 0.3
+    rows = frames_of(tmp_path / "out/far.dwr", status=recorder.returncode).rows
+    assert whose == "recorder" or np.ptp([int(row["depth_host_ns"]) for row in rows]) < 1e12
+
+
+@pytest.mark.unsanitized
+def test_sets_allow_for_clocks_that_are_seconds_apart_and_drift(depthwire, rig, shim):
     with ExitStack() as stack:
         links = {}
         for name, skew, phase in (("ahead", "7.03 0.003", 0.09), ("behind", "-3.56 -0.003", 0.01)):
