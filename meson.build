@@ -45,7 +45,7 @@ exr = with_library ? dependency('OpenEXR', version: '>=3.1.5', required: get_opt
 vpx = with_library ? dependency('vpx', required: get_option('vp8')) : absent
 uv = with_library ? dependency('libuv') : absent
 freenect = with_library ? dependency('libfreenect', required: get_option('kinect')) : absent
-cyclone = with_library ? dependency('CycloneDDS', version: ['>=0.10', '<0.11'],
+cyclone = with_library ? dependency('CycloneDDS', version: ['>=0.10', '<0.11'], method: 'pkg-config',
                                     required: get_option('ros2')) : absent
 avahi = with_command ? dependency('avahi-client', required: get_option('discovery')) : absent
 websockets = with_library ? dependency('libwebsockets', required: get_option('web')) : absent

@@ -21,6 +21,7 @@ io_sources = [
   'output_file.c',
   'ros/assembler.c',
   'ros/cdr.c',
+  'ros/describer.c',
   'ros/frames.c',
   'ros/images.c',
   'ros/lens.c',
@@ -39,7 +40,8 @@ io_uses = [proto, openssl, jansson, yaml, png, zlib, zstd,
            tiff.partial_dependency(compile_args: true)]
 if cyclone.found()
   # It is loaded when it is used.
-  io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/type.c']
+  io_sources += ['ros/dds/domain.c', 'ros/dds/library.c', 'ros/dds/node.c', 'ros/dds/settings.c',
+                 'ros/dds/type.c']
   io_uses += [cc.find_library('dl'), cyclone.partial_dependency(compile_args: true, includes: true)]
 endif
 io_library = static_library('io', io_sources, kwargs: layer,

@@ -57,6 +57,7 @@ source_sources = [
   'realsense/camera.c',
   'realsense/clock.c',
   'realsense/device.c',
+  'realsense/find.c',
   'realsense/library.c',
   'realsense/profiles.c',
   'realsense/realsense.c',
@@ -88,7 +89,7 @@ source_sources = [
   'tcp/uplink.c',
   'waiter.c',
 ]
-source_sources += cyclone.found() ? ['ros2/ros2.c', 'ros2/subscription.c'] : ['ros2/absent.c']
+source_sources += cyclone.found() ? ['ros2/notices.c', 'ros2/ros2.c', 'ros2/subscription.c'] : ['ros2/absent.c']
 if freenect.found()
   source_sources += ['kinect/bus.c', 'kinect/camera.c', 'kinect/device.c', 'kinect/driver.c',
                      'kinect/last_error.c', 'kinect/library.c', 'kinect/probe.c']

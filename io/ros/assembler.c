@@ -1,7 +1,5 @@
 #include "io/ros/assembler.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,34 +7,25 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/base/util.h"
-#include "io/lens.h"
+#include "io/ros/describer.h"
 #include "io/ros/images.h"
-#include "io/ros/lens.h"
-#include "io/ros/pairing.h"
-#include "io/ros/tf_tree.h"
-#include "io/ros/topics.h"
 #include "io/ros/transport.h"
 
 /* How long an image waits for the rest of its frame. Topics are discovered one by one, so the first
  * frame, which sets the description, waits longer. */
 #define PATIENCE_NS (250 * DW_NS_PER_MS)
 #define FIRST_PATIENCE_NS DW_NS_PER_SECOND
+#define JPEG_MAGIC 0xd8ff
 
 typedef struct topic_state {
     ros_image_decoder decoder;
     ros_transport_reader transport;
-    bool has_info, lens_refused;
-    ros_camera_info_fields info; /* without its text */
-    dw_distortion_model model;
 } topic_state;
 
 struct ros_assembler {
-    ros_assembler_setup setup;
     topic_state topics[DW_STREAM_COUNT];
     ros_pairing pairing;
-    ros_tf_tree *tree;
-    dw_description description;
-    bool described;
+    ros_describer describer;
     int64_t first_arrival_ns;
 
     /* Loss is counted on the first stream. */
@@ -45,8 +34,8 @@ struct ros_assembler {
     ros_queued last; /* without its pixels */
 };
 
-static dw_status set_up(ros_assembler *self, dw_error *error) {
-    const dw_source_options *options = self->setup.options;
+static dw_status set_up(ros_assembler *self, const ros_assembler_setup *setup, dw_error *error) {
+    const dw_source_options *options = setup->options;
     dw_format depth = {DW_PIXEL_METRIC};
     double unit = 1.0 / (options->units_per_metre ? options->units_per_metre : 1000);
     DW_TRY(dw_format_set_unit(
@@ -54,21 +43,21 @@ static dw_status set_up(ros_assembler *self, dw_error *error) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         topic_state *topic = &self->topics[stream];
         topic->decoder = (ros_image_decoder){stream, depth, dw_pool_create()};
-        topic->transport = (ros_transport_reader){stream, self->setup.workers, dw_pool_create()};
+        topic->transport = (ros_transport_reader){stream, setup->workers, dw_pool_create()};
         if (!topic->decoder.pool || !topic->transport.pool)
             return dw_fail_memory(error);
-        if (self->setup.topics[stream])
+        if (setup->topics[stream])
             self->pairing.streams |= DW_STREAM_BIT(stream);
     }
-    return (self->tree = ros_tf_tree_create()) ? DW_OK : dw_fail_memory(error);
+    self->describer = (ros_describer){*setup, ros_tf_tree_create()};
+    return self->describer.tree ? DW_OK : dw_fail_memory(error);
 }
 
 dw_status ros_assembler_create(const ros_assembler_setup *setup, ros_assembler **assembler,
                                dw_error *error) {
     if (!(*assembler = calloc(1, sizeof **assembler)))
         return dw_fail_memory(error);
-    (*assembler)->setup = *setup;
-    dw_status status = set_up(*assembler, error);
+    dw_status status = set_up(*assembler, setup, error);
     if (status != DW_OK) {
         ros_assembler_destroy(*assembler);
         *assembler = NULL;
@@ -85,43 +74,23 @@ void ros_assembler_destroy(ros_assembler *self) {
         dw_pool_destroy(topic->transport.pool);
         dw_pool_destroy(topic->decoder.pool);
     }
-    ros_tf_tree_destroy(self->tree);
+    ros_tf_tree_destroy(self->describer.tree);
     free(self);
 }
 
 void ros_assembler_rewind(ros_assembler *self, uint64_t sequence) {
     ros_pairing_clear(&self->pairing);
-    ros_tf_tree_rewind(self->tree);
+    ros_tf_tree_rewind(self->describer.tree);
     self->next_sequence = sequence;
     self->has_last = false;
     self->first_arrival_ns = 0;
 }
 
 const dw_description *ros_assembler_description(const ros_assembler *self) {
-    return &self->description;
-}
-
-static void remark(const ros_assembler *self, dw_stream stream, const char *what,
-                   const char *detail) {
-    const dw_source_options *options = self->setup.options;
-    dw_error line;
-    dw_error_set(&line, DW_OK, "%s: %s%s", self->setup.topics[stream], what, detail);
-    if (options->on_notice)
-        options->on_notice(options->user, DW_NOTICE_REMARK, line.message);
+    return &self->describer.description;
 }
 
 /* ---- Taking messages ---- */
-
-static dw_status take_info(topic_state *topic, ros_bytes message, dw_error *error) {
-    ros_camera_info_fields info;
-    dw_distortion_model model;
-    DW_TRY(ros_camera_info_read(message, &info, error));
-    DW_TRY(ros_distortion_model(&info, &model, error));
-    topic->info = info;
-    topic->model = model;
-    topic->has_info = true;
-    return DW_OK;
-}
 
 static dw_status decode_transport(topic_state *topic, ros_bytes data, ros_queued *queued,
                                   dw_error *error) {
@@ -149,9 +118,9 @@ static dw_status decode_standard(ros_assembler *self, dw_stream stream, ros_type
     bool was_too_far = decoder->too_far;
     DW_TRY(ros_image_decode(decoder, type, fields, &queued->image, error));
     if (decoder->too_far && !was_too_far)
-        remark(self, stream, "distances past 65534 units become holes; ",
-               "--depth-scale 100 counts centimetres, and reaches 655 m");
-    bool jpeg = type == ROS_COMPRESSED_IMAGE && dw_load16(fields->data.data) == 0xd8ff;
+        ros_describer_remark(&self->describer, stream, "distances past 65534 units become holes; ",
+                             "--depth-scale 100 counts centimetres, and reaches 655 m");
+    bool jpeg = type == ROS_COMPRESSED_IMAGE && dw_load16(fields->data.data) == JPEG_MAGIC;
     queued->max_error = jpeg ? DW_LOSSY : DW_EXACT;
     queued->image.device_time_ns = queued->image.host_time_ns = fields->header.stamp_ns;
     queued->image.wire_bytes = fields->data.size;
@@ -175,7 +144,7 @@ static dw_status decode(ros_assembler *self, dw_stream stream, ros_type type, ro
 dw_status ros_assembler_take(ros_assembler *self, dw_stream stream, ros_type type,
                              ros_bytes message, int64_t arrival_ns, dw_error *error) {
     if (type == ROS_CAMERA_INFO)
-        return take_info(&self->topics[stream], message, error);
+        return ros_describer_take_info(&self->describer, stream, message, error);
     ros_queued queued = {.arrival_ns = DW_CLAMP(arrival_ns, 1, DW_MAX_TIME_NS)};
     dw_status status = decode(self, stream, type, message, &queued, error);
     if (status != DW_OK) {
@@ -191,140 +160,24 @@ dw_status ros_assembler_take(ros_assembler *self, dw_stream stream, ros_type typ
 
 dw_status ros_assembler_take_transforms(ros_assembler *self, ros_bytes message, bool is_static,
                                         dw_error *error) {
-    return ros_tf_tree_take(self->tree, message, is_static, error);
-}
-
-/* ---- The description ---- */
-
-static void describe_lens(ros_assembler *self, dw_stream stream) {
-    topic_state *topic = &self->topics[stream];
-    dw_calibration *calibration = &self->description.calibration;
-    const dw_format *format = &self->description.streams[stream].format;
-    dw_lens lens = {0};
-    dw_error error;
-    bool refused =
-        topic->has_info && ros_lens_from_info(&topic->info, topic->model,
-                                              ros_topic_is_rectified(self->setup.topics[stream]),
-                                              format, &lens, &error) != DW_OK;
-    if (refused && !topic->lens_refused)
-        remark(self, stream, "its camera_info is not used: ", error.message);
-    topic->lens_refused = refused;
-    bool stated = lens.intrinsics.fx != 0;
-    calibration->origins[stream] = stated ? DW_CALIBRATION_DEVICE : DW_CALIBRATION_NOMINAL;
-    calibration->intrinsics[stream] = stated ? lens.intrinsics : dw_typical_intrinsics(format);
-    calibration->distortions[stream] = lens.distortion;
-}
-
-/* Depth that names the colour camera's frame, and covers the same view, is registered. */
-static bool is_registered(const dw_description *description) {
-    const dw_calibration *calibration = &description->calibration;
-    const dw_format *depth = &description->streams[DW_DEPTH].format;
-    const dw_format *color = &description->streams[DW_COLOR].format;
-    if (!depth->pixel || !color->pixel || !*calibration->frame_ids[DW_DEPTH] ||
-        strcmp(calibration->frame_ids[DW_DEPTH], calibration->frame_ids[DW_COLOR]) != 0)
-        return false;
-    const dw_intrinsics *own = &calibration->intrinsics[DW_DEPTH];
-    dw_intrinsics seen =
-        dw_intrinsics_scale(&calibration->intrinsics[DW_COLOR], (double)depth->width / color->width,
-                            (double)depth->height / color->height);
-    return fabs(own->fx - seen.fx) + fabs(own->fy - seen.fy) + fabs(own->cx - seen.cx) +
-               fabs(own->cy - seen.cy) <
-           2;
-}
-
-/* The device is whatever the first camera is fixed to. */
-static void describe_poses(ros_assembler *self, int64_t stamp_ns, dw_pose *pose) {
-    dw_calibration *calibration = &self->description.calibration;
-    unsigned streams = dw_description_streams(&self->description);
-    const char *device =
-        ros_tf_tree_mount(self->tree, calibration->frame_ids[dw_first_stream(streams)]).frame_id;
-    snprintf(calibration->device_frame_id, DW_FRAME_ID_CAPACITY, "%s", device);
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        ros_placement mount = ros_tf_tree_mount(self->tree, calibration->frame_ids[stream]);
-        bool on_device = *device && strcmp(mount.frame_id, device) == 0;
-        calibration->poses[stream] = on_device ? mount.pose : (dw_pose){0};
-    }
-    calibration->registered = is_registered(&self->description);
-    calibration->pose_origin = calibration->scale_origin = DW_CALIBRATION_DEVICE;
-    ros_placement root = ros_tf_tree_root(self->tree, device, stamp_ns);
-    if (strcmp(root.frame_id, device) == 0)
-        return;
-    snprintf(calibration->world_frame_id, DW_FRAME_ID_CAPACITY, "%s", root.frame_id);
-    *pose = root.pose;
-}
-
-/* An estimate that wavered would make every frame a new description. */
-static void describe_rate(ros_assembler *self) {
-    const ros_queue *queue = &self->pairing.queues[dw_first_stream(self->pairing.streams)];
-    double *stated = &self->description.frame_rate;
-    double rate = queue->period_ns ? fmin(DW_NS_PER_SECOND / (double)queue->period_ns, 1000) : 0;
-    if (*stated == 0 || (queue->regular && fabs(rate - *stated) > *stated / 4))
-        *stated = rate >= 5 ? round(rate) : rate;
-}
-
-static void describe(ros_assembler *self, const ros_queued *images, unsigned streams,
-                     dw_frame *frame) {
-    dw_description *description = &self->description;
-    dw_stream lead = dw_first_stream(streams);
-    const dw_receiver *receiver =
-        self->topics[dw_first_stream(self->pairing.streams)].transport.receiver;
-    const dw_description *sent = receiver ? dw_receiver_description(receiver) : NULL;
-    if (sent)
-        description->calibration = sent->calibration;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        /* A stream that is queued is described, though the first frame may lack it. */
-        const ros_queue *queue = &self->pairing.queues[stream];
-        bool is_new = !description->streams[stream].format.pixel && queue->count;
-        const ros_queued *image = streams & DW_STREAM_BIT(stream) ? &images[stream]
-                                  : is_new                        ? queue->images
-                                                                  : NULL;
-        if (image)
-            description->streams[stream] = (dw_stream_info){
-                image->image.format, .max_error = image->max_error, .bound = image->bound};
-        if (image && !sent) {
-            memcpy(description->calibration.frame_ids[stream], image->frame_id,
-                   DW_FRAME_ID_CAPACITY);
-            describe_lens(self, stream);
-        }
-    }
-    if (sent) {
-        description->frame_rate = sent->frame_rate;
-        frame->pose = images[lead].pose;
-    } else {
-        describe_poses(self, images[lead].stamp_ns, &frame->pose);
-        describe_rate(self);
-    }
-    self->described = true;
+    return ros_tf_tree_take(self->describer.tree, message, is_static, error);
 }
 
 /* ---- Giving frames ---- */
 
-static bool lacks_calibration(const ros_assembler *self) {
-    const ros_queued *lead = NULL;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const ros_queue *queue = &self->pairing.queues[stream];
-        if (!queue->count || queue->images->numbered)
-            continue;
-        lead = lead ? lead : queue->images;
-        const char *device = ros_tf_tree_mount(self->tree, lead->frame_id).frame_id;
-        const char *mount = ros_tf_tree_mount(self->tree, queue->images->frame_id).frame_id;
-        if (!self->topics[stream].has_info || !queue->period_ns || strcmp(device, mount) != 0)
-            return true;
-    }
-    return false;
-}
-
 static int64_t deadline_ns(const ros_assembler *self, ros_match match) {
     const ros_queued *lead = self->pairing.queues[dw_first_stream(match.streams)].images;
-    bool awaited =
-        match.awaited ||
-        (!lead->numbered && ros_tf_tree_root(self->tree, lead->frame_id, lead->stamp_ns).awaited);
+    bool awaited = match.awaited ||
+                   (!lead->numbered &&
+                    ros_tf_tree_root(self->describer.tree, lead->frame_id, lead->stamp_ns).awaited);
     if (match.urgent)
         return 0;
-    if (!self->described && (awaited || lacks_calibration(self)))
+    unsigned described = dw_description_streams(&self->describer.description);
+    if (!described &&
+        (awaited || ros_describer_lacks_calibration(&self->describer, &self->pairing)))
         return self->first_arrival_ns + FIRST_PATIENCE_NS;
     /* A topic that never had an image must not delay the others for ever. */
-    bool all_begun = dw_description_streams(&self->description) == self->pairing.streams;
+    bool all_begun = described == self->pairing.streams;
     return awaited && (all_begun || !match.awaited) ? lead->arrival_ns + PATIENCE_NS : 0;
 }
 
@@ -362,7 +215,9 @@ static bool assemble(ros_assembler *self, unsigned streams, dw_frame *frame) {
                      count_gap(self, &self->pairing.queues[first], &images[first]);
     frame->sequence = self->next_sequence++;
     frame->issued_time_ns = images[dw_first_stream(streams)].arrival_ns;
-    describe(self, images, streams, frame);
+    const dw_receiver *receiver = self->topics[first].transport.receiver;
+    frame->pose = ros_describer_update(&self->describer, &self->pairing, images, streams,
+                                       receiver ? dw_receiver_description(receiver) : NULL);
     return restarted;
 }
 

@@ -1,7 +1,10 @@
 #include "io/ros/images.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <zlib.h>
+#include <zstd.h>
 
 #include "common/base/error.h"
 #include "common/base/util.h"
@@ -13,6 +16,11 @@ typedef struct depth_config {
     int32_t format;
     float scale, offset; /* metres are scale / (value - offset), where the encoding is 32FC1 */
 } depth_config;
+
+/* The zstd transport puts first the height, the width, the byte order, the step, and the length of
+ * the encoding that follows. */
+#define ZSTD_HEAD_SIZE 17
+#define MAX_RAW_SIZE ((size_t)DW_MAX_SIDE * DW_MAX_SIDE * sizeof(float))
 
 typedef struct encoding {
     const char *name;
@@ -54,7 +62,7 @@ static dw_status fail_encoding(dw_stream stream, const char *text, dw_error *err
     return dw_fail(error, DW_ERROR_UNSUPPORTED, "the encoding '%.60s' cannot be %s; use %s", text,
                    dw_stream_word(stream),
                    stream == DW_DEPTH
-                       ? "16UC1 or 32FC1"
+                       ? "16UC1 or 32FC1, or name the topic as colour"
                        : "rgb8, bgr8, rgba8, bgra8, mono8, yuyv, uyvy or bayer_grbg8");
 }
 
@@ -180,11 +188,60 @@ static dw_status decode_file(ros_image_decoder *decoder, const ros_image_fields 
     return DW_OK;
 }
 
+bool ros_zstd_unwrap(const ros_image_fields *from, ros_zstd_image *inner) {
+    const uint8_t *head = from->data.data;
+    if (strcmp(from->encoding, "zstd") != 0 || from->data.size < ZSTD_HEAD_SIZE)
+        return false;
+    size_t length = dw_load32(head + 13), start = ZSTD_HEAD_SIZE + length;
+    if (length >= sizeof inner->encoding || start + sizeof(uint32_t) > from->data.size)
+        return false;
+    *inner = (ros_zstd_image){{.encoding = inner->encoding,
+                               .height = dw_load32(head),
+                               .width = dw_load32(head + 4),
+                               .is_bigendian = head[8],
+                               .step = dw_load32(head + 9),
+                               .data = {head + start, from->data.size - start}}};
+    memcpy(inner->encoding, head + ZSTD_HEAD_SIZE, length);
+    return true;
+}
+
+/* Despite its name, the transport sends gzip in Jazzy. */
+static bool decompress(ros_bytes from, uint8_t *to, size_t size) {
+    if (dw_load32(from.data) == ZSTD_MAGICNUMBER)
+        return ZSTD_decompress(to, size, from.data, from.size) == size;
+    z_stream stream = {(uint8_t *)from.data, from.size, .avail_out = size};
+    stream.next_out = to;
+    bool whole = inflateInit2(&stream, MAX_WBITS + 32) == Z_OK &&
+                 inflate(&stream, Z_FINISH) == Z_STREAM_END && stream.avail_out == 0;
+    inflateEnd(&stream);
+    return whole;
+}
+
+static dw_status decode_zstd(ros_image_decoder *decoder, ros_image_fields image_fields,
+                             dw_image *image, dw_error *error) {
+    uint64_t size = (uint64_t)image_fields.step * image_fields.height;
+    if (size > MAX_RAW_SIZE)
+        return dw_fail(error, DW_ERROR_LIMIT, "%u rows of %u bytes are past the limit",
+                       image_fields.height, image_fields.step);
+    uint8_t *rows = malloc(size + 1);
+    if (!rows)
+        return dw_fail_memory(error);
+    bool whole = decompress(image_fields.data, rows, size);
+    image_fields.data = (ros_bytes){rows, size};
+    dw_status status = whole ? decode_raw(decoder, &image_fields, image, error)
+                             : dw_fail(error, DW_ERROR_DATA, "the zstd data is damaged");
+    free(rows);
+    return status;
+}
+
 dw_status ros_image_decode(ros_image_decoder *decoder, ros_type type, const ros_image_fields *from,
                            dw_image *image, dw_error *error) {
     *image = (dw_image){0};
     if (type == ROS_IMAGE)
         return decode_raw(decoder, from, image, error);
+    ros_zstd_image inner;
+    if (ros_zstd_unwrap(from, &inner))
+        return decode_zstd(decoder, inner.fields, image, error);
     if (strstr(from->encoding, "compressedDepth"))
         DW_TRY(decode_depth(decoder, from, image, error));
     else
@@ -203,4 +260,20 @@ ros_message ros_rvl_image(ros_header header, const dw_format *format, const uint
                              room + DW_COUNT(head));
     return ros_compressed_image(header, "16UC1; compressedDepth rvl",
                                 (ros_bytes){(const uint8_t *)room, sizeof head + size});
+}
+
+dw_status ros_png_image(ros_header header, const dw_format *format, const uint16_t *millimetres,
+                        ros_message *message, dw_error *error) {
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    bool whole = memory && fwrite(&(depth_config){0}, sizeof(depth_config), 1, memory) &&
+                 dw_image_file_put(memory, DW_IMAGE_FILE_PNG, format, millimetres);
+    if (!memory || fclose(memory) != 0 || !whole) {
+        free(bytes);
+        return dw_fail_memory(error);
+    }
+    *message = ros_compressed_image(header, "16UC1; compressedDepth",
+                                    (ros_bytes){(const uint8_t *)bytes, size});
+    return DW_OK;
 }

@@ -15,6 +15,15 @@ typedef struct ros_image_decoder {
 dw_status ros_image_decode(ros_image_decoder *decoder, ros_type type, const ros_image_fields *from,
                            dw_image *image, dw_error *error);
 
+/* An Image inside a CompressedImage of the zstd transport. Its data is still compressed. */
+typedef struct ros_zstd_image {
+    ros_image_fields fields;
+    char encoding[32];
+} ros_zstd_image;
+
+/* False for any other format. */
+bool ros_zstd_unwrap(const ros_image_fields *from, ros_zstd_image *inner);
+
 /* Whether an encoding, or the format of a CompressedImage, is one of depth. */
 bool ros_encoding_is_depth(const char *encoding);
 
@@ -24,3 +33,7 @@ bool ros_encoding_is_depth(const char *encoding);
 /* The message borrows `room`, which has ROS_RVL_BOUND bytes. */
 ros_message ros_rvl_image(ros_header header, const dw_format *format, const uint16_t *millimetres,
                           uint32_t *room);
+
+/* The same as PNG. The caller frees the message's pixels. */
+dw_status ros_png_image(ros_header header, const dw_format *format, const uint16_t *millimetres,
+                        ros_message *message, dw_error *error);

@@ -41,7 +41,10 @@ typedef struct ros_subscribers {
 
 ros_subscribers ros_writer_subscribers(ros_endpoint writer);
 
-/* Copies the message, and never waits for a subscriber. */
+/* Whether some subscriber states no hash of its type, as every release after Humble does. */
+bool ros_writer_may_reach_humble(ros_endpoint writer);
+
+/* Copies the message. It paces a large one, and never waits for a subscriber. */
 dw_status ros_writer_send(ros_endpoint writer, const ros_message *message, dw_error *error);
 
 /* Waits until reliable subscribers have all that was sent, but not past the monotonic deadline. */

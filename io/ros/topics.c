@@ -7,7 +7,8 @@
 
 /* Copies the topic without its transport, and returns the last part of what is left. */
 static char *base_topic(const char *topic, char base[ROS_TOPIC_CAPACITY]) {
-    static const char *const transports[] = {"/compressed", "/compressedDepth", "/depthwire"};
+    static const char *const transports[] = {"/compressed", "/compressedDepth", "/depthwire",
+                                             "/zstd"};
     snprintf(base, ROS_TOPIC_CAPACITY, "%s", topic);
     char *slash = strrchr(base, '/');
     for (size_t i = 0; slash && i < DW_COUNT(transports); i++)

@@ -1,6 +1,7 @@
 #include "sink/ros2/stream.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
@@ -120,8 +121,15 @@ static dw_status send_raw(outgoing *out, ros_endpoint writer, dw_error *error) {
     return ros_writer_send(writer, &message, error);
 }
 
+static dw_status send_png(outgoing *out, ros_endpoint writer, dw_error *error) {
+    ros_message message;
+    DW_TRY(ros_png_image(out->header, &out->plain.format, out->plain.pixels, &message, error));
+    dw_status status = ros_writer_send(writer, &message, error);
+    free((void *)message.pixels);
+    return status;
+}
+
 static dw_status send_rvl(outgoing *out, ros_endpoint writer, dw_error *error) {
-    DW_TRY(make_plain(out, error));
     dw_buffer *room = dw_pool_take(out->topics->message_pool, ROS_RVL_BOUND(&out->plain.format));
     if (!room)
         return dw_fail_memory(error);
@@ -130,6 +138,13 @@ static dw_status send_rvl(outgoing *out, ros_endpoint writer, dw_error *error) {
     dw_status status = ros_writer_send(writer, &message, error);
     dw_buffer_release(room);
     return status;
+}
+
+/* RVL is several times as fast, but Humble decodes only PNG. */
+static dw_status send_compressed_depth(outgoing *out, ros_endpoint writer, dw_error *error) {
+    DW_TRY(make_plain(out, error));
+    return ros_writer_may_reach_humble(writer) ? send_png(out, writer, error)
+                                               : send_rvl(out, writer, error);
 }
 
 static dw_status open_encoder(outgoing *out, const dw_pipeline *pipeline, dw_encoder **encoder,
@@ -153,7 +168,7 @@ static dw_status open_jpeg(outgoing *out, dw_error *error) {
 static dw_status send_standard(outgoing *out, ros_endpoint writer, dw_error *error) {
     const dw_image *image = &out->frame->images[out->stream];
     if (out->stream == DW_DEPTH)
-        return send_rvl(out, writer, error);
+        return send_compressed_depth(out, writer, error);
     if (!out->topics->jpeg)
         DW_TRY(open_jpeg(out, error));
     dw_packet packet;

@@ -18,18 +18,24 @@
 
 /* ---- The files ---- */
 
-static bool is_mcap(const char *name) {
+static bool has_extension(const char *name, const char *extension) {
     const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".mcap") == 0;
+    return dot && strcasecmp(dot, extension) == 0;
+}
+
+static int count_files(const dw_directory *folder, const char *extension) {
+    int count = 0;
+    for (int i = 0; i < folder->count; i++)
+        count += has_extension(folder->entries[i]->d_name, extension);
+    return count;
 }
 
 /* A recorder that was killed leaves no metadata.yaml. A folder of frames may hold an export. */
 bool mcap_is_bag_folder(const char *path) {
     dw_directory folder;
-    int count = 0;
     dw_directory_open(&folder, path, NULL);
-    for (int i = 0; i < folder.count; i++)
-        count += is_mcap(folder.entries[i]->d_name);
+    int count = count_files(&folder, ".mcap") + count_files(&folder, ".db3") +
+                count_files(&folder, ".zstd");
     bool is_bag = count && (count == folder.count || dw_directory_find(&folder, "metadata.yaml"));
     dw_directory_close(&folder);
     return is_bag;
@@ -49,9 +55,14 @@ static dw_status add_file(mcap_bag *bag, const char *path, dw_error *error) {
 }
 
 static dw_status add_files(mcap_bag *bag, const dw_directory *folder, dw_error *error) {
+    if (!count_files(folder, ".mcap"))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "%s is a bag in SQLite, or with compressed files; make it MCAP with 'ros2 "
+                       "bag convert'",
+                       folder->path);
     for (int i = 0; i < folder->count; i++) {
         char path[PATH_MAX];
-        if (!is_mcap(folder->entries[i]->d_name))
+        if (!has_extension(folder->entries[i]->d_name, ".mcap"))
             continue;
         DW_TRY(dw_path_join(path, folder->path, folder->entries[i]->d_name, error));
         DW_TRY(add_file(bag, path, error));

@@ -40,11 +40,17 @@ static dw_stream suggested_stream(const char *name, const char *encoding) {
     return DW_COLOR;
 }
 
-/* Exact before what may not be. */
+/* Exact before what may not be, and last a transport that we do not know. */
 static uint8_t rank_of(ros_type type, const char *encoding) {
     if (type == ROS_IMAGE)
         return 0;
-    return strstr(encoding, "compressedDepth") ? 1 : ros_transport_has_format(encoding) ? 2 : 3;
+    if (strcmp(encoding, "zstd") == 0)
+        return 1;
+    if (strstr(encoding, "compressedDepth"))
+        return 2;
+    if (ros_transport_has_format(encoding))
+        return 3;
+    return strstr(encoding, "jpeg") || strstr(encoding, "png") ? 4 : 5;
 }
 
 static dw_status look_at(survey *self, size_t entry, dw_error *error) {
@@ -57,9 +63,10 @@ static dw_status look_at(survey *self, size_t entry, dw_error *error) {
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "each message is compressed; undo that with 'ros2 bag convert'");
     DW_TRY(ros_image_read(topic->type, message.data, &image, error));
-    self->topics[number] =
-        (struct image_topic){1, true, suggested_stream(topic->name, image.encoding),
-                             rank_of(topic->type, image.encoding)};
+    ros_zstd_image inner;
+    const char *encoding = ros_zstd_unwrap(&image, &inner) ? inner.encoding : image.encoding;
+    self->topics[number] = (struct image_topic){1, true, suggested_stream(topic->name, encoding),
+                                                rank_of(topic->type, image.encoding)};
     return DW_OK;
 }
 
@@ -95,20 +102,24 @@ static size_t base_length(const survey *self, unsigned topic) {
 
 static bool is_outranked(const survey *self, unsigned topic, unsigned by) {
     size_t length = base_length(self, topic);
-    return self->topics[by].rank < self->topics[topic].rank && base_length(self, by) == length &&
+    bool comparable = self->topics[by].rank == 0 || holds(self, by, self->topics[topic].stream);
+    return comparable && self->topics[by].rank < self->topics[topic].rank &&
+           base_length(self, by) == length &&
            strncmp(name_of(self, topic), name_of(self, by), length) == 0;
+}
+
+static bool is_lesser_depth(const survey *self, unsigned topic, unsigned than) {
+    return holds(self, topic, DW_DEPTH) && holds(self, than, DW_DEPTH) &&
+           !ros_topic_suggests_depth(name_of(self, topic)) &&
+           ros_topic_suggests_depth(name_of(self, than));
 }
 
 /* Drops other transports of one image, and 16-bit images beside those that are called depth. */
 static void drop_seconds(survey *self) {
     for (unsigned topic = 0; topic < self->bag->topic_count; topic++) {
         for (unsigned other = 0; other < self->bag->topic_count; other++) {
-            dw_stream stream = self->topics[topic].stream;
-            if (stream == NO_STREAM || !self->topics[topic].seen || !holds(self, other, stream))
-                continue;
-            if (is_outranked(self, topic, other) ||
-                (stream == DW_DEPTH && !ros_topic_suggests_depth(name_of(self, topic)) &&
-                 ros_topic_suggests_depth(name_of(self, other))))
+            if (self->topics[topic].seen && self->topics[other].seen &&
+                (is_outranked(self, topic, other) || is_lesser_depth(self, topic, other)))
                 self->topics[topic].stream = NO_STREAM;
         }
     }

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
@@ -119,6 +120,12 @@ static void bag_close(dw_driver *driver) {
     free(self);
 }
 
+/* What newer releases of librealsense record, and also what Humble's rosbag2 does. */
+static bool is_sqlite(const char *name) {
+    const char *dot = strrchr(name, '.');
+    return dot && strcasecmp(dot, ".db3") == 0;
+}
+
 static dw_status open_bag(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {
     static const dw_driver_ops ops = {bag_read, bag_close, bag_seek, bag_locate};
     bag *self = calloc(1, sizeof *self);
@@ -130,6 +137,9 @@ static dw_status open_bag(const dw_driver_setup *setup, dw_driver **driver, dw_e
         self->path ? start_over(self, error) : dw_fail_errno(error, errno, "open", setup->name);
     if (!self->capture) {
         bag_close(&self->driver);
+        if (is_sqlite(setup->name))
+            dw_error_prefix(error, "a .db3 is read only by a librealsense that records them; give "
+                                   "a ROS 2 bag to 'ros2 bag convert', for MCAP");
         return status;
     }
     if (*dw_capture_remark(self->capture))
@@ -144,5 +154,6 @@ const dw_source_type dw_bag_source = {
     .noun = "a RealSense's recording",
     .kind = DW_SOURCE_PATH,
     .extension = ".bag",
+    .claims = is_sqlite,
     .open = open_bag,
 };

@@ -13,6 +13,7 @@
 #include "common/base/queue.h"
 #include "common/base/text.h"
 #include "common/base/util.h"
+#include "io/input_image.h"
 #include "source/realsense/clock.h"
 
 #define LIVE_QUEUE_LENGTH 64
@@ -25,6 +26,7 @@ typedef struct arrival {
     dw_stream stream;
     dw_image image;
     dw_rs2_stamp stamp;
+    int64_t recorded_ns; /* the Unix time at which a bag got it; 0 if that is not known */
 } arrival;
 
 typedef struct realsense {
@@ -38,7 +40,11 @@ typedef struct realsense {
     dw_rs2_device device;
     dw_capture_mode mode;
     dw_queue *arrivals;
-    _Atomic int64_t first_position_ns, position_ns; /* in a bag */
+
+    /* Of a bag. */
+    _Atomic int64_t first_position_ns, position_ns;
+    int64_t errors_before;
+    int64_t device_to_unix_ns;
 } realsense;
 
 /* ---- On librealsense's threads ---- */
@@ -65,15 +71,22 @@ static bool copy_image(realsense *self, const rs2_frame *frame, const dw_rs2_for
     const dw_format *format = &self->mode.description.streams[shape->stream].format;
     const uint8_t *from = dw_rs2.get_frame_data(frame, NULL);
     int64_t stride = dw_rs2.get_frame_stride_in_bytes(frame, NULL);
-    int64_t row = (int64_t)format->width * dw_pixel_size(format->pixel);
-    int64_t given_row = shape->stride ? row / shape->count * shape->stride : row;
-    if (!from || stride < given_row ||
-        stride * (format->height - 1) + given_row > dw_rs2.get_frame_data_size(frame, NULL))
+    int64_t row = (int64_t)format->width * shape->size;
+    if (!from || stride < row ||
+        stride * (format->height - 1) + row > dw_rs2.get_frame_data_size(frame, NULL))
         return false;
-    uint8_t *to = dw_image_take(image, self->pools[shape->stream], format);
-    for (uint32_t y = 0; to && y < format->height; y++)
-        dw_rs2_convert_row(shape, from + y * stride, to + y * row, row);
+    dw_input_image input = {from + shape->first, .row_stride = stride, .pixel_stride = shape->size,
+                            .channel_stride = shape->channel_stride};
+    void *to = dw_image_take(image, self->pools[shape->stream], format);
+    if (to)
+        dw_input_image_copy(&input, format, to, NULL);
     return to != NULL;
+}
+
+static int64_t time_of_arrival_ns(const rs2_frame *frame) {
+    long long time_ms =
+        dw_rs2.get_frame_metadata(frame, DW_RS2_FRAME_METADATA_TIME_OF_ARRIVAL, NULL);
+    return time_ms > 0 && time_ms < (long long)MAX_TIME_MS ? time_ms * DW_NS_PER_MS : 0;
 }
 
 static void read_stamp(const realsense *self, const rs2_frame *frame, arrival *arrived) {
@@ -89,6 +102,8 @@ static void read_stamp(const realsense *self, const rs2_frame *frame, arrival *a
         arrived->image.host_time_ns = arrived->stamp.time_ns;
     else if (!self->bag)
         arrived->image.host_time_ns = dw_clock_unix_ns();
+    else
+        arrived->recorded_ns = time_of_arrival_ns(frame);
 }
 
 /* At the end of a bag, librealsense waits only 10 s for a callback and then drops what it holds.
@@ -107,7 +122,7 @@ static void queue_from_bag(realsense *self, arrival *arrived) {
 static void on_frame(rs2_frame *frame, void *camera) {
     realsense *self = camera;
     const dw_rs2_profile *profile = find_profile(self, frame);
-    arrival arrived, dropped;
+    arrival arrived = {0}, dropped;
     bool whole = profile && copy_image(self, frame, profile->format, &arrived.image);
     if (whole) {
         arrived.stream = profile->format->stream;
@@ -122,72 +137,15 @@ static void on_frame(rs2_frame *frame, void *camera) {
 
 /* ---- Opening ---- */
 
-static dw_status open_bag(realsense *self, dw_error *error) {
-    rs2_error *failure = NULL;
-    rs2_device *handle = dw_rs2.context_add_device(dw_rs2.bags, self->bag, &failure);
-    DW_TRY(dw_rs2_check(failure, DW_ERROR_DATA, "read it as a RealSense's bag", error));
-    dw_rs2.context_remove_device(dw_rs2.bags, self->bag, NULL);
-    dw_rs2_device_init(&self->device, handle);
-    dw_rs2.playback_device_set_real_time(handle, false, NULL);
-    /* Or the first sensor to start would set it playing, and the others' images would be lost. */
-    dw_rs2.playback_device_pause(handle, NULL);
-    return dw_rs2_device_open(&self->device, &self->request, error);
-}
-
-/* DW_ERROR_NOT_FOUND, with no message, for a camera of another serial, which is added to `others`.
- */
-static dw_status try_camera(realsense *self, const rs2_device_list *list, int index,
-                            char others[256], dw_error *error) {
-    rs2_error *failure = NULL;
-    rs2_device *handle = dw_rs2.create_device(list, index, &failure);
-    DW_TRY(dw_rs2_check(failure, DW_ERROR_DEVICE,
-                        "reach the RealSense ('depthwire doctor' checks it)", error));
-    dw_rs2_device_init(&self->device, handle);
-    dw_text_append(others, 256, "%srealsense:%s", *others ? ", " : "", self->device.serial);
-    bool requested = !self->serial[0] || strcasecmp(self->serial, self->device.serial) == 0;
-    dw_status status =
-        requested ? dw_rs2_device_open(&self->device, &self->request, error) : DW_ERROR_NOT_FOUND;
-    if (status != DW_OK)
-        dw_rs2_device_close(&self->device);
-    return status;
-}
-
-static dw_status open_first_free(realsense *self, const rs2_device_list *list, dw_error *error) {
-    int count = dw_rs2.get_device_count(list, NULL);
-    char others[256] = "";
-    dw_status status = DW_ERROR_NOT_FOUND;
-    for (int i = 0; i < count && status != DW_OK; i++) {
-        dw_status outcome = try_camera(self, list, i, others, error);
-        status = outcome == DW_ERROR_NOT_FOUND ? status : outcome;
-    }
-    /* Another camera must not take this one's place, unless it was the only one. */
-    if (status == DW_OK && count > 1)
-        memcpy(self->serial, self->device.serial, sizeof self->serial);
-    if (status != DW_ERROR_NOT_FOUND)
-        return status;
-    if (*others)
-        return dw_fail(error, DW_ERROR_DEVICE, "no RealSense with serial %s found; plugged in: %s",
-                       self->serial, others);
-    return dw_fail(error, DW_ERROR_DEVICE,
-                   "no RealSense found; plug it in ('depthwire doctor' checks it), or use the "
-                   "source 'demo'");
-}
-
-static dw_status open_camera(realsense *self, dw_error *error) {
-    rs2_error *failure = NULL;
-    rs2_device_list *list = dw_rs2.query_devices(dw_rs2.cameras, &failure);
-    DW_TRY(dw_rs2_check(failure, DW_ERROR_DEVICE, "look for a RealSense", error));
-    dw_status status = open_first_free(self, list, error);
-    dw_rs2.delete_device_list(list);
-    return status;
-}
-
 static dw_status open_device(realsense *self, dw_error *error) {
     self->arrivals =
         dw_queue_create(sizeof(arrival), self->bag ? BAG_QUEUE_LENGTH : LIVE_QUEUE_LENGTH);
     if (!self->arrivals)
         return dw_fail_memory(error);
-    return self->bag ? open_bag(self, error) : open_camera(self, error);
+    self->errors_before = dw_rs2_errors_logged();
+    if (self->bag)
+        return dw_rs2_device_open_bag(&self->device, self->bag, &self->request, error);
+    return dw_rs2_device_open_camera(&self->device, self->serial, &self->request, error);
 }
 
 /* ---- The calls of the capture ---- */
@@ -234,12 +192,17 @@ static dw_status realsense_start(void *camera, dw_error *error) {
     return DW_OK;
 }
 
-/* librealsense stops at damage just as it does at the end, and tells nobody. */
+/* librealsense stops at damage just as it does at the end, and only logs it. The time alone does
+ * not tell, since the streams that are left out may go on for longer. */
 static dw_status end_bag(const realsense *self, dw_error *error) {
     const dw_description *description = &self->mode.description;
-    double read = (double)self->position_ns / DW_NS_PER_SECOND;
+    double read =
+        (double)(self->position_ns - DW_MAX(self->first_position_ns, 0)) / DW_NS_PER_SECOND;
     double whole = (double)description->duration_ns / DW_NS_PER_SECOND;
-    if (whole - read < BAG_TAIL_PERIODS / description->frame_rate)
+    int64_t errors = dw_rs2_errors_logged();
+    bool reached_end =
+        whole - read < (errors < 0 ? BAG_TAIL_PERIODS : 0.5) / description->frame_rate;
+    if (reached_end || (errors >= 0 && errors == self->errors_before))
         return DW_END;
     return dw_fail(error, DW_ERROR_DATA, "only the first %.1f s of its %.1f s can be read", read,
                    whole);
@@ -258,7 +221,11 @@ static dw_status realsense_pump(void *camera, dw_capture *capture, int timeout_m
         return stopped ? end_bag(self, error) : DW_OK;
     dw_pairer_entry entry = {arrived.image};
     entry.image.device_time_ns =
-        dw_rs2_clock_advance(&self->clocks[arrived.stream], &arrived.stamp, &entry.lost_before);
+        dw_rs2_clock_advance(self->clocks, arrived.stream, &arrived.stamp, &entry.lost_before);
+    if (arrived.recorded_ns && !self->device_to_unix_ns)
+        self->device_to_unix_ns = arrived.recorded_ns - entry.image.device_time_ns;
+    if (!entry.image.host_time_ns && self->device_to_unix_ns)
+        entry.image.host_time_ns = entry.image.device_time_ns + self->device_to_unix_ns;
     dw_capture_add(capture, arrived.stream, &entry);
     return DW_OK;
 }

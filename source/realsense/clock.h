@@ -1,8 +1,7 @@
-/* From the times and numbers on one stream's images to times that rise, and counts of loss. */
+/* From the times and numbers on a camera's images to times that rise, and counts of loss. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "depthwire.h"
 
 typedef struct dw_rs2_stamp {
     int64_t time_ns;
@@ -11,7 +10,7 @@ typedef struct dw_rs2_stamp {
     int64_t arrival_ns;    /* on the monotonic clock; 0 in a bag */
 } dw_rs2_stamp;
 
-/* Starts out zeroed. */
+/* Of one stream. Starts out zeroed. */
 typedef struct dw_rs2_clock {
     int64_t period_ns;
     bool has_run;
@@ -21,4 +20,5 @@ typedef struct dw_rs2_clock {
 } dw_rs2_clock;
 
 /* The image's device time. `lost` gets the number of images before it that never came. */
-int64_t dw_rs2_clock_advance(dw_rs2_clock *clock, const dw_rs2_stamp *stamp, uint64_t *lost);
+int64_t dw_rs2_clock_advance(dw_rs2_clock clocks[DW_STREAM_COUNT], dw_stream stream,
+                             const dw_rs2_stamp *stamp, uint64_t *lost);

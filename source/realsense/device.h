@@ -32,6 +32,14 @@ dw_status dw_rs2_device_open(dw_rs2_device *device, const dw_rs2_request *reques
 dw_status dw_rs2_device_start(dw_rs2_device *device, void (*on_frame)(rs2_frame *, void *),
                               void *user, dw_error *error);
 
+/* Defined in find.c. Both init and open the device. Of several cameras, the first that is free is
+ * taken, and an empty `serial` becomes its own, so that no other takes its place after an outage.
+ */
+dw_status dw_rs2_device_open_camera(dw_rs2_device *device, char serial[DW_RS2_SERIAL_CAPACITY],
+                                    const dw_rs2_request *request, dw_error *error);
+dw_status dw_rs2_device_open_bag(dw_rs2_device *device, const char *path,
+                                 const dw_rs2_request *request, dw_error *error);
+
 /* Defined in calibration.c. */
 void dw_rs2_describe(const dw_rs2_device *device, dw_capture_mode *mode);
 /* What to say of a camera that has not been seen. */

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,6 +14,17 @@
 #define NEWEST_MINOR_VERSION 79
 
 dw_rs2_library dw_rs2;
+
+static _Atomic int64_t errors_logged;
+
+static void count_error(unsigned severity, const rs2_log_message *message, void *user) {
+    (void)severity, (void)message, (void)user;
+    errors_logged++;
+}
+
+int64_t dw_rs2_errors_logged(void) {
+    return errors_logged;
+}
 
 /* The plain name comes only with the headers, and every minor version has a name of its own. */
 static void *find_installed(void) {
@@ -52,6 +64,10 @@ static dw_status load(dw_error *error) {
                        OLDEST_MINOR_VERSION);
     calls.version = calls.get_api_version(NULL);
     dw_rs2 = calls;
+    rs2_error *failure = NULL;
+    dw_rs2.log_to_callback(DW_RS2_LOG_SEVERITY_ERROR, count_error, NULL, &failure);
+    if (dw_rs2_check(failure, DW_ERROR_UNSUPPORTED, "log", NULL) != DW_OK)
+        errors_logged = -1;
     return DW_OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct rs2_stream_profile_list rs2_stream_profile_list;
 typedef struct rs2_stream_profile rs2_stream_profile;
 typedef struct rs2_frame rs2_frame;
 typedef struct rs2_error rs2_error;
+typedef struct rs2_log_message rs2_log_message;
 
 #ifndef RS2_API_VERSION
 typedef struct rs2_intrinsics {
@@ -37,13 +38,16 @@ typedef struct rs2_extrinsics {
     X(FORMAT_BGRA8, 8) X(FORMAT_Y8, 9) X(FORMAT_UYVY, 14)                                          \
     X(DISTORTION_MODIFIED_BROWN_CONRADY, 1) X(DISTORTION_INVERSE_BROWN_CONRADY, 2)                 \
     X(DISTORTION_FTHETA, 3) X(DISTORTION_BROWN_CONRADY, 4) X(DISTORTION_KANNALA_BRANDT4, 5)        \
-    X(TIMESTAMP_DOMAIN_HARDWARE_CLOCK, 0) X(PLAYBACK_STATUS_STOPPED, 3)
+    X(TIMESTAMP_DOMAIN_HARDWARE_CLOCK, 0) X(PLAYBACK_STATUS_STOPPED, 3)                           \
+    X(FRAME_METADATA_TIME_OF_ARRIVAL, 7) X(LOG_SEVERITY_ERROR, 3)
 
 /* Each `unsigned` is one of its enumerations. */
 #define DW_RS2_CALLS(X)                                                                            \
     X(int, get_api_version, rs2_error **)                                                          \
     X(const char *, get_error_message, const rs2_error *)                                          \
     X(void, free_error, rs2_error *)                                                               \
+    X(void, log_to_callback, unsigned, void (*)(unsigned, const rs2_log_message *, void *),        \
+      void *, rs2_error **)                                                                        \
     X(const char *, stream_to_string, unsigned)                                                    \
     X(const char *, format_to_string, unsigned)                                                    \
     X(rs2_context *, create_context, int, rs2_error **)                                            \
@@ -87,6 +91,7 @@ typedef struct rs2_extrinsics {
     X(unsigned long long, get_frame_number, const rs2_frame *, rs2_error **)                       \
     X(double, get_frame_timestamp, const rs2_frame *, rs2_error **)                                \
     X(unsigned, get_frame_timestamp_domain, const rs2_frame *, rs2_error **)                       \
+    X(long long, get_frame_metadata, const rs2_frame *, unsigned, rs2_error **)                    \
     X(void, release_frame, rs2_frame *)                                                            \
     X(void, playback_device_set_real_time, const rs2_device *, int, rs2_error **)                  \
     X(void, playback_device_pause, const rs2_device *, rs2_error **)                               \
@@ -113,6 +118,9 @@ extern dw_rs2_library dw_rs2;
 
 /* Loads the file that DEPTHWIRE_REALSENSE names, or else the one that the system finds. */
 dw_status dw_rs2_load(dw_error *error);
+
+/* How many errors librealsense has logged in this process; -1 if it was built with no log. */
+int64_t dw_rs2_errors_logged(void);
 
 /* DW_OK if `failure` is NULL. Otherwise frees it, and gives `status` with "cannot ACTION: WHY". */
 dw_status dw_rs2_check(rs2_error *failure, dw_status status, const char *action, dw_error *error);

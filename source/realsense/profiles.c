@@ -13,30 +13,15 @@
 
 /* The better of a stream's formats comes first. Only bags need those that are reordered. */
 static const dw_rs2_format FORMATS[] = {
-    {DW_RS2_STREAM_DEPTH, DW_RS2_FORMAT_Z16, DW_DEPTH, DW_PIXEL_METRIC},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_YUYV, DW_COLOR, DW_PIXEL_YUYV},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_UYVY, DW_COLOR, DW_PIXEL_YUYV, 4, 4, {1, 0, 3, 2}},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_RGB8, DW_COLOR, DW_PIXEL_RGB},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_BGR8, DW_COLOR, DW_PIXEL_RGB, 3, 3, {2, 1, 0}},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_RGBA8, DW_COLOR, DW_PIXEL_RGB, 4, 3, {0, 1, 2}},
-    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_BGRA8, DW_COLOR, DW_PIXEL_RGB, 4, 3, {2, 1, 0}},
-    {DW_RS2_STREAM_INFRARED, DW_RS2_FORMAT_Y8, DW_INFRARED, DW_PIXEL_GRAY},
+    {DW_RS2_STREAM_DEPTH, DW_RS2_FORMAT_Z16, DW_DEPTH, DW_PIXEL_METRIC, 2},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_YUYV, DW_COLOR, DW_PIXEL_YUYV, 2},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_UYVY, DW_COLOR, DW_PIXEL_YUYV, 2, 1, -1},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_RGB8, DW_COLOR, DW_PIXEL_RGB, 3},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_BGR8, DW_COLOR, DW_PIXEL_RGB, 3, 2, -1},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_RGBA8, DW_COLOR, DW_PIXEL_RGB, 4},
+    {DW_RS2_STREAM_COLOR, DW_RS2_FORMAT_BGRA8, DW_COLOR, DW_PIXEL_RGB, 4, 2, -1},
+    {DW_RS2_STREAM_INFRARED, DW_RS2_FORMAT_Y8, DW_INFRARED, DW_PIXEL_GRAY, 1},
 };
-
-void dw_rs2_convert_row(const dw_rs2_format *format, const uint8_t *from, uint8_t *to,
-                        size_t size) {
-    const dw_rs2_format shape = *format;
-    if (!shape.stride) {
-        memcpy(to, from, size);
-        return;
-    }
-    for (uint8_t *end = to + size; to < end; to += shape.count, from += shape.stride) {
-        to[0] = from[shape.order[0]];
-        to[1] = from[shape.order[1]];
-        to[2] = from[shape.order[2]];
-        to[shape.count - 1] = from[shape.order[shape.count - 1]];
-    }
-}
 
 static bool can_carry(const dw_rs2_profile *profile, const dw_rs2_format *format) {
     return format->kind == profile->kind && format->format == profile->format_number &&

@@ -10,8 +10,8 @@ typedef struct dw_rs2_format {
     unsigned kind, format; /* librealsense's stream and format */
     dw_stream stream;
     dw_pixel pixel;
-    /* Of each `stride` bytes, ours are those at `order`. A stride of 0 copies them as they are. */
-    uint8_t stride, count, order[4];
+    int size;                  /* of a pixel, in bytes */
+    int first, channel_stride; /* where our first channel lies in it, and the way to the next */
 } dw_rs2_format;
 
 typedef struct dw_rs2_profile {
@@ -35,6 +35,3 @@ dw_rs2_profile dw_rs2_profile_read(const rs2_stream_profile *handle, int sensor)
  * DW_ERROR_USAGE with what it offers. */
 dw_status dw_rs2_choose(const dw_rs2_profile *offered, size_t count, const dw_rs2_request *request,
                         dw_rs2_profile chosen[DW_STREAM_COUNT], dw_error *error);
-
-/* Writes one of librealsense's rows as ours. */
-void dw_rs2_convert_row(const dw_rs2_format *format, const uint8_t *from, uint8_t *to, size_t size);

@@ -1,5 +1,4 @@
 /* The source ros2:DEPTH_TOPIC[,COLOR_TOPIC]. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,18 +8,13 @@
 #include "common/base/util.h"
 #include "io/ros/assembler.h"
 #include "source/driver.h"
-#include "source/ros2/subscription.h"
+#include "source/ros2/notices.h"
 
 /* Opening waits this long for a frame, so that a camera that is there is described at once. */
 #define OPEN_PATIENCE_MS 3000
 #define SILENCE_NS (2 * DW_NS_PER_SECOND)
-#define COMPLAINT_INTERVAL_NS (5 * DW_NS_PER_SECOND)
 /* Stamps that run this far ahead of the arrivals have been set to another clock. */
 #define LEAP_NS (10 * DW_NS_PER_SECOND)
-#define AMPLE_BUFFER ((size_t)4 << 20)
-
-/* Transforms and infos come before their images, so that they are subscribed to first. */
-#define MAX_SUBSCRIPTIONS (2 + 2 * 2)
 
 typedef struct ros2_options {
     bool lan;
@@ -37,65 +31,14 @@ typedef struct ros2_source {
     dw_waiter *waiter;
     ros_node *node;
     ros_assembler *assembler;
-    ros_subscription subscriptions[MAX_SUBSCRIPTIONS];
-    size_t count;
-    ros_subscription *images[DW_STREAM_COUNT];
+    ros_subscriptions topics;
+    ros_notices notices;
 
     dw_frame held; /* the next to be read, if it has an image */
-    bool restarted;
-    bool begun, silent, told_of_buffer, told_of_contest;
+    bool restarted, begun, silent;
     int64_t opened_ns, last_arrival_ns, last_stamp_ns;
     uint64_t last_sequence;
-    unsigned told_of_absence; /* DW_STREAM_BIT of each topic */
-    dw_error complaint;
-    int64_t complaint_ns;
 } ros2_source;
-
-/* ---- What the user should know ---- */
-
-/* A faulty publisher would otherwise be named thirty times a second. */
-static void complain(ros2_source *self, const char *topic, const dw_error *fault) {
-    int64_t since_ns = dw_clock_monotonic_ns() - self->complaint_ns;
-    bool is_new = strcmp(fault->message, self->complaint.message) != 0;
-    if (since_ns < (is_new ? 0 : COMPLAINT_INTERVAL_NS))
-        return;
-    /* New complaints may come in a burst, but only ten a second in the long run. */
-    self->complaint_ns =
-        DW_MAX(self->complaint_ns, self->complaint_ns + since_ns - DW_NS_PER_SECOND) +
-        DW_NS_PER_SECOND / 10;
-    self->complaint = *fault;
-    dw_notify(self->options, DW_NOTICE_DAMAGE, "%s: a message is passed over: %s", topic,
-              fault->message);
-}
-
-static void mention_buffer(ros2_source *self, const ros_subscription *images) {
-    size_t buffer = ros_node_receive_buffer(self->node);
-    if (self->told_of_buffer || images->type != ROS_IMAGE || buffer >= AMPLE_BUFFER)
-        return;
-    self->told_of_buffer = true;
-    dw_notify(
-        self->options, DW_NOTICE_REMARK,
-        "%s: raw images are being lost, and a socket holds only %zu KB; raise that with 'sudo "
-        "sysctl -w net.core.rmem_max=16777216', or read a compressed transport",
-        images->topic, buffer >> 10);
-}
-
-static void mention_absence(ros2_source *self, const ros_subscription *images, dw_notice notice) {
-    if (images->publishers) {
-        dw_notify(self->options, notice, "%s has a publisher, but no image comes", images->topic);
-        mention_buffer(self, images);
-    } else if (images->has_foreign) {
-        dw_notify(self->options, notice,
-                  "%s is no Image or CompressedImage; waiting for one that is", images->topic);
-    } else {
-        dw_notify(self->options, notice, "waiting for a publisher of %s in %s", images->topic,
-                  ros_node_reach(self->node));
-    }
-}
-
-static ros_subscription *first_images(const ros2_source *self) {
-    return self->images[DW_DEPTH] ? self->images[DW_DEPTH] : self->images[DW_COLOR];
-}
 
 static int64_t silence_deadline_ns(const ros2_source *self) {
     double rate = self->base.description.frame_rate;
@@ -106,28 +49,18 @@ static int64_t silence_deadline_ns(const ros2_source *self) {
 static void notice_silence(ros2_source *self) {
     self->silent = true;
     self->base.outage = self->begun;
-    mention_absence(self, first_images(self), DW_NOTICE_NO_CAMERA);
+    ros_notify_absence(&self->notices, self->topics.lead, DW_NOTICE_NO_CAMERA);
 }
 
-static void mention_other_topics(ros2_source *self, const dw_frame *frame) {
+static void mention_states(ros2_source *self, int64_t now_ns) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        const ros_subscription *images = self->images[stream];
-        if (!images)
-            continue;
-        if (images->contested && !self->told_of_contest)
-            dw_notify(self->options, DW_NOTICE_REMARK,
-                      "%s has several publishers; only one is read", images->topic);
-        self->told_of_contest |= images->contested;
-        bool absent =
-            frame->issued_time_ns - DW_MAX(images->last_arrival_ns, self->opened_ns) > SILENCE_NS;
-        if (absent && !(self->told_of_absence & DW_STREAM_BIT(stream))) {
-            self->told_of_absence |= DW_STREAM_BIT(stream);
-            mention_absence(self, images, DW_NOTICE_REMARK);
-        }
+        const ros_subscription *images = self->topics.images[stream];
+        if (images)
+            ros_notify_state(&self->notices, images,
+                             now_ns - DW_MAX(images->last_arrival_ns, self->opened_ns) >
+                                 SILENCE_NS);
     }
 }
-
-/* ---- Reading ---- */
 
 static void take_message(ros2_source *self, ros_subscription *from) {
     ros_sample *sample = &from->next;
@@ -139,7 +72,7 @@ static void take_message(ros2_source *self, ros_subscription *from) {
             : ros_assembler_take(self->assembler, from->stream, from->type, sample->message,
                                  sample->arrival_ns, &fault);
     if (status != DW_OK)
-        complain(self, from->topic, &fault);
+        ros_notify_refusal(&self->notices, from->topic, &fault);
     ros_sample_release(sample);
 }
 
@@ -159,11 +92,11 @@ static void hold(ros2_source *self, const dw_frame *frame, bool restarted) {
     *description = made;
     self->restarted |= restarted || is_unnumbered(self, frame);
     if (self->begun && !restarted && frame->sequence != self->last_sequence + 1 && !self->silent)
-        mention_buffer(self, first_images(self));
+        ros_notify_loss(&self->notices, self->topics.lead);
     if (self->silent)
         dw_notify(self->options, DW_NOTICE_STREAMING, "images come from %s",
-                  first_images(self)->topic);
-    mention_other_topics(self, frame);
+                  self->topics.lead->topic);
+    mention_states(self, frame->issued_time_ns);
     dw_frame_release(&self->held);
     self->held = *frame;
     self->begun = true;
@@ -184,7 +117,7 @@ static void assemble_what_has_come(ros2_source *self) {
     int64_t began_ns = dw_clock_unix_ns();
     while (!has_enough(self)) {
         int64_t now_ns = dw_clock_unix_ns();
-        ros_subscription *oldest = ros_subscriptions_oldest(self->subscriptions, self->count);
+        ros_subscription *oldest = ros_subscriptions_oldest(&self->topics);
         dw_frame frame;
         bool restarted;
         if (ros_assembler_next(self->assembler, oldest ? oldest->next.arrival_ns : now_ns, &frame,
@@ -200,7 +133,7 @@ static void assemble_what_has_come(ros2_source *self) {
 /* On the monotonic clock. */
 static int64_t next_event_ns(ros2_source *self) {
     int64_t due_ns = DW_MIN(ros_assembler_deadline_ns(self->assembler), silence_deadline_ns(self));
-    if (ros_subscriptions_oldest(self->subscriptions, self->count))
+    if (ros_subscriptions_oldest(&self->topics))
         due_ns = 0;
     return dw_clock_monotonic_ns() + DW_CLAMP(due_ns - dw_clock_unix_ns(), 0, SILENCE_NS);
 }
@@ -209,7 +142,7 @@ static dw_status await_frame(ros2_source *self, int timeout_ms, dw_error *error)
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
     for (;;) {
         if (ros_node_graph_changed(self->node))
-            DW_TRY(ros_subscriptions_follow(self->subscriptions, self->count, self->node, error));
+            DW_TRY(ros_subscriptions_follow(&self->topics, self->node, error));
         assemble_what_has_come(self);
         if (dw_frame_streams(&self->held))
             return DW_OK;
@@ -236,60 +169,12 @@ static dw_status ros2_read(dw_driver *driver, dw_frame *frame, int timeout_ms, d
 
 static void ros2_close(dw_driver *driver) {
     ros2_source *self = (ros2_source *)driver;
-    for (size_t i = 0; i < self->count; i++)
-        ros_sample_release(&self->subscriptions[i].next);
+    for (size_t i = 0; i < self->topics.count; i++)
+        ros_sample_release(&self->topics.list[i].next);
     ros_node_close(self->node);
     dw_frame_release(&self->held);
     ros_assembler_destroy(self->assembler);
     free(self);
-}
-
-static ros_subscription *add_subscription(ros2_source *self, const char *topic, ros_role role,
-                                          dw_stream stream) {
-    ros_subscription *added = &self->subscriptions[self->count++];
-    *added =
-        (ros_subscription){.role = role, .stream = stream, .complete = self->options->complete};
-    snprintf(added->topic, sizeof added->topic, "%s", topic);
-    return added;
-}
-
-/* Spaces around a topic, and its first slash, may be left out or not. */
-static dw_status add_stream(ros2_source *self, dw_stream stream, const char *text, size_t length,
-                            dw_error *error) {
-    char topic[ROS_TOPIC_CAPACITY] = "", info[ROS_TOPIC_CAPACITY];
-    size_t start = DW_MIN(strspn(text, " /"), length);
-    while (length > start && text[length - 1] == ' ')
-        length--;
-    if (length == start || !(self->options->streams & DW_STREAM_BIT(stream)))
-        return DW_OK;
-    if (!dw_text_append(topic, sizeof topic - strlen("camera_info"), "/%.*s", (int)(length - start),
-                        text + start) ||
-        !ros_name_is_valid(topic + 1))
-        return dw_fail(error, DW_ERROR_USAGE,
-                       "'%.100s' is no name of a topic; 'depthwire discover' lists those of depth",
-                       topic);
-    ros_camera_info_topic(topic, info);
-    add_subscription(self, info, ROS_ROLE_INFO, stream);
-    self->images[stream] = add_subscription(self, topic, ROS_ROLE_IMAGES, stream);
-    return DW_OK;
-}
-
-static dw_status read_name(ros2_source *self, const char *name, dw_error *error) {
-    const char *colon = strchr(name, ':'), *depth = colon ? colon + 1 : "";
-    size_t length = strcspn(depth, ",");
-    const char *color = depth + length + (depth[length] == ',');
-    add_subscription(self, "/tf_static", ROS_ROLE_STATIC_TRANSFORMS, DW_DEPTH);
-    add_subscription(self, "/tf", ROS_ROLE_TRANSFORMS, DW_DEPTH);
-    DW_TRY(add_stream(self, DW_DEPTH, depth, length, error));
-    DW_TRY(add_stream(self, DW_COLOR, color, strlen(color), error));
-    if (!first_images(self))
-        return dw_fail(
-            error, DW_ERROR_USAGE,
-            "name the topics, as in ros2:/camera/depth/image_raw,/camera/color/image_raw; "
-            "'depthwire discover' lists those of depth");
-    dw_text_append(self->base.description.name, sizeof self->base.description.name, "ROS 2 %s",
-                   first_images(self)->topic);
-    return DW_OK;
 }
 
 static void wake(void *waiter) {
@@ -299,12 +184,16 @@ static void wake(void *waiter) {
 static dw_status set_up(ros2_source *self, const dw_driver_setup *setup, dw_error *error) {
     ros2_options own = {0};
     DW_TRY(dw_named_options_apply(options, setup->options->named, &own, error));
-    DW_TRY(read_name(self, setup->name, error));
+    DW_TRY(ros_subscriptions_parse(&self->topics, setup->name, setup->options, error));
+    dw_text_append(self->base.description.name, sizeof self->base.description.name, "ROS 2 %s",
+                   self->topics.lead->topic);
     ros_assembler_setup assembly = {.options = setup->options, .workers = setup->workers};
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        assembly.topics[stream] = self->images[stream] ? self->images[stream]->topic : NULL;
+        if (self->topics.images[stream])
+            assembly.topics[stream] = self->topics.images[stream]->topic;
     DW_TRY(ros_assembler_create(&assembly, &self->assembler, error));
     DW_TRY(ros_node_open(own.lan, &self->node, error));
+    self->notices = (ros_notices){setup->options, self->node};
     if (own.lan)
         dw_notify(self->options, DW_NOTICE_REMARK, "reading %s", ros_node_reach(self->node));
     DW_TRY(ros_node_watch(self->node, wake, self->waiter, error));

@@ -1,9 +1,12 @@
 #include "source/ros2/subscription.h"
 
+#include <stdio.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "common/base/text.h"
+#include "common/base/util.h"
 
 #define DEEP_QUEUE 64
 #define SHALLOW_QUEUE 8
@@ -11,6 +14,56 @@
 
 /* Images are taken from one publisher, until it has been silent for this long. */
 #define HANDOVER_NS (DW_NS_PER_SECOND / 2)
+
+static ros_subscription *add_subscription(ros_subscriptions *self, const char *topic, ros_role role,
+                                          dw_stream stream) {
+    ros_subscription *added = &self->list[self->count++];
+    *added = (ros_subscription){.role = role, .stream = stream};
+    snprintf(added->topic, sizeof added->topic, "%s", topic);
+    return added;
+}
+
+/* Spaces around a topic, and its first slash, may be left out or not. */
+static dw_status add_stream(ros_subscriptions *self, dw_stream stream, const char *text,
+                            size_t length, dw_error *error) {
+    char topic[ROS_TOPIC_CAPACITY] = "", info[ROS_TOPIC_CAPACITY];
+    size_t start = DW_MIN(strspn(text, " /"), length);
+    while (length > start && text[length - 1] == ' ')
+        length--;
+    if (length == start)
+        return DW_OK;
+    if (!dw_text_append(topic, sizeof topic - strlen("camera_info"), "/%.*s", (int)(length - start),
+                        text + start) ||
+        !ros_name_is_valid(topic + 1))
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "'%.100s' is no name of a topic; 'depthwire discover' lists those of depth",
+                       topic);
+    ros_camera_info_topic(topic, info);
+    add_subscription(self, info, ROS_ROLE_INFO, stream);
+    self->images[stream] = add_subscription(self, topic, ROS_ROLE_IMAGES, stream);
+    return DW_OK;
+}
+
+dw_status ros_subscriptions_parse(ros_subscriptions *self, const char *name,
+                                  const dw_source_options *options, dw_error *error) {
+    const char *colon = strchr(name, ':'), *depth = colon ? colon + 1 : "";
+    size_t length = strcspn(depth, ",");
+    const char *color = depth + length + (depth[length] == ',');
+    *self = (ros_subscriptions){.complete = options->complete};
+    add_subscription(self, "/tf_static", ROS_ROLE_STATIC_TRANSFORMS, DW_DEPTH);
+    add_subscription(self, "/tf", ROS_ROLE_TRANSFORMS, DW_DEPTH);
+    if (options->streams & DW_STREAM_BIT(DW_DEPTH))
+        DW_TRY(add_stream(self, DW_DEPTH, depth, length, error));
+    if (options->streams & DW_STREAM_BIT(DW_COLOR))
+        DW_TRY(add_stream(self, DW_COLOR, color, strlen(color), error));
+    self->lead = self->images[DW_DEPTH] ? self->images[DW_DEPTH] : self->images[DW_COLOR];
+    if (!self->lead)
+        return dw_fail(
+            error, DW_ERROR_USAGE,
+            "name the topics, as in ros2:/camera/depth/image_raw,/camera/color/image_raw; "
+            "'depthwire discover' lists those of depth");
+    return DW_OK;
+}
 
 typedef struct offer {
     ros_subscription *subscription;
@@ -39,8 +92,8 @@ static void add_offer(void *context, const ros_publisher *publisher) {
     best->qos.latched &= publisher->qos.latched;
 }
 
-static ros_qos choose_qos(const ros_subscription *subscription, offer best) {
-    bool shallow = best.type == ROS_IMAGE && !subscription->complete;
+static ros_qos choose_qos(const ros_subscription *subscription, offer best, bool complete) {
+    bool shallow = best.type == ROS_IMAGE && !complete;
     if (subscription->role == ROS_ROLE_STATIC_TRANSFORMS)
         return (ros_qos){true, true, TRANSFORM_QUEUE};
     if (subscription->role == ROS_ROLE_TRANSFORMS)
@@ -51,12 +104,13 @@ static ros_qos choose_qos(const ros_subscription *subscription, offer best) {
 }
 
 /* A reliable reader gets lost fragments again, but does not match a best-effort publisher. */
-static dw_status follow(ros_subscription *subscription, ros_node *node, dw_error *error) {
+static dw_status follow(ros_subscription *subscription, bool complete, ros_node *node,
+                        dw_error *error) {
     offer best = {subscription, .qos = {true, true}};
     subscription->publishers = 0;
     subscription->has_foreign = false;
     ros_node_visit_publishers(node, add_offer, &best);
-    ros_qos qos = choose_qos(subscription, best);
+    ros_qos qos = choose_qos(subscription, best, complete);
     bool suits = subscription->reader && subscription->type == best.type &&
                  subscription->qos.reliable == qos.reliable &&
                  subscription->qos.latched == qos.latched;
@@ -70,10 +124,9 @@ static dw_status follow(ros_subscription *subscription, ros_node *node, dw_error
                                error);
 }
 
-dw_status ros_subscriptions_follow(ros_subscription *subscriptions, size_t count, ros_node *node,
-                                   dw_error *error) {
-    for (size_t i = 0; i < count; i++)
-        DW_TRY(follow(&subscriptions[i], node, error));
+dw_status ros_subscriptions_follow(ros_subscriptions *self, ros_node *node, dw_error *error) {
+    for (size_t i = 0; i < self->count; i++)
+        DW_TRY(follow(&self->list[i], self->complete, node, error));
     return DW_OK;
 }
 
@@ -102,9 +155,9 @@ static bool has_message(ros_subscription *subscription) {
     return true;
 }
 
-ros_subscription *ros_subscriptions_oldest(ros_subscription *subscriptions, size_t count) {
+ros_subscription *ros_subscriptions_oldest(ros_subscriptions *self) {
     ros_subscription *oldest = NULL;
-    for (ros_subscription *each = subscriptions; each < subscriptions + count; each++)
+    for (ros_subscription *each = self->list; each < self->list + self->count; each++)
         if (has_message(each) && (!oldest || each->next.arrival_ns < oldest->next.arrival_ns))
             oldest = each;
     return oldest;

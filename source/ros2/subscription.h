@@ -1,4 +1,4 @@
-/* One topic, read in whatever way its publishers offer. */
+/* The topics of one camera, each read in whatever way its publishers offer. */
 #pragma once
 
 #include "io/ros/node.h"
@@ -12,11 +12,9 @@ typedef enum ros_role {
 } ros_role;
 
 typedef struct ros_subscription {
-    /* The caller sets these, and zeroes the rest. */
     char topic[ROS_TOPIC_CAPACITY];
     ros_role role;
     dw_stream stream; /* of images and infos */
-    bool complete;    /* a slow reader gets a deep queue of raw images too */
 
     unsigned publishers;
     bool has_foreign; /* a publisher has a type that this role cannot take */
@@ -31,10 +29,20 @@ typedef struct ros_subscription {
     bool contested; /* another publisher sends images at the same time */
 } ros_subscription;
 
-/* Matches each subscription to the publishers that there are now. */
-dw_status ros_subscriptions_follow(ros_subscription *subscriptions, size_t count, ros_node *node,
-                                   dw_error *error);
+typedef struct ros_subscriptions {
+    /* Transforms and infos come before their images, so that they are subscribed to first. */
+    ros_subscription list[2 + 2 * 2];
+    size_t count;
+    ros_subscription *images[DW_STREAM_COUNT], *lead;
+    bool complete; /* a slow reader gets a deep queue of raw images too */
+} ros_subscriptions;
 
-/* The one whose `next` arrived first, which the caller then releases; NULL if none has a message.
- */
-ros_subscription *ros_subscriptions_oldest(ros_subscription *subscriptions, size_t count);
+/* From "ros2:DEPTH_TOPIC[,COLOR_TOPIC]". */
+dw_status ros_subscriptions_parse(ros_subscriptions *self, const char *name,
+                                  const dw_source_options *options, dw_error *error);
+
+/* Matches each subscription to the publishers that there are now. */
+dw_status ros_subscriptions_follow(ros_subscriptions *self, ros_node *node, dw_error *error);
+
+/* The one whose `next` arrived first, which the caller releases; NULL if none has a message. */
+ros_subscription *ros_subscriptions_oldest(ros_subscriptions *self);

@@ -157,6 +157,11 @@ def image(stamp, frame, encoding, pixels, padding=0, order="<", **wrong):
     return cdr(*header(stamp, frame), sizes, encoding, *tail, order=order)
 
 
+def zstd_image(stamp, frame, encoding, pixels, compress):
+    head = struct.pack("<2IB2I", *pixels.shape[:2], 0, pixels[0].nbytes, len(encoding))
+    return cdr(*header(stamp, frame), "zstd", head + encoding.encode() + compress(pixels.tobytes()))
+
+
 def camera_info(frame, size, lens, distortion):
     fx, fy, cx, cy = lens
     k, p = (fx, 0, cx, 0, fy, cy, 0, 0, 1), (fx, 0, cx, 0, 0, fy, cy, 0, 0, 0, 1, 0)

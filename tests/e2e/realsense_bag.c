@@ -1,13 +1,15 @@
 /* Writes a bag with librealsense's own recorder, from a made-up device, and checks our declarations
  * against librealsense's headers on the way.
  *
- *     realsense_bag FILE FRAMES COLOR_FORMAT PAUSE_US [LOST_FRAME]
+ *     realsense_bag FILE FRAMES COLOR_FORMAT PAUSE_US
  *
+ * The variables LOST_FRAME, GLOBAL_TIME_FROM and DEPTH_UNTIL may each name a frame.
  * tests/e2e/test_realsense.py has the same formulas for the pixels. */
 #include <librealsense2/rs.h>
 
 typedef struct rs2_software_device_destruction_callback rs2_software_device_destruction_callback;
 #include <librealsense2/h/rs_internal.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -30,6 +32,11 @@ static void check(void) {
                 rs2_get_error_message(failure));
         exit(1);
     }
+}
+
+static long setting(const char *name) {
+    const char *value = getenv(name);
+    return value ? strtol(value, NULL, 10) : INT_MAX;
 }
 
 static void drop_frame(rs2_frame *frame, void *user) {
@@ -63,16 +70,23 @@ static void send_image(rs2_sensor *sensor, const rs2_stream_profile *profile,
     /* The hardware's clock wraps after the third frame. */
     long long time_us =
         (4294967296 - 80000 + frame * 33333LL + (stream->uid == COLOR) * 4000) % 4294967296;
+    long long unix_us = 1700000000000000 + frame * 33333LL + (stream->uid == COLOR) * 4000;
+    bool global = frame >= setting("GLOBAL_TIME_FROM") - (stream->uid == COLOR);
+    rs2_software_sensor_set_metadata(sensor, RS2_FRAME_METADATA_TIME_OF_ARRIVAL, unix_us / 1000,
+                                     &failure);
     rs2_software_sensor_on_video_frame(
         sensor,
-        (rs2_software_video_frame){bytes, free, stride, stream->bpp, (double)time_us / 1000,
-                                   RS2_TIMESTAMP_DOMAIN_HARDWARE_CLOCK, 100 + frame, profile,
-                                   0.001992F},
+        (rs2_software_video_frame){
+            bytes, free, stride, stream->bpp, (double)(global ? unix_us : time_us) / 1000,
+            global ? RS2_TIMESTAMP_DOMAIN_GLOBAL_TIME : RS2_TIMESTAMP_DOMAIN_HARDWARE_CLOCK,
+            100 + frame, profile, 0.001992F},
         &failure);
     check();
 }
 
 int main(int argc, char **argv) {
+    if (argc != 5)
+        return 2;
     rs2_format color = (rs2_format)strtol(argv[3], NULL, 10);
     int color_size = color == RS2_FORMAT_YUYV || color == RS2_FORMAT_UYVY ? 2
                      : color < RS2_FORMAT_RGBA8                           ? 3
@@ -112,8 +126,9 @@ int main(int argc, char **argv) {
     rs2_sensor *started[2];
     start_sensors(recorder, started);
     for (int frame = 0; frame < strtol(argv[2], NULL, 10); frame++) {
-        for (int i = 0; i < STREAMS && (argc < 6 || frame != strtol(argv[5], NULL, 10)); i++)
-            send_image(sensors[i == COLOR], profiles[i], &streams[i], frame);
+        for (int i = 0; i < STREAMS && frame != setting("LOST_FRAME"); i++)
+            if (i != DEPTH || frame < setting("DEPTH_UNTIL"))
+                send_image(sensors[i == COLOR], profiles[i], &streams[i], frame);
         usleep(strtol(argv[4], NULL, 10));
     }
     for (int i = 0; i < 2; i++) {

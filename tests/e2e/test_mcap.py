@@ -1,11 +1,13 @@
 """FILE.mcap as a source: our exports, and the bags of other writers."""
 
+import gzip
 import os
 import struct
 import subprocess
 from pathlib import Path
 
 import bags
+import dds
 import numpy as np
 import pytest
 from harness import PATIENCE, frames_of, refusal, run, run_json
@@ -76,6 +78,22 @@ def test_every_form_of_container(tmp_path, compression, options):
 @pytest.mark.parametrize("depth", [bags.png_depth, bags.rvl_depth])
 def test_compressed_depth_stored_topic_by_topic(tmp_path, depth):
     messages = sorted(camera(depth=depth, transport="/compressedDepth"), key=lambda each: each[0])
+    check(frames_of(bags.write_bag(tmp_path / "a.mcap", messages)))
+
+
+def stored_zstd(data):
+    """A frame with one block that is not compressed."""
+    return b"\x28\xb5\x2f\xfd\x20" + struct.pack("<BHB", len(data), len(data) << 3 | 1, 0) + data
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, stored_zstd])
+def test_the_zstd_transport_is_read_and_an_unknown_one_passed_over(tmp_path, compress):
+    def depth(stamp, pixels):
+        data = dds.zstd_image(stamp, "optical", "16UC1", pixels, compress)
+        return "sensor_msgs/msg/CompressedImage", data
+
+    unknown = "/cam/color/image_raw/avif", START, bags.compressed(START, "avif", b"1234")
+    messages = [*camera(depth=depth, transport="/zstd"), unknown]
     check(frames_of(bags.write_bag(tmp_path / "a.mcap", messages)))
 
 
@@ -159,6 +177,10 @@ def test_what_is_no_bag_of_images_is_refused(tmp_path):
     for content in b"", b"#ROSBAG V2.0\n":
         (tmp_path / "b.mcap").write_bytes(content)
         assert "does not start as an MCAP" in refusal("info", tmp_path / "b.mcap")
+    (tmp_path / "humble").mkdir()
+    (tmp_path / "humble/a.db3").write_bytes(b"SQLite format 3")
+    for path in "humble", "humble/a.db3":
+        assert "ros2 bag convert" in refusal("info", tmp_path / path)
 
 
 # ---- Loss ----

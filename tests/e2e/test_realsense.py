@@ -33,9 +33,10 @@ def tools(tmp_path_factory):
     return folder
 
 
-def make_bag(tools, path, frames=FRAMES, color=YUYV, pause_us=1000, lost=()):
-    line = [tools / "realsense_bag", path, frames, color, pause_us, *lost]
-    subprocess.run(list(map(str, line)), check=True, timeout=PATIENCE)
+def make_bag(tools, path, frames=FRAMES, color=YUYV, pause_us=1000, **frames_of_events):
+    line = [tools / "realsense_bag", path, frames, color, pause_us]
+    variables = {name.upper(): str(frame) for name, frame in frames_of_events.items()}
+    subprocess.run(list(map(str, line)), check=True, timeout=PATIENCE, env=variables)
     return path
 
 
@@ -111,7 +112,7 @@ def test_a_camera_goes_through_a_server_and_a_recorder_exactly(plugged, tmp_path
         run("record", server.link, tmp_path / "scene.dwr")
     info = run_json("info", tmp_path / "scene.dwr")
     check_calibration(info)
-    assert info["name"] == "RealSense 0123" and info["frames"] == FRAMES
+    assert info["name"].endswith(" 0123") and info["frames"] == FRAMES
     assert np.array_equal(frames_of(tmp_path / "scene.dwr", *BOTH).depth, made_depth())
     plain = run("record", tmp_path / "scene.dwr", "-", "--color-codec", "none", text=False).stdout
     assert all(image.tobytes() in plain for image in made("color", (60, 160)))
@@ -128,8 +129,22 @@ def test_colour_in_another_order_becomes_rgb(tools, tmp_path, color, size, order
 
 
 def test_a_dropped_frame_is_counted(tools, tmp_path):
-    bag = make_bag(tools, tmp_path / "a.bag", lost=[5])
+    bag = make_bag(tools, tmp_path / "a.bag", lost_frame=5)
     assert "1 frame" in run("record", bag, tmp_path / "a.dwr", status=3).stderr
+
+
+def test_time_goes_on_evenly_when_librealsense_turns_to_global_time(tools, tmp_path):
+    raw = frames_of(make_bag(tools, tmp_path / "a.bag", global_time_from=2), *BOTH)
+    assert np.array_equal(raw.depth, made_depth()) and len(raw.rows) == FRAMES
+    for clock in "device", "host":
+        times = [[int(row[f"{x}_{clock}_ns"]) for row in raw.rows] for x in ("depth", "color")]
+        assert np.allclose(np.diff(times), 33_333_000, atol=1000)
+        assert np.allclose(np.diff(times, axis=0), 4_000_000, atol=1000)
+
+
+def test_a_stream_that_ends_before_the_others_is_no_damage(tools, tmp_path):
+    bag = make_bag(tools, tmp_path / "a.bag", pause_us=45_000, depth_until=1)
+    assert np.array_equal(frames_of(bag, "--streams", "depth").depth, made_depth([0]))
 
 
 def test_a_bag_starts_late_and_loops(bag):

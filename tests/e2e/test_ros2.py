@@ -190,7 +190,15 @@ def test_humble_and_jazzy_read_all_that_is_published(machine):
         pytest.skip("needs rosbags, which 'tools/setup test' installs with micromamba")
     topics = [DEPTH, COLOR, DEPTH + "/compressedDepth", COLOR + "/compressed", DEPTH_INFO, POINTS]
     topics += [DEPTH + "/depthwire", COLOR + "/depthwire", COLOR_INFO, "/tf"]
-    listener = Peer(machine, {**dict.fromkeys(topics, "r"), COLOR: "s", "/tf_static": "rl"})
+    listener = Peer(
+        machine,
+        {
+            **dict.fromkeys(topics, "r"),
+            COLOR: "s",
+            DEPTH + "/compressedDepth": "rh",
+            "/tf_static": "rl",
+        },
+    )
     publisher = machine.start("publish", HANDHELD)
     listener.await_messages(8)
     publisher.terminate()
@@ -223,6 +231,28 @@ def test_humble_and_jazzy_read_all_that_is_published(machine):
     edges = nearest("/tf")["transforms"] + nearest("/tf_static")["transforms"]
     tree = {edge["child_frame_id"]: edge["header"]["frame_id"] for edge in edges}
     assert tree[tree[nearest(POINTS)["header"]["frame_id"]]] == "world"
+
+
+def test_stock_subscribers_that_come_late_get_whole_clouds_and_png_for_humble(machine):
+    """A cloud is more than twenty times what their sockets hold."""
+    publisher = machine.start("publish", "demo:640x480", "--rate", 10)
+    eventually(lambda: "publishing" in publisher.log())
+    listener = Peer(machine, dict.fromkeys([DEPTH + "/compressedDepth", POINTS], "r"))
+    listener.await_messages(1)
+    assert len(listener.received[POINTS][0]) > 640 * 480 * 16
+    message = listener.received[DEPTH + "/compressedDepth"][0]
+    start = message.index(b"\x89PNG")
+    assert b"16UC1; compressedDepth\0" in message and message[start - 12 : start] == bytes(12)
+    assert Image.open(io.BytesIO(message[start:])).size == (640, 480)
+
+
+def test_static_peers_need_no_multicast(linked):
+    robot, desk = linked
+    local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    robot.start("publish", HANDHELD, "--lan", ROS_STATIC_PEERS="192.0.2.2", **local)
+    options = f"ros2:{DEPTH}", "--frames", 1, "--lan"
+    desk.export(*options, ROS_STATIC_PEERS="127.0.0.1; 192.0.2.1;", **local).finish()
+    assert "ROS_STATIC_PEERS" in desk.run("info", *options, status=2, ROS_STATIC_PEERS="a'b").log()
 
 
 def test_a_guessed_lens_is_not_published_and_a_pose_is(machine, tmp_path):

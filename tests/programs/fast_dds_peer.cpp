@@ -1,8 +1,9 @@
 // A ROS 2 peer made with Fast DDS, which passes CDR between its topics and its pipes.
 //
-// Each argument is an endpoint: FLAGS,TOPIC,TYPE. The flags are w to write, r for reliable and l
-// for latched. Both pipes carry records: the endpoint's index, a size, and that many bytes. An
-// empty record says that the endpoint has a match.
+// Each argument is an endpoint: FLAGS,TOPIC,TYPE. The flags are w to write, r for reliable, l
+// for latched and h to state a hash of the type, as releases after Humble do. Both pipes carry
+// records: the endpoint's index, a size, and that many bytes. An empty record says that the
+// endpoint has a match.
 #include <fastdds/dds/domain/DomainParticipant.hpp>
 #include <fastdds/dds/domain/DomainParticipantFactory.hpp>
 #include <fastdds/dds/publisher/DataWriter.hpp>
@@ -80,6 +81,8 @@ template <typename Qos> static Qos qos_of(const std::string &flags) {
     bool reliable = flags.find('r') != flags.npos, latched = flags.find('l') != flags.npos;
     qos.reliability().kind = reliable ? RELIABLE_RELIABILITY_QOS : BEST_EFFORT_RELIABILITY_QOS;
     qos.durability().kind = latched ? TRANSIENT_LOCAL_DURABILITY_QOS : VOLATILE_DURABILITY_QOS;
+    std::string hash = flags.find('h') != flags.npos ? "typehash=RIHS01_0;" : "";
+    qos.user_data().data_vec({hash.begin(), hash.end()});
     qos.history().depth = 64;
     qos.endpoint().history_memory_policy = eprosima::fastrtps::rtps::DYNAMIC_REUSABLE_MEMORY_MODE;
     qos.data_sharing().off();

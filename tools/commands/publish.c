@@ -98,7 +98,7 @@ const cli_command cli_command_publish = {
     .summary = "put a source on ROS 2 topics",
     .details = "Topics, for depth and likewise for color:\n"
                "  /camera/depth/image_raw                  16UC1 in millimetres; colour is rgb8\n"
-               "  /camera/depth/image_raw/compressedDepth  RVL; colour has /compressed, JPEG\n"
+               "  /camera/depth/image_raw/compressedDepth  RVL or PNG; colour has /compressed\n"
                "  /camera/depth/image_raw/depthwire        depthwire's own packets\n"
                "  /camera/depth/camera_info                the lens\n"
                "  /camera/depth/points                     a coloured PointCloud2\n"

@@ -1,7 +1,6 @@
 #include "io/ros/dds/domain.h"
 
 #include <dds/ddsi/ddsi_domaingv.h>
-#include <math.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -11,68 +10,23 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/base/util.h"
-#include "io/named_option.h"
 #include "io/ros/dds/type.h"
-
-#define MAX_DOMAIN_ID 232
-
-#define SETTINGS(text) "<CycloneDDS><Domain>" text "</Domain></CycloneDDS>"
-
-/* The user's configuration follows these, and so replaces them. A port that is numbered by an index
- * can be found without multicast, and a domain has room for 120 of them. Participants come and go,
- * so none may rely on another's endpoints. */
-#define DEFAULTS                                                                                   \
-    SETTINGS("<Discovery><ParticipantIndex>auto</ParticipantIndex>"                                \
-             "<MaxAutoParticipantIndex>119</MaxAutoParticipantIndex></Discovery>"                  \
-             "<Internal><SocketReceiveBufferSize max='16MiB'/>"                                    \
-             "<BuiltinEndpointSet>full</BuiltinEndpointSet>"                                       \
-             "<MaxSampleSize>272MiB</MaxSampleSize></Internal>")
-
-/* What is sent from the loopback address cannot leave the machine. */
-#define LOOPBACK                                                                                   \
-    SETTINGS("<General><Interfaces><NetworkInterface address='127.0.0.1'/></Interfaces>"           \
-             "<AllowMulticast>false</AllowMulticast></General>"                                    \
-             "<Discovery><Peers><Peer address='127.0.0.1'/></Peers></Discovery>")
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ros_domain shared;
 static dds_entity_t shared_entity;
 static unsigned participants;
 
-static bool variable_is(const char *name, const char *value) {
-    const char *set = getenv(name);
-    return set && dw_text_is_word(set, strlen(set), value);
-}
-
-static dw_status read_environment(bool lan, ros_domain *domain, dw_error *error) {
-    const char *text = getenv("ROS_DOMAIN_ID");
-    double id = 0;
-    if (!dw_text_is_empty(text) &&
-        !(dw_parse_number(text, 0, MAX_DOMAIN_ID, &id) && id == floor(id)))
-        return dw_fail(error, DW_ERROR_USAGE,
-                       "ROS_DOMAIN_ID is '%.40s'; it must be a whole number from 0 to %d", text,
-                       MAX_DOMAIN_ID);
-    bool confined = variable_is("ROS_LOCALHOST_ONLY", "1") ||
-                    variable_is("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST");
-    *domain = (ros_domain){(uint32_t)id, lan && !confined};
-    snprintf(domain->reach, sizeof domain->reach, "ROS 2 domain %u, %s", domain->id,
-             domain->lan ? "on the network: DDS has no token, so anyone there can read these "
-                           "topics and publish on them"
-             : confined  ? "on this machine only, as ROS's environment variables say"
-                         : "on this machine only; --lan reaches others");
-    return DW_OK;
-}
-
 static dw_status create_with(const ros_domain *domain, const char *ours, dw_error *error) {
     const char *users = getenv("CYCLONEDDS_URI");
     char *configuration;
-    if (asprintf(&configuration, DEFAULTS ",%s,%s", users ? users : "", ours) < 0)
+    if (asprintf(&configuration, "%s,%s,%s", domain->settings.xml, users ? users : "", ours) < 0)
         return dw_fail_memory(error);
     /* Cyclone's threads must not take the program's signals. */
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, &before);
-    shared_entity = ros_cyclone.dds_create_domain(domain->id, configuration);
+    shared_entity = ros_cyclone.dds_create_domain(domain->settings.domain_id, configuration);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     free(configuration);
     return shared_entity < 0 ? ros_cyclone_fail(error, shared_entity, "start Cyclone DDS") : DW_OK;
@@ -80,8 +34,9 @@ static dw_status create_with(const ros_domain *domain, const char *ours, dw_erro
 
 /* Cyclone refuses an interface that is named twice, so the user's choice of it must stand alone. */
 static dw_status create(const ros_domain *domain, dw_error *error) {
-    dw_status status = create_with(domain, domain->lan ? "" : LOOPBACK, error);
-    if (status != DW_OK && !domain->lan && !dw_text_is_empty(getenv("CYCLONEDDS_URI")))
+    bool lan = domain->settings.lan;
+    dw_status status = create_with(domain, lan ? "" : ros_loopback_xml, error);
+    if (status != DW_OK && !lan && !dw_text_is_empty(getenv("CYCLONEDDS_URI")))
         return create_with(domain, "", error);
     return status;
 }
@@ -93,6 +48,14 @@ static size_t kernel_receive_limit(void) {
     if (setting)
         fclose(setting);
     return known ? strtoul(text, NULL, 10) : SIZE_MAX;
+}
+
+/* The state is no part of Cyclone's interface, and another build of it may lay that out anew. */
+static bool is_as_compiled(const struct ddsi_domaingv *state, uint32_t domain_id) {
+    const struct nn_interface *first = state->interfaces;
+    return state->config.domainId == domain_id && state->n_interfaces >= 1 &&
+           state->n_interfaces <= MAX_XMIT_CONNS && first->loc.kind > NN_LOCATOR_KIND_RESERVED &&
+           first->extloc.kind == first->loc.kind;
 }
 
 /* Fast DDS announces the machine's network addresses and not its loopback one, and Cyclone takes
@@ -118,11 +81,13 @@ static dw_status adjust(dds_entity_t participant, ros_domain *domain, dw_error *
     dds_entity_t topic = ros_topic_create(participant, "/tf", ROS_TRANSFORMS, &type);
     if (topic < 0)
         return ros_cyclone_fail(error, topic, "join the DDS domain");
-    struct ddsi_domaingv *state =
-        (struct ddsi_domaingv *)type->gv.v; // NOLINT(performance-no-int-to-ptr);
+    struct ddsi_domaingv *state;
+    memcpy(&state, (const void *)&type->gv, sizeof type->gv);
+    if (!is_as_compiled(state, domain->settings.domain_id))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, ROS_OTHER_CYCLONE);
     domain->receive_buffer =
         DW_MIN(kernel_receive_limit(), state->config.socket_rcvbuf_size.max.value);
-    return domain->lan ? DW_OK : confine(state, error);
+    return domain->settings.lan ? DW_OK : confine(state, error);
 }
 
 static void leave(dds_entity_t participant) {
@@ -134,7 +99,7 @@ static void leave(dds_entity_t participant) {
 
 static dw_status add_participant(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
     bool first = participants++ == 0;
-    *participant = ros_cyclone.dds_create_participant(domain->id, NULL, NULL);
+    *participant = ros_cyclone.dds_create_participant(domain->settings.domain_id, NULL, NULL);
     if (*participant < 0)
         return ros_cyclone_fail(error, *participant, "join the DDS domain");
     if (first) {
@@ -147,7 +112,8 @@ static dw_status add_participant(dds_entity_t *participant, ros_domain *domain, 
 
 static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *error) {
     DW_TRY(ros_cyclone_load(error));
-    if (participants && (domain->id != shared.id || domain->lan != shared.lan))
+    if (participants && (domain->settings.domain_id != shared.settings.domain_id ||
+                         domain->settings.lan != shared.settings.lan))
         return dw_fail(error, DW_ERROR_USAGE,
                        "this process is in ROS 2 already, with another domain or choice of lan");
     if (!participants)
@@ -160,7 +126,7 @@ static dw_status join(dds_entity_t *participant, ros_domain *domain, dw_error *e
 
 dw_status ros_domain_join(bool lan, dds_entity_t *participant, ros_domain *domain,
                           dw_error *error) {
-    DW_TRY(read_environment(lan, domain, error));
+    DW_TRY(ros_settings_read(lan, &domain->settings, error));
     pthread_mutex_lock(&lock);
     dw_status status = join(participant, domain, error);
     pthread_mutex_unlock(&lock);

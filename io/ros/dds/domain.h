@@ -1,13 +1,12 @@
-/* The one DDS domain of this process, and its configuration. */
+/* The one DDS domain of this process. */
 #pragma once
 
 #include "io/ros/dds/library.h"
+#include "io/ros/dds/settings.h"
 
 typedef struct ros_domain {
-    uint32_t id;
-    bool lan;
+    ros_settings settings;
     size_t receive_buffer;
-    char reach[256];
 } ros_domain;
 
 /* Makes a participant, and the domain if there is none. Both calls are safe on any thread. */

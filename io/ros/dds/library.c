@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "config.h"
 
 ros_cyclone_library ros_cyclone;
 
@@ -35,14 +34,14 @@ dw_status ros_cyclone_load(dw_error *error) {
     void *library = dlopen(DW_CYCLONE_PATH, RTLD_NOW);
     if (!library)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "ROS 2 needs Cyclone DDS; install it (Debian: libddsc0debian): %s",
+                       "ROS 2 needs the very Cyclone DDS that depthwire was built with; install it "
+                       "(Debian: libddsc0debian), or build again: %s",
                        dlerror());
     ros_cyclone_library calls;
     bool found = true;
     ROS_CYCLONE_CALLS(FIND)
     if (!found)
-        return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       DW_CYCLONE_PATH " is not the Cyclone DDS of this build; build again");
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, ROS_OTHER_CYCLONE);
     calls.dds_set_log_sink(keep_line, NULL);
     ros_cyclone = calls;
     return DW_OK;

@@ -7,7 +7,10 @@
 #include <dds/dds.h>
 #include <dds/ddsi/ddsi_serdata.h>
 
+#include "config.h"
 #include "depthwire.h"
+
+#define ROS_OTHER_CYCLONE DW_CYCLONE_PATH " is not the Cyclone DDS of this build; build again"
 
 // clang-format off
 #define ROS_CYCLONE_CALLS(X)                                                                       \
@@ -18,6 +21,8 @@
     X(dds_create_qos) X(dds_delete_qos) X(dds_qset_reliability) X(dds_qset_durability)             \
     X(dds_qset_history) X(dds_qset_userdata) X(dds_qset_data_representation)                       \
     X(dds_qget_reliability) X(dds_qget_durability) X(dds_strretcode) X(dds_set_log_sink)           \
+    X(dds_get_matched_subscriptions) X(dds_get_matched_subscription_data) X(dds_qget_userdata)     \
+    X(dds_builtintopic_free_endpoint) X(dds_free)                                                  \
     X(ddsi_sertype_init_flags) X(ddsi_sertype_fini) X(ddsi_sertype_v0) X(ddsi_serdata_init)
 // clang-format on
 

@@ -12,6 +12,7 @@
 #include "io/ros/dds/type.h"
 
 #define FIRST_CAPACITY 64
+#define MOST_INSPECTED 64
 
 struct ros_node {
     ros_domain domain;
@@ -60,7 +61,7 @@ void ros_node_close(ros_node *node) {
 }
 
 const char *ros_node_reach(const ros_node *node) {
-    return node->domain.reach;
+    return node->domain.settings.reach;
 }
 
 size_t ros_node_receive_buffer(const ros_node *node) {
@@ -112,6 +113,29 @@ ros_subscribers ros_writer_subscribers(ros_endpoint writer) {
     if (writer)
         ros_cyclone.dds_get_publication_matched_status(writer, &matched);
     return (ros_subscribers){matched.current_count, matched.total_count};
+}
+
+static bool states_type_hash(ros_endpoint writer, dds_instance_handle_t reader) {
+    dds_builtintopic_endpoint_t *endpoint =
+        ros_cyclone.dds_get_matched_subscription_data(writer, reader);
+    if (!endpoint)
+        return false;
+    void *data = NULL;
+    size_t size = 0;
+    ros_cyclone.dds_qget_userdata(endpoint->qos, &data, &size);
+    bool stated = data && memmem(data, size, "typehash=", strlen("typehash="));
+    ros_cyclone.dds_free(data);
+    ros_cyclone.dds_builtintopic_free_endpoint(endpoint);
+    return stated;
+}
+
+bool ros_writer_may_reach_humble(ros_endpoint writer) {
+    dds_instance_handle_t readers[MOST_INSPECTED];
+    int count = ros_cyclone.dds_get_matched_subscriptions(writer, readers, MOST_INSPECTED);
+    bool may = count > MOST_INSPECTED;
+    for (int i = 0; i < count && !may; i++)
+        may = !states_type_hash(writer, readers[i]);
+    return may;
 }
 
 dw_status ros_writer_send(ros_endpoint writer, const ros_message *message, dw_error *error) {

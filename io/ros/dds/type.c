@@ -11,6 +11,8 @@
 #include "io/ros/topics.h"
 
 #define TYPE_NAME_CAPACITY 64
+#define BURST_SIZE 64000
+#define PAUSE_NS 50000
 
 typedef struct cdr_type {
     struct ddsi_sertype base;
@@ -105,8 +107,13 @@ static void copy_out(const struct ddsi_serdata *data, size_t offset, size_t size
     memcpy(to, ((const cdr_data *)data)->bytes + offset, size);
 }
 
+/* Cyclone borrows each fragment just before it sends it, and has no pacing of its own. A stock
+ * subscriber's socket holds three bursts, so with no pauses it would never get a whole point cloud.
+ */
 static struct ddsi_serdata *lend(const struct ddsi_serdata *data, size_t offset, size_t size,
                                  ddsrt_iovec_t *piece) {
+    if (offset > BURST_SIZE && offset % BURST_SIZE < size)
+        dw_clock_sleep_until(dw_clock_monotonic_ns() + PAUSE_NS);
     *piece = (ddsrt_iovec_t){((cdr_data *)data)->bytes + offset, size};
     __atomic_add_fetch(&((struct ddsi_serdata *)data)->refc.v, 1, __ATOMIC_SEQ_CST);
     return (struct ddsi_serdata *)data;
