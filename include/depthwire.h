@@ -1,4 +1,4 @@
-/* libdepthwire: read depth and colour from a server, a recording or a folder.
+/* libdepthwire: read depth and colour from a camera, a server or files; record and serve your own.
  *
  *     dw_source *source;
  *     dw_frame frame;
@@ -42,7 +42,7 @@ typedef enum dw_status {
     DW_ERROR_DATA = 6,         /* damaged or foreign bytes */
     DW_ERROR_DENIED = 7,       /* token, fingerprint or permission */
     DW_ERROR_NETWORK = 8,      /* no server, or a lost connection */
-    DW_ERROR_DEVICE = 9,       /* no Kinect, or a failing one */
+    DW_ERROR_DEVICE = 9,       /* no camera, or a failing one */
     DW_ERROR_LIMIT = 10,       /* past a stated limit */
     DW_ERROR_UNSUPPORTED = 11, /* this source or build cannot do that */
     DW_ERROR_MEMORY = 12,
@@ -242,7 +242,7 @@ typedef struct dw_description {
 
 /* ---- Sources ---- */
 
-/* A wish for a pipeline. Any field may be NULL. */
+/* A choice of pipeline. Any field may be NULL. */
 typedef struct dw_choice {
     const char *profile;                 /* "exact", "live", "thin" or "classic" */
     const char *filters[DW_MAX_STREAMS]; /* replace the profile's: "median:radius=3", "none" */
@@ -252,7 +252,7 @@ typedef struct dw_choice {
 /* Things that a source rides out by itself, but that a person may want to know. */
 typedef enum dw_notice {
     DW_NOTICE_STREAMING = 0,    /* frames flow again */
-    DW_NOTICE_NO_CAMERA = 1,    /* the Kinect is unplugged or stalled */
+    DW_NOTICE_NO_CAMERA = 1,    /* the camera is unplugged or stalled */
     DW_NOTICE_RECONNECTING = 2, /* the server went away */
     DW_NOTICE_DAMAGE = 3,       /* part of a recording could not be read and was passed over */
     DW_NOTICE_REMARK = 4,

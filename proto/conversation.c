@@ -23,13 +23,13 @@ static void say_if_welcome(dw_conversation *conversation, uint8_t type, dw_layou
 }
 
 /* A new connection has a new timeline, which is sent to where the old one was. */
-static dw_place resumed(const dw_place *place) {
+static dw_playhead resumed(const dw_playhead *place) {
     dw_play play = place->play;
     if (place->seekable && place->position.seeks == play.seeks) {
         play.index = place->position.index;
         play.seeks++;
     }
-    return (dw_place){.play = play, .steered = place->steered};
+    return (dw_playhead){.play = play, .steered = place->steered};
 }
 
 void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW_NONCE_SIZE],
@@ -108,7 +108,7 @@ static dw_status take_close(dw_conversation *conversation, const dw_message *mes
     return dw_fail(error, known || ended ? status : DW_ERROR_NETWORK, "%s", closing.reason.text);
 }
 
-static dw_status take_position(dw_place *place, const dw_message *message, dw_error *error) {
+static dw_status take_position(dw_playhead *place, const dw_message *message, dw_error *error) {
     uint32_t seeks = place->position.seeks;
     DW_TRY(dw_message_read(message, dw_position_layout, &place->position, error));
     place->jumped = place->position.seeks != seeks;
@@ -117,7 +117,7 @@ static dw_status take_position(dw_place *place, const dw_message *message, dw_er
 }
 
 static dw_event take_notice(dw_conversation *conversation) {
-    dw_place *place = &conversation->place;
+    dw_playhead *place = &conversation->place;
     dw_remark *notice = &conversation->notice;
     if (notice->code == DW_NOTICE_AT_END && place->steered) {
         bool still_there = place->position.seeks == place->play.seeks;
@@ -194,7 +194,7 @@ void dw_conversation_pause(dw_conversation *conversation, bool paused) {
 }
 
 bool dw_conversation_is_outdated(const dw_conversation *conversation) {
-    const dw_place *place = &conversation->place;
+    const dw_playhead *place = &conversation->place;
     return place->seekable && place->position.seeks != place->play.seeks &&
            !(place->jumped && place->play.paused);
 }

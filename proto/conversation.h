@@ -16,13 +16,13 @@ typedef enum dw_conversation_phase {
 } dw_conversation_phase;
 
 /* A client's place in a recording that the server plays for it alone. It outlasts a connection. */
-typedef struct dw_place {
+typedef struct dw_playhead {
     dw_play play;
     dw_position position; /* of the last frame */
     bool steered;         /* `play` has been set */
     bool seekable;        /* the server gives positions */
     bool jumped;          /* the last frame was the first after a seek */
-} dw_place;
+} dw_playhead;
 
 typedef struct dw_conversation {
     /* Gets whole messages, in order. The bytes last only for the call. */
@@ -38,7 +38,7 @@ typedef struct dw_conversation {
     bool camera_away;      /* as the last notices said */
     uint64_t missing;      /* after a CLOSE: as in dw_closing */
     int64_t round_trip_ns; /* the shortest seen */
-    dw_place place;
+    dw_playhead place;
     dw_remark notice; /* after DW_EVENT_NOTICE; its code is a dw_notice */
 
     dw_listed_camera camera; /* after DW_EVENT_CAMERA */

@@ -77,7 +77,7 @@ static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_m
     }
     /* A paced recording is decoded as it goes, so that a key for one client never holds up the
      * others while the server catches up. Without a pace, only speed counts. */
-    dw_source_want_packets(source, setup->unpaced ? DW_ALL_STREAMS : ~demand.streams);
+    dw_source_want_packets(source, setup->unpaced ? ~demand.pixels : ~demand.streams);
     return DW_OK;
 }
 

@@ -4,6 +4,7 @@
  *
  *     awaiting hello -> awaiting request -> subscribed -> draining -> closed
  *
+ * A client that asks a rig for no camera is listing in place of subscribed, and then closed.
  * A session drains when its source has ended, until the client has acknowledged every frame. A
  * refusal closes it from any state. */
 #pragma once

@@ -88,11 +88,11 @@ static dw_status play(dw_timeline *timeline, dw_error *error) {
     options.user = timeline->fanout;
     options.rate = timeline->complete ? DW_RATE_MAX : options.rate;
     DW_TRY(dw_source_open(timeline->replay->name, &options, &timeline->source, error));
-    dw_source_want_packets(timeline->source, DW_ALL_STREAMS);
     dw_fanout_set_interrupt(timeline->fanout, interrupt, timeline->source);
     dw_fanout_describe(timeline->fanout, dw_source_describe(timeline->source));
 
     for (dw_demand demand; dw_fanout_await(timeline->fanout, pace_of(timeline), &demand);) {
+        dw_source_want_packets(timeline->source, ~demand.pixels);
         if (demand.steer)
             obey(timeline, &demand.play);
         else if (demand.frame)

@@ -16,7 +16,7 @@ typedef struct span {
 
 static span trim(span word) {
     while (word.length > 0 && isspace((unsigned char)word.text[0]))
-        word.text++, word.length--;
+        word = (span){word.text + 1, word.length - 1};
     while (word.length > 0 && isspace((unsigned char)word.text[word.length - 1]))
         word.length--;
     return word;
@@ -115,7 +115,7 @@ static dw_status parse_option(span item, dw_setting *setting, unsigned *seen, dw
                    name.length, name.text, *names ? names : "none");
 }
 
-static dw_status fail_for_want_of_one(const dw_syntax *syntax, dw_error *error) {
+static dw_status fail_needs_one_option(const dw_syntax *syntax, dw_error *error) {
     char names[LIST_CAPACITY] = "";
     for (unsigned i = 0; i < dw_syntax_option_count(syntax); i++)
         list_word(names, syntax->options[i].name);
@@ -152,7 +152,7 @@ dw_status dw_setting_parse(const char *text, size_t length, const dw_syntax *con
     while (rest.text)
         DW_TRY(parse_option(cut(&rest, ':'), setting, &seen, error));
     if (setting->syntax->takes_one && __builtin_popcount(seen) != 1)
-        return fail_for_want_of_one(setting->syntax, error);
+        return fail_needs_one_option(setting->syntax, error);
     return DW_OK;
 }
 

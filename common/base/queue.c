@@ -22,15 +22,13 @@ struct dw_queue {
 
 dw_queue *dw_queue_create(size_t item_size, size_t limit) {
     dw_queue *queue = malloc(sizeof *queue);
-    if (!queue)
-        return NULL;
-    *queue = (dw_queue){item_size, sizeof(uint64_t) + item_size, limit, PTHREAD_MUTEX_INITIALIZER};
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-    pthread_cond_init(&queue->not_empty, &monotonic);
-    pthread_cond_init(&queue->not_full, &monotonic);
-    pthread_condattr_destroy(&monotonic);
+    if (queue)
+        *queue = (dw_queue){item_size,
+                            sizeof(uint64_t) + item_size,
+                            limit,
+                            PTHREAD_MUTEX_INITIALIZER,
+                            PTHREAD_COND_INITIALIZER,
+                            PTHREAD_COND_INITIALIZER};
     return queue;
 }
 
@@ -92,7 +90,7 @@ static bool wait_until(dw_queue *queue, pthread_cond_t *condition, int64_t deadl
     /* An hour at a time, which fits a time_t of 32 bits. */
     int64_t until_ns = DW_MIN(deadline_ns, now_ns + 3600 * DW_NS_PER_SECOND);
     struct timespec until = {until_ns / DW_NS_PER_SECOND, until_ns % DW_NS_PER_SECOND};
-    pthread_cond_timedwait(condition, &queue->lock, &until);
+    pthread_cond_clockwait(condition, &queue->lock, CLOCK_MONOTONIC, &until);
     return true;
 }
 

@@ -81,7 +81,7 @@ static dw_status start_encoder(vp8 *codec, const dw_codec_setup *setup, dw_error
     vpx_codec_ctx_t *context = &codec->context;
     if (vpx_codec_enc_init(context, vpx_codec_vp8_cx(), &config, 0) ||
         vpx_codec_control(context, VP8E_SET_CPUUSED, -(int)setup->values[DW_VP8_SPEED]) ||
-        vpx_codec_control(context, VP8E_SET_MAX_INTRA_BITRATE_PCT, 600))
+        vpx_codec_control(context, VP8E_SET_MAX_INTRA_BITRATE_PCT, setup->small_keys ? 100 : 600))
         return fail(codec, DW_ERROR_UNSUPPORTED, "cannot start the VP8 encoder", error);
 
     vpx_image_t *picture = vpx_img_alloc(NULL, VPX_IMG_FMT_I420, config.g_w, config.g_h, 32);

@@ -62,19 +62,33 @@ static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
     return DW_OK;
 }
 
-dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
-                            double frame_rate, dw_workers *workers, dw_encoder **encoder,
-                            dw_error *error) {
+static dw_status create(const dw_stream_info *input, const dw_pipeline *pipeline,
+                        dw_codec_setup setup, dw_encoder **encoder, dw_error *error) {
     dw_encoder *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate};
     dw_status status = set_up(made, input, pipeline, setup, error);
     if (status == DW_OK)
         *encoder = made;
     else
         dw_encoder_destroy(made);
     return status;
+}
+
+dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
+                            double frame_rate, dw_workers *workers, dw_encoder **encoder,
+                            dw_error *error) {
+    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate};
+    return create(input, pipeline, setup, encoder, error);
+}
+
+dw_status dw_encoder_create_private(const dw_stream_info *input, const dw_pipeline *pipeline,
+                                    double frame_rate, dw_workers *workers, dw_encoder **encoder,
+                                    dw_error *error) {
+    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate, .small_keys = true};
+    DW_TRY(create(input, pipeline, setup, encoder, error));
+    (*encoder)->passes_on = false;
+    return DW_OK;
 }
 
 void dw_encoder_destroy(dw_encoder *encoder) {
@@ -93,10 +107,6 @@ const dw_stream_info *dw_encoder_output(const dw_encoder *encoder) {
 
 void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration) {
     dw_chain_calibrate(encoder->coder.chain, calibration);
-}
-
-void dw_encoder_stop_passing_on(dw_encoder *encoder) {
-    encoder->passes_on = false;
 }
 
 bool dw_encoder_can_rekey(const dw_encoder *encoder) {

@@ -10,6 +10,11 @@ typedef struct dw_encoder dw_encoder;
 dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
                             double frame_rate, dw_workers *workers, dw_encoder **encoder,
                             dw_error *error);
+/* The same for one viewer on a slow link. It codes every image itself, since a source's packets
+ * have no deltas across a gap, and keeps a lossy codec's keys small. */
+dw_status dw_encoder_create_private(const dw_stream_info *input, const dw_pipeline *pipeline,
+                                    double frame_rate, dw_workers *workers, dw_encoder **encoder,
+                                    dw_error *error);
 void dw_encoder_destroy(dw_encoder *encoder);
 
 /* What a decoder needs, and what it will give. Bayer becomes RGB before a lossy codec. */
@@ -17,9 +22,6 @@ const dw_stream_info *dw_encoder_output(const dw_encoder *encoder);
 
 /* As dw_chain_calibrate, before the first image. */
 void dw_encoder_calibrate(dw_encoder *encoder, const dw_calibration *calibration);
-
-/* From now on it codes every image itself: a source's packets have no deltas across a gap. */
-void dw_encoder_stop_passing_on(dw_encoder *encoder);
 
 /* Codes the next image, which has pixels in a dw_buffer or carries its packet; images may be left
  * out freely. `key` forces a key packet; the first is one anyway, as is the first after the filter

@@ -105,14 +105,17 @@ static int unless_ended(int count, bool ended) {
 }
 
 ssize_t dw_channel_read(dw_channel *channel, void *bytes, size_t capacity) {
+    if (channel->read_ended)
+        return DW_CHANNEL_CLOSED;
     int count =
-        channel->read_ended ? 0 : (channel->tls ? tls_read : socket_read)(channel, bytes, capacity);
+        channel->tls ? tls_read(channel, bytes, capacity) : socket_read(channel, bytes, capacity);
     return unless_ended(count, channel->read_ended);
 }
 
 ssize_t dw_channel_write(dw_channel *channel, const void *bytes, size_t size) {
-    int count =
-        channel->write_ended ? 0 : (channel->tls ? tls_write : socket_write)(channel, bytes, size);
+    if (channel->write_ended)
+        return DW_CHANNEL_CLOSED;
+    int count = channel->tls ? tls_write(channel, bytes, size) : socket_write(channel, bytes, size);
     return unless_ended(count, channel->write_ended);
 }
 

@@ -137,7 +137,9 @@ bool dw_fanout_await(dw_fanout *fanout, dw_pace pace, dw_demand *demand) {
     demand->complete = fanout->status.recorders > 0;
     const dw_worker *worker;
     LIST_FOREACH(worker, &fanout->workers.list, link) {
-        demand->streams |= worker->users ? DW_STREAM_BIT(worker->stream) : 0;
+        unsigned stream_bit = worker->users ? DW_STREAM_BIT(worker->stream) : 0;
+        demand->streams |= stream_bit;
+        demand->pixels |= worker->passes_on ? 0 : stream_bit;
     }
     bool going_on = !is_over(fanout, pace);
     pthread_mutex_unlock(&fanout->lock);

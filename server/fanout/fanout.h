@@ -62,6 +62,7 @@ typedef struct dw_demand {
     double tilt_degrees;
     dw_led led_state;
     unsigned streams; /* DW_STREAM_BIT of each stream that somebody gets */
+    unsigned pixels;  /* of each that some worker codes itself */
     unsigned keys;    /* and of each in which somebody waits for a key */
 } dw_demand;
 

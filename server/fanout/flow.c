@@ -23,8 +23,8 @@
 
 /* A hiccup in the handshake would pass for a long link, and the frames sent to fill it would queue.
  * A link that has grown longer would pass for a slow one, and be left half empty. So the round trip
- * is timed again and again on an empty link: quickly while it is in doubt, and otherwise seldom,
- * since emptying the link costs frames. */
+ * is timed again and again on an empty link: quickly while it seems to change, and otherwise
+ * seldom, since emptying the link costs frames. */
 #define FIRST_QUICK_PROBES 8
 #define QUICK_PROBE_INTERVAL_NS (500 * DW_NS_PER_MS)
 #define QUICK_PROBE_ROUND_TRIPS 4 /* the least between two */
@@ -65,14 +65,14 @@ bool dw_flow_probe(dw_flow *flow, int64_t now_ns) {
     return true;
 }
 
-static void doubt_round_trip(dw_flow *flow) {
+static void probe_quickly(dw_flow *flow) {
     flow->quick_probes = DW_MAX(flow->quick_probes, DW_FLOW_ECHOES);
 }
 
 /* An acknowledgement can show only that it is shorter. */
 static void bound_round_trip(dw_flow *flow, int64_t round_trip_ns) {
     if (round_trip_ns < flow->round_trip_ns - MAX_WAIT_NS)
-        doubt_round_trip(flow);
+        probe_quickly(flow);
     flow->shortest_ns[0] = DW_MIN(flow->shortest_ns[0], round_trip_ns);
     flow->round_trip_ns = DW_MIN(flow->round_trip_ns, round_trip_ns);
 }
@@ -82,7 +82,7 @@ void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns) {
         return;
     int64_t round_trip_ns = now_ns - probed_ns;
     if (round_trip_ns > flow->round_trip_ns + MAX_WAIT_NS)
-        doubt_round_trip(flow);
+        probe_quickly(flow);
     flow->round_trip_ns = round_trip_ns;
     for (unsigned i = DW_FLOW_ECHOES - 1; i > 0; i--) {
         flow->shortest_ns[i] = flow->shortest_ns[i - 1];
@@ -157,6 +157,8 @@ static int64_t expected_wait(const dw_flow *flow, int64_t now_ns) {
 }
 
 static int64_t allowed_wait(const dw_flow *flow, bool follows, int64_t now_ns) {
+    if (!flow->last_ack_ns)
+        return 0; /* the opening key may take any time */
     int64_t excess_ns =
         service_by_size(flow, (double)flow->heavy_bytes) - service_by_size(flow, flow->delta_bytes);
     if (follows && deltas_are_quick(flow, now_ns) && now_ns - flow->heavy_sent_ns < CATCH_UP_NS &&
@@ -177,6 +179,10 @@ bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns) {
 
 bool dw_flow_is_slow(const dw_flow *flow) {
     return service_by_size(flow, flow->delta_bytes) > SLOW_NS;
+}
+
+bool dw_flow_may_be_slow(const dw_flow *flow) {
+    return !flow->last_ack_ns || dw_flow_is_slow(flow);
 }
 
 /* ---- Frames out, and acknowledgements in ---- */

@@ -57,6 +57,8 @@ void dw_flow_take_echo(dw_flow *flow, int64_t probed_ns, int64_t now_ns);
 bool dw_flow_is_fresh(const dw_flow *flow, bool follows, int64_t now_ns);
 /* Whether, going by their size, deltas take the client longer than a frame's period. */
 bool dw_flow_is_slow(const dw_flow *flow);
+/* The same, or nothing is known yet. */
+bool dw_flow_may_be_slow(const dw_flow *flow);
 
 /* Counts an image, of a new frame (which needs room) or of the newest. */
 void dw_flow_send(dw_flow *flow, uint64_t sequence, size_t bytes, int64_t now_ns);

@@ -54,7 +54,9 @@ static bool can_queue(const dw_subscriber *subscriber) {
 
 static bool is_fresh(const dw_subscriber *viewer, int64_t now_ns) {
     unsigned waiting = viewer->outbox.frames;
-    bool held_up = waiting > 1 || (waiting && now_ns - viewer->queued_ns > OUTBOX_PATIENCE_NS);
+    /* Flow control knows only the frames that have left, so a slow link gets one at a time. */
+    bool held_up = waiting > 1 || (waiting && (now_ns - viewer->queued_ns > OUTBOX_PATIENCE_NS ||
+                                               dw_flow_may_be_slow(&viewer->flow)));
     return !held_up && dw_flow_is_fresh(&viewer->flow, !viewer->missed, now_ns);
 }
 

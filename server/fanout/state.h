@@ -63,7 +63,7 @@ struct dw_fanout {
     dw_position position; /* with a timeline: of the frame that is written next */
     bool unskippable;     /* that frame answers a seek, or is the last */
 
-    dw_demand demand; /* but for `frame`, `streams` and `complete` */
+    dw_demand demand; /* but for what dw_fanout_await works out */
     bool has_had_readers, stopped;
 };
 

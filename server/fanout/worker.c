@@ -79,12 +79,17 @@ static dw_status set_up(dw_worker *worker, const dw_pipeline *pipeline, dw_error
     worker->jobs = dw_queue_create(sizeof(dw_job *), SIZE_MAX); /* dw_worker_has_room bounds it */
     if (!worker->pool || !worker->jobs)
         return dw_fail_memory(error);
-    DW_TRY(dw_encoder_create(input, pipeline, description->frame_rate, worker->set->slices,
-                             &worker->encoder, error));
+    bool shared = worker->role == DW_WORKER_SHARED;
+    double rate = description->frame_rate;
+    dw_workers *slices = worker->set->slices;
+    if (shared)
+        DW_TRY(dw_encoder_create(input, pipeline, rate, slices, &worker->encoder, error));
+    else
+        DW_TRY(dw_encoder_create_private(input, pipeline, rate, slices, &worker->encoder, error));
     dw_encoder_calibrate(worker->encoder, &description->calibration);
     worker->output = *dw_encoder_output(worker->encoder);
     worker->can_rekey = dw_encoder_can_rekey(worker->encoder);
-    worker->passes_on = dw_pipeline_equal(&input->pipeline, pipeline);
+    worker->passes_on = shared && dw_pipeline_equal(&input->pipeline, pipeline);
     worker->last_size = dw_format_size(&input->format);
     return dw_thread_start(&worker->thread, "dw-pipeline", work, worker, error);
 }
@@ -97,12 +102,13 @@ static unsigned count_retired(const dw_worker_set *set) {
 }
 
 static dw_status start(dw_worker_set *set, dw_stream stream, const dw_pipeline *pipeline,
-                       dw_worker **worker, dw_error *error) {
+                       dw_worker_role role, dw_worker **worker, dw_error *error) {
     dw_worker_set_reap(set, count_retired(set) >= MAX_RETIRED);
     dw_worker *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    *made = (dw_worker){.set = set, .stream = stream, .users = 1, .serial = UINT64_MAX};
+    *made =
+        (dw_worker){.set = set, .stream = stream, .role = role, .users = 1, .serial = UINT64_MAX};
     dw_status status = set_up(made, pipeline, error);
     if (status != DW_OK) {
         dw_encoder_destroy(made->encoder);
@@ -132,7 +138,7 @@ dw_status dw_worker_join(dw_worker_set *set, dw_stream stream, const dw_pipeline
                        "the server runs %d different %s pipelines already, which is its limit; "
                        "ask for one that another client uses",
                        DW_MAX_PIPELINES, dw_stream_word(stream));
-    return start(set, stream, pipeline, worker, error);
+    return start(set, stream, pipeline, DW_WORKER_SHARED, worker, error);
 }
 
 dw_worker *dw_worker_start_private(const dw_worker *shared) {
@@ -142,11 +148,9 @@ dw_worker *dw_worker_start_private(const dw_worker *shared) {
         taken += worker->role == DW_WORKER_PRIVATE && worker->stream == shared->stream;
     }
     if (taken >= DW_MAX_PRIVATE_WORKERS ||
-        start(shared->set, shared->stream, &shared->output.pipeline, &worker, NULL) != DW_OK)
+        start(shared->set, shared->stream, &shared->output.pipeline, DW_WORKER_PRIVATE, &worker,
+              NULL) != DW_OK)
         return NULL;
-    worker->role = DW_WORKER_PRIVATE;
-    worker->passes_on = false;
-    dw_encoder_stop_passing_on(worker->encoder);
     return worker;
 }
 

@@ -14,6 +14,14 @@
 
 typedef struct dw_worker_set dw_worker_set;
 
+/* Nobody joins a worker that is not shared. A retired one only finishes its jobs. */
+typedef enum dw_worker_role {
+    DW_WORKER_SHARED,
+    DW_WORKER_PRIVATE,
+    DW_WORKER_OUTDATED,
+    DW_WORKER_RETIRED
+} dw_worker_role;
+
 typedef struct dw_worker {
     LIST_ENTRY(dw_worker) link;
     dw_worker_set *set;
@@ -22,8 +30,7 @@ typedef struct dw_worker {
     bool can_rekey;
     bool passes_on; /* the source's images have been through this very pipeline */
 
-    /* Nobody joins a worker that is not shared. A retired one only finishes its jobs. */
-    enum { DW_WORKER_SHARED, DW_WORKER_PRIVATE, DW_WORKER_OUTDATED, DW_WORKER_RETIRED } role;
+    dw_worker_role role;
     unsigned users;
     uint64_t serial;         /* of the frame of its last job */
     int64_t forced_key_ns;   /* when a key was last forced on all its subscribers, or asked for */

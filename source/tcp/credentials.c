@@ -24,13 +24,13 @@ dw_status dw_credentials_begin(dw_credentials *credentials, bool loopback, dw_er
         known->pinned &= !loopback;
     }
     credentials->secure = !loopback || link->pinned || known->pinned;
-    credentials->leaned_on_memory = loopback && !link->pinned && known->pinned;
+    credentials->used_remembered = loopback && !link->pinned && known->pinned;
     return DW_OK;
 }
 
 dw_status dw_credentials_check_server(dw_credentials *credentials, dw_error *error) {
     const dw_link *expected = credentials->link.pinned ? &credentials->link : &credentials->known;
-    credentials->leaned_on_memory = false;
+    credentials->used_remembered = false;
     if (!expected->pinned ||
         dw_secrets_equal(expected->fingerprint, credentials->fingerprint, DW_FINGERPRINT_SIZE))
         return DW_OK;
@@ -49,7 +49,7 @@ static dw_status find_token(dw_credentials *credentials, char token[DW_TOKEN_CAP
     if (*token)
         return DW_OK;
     if (*credentials->known.token) {
-        credentials->leaned_on_memory = true;
+        credentials->used_remembered = true;
         return dw_token_set(token, credentials->known.token, error);
     }
     dw_status status = dw_token_load(token, false, error);
@@ -70,7 +70,7 @@ dw_status dw_credentials_sign(dw_credentials *credentials, const dw_transcript *
 }
 
 dw_status dw_credentials_accept(dw_credentials *credentials, dw_error *error) {
-    credentials->second_try = credentials->leaned_on_memory = false;
+    credentials->second_try = credentials->used_remembered = false;
     if (!credentials->secure)
         return DW_OK;
     dw_link link = credentials->link;
@@ -83,6 +83,6 @@ dw_status dw_credentials_accept(dw_credentials *credentials, dw_error *error) {
 
 bool dw_credentials_retry(dw_credentials *credentials, bool turned_away) {
     credentials->second_try =
-        turned_away && credentials->leaned_on_memory && !credentials->second_try;
+        turned_away && credentials->used_remembered && !credentials->second_try;
     return credentials->second_try;
 }

@@ -10,8 +10,8 @@ typedef struct dw_credentials {
 
     /* For the connection under way. */
     dw_link known;
-    bool leaned_on_memory; /* a remembered token, or remembered TLS on this machine, is in use */
-    bool second_try;       /* that was refused, so this connection does without */
+    bool used_remembered; /* a remembered token, or remembered TLS on this machine, is in use */
+    bool second_try;      /* that was refused, so this connection does without */
     bool secure;
     uint8_t fingerprint[DW_FINGERPRINT_SIZE];
 } dw_credentials;

@@ -12,7 +12,7 @@
 
 #define OPEN_PATIENCE_SECONDS 30
 
-/* A frame that has lain waiting for its reader for longer than this many frame periods is not the
+/* A frame that has waited for its reader for longer than this many frame periods is not the
  * newest. It gives way to the next, if that comes within the grace. */
 #define STALE_PERIODS 1.2
 #define GRACE_NS (250 * DW_NS_PER_MS)
@@ -157,8 +157,8 @@ static void learn_travel_time(tcp_driver *tcp, int64_t latency_ns, int64_t readi
         tcp->travel_ns = latency_ns;
 }
 
-/* How long the frame lay waiting because its reader was away, as opposed to being on its way. */
-static int64_t time_lain(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
+/* How long the frame waited because its reader was away, as opposed to being on its way. */
+static int64_t time_waiting(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
     int64_t latency_ns = DW_MAX(dw_clock_unix_ns() - DW_MAX(frame->issued_time_ns, 0), 0);
     int64_t reading_ns = dw_clock_monotonic_ns() - entered_ns;
     learn_travel_time(tcp, latency_ns, reading_ns);
@@ -168,7 +168,7 @@ static int64_t time_lain(tcp_driver *tcp, const dw_frame *frame, int64_t entered
 static bool is_stale(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns) {
     double rate = tcp->base.description.frame_rate;
     rate = rate > 0 ? DW_MIN(rate, DW_KINECT_FRAME_RATE) : DW_KINECT_FRAME_RATE;
-    return (double)time_lain(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
+    return (double)time_waiting(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
 }
 
 static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadline_ns,
