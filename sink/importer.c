@@ -9,6 +9,7 @@
 #include "common/geometry/calibration.h"
 #include "common/geometry/kinect.h"
 #include "io/input_image.h"
+#include "io/lens.h"
 #include "source/driver.h"
 
 #define DEFAULT_UNIT 0.001
@@ -40,10 +41,7 @@ static void assume_lens(dw_description *description, dw_stream stream) {
         calibration->origins[stream] = calibration->origins[DW_DEPTH];
         return;
     }
-    double focal =
-        dw_kinect_calibration(NULL, NULL).intrinsics[DW_DEPTH].fx * own->width / DW_KINECT_WIDTH;
-    calibration->intrinsics[stream] =
-        (dw_intrinsics){focal, focal, (own->width - 1) / 2.0, (own->height - 1) / 2.0};
+    calibration->intrinsics[stream] = dw_typical_intrinsics(own);
     calibration->origins[stream] = DW_CALIBRATION_NOMINAL;
 }
 

@@ -17,9 +17,10 @@
 #define SKIP_KEY_INTERVAL_NS (2 * DW_NS_PER_SECOND)
 
 /* A viewer gets a private worker after this many heavy keys, or sooner if its link is plainly slow.
- * It gives that back when it has kept up for this many frames. */
+ * It gives that back when it has kept up for this many frames, or fewer if it has never skipped. */
 #define HEAVY_KEYS 3
 #define STEADY_FRAMES 300
+#define FIRST_STEADY_FRAMES 10
 
 /* In a crowd, private workers cannot go round. So where a skip would mean waiting for a forced key,
  * a viewer that is only late for a moment may have this many frames on their way. */
@@ -162,27 +163,37 @@ static bool can_enter(const frame_round *round, const dw_subscriber *subscriber,
 
 /* ---- Private workers ---- */
 
+/* Its first key is then a small one, and the others get a key only once it has kept up. */
+static bool joins_privately(const dw_subscriber *subscriber, const dw_worker *worker) {
+    return !subscriber->queued_ns && !worker->can_rekey && !worker->passes_on &&
+           worker->users > 1 && worker->users < CROWD && worker->serial != DW_NO_JOB_YET;
+}
+
 static bool deserves_private_worker(const frame_round *round, const dw_subscriber *subscriber,
                                     const dw_track *track) {
     const dw_worker *worker = track->worker;
-    if (worker->role != DW_WORKER_SHARED || subscriber->complete || !track->serial)
+    if (worker->role != DW_WORKER_SHARED || subscriber->complete)
         return false;
-    bool fell_behind = worker->users > 1 && track->serial != worker->serial;
+    if (!track->serial)
+        return joins_privately(subscriber, worker);
     if (worker->passes_on && !worker->can_rekey)
         return subscriber->missed && lacks_source_key(round, track) &&
                !round->fanout->options.has_timeline;
     if (worker->passes_on && worker->output.max_error == DW_LOSSY)
         return false; /* rekeying loses nothing, where coding again would */
-    return fell_behind && (!worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
-                           (track->heavy_keys && dw_flow_is_slow(&subscriber->flow)));
+    if (worker->users == 1 || track->serial == worker->serial)
+        return false;
+    return !worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
+           (track->heavy_keys && dw_flow_is_slow(&subscriber->flow));
 }
 
 /* It goes back at a key, so as to miss no frame. */
 static bool can_leave_private_worker(const frame_round *round, const dw_subscriber *subscriber,
                                      const dw_track *track) {
     const dw_worker *worker = track->worker;
+    unsigned steady_enough = subscriber->has_skipped ? STEADY_FRAMES : FIRST_STEADY_FRAMES;
     if (worker->role != DW_WORKER_PRIVATE ||
-        (subscriber->steady_frames < STEADY_FRAMES && !subscriber->complete))
+        (subscriber->steady_frames < steady_enough && !subscriber->complete))
         return false;
     if (dw_image_offers_key(image_for(round, worker)))
         return true;
@@ -279,6 +290,7 @@ static void offer(const frame_round *round, dw_subscriber *subscriber, uint64_t 
     if (streams) {
         subscriber->missed++;
         subscriber->steady_frames = 0;
+        subscriber->has_skipped = true;
         round->fanout->status.frames_skipped++;
     }
 }

@@ -39,6 +39,7 @@ struct dw_subscriber {
     size_t delta_bytes;     /* of the frame that is leaving, for one who had not skipped */
     uint64_t missed;        /* frames since the last that it was given */
     unsigned steady_frames; /* since it last missed one */
+    bool has_skipped;
 };
 
 struct dw_fanout {

@@ -107,8 +107,8 @@ static dw_status start(dw_worker_set *set, dw_stream stream, const dw_pipeline *
     dw_worker *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
-    *made =
-        (dw_worker){.set = set, .stream = stream, .role = role, .users = 1, .serial = UINT64_MAX};
+    *made = (dw_worker){
+        .set = set, .stream = stream, .role = role, .users = 1, .serial = DW_NO_JOB_YET};
     dw_status status = set_up(made, pipeline, error);
     if (status != DW_OK) {
         dw_encoder_destroy(made->encoder);

@@ -12,6 +12,9 @@
 #define DW_MAX_PIPELINES 8
 #define DW_MAX_PRIVATE_WORKERS 4
 
+/* A serial that no subscriber has. */
+#define DW_NO_JOB_YET UINT64_MAX
+
 typedef struct dw_worker_set dw_worker_set;
 
 /* Nobody joins a worker that is not shared. A retired one only finishes its jobs. */

@@ -182,6 +182,20 @@ def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
     assert [image.key for image in slows].count(True) <= 3
 
 
+def test_a_vp8_viewer_that_joins_and_stalls_forces_no_key_on_the_others():
+    secret, choice = token(), {"streams": wire.COLOR, "color_codec": "vp8"}
+    if "vp8" not in run("--help").stdout.split():
+        pytest.skip("built without vp8")
+    with serving(SCENE, "--rate", 200) as server:
+        with wire.Client(server.port) as steady, wire.Client(server.port) as late:
+            steady.join(secret, complete=True, **choice).send(wire.START)
+            assert steady.image().key
+            late.join(secret, **choice).send(wire.START)
+            assert (entry := late.image()).key
+            while (image := steady.image()).sequence < entry.sequence + 20:
+                assert not image.key
+
+
 @pytest.mark.parametrize("profile", ["exact", "live", "thin"])
 def test_a_relay_passes_packets_on_as_they_are(profile):
     def packets(server):
