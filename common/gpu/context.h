@@ -46,6 +46,7 @@
     X(GetBufferMemoryRequirements)                                                                 \
     X(GetDeviceQueue)                                                                              \
     X(GetMemoryHostPointerPropertiesEXT)                                                           \
+    X(GetPhysicalDeviceExternalBufferProperties)                                                   \
     X(GetPhysicalDeviceFeatures2)                                                                  \
     X(GetPhysicalDeviceMemoryProperties)                                                           \
     X(GetPhysicalDeviceProperties)                                                                 \
@@ -63,6 +64,11 @@
 /* Every shader has the same layout: this many buffers, and parameters as push constants. */
 #define DW_GPU_BINDINGS 6
 #define DW_GPU_PARAMETER_BYTES 128
+
+#define DW_GPU_BUFFER_USAGE                                                                        \
+    (VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |                       \
+     VK_BUFFER_USAGE_TRANSFER_DST_BIT)
+#define DW_GPU_HOST_POINTER VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
 
 struct dw_gpu {
     dw_device device; /* first, so that each is the other */

@@ -5,6 +5,7 @@
 
 #include "common/base/util.h"
 #include "common/gpu/pipelines.h"
+#include "common/gpu/shaders/parameters.h"
 #include "common/gpu/stages.h"
 #include "common/gpu/transfer.h"
 
@@ -63,6 +64,19 @@ static bool has_features(const dw_gpu *gpu, VkPhysicalDevice physical) {
     return bytes.storageBuffer8BitAccess && words.storageBuffer16BitAccess;
 }
 
+/* All of this is more than Vulkan promises. */
+static bool has_properties(const dw_gpu *gpu, VkPhysicalDevice physical) {
+    VkPhysicalDeviceFloatControlsProperties floats = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES};
+    VkPhysicalDeviceProperties2 all = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, &floats};
+    gpu->vk.GetPhysicalDeviceProperties2(physical, &all);
+    const VkPhysicalDeviceLimits *limits = &all.properties.limits;
+    return floats.shaderRoundingModeRTEFloat32 &&
+           limits->maxComputeWorkGroupInvocations >= DW_GPU_GROUP &&
+           limits->maxComputeWorkGroupSize[0] >= DW_GPU_GROUP &&
+           limits->maxPerStageDescriptorStorageBuffers >= DW_GPU_BINDINGS;
+}
+
 static int find_compute_family(const dw_gpu *gpu, VkPhysicalDevice physical) {
     VkQueueFamilyProperties families[MAX_LISTED];
     uint32_t count = MAX_LISTED;
@@ -78,7 +92,7 @@ static unsigned rank_of(const dw_gpu *gpu, VkPhysicalDevice physical) {
     VkPhysicalDeviceProperties properties;
     gpu->vk.GetPhysicalDeviceProperties(physical, &properties);
     if (properties.apiVersion < VK_API_VERSION_1_2 || !has_features(gpu, physical) ||
-        find_compute_family(gpu, physical) < 0)
+        !has_properties(gpu, physical) || find_compute_family(gpu, physical) < 0)
         return 0;
     if (properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         return 1;
@@ -100,9 +114,20 @@ static dw_status choose_device(const dw_gpu *gpu, VkPhysicalDevice *chosen, dw_e
     if (best == 0)
         return dw_fail(
             error, DW_ERROR_UNSUPPORTED,
-            "no GPU here has Vulkan 1.2 with 8 and 16-bit storage; update its driver, or "
-            "use --device cpu");
+            "no GPU here has Vulkan 1.2 with 8 and 16-bit storage, groups of 256 and IEEE "
+            "rounding; update its driver, or use --device cpu");
     return DW_OK;
+}
+
+/* Having the extension does not mean that a buffer such as ours can use it. */
+static bool imports_buffers(const dw_gpu *gpu, VkPhysicalDevice physical) {
+    VkPhysicalDeviceExternalBufferInfo wanted = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_EXTERNAL_BUFFER_INFO, .usage = DW_GPU_BUFFER_USAGE,
+        .handleType = DW_GPU_HOST_POINTER};
+    VkExternalBufferProperties found = {VK_STRUCTURE_TYPE_EXTERNAL_BUFFER_PROPERTIES};
+    gpu->vk.GetPhysicalDeviceExternalBufferProperties(physical, &wanted, &found);
+    return found.externalMemoryProperties.externalMemoryFeatures &
+           VK_EXTERNAL_MEMORY_FEATURE_IMPORTABLE_BIT;
 }
 
 static size_t find_import_unit(const dw_gpu *gpu, VkPhysicalDevice physical) {
@@ -120,16 +145,18 @@ static size_t find_import_unit(const dw_gpu *gpu, VkPhysicalDevice physical) {
         if (strcmp(extensions[i].extensionName, VK_EXT_EXTERNAL_MEMORY_HOST_EXTENSION_NAME) == 0)
             gpu->vk.GetPhysicalDeviceProperties2(physical, &properties);
     free(extensions);
-    return host.minImportedHostPointerAlignment;
+    size_t unit = host.minImportedHostPointerAlignment;
+    return unit && imports_buffers(gpu, physical) ? unit : 0;
 }
 
 static void describe(dw_gpu *gpu, VkPhysicalDevice physical) {
     gpu->vk.GetPhysicalDeviceProperties(physical, &gpu->properties);
+    bool software = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     gpu->vk.GetPhysicalDeviceMemoryProperties(physical, &gpu->memory);
     gpu->queue_family = find_compute_family(gpu, physical);
     gpu->import_unit = find_import_unit(gpu, physical);
     snprintf(gpu->name, sizeof gpu->name, "%s%s", gpu->properties.deviceName,
-             dw_gpu_is_software(gpu) ? " in software, not a GPU" : "");
+             software ? " in software, not a GPU" : "");
 }
 
 /* ---- Opening it ---- */
@@ -141,6 +168,8 @@ static dw_status create_device(dw_gpu *gpu, VkPhysicalDevice physical, dw_error 
                                               .storageBuffer8BitAccess = true};
     VkPhysicalDeviceVulkan11Features words = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES,
                                               &bytes, .storageBuffer16BitAccess = true};
+    /* Every driver has this. A stray index must not reach other memory, or hang the GPU. */
+    VkPhysicalDeviceFeatures bounded = {.robustBufferAccess = true};
     VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                      .queueFamilyIndex = gpu->queue_family, .queueCount = 1,
                                      .pQueuePriorities = &priority};
@@ -149,7 +178,8 @@ static dw_status create_device(dw_gpu *gpu, VkPhysicalDevice physical, dw_error 
                                .queueCreateInfoCount = 1,
                                .pQueueCreateInfos = &queue,
                                .enabledExtensionCount = gpu->import_unit > 0,
-                               .ppEnabledExtensionNames = &import};
+                               .ppEnabledExtensionNames = &import,
+                               .pEnabledFeatures = &bounded};
     VkDevice handle;
     DW_VULKAN_TRY(gpu, CreateDevice(physical, &info, NULL, &handle));
     gpu->handle = handle;
@@ -195,8 +225,4 @@ void dw_gpu_close(dw_gpu *gpu) {
 
 dw_device *dw_gpu_device(dw_gpu *gpu) {
     return &gpu->device;
-}
-
-bool dw_gpu_is_software(const dw_gpu *gpu) {
-    return gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
 }

@@ -14,5 +14,3 @@ void dw_gpu_close(dw_gpu *gpu);
 
 /* For dw_device_use. Its name is the driver's, and for software adds that it is no GPU. */
 dw_device *dw_gpu_device(dw_gpu *gpu);
-
-bool dw_gpu_is_software(const dw_gpu *gpu);

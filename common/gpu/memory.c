@@ -5,7 +5,6 @@
 #include "common/base/util.h"
 
 #define MAPPED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
-#define HOST_POINTER VK_EXTERNAL_MEMORY_HANDLE_TYPE_HOST_ALLOCATION_BIT_EXT
 
 typedef struct memory_request {
     uint32_t types; /* a bit for each that is allowed */
@@ -28,7 +27,8 @@ static dw_status allocate(dw_gpu_buffer *buffer, const memory_request *request, 
     int type = find_type(gpu, types, request->needed | request->preferred);
     if (type < 0)
         type = find_type(gpu, types, request->needed);
-    if (type < 0)
+    /* A driver may want room after a buffer, which memory of ours does not have. */
+    if (type < 0 || (request->memory_extension && needs.size != buffer->size))
         return dw_vulkan_check(gpu, VK_ERROR_OUT_OF_DEVICE_MEMORY, error);
     VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, request->memory_extension,
                                  needs.size, type};
@@ -47,10 +47,8 @@ static dw_status create(dw_gpu_buffer *buffer, dw_gpu *gpu, size_t size,
         return dw_fail(error, DW_ERROR_LIMIT,
                        "the image needs a buffer of %zu MiB, and %s allows %u; use --device cpu",
                        DW_DIVIDE_UP(size, 1U << 20), gpu->name, limit >> 20);
-    VkBufferCreateInfo info = {
-        VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, request->buffer_extension, .size = buffer->size,
-        .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
-                 VK_BUFFER_USAGE_TRANSFER_DST_BIT};
+    VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, request->buffer_extension,
+                               .size = buffer->size, .usage = DW_GPU_BUFFER_USAGE};
     VkBuffer handle;
     DW_VULKAN_TRY(gpu, CreateBuffer(gpu->handle, &info, NULL, &handle));
     buffer->handle = handle;
@@ -78,13 +76,13 @@ bool dw_gpu_buffer_import(dw_gpu_buffer *buffer, dw_gpu *gpu, void *data, size_t
     VkMemoryHostPointerPropertiesEXT allowed = {
         VK_STRUCTURE_TYPE_MEMORY_HOST_POINTER_PROPERTIES_EXT};
     if (unit == 0 || unit > (size_t)getpagesize() || (uintptr_t)data % unit != 0 ||
-        gpu->vk.GetMemoryHostPointerPropertiesEXT(gpu->handle, HOST_POINTER, data, &allowed) !=
-            VK_SUCCESS)
+        gpu->vk.GetMemoryHostPointerPropertiesEXT(gpu->handle, DW_GPU_HOST_POINTER, data,
+                                                  &allowed) != VK_SUCCESS)
         return false;
     VkExternalMemoryBufferCreateInfo external = {
-        VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, NULL, HOST_POINTER};
+        VK_STRUCTURE_TYPE_EXTERNAL_MEMORY_BUFFER_CREATE_INFO, NULL, DW_GPU_HOST_POINTER};
     VkImportMemoryHostPointerInfoEXT import = {
-        VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, NULL, HOST_POINTER, data};
+        VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT, NULL, DW_GPU_HOST_POINTER, data};
     memory_request request = {allowed.memoryTypeBits, MAPPED, 0, &external, &import};
     if (create(buffer, gpu, DW_ROUND_UP(size, unit), &request, NULL) == DW_OK)
         buffer->mapped = data;

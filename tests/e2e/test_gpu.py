@@ -44,6 +44,7 @@ def assert_equal_and_valid(suite, trials):
         "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
         "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
         "VK_LOADER_DEBUG": "layer",
+        "MALLOC_PERTURB_": "165",  # a GPU's new memory is not zeroed, and lavapipe's often is
     }
     result = subprocess.run(
         [PROGRAMS / "gpu-equality", suite, str(trials)],
@@ -126,6 +127,7 @@ def test_no_driver_is_an_error_before_anything_is_written(tmp_path, monkeypatch)
     [
         ("FAIL_ALLOCATION", 0, "too little free memory"),
         ("FAIL_ALLOCATION", 5, "too little free memory"),
+        ("FAIL_LIMITS", 1, "groups of 256"),
         ("FAIL_SUBMISSION", 0, "reset or unplugged"),
         ("FAIL_SUBMISSION", 7, "reset or unplugged"),
     ],

@@ -1,7 +1,8 @@
 /* Stands in for libvulkan.so.1, and passes calls on to the loader that REAL_VULKAN names.
  *   FAIL_ALLOCATION=N  device memory runs out after N allocations
  *   FAIL_SUBMISSION=N  the device is lost after N submissions
- *   FAIL_IMPORT=1      the device cannot use the host's memory in place */
+ *   FAIL_IMPORT=1      the device cannot use the host's memory in place
+ *   FAIL_LIMITS=1      the device has only the least limits that Vulkan allows */
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #include <stdatomic.h>
@@ -12,6 +13,7 @@
 
 static PFN_vkAllocateMemory real_allocate;
 static PFN_vkQueueSubmit real_submit;
+static PFN_vkGetPhysicalDeviceProperties2 real_describe;
 
 static bool is_due(const char *variable, atomic_long *calls) {
     const char *allowed = getenv(variable);
@@ -33,6 +35,12 @@ static VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos,
                                              : real_submit(queue, count, infos, fence);
 }
 
+static void describe(VkPhysicalDevice device, VkPhysicalDeviceProperties2 *all) {
+    real_describe(device, all);
+    if (getenv("FAIL_LIMITS"))
+        all->properties.limits.maxComputeWorkGroupInvocations = 128;
+}
+
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char *name);
 
 PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char *name) {
@@ -46,6 +54,10 @@ PFN_vkVoidFunction vkGetInstanceProcAddr(VkInstance instance, const char *name) 
     if (strcmp(name, "vkQueueSubmit") == 0) {
         real_submit = (PFN_vkQueueSubmit)real;
         return (PFN_vkVoidFunction)submit;
+    }
+    if (strcmp(name, "vkGetPhysicalDeviceProperties2") == 0) {
+        real_describe = (PFN_vkGetPhysicalDeviceProperties2)real;
+        return (PFN_vkVoidFunction)describe;
     }
     return real;
 }

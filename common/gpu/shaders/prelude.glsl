@@ -2,6 +2,10 @@
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_shader_8bit_storage : require
 #extension GL_EXT_shader_16bit_storage : require
+#extension GL_EXT_spirv_intrinsics : require
+
+// RoundingModeRTE for 32 bits. Without it a driver may round every sum and product towards zero.
+spirv_execution_mode(capabilities = [4467], 4462, 32);
 
 #include "common/filter/constants.h"
 #include "common/gpu/shaders/parameters.h"

@@ -22,9 +22,10 @@ layout(binding = 1) readonly buffer PreviousBytes { uint8_t previous_bytes[]; };
 layout(binding = 1) readonly buffer PreviousWords { uint16_t previous_words[]; };
 layout(binding = 2) buffer Packet { uint8_t packet[]; };
 layout(binding = 3) buffer Planes { dw_rle_plane planes[]; };
-// For each plane, the marks of every level, and then the count before each word of them.
-layout(binding = 4) buffer MarkWords { uint mark_words[]; };
-layout(binding = 4) buffer MarkBytes { uint8_t mark_bytes[]; };
+// For each plane, the marks of every level, and then the count before each word of them. A group's
+// invocations read each other's, which a barrier guarantees only for coherent memory.
+layout(binding = 4) coherent buffer MarkWords { uint mark_words[]; };
+layout(binding = 4) coherent buffer MarkBytes { uint8_t mark_bytes[]; };
 
 struct Level {
     int count;      // of elements
