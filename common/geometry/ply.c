@@ -33,27 +33,38 @@ static uint8_t *put_header(uint8_t *out, size_t vertices, bool colored, bool in_
     return PUT_TEXT(out, "end_header\n");
 }
 
-static bool is_reading(const float *point) {
-    return !__builtin_isnan(point[2]);
-}
-
 size_t dw_ply_bound(size_t count) {
     return MAX_HEADER_SIZE + count * (POSITION_SIZE + COLOR_SIZE);
 }
 
-size_t dw_ply_write(const float *points, const uint8_t *rgb, size_t count, bool in_world,
-                    uint8_t *file) {
-    size_t vertices = 0;
-    for (size_t i = 0; i < count; i++)
-        vertices += is_reading(points + 3 * i);
-
-    uint8_t *out = put_header(file, vertices, rgb, in_world);
-    for (size_t i = 0; i < count; i++) {
-        /* A hole is written too, and then overwritten: that is faster than a branch. */
-        uint8_t *end = put(out, points + 3 * i, POSITION_SIZE);
+/* Each vertex is stored with the bytes after it, and a hole is stored too. The next overwrites
+ * them: that is faster than exact copies and a branch. The last has nothing after it to read. */
+static inline size_t put_vertices(const float *points, const uint8_t *rgb, size_t count,
+                                  uint8_t *out) {
+    size_t used = 0, vertex_size = POSITION_SIZE + (rgb ? COLOR_SIZE : 0);
+#pragma GCC unroll 4
+    for (size_t i = 0; i + 1 < count; i++) {
+        put(out + used, points + 3 * i, POSITION_SIZE + 4);
         if (rgb)
-            end = put(end, rgb + COLOR_SIZE * i, COLOR_SIZE);
-        out = is_reading(points + 3 * i) ? end : out;
+            put(out + used + POSITION_SIZE, rgb + COLOR_SIZE * i, COLOR_SIZE + 1);
+        used += __builtin_isnan(points[3 * i + 2]) ? 0 : vertex_size;
     }
-    return out - file;
+    if (count == 0 || __builtin_isnan(points[3 * count - 1]))
+        return used;
+    put(out + used, points + 3 * (count - 1), POSITION_SIZE);
+    if (rgb)
+        put(out + used + POSITION_SIZE, rgb + COLOR_SIZE * (count - 1), COLOR_SIZE);
+    return used + vertex_size;
+}
+
+/* The header holds the number of vertices, so it is written last, to end where they begin. */
+dw_ply_file dw_ply_write(const float *points, const uint8_t *rgb, size_t count, bool in_world,
+                         uint8_t *room) {
+    uint8_t header[MAX_HEADER_SIZE], *body = room + MAX_HEADER_SIZE;
+    size_t body_size =
+        rgb ? put_vertices(points, rgb, count, body) : put_vertices(points, NULL, count, body);
+    size_t vertices = body_size / (POSITION_SIZE + (rgb ? COLOR_SIZE : 0));
+    size_t header_size = put_header(header, vertices, rgb, in_world) - header;
+    put(body - header_size, header, header_size);
+    return (dw_ply_file){body - header_size, header_size + body_size};
 }

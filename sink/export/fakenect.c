@@ -40,9 +40,11 @@ static void imitate_kinect(dw_export *export) {
     fakenect_state *state = export->state;
     const dw_format *metric = &export->source.streams[DW_DEPTH].format;
     dw_calibration *calibration = &export->written.calibration;
-    if (calibration->registered || !dw_kinect_is_plausible(&calibration->kinect)) {
-        calibration->kinect = dw_kinect_imitate(calibration->intrinsics[DW_DEPTH].fx);
-    }
+    const dw_intrinsics *lens = &calibration->intrinsics[DW_DEPTH];
+    if (!dw_intrinsics_are_plausible(lens))
+        calibration->kinect = dw_kinect_nominal;
+    else if (calibration->registered || !dw_kinect_is_plausible(&calibration->kinect))
+        calibration->kinect = dw_kinect_imitate(lens->fx);
     for (unsigned value = 0; value <= UINT16_MAX; value++) {
         double millimetres = (double)value * DW_EXPORT_MILLIMETRES * dw_format_unit(metric);
         uint16_t raw = dw_kinect_disparity(&calibration->kinect, millimetres);

@@ -36,6 +36,11 @@ static dw_status create(dw_export *export, const char *name, dw_fingerprint cont
     return status;
 }
 
+/* Writing into blocks that were taken all at once is a fifth quicker on ext4. It may fail. */
+static void reserve(int descriptor, uint64_t start, uint64_t size) {
+    fallocate(descriptor, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)size);
+}
+
 /* ---- Files that stay open ---- */
 
 /* A failed write leaves its mark on the stream and its reason in errno. */
@@ -99,6 +104,8 @@ void dw_export_append(dw_export *export, FILE *stream, const void *bytes, dw_fin
     dw_export_file *file = export->files;
     while (file->stream != stream)
         file++;
+    if (file->name)
+        reserve(fileno(stream), file->appended.size, content.size);
     fwrite(bytes, 1, content.size, stream);
     file->appended = dw_fingerprint_join(file->appended, bytes, content);
 }
@@ -209,8 +216,11 @@ void dw_export_draft_contents(const dw_export *export, dw_export_job *job) {
         if (!content->bytes)
             continue;
         content->draft = open(export->path, O_WRONLY | O_CLOEXEC | O_TMPFILE, 0666);
-        content->drafted = content->draft >= 0 && write_content(content->draft, content) == 0;
-        if (content->draft >= 0 && !content->drafted)
+        if (content->draft < 0)
+            continue;
+        reserve(content->draft, 0, content->fingerprint.size);
+        content->drafted = write_content(content->draft, content) == 0;
+        if (!content->drafted)
             close(content->draft);
     }
 }

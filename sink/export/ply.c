@@ -71,9 +71,9 @@ static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, 
     return resized;
 }
 
-static void add_file(dw_export_job *job, const uint8_t *file, size_t size) {
+static void add_file(dw_export_job *job, dw_ply_file file) {
     snprintf(job->names[DW_DEPTH], DW_EXPORT_NAME_SIZE, "frame-%06" PRIu64 ".ply", job->set);
-    dw_export_add_file(job, DW_DEPTH, file, size);
+    dw_export_add_file(job, DW_DEPTH, file.bytes, file.size);
 }
 
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
@@ -81,14 +81,14 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
     const uint16_t *depth = job->frame.images[DW_DEPTH].pixels;
     size_t count = point_count(export);
     float *points = (float *)job->scratch;
-    uint8_t *colors = (uint8_t *)(points + 3 * count), *file = colors + 3 * count;
+    uint8_t *colors = job->scratch + 3 * count * sizeof *points, *file = colors + 3 * count;
     if (depth && pose->known)
         DW_TRY(dw_geometry_world_points(job->geometry, depth, export->view, pose, points, error));
     else if (depth && dw_geometry_points(job->geometry, depth, export->view, points) != DW_OK)
         return dw_fail_memory(error);
     const uint8_t *rgb = point_colors(export, job, colors);
     if (!export->of_rig)
-        add_file(job, file, dw_ply_write(points, rgb, depth ? count : 0, pose->known, file));
+        add_file(job, dw_ply_write(points, rgb, depth ? count : 0, pose->known, file));
     else if (rgb)
         memmove(colors, rgb, 3 * count);
     else
@@ -131,9 +131,8 @@ static dw_status gather(dw_export *export, dw_export_job *job, dw_error *error) 
     }
     if (!job->ends_set)
         return DW_OK;
-    add_file(job, cloud->file,
-             dw_ply_write(cloud->points, cloud->colored ? cloud->colors : NULL, cloud->count, true,
-                          cloud->file));
+    add_file(job, dw_ply_write(cloud->points, cloud->colored ? cloud->colors : NULL, cloud->count,
+                               true, cloud->file));
     cloud->count = 0;
     cloud->colored = false;
     return DW_OK;

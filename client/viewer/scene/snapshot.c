@@ -88,9 +88,9 @@ static void save(dw_viewer *viewer, const cloud *all, uint8_t *file) {
         dw_viewer_say(viewer, "Nothing was saved: there are no points between the clips");
         return;
     }
-    size_t size = dw_ply_write((const float *)all->points, all->colored ? all->rgb : NULL,
-                               all->count, all->in_world, file);
-    dw_shell_save_ply(stem_of(dw_viewer_picture(viewer)).text, file, size);
+    dw_ply_file ply = dw_ply_write((const float *)all->points, all->colored ? all->rgb : NULL,
+                                   all->count, all->in_world, file);
+    dw_shell_save_ply(stem_of(dw_viewer_picture(viewer)).text, ply.bytes, ply.size);
 }
 
 void dw_snapshot_ply(dw_viewer *viewer) {
