@@ -262,7 +262,3 @@ void dw_wavelet_destroy(dw_wavelet *wavelet) {
     dw_scratch_destroy(wavelet->scratch);
     dw_scratch_destroy(wavelet);
 }
-
-const dw_planes *dw_wavelet_planes(const dw_wavelet *wavelet) {
-    return &wavelet->levels[0].planes;
-}

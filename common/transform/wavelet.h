@@ -24,8 +24,6 @@ dw_wavelet *dw_wavelet_create(dw_wavelet_family family, unsigned levels, const d
                               dw_workers *workers);
 void dw_wavelet_destroy(dw_wavelet *wavelet);
 
-const dw_planes *dw_wavelet_planes(const dw_wavelet *wavelet);
-
 /* A side of the approximation that is left after so many levels. */
 static inline uint32_t dw_wavelet_side(uint32_t side, unsigned levels) {
     return DW_DIVIDE_UP(side, 1U << levels);

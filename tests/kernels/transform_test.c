@@ -128,8 +128,8 @@ typedef struct wavelet_case {
 static void lift_both_ways(wavelet_case *test, bool scaled, unsigned threads) {
     dw_workers *workers = workers_of(threads);
     dw_wavelet *wavelet = dw_wavelet_create(test->family, test->levels, &test->size, workers);
-    dw_wavelet_forward(wavelet, test->samples, test->coefficients, scaled);
-    dw_wavelet_inverse(wavelet, test->coefficients, test->copy, scaled);
+    dw_wavelet_forward(wavelet, test->size.width, test->samples, test->coefficients, scaled);
+    dw_wavelet_inverse(wavelet, test->size.width, test->coefficients, test->copy, scaled);
     dw_wavelet_destroy(wavelet);
     dw_workers_destroy(workers);
 }

@@ -34,13 +34,13 @@ static void lifting_close(void *work) {
 static void lifting_forward(void *context, dw_workers *workers) {
     (void)workers;
     large_images *work = context;
-    dw_wavelet_forward(work->transform, work->original, work->coefficients, true);
+    dw_wavelet_forward(work->transform, LARGE_WIDTH, work->original, work->coefficients, true);
 }
 
 static void lifting_inverse(void *context, dw_workers *workers) {
     (void)workers;
     large_images *work = context;
-    dw_wavelet_inverse(work->transform, work->coefficients, work->copy, true);
+    dw_wavelet_inverse(work->transform, LARGE_WIDTH, work->coefficients, work->copy, true);
 }
 
 static bool bank_open(void *context, dw_workers *workers) {

@@ -64,11 +64,11 @@ static dw_status time_cpu(contest *work, dw_wavelet_family family, gpu_times *be
     double start = gpu_trial_now_ms();
     for (unsigned pass = 0; gpu_trial_goes_on(work->trial, pass, start); pass++) {
         double before = gpu_trial_now_ms();
-        dw_wavelet_forward(wavelet, work->cpu[SAMPLES].pixels, floats_of(&work->cpu[COEFFICIENTS]),
-                           true);
+        dw_wavelet_forward(wavelet, work->plane.width, work->cpu[SAMPLES].pixels,
+                           floats_of(&work->cpu[COEFFICIENTS]), true);
         double between = gpu_trial_now_ms();
-        dw_wavelet_inverse(wavelet, work->cpu[COEFFICIENTS].pixels, floats_of(&work->cpu[RESTORED]),
-                           true);
+        dw_wavelet_inverse(wavelet, work->plane.width, work->cpu[COEFFICIENTS].pixels,
+                           floats_of(&work->cpu[RESTORED]), true);
         best->forward = fmin(best->forward, between - before);
         best->inverse = fmin(best->inverse, gpu_trial_now_ms() - between);
     }

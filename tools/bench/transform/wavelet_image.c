@@ -34,16 +34,14 @@ static void write_band(void *context, const dw_band_row *band, const float *valu
                          work->scaled ? band->gain : 1);
 }
 
-void dw_wavelet_forward(dw_wavelet *wavelet, const float *samples, float *coefficients,
-                        bool scaled) {
-    job work = {DW_KERNELS(dw_row), dw_wavelet_planes(wavelet)->width, samples, coefficients,
-                scaled};
+void dw_wavelet_forward(dw_wavelet *wavelet, size_t width, const float *samples,
+                        float *coefficients, bool scaled) {
+    job work = {DW_KERNELS(dw_row), width, samples, coefficients, scaled};
     dw_wavelet_analyse(wavelet, read_row, &work, write_band, &work);
 }
 
-void dw_wavelet_inverse(dw_wavelet *wavelet, const float *coefficients, float *samples,
-                        bool scaled) {
-    job work = {DW_KERNELS(dw_row), dw_wavelet_planes(wavelet)->width, coefficients, samples,
-                scaled};
+void dw_wavelet_inverse(dw_wavelet *wavelet, size_t width, const float *coefficients,
+                        float *samples, bool scaled) {
+    job work = {DW_KERNELS(dw_row), width, coefficients, samples, scaled};
     dw_wavelet_synthesise(wavelet, read_band, &work, write_row, &work);
 }
