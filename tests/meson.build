@@ -86,6 +86,7 @@ endif
 fuzzers = [
   'fuzz/carried_form_fuzz.c',
   'fuzz/chain_fuzz.c',
+  'fuzz/folder_fuzz.c',
   'fuzz/folder_text_fuzz.c',
   'fuzz/image_file_fuzz.c',
   'fuzz/jpeg_bands_fuzz.c',

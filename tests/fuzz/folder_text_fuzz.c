@@ -13,7 +13,8 @@ static const char *const SAMPLES[] = {
     [LIST] = "# depth\ntime file\n1.25 depth/a b.png\n1,5;\"c.PNG\" # d\n1.3e+09\te.jpg\n",
     [ASSOCIATIONS] = "1.5 rgb/1.png 1.6 depth/1.png\n2 depth/2.png 2 rgb/2.png\n",
     [TABLE] = ("frame,depth_device_ns,depth_host_ns,color_device_ns,color_host_ns,depth_file,"
-               "color_file\n0,5,-6,7,8,a.png,b.png\n1,9,9,,,\"c.png\",\n"),
+               "color_file,sequence,missing,tx,ty,tz,qx,qy,qz,qw\n"
+               "0,5,-6,7,8,a.png,b.png,4,0,1,2,3,0,0,0,1\n1,9,9,,,\"c.png\",,6,1,,,,,,,\n"),
     [NAME] = "depth/Frame-1305031229.50_2.color.PNG",
 };
 

@@ -2,6 +2,7 @@
  * changed, or the rest of the input as it is. */
 #include "common/base/clock.h"
 #include "common/pipeline/encoder.h"
+#include "io/image_file.h"
 #include "io/ros/assembler.h"
 #include "io/ros/frames.h"
 #include "io/ros/images.h"
@@ -12,13 +13,44 @@
 #define STEP_SIZE 6
 #define AS_IT_IS 240
 
-enum { RAW_DEPTH, RAW_COLOR, RVL, TRANSPORT, INFO, STATIC_TF, TF, KIND_COUNT };
+enum {
+    RAW_DEPTH,
+    RAW_COLOR,
+    FLOAT_DEPTH,
+    RVL,
+    INVERSE_PNG,
+    TRANSPORT,
+    INFO,
+    STATIC_TF,
+    TF,
+    KIND_COUNT
+};
 
-static const ros_type TYPES[KIND_COUNT] = {ROS_IMAGE, ROS_IMAGE, ROS_COMPRESSED_IMAGE,
-                                           ROS_COMPRESSED_IMAGE, ROS_CAMERA_INFO};
 static const dw_description CAMERA = {
     .streams = {{{DW_PIXEL_METRIC, SIDE, SIDE, 1000}, {"none", "none"}},
                 {{DW_PIXEL_RGB, SIDE, SIDE}}}};
+
+/* We write neither of these two. This is an image of twice the width, with its fields changed. */
+static ros_message float_image(ros_header header, const void *pixels) {
+    ros_message made =
+        ros_image(header, &(dw_format){DW_PIXEL_METRIC, 2 * SIDE, SIDE, 1000}, pixels);
+    uint8_t *encoding = memmem(made.bytes, made.size, "16UC1", sizeof "16UC1");
+    memcpy(encoding, "32FC1", sizeof "32FC1");
+    dw_store32(encoding - 2 * sizeof(uint32_t), SIDE);
+    return made;
+}
+
+static ros_message inverse_png(ros_header header, const void *pixels, uint8_t *room) {
+    static const float head[] = {0, 10100, -1009};
+    uint8_t *png;
+    size_t size;
+    require(dw_image_file_encode(DW_IMAGE_FILE_PNG, &CAMERA.streams[DW_DEPTH].format, pixels, &png,
+                                 &size, NULL) == DW_OK);
+    memcpy(mempcpy(room, head, sizeof head), png, size);
+    free(png);
+    return ros_compressed_image(header, "32FC1; compressedDepth png",
+                                (ros_bytes){room, sizeof head + size});
+}
 
 static ros_message good_message(unsigned kind, uint8_t number) {
     static const uint16_t pixels[2 * SIDE * SIDE] = {0, 0, 900, 901, 40000, 0, 7};
@@ -32,6 +64,10 @@ static ros_message good_message(unsigned kind, uint8_t number) {
         return ros_image(header, depth, pixels);
     case RAW_COLOR:
         return ros_image(header, &CAMERA.streams[DW_COLOR].format, pixels);
+    case FLOAT_DEPTH:
+        return float_image(header, pixels);
+    case INVERSE_PNG:
+        return inverse_png(header, pixels, (uint8_t *)room);
     case RVL:
         return ros_rvl_image(header, depth, pixels, room);
     case TRANSPORT:
@@ -48,11 +84,12 @@ static ros_message good_message(unsigned kind, uint8_t number) {
 
 static void take(ros_assembler *assembler, unsigned kind, ros_bytes bytes, int64_t now_ns) {
     dw_error error;
+    ros_type type = kind < RVL ? ROS_IMAGE : kind < INFO ? ROS_COMPRESSED_IMAGE : ROS_CAMERA_INFO;
     if (kind >= STATIC_TF)
         ros_assembler_take_transforms(assembler, bytes, kind == STATIC_TF, &error);
     else
-        ros_assembler_take(assembler, kind == RAW_COLOR ? DW_COLOR : DW_DEPTH, TYPES[kind], bytes,
-                           now_ns, &error);
+        ros_assembler_take(assembler, kind == RAW_COLOR ? DW_COLOR : DW_DEPTH, type, bytes, now_ns,
+                           &error);
     for (dw_frame frame; ros_assembler_next(assembler, now_ns, &frame, NULL);) {
         require_described(&frame, ros_assembler_description(assembler));
         dw_frame_release(&frame);

@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -89,7 +88,7 @@ void seed_recordings(void) {
 }
 
 void seed_jpeg(const char *codec) {
-    dw_stream_info input = {{DW_PIXEL_RGB, 16, 256}};
+    dw_stream_info input = {{DW_PIXEL_RGB, 400, 144}};
     dw_pipeline pipeline;
     if (dw_pipeline_make(DW_COLOR, "none", codec, &pipeline, NULL) != DW_OK)
         return;
@@ -97,7 +96,7 @@ void seed_jpeg(const char *codec) {
     dw_image image;
     uint8_t *pixels = dw_image_take(&image, pool, &input.format);
     for (size_t i = 0; i < dw_format_size(&input.format); i++)
-        pixels[i] = i / 64;
+        pixels[i] = i / 4800;
     dw_encoder *encoder;
     dw_packet packet;
     require(dw_encoder_create(&input, &pipeline, 30, NULL, &encoder, NULL) == DW_OK);

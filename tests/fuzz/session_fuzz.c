@@ -108,20 +108,20 @@ static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size
         dw_conversation_choose(&both->conversation, &(dw_choice){profiles[detail % 4]}, NULL);
         break;
     case FORGE_TO_CLIENT:
-        forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 7, payload, size));
+        forge_to_client(both, forge(DW_MESSAGE_CHALLENGE + detail % 11, payload, size));
         break;
     case SEND_BYTES:
         tell_server(both, payload, size);
         break;
     default:
-        forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 12, payload, size));
+        forge_to_server(both, forge(DW_MESSAGE_HELLO + detail % 15, payload, size));
     }
 }
 
 /* A viewer and a recorder join and take a frame. Then each step is taken with each detail. */
 void make_seeds(void) {
     for (uint8_t action = ACKNOWLEDGE; action <= FORGE_TO_SERVER; action++)
-        for (uint8_t detail = 0; detail < 12; detail++)
+        for (uint8_t detail = 0; detail < (action < FORGE_TO_CLIENT ? 4 : 15); detail++)
             SEED_BYTES(detail % 2 ? 27 : 31, DELIVER, 0, PRODUCE, 0, DELIVER, 0,
                        8 * detail + action, 0, PRODUCE, 0, DELIVER, 0, ACKNOWLEDGE, 0);
 }
