@@ -100,7 +100,7 @@ void seed_jpeg(const char *codec) {
     dw_encoder *encoder;
     dw_packet packet;
     require(dw_encoder_create(&input, &pipeline, 30, NULL, &encoder, NULL) == DW_OK);
-    require(dw_encoder_encode(encoder, &image, NULL, true, &packet, NULL) == DW_OK);
+    require(dw_encoder_encode(encoder, &image, true, &packet, NULL) == DW_OK);
     seed(packet.data, packet.size);
     dw_packet_release(&packet);
     dw_encoder_destroy(encoder);

@@ -36,7 +36,7 @@ static void set_up(void) {
 
 static void produce(void) {
     frame.sequence++;
-    dw_fanout_write(fanout, &frame, (dw_decoder *[DW_STREAM_COUNT]){0}, 0);
+    dw_fanout_write(fanout, &frame, 0);
     dw_fanout_poll(fanout);
 }
 
