@@ -41,6 +41,7 @@ static const golden_stream color_streams[] = {
     {48, 40, FOUR_OF(SCENE_YUYV)},
     {8, 255, FOUR_OF(SCENE_YUYV)},
     {37, 40, FOUR_OF(SCENE_SMOOTH_RGB)},
+    {30, 40, FOUR_OF(SCENE_RGB)},
     {48, 48, FOUR_OF(SCENE_YUYV_IN_RGB)},
     {48, 48, FOUR_OF(SCENE_YUYV_IN_RGB), 4},
     {41, 48, FOUR_OF(SCENE_YUV_IN_RGB), 5},
@@ -124,7 +125,7 @@ static uint64_t digest_streams(const golden_stream *first, size_t count, uint64_
 
 /* This holds x86 and Arm to the same bytes. A better encoder may change the digest. */
 KERNEL_TEST(native_encodes_alike_on_every_processor) {
-    const uint64_t expected = 0xe5f96f21d9c3cb2fU;
+    const uint64_t expected = 0x8005d093ff78d96dU;
     uint64_t digest = digest_streams(surface_streams, DW_COUNT(surface_streams), 0);
     digest = digest_streams(streams, DW_COUNT(streams), digest);
     digest = digest_streams(color_streams, DW_COUNT(color_streams), digest);

@@ -60,7 +60,7 @@ KERNEL_TEST(native_finds_the_layout_for_each_scene) {
         [SCENE_FREENECT] = {DW_LAYOUT_MOSAIC, 380},
         [SCENE_EDGE] = {DW_LAYOUT_MOSAIC, 380},
         [SCENE_WEIGHTED] = {DW_LAYOUT_MOSAIC, 380},
-        [SCENE_RGB] = {DW_LAYOUT_PLANES, 170},
+        [SCENE_RGB] = {DW_LAYOUT_PACKED, 170},
         [SCENE_HELD_RGB] = {DW_LAYOUT_PLANES, 350},
         [SCENE_SMOOTH_RGB] = {DW_LAYOUT_PACKED, 300},
         [SCENE_YUYV_IN_RGB] = {DW_LAYOUT_YUYV, 400},
@@ -205,7 +205,7 @@ KERNEL_TEST(native_rekey_carries_yuv_that_its_key_lacks) {
     unsigned carried = 0;
     for (size_t shown = 0; shown <= sizeof yuyv; shown += STEP) {
         for (size_t i = 0; i < shown; i++)
-            yuyv[i] = 100 + scene_noise(i, 0, 0) % 50;
+            yuyv[i] = 128 + (scene_noise(i, 0, 0) % 2 ? 1 : -1) * (i % 2 ? 32 : 45);
         dw_image_to_rgb(&(dw_image){.pixels = yuyv, .format = {DW_PIXEL_YUYV, WIDTH, HEIGHT}},
                         native_next_image(sender));
         CHECK(send_image(&both) == DW_LAYOUT_YUYV);
@@ -264,7 +264,7 @@ KERNEL_TEST(native_treats_damage_alike_at_every_level) {
 
 /* No encoder has chosen such weights yet, but their sums must wrap and not saturate. */
 KERNEL_TEST(native_decodes_alike_with_any_weights) {
-    static const scene kinds[] = {SCENE_GRAY, SCENE_RGB};
+    static const scene kinds[] = {SCENE_GRAY, SCENE_HELD_RGB};
     uint64_t random = 4;
     for (size_t i = 0; i < DW_COUNT(kinds); i++) {
         stream both = open_scene(kinds[i], 30, 100);

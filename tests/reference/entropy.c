@@ -89,8 +89,9 @@ coder take_coder(input *in) {
     return rans;
 }
 
-static int take_symbol(uint32_t *state, const int bounds[5], input *words) {
-    uint32_t slot = *state % 65536, start = 65536, end = 0;
+static int take_symbol(uint32_t *state, const int bounds[5], int parts, input *words) {
+    const uint32_t size = 65536 / parts, slot = *state % size, part = *state % 65536 / size;
+    uint32_t start = size, end = 0;
     int symbol = -1;
     while (slot < start) {
         symbol++;
@@ -100,14 +101,19 @@ static int take_symbol(uint32_t *state, const int bounds[5], input *words) {
     *state = (end - start) * (*state / 65536) + slot - start;
     if (*state < 65536)
         *state = *state * 65536 + take_u16(words);
-    return symbol;
+    return symbol * parts + (int)part;
+}
+
+void take_values(coder *rans, const table *cdfs, const int contexts[GROUP], const int *parts,
+                 int values[GROUP]) {
+    for (int odd = 0; odd < 2; odd++)
+        for (int lane = odd; lane < GROUP; lane += 2)
+            values[lane] = take_symbol(&rans->states[lane / 2], cdfs->bounds[contexts[lane]],
+                                       parts ? parts[lane] : 1, rans->words);
 }
 
 void take_step(coder *rans, const table *cdfs, const int contexts[GROUP], int symbols[GROUP]) {
-    for (int odd = 0; odd < 2; odd++)
-        for (int lane = odd; lane < GROUP; lane += 2)
-            symbols[lane] =
-                take_symbol(&rans->states[lane / 2], cdfs->bounds[contexts[lane]], rans->words);
+    take_values(rans, cdfs, contexts, NULL, symbols);
 }
 
 void finish_coder(const coder *rans) {

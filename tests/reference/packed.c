@@ -53,19 +53,40 @@ static int sum_at(const layer *self, int component, position at) {
 }
 
 static int context_of(const layer *self, int component, position at, int sum) {
-    static const int places[][2] = {{-1, 0}, {-1, 0}, {0, -1}, {0, -1},  {-1, -1},
-                                    {1, -1}, {-2, 0}, {0, -2}, {-2, -1}, {2, -1}};
+    static const int places[][2] = {{-1, 0},  {-1, 0}, {0, -1}, {0, -1},
+                                    {-1, -1}, {1, -1}, {-2, 0}, {0, -2}};
     static const int sizes[] = {1, 3, 6, 10, 15, 24, 32, 40, 48, 64, 80, 96, 120};
     int size = 0;
     for (int i = 0; i < COUNT(places); i++)
         size += near(self, self->residuals, component, at, places[i][0], places[i][1]);
+    for (int before = component - 2; before < component; before++)
+        size +=
+            *neighbour(self->residuals[mod(before, self->components)], at, before < 0 ? -1 : 0, 0);
     const int grade = reached(size, sizes, COUNT(sizes)), eighth = mod(sum, 64) / 8;
     return grade < 6 ? 4 * grade + (eighth >= 4 ? eighth - 4 : 3 - eighth) : 18 + grade;
 }
 
+static int parts_of(int context) {
+    static const int firsts[] = {20, 26, 29};
+    return 1 << reached(context % 32, firsts, COUNT(firsts));
+}
+
+static table scaled_table(const table *cdfs) {
+    static const int factors[] = {[1] = 256, [2] = 181, [4] = 128, [8] = 90};
+    table scaled;
+    for (int context = 0; context < CONTEXTS; context++) {
+        const int factor = factors[parts_of(context)];
+        int *bounds = scaled.bounds[context];
+        for (int i = 4; i >= 0; i--)
+            bounds[i] = clamp(cdfs->bounds[context][i] * factor / 256,
+                              i == 4 ? 2 : bounds[i + 1] + 1, factor - 1 - i);
+    }
+    return scaled;
+}
+
 static void decode_group(layer *self, int component, position first, coder *rans,
                          const table *cdfs) {
-    int sums[GROUP] = {0}, contexts[GROUP], symbols[GROUP];
+    int sums[GROUP] = {0}, contexts[GROUP], parts[GROUP], values[GROUP];
     for (int i = 0; i < GROUP; i++) {
         const position at = {first.column, first.lane + i};
         contexts[i] = 32 * component;
@@ -74,12 +95,15 @@ static void decode_group(layer *self, int component, position first, coder *rans
         sums[i] = sum_at(self, component, at);
         contexts[i] += context_of(self, component, at, sums[i]);
     }
-    take_step(rans, cdfs, contexts, symbols);
+    for (int i = 0; i < GROUP; i++)
+        parts[i] = parts_of(contexts[i]);
+    take_values(rans, cdfs, contexts, parts, values);
     for (int i = 0; i < GROUP; i++) {
         const position at = {first.column, first.lane + i};
         if (!is_busy(self->now[0], at.lane))
             continue;
-        const int residual = symbols[i] < 5 ? symbols[i] : (5 + take_number(&self->escapes)) % 256;
+        const bool escape = values[i] == 6 * parts[i] - 1;
+        const int residual = (values[i] + (escape ? take_number(&self->escapes) : 0)) % 256;
         const int nearest = clamp(floor_div(sums[i], 64), 0, 255),
                   side = mod(sums[i], 64) >= 32 ? 1 : -1;
         *neighbour(self->residuals[component], at, 0, 0) = residual;
@@ -106,12 +130,13 @@ static void take_packed_layer(band *self, input *in) {
     for (int component = 0; component < packed.components; component++)
         open_component(self, in, &packed, component);
     take_patch(in, &self->tables[0]);
+    const table scaled = scaled_table(&self->tables[0]);
     coder rans;
     packed.escapes = take_list(self, in, 1, 1, &rans);
     for (int column = 0; column < columns_of(self); column++)
         for (int component = 0; component < packed.components; component++)
             for (int lane = 0; lane < packed.now[0].lanes; lane += GROUP)
-                decode_group(&packed, component, (position){column, lane}, &rans, &self->tables[0]);
+                decode_group(&packed, component, (position){column, lane}, &rans, &scaled);
     MUST(packed.escapes.next == packed.escapes.end);
     finish_coder(&rans);
     for (int component = 0; component < packed.components; component++) {

@@ -97,6 +97,9 @@ typedef struct coder {
 
 coder take_coder(input *in);
 void take_step(coder *rans, const table *cdfs, const int contexts[GROUP], int symbols[GROUP]);
+/* A step of a packed layer, whose lanes split their slots into so many parts. */
+void take_values(coder *rans, const table *cdfs, const int contexts[GROUP], const int *parts,
+                 int values[GROUP]);
 void take_tokens(coder *rans, const table *cdfs, const int classes[GROUP], int tokens[GROUP]);
 int number_of(int token, extra_bits *bits);
 void finish_coder(const coder *rans);

@@ -61,12 +61,12 @@ static bool put_layer(dw_band_job job, dw_band_layout layout, unsigned variant,
     }
     dw_tally tally = {0};
     dw_columns columns = dw_learn_columns(band->learners, &layer);
-    kernels->tally(&layer, scratch.codes, columns, &tally);
+    kernels->tally(&layer, scratch, columns, &tally);
     dw_learn_cdfs(band->learners, &tally, columns.stride, layer.cdfs, writer);
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
-    kernels->encode(&layer, scratch.codes, &coder);
+    kernels->encode(&layer, scratch, &coder);
     dw_band_put_list(job, ESCAPE_SLOT, escapes, 1, &coder);
     dw_rans_encoder_finish(&coder);
     return true;

@@ -41,11 +41,10 @@ void dw_moments_fade(dw_moments *moments, unsigned taps, float share) {
 }
 
 /* Gaussian elimination. Each weight is rounded before it is substituted, so that the rest make up
- * for the rounding. */
-void dw_moments_solve(const dw_moments *moments, dw_weight_model model, int8_t *weights) {
+ * for the rounding. Returns the tap whose weight was furthest past the limit, or `taps`. */
+static unsigned eliminate(dw_moments system, dw_weight_model model, int8_t *weights) {
     const double ridge = 4;
     const unsigned taps = model.taps;
-    dw_moments system = *moments;
     for (unsigned i = 0; i < taps; i++) {
         system.sums[i][i] = DW_MAX(system.sums[i][i], 0) + ridge;
         for (unsigned row = i + 1; row < taps; row++) {
@@ -54,12 +53,34 @@ void dw_moments_solve(const dw_moments *moments, dw_weight_model model, int8_t *
                 system.sums[row][column] -= factor * system.sums[i][column];
         }
     }
+    unsigned worst = taps;
+    double largest = model.limit + 1;
     for (unsigned i = taps; i-- > 0;) {
         double rest = system.sums[i][taps] * model.unit;
         for (unsigned j = i + 1; j < taps; j++)
             rest -= system.sums[i][j] * weights[j];
-        double weight = DW_CLAMP(rest / system.sums[i][i], -model.limit, model.limit);
+        double weight = rest / system.sums[i][i];
+        if (fabs(weight) > largest) {
+            largest = fabs(weight);
+            worst = i;
+        }
+        weight = DW_CLAMP(weight, -model.limit, model.limit);
         weights[i] = (int)(weight + model.limit + 0.5) - model.limit;
+    }
+    return worst;
+}
+
+/* A weight that was clamped is held at the limit, so that all the others can make up for it. */
+void dw_moments_solve(const dw_moments *moments, dw_weight_model model, int8_t *weights) {
+    enum { MOST_ROUNDS = 6 };
+    const double hold = 1e15;
+    dw_moments held = *moments;
+    for (unsigned round = 0; round < MOST_ROUNDS; round++) {
+        const unsigned tap = eliminate(held, model, weights);
+        if (tap == model.taps)
+            return;
+        held.sums[tap][tap] += hold;
+        held.sums[tap][model.taps] += hold * weights[tap] / model.unit;
     }
 }
 

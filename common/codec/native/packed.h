@@ -1,9 +1,8 @@
 /* The model for colour whose components lie side by side: RGB, or the four bytes of a pair of YUYV.
  *
- * A column of the skewed plane holds one line of lanes for each component. Modern cameras smooth
- * their pictures so much that nearly every residual is within 2 of the prediction, so a sample
- * takes a single symbol, and the others are escapes in a list. proto/native-color.md has the
- * details. */
+ * A column of the skewed plane holds one line of lanes for each component. A sample takes a single
+ * step of the entropy coder, and the rare residuals that are too large for it are escapes in a
+ * list. proto/native-color.md has the details. */
 #pragma once
 
 #include "common/codec/native/layer.h"
@@ -24,7 +23,7 @@ static inline unsigned dw_packed_taps(unsigned components, unsigned component) {
 /* Two skewed planes in the layer's shape. */
 typedef struct dw_packed_scratch {
     uint8_t *residuals; /* folded */
-    uint8_t *codes;     /* each sample's context and symbol; when decoding, the escapes */
+    uint8_t *codes;     /* each sample's context; when decoding, the escapes */
 } dw_packed_scratch;
 
 typedef struct dw_packed_kernels {
@@ -33,8 +32,9 @@ typedef struct dw_packed_kernels {
      * `limit`, so the list needs room for a column and a group more. */
     size_t (*describe)(const dw_layer *layer, dw_packed_scratch scratch, uint16_t *escapes,
                        size_t limit);
-    void (*tally)(const dw_layer *layer, const uint8_t *codes, dw_columns columns, dw_tally *tally);
-    void (*encode)(const dw_layer *layer, const uint8_t *codes, dw_rans_encoder *coder);
+    void (*tally)(const dw_layer *layer, dw_packed_scratch scratch, dw_columns columns,
+                  dw_tally *tally);
+    void (*encode)(const dw_layer *layer, dw_packed_scratch scratch, dw_rans_encoder *coder);
     /* Returns how many escapes it used. */
     size_t (*decode)(const dw_layer *layer, dw_packed_scratch scratch, dw_rans_decoder *coder);
 } dw_packed_kernels;

@@ -1,7 +1,6 @@
 #include "common/codec/native/escapes_lanes.h"
+#include "common/codec/native/packed_coder_lanes.h"
 #include "common/codec/native/packed_lanes.h"
-#include "common/codec/native/rans_decoder_lanes.h"
-#include "common/codec/native/rans_encoder_lanes.h"
 
 enum { RGB_COMPONENTS = 3 };
 
@@ -40,7 +39,7 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
     for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += LANES) {
         size_t offset = dw_skewed_pitch(column * components + component) + lane;
         size_t at = first + lane / 2;
-        place now = place_in(layer->skewed, offset, step_of(components, component), components);
+        place now = place_in(layer->skewed, offset, stride_of(components, component), components);
         vu16 scale = widen(emphasis_at(now) & vu8_load(layer->busy + lane), half);
         /* A guide's taps count from the same origin, since the weights sum to 1. */
         vu16 origin = widen(neighbour(now, -1, 0), half);
@@ -56,17 +55,16 @@ static void observe(const dw_layer *layer, uint32_t column, unsigned half, dw_sa
 
 /* Returns a bit for each lane that is an escape. */
 DW_INLINE uint64_t describe_group(const model *prepared, const component_model *component,
-                                  size_t offset, uint8_t *codes, unsigned components) {
+                                  size_t offset, uint8_t *contexts, unsigned components) {
     flags escaped[PARTS];
     EACH_PART (part) {
         size_t at = offset + part * LANES;
         forecast made = forecast_at(prepared, component, at, components);
         vu8 residuals = residuals_of(&made, vu8_load(prepared->now + at)) &
                         vu8_load(prepared->busy + at % DW_SKEWED_LANES);
-        vu8 symbols = vu8_min(residuals, vu8_splat(ESCAPE));
         vu8_store(prepared->residuals + at, residuals);
-        vu8_store(codes + at, made.contexts | (vu8)((vu16)symbols << CONTEXT_BITS));
-        escaped[part] = equal_to(symbols, ESCAPE);
+        vu8_store(contexts + at, made.contexts);
+        escaped[part] = not_below(residuals, escape_of(made.contexts));
     }
     return group_bits(escaped);
 }
@@ -74,7 +72,7 @@ DW_INLINE uint64_t describe_group(const model *prepared, const component_model *
 /* Lists the places of a group's escapes. Most groups have at most a few, so that many are listed
  * with no branch to mispredict; the rubbish among them is then written over. */
 DW_INLINE uint16_t *list_places(uint64_t lanes, unsigned first, uint16_t *places) {
-    enum { AT_ONCE = 4 };
+    enum { AT_ONCE = 2 };
     uint16_t *end = places + __builtin_popcountll(lanes);
     do
         EACH (i, AT_ONCE) {
@@ -104,7 +102,8 @@ DW_INLINE size_t describe_as(const dw_layer *layer, dw_packed_scratch scratch, u
         for (unsigned group = 0; group < components * DW_SKEWED_LANES / DW_GROUP; group++)
             end = list_places(escaped[group], group * DW_GROUP, end);
         for (; next < end; next++)
-            *next = scratch.residuals[start + *next] - ESCAPE;
+            *next = scratch.residuals[start + *next] + 1 -
+                    (DW_SYMBOLS << plain_bits_of(scratch.codes[start + *next]));
     }
     return end - escapes;
 }
@@ -116,48 +115,47 @@ static size_t describe(const dw_layer *layer, dw_packed_scratch scratch, uint16_
                : describe_as(layer, scratch, escapes, limit, RGB_COMPONENTS);
 }
 
-DW_INLINE step step_at(const uint8_t *codes) {
+/* A group's values, and how many plain bits each has. */
+DW_INLINE step values_at(dw_packed_scratch scratch, size_t line, size_t lane, vu8 bits[PARTS]) {
     step group;
     EACH (part, PARTS) {
-        vu8 both = vu8_load(codes + part * LANES);
-        group.contexts[part] = both & (CONTEXTS - 1);
-        group.symbols[part] = both >> CONTEXT_BITS;
+        const size_t at = line * DW_SKEWED_LANES + lane + part * LANES;
+        const vu8 contexts = group.contexts[part] = vu8_load(scratch.codes + at);
+        group.symbols[part] = vu8_min(vu8_load(scratch.residuals + at), escape_of(contexts));
+        bits[part] = by_context(plain_bits, contexts);
     }
     return group;
 }
 
-static void tally(const dw_layer *layer, const uint8_t *codes, dw_columns columns,
+static void tally(const dw_layer *layer, dw_packed_scratch scratch, dw_columns columns,
                   dw_tally *counts) {
     const size_t components = layer->shape.bytes;
     for (size_t column = columns.first; column < layer->shape.columns; column += columns.stride)
         for (size_t index = 0; index < components; index++)
             for (unsigned lane = 0; lane < dw_skewed_lanes(layer->shape); lane += DW_GROUP) {
-                step group =
-                    step_at(codes + (column * components + index) * DW_SKEWED_LANES + lane);
+                vu8 bits[PARTS];
+                step group = values_at(scratch, column * components + index, lane, bits);
+                EACH (part, PARTS)
+                    take_plain_bits(&group.symbols[part], bits[part]);
                 tally_step(counts, contexts_of(index), &group);
             }
 }
 
-/* A look-up in the last component's contexts may load bytes past them. */
-typedef struct padded_cdfs {
-    dw_cdfs cdfs;
-    uint8_t slack[DW_CONTEXTS];
-} padded_cdfs;
-
-static void encode(const dw_layer *layer, const uint8_t *codes, dw_rans_encoder *saved) {
+static void encode(const dw_layer *layer, dw_packed_scratch scratch, dw_rans_encoder *saved) {
     backlog memory;
     encoder coder;
-    if (!open_encoder(saved, layer->cdfs, &memory, &coder))
+    if (!open_packed_encoder(saved, layer->cdfs, &memory, &coder))
         return;
     const size_t components = layer->shape.bytes, lanes = dw_skewed_lanes(layer->shape);
     for (size_t column = layer->shape.columns; column-- > 0;)
         for (size_t index = components; index-- > 0;)
             for (size_t after = lanes; after > 0; after -= DW_GROUP) {
-                step group = step_at(codes + (column * components + index) * DW_SKEWED_LANES +
-                                     after - DW_GROUP);
+                vu8 bits[PARTS];
+                step group =
+                    values_at(scratch, column * components + index, after - DW_GROUP, bits);
                 EACH (part, PARTS)
                     group.contexts[part] += (uint8_t)contexts_of(index).first;
-                encode_step(&coder, (context_range){0, DW_CONTEXTS}, &group);
+                encode_values(&coder, group, bits);
             }
     close_encoder(&coder, saved);
 }
@@ -171,13 +169,14 @@ typedef struct group_forecast {
     unsigned component;
 } group_forecast;
 
-DW_INLINE void rebuild(const model *prepared, const group_forecast *group, const vu8 *symbols,
+DW_INLINE void rebuild(const model *prepared, const group_forecast *group, const vu8 *values,
                        dw_escapes *escapes) {
     EACH_PART (part) {
         size_t at = group->offset + part * LANES;
-        vu8 busy = vu8_load(prepared->busy + at % DW_SKEWED_LANES),
-            residuals = symbols[part] & busy;
-        residuals += take_escapes(escapes, equal_to(residuals, ESCAPE)).low;
+        const vu8 busy = vu8_load(prepared->busy + at % DW_SKEWED_LANES);
+        vu8 residuals = values[part] & busy;
+        residuals +=
+            take_escapes(escapes, equal(residuals, escape_of(group->parts[part].contexts))).low;
         vu8_store(prepared->residuals + at, residuals);
         vu8_store(prepared->now + at, pick(equal_to(busy, 0), vu8_load(prepared->past + at),
                                            samples_of(&group->parts[part], residuals)));
@@ -191,29 +190,31 @@ DW_INLINE size_t decode_as(const dw_layer *layer, dw_packed_scratch scratch, dw_
     decoder coder = open_decoder(saved);
     model prepared;
     prepare_model(layer, scratch.residuals, &prepared);
-    const padded_cdfs table = {*layer->cdfs};
+    padded_cdfs table;
+    scale_cdfs(layer->cdfs, &table);
     dw_escapes escapes = {scratch.codes, scratch.codes};
     const size_t groups = (size_t)layer->shape.columns * components * (prepared.lanes / DW_GROUP);
     group_forecast slots[2] = {0};
-    half_decoded pending = {0};
-    vu8 symbols[PARTS] = {0};
+    half_decoded_values pending = {0};
+    vu8 values[PARTS] = {0};
     for (size_t turn = 0, offset = 0; turn < groups + 2; turn++) {
         group_forecast *oldest = &slots[turn % 2], *middle = &slots[1 - turn % 2];
         bool decoding = turn >= 1 && turn <= groups;
         if (turn >= 2)
-            rebuild(&prepared, oldest, symbols, &escapes);
+            rebuild(&prepared, oldest, values, &escapes);
         vu8 contexts[PARTS];
         EACH (part, PARTS)
             contexts[part] = middle->parts[part].contexts;
         if (decoding)
-            decode_even(&coder, &table.cdfs, contexts_of(middle->component), contexts, &pending);
+            decode_even_values(&coder, &table.cdfs, contexts_of(middle->component), contexts,
+                               &pending);
         oldest->offset = offset;
         oldest->component = offset / DW_SKEWED_LANES % components;
         EACH_PART (part)
             oldest->parts[part] = forecast_at(&prepared, &prepared.components[oldest->component],
                                               offset + part * LANES, components);
         if (decoding)
-            decode_odd(&coder, &pending, symbols);
+            decode_odd_values(&coder, &pending, values);
         offset += DW_GROUP;
         offset += offset % DW_SKEWED_LANES == prepared.lanes ? DW_SKEWED_LANES - prepared.lanes : 0;
     }

@@ -6,17 +6,12 @@
 #include "common/codec/native/table_lanes.h"
 #include "common/codec/native/weighing_lanes.h"
 
-enum {
-    ESCAPE = DW_SYMBOLS - 1,
-    CONTEXT_BITS = 5,
-    CONTEXTS = 1 << CONTEXT_BITS, /* for each component */
-    MOST_TAPS = DW_PACKED_OWN_TAPS + 2 * DW_PACKED_GUIDE_TAPS,
-};
+enum { MOST_TAPS = DW_PACKED_OWN_TAPS + 2 * DW_PACKED_GUIDE_TAPS };
 
 typedef struct component_model {
     weight_pair weights[MOST_TAPS / 2];
     vu16 left_weight; /* what the others leave of 1 */
-    ptrdiff_t step;   /* bytes in the skewed plane from one sample to the next in its row */
+    ptrdiff_t stride; /* bytes in the skewed plane from one sample to the next in its row */
     unsigned index;
 } component_model;
 
@@ -28,7 +23,7 @@ typedef struct model {
 } model;
 
 /* Both lumas of a pair are one component for this purpose. */
-DW_INLINE ptrdiff_t step_of(unsigned components, unsigned component) {
+DW_INLINE ptrdiff_t stride_of(unsigned components, unsigned component) {
     bool luma = components == DW_YUYV_COMPONENTS && component % 2 == 0;
     return dw_skewed_pitch(luma ? 2 : components);
 }
@@ -50,7 +45,7 @@ static void prepare_model(const dw_layer *layer, uint8_t *residuals, model *prep
             rest -= first + second;
         }
         component->left_weight = vu16_splat(rest);
-        component->step = step_of(components, index);
+        component->stride = stride_of(components, index);
         component->index = index;
     }
     /* Residuals before the first column count as 0. */
@@ -61,18 +56,18 @@ static void prepare_model(const dw_layer *layer, uint8_t *residuals, model *prep
 /* A vector's place in a skewed plane. */
 typedef struct place {
     const uint8_t *at;
-    ptrdiff_t step;
+    ptrdiff_t stride;
     unsigned components;
 } place;
 
-DW_INLINE place place_in(const uint8_t *skewed, size_t offset, ptrdiff_t step,
+DW_INLINE place place_in(const uint8_t *skewed, size_t offset, ptrdiff_t stride,
                          unsigned components) {
     bool uniform = components != DW_YUYV_COMPONENTS;
-    return (place){skewed + offset, uniform ? dw_skewed_pitch(components) : step, components};
+    return (place){skewed + offset, uniform ? dw_skewed_pitch(components) : stride, components};
 }
 
 DW_INLINE vu8 neighbour(place from, int dx, int dy) {
-    return vu8_load(from.at + dx * from.step + dw_skewed_offset(from.components, 0, dy));
+    return vu8_load(from.at + dx * from.stride + dw_skewed_offset(from.components, 0, dy));
 }
 
 /* After the skewed plane's own taps come four in the past plane, and the same four in each guide.
@@ -104,22 +99,24 @@ typedef struct forecast {
     vu8 contexts;
 } forecast;
 
-/* How large the residuals nearby were, from 0 to 13. */
+/* How large the residuals nearby were, with those of the last two components: 0 to 13. */
 DW_INLINE vu8 grade_at(place residuals) {
     static const uint8_t small[16] = {0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 4, 4, 4, 4, 4, 5};
     static const uint8_t by_eights[16] = {0, 0, 0, 1, 2, 3, 4, 4, 5, 5, 6, 6, 7, 7, 7, 8};
     vu8 beside = vu8_add_saturate(neighbour(residuals, -1, 0), neighbour(residuals, 0, -1));
     vu8 diagonal = vu8_add_saturate(neighbour(residuals, -1, -1), neighbour(residuals, 1, -1));
     vu8 second = vu8_add_saturate(neighbour(residuals, -2, 0), neighbour(residuals, 0, -2));
-    vu8 far = vu8_add_saturate(neighbour(residuals, -2, -1), neighbour(residuals, 2, -1));
-    vu8 sum = vu8_add_saturate(vu8_add_saturate(beside, diagonal), vu8_add_saturate(second, far));
+    vu8 before = vu8_add_saturate(vu8_load(residuals.at - DW_SKEWED_LANES),
+                                  vu8_load(residuals.at - 2 * (ptrdiff_t)DW_SKEWED_LANES));
+    vu8 sum =
+        vu8_add_saturate(vu8_add_saturate(beside, diagonal), vu8_add_saturate(second, before));
     sum = vu8_min(vu8_add_saturate(sum, beside), vu8_splat(127));
     return look_up(small, 16, vu8_min(sum, vu8_splat(15))) + look_up(by_eights, 16, sum >> 3);
 }
 
 DW_INLINE forecast forecast_at(const model *prepared, const component_model *component,
                                size_t offset, unsigned components) {
-    place now = place_in(prepared->now, offset, component->step, components);
+    place now = place_in(prepared->now, offset, component->stride, components);
     const uint8_t *past = prepared->past + offset;
     vu16 sums[2];
     EACH (h, 2)
@@ -137,7 +134,7 @@ DW_INLINE forecast forecast_at(const model *prepared, const component_model *com
     vi16 fractions[2] = {(vi16)sums[0] >> 3 & 7, (vi16)sums[1] >> 3 & 7};
     vu8 eighths = clamped_bytes(fractions);
     /* Only in the six lowest grades does the distance from a whole number matter. */
-    vu8 grade = grade_at(place_in(prepared->residuals, offset, component->step, components));
+    vu8 grade = grade_at(place_in(prepared->residuals, offset, component->stride, components));
     vu8 contexts = vu8_min((vu8)((vu16)grade << 2) + look_up(distances, 16, eighths), grade + 18);
     return (forecast){clamped_bytes(wholes), (vu8)((vi8)eighths > 3),
                       contexts & vu8_load(prepared->busy + offset % DW_SKEWED_LANES)};

@@ -43,12 +43,14 @@ DW_INLINE vu16 count_greater(vu16 count, vi16 a, vi16 b) {
 }
 
 /* Takes a symbol out of each state. Of the slot's distances from the bounds between symbols, modulo
- * 65536, the least is from its symbol's start and the greatest from its end. */
-DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 bounds[DW_SYMBOLS - 1], unsigned half) {
-    vi16 slot = (vi16)coder->low[part], from[DW_SYMBOLS - 1];
+ * 65536, the least is from its symbol's start and the greatest from its end. `from_last` is
+ * that from the end of all the slots. */
+DW_INLINE vu16 pop_at(decoder *coder, unsigned part, const vu8 bounds[DW_SYMBOLS - 1],
+                      unsigned half, vu16 slots, vu16 from_last) {
+    vi16 slot = (vi16)slots, from[DW_SYMBOLS - 1];
     EACH (symbol, DW_SYMBOLS - 1)
         from[symbol] = (vi16)((vu16)slot - squares_of(bounds[symbol], half));
-    vi16 least = vi16_min(slot, from[2]), greatest = vi16_max(slot, from[2]);
+    vi16 least = vi16_min(slot, from[2]), greatest = vi16_max((vi16)from_last, from[2]);
 #if defined(DW_ISA_AVX512) /* where picking by a comparison takes long */
     vi16 others[] = {from[0], from[1], from[3], from[4]};
     vu16 symbols = count_greater((vu16){0}, from[2], slot);
@@ -68,6 +70,10 @@ DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 bounds[DW_SYMBOLS - 
     coder->high[part] =
         count_greater(vu16_multiply_high(frequency, high), least, (vi16)coder->low[part]);
     return symbols;
+}
+
+DW_INLINE vu16 pop(decoder *coder, unsigned part, const vu8 bounds[DW_SYMBOLS - 1], unsigned half) {
+    return pop_at(coder, part, bounds, half, coder->low[part], coder->low[part]);
 }
 
 /* Shifts a word into each state that is below 65536. */

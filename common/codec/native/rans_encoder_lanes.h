@@ -9,6 +9,21 @@ typedef struct step {
     vu8 contexts[PARTS], symbols[PARTS];
 } step;
 
+/* A context's slots may be split into 2, 4 or 8 equal parts, each with all the symbols. What a step
+ * then codes is a value: a symbol, followed by the plain bits that number its part. */
+enum { MOST_PLAIN_BITS = 3 };
+
+/* Takes the plain bits off values, and returns them as the highest of a byte. */
+DW_INLINE vu8 take_plain_bits(vu8 *values, vu8 counts) {
+    vu8 taken = {0};
+    EACH (i, MOST_PLAIN_BITS) {
+        flags more = not_below(counts, vu8_splat(i + 1));
+        taken = pick(more, taken >> 1 | *values << 7, taken);
+        *values = pick(more, *values >> 1, *values);
+    }
+    return taken;
+}
+
 /* A step's bins, in the order that takes the fewest shuffles. */
 typedef struct step_bins {
     _Alignas(LANES) uint16_t each[DW_GROUP];
@@ -45,6 +60,8 @@ typedef struct encoder {
 typedef struct backlog {
     dw_cdfs cdfs;
     vu8 start, end; /* the symbols' bounds; the square of 0 also stands for 65536 */
+    /* The high bytes of the first slot of a value's part, and for symbol 0 of the part's size. */
+    vu8 offset, size;
 } backlog;
 
 DW_INLINE void open_backlog(const dw_cdfs *cdfs, backlog *opened) {
@@ -56,7 +73,10 @@ DW_INLINE void encode_backlog(encoder *coder) {
         return;
     EACH_BACKWARDS (half, 2) {
         vu16 starts = squares_of(coder->backlog->start, half);
-        vu32 frequencies = (vu32)(squares_of(coder->backlog->end, half) - starts);
+        vu16 ends =
+            squares_of(coder->backlog->end, half) + (widen(coder->backlog->size, half) << 8);
+        vu32 frequencies = (vu32)(ends - starts);
+        starts += widen(coder->backlog->offset, half) << 8;
         intervals symbols[2];
         EACH (odd, 2) {
             vu32 frequency = odd ? frequencies >> 16 : frequencies & 0xffff;
@@ -82,6 +102,18 @@ DW_INLINE void encode_step(encoder *coder, context_range range, const step *grou
     coder->waiting = 1;
 }
 
+DW_INLINE void split_slots(backlog *opened, unsigned context, unsigned plain_bits) {
+    (void)opened, (void)context, (void)plain_bits;
+}
+
+DW_INLINE void encode_values(encoder *coder, step group, const vu8 plain_bits[PARTS]) {
+    static const uint8_t sizes[16] = {0, 128, 64, 32};
+    const vu8 offset = take_plain_bits(group.symbols, *plain_bits);
+    encode_step(coder, (context_range){0, DW_CONTEXTS}, &group);
+    coder->backlog->offset = offset;
+    coder->backlog->size = only_where(equal_to(*group.symbols, 0), look_up(sizes, 16, *plain_bits));
+}
+
 #else
 
 /* Loading each lane's interval is quicker than looking up five bounds. Steps are coded in batches,
@@ -92,8 +124,8 @@ typedef struct interval {
 } interval;
 
 typedef struct backlog {
-    interval by_bin[DW_BINS];
     step_bins steps[32];
+    interval by_bin[DW_BINS << MOST_PLAIN_BITS];
 } backlog;
 
 static __attribute__((unused)) void open_backlog(const dw_cdfs *cdfs, backlog *opened) {
@@ -106,6 +138,20 @@ static __attribute__((unused)) void open_backlog(const dw_cdfs *cdfs, backlog *o
                 (interval){start, frequency, SCALE_OF(frequency)};
             ends[context] = start;
         }
+}
+
+/* The context's bounds must lie within the first part. */
+static __attribute__((unused)) void split_slots(backlog *opened, unsigned context,
+                                                unsigned plain_bits) {
+    const unsigned size = 65536 >> plain_bits;
+    interval *first = &opened->by_bin[context];
+    first->frequency = size - first->start;
+    first->scale = SCALE_OF(first->frequency);
+    for (size_t value = DW_SYMBOLS << plain_bits; value-- > 0;) {
+        interval own = first[DW_CONTEXTS * (value >> plain_bits)];
+        own.start += value * size;
+        first[DW_CONTEXTS * value] = own;
+    }
 }
 
 DW_INLINE unsigned bin_of(const step_bins *bins, unsigned lane) {
@@ -218,6 +264,11 @@ DW_INLINE void encode_step(encoder *coder, context_range range, const step *grou
     find_bins(range, group, &coder->backlog->steps[coder->waiting++]);
     if (__builtin_expect(coder->waiting == DW_COUNT(coder->backlog->steps), 0))
         encode_backlog(coder);
+}
+
+DW_INLINE void encode_values(encoder *coder, step group, const vu8 plain_bits[PARTS]) {
+    (void)plain_bits;
+    encode_step(coder, (context_range){0, DW_CONTEXTS}, &group);
 }
 
 #endif
