@@ -64,7 +64,7 @@ source_sources = [
   'recoder.c',
   'recording/cursor.c',
   'recording/file.c',
-  'recording/parts.c',
+  'recording/sections.c',
   'recording/recording.c',
   'recording/survey.c',
   'rig/absence.c',

@@ -6,13 +6,13 @@
 #include "source/recording/cursor.h"
 #include "source/recording/survey.h"
 
-static dw_status count_frames(dw_parts *parts, unsigned streams, dw_summary *summary,
+static dw_status count_frames(dw_sections *sections, unsigned streams, dw_summary *summary,
                               dw_error *error) {
     for (unsigned set = 1; set <= DW_ALL_STREAMS; set++) {
         dw_extent whole;
         if (streams != DW_SUMMARY_WHOLE && set != streams && set != DW_ALL_STREAMS)
             continue;
-        DW_TRY(dw_survey_measure(parts, set, &whole, error));
+        DW_TRY(dw_survey_measure(sections, set, &whole, error));
         summary->frames[set] = whole.frames;
         summary->missing = whole.missing;
         summary->duration_ns = whole.elapsed_ns;
@@ -20,15 +20,15 @@ static dw_status count_frames(dw_parts *parts, unsigned streams, dw_summary *sum
     return summary->frames[DW_ALL_STREAMS] ? DW_OK : DW_END;
 }
 
-static dw_status find_ends(const dw_parts *parts, dw_summary *summary) {
-    const dw_part *last = &parts->list[parts->count - 1];
-    dw_part_ends ends;
-    if (!dw_survey_ends(parts->list, &ends))
+static dw_status find_ends(const dw_sections *sections, dw_summary *summary) {
+    const dw_section *last = &sections->list[sections->count - 1];
+    dw_section_ends ends;
+    if (!dw_survey_ends(sections->list, &ends))
         return DW_END;
     summary->first =
         (dw_summary_end){ends.first.sequence, DW_MIN(ends.made_before, summary->missing),
                          ends.first.device_time_ns, dw_image_date_ns(&ends.first)};
-    if (parts->count > 1 && !dw_survey_ends(last, &ends))
+    if (sections->count > 1 && !dw_survey_ends(last, &ends))
         return DW_END;
     uint64_t end = ends.last.sequence + last->sequence_offset +
                    dw_image_ends_frame(&ends.last, DW_ALL_STREAMS);
@@ -39,10 +39,10 @@ static dw_status find_ends(const dw_parts *parts, dw_summary *summary) {
     return DW_OK;
 }
 
-static bool describe(const dw_part *part, dw_description *description) {
-    dw_cursor cursor = {.last_part = part};
+static bool describe(const dw_section *section, dw_description *description) {
+    dw_cursor cursor = {.last_section = section};
     dw_message message;
-    dw_cursor_move(&cursor, part, NULL);
+    dw_cursor_move(&cursor, section, NULL);
     bool found = dw_cursor_next(&cursor, &message, NULL) == DW_OK &&
                  message.type == DW_MESSAGE_DESCRIPTION &&
                  dw_description_read(&message, description, NULL) == DW_OK;
@@ -50,41 +50,41 @@ static bool describe(const dw_part *part, dw_description *description) {
     return found;
 }
 
-static uint32_t fidelity_of(const dw_parts *parts, dw_survey *survey) {
+static uint32_t fidelity_of(const dw_sections *sections, dw_survey *survey) {
     int32_t errors[DW_STREAM_COUNT];
-    dw_survey_fidelity(parts, survey);
+    dw_survey_fidelity(sections, survey);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         errors[stream] = survey->description.streams[stream].max_error;
     return survey->varies ? 0 : dw_crc32(0, errors, sizeof errors);
 }
 
-static dw_status summarise(dw_parts *parts, unsigned streams, dw_summary *summary,
+static dw_status summarise(dw_sections *sections, unsigned streams, dw_summary *summary,
                            dw_error *error) {
-    summary->size = parts->list->file->size;
-    summary->recording_id = parts->count == 1 ? parts->list->last_mark.recording_id : 0;
-    summary->finished = parts->list[parts->count - 1].last_mark.last;
-    DW_TRY(count_frames(parts, streams, summary, error));
-    DW_TRY(find_ends(parts, summary));
+    summary->size = sections->list->file->size;
+    summary->recording_id = sections->count == 1 ? sections->list->last_mark.recording_id : 0;
+    summary->finished = sections->list[sections->count - 1].last_mark.last;
+    DW_TRY(count_frames(sections, streams, summary, error));
+    DW_TRY(find_ends(sections, summary));
     dw_survey survey = {0};
-    if (!describe(parts->list, &survey.description))
+    if (!describe(sections->list, &survey.description))
         return DW_OK;
     summary->frame_rate = survey.description.frame_rate;
     if (streams == DW_SUMMARY_WHOLE)
-        summary->fidelity = fidelity_of(parts, &survey);
+        summary->fidelity = fidelity_of(sections, &survey);
     return DW_OK;
 }
 
 dw_status dw_summary_make(const char *path, unsigned streams, dw_summary *summary,
                           dw_error *error) {
     dw_recording_file file;
-    dw_parts parts = {0};
+    dw_sections sections = {0};
     *summary = (dw_summary){summary->time_ms};
     dw_status status = dw_recording_file_open(&file, path, error);
     if (status == DW_OK)
-        status = dw_parts_find(&file, &parts, error);
+        status = dw_sections_find(&file, &sections, error);
     if (status == DW_OK)
-        status = summarise(&parts, streams, summary, error);
-    free(parts.list);
+        status = summarise(&sections, streams, summary, error);
+    free(sections.list);
     dw_recording_file_close(&file);
     return status;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/parts/catalog.h"
-#include "source/recording/parts.h"
+#include "source/recording/sections.h"
 
 typedef struct dw_timeline_part {
     const dw_catalog_entry *entry;

@@ -4,14 +4,14 @@
 #include "common/image/image.h"
 #include "proto/stream_messages.h"
 
-void dw_cursor_move(dw_cursor *cursor, const dw_part *part, const dw_mark_link *mark) {
-    const dw_mark_link start = {part->bytes.begin};
+void dw_cursor_move(dw_cursor *cursor, const dw_section *section, const dw_mark_link *mark) {
+    const dw_mark_link start = {section->bytes.begin};
     mark = mark ? mark : &start;
-    uint64_t frames = part->before.frames + dw_place_frames(&mark->place, cursor->streams);
-    int64_t elapsed_ns = dw_elapsed_reach(0, part->before.elapsed_ns, mark->place.elapsed_ns);
+    uint64_t frames = section->before.frames + dw_place_frames(&mark->place, cursor->streams);
+    int64_t elapsed_ns = dw_elapsed_reach(0, section->before.elapsed_ns, mark->place.elapsed_ns);
     *cursor = (dw_cursor){
-        .part = part,
-        .last_part = cursor->last_part,
+        .section = section,
+        .last_section = cursor->last_section,
         .streams = cursor->streams,
         .offset = mark->offset,
         .last_offset = mark->offset,
@@ -27,10 +27,10 @@ void dw_cursor_move(dw_cursor *cursor, const dw_part *part, const dw_mark_link *
 static dw_status pass_mark(dw_cursor *cursor, const dw_message *message, dw_error *error) {
     dw_mark mark;
     DW_TRY(dw_mark_read(message, cursor->offset, &mark, error));
-    if (mark.recording_id != cursor->part->last_mark.recording_id)
+    if (mark.recording_id != cursor->section->last_mark.recording_id)
         return dw_fail(error, DW_ERROR_DATA, "another recording begins there");
-    dw_cursor_move(cursor, cursor->part, &mark.self);
-    cursor->mark_missing = cursor->part->before.missing + mark.missing;
+    dw_cursor_move(cursor, cursor->section, &mark.self);
+    cursor->mark_missing = cursor->section->before.missing + mark.missing;
     return DW_OK;
 }
 
@@ -55,11 +55,11 @@ static dw_status pass_image(dw_cursor *cursor, const dw_message *message, dw_err
 static dw_status read_message(dw_cursor *cursor, dw_message *message, dw_error *error) {
     for (;;) {
         cursor->last_offset = cursor->offset;
-        dw_byte_range room = {cursor->offset, cursor->part->bytes.end};
-        dw_status status = dw_recording_file_read(cursor->part->file, room, message, error);
-        if (status != DW_END || cursor->part == cursor->last_part)
+        dw_byte_range room = {cursor->offset, cursor->section->bytes.end};
+        dw_status status = dw_recording_file_read(cursor->section->file, room, message, error);
+        if (status != DW_END || cursor->section == cursor->last_section)
             return status;
-        dw_cursor_move(cursor, cursor->part + 1, NULL);
+        dw_cursor_move(cursor, cursor->section + 1, NULL);
     }
 }
 
@@ -81,14 +81,14 @@ dw_status dw_cursor_next(dw_cursor *cursor, dw_message *message, dw_error *error
 
 dw_status dw_cursor_recover(dw_cursor *cursor, dw_error *error) {
     dw_mark mark;
-    dw_status status = dw_part_next_mark(cursor->part, cursor->last_offset, &mark, error);
+    dw_status status = dw_section_next_mark(cursor->section, cursor->last_offset, &mark, error);
     if (status == DW_OK) {
-        dw_cursor_move(cursor, cursor->part, &mark.self);
-    } else if (status == DW_END && cursor->part != cursor->last_part) {
-        dw_cursor_move(cursor, cursor->part + 1, NULL);
+        dw_cursor_move(cursor, cursor->section, &mark.self);
+    } else if (status == DW_END && cursor->section != cursor->last_section) {
+        dw_cursor_move(cursor, cursor->section + 1, NULL);
         return DW_OK;
     } else {
-        cursor->offset = cursor->part->bytes.end;
+        cursor->offset = cursor->section->bytes.end;
         cursor->damaged = true;
     }
     return status;

@@ -1,10 +1,10 @@
 /* Walks through a recording's messages, and keeps count of frames and time without decoding. */
 #pragma once
 
-#include "source/recording/parts.h"
+#include "source/recording/sections.h"
 
 typedef struct dw_cursor {
-    const dw_part *part, *last_part;
+    const dw_section *section, *last_section;
     unsigned streams; /* frames with none of these are not counted */
 
     uint64_t offset;      /* of the next message */
@@ -22,9 +22,9 @@ typedef struct dw_cursor {
     bool dated;                  /* that image has been read */
 } dw_cursor;
 
-/* Moves to a mark of a part, or with NULL to the part's start. The caller has set `last_part` and
- * `streams`. */
-void dw_cursor_move(dw_cursor *cursor, const dw_part *part, const dw_mark_link *mark);
+/* Moves to a mark of a section, or with NULL to the section's start. The caller has set
+ * `last_section` and `streams`. */
+void dw_cursor_move(dw_cursor *cursor, const dw_section *section, const dw_mark_link *mark);
 
 /* Gives the next description or image, whose buffer the caller releases. The other statuses are
  * those of dw_recording_file_read. */

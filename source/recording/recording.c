@@ -14,7 +14,7 @@ typedef struct recording {
     dw_driver driver; /* its position is ahead of the cursor after a seek */
     const dw_source_options *options;
     dw_recording_file file;
-    dw_parts parts;
+    dw_sections sections;
     dw_extent whole;
     dw_cursor cursor;
     dw_receiver *receiver;
@@ -65,7 +65,7 @@ static dw_status pass_over_damage(recording *self, uint64_t first_lost, const ch
 
 static void number(recording *self, dw_frame *frame) {
     const dw_cursor *cursor = &self->cursor;
-    frame->sequence += cursor->part->sequence_offset;
+    frame->sequence += cursor->section->sequence_offset;
     if (cursor->frames == cursor->mark_frames + 1)
         self->missing = cursor->mark_missing;
     else
@@ -143,16 +143,16 @@ static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, 
 /* Puts a cursor at the last mark that is within `limit`. */
 static dw_status search(const recording *self, dw_extent limit, dw_cursor *cursor,
                         dw_error *error) {
-    const dw_part *part = self->cursor.last_part;
-    while (part > self->parts.list &&
-           (part->before.frames > limit.frames || part->before.elapsed_ns > limit.elapsed_ns))
-        part--;
-    limit.frames -= part->before.frames;
-    limit.elapsed_ns -= part->before.elapsed_ns;
+    const dw_section *section = self->cursor.last_section;
+    while (section > self->sections.list &&
+           (section->before.frames > limit.frames || section->before.elapsed_ns > limit.elapsed_ns))
+        section--;
+    limit.frames -= section->before.frames;
+    limit.elapsed_ns -= section->before.elapsed_ns;
     dw_mark_link mark;
-    DW_TRY(dw_part_search(part, self->cursor.streams, limit, &mark, error));
+    DW_TRY(dw_section_search(section, self->cursor.streams, limit, &mark, error));
     *cursor = self->cursor;
-    dw_cursor_move(cursor, part, &mark);
+    dw_cursor_move(cursor, section, &mark);
     return DW_OK;
 }
 
@@ -192,11 +192,11 @@ static void survey(dw_driver *driver, dw_survey *result) {
     recording *self = (recording *)driver;
     result->counted = true;
     result->missing = self->whole.missing;
-    dw_survey_fidelity(&self->parts, result);
-    dw_part_ends ends;
-    if (dw_survey_ends(self->parts.list, &ends))
+    dw_survey_fidelity(&self->sections, result);
+    dw_section_ends ends;
+    if (dw_survey_ends(self->sections.list, &ends))
         result->first_time_ns = dw_image_date_ns(&ends.first);
-    if (dw_survey_ends(self->cursor.last_part, &ends))
+    if (dw_survey_ends(self->cursor.last_section, &ends))
         result->last_time_ns = dw_image_date_ns(&ends.last);
 }
 
@@ -227,7 +227,7 @@ static dw_status describe(recording *self, dw_error *error) {
 static void close_recording(dw_driver *driver) {
     recording *self = (recording *)driver;
     dw_receiver_destroy(self->receiver);
-    free(self->parts.list);
+    free(self->sections.list);
     dw_recording_file_close(&self->file);
     free(self);
 }
@@ -236,15 +236,15 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
     unsigned streams = setup->options->streams;
     DW_TRY(dw_recording_file_open(&self->file, setup->name, error));
     DW_TRY(dw_receiver_create(streams, setup->workers, &self->receiver, error));
-    DW_TRY(dw_parts_find(&self->file, &self->parts, error));
-    DW_TRY(dw_survey_measure(&self->parts, streams, &self->whole, error));
+    DW_TRY(dw_sections_find(&self->file, &self->sections, error));
+    DW_TRY(dw_survey_measure(&self->sections, streams, &self->whole, error));
     self->driver.description.frame_count = self->whole.frames;
     self->driver.description.duration_ns = self->whole.elapsed_ns;
-    self->cursor =
-        (dw_cursor){.last_part = &self->parts.list[self->parts.count - 1], .streams = streams};
-    dw_cursor_move(&self->cursor, self->parts.list, NULL);
+    self->cursor = (dw_cursor){.last_section = &self->sections.list[self->sections.count - 1],
+                               .streams = streams};
+    dw_cursor_move(&self->cursor, self->sections.list, NULL);
     DW_TRY(describe(self, error));
-    if (!self->cursor.last_part->last_mark.last)
+    if (!self->cursor.last_section->last_mark.last)
         dw_notify(self->options, DW_NOTICE_REMARK,
                   "%s was cut short, or is still being recorded; %" PRIu64 " frames are complete",
                   self->file.path, self->driver.description.frame_count);

@@ -10,42 +10,42 @@
 
 /* How many frames the bytes from the damage to the end would hold, at the size of the latest. */
 static uint64_t frames_by_size(const dw_cursor *cursor) {
-    const dw_part *part = cursor->part;
-    const dw_mark *mark = &part->last_mark;
+    const dw_section *section = cursor->section;
+    const dw_mark *mark = &section->last_mark;
     const dw_mark_link *from = mark->link_count ? &mark->links[mark->link_count - 1] : &mark->self;
-    uint64_t before = part->before.frames + dw_place_frames(&from->place, cursor->streams);
+    uint64_t before = section->before.frames + dw_place_frames(&from->place, cursor->streams);
     if (cursor->frames <= before || cursor->last_offset <= from->offset)
         return 0;
     uint64_t frame_size = (cursor->last_offset - from->offset) / (cursor->frames - before);
-    return (part->bytes.end - cursor->last_offset) / DW_MAX(frame_size, DW_HEADER_SIZE);
+    return (section->bytes.end - cursor->last_offset) / DW_MAX(frame_size, DW_HEADER_SIZE);
 }
 
 /* No mark counts the frames after damage in the last segment of a file that was cut short, but
  * their sequence numbers do, or else their size. */
 static uint64_t frames_past_damage(const dw_cursor *cursor) {
-    const dw_part *part = cursor->part;
-    dw_byte_range earlier = {part->bytes.begin, cursor->mark_offset};
-    dw_byte_range later = {cursor->last_offset, part->bytes.end};
+    const dw_section *section = cursor->section;
+    dw_byte_range earlier = {section->bytes.begin, cursor->mark_offset};
+    dw_byte_range later = {cursor->last_offset, section->bytes.end};
     dw_image_fields before = {.sequence = cursor->last_sequence}, last;
     bool numbered = cursor->frames > cursor->mark_frames ||
-                    dw_recording_file_find_image(part->file, earlier, DW_SCAN_LAST, &before);
-    if (numbered && dw_recording_file_find_image(part->file, later, DW_SCAN_LAST, &last))
+                    dw_recording_file_find_image(section->file, earlier, DW_SCAN_LAST, &before);
+    if (numbered && dw_recording_file_find_image(section->file, later, DW_SCAN_LAST, &last))
         return DW_CLAMP(last.sequence - before.sequence, 1, 2 * DW_MAX_KEY_EVERY);
     if (later.end - later.begin <= DW_HEADER_SIZE + DW_MAX_CONTROL_PAYLOAD &&
-        dw_recording_file_held_mark(part->file, later.begin, part->last_mark.recording_id))
+        dw_recording_file_held_mark(section->file, later.begin, section->last_mark.recording_id))
         return 0;
     return DW_MAX(frames_by_size(cursor), 1);
 }
 
 /* A recording that was never finished has frames after its last mark. */
-static dw_status measure_part(const dw_part *part, unsigned streams, dw_extent *end,
-                              dw_error *error) {
-    dw_cursor cursor = {.last_part = part, .streams = streams};
-    dw_cursor_move(&cursor, part, &part->last_mark.self);
+static dw_status measure_section(const dw_section *section, unsigned streams, dw_extent *end,
+                                 dw_error *error) {
+    dw_cursor cursor = {.last_section = section, .streams = streams};
+    dw_cursor_move(&cursor, section, &section->last_mark.self);
     DW_TRY(dw_cursor_walk_until(&cursor, INT64_MAX, &end->frames, error));
-    if (cursor.damaged && !part->last_mark.last)
+    if (cursor.damaged && !section->last_mark.last)
         end->frames += frames_past_damage(&cursor);
-    end->missing = part->before.missing + part->last_mark.missing;
+    end->missing = section->before.missing + section->last_mark.missing;
     end->elapsed_ns = cursor.duration_ns;
     return DW_OK;
 }
@@ -54,48 +54,49 @@ static uint64_t frames_made_before(const dw_mark *mark) {
     return dw_place_frames(&mark->self.place, DW_ALL_STREAMS) + mark->missing;
 }
 
-bool dw_survey_ends(const dw_part *part, dw_part_ends *ends) {
+bool dw_survey_ends(const dw_section *section, dw_section_ends *ends) {
     dw_mark mark;
-    if (dw_recording_file_find_mark(part->file, part->bytes, DW_SCAN_FIRST,
-                                    &part->last_mark.recording_id, &mark, NULL) != DW_OK)
+    if (dw_recording_file_find_mark(section->file, section->bytes, DW_SCAN_FIRST,
+                                    &section->last_mark.recording_id, &mark, NULL) != DW_OK)
         return false;
     ends->made_before = frames_made_before(&mark);
-    dw_byte_range rest = {mark.self.offset, part->bytes.end};
-    return dw_recording_file_find_image(part->file, rest, DW_SCAN_FIRST, &ends->first) &&
-           dw_recording_file_find_image(part->file, rest, DW_SCAN_LAST, &ends->last);
+    dw_byte_range rest = {mark.self.offset, section->bytes.end};
+    return dw_recording_file_find_image(section->file, rest, DW_SCAN_FIRST, &ends->first) &&
+           dw_recording_file_find_image(section->file, rest, DW_SCAN_LAST, &ends->last);
 }
 
-/* The sequence numbers that a part stands for, with the frames lost at both its ends. */
-static void find_sequences(const dw_part *part, uint64_t *first, uint64_t *count) {
-    dw_part_ends ends;
+/* The sequence numbers that a section stands for, with the frames lost at both its ends. */
+static void find_sequences(const dw_section *section, uint64_t *first, uint64_t *count) {
+    dw_section_ends ends;
     *first = 0;
-    *count = frames_made_before(&part->last_mark);
-    if (!dw_survey_ends(part, &ends))
+    *count = frames_made_before(&section->last_mark);
+    if (!dw_survey_ends(section, &ends))
         return;
     *first = ends.first.sequence - ends.made_before;
     *count = DW_MAX(*count, ends.last.sequence + 1 - *first);
 }
 
-static void join_sequences(dw_parts *parts) {
+static void join_sequences(dw_sections *sections) {
     uint64_t next = 0;
-    for (size_t i = 0; i < parts->count; i++) {
+    for (size_t i = 0; i < sections->count; i++) {
         uint64_t first, count;
-        find_sequences(&parts->list[i], &first, &count);
-        parts->list[i].sequence_offset = i == 0 ? 0 : next - first;
-        next = first + parts->list[i].sequence_offset + count;
+        find_sequences(&sections->list[i], &first, &count);
+        sections->list[i].sequence_offset = i == 0 ? 0 : next - first;
+        next = first + sections->list[i].sequence_offset + count;
     }
 }
 
-dw_status dw_survey_measure(dw_parts *parts, unsigned streams, dw_extent *whole, dw_error *error) {
+dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *whole,
+                            dw_error *error) {
     *whole = (dw_extent){0};
-    for (size_t i = 0; i < parts->count; i++) {
+    for (size_t i = 0; i < sections->count; i++) {
         if (i > 0)
             whole->elapsed_ns = dw_elapsed_reach(0, whole->elapsed_ns, DW_JOIN_NS);
-        parts->list[i].before = *whole;
-        DW_TRY(measure_part(&parts->list[i], streams, whole, error));
+        sections->list[i].before = *whole;
+        DW_TRY(measure_section(&sections->list[i], streams, whole, error));
     }
-    if (parts->count > 1)
-        join_sequences(parts);
+    if (sections->count > 1)
+        join_sequences(sections);
     return DW_OK;
 }
 
@@ -113,9 +114,9 @@ void dw_survey_include(const dw_description *segment, dw_survey *survey) {
     }
 }
 
-static void look_at_segment(const dw_part *part, const dw_mark *mark, dw_survey *survey) {
-    dw_cursor cursor = {.last_part = part};
-    dw_cursor_move(&cursor, part, &mark->self);
+static void look_at_segment(const dw_section *section, const dw_mark *mark, dw_survey *survey) {
+    dw_cursor cursor = {.last_section = section};
+    dw_cursor_move(&cursor, section, &mark->self);
     dw_message message;
     dw_description description;
     if (dw_cursor_next(&cursor, &message, NULL) != DW_OK)
@@ -126,20 +127,21 @@ static void look_at_segment(const dw_part *part, const dw_mark *mark, dw_survey 
     dw_buffer_release(message.buffer);
 }
 
-static bool step_back(const dw_part *part, dw_mark *mark) {
+static bool step_back(const dw_section *section, dw_mark *mark) {
     if (mark->link_count == 0)
         return false;
-    dw_byte_range range = {part->bytes.begin,
+    dw_byte_range range = {section->bytes.begin,
                            DW_MIN(mark->links[mark->link_count - 1].offset + 1, mark->self.offset)};
-    return dw_recording_file_find_mark(part->file, range, DW_SCAN_LAST,
-                                       &part->last_mark.recording_id, mark, NULL) == DW_OK;
+    return dw_recording_file_find_mark(section->file, range, DW_SCAN_LAST,
+                                       &section->last_mark.recording_id, mark, NULL) == DW_OK;
 }
 
-void dw_survey_fidelity(const dw_parts *parts, dw_survey *survey) {
-    for (const dw_part *part = parts->list; part < parts->list + parts->count; part++) {
-        dw_mark mark = part->last_mark;
+void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey) {
+    for (const dw_section *section = sections->list; section < sections->list + sections->count;
+         section++) {
+        dw_mark mark = section->last_mark;
         do
-            look_at_segment(part, &mark, survey);
-        while (step_back(part, &mark));
+            look_at_segment(section, &mark, survey);
+        while (step_back(section, &mark));
     }
 }

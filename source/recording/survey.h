@@ -5,27 +5,28 @@
 #include "common/base/util.h"
 #include "common/image/image.h"
 #include "source/driver.h"
-#include "source/recording/parts.h"
+#include "source/recording/sections.h"
 
 /* From the last frame of one recording to the first of another that is joined to it. */
 #define DW_JOIN_NS (DW_NS_PER_SECOND / DW_KINECT_FRAME_RATE)
 
-/* Makes each part go on from the one before, and gives the extent of them all. */
-dw_status dw_survey_measure(dw_parts *parts, unsigned streams, dw_extent *whole, dw_error *error);
+/* Makes each section go on from the one before, and gives the extent of them all. */
+dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *whole,
+                            dw_error *error);
 
 /* Reads the description of every segment. */
-void dw_survey_fidelity(const dw_parts *parts, dw_survey *survey);
+void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey);
 
 /* The same for one description. */
 void dw_survey_include(const dw_description *segment, dw_survey *survey);
 
-typedef struct dw_part_ends {
+typedef struct dw_section_ends {
     dw_image_fields first, last;
     uint64_t made_before; /* frames that the camera made before `first`, as the marks have it */
-} dw_part_ends;
+} dw_section_ends;
 
-/* False for a part with no sound image. */
-bool dw_survey_ends(const dw_part *part, dw_part_ends *ends);
+/* False for a section with no sound image. */
+bool dw_survey_ends(const dw_section *section, dw_section_ends *ends);
 
 /* The Unix time of an image's capture or, if that is not known, of its recording. */
 static inline int64_t dw_image_date_ns(const dw_image_fields *image) {
