@@ -51,7 +51,7 @@ avahi = with_command ? dependency('avahi-client', required: get_option('discover
 websockets = with_library ? dependency('libwebsockets', required: get_option('web')) : absent
 jxl = with_command ? dependency('libjxl', required: get_option('peers')) : absent
 charls = with_command ? dependency('charls', required: get_option('peers')) : absent
-apriltag = with_command ? dependency('apriltag', required: get_option('align')) : absent
+apriltag = with_library ? dependency('apriltag', required: get_option('align')) : absent
 fftw = with_command ? dependency('fftw3', required: get_option('peers')) : absent
 
 # ---- The layers, each of which uses only those before it ----
