@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -21,6 +22,9 @@
 
 #define NEW_INDEX_FILE DW_PARTS_INDEX_FILE ".new"
 
+/* A large folder is counted again once this share of its parts has been deleted. */
+#define RECOUNT_DIVISOR 100
+
 struct dw_part_folder {
     char *path;
     const dw_sink_options *options;
@@ -34,7 +38,9 @@ struct dw_part_folder {
 
     /* For finishing and pruning. */
     int64_t finished_ms;
-    uint64_t kept;     /* bytes of our finished parts, as last counted */
+    dw_catalog stock;  /* the finished parts, as last counted */
+    size_t oldest;     /* of those that pruning has yet to reach */
+    uint64_t kept;     /* bytes of our finished parts */
     size_t deleted;    /* parts that the index still lists */
     bool has_new_name; /* since the last sync */
     bool complained;
@@ -47,7 +53,8 @@ static bool has_frames(const dw_summary *summary) {
 }
 
 /* A failure here, or in appending, only makes the folder slower to open. */
-static void rewrite_index(dw_part_folder *folder, const dw_catalog *catalog) {
+static void rewrite_index(dw_part_folder *folder) {
+    const dw_catalog *catalog = &folder->stock;
     unlinkat(folder->descriptor, NEW_INDEX_FILE, 0);
     int file =
         openat(folder->descriptor, NEW_INDEX_FILE, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
@@ -79,10 +86,16 @@ static bool is_ours(const dw_part_folder *folder, const dw_summary *summary) {
     return id == dw_part_id(folder->id, summary->time_ms, dw_part_number(id));
 }
 
-static dw_status take_stock(dw_part_folder *folder, int64_t before_ms, dw_catalog *catalog,
-                            dw_error *error) {
+static dw_status take_stock(dw_part_folder *folder, int64_t before_ms, dw_error *error) {
+    dw_catalog *catalog = &folder->stock;
     dw_catalog_request request = {folder->path, DW_SUMMARY_WHOLE, before_ms};
-    DW_TRY(dw_catalog_load(&request, catalog, error));
+    dw_catalog_free(catalog);
+    folder->oldest = 0;
+    dw_status status = dw_catalog_load(&request, catalog, error);
+    if (status != DW_OK) {
+        dw_catalog_free(catalog);
+        return status;
+    }
     folder->kept = 0;
     for (size_t i = 0; i < catalog->count; i++)
         if (is_ours(folder, &catalog->entries[i].summary))
@@ -119,25 +132,20 @@ static bool is_over(const dw_part_folder *folder, uint64_t unfinished) {
 void dw_part_folder_prune(dw_part_folder *folder, uint64_t unfinished) {
     if (!folder->kept || !is_over(folder, unfinished))
         return;
-    dw_catalog catalog;
-    size_t count = 0;
-    if (take_stock(folder, folder->finished_ms + 1, &catalog, NULL) == DW_OK)
-        count = catalog.count;
+    const dw_catalog *stock = &folder->stock;
+    if (folder->oldest >= stock->count / RECOUNT_DIVISOR &&
+        take_stock(folder, folder->finished_ms + 1, NULL) == DW_OK &&
+        folder->deleted > stock->count)
+        rewrite_index(folder);
     /* With nothing newer, the last part stays whatever its size. */
     size_t spared = unfinished ? 0 : 1;
-    for (size_t i = 0; i + spared < count && is_over(folder, unfinished); i++) {
-        dw_catalog_entry *entry = &catalog.entries[i];
+    while (folder->oldest + spared < stock->count && is_over(folder, unfinished)) {
+        const dw_catalog_entry *entry = &stock->entries[folder->oldest++];
         if (!is_ours(folder, &entry->summary))
             continue;
         folder->kept -= entry->summary.size;
-        if (!delete_part(folder, entry))
-            continue;
-        entry->summary = (dw_summary){0};
-        folder->deleted++;
+        folder->deleted += delete_part(folder, entry);
     }
-    if (count && folder->deleted > count)
-        rewrite_index(folder, &catalog);
-    dw_catalog_free(&catalog);
 }
 
 /* ---- Parts ---- */
@@ -223,15 +231,26 @@ static dw_status claim(dw_part_folder *folder, const char *path, dw_error *error
 
 /* The index gains the part at which an earlier run was killed, and loses any torn entry. */
 static dw_status resume(dw_part_folder *folder, dw_error *error) {
-    dw_catalog catalog;
-    dw_status status = take_stock(folder, INT64_MAX, &catalog, error);
-    if (status == DW_OK && catalog.count) {
-        const dw_summary *last = &catalog.entries[catalog.count - 1].summary;
-        folder->named_ms = folder->finished_ms = last->time_ms;
-        rewrite_index(folder, &catalog);
+    const dw_catalog *stock = &folder->stock;
+    DW_TRY(take_stock(folder, INT64_MAX, error));
+    if (stock->count) {
+        folder->named_ms = folder->finished_ms = stock->entries[stock->count - 1].summary.time_ms;
+        rewrite_index(folder);
     }
-    dw_catalog_free(&catalog);
-    return status;
+    return DW_OK;
+}
+
+/* Otherwise this would come out only days later. */
+static void mention_small_disk(const dw_part_folder *folder) {
+    struct statvfs disk;
+    if (fstatvfs(folder->descriptor, &disk) != 0 || !disk.f_blocks)
+        return;
+    double room = (double)disk.f_bavail * (double)disk.f_frsize + (double)folder->kept;
+    if (room < (double)folder->keep)
+        dw_sink_remark(folder->options,
+                       "the disk has room for only %.3g GB of parts, and will fill up before any "
+                       "is deleted; lower --keep",
+                       room / 1e9);
 }
 
 static dw_status set_up(dw_part_folder *folder, const char *path, dw_error *error) {
@@ -239,7 +258,9 @@ static dw_status set_up(dw_part_folder *folder, const char *path, dw_error *erro
         return dw_fail(error, DW_ERROR_USAGE, "--split needs a folder, not the standard output");
     DW_TRY(open_folder(folder, path, error));
     DW_TRY(claim(folder, path, error));
-    return resume(folder, error);
+    DW_TRY(resume(folder, error));
+    mention_small_disk(folder);
+    return DW_OK;
 }
 
 dw_status dw_part_folder_open(const char *path, uint64_t keep, const dw_sink_options *options,
@@ -268,6 +289,7 @@ void dw_part_folder_close(dw_part_folder *folder) {
         close(folder->id_file);
     if (folder->descriptor >= 0)
         close(folder->descriptor);
+    dw_catalog_free(&folder->stock);
     free(folder->path);
     free(folder);
 }

@@ -7,7 +7,7 @@
 typedef struct dw_part_folder dw_part_folder;
 
 /* Makes the folder if need be, and refuses one that another recorder has. `keep` is the most bytes
- * of parts, or 0 for any. `options` hears of what cannot be deleted, and must last. */
+ * of parts, or 0 for any. `options` gets the remarks, and must last. */
 dw_status dw_part_folder_open(const char *path, uint64_t keep, const dw_sink_options *options,
                               dw_part_folder **folder, dw_error *error);
 /* Accepts NULL. A new folder that got no part is removed. */

@@ -76,8 +76,10 @@ static dw_pixel_area area_of_box(const dw_demo_camera *camera, dw_vec3 centre, d
         float depth = fmaxf(dw_vec3_dot(at, camera->view.ahead), DW_DEMO_NEAREST);
         float x = dw_vec3_dot(at, camera->view.right) / depth * camera->lens.fx + camera->lens.cx;
         float y = dw_vec3_dot(at, camera->view.down) / depth * camera->lens.fy + camera->lens.cy;
-        left = fminf(left, x - margin), right = fmaxf(right, x + margin);
-        top = fminf(top, y - margin), bottom = fmaxf(bottom, y + margin);
+        left = fminf(left, x - margin);
+        right = fmaxf(right, x + margin);
+        top = fminf(top, y - margin);
+        bottom = fmaxf(bottom, y + margin);
     }
     return (dw_pixel_area){DW_MAX(left, 0), DW_MIN(right, camera->width), DW_MAX(top, 0),
                            DW_MIN(bottom, camera->height)};

@@ -1,56 +1,20 @@
 #include "source/parts/catalog.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "source/driver.h"
 #include "source/folder/directory.h"
 #include "source/parts/index.h"
 #include "source/parts/names.h"
 
-typedef struct listed {
-    char *name;
-    int64_t time_ms;
-} listed;
-
-typedef struct listing {
-    listed *files;
-    size_t count;
-} listing;
-
-static bool add_file(listing *found, const char *name, int64_t time_ms) {
-    if ((found->count & (found->count - 1)) == 0) {
-        listed *larger = reallocarray(found->files, DW_MAX(2 * found->count, 1), sizeof *larger);
-        if (!larger)
-            return false;
-        found->files = larger;
-    }
-    found->files[found->count] = (listed){strdup(name), time_ms};
-    return found->files[found->count++].name;
-}
-
-static int compare_files(const void *a, const void *b) {
-    const listed *first = a, *second = b;
-    if (first->time_ms == second->time_ms)
-        return strverscmp(first->name, second->name);
-    return first->time_ms < second->time_ms ? -1 : 1;
-}
-
-static dw_status list(DIR *folder, int64_t before_ms, listing *found, dw_error *error) {
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        int64_t time_ms = dw_part_time_of(entry->d_name);
-        bool wanted =
-            before_ms ? time_ms >= 0 && time_ms < before_ms : dw_is_recording_name(entry->d_name);
-        if (wanted && !add_file(found, entry->d_name, time_ms))
-            return dw_fail_memory(error);
-    }
-    if (found->count)
-        qsort(found->files, found->count, sizeof *found->files, compare_files);
-    return DW_OK;
+static int is_recording(const struct dirent *entry) {
+    return dw_is_recording_name(entry->d_name);
 }
 
 /* A recorder that was killed as it began a part leaves one with no frame, which is no damage. */
@@ -71,25 +35,30 @@ static dw_status summarise(const dw_catalog_request *request, dw_catalog_entry *
     return DW_OK;
 }
 
-static dw_status fill(const dw_catalog_request *request, DIR *folder, listing *found,
-                      dw_catalog *catalog, dw_error *error) {
-    if (!(catalog->entries = calloc(found->count + 1, sizeof *catalog->entries)))
+/* Parts' names are of one length, so the order of versions is also that of their times. */
+static dw_status fill(const dw_catalog_request *request, int folder, struct dirent **files,
+                      size_t count, dw_catalog *catalog, dw_error *error) {
+    if (!(catalog->entries = calloc(count + 1, sizeof *catalog->entries)))
         return dw_fail_memory(error);
-    bool has_parts = found->count && found->files[found->count - 1].time_ms >= 0;
+    bool parts_only = request->before_ms;
+    for (size_t i = 0; i < count && !parts_only; i++)
+        parts_only = dw_part_time_of(files[i]->d_name) >= 0;
     dw_part_index index;
     dw_part_index_open(&index, request->folder);
     dw_status status = DW_OK;
-    for (size_t i = 0; status == DW_OK && i < found->count; i++) {
-        listed *file = &found->files[i];
+    for (size_t i = 0; status == DW_OK && i < count; i++) {
+        const char *name = files[i]->d_name;
+        int64_t time_ms = dw_part_time_of(name);
         struct stat facts;
-        if ((has_parts && file->time_ms < 0) ||
-            fstatat(dirfd(folder), file->name, &facts, 0) != 0 || !S_ISREG(facts.st_mode))
+        if ((parts_only && time_ms < 0) || (request->before_ms && time_ms >= request->before_ms) ||
+            fstatat(folder, name, &facts, 0) != 0 || !S_ISREG(facts.st_mode))
             continue;
         dw_catalog_entry *entry = &catalog->entries[catalog->count++];
-        *entry = (dw_catalog_entry){file->name, {file->time_ms, facts.st_size}};
-        file->name = NULL;
-        const dw_summary *known = dw_part_index_find(&index, file->time_ms);
-        if (known && known->size == entry->summary.size)
+        *entry = (dw_catalog_entry){strdup(name), {time_ms, facts.st_size}};
+        const dw_summary *known = dw_part_index_find(&index, time_ms);
+        if (!entry->name)
+            status = dw_fail_memory(error);
+        else if (known && known->size == entry->summary.size)
             entry->summary = *known;
         else
             status = summarise(request, entry, error);
@@ -99,18 +68,17 @@ static dw_status fill(const dw_catalog_request *request, DIR *folder, listing *f
 }
 
 dw_status dw_catalog_load(const dw_catalog_request *request, dw_catalog *catalog, dw_error *error) {
+    struct dirent **files = NULL;
     *catalog = (dw_catalog){0};
-    DIR *folder = opendir(request->folder);
-    if (!folder)
-        return dw_fail_errno(error, errno, "list", request->folder);
-    listing found = {0};
-    dw_status status = list(folder, request->before_ms, &found, error);
-    if (status == DW_OK)
-        status = fill(request, folder, &found, catalog, error);
-    for (size_t i = 0; i < found.count; i++)
-        free(found.files[i].name);
-    free(found.files);
-    closedir(folder);
+    int folder = open(request->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int count = folder < 0 ? -1 : scandir(request->folder, &files, is_recording, versionsort);
+    dw_status status = count < 0 ? dw_fail_errno(error, errno, "list", request->folder)
+                                 : fill(request, folder, files, count, catalog, error);
+    for (int i = 0; i < count; i++)
+        free(files[i]);
+    free(files);
+    if (folder >= 0)
+        close(folder);
     return status;
 }
 
@@ -118,4 +86,5 @@ void dw_catalog_free(dw_catalog *catalog) {
     for (size_t i = 0; i < catalog->count; i++)
         free(catalog->entries[i].name);
     free(catalog->entries);
+    *catalog = (dw_catalog){0};
 }

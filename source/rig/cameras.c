@@ -113,7 +113,8 @@ bool dw_rig_camera_must_end(dw_rig_camera *camera) {
         dw_source_watch(camera->source, -1);
         dw_source_end_now(camera->source);
     }
-    return camera->is_ending = true;
+    camera->is_ending = true;
+    return true;
 }
 
 bool dw_rig_camera_goes_on(dw_rig_camera *camera) {
@@ -176,14 +177,10 @@ static bool has_opened(const dw_rig_cameras *rig, bool out_of_patience) {
 
 static dw_status fail_camera(const dw_rig_camera *camera, dw_error *error) {
     const dw_error *outcome = &camera->outcome;
-    if (outcome->status == DW_ERROR_RIG)
-        return dw_fail(error, DW_ERROR_USAGE, "camera \"%s\": \"source\": %s", camera->entry->name,
-                       outcome->message);
-    return dw_fail(error, outcome->status, "camera \"%s\": \"%s\": %s", camera->entry->name,
-                   *camera->entry->named && outcome->status == DW_ERROR_USAGE
-                       ? "source\" or \"options"
-                       : "source",
-                   outcome->message);
+    bool may_be_options = *camera->entry->named && outcome->status == DW_ERROR_USAGE;
+    return dw_fail(error, outcome->status == DW_ERROR_RIG ? DW_ERROR_USAGE : outcome->status,
+                   "camera \"%s\": \"source\"%s: %s", camera->entry->name,
+                   may_be_options ? " or \"options\"" : "", outcome->message);
 }
 
 static dw_status check_cameras(dw_rig_cameras *rig, dw_error *error) {

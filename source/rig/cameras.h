@@ -107,5 +107,7 @@ uint64_t dw_rig_camera_unseen(const dw_rig_camera *camera);
 void dw_rig_camera_notify(dw_rig_camera *camera, dw_notice notice, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+dw_rig_cameras *dw_rig_cameras_of(dw_rig *rig);
+
 /* Ends the rig, and waits for the tasks. Accepts NULL. */
 void dw_rig_cameras_close(dw_rig_cameras *rig);

@@ -5,7 +5,6 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "source/rig/rig.h"
 #include "source/rig/rig_state.h"
 #include "source/source.h"
 
@@ -69,16 +68,16 @@ static dw_status queue_frame(dw_rig *rig, dw_rig_camera *camera, dw_buffer **des
                              dw_error *error) {
     dw_rig_arrival arrival = {0};
     dw_status status = dw_source_read(camera->source, &arrival.frame, DW_FOREVER, error);
-    uint64_t numbered = camera->member.frames + dw_source_missing(camera->source);
-    rig->inputs[camera->member.index].lost = numbered - camera->member.frames;
+    uint64_t lost = dw_source_missing(camera->source);
+    rig->inputs[camera->member.index].lost = lost;
     DW_TRY(status);
     if (!follow_description(rig, camera->source, description)) {
         dw_frame_release(&arrival.frame);
         return dw_fail_memory(error);
     }
     arrival.description = dw_buffer_retain(*description);
-    arrival.number = numbered - 1;
     arrival.index = camera->member.frames - 1;
+    arrival.number = arrival.index + lost;
     arrival.time_ns = dw_rig_recorded_time(&arrival.frame);
     arrival.arrival_ns = dw_clock_monotonic_ns();
     return hand_over(rig, camera, &arrival) ? DW_OK : DW_END;
@@ -121,7 +120,8 @@ static void give_frame(dw_rig_input *input, dw_rig_arrival *arrival, dw_frame *f
     *frame = arrival->frame;
     frame->skipped = arrival->number - DW_MIN(arrival->number, input->next_number);
     input->next_number = arrival->number + 1;
-    input->passed_over = arrival->index - input->given++;
+    input->passed_over = arrival->index - input->given;
+    input->given++;
     if (arrival->description != input->described_by)
         memcpy(&input->description, dw_buffer_data(arrival->description), sizeof(dw_description));
     dw_buffer_release(input->described_by);
@@ -131,7 +131,8 @@ static void give_frame(dw_rig_input *input, dw_rig_arrival *arrival, dw_frame *f
 static void give_set(dw_rig *rig, dw_rig_arrival *arrivals, dw_frame_set *set) {
     int64_t first_ns = INT64_MAX, last_ns = 0;
     for (unsigned i = 0; i < rig->cameras->count; i++) {
-        if (!(set->present[i] = arrivals[i].description))
+        set->present[i] = arrivals[i].description != NULL;
+        if (!set->present[i])
             continue;
         first_ns = DW_MIN(first_ns, arrivals[i].time_ns);
         last_ns = DW_MAX(last_ns, arrivals[i].time_ns);

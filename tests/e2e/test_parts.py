@@ -120,6 +120,19 @@ def test_only_our_own_oldest_parts_are_deleted(tmp_path, parts, scene):
     assert np.array_equal(found.depth, scene.depth[-len(found.depth) :])
 
 
+def test_a_limit_that_the_disk_cannot_hold_is_told_at_once(tmp_path):
+    said = run("record", SMALL, tmp_path, "--split", 1, "--keep", "999PB", "--frames", 1).stderr
+    assert "will fill up before any is deleted" in said
+
+
+def test_a_large_folder_stays_within_its_limit():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        options = ("--split", 0.01, "--keep", "300kB", "--frames", 600)
+        run("record", "demo:4x4", folder, *options)
+        assert 299000 < size_of(Path(folder)) <= 300000
+        assert sequences(frames_of(folder)) == list(range(600 - len(parts_of(Path(folder))), 600))
+
+
 def test_a_long_part_is_cut_early_to_stay_within_the_limit(tmp_path):
     run("record", SMALL, tmp_path / "kept", "--split", 3600, "--keep", "20KiB", "--frames", 90)
     assert 0 < size_of(tmp_path / "kept") <= 20 * 1024

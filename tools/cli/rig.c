@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/base/error.h"
+#include "common/base/util.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/file_limit.h"
@@ -126,16 +127,7 @@ dw_status cli_rig_save(const char *name, const char *folder, const char *format,
 
 /* ---- One sink for all ---- */
 
-static void count_loss(dw_rig *rig, unsigned camera, dw_sink *sink, uint64_t *counted) {
-    uint64_t missing = dw_rig_missing(rig, camera);
-    if (missing > counted[camera]) {
-        dw_sink_count_missing(sink, missing - counted[camera]);
-        counted[camera] = missing;
-    }
-}
-
-static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, uint64_t *counted,
-                         dw_error *error) {
+static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, dw_error *error) {
     unsigned last = set->count - 1;
     while (!set->present[last])
         last--;
@@ -147,7 +139,6 @@ static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, ui
         dw_sink_input input = {&set->frames[i], dw_rig_describe(rig, i), .may_wait = true,
                                .camera = &camera};
         dw_sink_count_missing(sink, set->frames[i].skipped);
-        counted[i] += set->frames[i].skipped;
         dw_status status = dw_sink_put(sink, input, error);
         if (status == DW_ERROR_UNSUPPORTED)
             dw_error_prefix(error, "%s", dw_rig_name(rig, i));
@@ -158,21 +149,22 @@ static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, ui
 
 static dw_status put_sets(dw_rig *rig, dw_sink *sink, dw_error *error) {
     dw_rig_cameras *cameras = dw_rig_cameras_of(rig);
-    uint64_t counted[DW_MAX_CAMERAS] = {0};
     for (dw_rig_camera *each = cameras->cameras; each < cameras->cameras + cameras->count; each++)
         if (each->state == DW_CAMERA_OPEN)
             DW_TRY(dw_sink_attach(sink, each->source, error));
     dw_frame_set set;
     dw_status status;
     while ((status = cli_rig_read(rig, &set, error)) == DW_OK) {
-        status = put_set(rig, &set, sink, counted, error);
+        status = put_set(rig, &set, sink, error);
         dw_frame_set_release(&set);
         DW_TRY(status);
         cli_progress("%" PRIu64 " frames, %" PRIu64 " missing", sink->totals.frames,
                      sink->totals.missing);
     }
+    uint64_t missing = 0;
     for (unsigned i = 0; i < cameras->count; i++)
-        count_loss(rig, i, sink, counted);
+        missing += dw_rig_missing(rig, i);
+    dw_sink_count_missing(sink, missing - DW_MIN(missing, sink->totals.missing));
     return status == DW_END ? DW_OK : status;
 }
 

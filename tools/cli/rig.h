@@ -4,7 +4,7 @@
 #include <limits.h>
 
 #include "sink/transfer.h"
-#include "source/rig/rig.h"
+#include "source/rig/cameras.h"
 
 /* Both take the user's options. Notices go to stderr, unless the setup says otherwise. */
 dw_status cli_rig_open(const char *name, dw_rig_setup setup, dw_rig_cameras **rig, dw_error *error);

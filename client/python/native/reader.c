@@ -1,7 +1,7 @@
 /* Opening, reading and closing a source or a rig, which Python holds in one kind of capsule. */
 #include "client/python/native/module.h"
 
-#include "source/rig/rig.h"
+#include "source/rig/cameras.h"
 #include "source/source.h"
 
 #define READER "depthwire.reader"
