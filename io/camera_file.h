@@ -24,10 +24,3 @@ dw_status dw_camera_parse(const char *text, dw_description *description, dw_erro
 
 /* DW_CAMERA_MISSING_FRAMES of the text, or 0. */
 uint64_t dw_camera_missing_frames(const char *text);
-
-/* device.json: a Kinect's parameters, as libfreenect's recorder saves them in a dump. */
-#define DW_DEVICE_FILE "device.json"
-
-/* A new reference, or NULL when out of memory. */
-json_t *dw_device_to_json(const dw_kinect_parameters *kinect);
-dw_status dw_device_parse(const char *text, dw_kinect_parameters *kinect, dw_error *error);

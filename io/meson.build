@@ -1,5 +1,6 @@
 io_sources = [
   'camera_file.c',
+  'device_file.c',
   'frame_table.c',
   'image_file.c',
   'image_file/exr.c',
@@ -11,6 +12,7 @@ io_sources = [
   'image_file/pnm.c',
   'image_file/tiff.c',
   'input_image.c',
+  'json_reader.c',
   'lens.c',
   'named_option.c',
   'net/address.c',

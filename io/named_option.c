@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <locale.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,13 +12,22 @@
 
 #define BLANKS " \t\r\n"
 
+static locale_t plain_locale;
+
+/* The C library has this one built in, so it cannot fail. */
+static void find_plain_locale(void) {
+    plain_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+}
+
+double dw_read_number(const char *text, char **end) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_plain_locale);
+    return strtod_l(text, end, plain_locale);
+}
+
 bool dw_parse_number(const char *text, double min, double max, double *number) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return false;
     char *end;
-    *number = strtod_l(text, &end, plain);
-    freelocale(plain);
+    *number = dw_read_number(text, &end);
     return end != text && !end[strspn(end, BLANKS)] && *number >= min && *number <= max;
 }
 

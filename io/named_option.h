@@ -47,6 +47,9 @@ dw_status dw_named_option_set(const dw_named_option *option, const char *text, v
 dw_status dw_named_options_apply(const dw_named_option *table, const char *const *named,
                                  void *fields, dw_error *error);
 
+/* strtod, with a decimal point in any locale. */
+double dw_read_number(const char *text, char **end);
+
 /* False unless all of `text` is a number from min to max. The locale plays no part. */
 bool dw_parse_number(const char *text, double min, double max, double *number);
 

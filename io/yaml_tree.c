@@ -1,12 +1,11 @@
 #include "io/yaml_tree.h"
 
-#include <locale.h>
-#include <math.h>
-#include <stdlib.h>
+#include <float.h>
 #include <string.h>
 #include <yaml.h>
 
 #include "common/base/error.h"
+#include "io/named_option.h"
 
 #define MAX_NESTING 16
 #define MAX_BYTES (1 << 20)
@@ -15,14 +14,13 @@
 
 typedef struct reader {
     yaml_parser_t parser;
-    locale_t plain;
     const char *problem;
 } reader;
 
-static json_t *read_scalar(const reader *self, const char *text) {
-    char *end;
-    double number = strtod_l(text, &end, self->plain);
-    return end > text && !*end && isfinite(number) ? json_real(number) : json_string(text);
+static json_t *read_scalar(const char *text) {
+    double number;
+    return dw_parse_number(text, -DBL_MAX, DBL_MAX, &number) ? json_real(number)
+                                                             : json_string(text);
 }
 
 static json_t *read_node(reader *self, unsigned nesting);
@@ -69,7 +67,7 @@ static json_t *read_node(reader *self, unsigned nesting) {
     else if (event.type == YAML_SEQUENCE_START_EVENT)
         node = read_sequence(self, nesting);
     else if (event.type == YAML_SCALAR_EVENT)
-        node = read_scalar(self, (const char *)event.data.scalar.value);
+        node = read_scalar((const char *)event.data.scalar.value);
     else if (event.type == YAML_ALIAS_EVENT)
         node = json_null();
     yaml_event_delete(&event);
@@ -81,18 +79,13 @@ dw_status dw_yaml_load(const char *text, json_t **tree, dw_error *error) {
         return dw_fail(error, DW_ERROR_LIMIT, "it is larger than 1 MiB");
     if (strncmp(text, OPENCV_DIRECTIVE, strlen(OPENCV_DIRECTIVE)) == 0)
         text += strcspn(text, "\r\n");
-    reader self = {.plain = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    if (!self.plain)
+    reader self = {0};
+    if (!yaml_parser_initialize(&self.parser))
         return dw_fail_memory(error);
-    if (!yaml_parser_initialize(&self.parser)) {
-        freelocale(self.plain);
-        return dw_fail_memory(error);
-    }
     yaml_parser_set_input_string(&self.parser, (const unsigned char *)text, strlen(text));
     *tree = read_node(&self, 0);
     size_t line = self.parser.mark.line + 1;
     yaml_parser_delete(&self.parser);
-    freelocale(self.plain);
     if (!self.problem)
         return DW_OK;
     json_decref(*tree);

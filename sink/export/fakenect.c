@@ -5,6 +5,7 @@
 #include "common/base/error.h"
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
+#include "io/device_file.h"
 #include "io/frame_table.h"
 #include "sink/export/files.h"
 

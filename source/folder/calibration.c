@@ -7,6 +7,7 @@
 #include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
+#include "io/device_file.h"
 #include "io/lens.h"
 #include "source/folder/stated_lens.h"
 
@@ -23,7 +24,9 @@ static dw_status parse_device(char *text, void *kinect, dw_error *error) {
 }
 
 static dw_status parse_camera(char *text, void *description, dw_error *error) {
-    return dw_camera_text_is_ours(text) ? dw_camera_parse(text, description, error) : DW_OK;
+    /* An empty one is what a full disk left of ours. */
+    return !*text || dw_camera_text_is_ours(text) ? dw_camera_parse(text, description, error)
+                                                  : DW_OK;
 }
 
 static dw_status describe_dump(const dw_folder_reader *reader, dw_description *description,

@@ -21,7 +21,7 @@
 
 typedef struct folder_options {
     const char *series;
-    double fps;
+    double fps, round_to;
 } folder_options;
 
 static const dw_named_option OPTIONS[] = {
@@ -29,6 +29,8 @@ static const dw_named_option OPTIONS[] = {
      DW_OPTION_FIELD(folder_options, series)},
     {"fps", "N", "frames a second, if the folder states no times (default: 30)",
      DW_OPTION_FIELD(folder_options, fps), DW_MIN_RATE, MAX_FPS},
+    {"round-to", "METRES", "the unit that floating-point depth gets (default: 0.001)",
+     DW_OPTION_FIELD(folder_options, round_to), 1e-6, 1},
     {0},
 };
 
@@ -64,7 +66,8 @@ static void mention_too_far(folder *self) {
         return;
     self->mentioned_too_far = true;
     dw_notify(self->options, DW_NOTICE_REMARK,
-              "%s has readings beyond %.1f m, which do not fit 16 bits and become holes",
+              "%s has readings beyond %.1f m, which do not fit 16 bits and become holes; a larger "
+              "--round-to keeps them",
               self->path, UINT16_MAX * dw_format_unit(&self->formats[DW_DEPTH]));
 }
 
@@ -333,6 +336,7 @@ static dw_status set_up(folder *self, dw_directory *directory, const dw_driver_s
     if (listing->frame_count == 0)
         return DW_OK;
 
+    self->images.float_unit = own.round_to;
     DW_TRY(dw_folder_images_open(&self->images, listing, layout, setup, error));
     if (!color.pixel)
         color = self->images.formats[DW_COLOR];

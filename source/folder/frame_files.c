@@ -27,6 +27,7 @@ typedef struct frame_file {
     size_t count;
     dw_distortion distortion;
     double width, height; /* of the images that the lenses are for; 0 if not stated */
+    dw_intrinsics common; /* of the frames that have none of their own */
     double unit;
     double tolerance; /* the first lens serves for any that differs by at most this share */
 } frame_file;
@@ -216,6 +217,10 @@ static dw_status read_nerf_frame(frame_file *file, json_t *entry, json_t *common
     if (!frame)
         return DW_OK;
     DW_TRY(read_matrix(dw_json_member(entry, "transform_matrix"), &frame->pose, error));
+    if (file->common.fx > 0 && !dw_json_member(entry, "fl_x fl_y cx cy w h camera_angle_x")) {
+        frame->pinhole = file->common;
+        return DW_OK;
+    }
     json_object_update_missing(entry, common);
     return read_nerf_lens(file, entry, &frame->pinhole, error);
 }
@@ -223,9 +228,9 @@ static dw_status read_nerf_frame(frame_file *file, json_t *entry, json_t *common
 static dw_status read_transforms(frame_file *file, void *document, dw_error *error) {
     json_t *entries = json_incref(json_object_get(document, "frames"));
     json_object_del(document, "frames");
-    dw_status status = DW_OK;
-    if (json_object_size(document) > MAX_COMMON_FIELDS)
-        status = dw_fail(error, DW_ERROR_DATA, "it has too many fields");
+    dw_status status = json_object_size(document) > MAX_COMMON_FIELDS
+                           ? dw_fail(error, DW_ERROR_DATA, "it has too many fields")
+                           : read_nerf_lens(file, document, &file->common, error);
     for (size_t i = 0; status == DW_OK && i < json_array_size(entries); i++)
         status = read_nerf_frame(file, json_array_get(entries, i), document, error);
     json_decref(entries);

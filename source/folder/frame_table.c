@@ -32,7 +32,7 @@ typedef struct table {
     size_t pose_columns[DW_POSE_COLUMN_COUNT];
     dw_pose *poses;
     size_t pose_capacity;
-    const char *cells[MAX_COLUMNS + 1]; /* of the current row; that of NO_COLUMN is empty */
+    char *cells[MAX_COLUMNS + 1]; /* of the current row; that of NO_COLUMN is empty */
     dw_series rows[DW_STREAM_COUNT];
 } table;
 
@@ -106,7 +106,10 @@ static dw_status read_pose(const table *self, dw_pose *pose, dw_error *error) {
     double numbers[DW_POSE_COLUMN_COUNT] = {0}, *turn = numbers + 3;
     unsigned filled = 0, read = 0;
     for (size_t i = 0; i < DW_POSE_COLUMN_COUNT; i++) {
-        const char *cell = self->cells[self->pose_columns[i]];
+        char *cell = self->cells[self->pose_columns[i]];
+        char *decimal_comma = strchr(cell, ',');
+        if (decimal_comma)
+            *decimal_comma = '.';
         filled += *cell != '\0';
         read += *cell && dw_parse_number(cell, -1e9, 1e9, &numbers[i]);
     }

@@ -180,7 +180,7 @@ static dw_status check_floats(dw_folder_images *self, double units_per_metre, dw
         return dw_fail(
             error, DW_ERROR_DATA,
             "nearly all of %s/%s is too far for 16 bits; if it holds millimetres and not "
-            "metres, pass --depth-scale 1000",
+            "metres, pass --depth-scale 1000, and otherwise --round-to 0.01",
             self->path, first->entry->name);
     return DW_OK;
 }
@@ -219,9 +219,13 @@ dw_status dw_folder_images_open(dw_folder_images *self, const dw_listing *listin
     const dw_source_options *options = setup->options;
     double units_per_metre =
         options->metres_per_unit ? 1 / options->metres_per_unit : options->units_per_metre;
-    self->float_unit = 1 / (units_per_metre >= MIN_FLOAT_SCALE ? units_per_metre : 1000);
-    self->floats =
-        units_per_metre >= MIN_FLOAT_SCALE ? (dw_float_depth){.scale = 1} : DW_FLOAT_METRES;
+    if (self->float_unit && units_per_metre > 0)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "--round-to is for depth in metres; leave out --depth-scale");
+    bool in_units = units_per_metre >= MIN_FLOAT_SCALE;
+    if (!self->float_unit)
+        self->float_unit = 1 / (in_units ? units_per_metre : 1000);
+    self->floats = (dw_float_depth){.scale = in_units ? 1 : 1 / self->float_unit};
     DW_TRY(read_samples(self, listing, layout, setup->workers, error));
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         DW_TRY(find_format(self, stream, layout, units_per_metre > 0, error));

@@ -17,7 +17,7 @@ typedef struct dw_sample_image {
     dw_error fault;
 } dw_sample_image;
 
-/* Starts out zeroed but for `path`. */
+/* Starts out zeroed but for `path`, and any `float_unit` that was asked for. */
 typedef struct dw_folder_images {
     const char *path;
     dw_format formats[DW_STREAM_COUNT];

@@ -81,7 +81,8 @@ json_t *dw_json_member(const json_t *object, const char *names) {
 }
 
 double dw_json_number(const json_t *object, const char *names) {
-    return json_number_value(dw_json_member(object, names));
+    const json_t *value = dw_json_member(object, names);
+    return !value || json_is_number(value) ? json_number_value(value) : NAN;
 }
 
 static void append(const json_t *value, dw_number_row *row) {

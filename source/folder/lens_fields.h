@@ -11,7 +11,7 @@ dw_status dw_json_load(const char *text, json_t **document, dw_error *error);
 
 /* The first of the `names`, which are parted by blanks, that the object has in any letter case. */
 json_t *dw_json_member(const json_t *object, const char *names);
-/* Its number, or 0. */
+/* Its number: 0 if there is no such member, and NaN if that is something else. */
 double dw_json_number(const json_t *object, const char *names);
 /* All the numbers in a value, however its lists are nested. */
 dw_number_row dw_json_numbers(const json_t *value);

@@ -5,6 +5,10 @@
 
 #define DW_DIGITS "0123456789"
 
+static inline bool dw_is_digit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
 typedef struct dw_lines {
     char *rest;
     unsigned number; /* of the line last given, from 1 */

@@ -1,11 +1,11 @@
 #include "source/folder/names.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
+#include "io/named_option.h"
 #include "source/folder/lines.h"
 
 static const struct {
@@ -17,6 +17,10 @@ static const struct {
 
 bool dw_name_matches(const char *pattern, const char *name) {
     return fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD | FNM_PATHNAME) == 0;
+}
+
+static char lower(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 static const char *last_name(const char *path) {
@@ -48,10 +52,18 @@ bool dw_name_is_video(const char *path) {
     return dw_name_matches("*.@(mp4|mov|mkv|avi)", last_name(path));
 }
 
+/* These runs are too short for strspn to pay. */
+static size_t digit_count(const char *text) {
+    size_t count = 0;
+    while (dw_is_digit(text[count]))
+        count++;
+    return count;
+}
+
 /* Digits, with any decimals. */
 static size_t number_length(const char *text) {
-    size_t whole = strspn(text, DW_DIGITS);
-    size_t decimals = whole && text[whole] == '.' ? strspn(text + whole + 1, DW_DIGITS) : 0;
+    size_t whole = digit_count(text);
+    size_t decimals = whole && text[whole] == '.' ? digit_count(text + whole + 1) : 0;
     return decimals ? whole + 1 + decimals : whole;
 }
 
@@ -59,14 +71,10 @@ double dw_name_number(const char *path) {
     const char *name = last_name(path);
     double number = -1;
     for (const char *at = name; *(at += strcspn(at, DW_DIGITS));) {
-        int64_t millionths;
         size_t length = number_length(at);
         char digits[32] = "";
         memcpy(digits, at, DW_MIN(length, sizeof digits - 1));
-        if (dw_decimal_read(digits, 6, &millionths))
-            number = (double)millionths / 1e6;
-        else
-            number = strtod(digits, NULL);
+        number = dw_read_number(digits, NULL);
         at += length;
     }
     return number;
@@ -74,7 +82,8 @@ double dw_name_number(const char *path) {
 
 static size_t label_length(const char *text, dw_stream *stream) {
     for (size_t i = 0; i < DW_COUNT(LABELS); i++)
-        if (strncasecmp(text, LABELS[i].word, strlen(LABELS[i].word)) == 0) {
+        if (lower(*text) == LABELS[i].word[0] &&
+            strncasecmp(text, LABELS[i].word, strlen(LABELS[i].word)) == 0) {
             *stream = LABELS[i].stream;
             return strlen(LABELS[i].word);
         }
@@ -87,7 +96,8 @@ dw_stream dw_name_label(const char *text) {
     dw_stream label = DW_STREAM_COUNT, found;
     bool settled = false;
     for (; *text; text++) {
-        if (label_length(text, &found) && (!settled || found == DW_CONFIDENCE)) {
+        if (!dw_is_digit(*text) && label_length(text, &found) &&
+            (!settled || found == DW_CONFIDENCE)) {
             label = found;
             settled = found == DW_DEPTH || found == DW_CONFIDENCE;
         }
@@ -105,10 +115,6 @@ bool dw_name_is_image(const char *name) {
 bool dw_name_is_picture(const char *name) {
     const char *dot = strrchr(name, '.');
     return strncasecmp(dot, ".jp", 3) == 0 || strcasecmp(dot, ".ppm") == 0;
-}
-
-static char lower(char letter) {
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 void dw_name_pattern(const char *path, char *pattern) {
@@ -142,30 +148,44 @@ void dw_name_key(const char *path, char *key) {
     *key = '\0';
 }
 
+/* Each moves past the numbers that it compares, if they are equal. */
+static int compare_whole_numbers(const char **a, const char **b) {
+    while (**a == '0')
+        ++*a;
+    while (**b == '0')
+        ++*b;
+    size_t length = digit_count(*a), other_length = digit_count(*b);
+    int order = length == other_length ? memcmp(*a, *b, length) : length < other_length ? -1 : 1;
+    *a += length;
+    *b += other_length;
+    return order;
+}
+
+/* Digit by digit: .25 is before .5. */
+static int compare_decimals(const char **a, const char **b) {
+    int order = 0;
+    ++*a;
+    ++*b;
+    while (!order && (dw_is_digit(**a) || dw_is_digit(**b))) {
+        int mine = dw_is_digit(**a) ? *(*a)++ : '0';
+        int theirs = dw_is_digit(**b) ? *(*b)++ : '0';
+        order = mine - theirs;
+    }
+    return order;
+}
+
 int dw_name_compare(const char *a, const char *b) {
-    while (*a || *b) {
-        if (!strspn(a, DW_DIGITS) || !strspn(b, DW_DIGITS)) {
-            if (*a != *b)
-                return (unsigned char)*a - (unsigned char)*b;
-            a++, b++;
+    int order = 0;
+    while (!order && (*a || *b)) {
+        if (!dw_is_digit(*a) || !dw_is_digit(*b)) {
+            order = (unsigned char)*a++ - (unsigned char)*b++;
             continue;
         }
-        a += strspn(a, "0"), b += strspn(b, "0");
-        size_t length = strspn(a, DW_DIGITS), other_length = strspn(b, DW_DIGITS);
-        int order = length == other_length ? memcmp(a, b, length) : length < other_length ? -1 : 1;
-        if (order)
-            return order;
-        a += length, b += length;
-        /* Decimals go digit by digit: 1.25 is before 1.5. */
-        if (*a == '.' && *b == '.')
-            for (a++, b++; strspn(a, DW_DIGITS) || strspn(b, DW_DIGITS);) {
-                int mine = strspn(a, DW_DIGITS) ? *a++ : '0',
-                    theirs = strspn(b, DW_DIGITS) ? *b++ : '0';
-                if (mine != theirs)
-                    return mine - theirs;
-            }
+        order = compare_whole_numbers(&a, &b);
+        if (!order && *a == '.' && *b == '.')
+            order = compare_decimals(&a, &b);
     }
-    return 0;
+    return order;
 }
 
 int64_t dw_name_unix_time_ns(const char *key) {
@@ -185,7 +205,7 @@ int64_t dw_name_time_ns(const char *key) {
     int64_t time_ns = dw_name_unix_time_ns(key);
     if (time_ns)
         return time_ns;
-    if (strspn(key, DW_DIGITS) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
+    if (digit_count(key) != COUNT_DIGITS || key[COUNT_DIGITS] != ' ')
         return -1;
     const char *time = key + COUNT_DIGITS + 1, *end = dw_decimal_read(time, 3, &time_ns);
     return end && !*end && end - time == TIME_DIGITS ? time_ns : -1;

@@ -1,50 +1,36 @@
 #include "source/folder/numbers.h"
 
-#include <locale.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "io/named_option.h"
+
 #define SEPARATORS " \t,;[]()\"'"
-
-static locale_t plain;
-
-static void make_locale(void) {
-    plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-}
-
-static bool is_digit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
 
 /* Where something else parts the numbers, a comma between digits is a decimal point. */
 static void mend_decimal_commas(char *line) {
     bool parted = false;
     for (const char *at = line; *at && *at != '#'; at++) {
-        size_t gap = is_digit(at[0]) ? strspn(at + 1, " \t;\"") : 0;
-        parted |= gap && (is_digit(at[1 + gap]) || at[1 + gap] == '-');
+        size_t gap = dw_is_digit(at[0]) ? strspn(at + 1, " \t;\"") : 0;
+        parted |= gap && (dw_is_digit(at[1 + gap]) || at[1 + gap] == '-');
     }
     for (char *at = line; parted && *at; at++)
-        if (is_digit(at[0]) && at[1] == ',' && is_digit(at[2]))
+        if (dw_is_digit(at[0]) && at[1] == ',' && dw_is_digit(at[2]))
             at[1] = '.';
 }
 
 bool dw_number_row_read(char *line, dw_number_row *row) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_locale);
     mend_decimal_commas(line);
-    for (row->count = 0; plain; row->count++) {
+    for (row->count = 0;; row->count++) {
         char *end;
         line += strspn(line, SEPARATORS);
         if (!*line || *line == '#')
             return true;
-        double number = strtod_l(line, &end, plain);
+        double number = dw_read_number(line, &end);
         if (end == line || !strchr(SEPARATORS "#", *end) || row->count == DW_MAX_ROW_NUMBERS)
-            break;
+            return false;
         row->numbers[row->count] = number;
         line = end;
     }
-    return false;
 }
 
 bool dw_number_row_next(dw_lines *lines, dw_number_row *row) {

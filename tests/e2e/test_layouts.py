@@ -146,6 +146,7 @@ def test_a_lens_for_another_size_is_scaled(folder, name, content):
         ("K.txt", "0.8 1.1 0.5 0.5"),
         ("K.txt", text(K).encode("utf-16")),
         ("intrinsic.json", '{"width": 16'),
+        ("intrinsic.json", json.dumps(NAMED | {"cx": None})),
         ("intrinsic.json", json.dumps({"width": 32, "height": 10, **NAMED})),
         ("camera.yaml", "fx: 20\nfy: 20\ncx: 8\ncy: 6\nfx: 30"),
         ("camera.yaml", "[" * 100),
@@ -391,6 +392,8 @@ def test_rounding_and_readings_that_do_not_fit_are_stated(folder, tmp_path):
     raw = frames_of(source)
     assert raw.depth.tolist() == [[[0, 0, 0, 0, 1235, 1, 65534, 0]]]
     assert raw.camera["depth"]["max_error"] > 0
+    coarse = frames_of(source, "--round-to", 0.01)
+    assert coarse.depth[0, 0, -1] == 70 * coarse.camera["depth"]["units_per_metre"] == 7000
     assert "beyond 65.5 m" in run("export", source, tmp_path / "out", "--format", "raw").stderr
 
 

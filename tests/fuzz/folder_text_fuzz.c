@@ -2,6 +2,7 @@
  * parser, and the rest is the text. */
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
+#include "io/device_file.h"
 #include "source/folder/lists.h"
 #include "source/folder/names.h"
 #include "tests/fuzz/fuzz.h"
