@@ -165,17 +165,18 @@ dw_status dw_npy_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_flo
 dw_status dw_npy_to_text(const uint8_t *bytes, size_t size, char **text, dw_error *error) {
     array from;
     DW_TRY(read_header(bytes, size, &from, error));
-    size_t line_length = from.width * from.channels, count = from.height * line_length, length;
+    size_t count = from.height * from.width * from.channels, length;
     if (count > MAX_TEXT_NUMBERS)
         return dw_fail(error, DW_ERROR_LIMIT, "it has more than %d numbers", MAX_TEXT_NUMBERS);
     FILE *stream = open_memstream(text, &length);
     if (!stream)
         return dw_fail_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        size_t y = i / line_length, x = i % line_length / from.channels;
-        bool ends_line = from.axis_count > 1 && (i + 1) % line_length == 0;
-        fprintf(stream, "%.17g%c", item_at(&from, index_of(&from, y, x, i % from.channels)),
-                ends_line ? '\n' : ' ');
+    for (size_t y = 0; count && y < from.height; y++) {
+        for (size_t x = 0; x < from.width; x++)
+            for (size_t channel = 0; channel < from.channels; channel++)
+                fprintf(stream, "%.17g ", item_at(&from, index_of(&from, y, x, channel)));
+        if (from.axis_count > 1)
+            fputc('\n', stream);
     }
     bool whole = !ferror(stream);
     if (fclose(stream) == 0 && whole)

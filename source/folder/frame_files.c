@@ -58,7 +58,7 @@ static bool differs(const dw_intrinsics *a, const dw_intrinsics *b, double share
 }
 
 static dw_status keep_each_lens(const frame_file *file, dw_error *error) {
-    dw_intrinsics *lenses = calloc(file->count, sizeof *lenses);
+    dw_intrinsics *lenses = calloc(file->count + 1, sizeof *lenses);
     if (!lenses)
         return dw_fail_memory(error);
     for (size_t i = 0; i < file->count; i++)

@@ -62,14 +62,16 @@ static const file_kind KINDS[] = {
      dw_trajectory_parse, POSES | BARE},
     {NULL, LENS_FOLDERS "@(k|k_*|*_k|*intrinsic*|*calib*|cam*).@(txt|csv|npy)", dw_lens_text_parse,
      SHARED},
+    {NULL, "intrinsic?(s)/*.@(txt|npy)", dw_lens_text_parse},
     {NULL, LENS_FOLDERS "@(*intrinsic*|*calib*|cam*).json", dw_lens_json_parse, SHARED},
     {NULL, LENS_FOLDERS "@(*intrinsic*|*calib*|cam*|*_camera?(_info)).y?(a)ml", dw_lens_yaml_parse,
      SHARED},
 };
 
-/* Those that the patterns above name. */
+/* Those that the patterns above name, and others that hold only such files. */
 #define SUBFOLDERS                                                                                 \
-    "@(intrinsic?(s)|extrinsics|calib?(ration)|pose?(s)|scene|lowres_wide_intrinsics)"
+    "@(intrinsic?(s)|extrinsic?(s)|cam?(era)s|calib?(ration)|pose?(s)|scene|lowres_wide_"          \
+    "intrinsics)"
 
 /* A folder of this name holds the images, and the one above it the rest. */
 #define IMAGE_FOLDERS "@(*depth*|rgb|colo?(u)r|results|images)"
@@ -199,7 +201,9 @@ static dw_status find_file(search *self, const char *folder, const char *name, d
     DW_TRY(dw_path_join(path, folder, name, error));
     if (kind < DW_COUNT(KINDS) && (!self->shared_only || KINDS[kind].flags & SHARED))
         return dw_series_add(&self->found[kind], path, strlen(path), 0, 0, error);
-    if (!self->shared_only && dw_name_is_calibration(name))
+    bool in_own_folder = strchr(name, '/') && !dw_name_matches("scene/*", name);
+    if (!self->shared_only && (dw_name_is_calibration(name) ||
+                               (in_own_folder && dw_name_matches("*/*.@(txt|json|np[yz])", name))))
         mention_unused(self, path, "depthwire cannot read that form of calibration or poses");
     return DW_OK;
 }

@@ -78,6 +78,7 @@ def positions_of(source):
         ("camera-intrinsics.txt", text(K, "\t ", " \r\n"), None),
         ("K.txt", "\ufeff# my camera\n\n" + text(K, ";").replace(".", ","), None),
         ("cam_K.txt", str(K), None),
+        ("intrinsics/0.txt", text(K), None),
         ("K.npy", npy(np.asfortranarray(K, "f4")), None),
         ("camera_matrix.csv", text(K, ", "), None),
         ("calibration.txt", "fx fy cx cy\n20.5 21 8.25 5.75", None),
@@ -138,6 +139,7 @@ def test_a_lens_for_another_size_is_scaled(folder, name, content):
     [
         ("camera.yaml", "camera_matrix: 1"),
         ("intrinsics.npy", npy(K)[:-1]),
+        ("cameras/1.json", "{}"),
         ("pose_left.txt", "1 2 3 0 0 0 1"),
         ("poses.txt", text(pose(0)) * 2),
         ("pose/7.txt", text(pose(0))),
