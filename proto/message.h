@@ -24,12 +24,12 @@ typedef struct dw_header {
 } dw_header;
 
 /* A received message, with both checksums verified. */
-typedef struct dw_message { // NOLINT(clang-analyzer-optin.performance.Padding): never in arrays
+typedef struct dw_message {
     uint8_t type;
+    bool version1; /* only from a file */
     const uint8_t *payload;
     size_t size;
     dw_buffer *buffer; /* holds the payload; retain it to keep that */
-    bool version1;     /* only from a file */
 } dw_message;
 
 /* A message to send that is not an image: header and payload. */

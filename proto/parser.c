@@ -43,7 +43,8 @@ dw_status dw_parser_advance(dw_parser *parser, size_t count, dw_message *message
 
     const uint8_t *payload = dw_buffer_data(parser->payload);
     DW_TRY(dw_header_verify(&parser->header, payload, error));
-    *message = (dw_message){parser->header.type, payload, parser->header.size, parser->payload};
+    *message =
+        (dw_message){parser->header.type, .payload = payload, parser->header.size, parser->payload};
     parser->payload = NULL;
     parser->filled = 0;
     return DW_OK;

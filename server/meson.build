@@ -3,6 +3,7 @@ server_sources = [
   'fanout/flow.c',
   'fanout/grant.c',
   'fanout/job.c',
+  'fanout/keys.c',
   'fanout/negotiate.c',
   'fanout/outbox.c',
   'fanout/schedule.c',

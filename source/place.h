@@ -8,7 +8,7 @@
 typedef struct dw_reading_place {
     uint64_t index, sought, frames_read, unnumbered_loss;
     struct dw_playback_stamps last, offset;
-    dw_span span;
+    dw_time_span span;
     dw_loss loss;
 } dw_reading_place;
 

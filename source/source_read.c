@@ -80,7 +80,7 @@ dw_status dw_source_read(dw_source *source, dw_frame *frame, int timeout_ms, dw_
 
 static void start_afresh(dw_source *source) {
     source->loss = (dw_loss){.counted = source->loss.counted};
-    source->span = (dw_span){0};
+    source->span = (dw_time_span){0};
     source->frames_read = source->sought = 0;
 }
 

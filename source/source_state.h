@@ -30,7 +30,7 @@ struct dw_source {
 
     uint64_t frames_read; /* since the start or the last seek */
     uint64_t sought;      /* one more than the index that the next read must give; or 0 */
-    dw_span span;
+    dw_time_span span;
     dw_loss loss;
     dw_exactness exactness;
 

@@ -37,7 +37,7 @@ static dw_status end_live_span(dw_source *source, uint64_t most) {
 /* The span keeps its length when a clock is set: frames are never issued out of order, nor later
  * than they come. */
 static void follow_clock(dw_source *source, int64_t issued_ns) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     int64_t step_ns = issued_ns - DW_CLAMP(source->loss.last_issued_ns, 1, DW_MAX_TIME_NS);
     int64_t left_ns = span->deadline_ns - dw_clock_monotonic_ns();
     if (step_ns < -CLOCK_STEP_NS)
@@ -48,7 +48,7 @@ static void follow_clock(dw_source *source, int64_t issued_ns) {
 
 /* A complete reader may be far behind, and is owed every frame that was issued within the span. */
 static dw_status admit(dw_source *source, dw_frame *frame) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     dw_loss_number(&source->loss, source->driver, frame);
     span->waited_ns = 0;
     if (span->end_issued_ns && source->loss.follows)
@@ -63,7 +63,7 @@ static dw_status admit(dw_source *source, dw_frame *frame) {
 }
 
 static int64_t time_left_ns(const dw_source *source) {
-    const dw_span *span = &source->span;
+    const dw_time_span *span = &source->span;
     int64_t left_ns = span->deadline_ns - dw_clock_monotonic_ns();
     bool may_be_queued = source->options.complete && span->end_issued_ns && !source->driver->outage;
     return may_be_queued ? DW_MAX(left_ns, 0) + QUEUE_PATIENCE_NS - span->waited_ns : left_ns;
@@ -71,7 +71,7 @@ static int64_t time_left_ns(const dw_source *source) {
 
 static dw_status read_until_deadline(dw_source *source, dw_frame *frame, int timeout_ms,
                                      dw_error *error) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     int64_t callers_deadline_ns = dw_clock_deadline_ns(timeout_ms);
     for (int64_t left_ns; (left_ns = time_left_ns(source)) > 0;) {
         /* An outage may begin during the read, so it is cut at the deadline first. */
@@ -96,7 +96,7 @@ static dw_status read_until_deadline(dw_source *source, dw_frame *frame, int tim
 }
 
 dw_status dw_span_read_live(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     if (span->over)
         return DW_END;
     /* The time runs from the first frame, or from the first read if none comes or is waited for. */
@@ -109,7 +109,7 @@ dw_status dw_span_read_live(dw_source *source, dw_frame *frame, int timeout_ms, 
 }
 
 void dw_source_end_now(dw_source *source) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     int64_t now_ns = dw_clock_monotonic_ns();
     span->over |= !source->driver->live;
     if (span->end_issued_ns && span->deadline_ns < now_ns)
@@ -121,7 +121,7 @@ void dw_source_end_now(dw_source *source) {
 /* ---- The others ---- */
 
 dw_status dw_span_read_played(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error) {
-    dw_span *span = &source->span;
+    dw_time_span *span = &source->span;
     if (span->over)
         return DW_END;
     DW_TRY(dw_playback_read(&source->playback, frame, timeout_ms, error));

@@ -4,7 +4,7 @@
 #include "source/loss.h"
 
 /* Starts out zeroed. */
-typedef struct dw_span {
+typedef struct dw_time_span {
     bool over;
 
     /* A live source's ends by the clock. */
@@ -15,7 +15,7 @@ typedef struct dw_span {
     /* Any other's ends by device time. */
     int64_t last_device_time_ns;
     double device_seconds;
-} dw_span;
+} dw_time_span;
 
 /* Each reads a frame and numbers it (dw_loss_number), or gives DW_END once the span is over. */
 dw_status dw_span_read_live(dw_source *source, dw_frame *frame, int timeout_ms, dw_error *error);

@@ -12,7 +12,7 @@ typedef struct dw_codec_setup {
     double frame_rate;
     bool steady; /* a hint for encoding: most samples will equal those of the previous image */
     uint32_t sparse_rows; /* another, as in dw_stage_traits */
-    bool small_keys;      /* another: a lossy key should cost about a delta, and sharpen later */
+    unsigned small_keys;  /* another: this many lossy keys cost about a delta, and sharpen later */
     bool from_yuyv;       /* a lossy codec is given YUYV to encode, though `format` says RGB */
     bool decoding;        /* the state will get `decode` calls, and otherwise `encode` calls */
 } dw_codec_setup;

@@ -17,12 +17,17 @@
 #define COARSEST_QUANTIZER 63
 #define TICKS_PER_SECOND 90000
 
+/* The most that a key takes, of an average frame. */
+#define KEY_PERCENT 600U
+#define SMALL_KEY_PERCENT 100U
+
 typedef struct vp8 {
     const dw_yuv_kernels *kernels;
     dw_format format;
     bool from_yuyv;
     vpx_codec_ctx_t context;
     vpx_image_t *picture; /* encoding */
+    unsigned small_keys;  /* still to come */
     vpx_codec_pts_t time;
     unsigned long frame_ticks;
 } vp8;
@@ -80,8 +85,7 @@ static dw_status start_encoder(vp8 *codec, const dw_codec_setup *setup, dw_error
     /* A negative speed is fixed; a positive one would follow the machine's load. */
     vpx_codec_ctx_t *context = &codec->context;
     if (vpx_codec_enc_init(context, vpx_codec_vp8_cx(), &config, 0) ||
-        vpx_codec_control(context, VP8E_SET_CPUUSED, -(int)setup->values[DW_VP8_SPEED]) ||
-        vpx_codec_control(context, VP8E_SET_MAX_INTRA_BITRATE_PCT, setup->small_keys ? 100 : 600))
+        vpx_codec_control(context, VP8E_SET_CPUUSED, -(int)setup->values[DW_VP8_SPEED]))
         return fail(codec, DW_ERROR_UNSUPPORTED, "cannot start the VP8 encoder", error);
 
     vpx_image_t *picture = vpx_img_alloc(NULL, VPX_IMG_FMT_I420, config.g_w, config.g_h, 32);
@@ -102,6 +106,7 @@ static dw_status create(const dw_codec_setup *setup, void **state, dw_error *err
     codec->kernels = DW_KERNELS(dw_yuv);
     codec->format = setup->format;
     codec->from_yuyv = setup->from_yuyv;
+    codec->small_keys = setup->small_keys;
     if (!setup->decoding)
         return start_encoder(codec, setup, error);
     if (vpx_codec_dec_init(&codec->context, vpx_codec_vp8_dx(), NULL, 0))
@@ -157,6 +162,11 @@ static dw_status encode(void *state, const void *pixels, const void *previous, u
                         size_t *size, dw_error *error) {
     vp8 *codec = state;
     fill_picture(codec, pixels);
+    if (!previous) {
+        vpx_codec_control(&codec->context, VP8E_SET_MAX_INTRA_BITRATE_PCT,
+                          codec->small_keys ? SMALL_KEY_PERCENT : KEY_PERCENT);
+        codec->small_keys -= codec->small_keys > 0;
+    }
     codec->time += (vpx_codec_pts_t)codec->frame_ticks;
     vpx_codec_err_t outcome =
         vpx_codec_encode(&codec->context, codec->picture, codec->time, codec->frame_ticks,

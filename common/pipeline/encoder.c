@@ -1,5 +1,6 @@
 #include "common/pipeline/encoder.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,19 +55,23 @@ static dw_status set_up(dw_encoder *encoder, const dw_stream_info *input,
         return dw_fail_memory(error);
     DW_TRY(dw_coder_open(&encoder->coder, pipeline, setup, error));
 
-    encoder->same_pipeline = dw_pipeline_equal(&input->pipeline, pipeline);
-    encoder->passes_on = encoder->same_pipeline;
     encoder->output = (dw_stream_info){setup.format, *pipeline, input->max_error, input->bound};
     if (!encoder->same_pipeline)
         add_error(&encoder->output, dw_chain_traits(encoder->coder.chain), codec);
     return DW_OK;
 }
 
-static dw_status create(const dw_stream_info *input, const dw_pipeline *pipeline,
-                        dw_codec_setup setup, dw_encoder **encoder, dw_error *error) {
+dw_status dw_encoder_create_for(dw_audience audience, const dw_stream_info *input,
+                                const dw_pipeline *pipeline, double frame_rate, dw_workers *workers,
+                                dw_encoder **encoder, dw_error *error) {
+    static const unsigned small_keys[] = {[DW_FOR_VIEWERS] = 1, [DW_FOR_ONE_VIEWER] = UINT_MAX};
     dw_encoder *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
+    made->same_pipeline = dw_pipeline_equal(&input->pipeline, pipeline);
+    made->passes_on = made->same_pipeline && audience != DW_FOR_ONE_VIEWER;
+    dw_codec_setup setup = {
+        .workers = workers, .frame_rate = frame_rate, .small_keys = small_keys[audience]};
     dw_status status = set_up(made, input, pipeline, setup, error);
     if (status == DW_OK)
         *encoder = made;
@@ -78,17 +83,8 @@ static dw_status create(const dw_stream_info *input, const dw_pipeline *pipeline
 dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
                             double frame_rate, dw_workers *workers, dw_encoder **encoder,
                             dw_error *error) {
-    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate};
-    return create(input, pipeline, setup, encoder, error);
-}
-
-dw_status dw_encoder_create_private(const dw_stream_info *input, const dw_pipeline *pipeline,
-                                    double frame_rate, dw_workers *workers, dw_encoder **encoder,
-                                    dw_error *error) {
-    dw_codec_setup setup = {.workers = workers, .frame_rate = frame_rate, .small_keys = true};
-    DW_TRY(create(input, pipeline, setup, encoder, error));
-    (*encoder)->passes_on = false;
-    return DW_OK;
+    return dw_encoder_create_for(DW_FOR_ANYONE, input, pipeline, frame_rate, workers, encoder,
+                                 error);
 }
 
 void dw_encoder_destroy(dw_encoder *encoder) {

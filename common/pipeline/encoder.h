@@ -10,11 +10,16 @@ typedef struct dw_encoder dw_encoder;
 dw_status dw_encoder_create(const dw_stream_info *input, const dw_pipeline *pipeline,
                             double frame_rate, dw_workers *workers, dw_encoder **encoder,
                             dw_error *error);
-/* The same for one viewer on a slow link. It codes every image itself, since a source's packets
- * have no deltas across a gap, and keeps a lossy codec's keys small. */
-dw_status dw_encoder_create_private(const dw_stream_info *input, const dw_pipeline *pipeline,
-                                    double frame_rate, dw_workers *workers, dw_encoder **encoder,
-                                    dw_error *error);
+
+typedef enum dw_audience {
+    DW_FOR_ANYONE,
+    DW_FOR_VIEWERS,   /* a lossy codec's first key is small, so that it comes quickly */
+    DW_FOR_ONE_VIEWER /* all are; and no packet is passed on, since deltas must span its gaps */
+} dw_audience;
+
+dw_status dw_encoder_create_for(dw_audience audience, const dw_stream_info *input,
+                                const dw_pipeline *pipeline, double frame_rate, dw_workers *workers,
+                                dw_encoder **encoder, dw_error *error);
 void dw_encoder_destroy(dw_encoder *encoder);
 
 /* What a decoder needs, and what it will give. Bayer becomes RGB before a lossy codec. */

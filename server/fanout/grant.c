@@ -52,6 +52,7 @@ static dw_status change_workers(dw_subscriber *subscriber, dw_error *error) {
     for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)
         if (streams & DW_STREAM_BIT(stream))
             status = dw_worker_join(&fanout->workers, stream, &pipelines[stream],
+                                    dw_subscriber_audience(subscriber),
                                     subscriber->tracks[stream].worker, &workers[stream], error);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (status == DW_OK)

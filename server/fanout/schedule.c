@@ -1,4 +1,4 @@
-/* Decides who gets each frame, and from which worker. */
+/* Decides who gets each frame. */
 #include "common/base/clock.h"
 #include "common/image/image.h"
 #include "server/fanout/state.h"
@@ -12,27 +12,9 @@
 /* With an unpaced source, one frame is on its way while the one before is decoded. */
 #define UNPACED_FRAMES 2
 
-/* How seldom a key may be forced on all of a worker's subscribers, for one who joins or skipped. */
-#define JOIN_KEY_INTERVAL_NS (250 * DW_NS_PER_MS)
-#define SKIP_KEY_INTERVAL_NS (2 * DW_NS_PER_SECOND)
-
-/* A viewer gets a private worker after this many heavy keys, or sooner if its link is plainly slow.
- * It gives that back when it has kept up for this many frames, or fewer if it has never skipped. */
-#define HEAVY_KEYS 3
-#define STEADY_FRAMES 300
-#define FIRST_STEADY_FRAMES 10
-
-/* In a crowd, private workers cannot go round. So where a skip would mean waiting for a forced key,
- * a viewer that is only late for a moment may have this many frames on their way. */
-#define CROWD 16
+/* In a crowd, where a skip would mean waiting for a forced key, a viewer that is only late for a
+ * moment may have this many frames on their way. */
 #define CROWD_BACKLOG_FRAMES 10
-
-typedef struct frame_round {
-    dw_fanout *fanout;
-    const dw_frame *frame;
-    int64_t now_ns;
-    bool memory_to_spare;
-} frame_round;
 
 /* ---- Whether a subscriber has room ---- */
 
@@ -66,12 +48,12 @@ static bool may_lag_in_crowd(const dw_subscriber *viewer) {
         !backlog_is_shallow(viewer))
         return false;
     for (const dw_track *track = viewer->tracks; track < viewer->tracks + DW_STREAM_COUNT; track++)
-        if (track->worker && !track->worker->can_rekey && track->worker->users >= CROWD)
+        if (track->worker && !track->worker->can_rekey && track->worker->users >= DW_CROWD)
             return true;
     return false;
 }
 
-static bool is_ready(const frame_round *round, const dw_subscriber *subscriber) {
+static bool is_ready(const dw_frame_round *round, const dw_subscriber *subscriber) {
     if (!can_queue(subscriber))
         return false;
     if (round->fanout->unskippable)
@@ -110,112 +92,9 @@ bool dw_fanout_wants_frame(const dw_fanout *fanout, dw_pace pace) {
     return pace == DW_PACE_SLOWEST ? ready == readers : ready > 0;
 }
 
-/* ---- Keys ---- */
-
-static const dw_image *image_for(const frame_round *round, const dw_worker *worker) {
-    return &round->frame->images[worker->stream];
-}
-
-static bool needs_forced_key(const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    return track->serial != worker->serial &&
-           (!worker->can_rekey || worker->role == DW_WORKER_PRIVATE);
-}
-
-static bool key_for_all_is_due(const frame_round *round, const dw_track *track) {
-    return round->now_ns - track->worker->forced_key_ns >=
-           (track->serial ? SKIP_KEY_INTERVAL_NS : JOIN_KEY_INTERVAL_NS);
-}
-
-/* Whether its worker passes on a packet that it cannot follow, and that comes with no key. */
-static bool lacks_source_key(const frame_round *round, const dw_track *track) {
-    const dw_image *image = image_for(round, track->worker);
-    return track->worker->passes_on && !dw_image_offers_key(image) &&
-           image->coded->serial != track->coded_serial + 1;
-}
-
-static void ask_source_for_key(const frame_round *round, const dw_track *track) {
-    dw_worker *worker = track->worker;
-    if (image_for(round, worker)->coded &&
-        (worker->can_rekey || key_for_all_is_due(round, track))) {
-        round->fanout->demand.keys |= DW_STREAM_BIT(worker->stream);
-        worker->forced_key_ns = round->now_ns;
-    }
-}
-
-/* Without the source's key a worker must code the stream a second time or, if its codec can rekey,
- * hold up its other subscribers while it decodes from the last key. */
-static bool can_enter_passed_stream(const frame_round *round, const dw_subscriber *subscriber,
-                                    const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    return !lacks_source_key(round, track) || round->fanout->options.has_timeline ||
-           (worker->can_rekey && (worker->users == 1 || subscriber->complete));
-}
-
-static bool can_enter(const frame_round *round, const dw_subscriber *subscriber,
-                      const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    if (worker->passes_on && image_for(round, worker)->coded)
-        return can_enter_passed_stream(round, subscriber, track);
-    return !needs_forced_key(track) || worker->users == 1 || subscriber->complete ||
-           (worker->job && worker->job->force_key) || key_for_all_is_due(round, track);
-}
-
-/* ---- Private workers ---- */
-
-/* Its first key is then a small one, and the others get a key only once it has kept up. */
-static bool joins_privately(const dw_subscriber *subscriber, const dw_worker *worker) {
-    return !subscriber->queued_ns && !worker->can_rekey && !worker->passes_on &&
-           worker->users > 1 && worker->users < CROWD && worker->serial != DW_NO_JOB_YET;
-}
-
-static bool deserves_private_worker(const frame_round *round, const dw_subscriber *subscriber,
-                                    const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    if (worker->role != DW_WORKER_SHARED || subscriber->complete)
-        return false;
-    if (!track->serial)
-        return joins_privately(subscriber, worker);
-    if (worker->passes_on && !worker->can_rekey)
-        return subscriber->missed && lacks_source_key(round, track) &&
-               !round->fanout->options.has_timeline;
-    if (worker->passes_on && worker->output.max_error == DW_LOSSY)
-        return false; /* rekeying loses nothing, where coding again would */
-    if (worker->users == 1 || track->serial == worker->serial)
-        return false;
-    return !worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
-           (track->heavy_keys && dw_flow_is_slow(&subscriber->flow));
-}
-
-/* It goes back at a key, so as to miss no frame. */
-static bool can_leave_private_worker(const frame_round *round, const dw_subscriber *subscriber,
-                                     const dw_track *track) {
-    const dw_worker *worker = track->worker;
-    unsigned steady_enough = subscriber->has_skipped ? STEADY_FRAMES : FIRST_STEADY_FRAMES;
-    if (worker->role != DW_WORKER_PRIVATE ||
-        (subscriber->steady_frames < steady_enough && !subscriber->complete))
-        return false;
-    if (dw_image_offers_key(image_for(round, worker)))
-        return true;
-    ask_source_for_key(round, track);
-    return false;
-}
-
-/* With a worker of its own, one who skips goes on with deltas. That spares the others a key where
- * the codec cannot rekey, and elsewhere spares a slow link a key in every frame. */
-static void choose_worker(const frame_round *round, dw_subscriber *subscriber, dw_track *track) {
-    dw_worker *worker = track->worker, *other = NULL;
-    if (deserves_private_worker(round, subscriber, track))
-        other = dw_worker_start_private(worker);
-    else if (can_leave_private_worker(round, subscriber, track))
-        dw_worker_join(worker->set, worker->stream, &worker->output.pipeline, worker, &other, NULL);
-    if (other)
-        dw_track_move(track, other);
-}
-
 /* ---- The frame ---- */
 
-static dw_outbox_entry book(const frame_round *round, dw_track *track) {
+static dw_outbox_entry book(const dw_frame_round *round, dw_track *track) {
     dw_worker *worker = track->worker;
     if (!worker->job)
         worker->job = dw_job_create(round->fanout->job_pool, round->frame, worker->stream);
@@ -226,14 +105,7 @@ static dw_outbox_entry book(const frame_round *round, dw_track *track) {
                              .sequence = round->frame->sequence,
                              .expected_size = atomic_load(&worker->last_size),
                              .rekeyed = track->serial != worker->serial};
-    if (needs_forced_key(track)) {
-        worker->job->force_key = true;
-        worker->forced_key_ns = round->now_ns;
-    }
-    worker->job->wants_rekey |= entry.rekeyed;
-    track->serial = round->fanout->workers.serial;
-    const dw_coded_image *coded = image_for(round, worker)->coded;
-    track->coded_serial = coded ? coded->serial : 0;
+    dw_track_advance(round, track);
     return entry;
 }
 
@@ -243,7 +115,7 @@ static void post_position(const dw_fanout *fanout, dw_subscriber *subscriber) {
     dw_subscriber_post(subscriber, (dw_outbox_entry){message});
 }
 
-static void give(const frame_round *round, dw_subscriber *subscriber, unsigned streams) {
+static void give(const dw_frame_round *round, dw_subscriber *subscriber, unsigned streams) {
     if (round->fanout->options.has_timeline && !subscriber->setup.passive)
         post_position(round->fanout, subscriber);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
@@ -260,29 +132,12 @@ static void give(const frame_round *round, dw_subscriber *subscriber, unsigned s
     round->fanout->status.frames_sent++;
 }
 
-static bool prepare(const frame_round *round, dw_subscriber *subscriber, unsigned streams) {
-    if (!is_ready(round, subscriber))
-        return false;
-    bool can_enter_all = true;
-    for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        if (!(streams & DW_STREAM_BIT(stream)))
-            continue;
-        choose_worker(round, subscriber, &subscriber->tracks[stream]);
-        can_enter_all &= can_enter(round, subscriber, &subscriber->tracks[stream]);
-    }
-    /* Having missed this frame, it will need a key in every stream. */
-    for (dw_stream stream = 0; !can_enter_all && stream < DW_STREAM_COUNT; stream++)
-        if (streams & DW_STREAM_BIT(stream) && subscriber->tracks[stream].worker->passes_on)
-            ask_source_for_key(round, &subscriber->tracks[stream]);
-    return can_enter_all;
-}
-
-static void offer(const frame_round *round, dw_subscriber *subscriber, uint64_t missing) {
+static void offer(const dw_frame_round *round, dw_subscriber *subscriber, uint64_t missing) {
     unsigned streams = 0;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         streams |= subscriber->tracks[stream].worker ? DW_STREAM_BIT(stream) : 0;
     streams &= dw_frame_streams(round->frame);
-    if (streams && prepare(round, subscriber, streams)) {
+    if (streams && is_ready(round, subscriber) && dw_subscriber_enter(round, subscriber, streams)) {
         give(round, subscriber, streams);
         return;
     }
@@ -305,8 +160,8 @@ static size_t deep_queue_bytes(const dw_fanout *fanout) {
 }
 
 void dw_fanout_schedule(dw_fanout *fanout, const dw_frame *frame, uint64_t missing) {
-    frame_round round = {fanout, frame, dw_clock_monotonic_ns(),
-                         deep_queue_bytes(fanout) < ALL_QUEUES_BYTES};
+    dw_frame_round round = {fanout, frame, dw_clock_monotonic_ns(),
+                            deep_queue_bytes(fanout) < ALL_QUEUES_BYTES};
     fanout->workers.serial++;
     dw_subscriber *subscriber;
     TAILQ_FOREACH(subscriber, &fanout->subscribers, link) {

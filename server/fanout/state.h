@@ -78,6 +78,10 @@ static inline bool dw_subscriber_gets_frames(const dw_subscriber *subscriber) {
            (subscriber->started || subscriber->complete);
 }
 
+static inline dw_audience dw_subscriber_audience(const dw_subscriber *subscriber) {
+    return subscriber->complete ? DW_FOR_ANYONE : DW_FOR_VIEWERS;
+}
+
 static inline void dw_fanout_interrupt_writer(dw_fanout *fanout) {
     pthread_cond_signal(&fanout->demand_changed);
     if (fanout->interrupt)
@@ -97,6 +101,24 @@ void dw_track_move(dw_track *track, dw_worker *worker);
 void dw_subscriber_post(dw_subscriber *subscriber, dw_outbox_entry entry);
 void dw_subscriber_post_notice(dw_subscriber *subscriber, dw_notice notice, const char *text);
 void dw_subscriber_fail(dw_subscriber *subscriber, const dw_error *reason);
+
+/* ---- keys.c: how a subscriber gets into a stream ---- */
+
+/* So many on one worker that private workers cannot go round. */
+#define DW_CROWD 16
+
+/* One frame, while it is offered to each subscriber. */
+typedef struct dw_frame_round {
+    dw_fanout *fanout;
+    const dw_frame *frame;
+    int64_t now_ns;
+    bool memory_to_spare;
+} dw_frame_round;
+
+/* Picks its workers for these streams, and says whether it can decode this frame of theirs. */
+bool dw_subscriber_enter(const dw_frame_round *round, dw_subscriber *subscriber, unsigned streams);
+/* The track gets its worker's job, which is told of any key that it needs. */
+void dw_track_advance(const dw_frame_round *round, dw_track *track);
 
 /* ---- schedule.c: who gets a frame ---- */
 

@@ -72,24 +72,21 @@ static void free_worker(dw_worker *worker) {
     free(worker);
 }
 
-static dw_status set_up(dw_worker *worker, const dw_pipeline *pipeline, dw_error *error) {
+static dw_status set_up(dw_worker *worker, const dw_pipeline *pipeline, dw_audience audience,
+                        dw_error *error) {
     const dw_description *description = worker->set->input;
     const dw_stream_info *input = &description->streams[worker->stream];
     worker->pool = dw_pool_create();
     worker->jobs = dw_queue_create(sizeof(dw_job *), SIZE_MAX); /* dw_worker_has_room bounds it */
     if (!worker->pool || !worker->jobs)
         return dw_fail_memory(error);
-    bool shared = worker->role == DW_WORKER_SHARED;
-    double rate = description->frame_rate;
-    dw_workers *slices = worker->set->slices;
-    if (shared)
-        DW_TRY(dw_encoder_create(input, pipeline, rate, slices, &worker->encoder, error));
-    else
-        DW_TRY(dw_encoder_create_private(input, pipeline, rate, slices, &worker->encoder, error));
+    DW_TRY(dw_encoder_create_for(audience, input, pipeline, description->frame_rate,
+                                 worker->set->slices, &worker->encoder, error));
     dw_encoder_calibrate(worker->encoder, &description->calibration);
     worker->output = *dw_encoder_output(worker->encoder);
     worker->can_rekey = dw_encoder_can_rekey(worker->encoder);
-    worker->passes_on = shared && dw_pipeline_equal(&input->pipeline, pipeline);
+    worker->passes_on =
+        worker->role == DW_WORKER_SHARED && dw_pipeline_equal(&input->pipeline, pipeline);
     worker->last_size = dw_format_size(&input->format);
     return dw_thread_start(&worker->thread, "dw-pipeline", work, worker, error);
 }
@@ -102,14 +99,15 @@ static unsigned count_retired(const dw_worker_set *set) {
 }
 
 static dw_status start(dw_worker_set *set, dw_stream stream, const dw_pipeline *pipeline,
-                       dw_worker_role role, dw_worker **worker, dw_error *error) {
+                       dw_audience audience, dw_worker **worker, dw_error *error) {
     dw_worker_set_reap(set, count_retired(set) >= MAX_RETIRED);
     dw_worker *made = calloc(1, sizeof *made);
     if (!made)
         return dw_fail_memory(error);
+    dw_worker_role role = audience == DW_FOR_ONE_VIEWER ? DW_WORKER_PRIVATE : DW_WORKER_SHARED;
     *made = (dw_worker){
         .set = set, .stream = stream, .role = role, .users = 1, .serial = DW_NO_JOB_YET};
-    dw_status status = set_up(made, pipeline, error);
+    dw_status status = set_up(made, pipeline, audience, error);
     if (status != DW_OK) {
         dw_encoder_destroy(made->encoder);
         free_worker(made);
@@ -121,7 +119,8 @@ static dw_status start(dw_worker_set *set, dw_stream stream, const dw_pipeline *
 }
 
 dw_status dw_worker_join(dw_worker_set *set, dw_stream stream, const dw_pipeline *pipeline,
-                         const dw_worker *leaving, dw_worker **worker, dw_error *error) {
+                         dw_audience audience, const dw_worker *leaving, dw_worker **worker,
+                         dw_error *error) {
     unsigned others = 0;
     for (dw_worker *each = LIST_FIRST(&set->list); each; each = LIST_NEXT(each, link)) {
         if (each->role != DW_WORKER_SHARED || each->stream != stream)
@@ -138,7 +137,7 @@ dw_status dw_worker_join(dw_worker_set *set, dw_stream stream, const dw_pipeline
                        "the server runs %d different %s pipelines already, which is its limit; "
                        "ask for one that another client uses",
                        DW_MAX_PIPELINES, dw_stream_word(stream));
-    return start(set, stream, pipeline, DW_WORKER_SHARED, worker, error);
+    return start(set, stream, pipeline, audience, worker, error);
 }
 
 dw_worker *dw_worker_start_private(const dw_worker *shared) {
@@ -148,7 +147,7 @@ dw_worker *dw_worker_start_private(const dw_worker *shared) {
         taken += worker->role == DW_WORKER_PRIVATE && worker->stream == shared->stream;
     }
     if (taken >= DW_MAX_PRIVATE_WORKERS ||
-        start(shared->set, shared->stream, &shared->output.pipeline, DW_WORKER_PRIVATE, &worker,
+        start(shared->set, shared->stream, &shared->output.pipeline, DW_FOR_ONE_VIEWER, &worker,
               NULL) != DW_OK)
         return NULL;
     return worker;

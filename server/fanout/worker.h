@@ -60,10 +60,11 @@ struct dw_worker_set {
     atomic_uint_least64_t images_encoded, keys_made;
 };
 
-/* Joins the shared worker of this pipeline, starting it if need be. `leaving` is a worker that the
- * caller will leave next, or NULL. */
+/* Joins the shared worker of this pipeline, starting it for `audience` if need be. `leaving` is a
+ * worker that the caller will leave next, or NULL. */
 dw_status dw_worker_join(dw_worker_set *set, dw_stream stream, const dw_pipeline *pipeline,
-                         const dw_worker *leaving, dw_worker **worker, dw_error *error);
+                         dw_audience audience, const dw_worker *leaving, dw_worker **worker,
+                         dw_error *error);
 /* Starts a worker like `shared` for one subscriber; NULL if there is none to be had. */
 dw_worker *dw_worker_start_private(const dw_worker *shared);
 /* The last to leave retires it. Accepts NULL. */

@@ -60,7 +60,7 @@ static bool read_entry(dw_part_index *index) {
     if (dw_header_read(bytes, &header, NULL) != DW_OK || header.size > left - DW_HEADER_SIZE)
         return false;
     index->position += DW_HEADER_SIZE + header.size;
-    dw_message message = {header.type, bytes + DW_HEADER_SIZE, header.size};
+    dw_message message = {header.type, .payload = bytes + DW_HEADER_SIZE, header.size};
     if (header.type != MESSAGE_SUMMARY ||
         dw_header_verify(&header, message.payload, NULL) != DW_OK ||
         dw_message_read(&message, summary_layout, &index->entry, NULL) != DW_OK)

@@ -45,7 +45,7 @@ static dw_status read_payload(const dw_recording_file *file, uint64_t offset, ui
     if (status == DW_OK)
         status = dw_header_verify(header, payload, error);
     if (status == DW_OK)
-        *message = (dw_message){header->type, payload, header->size, buffer, header->version1};
+        *message = (dw_message){header->type, header->version1, payload, header->size, buffer};
     else
         dw_buffer_release(buffer);
     return status;

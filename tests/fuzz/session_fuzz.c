@@ -74,7 +74,7 @@ static dw_message forge(uint8_t type, const uint8_t *start, size_t size) {
     static uint8_t payload[UINT8_MAX + 64];
     memset(payload, 0, sizeof payload);
     memcpy(payload, start, size);
-    return (dw_message){type, payload, size % 4 == 3 ? size : size + 64};
+    return (dw_message){type, .payload = payload, size % 4 == 3 ? size : size + 64};
 }
 
 static void forge_to_server(pair *both, dw_message message) {

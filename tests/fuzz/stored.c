@@ -28,7 +28,8 @@ static bool is_large(const uint8_t *bytes, size_t size) {
     if (dw_header_read_stored(bytes, &header, NULL) != DW_OK ||
         header.type != DW_MESSAGE_DESCRIPTION)
         return false;
-    dw_message message = {header.type, bytes + DW_HEADER_SIZE, size, .version1 = header.version1};
+    dw_message message = {header.type, .payload = bytes + DW_HEADER_SIZE, size,
+                          .version1 = header.version1};
     if (dw_description_read(&message, &description, NULL) != DW_OK)
         return false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)

@@ -17,7 +17,8 @@ static dw_status hear(dw_conversation *conversation, uint8_t type, dw_layout *la
     dw_small_message whole;
     dw_event event;
     dw_message_write(type, layout, record, &whole);
-    dw_message message = {type, whole.bytes + DW_HEADER_SIZE, whole.size - DW_HEADER_SIZE};
+    dw_message message = {type, .payload = whole.bytes + DW_HEADER_SIZE,
+                          whole.size - DW_HEADER_SIZE};
     return dw_conversation_take(conversation, &message, now_ns, &event, NULL);
 }
 

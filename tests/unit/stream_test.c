@@ -251,7 +251,7 @@ Test(stream, a_description_that_fails_half_way_leaves_no_decoder) {
     };
     dw_small_message written;
     dw_description_write(&description, &written);
-    dw_message message = {DW_MESSAGE_DESCRIPTION, written.bytes + DW_HEADER_SIZE,
+    dw_message message = {DW_MESSAGE_DESCRIPTION, .payload = written.bytes + DW_HEADER_SIZE,
                           written.size - DW_HEADER_SIZE};
     dw_receiver *receiver;
     dw_frame frame;
