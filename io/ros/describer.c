@@ -133,6 +133,7 @@ dw_pose ros_describer_update(ros_describer *self, const ros_pairing *pairing,
     if (sent) {
         description->calibration = sent->calibration;
         description->frame_rate = sent->frame_rate;
+        description->rate_assumed = sent->rate_assumed;
         return lead->pose;
     }
     describe_rate(self, &pairing->queues[dw_first_stream(pairing->streams)]);

@@ -16,6 +16,7 @@ import pytest
 from harness import BUILD, PATIENCE, command, eventually, read_raw
 
 PEER = BUILD / "tests/programs/fast-dds-peer"
+CYCLONE = Path(__file__).with_name("cyclone.supp")
 
 
 class Machine:
@@ -24,8 +25,6 @@ class Machine:
     def __init__(self, stack):
         if "#define DW_HAVE_ROS2 1" not in (BUILD / "config.h").read_text():
             pytest.skip("needs a build with Cyclone DDS")
-        if "tsan" in BUILD.name:
-            pytest.skip("ThreadSanitizer cannot see how Cyclone DDS orders its threads")
         if os.geteuid() != 0 or not all(map(shutil.which, ["unshare", "nsenter", "ip"])):
             pytest.skip("needs root, unshare, nsenter and ip")
         self.stack, self.prefix = stack, []
@@ -58,6 +57,7 @@ class Machine:
     def start(self, *arguments, **variables):
         """The command, running, with .log() for what it has said."""
         log = self.stack.enter_context(tempfile.NamedTemporaryFile("a"))
+        variables["TSAN_OPTIONS"] = f"{os.environ.get('TSAN_OPTIONS', '')} suppressions={CYCLONE}"
         process = self.spawn(*command(*arguments), stderr=log, env={**os.environ, **variables})
         process.log = Path(log.name).read_text
         return process

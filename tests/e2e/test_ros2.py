@@ -346,11 +346,16 @@ def test_nothing_leaves_the_machine_without_lan(linked):
     robot.shell("sysctl -w net.ipv6.conf.wire.disable_ipv6=1")
     robot.start("publish", HANDHELD, "--name", "private")
     robot.export("ros2:/private/depth/image_raw", "--frames", 2).finish()
+    sockets = robot.shell("ss --udp --all --numeric --no-header").stdout.splitlines()
+    assert sockets and all("%lo:" in line for line in sockets)
     counters = desk.shell("grep ^Udp: /proc/net/snmp; grep ^Ip: /proc/net/snmp").stdout.splitlines()
     assert dict(zip(counters[2].split(), counters[3].split()))["InReceives"] == "0"
 
     robot.start("publish", HANDHELD, "--lan")
     desk.export(f"ros2:{DEPTH}", "--frames", 2, "--lan").finish()
+    robot.export(f"ros2:{DEPTH}", "--frames", 1).finish()
+    stock = {"CYCLONEDDS_URI": "<Discovery><ParticipantIndex>none</ParticipantIndex></Discovery>"}
+    robot.export("ros2:/private/depth/image_raw", "--frames", 1, "--lan", **stock).finish()
     found = desk.run("discover", "--lan", "--seconds", 0.3).output
     assert "private" not in found
 

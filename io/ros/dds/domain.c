@@ -1,11 +1,13 @@
 #include "io/ros/dds/domain.h"
 
 #include <dds/ddsi/ddsi_domaingv.h>
+#include <dds/ddsi/ddsi_tran.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -58,6 +60,15 @@ static bool is_as_compiled(const struct ddsi_domaingv *state, uint32_t domain_id
            first->extloc.kind == first->loc.kind;
 }
 
+/* Cyclone listens on every interface, and a machine that runs containers may route from the
+ * loopback address. Kernels before 5.7 refuse this to all but root, which leaves just that address.
+ */
+static void bind_to_interface(struct ddsi_tran_conn *connection, const char *name) {
+    if (connection)
+        setsockopt(connection->m_base.m_handle_fn(&connection->m_base), SOL_SOCKET, SO_BINDTODEVICE,
+                   name, strlen(name));
+}
+
 /* Fast DDS announces the machine's network addresses and not its loopback one, and Cyclone takes
  * those to be out of loopback's reach. No setting widens the mask. The kernel still delivers only
  * to addresses of this machine. */
@@ -71,6 +82,11 @@ static dw_status confine(struct ddsi_domaingv *state, dw_error *error) {
                            each->name);
         memset(each->netmask.address, 0, sizeof each->netmask.address);
     }
+    struct ddsi_tran_conn *connections[] = {state->xmit_conns[0], state->disc_conn_uc,
+                                            state->data_conn_uc, state->disc_conn_mc,
+                                            state->data_conn_mc};
+    for (size_t i = 0; i < DW_COUNT(connections); i++)
+        bind_to_interface(connections[i], state->interfaces[0].name);
     return DW_OK;
 }
 

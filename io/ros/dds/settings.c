@@ -25,17 +25,18 @@
 
 #define NO_MULTICAST XML("<General><AllowMulticast>false</AllowMulticast></General>")
 
-/* A node that starts later announces itself by a multicast that we do not hear, so it finds us
+/* A node that starts later announces itself on an interface that we do not hear, so it finds us
  * only at our next announcement: by default, after up to 8 s. Loopback carries whole datagrams. */
 #define ON_LOOPBACK                                                                                \
     XML("<Discovery><SPDPInterval>400ms</SPDPInterval></Discovery>"                                \
         "<General><MaxMessageSize>65500B</MaxMessageSize><FragmentSize>64000B</FragmentSize>"      \
         "<MaxRexmitMessageSize>65500B</MaxRexmitMessageSize></General>")
 
-/* What is sent from the loopback address cannot leave the machine. */
+/* What is sent from the loopback address cannot leave the machine. A node on Cyclone has no port
+ * that could be guessed, but hears a multicast on any interface. */
 const char ros_loopback_xml[] =
-    XML("<General><Interfaces><NetworkInterface address='127.0.0.1'/></Interfaces></General>")
-        NO_MULTICAST PEER("127.0.0.1");
+    XML("<General><Interfaces><NetworkInterface address='127.0.0.1' multicast='true'/></Interfaces>"
+        "<AllowMulticast>spdp</AllowMulticast></General>") PEER("127.0.0.1");
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
