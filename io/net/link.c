@@ -128,6 +128,9 @@ dw_status dw_link_parse(const char *text, dw_link *link, dw_error *error) {
     size_t address_length = strcspn(text, "/#? \t\r\n");
     if (has_scheme)
         DW_TRY(dw_address_parse(text, address_length, link, error));
+    if (!has_scheme && strncasecmp(text, "http", strlen("http")) == 0)
+        return dw_fail(error, DW_ERROR_USAGE,
+                       "that link is for browsers; use the server's other one, tcp://HOST...");
     if (!has_scheme || !*link->host)
         return dw_fail(error, DW_ERROR_USAGE, "a server is named as tcp://HOST or tcp://HOST:PORT");
     return parse_fields(parse_camera(text + address_length, link), end, link, error);

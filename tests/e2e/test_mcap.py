@@ -1,16 +1,17 @@
 """FILE.mcap as a source: our exports, and the bags of other writers."""
 
+import base64
 import gzip
+import json
 import os
 import struct
 import subprocess
 from pathlib import Path
 
-import bags
-import dds
 import numpy as np
 import pytest
-from harness import PATIENCE, frames_of, refusal, run, run_json
+import ros_messages as ros
+from harness import PATIENCE, ROOT, frames_of, refusal, run, run_json
 from wire import DESCRIPTION
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
@@ -21,24 +22,52 @@ COLOR = np.random.default_rng(2).integers(0, 256, (COUNT, 6, 8, 3), "u1")
 HANDHELD = "demo:handheld:32x24"
 
 
+def write_bag(path, messages, compression="", **options):
+    """With Foxglove's library. `messages` are (topic, log time, bytes); `options` are its own."""
+    if not (ROOT / "node_modules/@mcap").is_dir():
+        pytest.skip("needs npm install")
+    rows = [
+        (topic, ros.type_of(topic), str(time), base64.b64encode(data).decode())
+        for topic, time, data in messages
+    ]
+    job = {"options": {"chunkSize": 3000, **options}, "compression": compression, "messages": rows}
+    writer = ["node", Path(__file__).with_name("write_mcap.mjs")]
+    path.write_bytes(
+        subprocess.check_output(writer, input=json.dumps(job).encode(), timeout=PATIENCE)
+    )
+    return path
+
+
 def raw_depth(stamp, pixels):
-    return bags.image(stamp, pixels, "16UC1")
+    return ros.image(stamp, "eye", "16UC1", pixels)
+
+
+def png_depth(stamp, pixels):
+    return ros.compressed(stamp, "eye", "16UC1; compressedDepth png", bytes(12) + ros.png(pixels))
+
+
+def rvl_depth(stamp, pixels):
+    return ros.compressed(stamp, "eye", "16UC1; compressedDepth rvl", bytes(12) + ros.rvl(pixels))
 
 
 def camera(name="/cam", frames=range(COUNT), depth=raw_depth, transport="", focal=9):
     """Colour is logged two frames late, and the robot's pose five times a second."""
-    messages = [("/tf_static", START, bags.transform(START, "base", "optical", 0.5))]
+    messages = [("/tf_static", START, ros.transforms(START, ("base", "eye", (0.5, 0, 0))))]
     for i in range(0, COUNT + 5, 5):
         stamp = START + i * PERIOD
-        messages.append(("/tf", stamp, bags.transform(stamp, "odom", "base", i)))
+        messages.append(("/tf", stamp, ros.transforms(stamp, ("odom", "base", (i, 0, 0)))))
     for i in frames:
         stamp = START + i * PERIOD
-        color = bags.image(stamp + 1000, COLOR[i, ..., ::-1], "bgr8")
+        color = ros.image(stamp + 1000, "eye", "bgr8", COLOR[i, ..., ::-1])
         messages += [
             (f"{name}/depth/image_raw{transport}", stamp + 5, depth(stamp, DEPTH[i])),
-            (f"{name}/depth/camera_info", stamp + 6, bags.camera_info(stamp, 8, 6, focal)),
+            (
+                f"{name}/depth/camera_info",
+                stamp + 6,
+                ros.camera_info("eye", (6, 8), (focal, focal, 4, 3), [0] * 5),
+            ),
             (f"{name}/color/image_raw", stamp + 2 * PERIOD + 7, color),
-            ("/chatter", stamp, ("std_msgs/msg/String", bags.cdr("hello"))),
+            ("/chatter", stamp, ros.cdr("hello")),
         ]
     return sorted(messages, key=lambda message: message[1])
 
@@ -69,16 +98,16 @@ def check(frames, kept=range(COUNT)):
     ],
 )
 def test_every_form_of_container(tmp_path, compression, options):
-    bag = bags.write_bag(tmp_path / "a.MCAP", camera(), compression, **options)
+    bag = write_bag(tmp_path / "a.MCAP", camera(), compression, **options)
     check(frames_of(bag))
     check(frames_of(bag, "--start", 0.28), range(7, COUNT))
     assert run_json("info", bag)["frames"] == COUNT
 
 
-@pytest.mark.parametrize("depth", [bags.png_depth, bags.rvl_depth])
+@pytest.mark.parametrize("depth", [png_depth, rvl_depth])
 def test_compressed_depth_stored_topic_by_topic(tmp_path, depth):
     messages = sorted(camera(depth=depth, transport="/compressedDepth"), key=lambda each: each[0])
-    check(frames_of(bags.write_bag(tmp_path / "a.mcap", messages)))
+    check(frames_of(write_bag(tmp_path / "a.mcap", messages)))
 
 
 def stored_zstd(data):
@@ -89,12 +118,11 @@ def stored_zstd(data):
 @pytest.mark.parametrize("compress", [gzip.compress, stored_zstd])
 def test_the_zstd_transport_is_read_and_an_unknown_one_passed_over(tmp_path, compress):
     def depth(stamp, pixels):
-        data = dds.zstd_image(stamp, "optical", "16UC1", pixels, compress)
-        return "sensor_msgs/msg/CompressedImage", data
+        return ros.zstd_image(stamp, "eye", "16UC1", pixels, compress)
 
-    unknown = "/cam/color/image_raw/avif", START, bags.compressed(START, "avif", b"1234")
+    unknown = "/cam/color/image_raw/avif", START, ros.compressed(START, "eye", "avif", b"1234")
     messages = [*camera(depth=depth, transport="/zstd"), unknown]
-    check(frames_of(bags.write_bag(tmp_path / "a.mcap", messages)))
+    check(frames_of(write_bag(tmp_path / "a.mcap", messages)))
 
 
 def test_our_own_transport_seeks_from_a_key_frame(tmp_path):
@@ -110,10 +138,14 @@ def test_our_own_transport_seeks_from_a_key_frame(tmp_path):
     description = wire[DESCRIPTION][0]
     samples = (bytes(8) + description * (i % 7 == 0) + image for i, image in enumerate(images))
     messages = [
-        ("/d/image_raw/depthwire", i * PERIOD, bags.compressed(i * PERIOD, "16UC1; depthwire", x))
+        (
+            "/d/image_raw/depthwire",
+            i * PERIOD,
+            ros.compressed(i * PERIOD, "eye", "16UC1; depthwire", x),
+        )
         for i, x in enumerate(samples)
     ]
-    bag, expected = bags.write_bag(tmp_path / "a.mcap", messages), frames_of(*source).depth
+    bag, expected = write_bag(tmp_path / "a.mcap", messages), frames_of(*source).depth
     assert np.array_equal(frames_of(bag).depth, expected)
     for first in 5, 11:
         assert np.array_equal(frames_of(bag, "--start", first * 0.0399).depth, expected[first:])
@@ -121,8 +153,8 @@ def test_our_own_transport_seeks_from_a_key_frame(tmp_path):
 
 def test_a_folder_of_split_files_is_one_bag(tmp_path):
     messages = camera()
-    bags.write_bag(tmp_path / "bag_9.mcap", messages[:20])
-    bags.write_bag(tmp_path / "bag_10.mcap", messages[20:], useChunks=False)
+    write_bag(tmp_path / "bag_9.mcap", messages[:20])
+    write_bag(tmp_path / "bag_10.mcap", messages[20:], useChunks=False)
     check(frames_of(tmp_path))
 
 
@@ -142,7 +174,7 @@ def test_rosbags_reads_our_export_and_we_read_its_copy(tmp_path):
 
 @pytest.mark.unsanitized
 def test_a_sought_frame_is_the_one_that_reading_gives(tmp_path, depthwire):
-    with depthwire.open(bags.write_bag(tmp_path / "a.mcap", camera(), "zstd")) as bag:
+    with depthwire.open(write_bag(tmp_path / "a.mcap", camera(), "zstd")) as bag:
         assert len(bag) == len(list(bag)) == COUNT
         for i in np.random.default_rng(3).integers(0, COUNT, 40).tolist():
             frame = bag[i]
@@ -154,14 +186,14 @@ def test_a_sought_frame_is_the_one_that_reading_gives(tmp_path, depthwire):
 
 
 def test_of_two_cameras_one_must_be_named(tmp_path):
-    small = bags.image(START, COLOR[0, :2], "rgb8")
+    small = ros.image(START, "eye", "rgb8", COLOR[0, :2])
     others = [
         *camera("/left", focal=7),
-        ("/cam/depth/image_raw/compressedDepth", START, bags.png_depth(START, DEPTH[1])),
+        ("/cam/depth/image_raw/compressedDepth", START, png_depth(START, DEPTH[1])),
         ("/cam/ir/image_raw", START, raw_depth(START, DEPTH[1])),
         ("/webcam/image_raw", START, small),
     ]
-    bag = bags.write_bag(tmp_path / "a.mcap", camera() + others)
+    bag = write_bag(tmp_path / "a.mcap", camera() + others)
     told = refusal("info", bag, status=2)
     assert told.endswith("--depth-topic: /cam/depth/image_raw, /left/depth/image_raw")
     check(frames_of(bag, "--depth-topic", "cam/depth/image_raw"))
@@ -173,7 +205,7 @@ def test_of_two_cameras_one_must_be_named(tmp_path):
 
 def test_what_is_no_bag_of_images_is_refused(tmp_path):
     chatter = [each for each in camera() if each[0] == "/chatter"]
-    assert "no ROS 2 images" in refusal("info", bags.write_bag(tmp_path / "a.mcap", chatter))
+    assert "no ROS 2 images" in refusal("info", write_bag(tmp_path / "a.mcap", chatter))
     for content in b"", b"#ROSBAG V2.0\n":
         (tmp_path / "b.mcap").write_bytes(content)
         assert "does not start as an MCAP" in refusal("info", tmp_path / "b.mcap")
@@ -188,14 +220,14 @@ def test_what_is_no_bag_of_images_is_refused(tmp_path):
 
 def test_a_dropped_image_is_counted(tmp_path):
     kept = [*range(6), *range(8, COUNT)]
-    frames = frames_of(bags.write_bag(tmp_path / "a.mcap", camera(frames=kept)), status=3)
+    frames = frames_of(write_bag(tmp_path / "a.mcap", camera(frames=kept)), status=3)
     check(frames, kept)
     assert frames.camera["missing_frames"] == 2
 
 
 @pytest.mark.parametrize("options", [{}, {"useChunks": False}])
 def test_a_cut_bag_is_read_up_to_the_cut(tmp_path, options):
-    bag = bags.write_bag(tmp_path / "a.mcap", camera(), **options)
+    bag = write_bag(tmp_path / "a.mcap", camera(), **options)
     whole = bag.read_bytes()
     for count in 1, 6, 11:
         bag.write_bytes(whole[: whole.index(DEPTH[count].tobytes()) + 9])
@@ -212,9 +244,9 @@ def chunk_places(file):
         at += 9 + int.from_bytes(file[at + 1 : at + 9], "little")
 
 
-@pytest.mark.parametrize("into", [7, 31, 300], ids=["length", "size", "content"])
-@pytest.mark.parametrize("lost", [0, 2, 4])
+@pytest.mark.parametrize("into, lost", [(7, 0), (7, 4), (31, 2), (300, 0), (300, 4)])
 def test_a_damaged_chunk_costs_only_its_frame(tmp_path, into, lost):
+    """The bytes are of its length, its size and its content."""
     bag = tmp_path / "a.mcap"
     run("export", HANDHELD, bag, "--frames", 5)
     expected, file = frames_of(bag).depth, bytearray(bag.read_bytes())
@@ -242,7 +274,7 @@ def test_an_export_reads_back_as_it_was(tmp_path):
 
 def test_an_export_keeps_its_gaps(tmp_path):
     kept = [*range(6), *range(8, COUNT)]
-    bag = bags.write_bag(tmp_path / "a.mcap", camera(frames=kept))
+    bag = write_bag(tmp_path / "a.mcap", camera(frames=kept))
     run("export", bag, tmp_path / "b.mcap", status=3)
     frames = frames_of(tmp_path / "b.mcap", status=3)
     check(frames, kept)

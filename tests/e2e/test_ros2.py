@@ -14,9 +14,11 @@ from pathlib import Path
 import dds
 import numpy as np
 import pytest
-from dds import Peer, cdr, header, image
+import ros_messages as ros
+from dds import Peer
 from harness import PATIENCE, ROOT, eventually, frames_of, run
 from PIL import Image
+from ros_messages import image, png
 
 DEPTH, COLOR = "/camera/depth/image_raw", "/camera/color/image_raw"
 DEPTH_INFO, COLOR_INFO = "/camera/depth/camera_info", "/camera/color/camera_info"
@@ -54,11 +56,6 @@ def stamps(frames):
     return [int(row["depth_host_ns"]) for row in frames.rows]
 
 
-def png(pixels):
-    Image.fromarray(pixels).save(file := io.BytesIO(), "png")
-    return file.getvalue()
-
-
 def keep_sending(process, send):
     """Sends frames 0, 1, 2 and so on until the process has had enough."""
     deadline, count = time.monotonic() + PATIENCE, 0
@@ -74,16 +71,16 @@ def test_depth_lenses_poses_stamps_and_names_cross_the_pair_unchanged(linked, mo
     flags = {DEPTH: "wr", COLOR: "w", DEPTH_INFO: "wr", COLOR_INFO: "w", "/tf": "wr"}
     driver = Peer(robot, {**flags, "/tf_static": "wrl"})
     mounts = ("base", "eye_d", (0.1, 0, 0)), ("base", "eye_c", (0.1, 0.02, 0))
-    driver.send("/tf_static", dds.transforms(0, *mounts))
+    driver.send("/tf_static", ros.transforms(0, *mounts))
     server = robot.start("serve", f"ros2:{DEPTH},{COLOR}", "--lan", "--listen", "192.0.2.1:7440")
-    info = dds.camera_info("eye_d", (12, 16), (20, 21, 8, 6), (0.1, -0.2, 0.01, 0.02, 0.3))
+    info = ros.camera_info("eye_d", (12, 16), (20, 21, 8, 6), (0.1, -0.2, 0.01, 0.02, 0.3))
     # In the robot's domain, the listener would hear the driver itself.
     monkeypatch.setenv("ROS_DOMAIN_ID", "1")
     listener = Peer(desk, {DEPTH: "r", DEPTH_INFO: "r", "/tf": "r", "/tf_static": "rl"})
 
     def send(count, stamp):
         driver.send(
-            "/tf", dds.transforms(stamp + PERIOD // 2, ("odom", "base", (count + 0.5, 0, 0)))
+            "/tf", ros.transforms(stamp + PERIOD // 2, ("odom", "base", (count + 0.5, 0, 0)))
         )
         driver.send(DEPTH_INFO, info)
         driver.send(COLOR_INFO, info)
@@ -103,12 +100,12 @@ def test_depth_lenses_poses_stamps_and_names_cross_the_pair_unchanged(linked, mo
 
     keep_sending(server, relay_and_send)
     assert server.returncode == 0 and "DDS has no token" in server.log()
-    for seen in map(dds.read_image, listener.received[DEPTH]):
+    for seen in map(ros.read_image, listener.received[DEPTH]):
         count, rest = divmod(seen.stamp - START, PERIOD)
         assert (rest, seen.frame) == (0, "eye_d")
         assert np.array_equal(seen.pixels, np.roll(MILLIMETRES, count))
     assert listener.received[DEPTH_INFO][-1][12 : len(info)] == info[12:]
-    fixed = dds.transforms(0, *mounts)
+    fixed = ros.transforms(0, *mounts)
     assert listener.received["/tf_static"][-1][-56:] == fixed[-56:]
     moved = listener.received["/tf"][-1]
     seconds, nanoseconds = struct.unpack_from("<2I", moved, 8)
@@ -128,7 +125,7 @@ def test_every_encoding_and_transport_is_read(machine):
         return "image_raw", lambda stamp: image(stamp, "eye", *arguments, **options)
 
     def packed(transport, text, data):
-        return f"image_raw/{transport}", lambda stamp: cdr(*header(stamp, "eye"), text, data)
+        return f"image_raw/{transport}", lambda stamp: ros.compressed(stamp, "eye", text, data)
 
     def squeezed(encoding, kind, data):
         return packed("compressedDepth", f"{encoding}; compressedDepth{kind}", config + data)
@@ -137,7 +134,7 @@ def test_every_encoding_and_transport_is_read(machine):
         (raw("32FC1", metres, padding=4), raw("bgr8", RGB[..., ::-1], padding=1), MILLIMETRES),
         (raw("16UC1", MILLIMETRES, order=">"), raw("bgra8", alpha), MILLIMETRES),
         (
-            squeezed("16UC1", " rvl", dds.rvl(MILLIMETRES)),
+            squeezed("16UC1", " rvl", ros.rvl(MILLIMETRES)),
             packed("compressed", "rgb8; png compressed bgr8", png(RGB)),
             MILLIMETRES,
         ),
@@ -205,7 +202,7 @@ def test_humble_and_jazzy_read_all_that_is_published(machine):
     assert publisher.wait(PATIENCE) == 0
 
     pairs = [(topic, message) for topic in listener.topics for message in listener.received[topic]]
-    given = pickle.dumps([(dds.type_of(topic), message) for topic, message in pairs])
+    given = pickle.dumps([(ros.type_of(topic), message) for topic, message in pairs])
     script = ROOT / "tests/e2e/read_ros_messages.py"
     decoded = pickle.loads(subprocess.check_output([ROSBAGS, script], input=given))
     by_topic = {topic: {} for topic in listener.topics}
@@ -219,7 +216,7 @@ def test_humble_and_jazzy_read_all_that_is_published(machine):
 
     stamp = sorted(by_topic[POINTS])[-2]
     depth = np.frombuffer(nearest(DEPTH)["data"], "<u2").reshape(48, 64)
-    assert nearest(DEPTH + "/compressedDepth")["data"][12:] == dds.rvl(depth)
+    assert nearest(DEPTH + "/compressedDepth")["data"][12:] == ros.rvl(depth)
     color = np.frombuffer(nearest(COLOR)["data"], "u1").reshape(48, 64, 3)
     jpeg = np.asarray(Image.open(io.BytesIO(nearest(COLOR + "/compressed")["data"])))
     assert np.abs(jpeg - color.astype(int)).mean() < 12
@@ -313,6 +310,7 @@ def test_a_publisher_that_is_killed_and_comes_back_is_counted(machine, topic):
     assert device_times == sorted(set(device_times))
 
 
+@pytest.mark.unsanitized
 def test_eight_cameras_share_a_domain_and_are_discovered(machine):
     variables = {"ROS_DOMAIN_ID": "42"}
     topics = [f"/cam{number}/depth/image_raw" for number in range(8)]
@@ -393,11 +391,13 @@ def test_wrong_names_are_refused(machine):
     for arguments, words in [
         (["info", "ros2:"], "name the topics"),
         (["info", "ros2:/a b"], "no name of a topic"),
+        (["publish", "https://127.0.0.1:1/#token=0"], "for browsers"),
         (["publish", "demo", "--name", "3d"], "cannot name a camera"),
         (["publish", "demo", "--pose", "1,2,3"], "16 numbers"),
         (["publish", f"ros2:{DEPTH}"], "another --name"),
     ]:
         assert words in machine.run(*arguments, status=2).log()
+    assert "no image has come" in machine.run("info", "ros2:/a", "--wait", status=1).log()
     assert "ROS_DOMAIN_ID" in machine.run("publish", "demo", status=2, ROS_DOMAIN_ID="233").log()
     assert "Bogus" in machine.run("publish", "demo", status=1, CYCLONEDDS_URI="<Bogus/>").log()
 

@@ -220,8 +220,13 @@ static void print_survey(dw_source *source) {
 static dw_status run(char **operands, dw_error *error) {
     dw_source *source;
     DW_TRY(cli_source_open(operands[0], &source, error));
-    dw_status status = as_json ? cli_print_json(survey_to_json(source), error) : DW_OK;
-    if (!as_json)
+    dw_status status = DW_OK;
+    bool is_silent = !dw_description_streams(dw_source_describe(source));
+    if (is_silent && dw_source_type_of(operands[0])->kind == DW_SOURCE_OTHER)
+        status = dw_fail(error, DW_ERROR_NOT_FOUND, "no image has come from %s", operands[0]);
+    else if (as_json)
+        status = cli_print_json(survey_to_json(source), error);
+    else
         print_survey(source);
     dw_source_close(source);
     return status;
