@@ -36,8 +36,8 @@ static void exercise(const dw_stage_type *type, void *state, const dw_format *fo
 }
 
 void make_seeds(void) {
-    for (uint8_t stage = 0; dw_stage_table[stage]; stage++)
-        for (uint8_t pixel = 0; pixel < DW_PIXEL_GRAY; pixel++)
+    for (int stage = 0; dw_stage_table[stage]; stage++)
+        for (int pixel = 0; pixel < DW_PIXEL_GRAY; pixel++)
             for (unsigned share = 10; share < 256; share += 120) {
                 uint8_t input[HEADER + 7] = {stage, pixel, 35, 18, 0, 0, 124, 3};
                 memset(input + 8, (int)share, DW_MAX_OPTIONS);

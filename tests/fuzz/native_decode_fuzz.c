@@ -16,7 +16,7 @@ static void damage(fuzz_input *input, native_end *sender) {
 
 /* Each scene, unharmed: three frames, of which the second is followed by a key. */
 void make_seeds(void) {
-    for (uint8_t kind = 0; kind < SCENE_COUNT; kind++)
+    for (int kind = 0; kind < SCENE_COUNT; kind++)
         SEED_BYTES(dw_cpu_level(), kind, 0, 0, 0, 0, 0, 12, 0);
 }
 

@@ -14,7 +14,7 @@ static void scribble(fuzz_input *input, native_end *sender) {
 
 /* Three frames of each scene. The late decoder joins at the second. */
 void make_seeds(void) {
-    for (uint8_t kind = 0; kind < SCENE_COUNT; kind++) {
+    for (int kind = 0; kind < SCENE_COUNT; kind++) {
         uint8_t same = kind < SCENE_BAYER ? kind : kind - SCENE_BAYER;
         SEED_BYTES(dw_cpu_level(), kind, 0, 0, 0, 0, 0, same, 0, 128, same, 0, 0, same, 0);
     }

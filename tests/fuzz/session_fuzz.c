@@ -120,8 +120,8 @@ static void step(pair *both, uint8_t action, const uint8_t *payload, size_t size
 
 /* A viewer and a recorder join and take a frame. Then each step is taken with each detail. */
 void make_seeds(void) {
-    for (uint8_t action = ACKNOWLEDGE; action <= FORGE_TO_SERVER; action++)
-        for (uint8_t detail = 0; detail < (action < FORGE_TO_CLIENT ? 4 : 15); detail++)
+    for (int action = ACKNOWLEDGE; action <= FORGE_TO_SERVER; action++)
+        for (int detail = 0; detail < (action < FORGE_TO_CLIENT ? 4 : 15); detail++)
             SEED_BYTES(detail % 2 ? 27 : 31, DELIVER, 0, PRODUCE, 0, DELIVER, 0,
                        8 * detail + action, 0, PRODUCE, 0, DELIVER, 0, ACKNOWLEDGE, 0);
 }

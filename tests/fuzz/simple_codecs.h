@@ -19,7 +19,7 @@ static const char *const CODECS[] = {"rle", "none", "lz4", "zlib", "jpeg", "vp8"
 /* Each codec on each kind of pixel, with these bytes after the choices. */
 static inline void seed_streams(const uint8_t rest[4]) {
     for (size_t codec = 0; codec < DW_COUNT(CODECS); codec++)
-        for (uint8_t pixel = 0; pixel < DW_PIXEL_YUYV; pixel++)
+        for (int pixel = 0; pixel < DW_PIXEL_YUYV; pixel++)
             SEED_BYTES(codec, pixel, 47, 17, rest[0], rest[1], rest[2], rest[3]);
 }
 
