@@ -47,8 +47,9 @@ DW_INLINE bool any_lane(vi32 mask) {
     return vu8_top_bits((vu8)mask) != 0;
 }
 
+/* All bits set is a NaN. */
 DW_INLINE vf32 or_nan(vi32 kept, vf32 values) {
-    return DW_SELECT(kept, values, vf32_splat(__builtin_nanf("")));
+    return (vf32)((vi32)values | ~kept);
 }
 
 #endif

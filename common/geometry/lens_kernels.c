@@ -44,9 +44,13 @@ DW_INLINE vf32 load_distances(const dw_depth_row *row, size_t x) {
     return or_nan(~are_holes(values, row->hole), TO_FLOAT(values) * row->unit);
 }
 
+/* A pixel with no ray has no distance either. */
 DW_INLINE point load_points(const dw_depth_row *row, size_t x) {
-    vf32 z = load_distances(row, x);
-    return (point){z * vf32_load(row->across + x), z * vf32_load(row->down + x), z};
+    vi32 values = load_values(row, x);
+    vf32 across = vf32_load(row->across + x);
+    vi32 known = ~are_holes(values, row->hole) & (across < __builtin_inff());
+    vf32 z = or_nan(known, TO_FLOAT(values) * row->unit);
+    return (point){z * across, z * vf32_load(row->down + x), z};
 }
 
 DW_INLINE vf32 along(const float row[4], point at) {
@@ -97,8 +101,6 @@ DW_INLINE void make_points(const dw_depth_row *row, const dw_motion *motion, siz
     point at = load_points(row, x);
     if (motion)
         at = move(motion, at);
-    else
-        at.z = or_nan(at.x < __builtin_inff(), at.z);
     point placed = {__builtin_shufflevector(at.x, at.x, EACH_LANE(SOURCE_X, 0)),
                     __builtin_shufflevector(at.y, at.y, EACH_LANE(SOURCE_Y, 0)),
                     __builtin_shufflevector(at.z, at.z, EACH_LANE(SOURCE_Z, 0))};
@@ -110,10 +112,13 @@ DW_INLINE void make_points(const dw_depth_row *row, const dw_motion *motion, siz
 static void points(const dw_depth_row *restrict row, const dw_motion *restrict motion,
                    float *restrict results) {
     const dw_depth_row own = *row;
-    size_t x = 0;
-    for (; x + LANES <= own.width; x += LANES)
-        make_points(&own, motion, x, results);
-    if (x < own.width)
+    size_t x = 0, next_row = 2 * (own.down - own.across);
+    for (; !motion && x + LANES <= own.width; x += LANES) {
+        make_points(&own, NULL, x, results);
+        __builtin_prefetch(own.across + x + next_row);
+        __builtin_prefetch(own.down + x + next_row);
+    }
+    for (; x < own.width; x += LANES)
         make_points(&own, motion, x, results);
 }
 

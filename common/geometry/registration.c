@@ -9,8 +9,6 @@
 
 /* In pixels. Footprints are found for far surfaces, and near ones that slope stretch a little. */
 #define OVERLAP 0.08F
-/* Each layer's row starts a cache line, and is made of whole vectors. */
-#define LAYER_UNIT 32
 #define MAX_RUNS (DW_MAX_SIDE / DW_FOOTPRINT_RUN)
 
 struct dw_registration {
@@ -19,6 +17,7 @@ struct dw_registration {
     dw_motion motion; /* in metres */
     dw_layers layers;
     uint16_t *layer_memory;
+    dw_pending pending;
 
     /* The depth camera's rays along the other's three axes, each a row of `stride`. A pinhole has
      * only those of its first row, to which each further row adds `ray_steps`. */
@@ -104,12 +103,12 @@ static void turn_rays(dw_registration *self, dw_rays *rays, uint32_t rows) {
 }
 
 static bool create_layers(dw_registration *self, uint32_t width, uint32_t height) {
-    size_t stride = DW_ROUND_UP(width + 1, LAYER_UNIT), row_size = DW_LAYER_COUNT * stride;
+    size_t stride = DW_ROUND_UP(width + 1, DW_LAYER_UNIT), row_size = DW_LAYER_COUNT * stride;
     self->layer_memory =
-        dw_scratch_create((LAYER_UNIT + (height + 1) * row_size) * sizeof(uint16_t));
+        dw_scratch_create((DW_LAYER_UNIT + (height + 1) * row_size) * sizeof(uint16_t));
     if (self->layer_memory)
-        self->layers = (dw_layers){self->layer_memory + LAYER_UNIT + row_size, (int32_t)width,
-                                   (int32_t)height, (int32_t)stride};
+        self->layers = (dw_layers){self->layer_memory + DW_LAYER_UNIT + row_size, (int32_t)width,
+                                   (int32_t)height, (int32_t)stride, &self->pending};
     return self->layer_memory != NULL;
 }
 

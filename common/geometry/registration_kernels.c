@@ -3,26 +3,17 @@
 
 #include "common/geometry/distortion_lanes.h"
 
-/* Pixels that go through the steps of `scatter` together. Short loops, each of which has the
- * registers to itself, are faster than one that does it all. */
-#define SEGMENT 256U
+/* Short loops, each of which has the registers to itself, are faster than one that does it all. */
 #define STEP static __attribute__((noinline))
 
 /* Like DW_FIXED_POINT_ZERO, for whole numbers. */
 #define WHOLE_ZERO 12582912.0F
 
 typedef struct segment {
-    _Alignas(64) float x[SEGMENT], y[SEGMENT], nearness[SEGMENT];
-    uint32_t negated[SEGMENT]; /* the distance, taken from WHOLE_ZERO */
+    _Alignas(64) float x[DW_SEGMENT], y[DW_SEGMENT], nearness[DW_SEGMENT];
+    uint32_t negated[DW_SEGMENT]; /* the distance, taken from WHOLE_ZERO */
     size_t width;
 } segment;
-
-/* Readings that wait to be stored in the layers. */
-typedef struct pending {
-    _Alignas(64) int32_t places[SEGMENT];
-    uint32_t negated[SEGMENT];
-    size_t count;
-} pending;
 
 /* ---- Storing ---- */
 
@@ -30,7 +21,7 @@ DW_INLINE void keep_nearest(uint16_t *pixel, uint16_t negated) {
     *pixel = DW_MAX(*pixel, negated);
 }
 
-DW_INLINE void store_vectors(const pending *aimed, size_t first, size_t end, uint16_t *layers) {
+DW_INLINE void store_vectors(const dw_pending *aimed, size_t first, size_t end, uint16_t *layers) {
     for (size_t x = first; x < end; x += LANES) {
 #pragma GCC unroll 16
         for (int lane = 0; lane < LANES; lane++)
@@ -68,8 +59,8 @@ DW_INLINE void project_vector(const dw_optics *optics, size_t x, segment *points
 
 /* The lens keeps only the vector units busy, so the last segment is stored meanwhile, and the next
  * one's rays are fetched. */
-DW_INLINE void project_as(dw_optics optics, segment *points, const pending *aimed, uint16_t *layers,
-                          const float *next_rays) {
+DW_INLINE void project_as(dw_optics optics, segment *points, const dw_pending *aimed,
+                          uint16_t *layers, const float *next_rays) {
     size_t x = 0, width = points->width, count = aimed->count;
     for (; x < DW_MIN(width, count); x += LANES) {
         project_vector(&optics, x, points);
@@ -83,7 +74,7 @@ DW_INLINE void project_as(dw_optics optics, segment *points, const pending *aime
 }
 
 /* The commonest lenses get loops with no choices in them. */
-STEP void project(dw_optics optics, segment *points, const pending *aimed, uint16_t *layers,
+STEP void project(dw_optics optics, segment *points, const dw_pending *aimed, uint16_t *layers,
                   const float *next_rays) {
     if (optics.model == DW_DISTORTION_BROWN_CONRADY && !optics.rational)
         project_as(optics, points, aimed, layers, next_rays);
@@ -166,7 +157,7 @@ STEP void draw_segment(const segment *points, const dw_footprint *footprints, dw
 
 /* Leaves out vectors of which nothing is in view. */
 STEP void aim(const segment *points, const dw_footprint *footprint, dw_layers layers,
-              pending *restrict aimed) {
+              dw_pending *restrict aimed) {
     /* The rest go to the margin, each to a place of its own so that none waits for another. */
     const vu32 unseen = (vu32)((vi32){EACH_LANE(ITSELF, 0)} - DW_LAYER_COUNT * layers.stride);
     const uint32_t origin = PIXEL_ZERO * (DW_LAYER_COUNT * layers.stride + 1);
@@ -190,21 +181,19 @@ STEP void aim(const segment *points, const dw_footprint *footprint, dw_layers la
 
 static void scatter(const dw_turned_row *row, const dw_optics *optics, const dw_layers *layers) {
     segment points;
-    pending aimed;
-    aimed.count = 0;
+    dw_pending *aimed = layers->pending;
     size_t width = DW_ROUND_UP((size_t)layers->width, DW_FOOTPRINT_RUN);
-    for (size_t start = 0; start < width; start += SEGMENT) {
+    for (size_t start = 0; start < width; start += DW_SEGMENT) {
         const dw_footprint *footprints = row->footprints + start / DW_FOOTPRINT_RUN;
-        points.width = DW_MIN(width - start, SEGMENT);
+        points.width = DW_MIN(width - start, DW_SEGMENT);
         move(*row, start, &points);
-        project(*optics, &points, &aimed, layers->values, row->next_rays + 3 * start);
-        aimed.count = 0;
+        project(*optics, &points, aimed, layers->values, row->next_rays + 3 * start);
+        aimed->count = 0;
         if (row->large)
             draw_segment(&points, footprints, *layers);
         else
-            aim(&points, footprints, *layers, &aimed);
+            aim(&points, footprints, *layers, aimed);
     }
-    store_vectors(&aimed, 0, aimed.count, layers->values);
 }
 
 /* ---- Flattening ---- */
@@ -215,24 +204,35 @@ DW_INLINE vu16 flatten_pair(const uint16_t *narrow_layer, size_t stride) {
     return vu16_max(vu16_load(narrow_layer), vu16_max(vu16_load(wide), vu16_load(wide - 1)));
 }
 
-/* Row -1 gives only what reaches down from it. */
+/* Empties the row above meanwhile. */
+DW_INLINE void flatten_row(uint16_t *row, size_t width, size_t stride, uint16_t *from_above,
+                           uint16_t *pixels) {
+    _Alignas(64) uint16_t flat[DW_MAX_SIDE + DW_LAYER_UNIT];
+    size_t row_size = DW_LAYER_COUNT * stride;
+    for (size_t x = 0; x < stride; x += 2 * LANES) {
+        vu16 low = flatten_pair(row + x, stride), tall = flatten_pair(row + 2 * stride + x, stride);
+        vu16_store(flat + x, -vu16_max(vu16_max(low, tall), vu16_load(from_above + x)));
+        vu16_store(from_above + x, tall);
+        for (size_t part = 0; part < DW_LAYER_COUNT; part++) {
+            vu16_store(row - row_size + DW_LAYER_COUNT * x + part * 2 * LANES, (vu16){0});
+            if (part % 2 == 0)
+                __builtin_prefetch(row + row_size + DW_LAYER_COUNT * x + part * 2 * LANES, 1);
+        }
+    }
+    __builtin_memcpy(pixels, flat, width * sizeof *flat);
+}
+
 static void flatten(const dw_layers *layers, uint16_t *image) {
     size_t width = layers->width, stride = layers->stride, row_size = DW_LAYER_COUNT * stride;
-    _Alignas(64) uint16_t from_above[DW_MAX_SIDE] = {0}, flat[DW_MAX_SIDE];
+    store_vectors(layers->pending, 0, layers->pending->count, layers->values);
+    layers->pending->count = 0;
+    _Alignas(64) uint16_t from_above[DW_MAX_SIDE + DW_LAYER_UNIT];
     uint16_t *row = layers->values - row_size;
-    for (int32_t y = -1; y < layers->height; y++, row += row_size) {
-        for (size_t x = 0; x < width; x += 2 * LANES) {
-            vu16 low = flatten_pair(row + x, stride),
-                 tall = flatten_pair(row + 2 * stride + x, stride);
-            vu16_store(flat + x, -vu16_max(vu16_max(low, tall), vu16_load(from_above + x)));
-            vu16_store(from_above + x, tall);
-            for (size_t ahead = 0; ahead < DW_LAYER_COUNT * 2 * LANES; ahead += 32)
-                __builtin_prefetch(row + row_size + DW_LAYER_COUNT * x + ahead, 1);
-        }
-        if (y >= 0)
-            __builtin_memcpy(image + y * width, flat, width * sizeof *flat);
-        __builtin_memset(row, 0, row_size * sizeof *row);
-    }
+    for (size_t x = 0; x < stride; x += 2 * LANES)
+        vu16_store(from_above + x, flatten_pair(row + 2 * stride + x, stride));
+    for (int32_t y = 0; y < layers->height; y++)
+        flatten_row(row += row_size, width, stride, from_above, image + y * width);
+    __builtin_memset(row, 0, row_size * sizeof *row);
 }
 
 const dw_registration_kernels DW_KERNEL_TABLE(dw_registration) = {scatter, flatten};

@@ -36,6 +36,16 @@ typedef struct dw_turned_row {
     bool large; /* one of them may cover more than two pixels along an axis */
 } dw_turned_row;
 
+/* The pixels of a row that go through the steps of `scatter` together. */
+#define DW_SEGMENT 256U
+
+/* Readings that are stored while the next segment is projected. */
+typedef struct dw_pending {
+    _Alignas(64) int32_t places[DW_SEGMENT];
+    uint32_t negated[DW_SEGMENT];
+    size_t count;
+} dw_pending;
+
 /* A depth image in the making. Each reading is stored once, negated so that the greatest is the
  * nearest, at the top left of its footprint in the layer for the footprint's size: 1x1, 2x1, 1x2 or
  * 2x2. The four layers of a row lie together. All that is read is 0 between images. */
@@ -43,9 +53,12 @@ typedef struct dw_layers {
     uint16_t *values; /* of row 0. There is also a row -1, and each has a column -1 */
     int32_t width, height;
     int32_t stride; /* of one layer's row */
+    dw_pending *pending;
 } dw_layers;
 
 #define DW_LAYER_COUNT 4
+/* The stride is a multiple of this, so a row starts a cache line and is made of whole vectors. */
+#define DW_LAYER_UNIT 32
 
 typedef struct dw_registration_kernels {
     /* Adds the row to the layers, as the other camera sees it. */

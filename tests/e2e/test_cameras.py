@@ -35,6 +35,17 @@ def seen_by_opencv(points, stream):
     return project.projectPoints(flat, np.zeros(3), np.zeros(3), *lens)[0].reshape(*SIZE, 2)
 
 
+def seen_by_realsense(points, stream):
+    """Its two models are OpenCV's tangential terms, with the first radius, after the radial."""
+    k1, k2, p1, p2, k3 = stream.distortion.coefficients
+    x, y = points[..., 0] / points[..., 2], points[..., 1] / points[..., 2]
+    r2 = x * x + y * y
+    x, y = np.array([x, y]) * (1 + k1 * r2 + k2 * r2**2 + k3 * r2**3)
+    across = x + 2 * p1 * x * y + p2 * (r2 + 2 * x * x)
+    down = y + 2 * p2 * x * y + p1 * (r2 + 2 * y * y)
+    return (np.dstack([across, down, np.ones(SIZE)]) @ stream.intrinsics.matrix.T)[..., :2]
+
+
 def moved(points, pose):
     return points @ pose[:3, :3].T + pose[:3, 3]
 
@@ -45,6 +56,7 @@ def moved(points, pose):
         ("brown_conrady", [-0.2, 0.08, 0.002, -0.001, -0.01]),
         ("brown_conrady", [0.5, -2.6, 0.001, 0.0005, 1.5, 0.38, -2.4, 1.43]),
         ("fisheye", [0.03, -0.02, 0.01, -0.002]),
+        ("inverse_brown_conrady", [-0.2, 0.08, 0.01, -0.008, -0.01]),
     ],
 )
 def test_points_and_registration_agree_with_opencv(depthwire, tmp_path, model, coefficients):
@@ -56,10 +68,11 @@ def test_points_and_registration_agree_with_opencv(depthwire, tmp_path, model, c
     assert (described.calibration, described.registered) == ("file", False)
     assert np.allclose(frame.depth_m, frame.depth * 0.0007)
 
+    seen = seen_by_realsense if model.startswith("inverse") else seen_by_opencv
     grid = np.dstack(np.mgrid[: SIZE[0], : SIZE[1]][::-1])
-    assert np.abs(seen_by_opencv(points, described.depth) - grid).max() < 0.01
+    assert np.abs(seen(points, described.depth) - grid).max() < 0.01
     in_color = moved(points, np.linalg.inv(COLOR_POSE))
-    expected = seen_by_opencv(in_color, described.color)
+    expected = seen(in_color, described.color)
     assert np.abs(frame.project() - expected).max() < 0.01
 
     x, y = np.moveaxis(np.rint((expected + 0.5) / 2 - 0.5).astype(int), 2, 0)

@@ -249,6 +249,33 @@ KERNEL_TEST(a_narrower_view_has_no_cracks_and_the_nearer_surface_hides_the_other
     }
 }
 
+/* Half a pixel's shift makes each footprint cover 2x2, also from just outside the image. */
+KERNEL_TEST(footprints_reach_in_over_every_edge_and_leave_nothing_for_the_next_image) {
+    enum { WIDTH = 300, HEIGHT = 9, COUNT = WIDTH * HEIGHT };
+    uint64_t seed = 6;
+    for (int shift = -2; shift <= 1; shift++) {
+        dw_description cameras = two_cameras(WIDTH, HEIGHT, 1, DISTORTIONS[0]);
+        cameras.calibration.intrinsics[DW_COLOR].cx += shift + 0.5;
+        cameras.calibration.intrinsics[DW_COLOR].cy += shift + 0.5;
+        dw_geometry *geometry = create(cameras);
+        for (int image = 0; image < 2; image++) {
+            for (int i = 0; i < COUNT; i++)
+                depth[i] = dw_random(&seed) % 3 ? 0 : 1 + dw_random(&seed) % 65534;
+            dw_geometry_millimetres(geometry, depth, DW_VIEW_COLOR, millimetres);
+            for (int i = 0; i < COUNT; i++) {
+                uint16_t nearest = 0;
+                for (int corner = 0; corner < 4; corner++) {
+                    unsigned x = i % WIDTH - shift - corner % 2, y = i / WIDTH - shift - corner / 2;
+                    uint16_t value = x < WIDTH && y < HEIGHT ? depth[y * WIDTH + x] : 0;
+                    nearest = value && (!nearest || value < nearest) ? value : nearest;
+                }
+                CHECK(millimetres[i] == nearest);
+            }
+        }
+        dw_geometry_destroy(geometry);
+    }
+}
+
 KERNEL_TEST(a_view_that_cannot_be_computed_is_an_error_and_all_holes) {
     dw_description cameras = two_cameras(3, 1, 1, DISTORTIONS[0]);
     cameras.calibration.poses[DW_COLOR].known = false;
