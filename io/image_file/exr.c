@@ -71,6 +71,7 @@ typedef struct planes {
     size_t width, height;
     int depth_channel, green_channel; /* -1 for none */
     float *depth, *green;
+    float *spare; /* OpenEXR 3.1 writes some channels even if they have no place to go */
 } planes;
 
 /* By the last letter of its name, as in "Z" and "ViewLayer.Depth.Z". */
@@ -104,10 +105,9 @@ static exr_result_t read_chunk(exr_context_t file, const exr_chunk_info_t *chunk
     exr_result_t result = openexr.decoding_initialize(file, 0, chunk, &decoder);
     for (int i = 0; !result && i < decoder.channel_count; i++) {
         exr_coding_channel_info_t *channel = &decoder.channels[i];
-        float *plane = i == to->depth_channel   ? to->depth
-                       : i == to->green_channel ? to->green
-                                                : NULL;
-        channel->decode_to_ptr = plane ? (uint8_t *)(plane + row * to->width) : NULL;
+        float *plane = i == to->green_channel ? to->green : to->spare;
+        plane = i == to->depth_channel ? to->depth : plane;
+        channel->decode_to_ptr = (uint8_t *)(plane + row * to->width);
         channel->user_data_type = EXR_PIXEL_FLOAT;
         channel->user_bytes_per_element = channel->user_pixel_stride = sizeof(float);
         channel->user_line_stride = (int32_t)(to->width * sizeof(float));
@@ -126,6 +126,10 @@ static dw_status read_planes(exr_context_t file, int top, const planes *to, dw_e
         exr_result_t result = openexr.read_scanline_chunk_info(file, 0, top + (int)row, &chunk);
         if (!result && (chunk.height < 1 || (size_t)chunk.height > to->height - row))
             result = EXR_ERR_BAD_CHUNK_LEADER;
+        /* OpenEXR 3.1 decodes B44 wrongly, and DWA not at all. */
+        if (!result && chunk.compression > EXR_COMPRESSION_PXR24)
+            return dw_fail(error, DW_ERROR_DATA,
+                           "this EXR image is compressed with loss; save it with ZIP or PIZ");
         if (!result)
             result = read_chunk(file, &chunk, to, row);
         if (result)
@@ -153,9 +157,12 @@ static dw_status read_image(exr_context_t file, dw_pool *pool, dw_float_depth *f
                        "this EXR image is tiled, or has no channel Z, Y, V or R of floats");
     DW_TRY(dw_image_file_take(image, pool, DW_PIXEL_METRIC, to.width, to.height, error));
     size_t count = to.width * to.height;
-    if (!(to.depth = calloc(count, (to.green_channel < 0 ? 1 : 2) * sizeof(float))))
+    if (!(to.depth = calloc(count, (channels->num_channels == 1 ? 1 : 3) * sizeof(float))))
         return dw_fail_memory(error);
-    to.green = to.depth + count;
+    if (channels->num_channels > 1) {
+        to.green = to.depth + count;
+        to.spare = to.green + count;
+    }
     dw_status status = read_planes(file, box.min.y, &to, error);
     if (status == DW_OK)
         dw_floats_to_depth(to.depth, count, dw_buffer_data(image->buffer), floats);

@@ -378,6 +378,7 @@ def test_times_that_break_the_order_of_lines_and_names_are_not_used(folder):
         ("npz", lambda values: npz(np.savez_compressed, K=K, depth=values / 1000)),
         ("exr", lambda values: exr(values / 1000)),
         ("exr", lambda values: exr(np.dstack([0 * values, 0 * values, values / 1000]))),
+        ("exr", lambda values: exr(np.dstack([values / 1000] * 4), cv2.IMWRITE_EXR_TYPE, 1)),
         ("tiff", tiff),
         ("tif", lambda values: tiff((values / 1000).astype("f4"))),
     ],
