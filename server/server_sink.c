@@ -75,9 +75,10 @@ static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_m
         if (!going_on)
             return dw_fail(error, DW_END, "the server has stopped");
     }
-    /* A paced recording is decoded as it goes, so that a key for one client never holds up the
-     * others while the server catches up. Without a pace, only speed counts. */
-    dw_source_want_packets(source, setup->unpaced ? ~demand.pixels : ~demand.streams);
+    /* A paced source is decoded as it goes, so that a key for one client never holds up the others
+     * while the server catches up. Without a pace, only speed counts. */
+    unsigned decoded = dw_source_is_live(source) ? DW_ALL_STREAMS : demand.streams;
+    dw_source_want_packets(source, setup->unpaced ? ~demand.pixels : ~decoded);
     return DW_OK;
 }
 

@@ -171,12 +171,15 @@ static bool is_stale(tcp_driver *tcp, const dw_frame *frame, int64_t entered_ns)
     return (double)time_waiting(tcp, frame, entered_ns) * rate > STALE_PERIODS * DW_NS_PER_SECOND;
 }
 
+static bool is_complete(const tcp_driver *tcp) {
+    return tcp->uplink.conversation.complete || tcp->options->complete;
+}
+
 static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadline_ns,
                              dw_frame *frame) {
     for (;;) {
         DW_TRY(finish_frame(tcp, deadline_ns, frame));
-        if (tcp->uplink.conversation.complete || tcp->options->complete ||
-            !is_stale(tcp, frame, entered_ns))
+        if (is_complete(tcp) || !is_stale(tcp, frame, entered_ns))
             return DW_OK;
         int64_t grace_ns = GRACE_NS + DW_MIN(tcp->uplink.conversation.round_trip_ns, GRACE_NS);
         int64_t until_ns = DW_MIN(dw_clock_monotonic_ns() + grace_ns, deadline_ns);
@@ -185,16 +188,21 @@ static dw_status read_newest(tcp_driver *tcp, int64_t entered_ns, int64_t deadli
     }
 }
 
+static void follow_reader(tcp_driver *tcp) {
+    dw_conversation *conversation = &tcp->uplink.conversation;
+    if (!conversation->request.complete)
+        dw_conversation_want_complete(conversation, tcp->options->complete);
+    /* Decoding that is put off comes in bursts, which would cost a viewer frames. */
+    dw_image_needs needs = tcp->base.needs;
+    needs.no_pixels = is_complete(tcp) ? needs.no_pixels : 0;
+    dw_receiver_set_needs(tcp->receiver, needs);
+}
+
 static dw_status tcp_read(dw_driver *driver, dw_frame *frame, int timeout_ms, dw_error *error) {
     tcp_driver *tcp = (tcp_driver *)driver;
     int64_t entered_ns = dw_clock_monotonic_ns();
     int64_t deadline_ns = dw_clock_deadline_ns(timeout_ms);
-    /* A server makes no keys unasked, so every packet has to be decoded in the end. */
-    dw_receiver_set_needs(
-        tcp->receiver, (dw_image_needs){.packet = driver->needs.packet, .key = driver->needs.key});
-    dw_conversation *conversation = &tcp->uplink.conversation;
-    if (!conversation->request.complete)
-        dw_conversation_want_complete(conversation, tcp->options->complete);
+    follow_reader(tcp);
     dw_status status = read_newest(tcp, entered_ns, deadline_ns, frame);
     tcp->left_ns = dw_clock_monotonic_ns();
     if (status != DW_OK && error)
