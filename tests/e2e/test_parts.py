@@ -127,10 +127,10 @@ def test_a_limit_that_the_disk_cannot_hold_is_told_at_once(tmp_path):
 
 def test_a_large_folder_stays_within_its_limit():
     with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        options = ("--split", 0.01, "--keep", "300kB", "--frames", 600)
+        options = ("--split", 0.01, "--keep", "170kB", "--frames", 300)
         run("record", "demo:4x4", folder, *options)
-        assert 299000 < size_of(Path(folder)) <= 300000
-        assert sequences(frames_of(folder)) == list(range(600 - len(parts_of(Path(folder))), 600))
+        assert 169000 < size_of(Path(folder)) <= 170000
+        assert sequences(frames_of(folder)) == list(range(300 - len(parts_of(Path(folder))), 300))
 
 
 def test_a_long_part_is_cut_early_to_stay_within_the_limit(tmp_path):

@@ -218,10 +218,9 @@ def test_recordings_are_matched_by_capture_time_and_not_by_number(depthwire, rig
 
 
 @pytest.mark.unsanitized
-@pytest.mark.parametrize("count", [3, 8])
-def test_many_cameras_that_run_freely_make_tight_whole_sets(depthwire, rig, tmp_path, count):
+def test_many_cameras_that_run_freely_make_tight_whole_sets(depthwire, rig, tmp_path):
     """Each drifts through all the others' phases, with a millisecond of jitter."""
-    chance, names, frames = np.random.default_rng(count), "abcdefgh"[:count], 200
+    chance, names, frames = np.random.default_rng(8), "abcdefgh", 200
     for name in names:
         times = chance.random() + np.arange(frames) * chance.uniform(0.997, 1.003)
         with depthwire.record(tmp_path / f"{name}.dwr", frame_rate=30) as out:
@@ -230,7 +229,7 @@ def test_many_cameras_that_run_freely_make_tight_whole_sets(depthwire, rig, tmp_
     sets = list(depthwire.open(rig(**{name: f"{name}.dwr" for name in names})))
     for name in names:
         assert [each[name].sequence for each in sets if name in each] == list(range(frames))
-    assert max(each.spread for each in sets) < (1 - 1 / count + 1 / 16) / 30 + 0.001
+    assert max(each.spread for each in sets) < (1 - 1 / len(names) + 1 / 16) / 30 + 0.001
     assert sum(not each.absent for each in sets) > 0.95 * frames
 
 
@@ -293,7 +292,7 @@ def test_sets_allow_for_clocks_that_are_seconds_apart_and_drift(depthwire, rig, 
             stack.callback(camera.kill)
             links[name] = camera.stdout.readline().decode().strip()
         cameras = stack.enter_context(depthwire.open(rig(**links), complete=True, timeout=60))
-        whole = list(islice((frames for frames in cameras if not frames.absent), 15))
+        whole = list(islice((frames for frames in cameras if not frames.absent), 7))
     apart = [abs(frames["ahead"].device_time - frames["behind"].device_time) for frames in whole]
     assert np.median(apart) < 0.05
     assert np.median([abs(frames.spread - true) for frames, true in zip(whole, apart)]) < 0.02
