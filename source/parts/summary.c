@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
-#include "source/recording/cursor.h"
 #include "source/recording/survey.h"
 
 static dw_status count_frames(dw_sections *sections, unsigned streams, dw_summary *summary,
@@ -39,17 +38,6 @@ static dw_status find_ends(const dw_sections *sections, dw_summary *summary) {
     return DW_OK;
 }
 
-static bool describe(const dw_section *section, dw_description *description) {
-    dw_cursor cursor = {.last_section = section};
-    dw_message message;
-    dw_cursor_move(&cursor, section, NULL);
-    bool found = dw_cursor_next(&cursor, &message, NULL) == DW_OK &&
-                 message.type == DW_MESSAGE_DESCRIPTION &&
-                 dw_description_read(&message, description, NULL) == DW_OK;
-    dw_buffer_release(message.buffer);
-    return found;
-}
-
 static uint32_t fidelity_of(const dw_sections *sections, dw_survey *survey) {
     int32_t errors[DW_STREAM_COUNT];
     dw_survey_fidelity(sections, survey);
@@ -66,7 +54,7 @@ static dw_status summarise(dw_sections *sections, unsigned streams, dw_summary *
     DW_TRY(count_frames(sections, streams, summary, error));
     DW_TRY(find_ends(sections, summary));
     dw_survey survey = {0};
-    if (!describe(sections->list, &survey.description))
+    if (!dw_survey_describe(sections->list, NULL, &survey.description))
         return DW_OK;
     summary->frame_rate = survey.description.frame_rate;
     if (streams == DW_SUMMARY_WHOLE)

@@ -102,7 +102,7 @@ dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *
 
 /* ---- Fidelity ---- */
 
-void dw_survey_include(const dw_description *segment, dw_survey *survey) {
+static void include_segment(const dw_description *segment, dw_survey *survey) {
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         dw_stream_info *worst = &survey->description.streams[stream];
         const dw_stream_info *info = &segment->streams[stream];
@@ -114,17 +114,16 @@ void dw_survey_include(const dw_description *segment, dw_survey *survey) {
     }
 }
 
-static void look_at_segment(const dw_section *section, const dw_mark *mark, dw_survey *survey) {
+bool dw_survey_describe(const dw_section *section, const dw_mark_link *mark,
+                        dw_description *description) {
     dw_cursor cursor = {.last_section = section};
-    dw_cursor_move(&cursor, section, &mark->self);
     dw_message message;
-    dw_description description;
-    if (dw_cursor_next(&cursor, &message, NULL) != DW_OK)
-        return;
-    if (message.type == DW_MESSAGE_DESCRIPTION &&
-        dw_description_read(&message, &description, NULL) == DW_OK)
-        dw_survey_include(&description, survey);
+    dw_cursor_move(&cursor, section, mark);
+    bool found = dw_cursor_next(&cursor, &message, NULL) == DW_OK &&
+                 message.type == DW_MESSAGE_DESCRIPTION &&
+                 dw_description_read(&message, description, NULL) == DW_OK;
     dw_buffer_release(message.buffer);
+    return found;
 }
 
 static bool step_back(const dw_section *section, dw_mark *mark) {
@@ -140,8 +139,10 @@ void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey) {
     for (const dw_section *section = sections->list; section < sections->list + sections->count;
          section++) {
         dw_mark mark = section->last_mark;
-        do
-            look_at_segment(section, &mark, survey);
-        while (step_back(section, &mark));
+        dw_description segment;
+        do {
+            if (dw_survey_describe(section, &mark.self, &segment))
+                include_segment(&segment, survey);
+        } while (step_back(section, &mark));
     }
 }

@@ -17,8 +17,9 @@ dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *
 /* Reads the description of every segment. */
 void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey);
 
-/* The same for one description. */
-void dw_survey_include(const dw_description *segment, dw_survey *survey);
+/* Reads that of the segment at a mark or, with NULL, of the section's first. */
+bool dw_survey_describe(const dw_section *section, const dw_mark_link *mark,
+                        dw_description *description);
 
 typedef struct dw_section_ends {
     dw_image_fields first, last;

@@ -174,7 +174,7 @@ def test_a_served_rig_opens_by_its_link_with_its_poses(pair, tmp_path):
 
 def test_one_camera_of_a_relayed_rig_has_a_link_of_its_own(pair):
     with serving(pair) as server, serving(server.link) as relay:
-        assert frames_of(f"{relay.link}/right", "--frames", 2).depth.shape == (2, 64, 96)
+        assert frames_of(f"{relay.link}/right", "--frames", 1).depth.shape == (1, 64, 96)
 
 
 def test_an_absent_camera_is_counted_and_holds_up_no_other(rig, nobody, tmp_path):

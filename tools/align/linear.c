@@ -6,21 +6,6 @@
 /* A pivot that elimination has shrunk by this much was only rounding error. */
 #define MIN_PIVOT_SHARE 1e-12
 
-dw_vec3 align_rotate(const dw_pose *pose, dw_vec3 direction) {
-    float turned[3];
-    for (int i = 0; i < 3; i++) {
-        const double *row = pose->rotation[i];
-        turned[i] = (float)(row[0] * direction.x + row[1] * direction.y + row[2] * direction.z);
-    }
-    return (dw_vec3){turned[0], turned[1], turned[2]};
-}
-
-dw_vec3 align_move(const dw_pose *pose, dw_vec3 point) {
-    const double *by = pose->translation;
-    return dw_vec3_step(align_rotate(pose, point),
-                        (dw_vec3){(float)by[0], (float)by[1], (float)by[2]}, 1);
-}
-
 bool align_system_create(align_system *system, size_t size) {
     *system = (align_system){size, calloc(size * (size + 1), sizeof(double))};
     return system->matrix;

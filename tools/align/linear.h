@@ -26,9 +26,6 @@ static inline dw_vec3 align_unit(dw_vec3 vector) {
     return align_scaled(vector, 1 / align_length(vector));
 }
 
-dw_vec3 align_rotate(const dw_pose *pose, dw_vec3 direction);
-dw_vec3 align_move(const dw_pose *pose, dw_vec3 point);
-
 /* Weighted linear least squares, by its normal equations. */
 typedef struct align_system {
     size_t size;

@@ -41,17 +41,17 @@ static pair pair_of(const align_camera *first, const align_camera *second) {
 }
 
 static bool find_match(const pair *both, const align_patch *own, match *found) {
-    dw_vec3 point = align_move(&both->first_to_second, own->point);
-    dw_vec3 normal = align_rotate(&both->first_to_second, own->normal);
+    dw_vec3 point = dw_vec3_move(&both->first_to_second, own->point, 1);
+    dw_vec3 normal = dw_vec3_move(&both->first_to_second, own->normal, 0);
     const align_patch *other = align_surface_towards(both->second->surface, point);
     if (!other || dw_vec3_dot(normal, other->normal) < MIN_NORMAL_COSINE)
         return false;
     /* Along the mean of the normals, two points of one curved surface have no gap. */
     normal = align_unit(dw_vec3_step(normal, other->normal, 1));
-    *found =
-        (match){align_move(&both->second->pose, point), align_rotate(&both->second->pose, normal),
-                dw_vec3_dot(align_difference(point, other->point), normal),
-                hypotf(align_depth_error(own->point.z), align_depth_error(other->point.z))};
+    *found = (match){dw_vec3_move(&both->second->pose, point, 1),
+                     dw_vec3_move(&both->second->pose, normal, 0),
+                     dw_vec3_dot(align_difference(point, other->point), normal),
+                     hypotf(align_depth_error(own->point.z), align_depth_error(other->point.z))};
     return found->gap > -MAX_GAP && found->gap < MAX_GAP_IN_FRONT;
 }
 
@@ -94,7 +94,8 @@ static dw_vec3 tag_corner(const align_camera *camera, int corner) {
 }
 
 static dw_vec3 seen_tag_corner(const align_camera *camera, int corner) {
-    return align_move(&camera->pose, align_move(&camera->tag->pose, tag_corner(camera, corner)));
+    dw_vec3 seen = dw_vec3_move(&camera->tag->pose, tag_corner(camera, corner), 1);
+    return dw_vec3_move(&camera->pose, seen, 1);
 }
 
 static void add_tag(align_system *system, const align_camera *cameras, size_t index) {

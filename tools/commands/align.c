@@ -114,7 +114,7 @@ static dw_status choose_tag(alignment *work, dw_error *error) {
 /* ---- The result ---- */
 
 static double tag_distance(const align_camera *camera) {
-    return align_length(align_move(&camera->tag->pose, (dw_vec3){0}));
+    return align_length(dw_vec3_move(&camera->tag->pose, (dw_vec3){0}, 1));
 }
 
 static void print_agreement(const alignment *work) {

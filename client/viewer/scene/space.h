@@ -20,17 +20,6 @@ typedef struct dw_span {
     float near, far;
 } dw_span;
 
-/* `weight` is 1 for a point, and 0 for a direction. */
-static inline dw_vec3 dw_vec3_move(const dw_pose *pose, dw_vec3 vector, double weight) {
-    float result[3];
-    for (int i = 0; i < 3; i++) {
-        const double *row = pose->rotation[i];
-        result[i] = (float)(row[0] * vector.x + row[1] * vector.y + row[2] * vector.z +
-                            weight * pose->translation[i]);
-    }
-    return (dw_vec3){result[0], result[1], result[2]};
-}
-
 static inline bool dw_rect_holds(dw_rect rect, dw_spot spot) {
     return spot.x >= rect.x && spot.x < rect.x + rect.width && spot.y >= rect.y &&
            spot.y < rect.y + rect.height;
