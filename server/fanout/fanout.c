@@ -192,6 +192,7 @@ void dw_fanout_get_status(dw_fanout *fanout, dw_fanout_status *status) {
     status->keys_made = atomic_load(&fanout->workers.keys_made);
     const dw_subscriber *each;
     TAILQ_FOREACH(each, &fanout->subscribers, link) {
+        status->subscribers++;
         status->frames_owed += each->complete ? dw_subscriber_backlog(each) : 0;
     }
     pthread_mutex_unlock(&fanout->lock);

@@ -25,6 +25,8 @@ typedef struct dw_fanout_options {
     unsigned threads;  /* as for dw_workers_create */
     const char *title; /* what viewers are told that the source is called; NULL for its own name */
     bool has_timeline; /* it has one subscriber, who may steer the writer (timeline.h) */
+    /* May be NULL. It is woken for each new subscriber, until the fan-out stops or finishes. */
+    struct dw_waiter *join_waiter;
 
     /* Asks the loop to call dw_fanout_poll. It is called on any thread. */
     void (*wake_loop)(void *user);
@@ -89,6 +91,7 @@ typedef struct dw_fanout_status {
     dw_description description; /* of the source; all zero before the first */
     bool streaming;             /* false while the camera or the server upstream is away */
     bool finished;
+    unsigned subscribers;
     unsigned pipelines;   /* workers that have subscribers */
     unsigned recorders;   /* subscribers that are complete */
     unsigned frames_owed; /* to them, and not yet acknowledged */

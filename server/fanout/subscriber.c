@@ -3,6 +3,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "server/fanout/state.h"
+#include "source/waiter.h"
 
 /* A client that has kept up for this long is no longer one who keeps skipping. */
 #define RECOVERED_FRAMES 30
@@ -45,6 +46,8 @@ dw_subscriber *dw_subscriber_create(dw_fanout *fanout, const dw_request *request
 
     pthread_mutex_lock(&fanout->lock);
     TAILQ_INSERT_TAIL(&fanout->subscribers, subscriber, link);
+    if (fanout->options.join_waiter && !fanout->stopped && !fanout->status.finished)
+        dw_waiter_wake(fanout->options.join_waiter);
     fanout->has_had_readers |= subscriber->started;
     set_complete(subscriber, is_always_complete(subscriber));
     pthread_mutex_unlock(&fanout->lock);

@@ -8,14 +8,15 @@ import struct
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
 
 import wire
-from harness import BUILD, PATIENCE, clip, eventually, frames_of, refusal, run, run_json
-from harness import serving
+from harness import BUILD, PATIENCE, ROOT, clip, eventually, frames_of
+from harness import refusal, run, run_json, serving
 from wire import token
 
 SCENE = "demo:96x64"
@@ -155,6 +156,22 @@ def test_a_relay_with_no_exact_frames_says_so_and_adds_no_loss(tmp_path):
             assert b"lz4" in client.description
         said = run("record", relay.link, tmp_path / "a.dwr", "--frames", 3).stderr
     assert said.count("not exact") == 2 and "depth of" in said and "colour of" in said
+
+
+@pytest.mark.unsanitized
+def test_an_idle_server_sleeps():
+    def wake_ups():
+        tasks = (Path(f"/proc/{each.process.pid}/task") for each in (one, rig))
+        statuses = "".join(path.read_text() for each in tasks for path in each.glob("*/status"))
+        return re.findall(r"\nvoluntary_ctxt_switches:\s*(\d+)", statuses)
+
+    def sleeps():
+        before = wake_ups()
+        time.sleep(0.3)
+        return wake_ups() == before
+
+    with serving(SCENE) as one, serving(ROOT / "examples/rig.json") as rig:
+        eventually(sleeps)
 
 
 def test_a_thousand_joins_kills_and_skips_leave_every_frame_right():

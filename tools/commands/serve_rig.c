@@ -12,8 +12,7 @@
 #include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"
 
-/* Recordings play once they have been watched at two of these ticks, by when a client has all its
- * cameras. */
+/* Recordings play once they have been watched this long, by when a client has all its cameras. */
 #define WATCH_TICK_NS (50 * DW_NS_PER_MS)
 
 struct served_rig {
@@ -23,8 +22,8 @@ struct served_rig {
     bool finished[DW_MAX_CAMERAS]; /* its fan-out has been told that the camera is done */
     dw_pace pace;
     bool needs_watcher;
-    unsigned watched_ticks;
-    int play_event; /* can be read while they may play */
+    int64_t play_ns; /* when they may begin to play; 0 while nobody watches */
+    int play_event;  /* can be read while they may play */
 };
 
 typedef struct served_camera {
@@ -88,7 +87,7 @@ static dw_status add_camera(served_rig *rig, const dw_rig_camera *camera, dw_err
     dw_fanout *fanout;
     dw_fanout_options options = {cli_source.choice, .complete = rig->setup.once,
                                  .threads = camera->rig->options.threads,
-                                 .title = camera->entry->name};
+                                 .title = camera->entry->name, .join_waiter = &camera->rig->waiter};
     DW_TRY(dw_server_add_camera(rig->setup.server, camera->entry->name, &options, &fanout, error));
     dw_server_place_camera(rig->setup.server, &camera->entry->pose);
     rig->fanouts[camera->member.index] = fanout;
@@ -130,15 +129,25 @@ dw_status served_rig_open(const char *name, const served_rig_setup *setup, serve
     return DW_OK;
 }
 
-static void follow_watchers(served_rig *rig) {
-    dw_fanout_status status = {0};
-    for (unsigned i = 0; !status.pipelines && i < rig->recording.rig->count; i++)
+/* Returns when to look again. With no client, that is when the waiter is woken for one. */
+static int64_t follow_watchers(served_rig *rig) {
+    int64_t now_ns = dw_clock_monotonic_ns();
+    unsigned subscribers = 0, pipelines = 0;
+    for (unsigned i = 0; i < rig->recording.rig->count; i++) {
+        dw_fanout_status status;
         dw_fanout_get_status(rig->fanouts[i], &status);
-    rig->watched_ticks = status.pipelines ? rig->watched_ticks + 1 : 0;
-    if (rig->watched_ticks == 0)
+        subscribers += status.subscribers;
+        pipelines += status.pipelines;
+    }
+    if (!pipelines) {
+        rig->play_ns = 0;
         eventfd_read(rig->play_event, &(eventfd_t){0});
-    else if (rig->watched_ticks == 2)
+    } else if (!rig->play_ns) {
+        rig->play_ns = now_ns + WATCH_TICK_NS;
+    } else if (now_ns >= rig->play_ns) {
         eventfd_write(rig->play_event, 1);
+    }
+    return subscribers ? now_ns + WATCH_TICK_NS : INT64_MAX;
 }
 
 static void finish_fanouts(served_rig *rig) {
@@ -165,8 +174,8 @@ dw_status served_rig_run(served_rig *rig, dw_error *error) {
     dw_rig_cameras *cameras = rig->recording.rig;
     dw_rig_cameras_start(cameras, serve_camera, rig);
     for (dw_error fault = {DW_OK}; dw_rig_cameras_supervise(cameras);) {
-        if (rig->needs_watcher)
-            follow_watchers(rig);
+        int64_t next_ns =
+            rig->needs_watcher ? follow_watchers(rig) : dw_clock_monotonic_ns() + DW_RIG_TICK_NS;
         finish_fanouts(rig);
         if (cli_interrupted())
             stop(rig);
@@ -174,8 +183,8 @@ dw_status served_rig_run(served_rig *rig, dw_error *error) {
         fault.status = cli_rig_sinks_list(&rig->recording, &fault);
         if (fault.status != DW_OK && !told)
             rig->setup.log(NULL, fault.message);
-        int64_t tick_ns = rig->needs_watcher ? WATCH_TICK_NS : DW_RIG_TICK_NS;
-        dw_waiter_wait(&cameras->waiter, NULL, dw_clock_monotonic_ns() + tick_ns);
+        struct pollfd interrupt = {cameras->ending ? -1 : cli_interrupt_descriptor(), POLLIN, 0};
+        dw_waiter_wait(&cameras->waiter, &interrupt, next_ns);
     }
     finish_fanouts(rig);
     for (const dw_rig_camera *each = cameras->cameras; each < cameras->cameras + cameras->count;
