@@ -12,7 +12,7 @@
 #define NO_STREAM DW_STREAM_COUNT
 #define MOST_TRIES 16 /* at a sound message of a topic */
 
-typedef struct survey {
+typedef struct topic_survey {
     mcap_bag *bag;
     struct image_topic {
         uint8_t tries;    /* 0 if it has no images */
@@ -21,7 +21,7 @@ typedef struct survey {
         uint8_t rank;     /* of the transports of one image, the lowest is taken */
     } topics[MCAP_MAX_TOPICS];
     dw_error failure;
-} survey;
+} topic_survey;
 
 /* ---- What each topic holds ---- */
 
@@ -53,7 +53,7 @@ static uint8_t rank_of(ros_type type, const char *encoding) {
     return strstr(encoding, "jpeg") || strstr(encoding, "png") ? 4 : 5;
 }
 
-static dw_status look_at(survey *self, size_t entry, dw_error *error) {
+static dw_status look_at(topic_survey *self, size_t entry, dw_error *error) {
     unsigned number = self->bag->entries[entry].topic;
     const mcap_topic *topic = &self->bag->topics[number];
     mcap_message message;
@@ -70,7 +70,7 @@ static dw_status look_at(survey *self, size_t entry, dw_error *error) {
     return DW_OK;
 }
 
-static void look_at_topics(survey *self) {
+static void look_at_topics(topic_survey *self) {
     for (size_t i = 0; i < self->bag->entry_count; i++) {
         unsigned number = self->bag->entries[i].topic;
         ros_type type = self->bag->topics[number].type;
@@ -86,21 +86,21 @@ static void look_at_topics(survey *self) {
 
 /* ---- Choosing ---- */
 
-static const char *name_of(const survey *self, unsigned topic) {
+static const char *name_of(const topic_survey *self, unsigned topic) {
     return self->bag->topics[topic].name;
 }
 
-static bool holds(const survey *self, unsigned topic, dw_stream stream) {
+static bool holds(const topic_survey *self, unsigned topic, dw_stream stream) {
     return self->topics[topic].seen && self->topics[topic].stream == stream;
 }
 
 /* The length of a name without its transport. */
-static size_t base_length(const survey *self, unsigned topic) {
+static size_t base_length(const topic_survey *self, unsigned topic) {
     const char *name = name_of(self, topic), *slash = strrchr(name, '/');
     return self->topics[topic].rank && slash ? (size_t)(slash - name) : strlen(name);
 }
 
-static bool is_outranked(const survey *self, unsigned topic, unsigned by) {
+static bool is_outranked(const topic_survey *self, unsigned topic, unsigned by) {
     size_t length = base_length(self, topic);
     bool comparable = self->topics[by].rank == 0 || holds(self, by, self->topics[topic].stream);
     return comparable && self->topics[by].rank < self->topics[topic].rank &&
@@ -108,14 +108,14 @@ static bool is_outranked(const survey *self, unsigned topic, unsigned by) {
            strncmp(name_of(self, topic), name_of(self, by), length) == 0;
 }
 
-static bool is_lesser_depth(const survey *self, unsigned topic, unsigned than) {
+static bool is_lesser_depth(const topic_survey *self, unsigned topic, unsigned than) {
     return holds(self, topic, DW_DEPTH) && holds(self, than, DW_DEPTH) &&
            !ros_topic_suggests_depth(name_of(self, topic)) &&
            ros_topic_suggests_depth(name_of(self, than));
 }
 
 /* Drops other transports of one image, and 16-bit images beside those that are called depth. */
-static void drop_seconds(survey *self) {
+static void drop_duplicates(topic_survey *self) {
     for (unsigned topic = 0; topic < self->bag->topic_count; topic++) {
         for (unsigned other = 0; other < self->bag->topic_count; other++) {
             if (self->topics[topic].seen && self->topics[other].seen &&
@@ -126,7 +126,7 @@ static void drop_seconds(survey *self) {
 }
 
 /* How many parts the two names start with in common. */
-static int kinship(const char *a, const char *b) {
+static int common_parts(const char *a, const char *b) {
     int parts = 0;
     for (; *a && *a == *b; a++, b++)
         parts += *a == '/';
@@ -134,15 +134,15 @@ static int kinship(const char *a, const char *b) {
 }
 
 /* -1 for a topic that is nearer to another depth topic, and so is another camera's. */
-static int nearness(const survey *self, unsigned topic, unsigned lead) {
+static int nearness(const topic_survey *self, unsigned topic, unsigned lead) {
     if (lead == MCAP_NO_TOPIC)
         return 0;
-    int near = kinship(name_of(self, topic), name_of(self, lead));
+    int near = common_parts(name_of(self, topic), name_of(self, lead));
     if (holds(self, topic, DW_DEPTH))
         return near;
     for (unsigned other = 0; other < self->bag->topic_count; other++)
         if (holds(self, other, DW_DEPTH) &&
-            kinship(name_of(self, topic), name_of(self, other)) > near)
+            common_parts(name_of(self, topic), name_of(self, other)) > near)
             return -1;
     return near;
 }
@@ -152,14 +152,14 @@ typedef struct topic_list {
     char text[sizeof(dw_error) - 160];
 } topic_list;
 
-static void list_add(topic_list *list, const survey *self, unsigned topic) {
+static void list_add(topic_list *list, const topic_survey *self, unsigned topic) {
     if (!dw_text_append(list->text, sizeof list->text, "%s%s", list->count++ ? ", " : "",
                         name_of(self, topic)))
         memcpy(list->text + sizeof list->text - sizeof "...", "...", sizeof "...");
     list->last = topic;
 }
 
-static topic_list nearest(const survey *self, dw_stream stream, unsigned lead) {
+static topic_list nearest(const topic_survey *self, dw_stream stream, unsigned lead) {
     topic_list list = {.last = MCAP_NO_TOPIC};
     int best = 0;
     for (unsigned topic = 0; topic < self->bag->topic_count; topic++) {
@@ -173,7 +173,7 @@ static topic_list nearest(const survey *self, dw_stream stream, unsigned lead) {
     return list;
 }
 
-static topic_list all_images(const survey *self) {
+static topic_list all_images(const topic_survey *self) {
     topic_list list = {0};
     for (unsigned topic = 0; topic < self->bag->topic_count; topic++)
         if (self->topics[topic].tries)
@@ -185,7 +185,7 @@ static const char *without_slash(const char *name) {
     return name + (*name == '/');
 }
 
-static dw_status find_named(const survey *self, const char *name, unsigned *topic,
+static dw_status find_named(const topic_survey *self, const char *name, unsigned *topic,
                             dw_error *error) {
     for (*topic = 0; *topic < self->bag->topic_count; ++*topic)
         if (self->topics[*topic].tries &&
@@ -196,8 +196,8 @@ static dw_status find_named(const survey *self, const char *name, unsigned *topi
 }
 
 /* Infrared and confidence are extras, whose lack stops nothing. */
-static dw_status find_unnamed(const survey *self, dw_stream stream, unsigned lead, unsigned *topic,
-                              dw_error *error) {
+static dw_status find_unnamed(const topic_survey *self, dw_stream stream, unsigned lead,
+                              unsigned *topic, dw_error *error) {
     topic_list list = nearest(self, stream, lead);
     *topic = list.count == 1 ? list.last : MCAP_NO_TOPIC;
     if (list.count < 2)
@@ -211,7 +211,7 @@ static dw_status find_unnamed(const survey *self, dw_stream stream, unsigned lea
     return DW_OK;
 }
 
-static dw_status fail_none(const survey *self, unsigned streams, dw_error *error) {
+static dw_status fail_none(const topic_survey *self, unsigned streams, dw_error *error) {
     const dw_error *fault = self->failure.status ? &self->failure : &self->bag->damage;
     dw_stream first = dw_first_stream(streams);
     topic_list list = all_images(self);
@@ -226,7 +226,7 @@ static dw_status fail_none(const survey *self, unsigned streams, dw_error *error
 }
 
 /* The others are looked for beside the depth, or beside whichever topic is named. */
-static dw_status choose(const survey *self, unsigned streams,
+static dw_status choose(const topic_survey *self, unsigned streams,
                         const char *const named[DW_STREAM_COUNT], unsigned chosen[DW_STREAM_COUNT],
                         dw_error *error) {
     unsigned lead = MCAP_NO_TOPIC, found = 0;
@@ -251,13 +251,13 @@ static dw_status choose(const survey *self, unsigned streams,
 dw_status mcap_choose_topics(mcap_bag *bag, unsigned streams,
                              const char *const named[DW_STREAM_COUNT],
                              unsigned chosen[DW_STREAM_COUNT], dw_error *error) {
-    survey self = {bag};
+    topic_survey self = {bag};
     look_at_topics(&self);
     for (unsigned topic = 0; topic < bag->topic_count; topic++)
         if (self.topics[topic].tries && !self.topics[topic].seen)
             dw_notify(bag->options, DW_NOTICE_DAMAGE, "%s cannot be read: %s",
                       name_of(&self, topic), self.failure.message);
-    drop_seconds(&self);
+    drop_duplicates(&self);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         unsigned topic;
         if (named[stream] && find_named(&self, named[stream], &topic, NULL) == DW_OK)

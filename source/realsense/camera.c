@@ -19,7 +19,7 @@
 #define LIVE_QUEUE_LENGTH 64
 #define BAG_QUEUE_LENGTH 4
 #define BAG_TAIL_PERIODS 8
-#define BAG_END_CHECK_MS 50
+#define BAG_END_CHECK_MS 3
 #define MAX_TIME_MS 4e12
 
 typedef struct arrival {

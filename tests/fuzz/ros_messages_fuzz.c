@@ -1,5 +1,8 @@
 /* The input is a run of steps. Each gives an assembler a good message of some kind with a few bytes
  * changed, or the rest of the input as it is. */
+#include <zlib.h>
+#include <zstd.h>
+
 #include "common/base/clock.h"
 #include "common/pipeline/encoder.h"
 #include "io/image_file.h"
@@ -19,6 +22,7 @@ enum {
     FLOAT_DEPTH,
     RVL,
     INVERSE_PNG,
+    ZSTD,
     TRANSPORT,
     INFO,
     STATIC_TF,
@@ -52,6 +56,18 @@ static ros_message inverse_png(ros_header header, const void *pixels, uint8_t *r
                                 (ros_bytes){room, sizeof head + size});
 }
 
+static ros_message zstd_image(ros_header header, const void *pixels, bool as_zlib, uint8_t *room) {
+    static const uint8_t head[] = {SIDE, 0, 0, 0, SIDE, 0, 0,   0,   0,   2 * SIDE, 0,
+                                   0,    0, 5, 0, 0,    0, '1', '6', 'U', 'C',      '1'};
+    uint8_t *data = mempcpy(room, head, sizeof head);
+    uLong raw_size = dw_format_size(&CAMERA.streams[DW_DEPTH].format), size = 1024;
+    if (as_zlib)
+        compress(data, &size, pixels, raw_size);
+    else
+        size = ZSTD_compress(data, size, pixels, raw_size, 1);
+    return ros_compressed_image(header, "zstd", (ros_bytes){room, sizeof head + size});
+}
+
 static ros_message good_message(unsigned kind, uint8_t number) {
     static const uint16_t pixels[2 * SIDE * SIDE] = {0, 0, 900, 901, 40000, 0, 7};
     static uint32_t room[4096];
@@ -68,6 +84,8 @@ static ros_message good_message(unsigned kind, uint8_t number) {
         return float_image(header, pixels);
     case INVERSE_PNG:
         return inverse_png(header, pixels, (uint8_t *)room);
+    case ZSTD:
+        return zstd_image(header, pixels, number % 2, (uint8_t *)room);
     case RVL:
         return ros_rvl_image(header, depth, pixels, room);
     case TRANSPORT:

@@ -169,12 +169,15 @@ static void on_publishers(dds_entity_t reader, void *context) {
 static bool grow_listing(ros_node *node) {
     int capacity = node->capacity ? 4 * node->capacity : FIRST_CAPACITY;
     void **writers = realloc(node->writers, capacity * sizeof *writers);
-    node->writers = writers ? writers : node->writers;
+    if (!writers)
+        return false;
+    node->writers = writers;
     dds_sample_info_t *infos = realloc(node->infos, capacity * sizeof *infos);
-    node->infos = infos ? infos : node->infos;
-    if (writers && infos)
-        node->capacity = capacity;
-    return writers && infos;
+    if (!infos)
+        return false;
+    node->infos = infos;
+    node->capacity = capacity;
+    return true;
 }
 
 dw_status ros_node_watch(ros_node *node, void (*wake)(void *user), void *user, dw_error *error) {
@@ -225,11 +228,11 @@ void ros_node_visit_publishers(ros_node *node, ros_publisher_visitor *visit, voi
     const uint32_t departed =
         DDS_NOT_ALIVE_DISPOSED_INSTANCE_STATE | DDS_NOT_ALIVE_NO_WRITERS_INSTANCE_STATE;
     return_loan(node, list_writers(node, ros_cyclone.dds_take_mask, departed));
-    int count;
-    while ((count = list_writers(node, ros_cyclone.dds_read_mask, DDS_ALIVE_INSTANCE_STATE)) ==
-               node->capacity &&
-           grow_listing(node))
+    int count = list_writers(node, ros_cyclone.dds_read_mask, DDS_ALIVE_INSTANCE_STATE);
+    while (count == node->capacity && grow_listing(node)) {
         return_loan(node, count);
+        count = list_writers(node, ros_cyclone.dds_read_mask, DDS_ALIVE_INSTANCE_STATE);
+    }
     for (int i = 0; i < count; i++)
         if (node->infos[i].valid_data)
             visit_publisher(node->writers[i], visit, context);
