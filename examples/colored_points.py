@@ -12,7 +12,12 @@ with depthwire.open(sys.argv[1], timeout=10) as cam:
     for frame in cam:
         points, color = frame.points(registered=True), frame.color
         if points is not None and color is not None:
-            cloud = np.dstack([points, color])[np.isfinite(points[..., 2])]
+            # The two have one view, but need not have one size.
+            rows, columns = (
+                ((np.arange(ours) + 0.5) * theirs / ours).astype(int)
+                for ours, theirs in zip(points.shape[:2], color.shape)
+            )
+            cloud = np.dstack([points, color[rows][:, columns]])[np.isfinite(points[..., 2])]
             np.save(sys.argv[2], cloud)
             print(f"{len(cloud)} points")
             break

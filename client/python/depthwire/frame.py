@@ -155,7 +155,7 @@ class Frame:
     ) -> NDArray[np.float32] | None:
         """Height x width x (right, down, forward) in metres, and NaN for a hole.
 
-        With `registered`, they are in the colour camera's view, and `color` gives their colours.
+        With `registered`, they are in the colour camera's view, at the depth image's size.
         With `world`, they are moved by the frame's `pose`.
         """
         return self._in_floats(_native.world_points if world else _native.points, registered, 3)
