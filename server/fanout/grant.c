@@ -47,12 +47,12 @@ static dw_status change_workers(dw_subscriber *subscriber, dw_error *error) {
     unsigned streams;
     DW_TRY(dw_negotiate(&subscriber->wanted, &operators, &fanout->status.description, &streams,
                         pipelines, error));
+    dw_audience audience = subscriber->complete ? DW_FOR_ANYONE : DW_FOR_VIEWERS;
     dw_worker *workers[DW_STREAM_COUNT] = {0};
     dw_status status = DW_OK;
     for (dw_stream stream = 0; status == DW_OK && stream < DW_STREAM_COUNT; stream++)
         if (streams & DW_STREAM_BIT(stream))
-            status = dw_worker_join(&fanout->workers, stream, &pipelines[stream],
-                                    dw_subscriber_audience(subscriber),
+            status = dw_worker_join(&fanout->workers, stream, &pipelines[stream], audience,
                                     subscriber->tracks[stream].worker, &workers[stream], error);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (status == DW_OK)

@@ -84,6 +84,8 @@ static bool deserves_private_worker(const dw_frame_round *round, const dw_subscr
                !round->fanout->options.has_timeline;
     if (worker->passes_on && worker->output.max_error == DW_LOSSY)
         return false; /* rekeying loses nothing, where coding again would */
+    if (!worker->can_rekey && subscriber->missed && dw_flow_is_slow(&subscriber->flow))
+        return true; /* even alone, since the next to join would force a full key on it */
     if (worker->users == 1 || track->serial == worker->serial)
         return false;
     return !worker->can_rekey || track->heavy_keys >= HEAVY_KEYS ||
@@ -111,8 +113,8 @@ static void choose_worker(const dw_frame_round *round, dw_subscriber *subscriber
     if (deserves_private_worker(round, subscriber, track))
         other = dw_worker_start_private(worker);
     else if (can_leave_private_worker(round, subscriber, track))
-        dw_worker_join(worker->set, worker->stream, &worker->output.pipeline,
-                       dw_subscriber_audience(subscriber), worker, &other, NULL);
+        dw_worker_join(worker->set, worker->stream, &worker->output.pipeline, DW_FOR_ANYONE, worker,
+                       &other, NULL);
     if (other)
         dw_track_move(track, other);
 }

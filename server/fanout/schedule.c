@@ -12,9 +12,11 @@
 /* With an unpaced source, one frame is on its way while the one before is decoded. */
 #define UNPACED_FRAMES 2
 
-/* In a crowd, where a skip would mean waiting for a forced key, a viewer that is only late for a
- * moment may have this many frames on their way. */
+/* In a crowd, a viewer that is only late for a moment may have this many frames on their way. A
+ * skip would mean waiting for a forced key or, in a large crowd, more keys than the loop can send.
+ */
 #define CROWD_BACKLOG_FRAMES 10
+#define LARGE_CROWD 128
 
 /* ---- Whether a subscriber has room ---- */
 
@@ -35,20 +37,28 @@ static bool can_queue(const dw_subscriber *subscriber) {
     return !dw_outbox_is_full(&subscriber->outbox);
 }
 
+static bool awaits_encoder(const dw_subscriber *viewer) {
+    for (const dw_track *track = viewer->tracks; track < viewer->tracks + DW_STREAM_COUNT; track++)
+        if (track->worker && atomic_load(&track->worker->backlog_bytes))
+            return true;
+    return false;
+}
+
 static bool is_fresh(const dw_subscriber *viewer, int64_t now_ns) {
     unsigned waiting = viewer->outbox.frames;
-    /* Flow control knows only the frames that have left, so a slow link gets one at a time. */
-    bool held_up = waiting > 1 || (waiting && (now_ns - viewer->queued_ns > OUTBOX_PATIENCE_NS ||
-                                               dw_flow_may_be_slow(&viewer->flow)));
+    bool held_up = waiting > 1 || (waiting && now_ns - viewer->queued_ns > OUTBOX_PATIENCE_NS);
+    /* Flow control knows only the frames that have left, so a slow link waits for its encoder. */
+    held_up |= waiting && dw_flow_may_be_slow(&viewer->flow) && awaits_encoder(viewer);
     return !held_up && dw_flow_is_fresh(&viewer->flow, !viewer->missed, now_ns);
 }
 
 static bool may_lag_in_crowd(const dw_subscriber *viewer) {
     if (viewer->missed || dw_subscriber_backlog(viewer) >= CROWD_BACKLOG_FRAMES ||
-        !backlog_is_shallow(viewer))
+        !backlog_is_shallow(viewer) || (viewer->has_skipped && dw_flow_is_slow(&viewer->flow)))
         return false;
     for (const dw_track *track = viewer->tracks; track < viewer->tracks + DW_STREAM_COUNT; track++)
-        if (track->worker && !track->worker->can_rekey && track->worker->users >= DW_CROWD)
+        if (track->worker &&
+            track->worker->users >= (track->worker->can_rekey ? LARGE_CROWD : DW_CROWD))
             return true;
     return false;
 }

@@ -78,10 +78,6 @@ static inline bool dw_subscriber_gets_frames(const dw_subscriber *subscriber) {
            (subscriber->started || subscriber->complete);
 }
 
-static inline dw_audience dw_subscriber_audience(const dw_subscriber *subscriber) {
-    return subscriber->complete ? DW_FOR_ANYONE : DW_FOR_VIEWERS;
-}
-
 static inline void dw_fanout_interrupt_writer(dw_fanout *fanout) {
     pthread_cond_signal(&fanout->demand_changed);
     if (fanout->interrupt)
