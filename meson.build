@@ -81,7 +81,8 @@ if with_library
 endif
 if with_library
   subdir('tools')
-  depthwire = executable('depthwire', 'tools/main.c', dependencies: tools, install: true)
+  depthwire = executable('depthwire', 'tools/main.c', dependencies: [openssl, tools],
+                         install: true)
   subdir('client/viewer')
 endif
 if with_command

@@ -218,7 +218,7 @@ static bool read_intrinsics(dw_json_reader *from, const json_t *object, dw_intri
         !dw_json_field(object, "cx") && !dw_json_field(object, "cy"))
         return false;
     lens->fx = dw_take_number(from, object, "fx", 0, 1e6);
-    lens->fy = dw_take_number(from, object, "fy", 0, 1e6);
+    lens->fy = dw_take_number(from, object, "fy", -1e6, 1e6);
     lens->cx = dw_take_number(from, object, "cx", -1e6, 1e6);
     lens->cy = dw_take_number(from, object, "cy", -1e6, 1e6);
     return true;

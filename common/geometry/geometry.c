@@ -32,22 +32,6 @@ dw_status dw_geometry_check_view(const dw_geometry *geometry, dw_view view, dw_e
     return view == DW_VIEW_COLOR ? dw_color_view_check(&geometry->description, error) : DW_OK;
 }
 
-static dw_status check(const dw_description *description, dw_error *error) {
-    const dw_format *depth = &description->streams[DW_DEPTH].format;
-    const dw_calibration *calibration = &description->calibration;
-    if (!dw_pixel_is_depth(depth->pixel))
-        return dw_fail(error, DW_ERROR_UNSUPPORTED, "the source has no depth stream");
-    DW_TRY(dw_format_check(depth, error));
-    if (depth->pixel == DW_PIXEL_DISPARITY && !dw_kinect_is_plausible(&calibration->kinect))
-        return dw_fail(error, DW_ERROR_DATA, "the source's Kinect calibration is not a camera's");
-    if (dw_calibration_check(calibration, error) != DW_OK) {
-        if (error)
-            error->status = DW_ERROR_DATA;
-        return DW_ERROR_DATA;
-    }
-    return DW_OK;
-}
-
 /* Depth that is registered already has just the one view. */
 static dw_view own_view(const dw_geometry *geometry, dw_view view) {
     return geometry->description.calibration.registered ? DW_VIEW_DEPTH : view;
@@ -122,7 +106,7 @@ dw_status dw_geometry_prepare(dw_geometry *geometry, dw_view view, dw_error *err
 dw_status dw_geometry_create_in(const dw_description *description, uint32_t units_per_metre,
                                 dw_geometry **geometry, dw_error *error) {
     *geometry = NULL;
-    DW_TRY(check(description, error));
+    DW_TRY(dw_depth_camera_check(description, error));
     dw_geometry *made = dw_scratch_create(sizeof *made);
     if (!made)
         return dw_fail_memory(error);

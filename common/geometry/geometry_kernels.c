@@ -76,7 +76,7 @@ static void rescale(const uint16_t *depth, size_t count, uint16_t hole, float ra
     }
     for (; i + LANES <= count; i += LANES) {
         vi32 own = load_wide(depth + i);
-        vf32 scaled = __builtin_convertvector(own, vf32) * ratio + 0.5F;
+        vf32 scaled = TO_FLOAT(own) * ratio + 0.5F;
         vi32 units = vi32_max(__builtin_convertvector(scaled, vi32), vi32_splat(1));
         units &= (scaled < DW_FAR_HOLE) & ~are_holes(own, hole);
         store_narrow(values + i, units);
@@ -86,12 +86,6 @@ static void rescale(const uint16_t *depth, size_t count, uint16_t hole, float ra
         float scaled = depth[i] * ratio + 0.5F;
         values[i] = scaled < DW_FAR_HOLE && !is_hole(depth[i], hole) ? DW_MAX((int)scaled, 1) : 0;
     }
-}
-
-/* While an image is warped its values are negated, so that the greatest is the nearest and a hole
- * is the least. */
-DW_INLINE void keep_nearest(uint16_t *pixel, uint16_t negated) {
-    *pixel = DW_MAX(*pixel, negated);
 }
 
 /* Finds the target and the negated value of each pixel of a row. One that lands nowhere gets a hole

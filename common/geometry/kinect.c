@@ -203,8 +203,11 @@ static color_camera color_camera_of(const dw_kinect_parameters *kinect) {
     point across = sight_slope(kinect, 1, 0), down = sight_slope(kinect, 0, 1);
     point centre = sight(kinect, MIDDLE_X, MIDDLE_Y);
     if (!within(across.x, 0.5, 2) || !within(down.y, 0.5, 2) ||
-        !within(centre.x, 0, DW_KINECT_WIDTH) || !within(centre.y, 0, DW_KINECT_HEIGHT))
-        across = (point){1, 0}, down = (point){0, 1}, centre = (point){MIDDLE_X, MIDDLE_Y};
+        !within(centre.x, 0, DW_KINECT_WIDTH) || !within(centre.y, 0, DW_KINECT_HEIGHT)) {
+        across = (point){1, 0};
+        down = (point){0, 1};
+        centre = (point){MIDDLE_X, MIDDLE_Y};
+    }
     double focal = focal_length(kinect);
     /* The shift is reckoned in depth pixels, and then applied in colour pixels. */
     double baseline = kinect->color_distance / across.x / CM_PER_METRE;

@@ -4,6 +4,12 @@
 #include "common/geometry/geometry_kernels.h"
 #include "common/simd/vector.h"
 
+/* While an image is warped its values are negated, so that the greatest is the nearest and a hole
+ * is the least. */
+DW_INLINE void keep_nearest(uint16_t *pixel, uint16_t negated) {
+    *pixel = DW_MAX(*pixel, negated);
+}
+
 #if DW_VECTOR_BYTES
 
 #define LANES (DW_VECTOR_BYTES / 4)

@@ -17,10 +17,6 @@ typedef struct segment {
 
 /* ---- Storing ---- */
 
-DW_INLINE void keep_nearest(uint16_t *pixel, uint16_t negated) {
-    *pixel = DW_MAX(*pixel, negated);
-}
-
 DW_INLINE void store_vectors(const dw_pending *aimed, size_t first, size_t end, uint16_t *layers) {
     for (size_t x = first; x < end; x += LANES) {
 #pragma GCC unroll 16
@@ -73,13 +69,21 @@ DW_INLINE void project_as(dw_optics optics, segment *points, const dw_pending *a
         project_vector(&optics, x, points);
 }
 
+DW_INLINE dw_optics without_ratio(dw_optics optics, dw_distortion_model model) {
+    optics.model = model;
+    optics.rational = false;
+    return optics;
+}
+
 /* The commonest lenses get loops with no choices in them. */
 STEP void project(dw_optics optics, segment *points, const dw_pending *aimed, uint16_t *layers,
                   const float *next_rays) {
     if (optics.model == DW_DISTORTION_BROWN_CONRADY && !optics.rational)
-        project_as(optics, points, aimed, layers, next_rays);
-    else if (optics.model == DW_DISTORTION_INVERSE_BROWN_CONRADY && !optics.rational)
-        project_as(optics, points, aimed, layers, next_rays);
+        project_as(without_ratio(optics, DW_DISTORTION_BROWN_CONRADY), points, aimed, layers,
+                   next_rays);
+    else if (optics.model == DW_DISTORTION_INVERSE_BROWN_CONRADY)
+        project_as(without_ratio(optics, DW_DISTORTION_INVERSE_BROWN_CONRADY), points, aimed,
+                   layers, next_rays);
     else
         project_as(optics, points, aimed, layers, next_rays);
 }
@@ -227,12 +231,11 @@ static void flatten(const dw_layers *layers, uint16_t *image) {
     store_vectors(layers->pending, 0, layers->pending->count, layers->values);
     layers->pending->count = 0;
     _Alignas(64) uint16_t from_above[DW_MAX_SIDE + DW_LAYER_UNIT];
-    uint16_t *row = layers->values - row_size;
     for (size_t x = 0; x < stride; x += 2 * LANES)
-        vu16_store(from_above + x, flatten_pair(row + 2 * stride + x, stride));
+        vu16_store(from_above + x, flatten_pair(layers->values - 2 * stride + x, stride));
     for (int32_t y = 0; y < layers->height; y++)
-        flatten_row(row += row_size, width, stride, from_above, image + y * width);
-    __builtin_memset(row, 0, row_size * sizeof *row);
+        flatten_row(layers->values + y * row_size, width, stride, from_above, image + y * width);
+    __builtin_memset(layers->values + (layers->height - 1) * row_size, 0, row_size * sizeof *image);
 }
 
 const dw_registration_kernels DW_KERNEL_TABLE(dw_registration) = {scatter, flatten};

@@ -3,6 +3,22 @@
 #include "common/base/error.h"
 #include "common/geometry/kinect.h"
 
+dw_status dw_depth_camera_check(const dw_description *description, dw_error *error) {
+    const dw_format *depth = &description->streams[DW_DEPTH].format;
+    const dw_calibration *calibration = &description->calibration;
+    if (!dw_pixel_is_depth(depth->pixel))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED, "the source has no depth stream");
+    DW_TRY(dw_format_check(depth, error));
+    if (depth->pixel == DW_PIXEL_DISPARITY && !dw_kinect_is_plausible(&calibration->kinect))
+        return dw_fail(error, DW_ERROR_DATA, "the source's Kinect calibration is not a camera's");
+    if (dw_calibration_check(calibration, error) != DW_OK) {
+        if (error)
+            error->status = DW_ERROR_DATA;
+        return DW_ERROR_DATA;
+    }
+    return DW_OK;
+}
+
 dw_status dw_target_camera_check(const dw_description *description, dw_stream stream,
                                  dw_error *error) {
     const char *word = dw_stream_word(stream);

@@ -3,6 +3,9 @@
 
 #include "common/geometry/calibration.h"
 
+/* Refuses a source with no depth, and a calibration that no camera has. */
+dw_status dw_depth_camera_check(const dw_description *description, dw_error *error);
+
 /* DW_ERROR_UNSUPPORTED, with the reason, unless the stream's lens and pose are known. */
 dw_status dw_target_camera_check(const dw_description *description, dw_stream stream,
                                  dw_error *error);

@@ -168,10 +168,13 @@ static void transform_slice(void *context, dw_slice strip, unsigned thread) {
         float *oldest = window[0];
         for (int i = 0; i <= steps; i++)
             window[i] = window[i + 1];
-        take_row(&part, y, window[steps + 1] = oldest);
-        if ((y & 1) == work->synthesis)
-            (work->synthesis ? wavelet->lifting->undo_down : wavelet->lifting->lift_down)(
-                window, part.row_floats - part.stride + input->planes.width);
+        window[steps + 1] = oldest;
+        take_row(&part, y, oldest);
+        size_t count = part.row_floats - part.stride + input->planes.width;
+        if (work->synthesis && y % 2 != 0)
+            wavelet->lifting->undo_down(window, count);
+        else if (!work->synthesis && y % 2 == 0)
+            wavelet->lifting->lift_down(window, count);
         if (y - steps >= top)
             give_row(&part, y - steps, window[1]);
     }

@@ -105,8 +105,8 @@ static void *work(void *argument) {
         fault.status = convert(job->camera, job, &fault);
         commit_in_turn(self, job, &fault);
         empty_job(job);
-        dw_queue_push(self->feeds[job->camera->number].idle, &job, 1,
-                      0); /* it has held them all before */
+        /* This cannot fail, since the queue has held every job before. */
+        dw_queue_push(self->feeds[job->camera->number].idle, &job, 1, 0);
     }
     return NULL;
 }

@@ -140,7 +140,8 @@ json_t *dw_export_camera_json(const dw_export *export);
 
 /* Depth and colour in the order that they were taken, and then the other streams. */
 static inline dw_stream dw_export_nth_stream(const dw_export_job *job, unsigned n) {
-    return n > DW_COLOR ? n : n ^ (job->stamps_ns[DW_COLOR] < job->stamps_ns[DW_DEPTH]);
+    bool color_first = job->stamps_ns[DW_COLOR] < job->stamps_ns[DW_DEPTH];
+    return color_first && n <= DW_COLOR ? DW_COLOR - n : n;
 }
 
 /* An image's stamp in seconds, with six decimals. */

@@ -51,14 +51,16 @@ static size_t scratch_size(const dw_export *export) {
     return 3 * count * sizeof(float) + 3 * count + dw_ply_bound(count);
 }
 
-/* The colour image at the depth image's size; NULL if the frame has none. */
+static bool is_colored(const dw_export_job *job) {
+    return job->camera->view == DW_VIEW_COLOR && job->frame.images[DW_COLOR].pixels;
+}
+
+/* The colour image at the depth image's size. */
 static const uint8_t *point_colors(const dw_export *export, dw_export_job *job, uint8_t *resized) {
-    if (export->view != DW_VIEW_COLOR)
-        return NULL;
     const uint8_t *rgb = dw_export_pixels(export, job, DW_COLOR);
     const dw_format *to = &export->source.streams[DW_DEPTH].format;
     const dw_format *from = &export->source.streams[DW_COLOR].format;
-    if (!rgb || (from->width == to->width && from->height == to->height))
+    if (from->width == to->width && from->height == to->height)
         return rgb;
     double scale[2];
     dw_color_view_scale(&export->source, scale);
@@ -86,13 +88,14 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
         DW_TRY(dw_geometry_world_points(job->geometry, depth, export->view, pose, points, error));
     else if (depth && dw_geometry_points(job->geometry, depth, export->view, points) != DW_OK)
         return dw_fail_memory(error);
-    const uint8_t *rgb = point_colors(export, job, colors);
-    if (!export->of_rig)
+    if (!export->of_rig) {
+        const uint8_t *rgb = is_colored(job) ? point_colors(export, job, colors) : NULL;
         add_file(job, dw_ply_write(points, rgb, depth ? count : 0, pose->known, file));
-    else if (rgb)
-        memmove(colors, rgb, 3 * count);
-    else
-        memset(colors, GREY, 3 * count); // NOLINT(clang-analyzer-core.NonNullParamChecker)
+    } else if (is_colored(job)) {
+        memmove(colors, point_colors(export, job, colors), 3 * count);
+    } else {
+        memset(colors, GREY, 3 * count);
+    }
     return DW_OK;
 }
 
@@ -127,7 +130,7 @@ static dw_status gather(dw_export *export, dw_export_job *job, dw_error *error) 
         memcpy(cloud->colors + 3 * cloud->count, job->scratch + 3 * count * sizeof(float),
                3 * count);
         cloud->count += count;
-        cloud->colored |= camera->view == DW_VIEW_COLOR && job->frame.images[DW_COLOR].pixels;
+        cloud->colored |= is_colored(job);
     }
     if (!job->ends_set)
         return DW_OK;

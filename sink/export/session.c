@@ -90,9 +90,7 @@ static void describe_color_view(const dw_description *source, dw_calibration *ca
 }
 
 static dw_status describe_converted_depth(dw_export *export, dw_error *error) {
-    dw_geometry *geometry;
-    DW_TRY(dw_geometry_create(&export->source, &geometry, error));
-    dw_geometry_destroy(geometry);
+    DW_TRY(dw_depth_camera_check(&export->source, error));
     if (export->view == DW_VIEW_COLOR && !export->source.calibration.registered)
         describe_color_view(&export->source, &export->written.calibration);
     if (!export->format->keeps_precision)
@@ -103,7 +101,8 @@ static dw_status describe_converted_depth(dw_export *export, dw_error *error) {
     return DW_OK;
 }
 
-static dw_status plan(dw_export *export, dw_error *error) {
+dw_status dw_export_plan(dw_export *export, const dw_description *source, dw_error *error) {
+    export->source = export->written = *source;
     if (export->options->registered && dw_export_has(export, DW_DEPTH)) {
         if (!dw_geometry_can_register(&export->source))
             return dw_fail(error, DW_ERROR_UNSUPPORTED,
@@ -141,11 +140,6 @@ static dw_status start_files(dw_export *export, dw_error *error) {
         DW_TRY(export->format->start(export, error));
     DW_TRY(dw_export_flush(export, error));
     return write_camera_file(export, error);
-}
-
-dw_status dw_export_plan(dw_export *export, const dw_description *source, dw_error *error) {
-    export->source = export->written = *source;
-    return plan(export, error);
 }
 
 dw_status dw_export_begin(dw_export *export, dw_error *error) {

@@ -3,7 +3,7 @@
 
 #include "sink/export/format.h"
 
-/* Plans for a source of this description, and starts the files. */
+/* Plans for a source of this description. */
 dw_status dw_export_plan(dw_export *export, const dw_description *source, dw_error *error);
 /* Then makes the files. */
 dw_status dw_export_begin(dw_export *export, dw_error *error);
@@ -18,5 +18,5 @@ void dw_export_job_release(dw_export_job *job);
 /* Writes a converted frame. */
 dw_status dw_export_commit(dw_export *export, dw_export_job *job, dw_error *error);
 
-/* Completes and closes the files. Due after an dw_export_begin that succeeded. */
+/* Completes and closes the files. Due after a dw_export_begin that succeeded. */
 dw_status dw_export_end(dw_export *export, dw_error *error);

@@ -91,6 +91,12 @@ def test_what_cannot_be_registered_is_an_error(depthwire, tmp_path):
         frame.points(world=True)
 
 
+def test_a_lens_whose_y_axis_points_up_survives_an_export(depthwire, tmp_path):
+    source = folder(tmp_path / "in", depth={**DEPTH_LENS, "fy": -71})
+    run("export", source, tmp_path / "out", "--format", "png")
+    assert depthwire.open(tmp_path / "out").intrinsics.fy == -71
+
+
 def test_a_wrong_pose_or_lens_is_named(tmp_path):
     wrong = {"pose": {"pose": (2 * COLOR_POSE).tolist()}, "distortion": {"distortion": [0] * 9}}
     for word, color in wrong.items():
