@@ -27,7 +27,7 @@ if is_variable('wasm')
   install_subdir('../client/js', install_dir: js_folder, strip_directory: true,
                  exclude_files: ['messages.d.ts', 'tsconfig.json'])
   custom_target(input: wasm, output: 'depthwire.wasm', command: ['cp', '@INPUT@', '@OUTPUT@'],
-                install: true, install_dir: js_folder)
+                install: true, install_dir: js_folder, install_mode: 'rw-r--r--')
 endif
 
 # udev and systemd look under /usr/lib and /usr/local/lib, whatever the library folder is.
