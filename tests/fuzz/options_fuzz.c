@@ -39,7 +39,7 @@ void make_seeds(void) {
 }
 
 static void apply(const dw_named_option *table, const char *text) {
-    _Alignas(max_align_t) char fields[4096] = {0};
+    _Alignas(max_align_t) char fields[16384] = {0}; /* more than any table fills */
     dw_error error;
     dw_named_options_apply(table, (const char *[]){text, NULL}, fields, &error);
 }
