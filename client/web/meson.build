@@ -45,7 +45,7 @@ foreach source : common_sources + kernel_sources
   filter = source.startswith('filter/') or source.startswith('transform/')
   if replaced or (filter and fs.stem(source).split('_')[0] not in page_filters)
     continue
-  elif source.startswith('codec/native/') or (source in kernel_sources and not filter)
+  elif source in kernel_sources and not filter
     wasm_fast += files(root / 'common' / source)
   else
     wasm_small += files(root / 'common' / source)
@@ -56,7 +56,7 @@ foreach name : ['fields', 'message', 'parser', 'receiver', 'stream_messages']
 endforeach
 wasm_decoders = [
   to_wasm.process(wasm_fast, extra_args: ['-O3', '-DDW_DECODING_ONLY'], preserve_path_from: root),
-  to_wasm.process(wasm_small, extra_args: ['-Oz', '-DDW_DECODING_ONLY'], preserve_path_from: root),
+  to_wasm.process(wasm_small, extra_args: ['-Os', '-DDW_DECODING_ONLY'], preserve_path_from: root),
 ]
 wasm_viewer = to_wasm.process(
   scene_sources, files('wasm/handover.c', 'wasm/page.c', 'wasm/stream.c'),

@@ -121,15 +121,33 @@ DW_INLINE void rebuild(const model *prepared, const known_column *column, unsign
         vu8_store(prepared->now + offset + DW_SKEWED_LANES, pixels.high);
 }
 
+DW_INLINE void rebuild_lanes(const model *prepared, const known_column *column, unsigned first,
+                             unsigned end, unsigned bytes) {
+    ROLLED
+    for (unsigned lane = first; lane != end; lane += LANES)
+        rebuild(prepared, column, lane, bytes);
+}
+
+/* Narrow vectors make long code, of which one copy is enough. So is one for old packets' depth. */
+static __attribute__((noinline)) void rebuild_apart(const model *prepared, const known_column *column,
+                                                    unsigned first, unsigned end, unsigned bytes) {
+    if (bytes == 2)
+        rebuild_lanes(prepared, column, first, end, 2);
+    else
+        rebuild_lanes(prepared, column, first, end, 1);
+}
+
 /* One of two shares of the group at `lane`; or nothing, before any column is known. */
 DW_INLINE void rebuild_share(const model *prepared, const known_column *column, unsigned lane,
                              bool second, unsigned bytes) {
-    const unsigned middle = lane + PARTS / 2 * LANES, end = second ? lane + DW_GROUP : middle;
+    const unsigned middle = lane + PARTS / 2 * LANES;
+    const unsigned first = second ? middle : lane, end = second ? lane + DW_GROUP : middle;
     if (!column->tokens)
         return;
-    ROLLED
-    for (unsigned at = second ? middle : lane; at != end; at += LANES)
-        rebuild(prepared, column, at, bytes);
+    if (LANES == 16 || bytes == 2)
+        rebuild_apart(prepared, column, first, end, bytes);
+    else
+        rebuild_lanes(prepared, column, first, end, 1);
 }
 
 /* The pixels of the column before, and the classes of the next group, are work to do while the
@@ -171,14 +189,14 @@ DW_INLINE void decode_as(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *
         last = (known_column){&numbers, tokens, column};
     }
     close_decoder(&coder, saved);
-    for (unsigned lane = 0; last.tokens && lane < lanes; lane += LANES)
-        rebuild(&prepared, &last, lane, bytes);
+    if (last.tokens)
+        rebuild_apart(&prepared, &last, 0, lanes, bytes);
 }
 
 static void decode(const dw_layer *layer, uint8_t *tokens, dw_bit_reader *bits,
                    dw_rans_decoder *coder) {
-    if (layer->shape.bytes == 2)
-        decode_as(layer, tokens, bits, coder, 2);
+    if (LANES == 16 || layer->shape.bytes == 2)
+        decode_as(layer, tokens, bits, coder, layer->shape.bytes);
     else
         decode_as(layer, tokens, bits, coder, 1);
 }
