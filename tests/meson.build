@@ -48,7 +48,7 @@ if is_variable('to_wasm')
   custom_target(
     output: 'kernel-tests.wasm',
     input: [to_wasm.process(wasm_fast, extra_args: '-O3', preserve_path_from: root),
-            to_wasm.process(wasm_small, extra_args: '-Os', preserve_path_from: root),
+            to_wasm.process(wasm_small, extra_args: '-Oz', preserve_path_from: root),
             to_wasm.process(wasm_tests, extra_args: '-O1')],
     command: [clang, wasm_link, '-Wl,--allow-undefined,--export=run_test', '@INPUT@', '-o', '@OUTPUT@'],
   )

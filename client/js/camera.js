@@ -1,4 +1,4 @@
-/** @import { Argument, FromWorker, Parcel, Platform, Setup } from "./messages.js" */
+/** @import { Argument, FromWorker, WorkerFrame, Platform, Setup } from "./messages.js" */
 /** @import { Thread, ToWorker, ViewerOptions } from "./messages.js" */
 /** @import { RigCamera } from "./types.js" */
 
@@ -29,7 +29,7 @@ export class Camera {
   #helpers = [];
   /** @type {Promise<Setup | void>} */
   #started;
-  /** The reads that wait. @type {((frame?: Parcel) => void)[]} */
+  /** The reads that wait. @type {((frame?: WorkerFrame) => void)[]} */
   #readers = [];
   /** Null after a clean end. @type {unknown} */
   #outcome;
@@ -76,7 +76,7 @@ export class Camera {
   /** @param {string} name */
   #spawn(name) {
     return this.#platform.spawn(
-      (news) => this.#hear(news),
+      (message) => this.#hear(message),
       (text) => this.#fail(Status.IO, `${name} crashed: ${text}`),
     );
   }
@@ -87,7 +87,7 @@ export class Camera {
     if (this.#outcome === undefined) this.#worker.postMessage(message, message.spent ?? []);
   }
 
-  /** @param {FromWorker} news */
+  /** @param {FromWorker} message */
   async #hear({ frame, notice, end, helper }) {
     if (frame) this.#readers.shift()?.(frame);
     if (end?.code === Status.END) this.close();
@@ -125,7 +125,7 @@ export class Camera {
   }
 
   async read() {
-    /** @type {Parcel | undefined} */
+    /** @type {WorkerFrame | undefined} */
     let frame;
     if (this.#outcome === undefined) {
       this.#tell({ ready: true });

@@ -1,4 +1,4 @@
-/** @import { Address, Decoded, Parcel } from "./messages.js" */
+/** @import { Address, Decoded, WorkerFrame } from "./messages.js" */
 /** @import { Wasm } from "./wasm.js" */
 
 import { decodeJpeg, toRgb, Vp8Decoder } from "./color.js";
@@ -11,7 +11,7 @@ const TICK_MS = 500;
  * @typedef {(address: Address, deny: (text: string) => void) => WebSocket} Dial
  *
  * @typedef {object} Listener
- * @property {(frame: Parcel) => void} frame in order, fully decoded
+ * @property {(frame: WorkerFrame) => void} frame in order, fully decoded
  * @property {(send: () => void) => void} acknowledge the server may be asked for more
  * @property {(text: string) => void} lost another try may help
  * @property {(code: number, text: string) => void} end it will not
@@ -138,7 +138,7 @@ export class Connection {
   }
 
   /**
-   * @param {Parcel} frame
+   * @param {WorkerFrame} frame
    * @param {Decoded | undefined} lossy
    */
   #addColor(frame, lossy) {
@@ -149,7 +149,7 @@ export class Connection {
 
   /**
    * @param {bigint} sequence
-   * @param {Parcel} frame still without the colour that the browser is decoding
+   * @param {WorkerFrame} frame still without the colour that the browser is decoding
    */
   deliver(sequence, frame) {
     this.#delivered = Promise.all([this.#lossy, this.#delivered]).then(

@@ -1,4 +1,4 @@
-/** @import { Parcel } from "./messages.js" */
+/** @import { WorkerFrame } from "./messages.js" */
 /** @import { RigCamera } from "./types.js" */
 /** @import { Wasm } from "./wasm.js" */
 
@@ -13,7 +13,7 @@ export class FrameBuilder {
   #wasm;
   /** Fresh memory would cost as much as decoding into it. @type {ArrayBuffer[]} */
   #spares = [];
-  /** @type {Pick<Parcel, "buffers"> & Partial<Parcel>} */
+  /** @type {Pick<WorkerFrame, "buffers"> & Partial<WorkerFrame>} */
   #coming = { buffers: [] };
 
   /** @param {Wasm} wasm */
@@ -47,11 +47,11 @@ export class FrameBuilder {
   }
 
   /**
-   * @param {(sequence: bigint, frame: Parcel) => void} deliver
+   * @param {(sequence: bigint, frame: WorkerFrame) => void} deliver
    * @returns {Record<string, (...values: any[]) => unknown>}
    */
   imports(deliver) {
-    /** @param {Partial<Parcel>} fields */
+    /** @param {Partial<WorkerFrame>} fields */
     const add = (fields) => Object.assign(this.#coming, fields);
     return {
       js_image: (stream, width, height, exact, pixels, size) => {

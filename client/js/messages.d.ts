@@ -10,7 +10,7 @@ export interface Thread {
 /** What differs between a browser and Node. */
 export interface Platform {
   /** Starts a thread that runs thread.js. */
-  spawn(hear: (news: FromWorker) => void, crash: (text: string) => void): Thread;
+  spawn(hear: (message: FromWorker) => void, crash: (text: string) => void): Thread;
   compile(shared: boolean): Promise<WebAssembly.Module>;
   /** 1 if threads cannot share memory. */
   threads: number;
@@ -30,7 +30,7 @@ export type ViewerOptions = Options & { pictures?: boolean };
 /** Colour that the browser has decoded. */
 export type Decoded = ImageBitmap | VideoFrame;
 
-export interface Parcel extends Omit<Frame, "release"> {
+export interface WorkerFrame extends Omit<Frame, "release"> {
   /** The bytes of a dw_picture. */
   picture?: Uint8Array<ArrayBuffer>;
   /** Its images by dw_stream; an image that is absent or in `lossy` is empty. */
@@ -43,16 +43,16 @@ export interface Parcel extends Omit<Frame, "release"> {
 }
 
 export type Argument = number | bigint | boolean | string | Uint8Array;
-export type Remark = { code: number; text: string };
+export type Notice = { code: number; text: string };
 
 /** The arguments of js_start_helper. */
 export type Helper = { workers: number; thread: number; stack: number };
 
 export interface FromWorker {
   /** Each `ready` is answered by one of these three. */
-  frame?: Parcel;
-  notice?: Remark;
-  end?: Remark & { cameras: RigCamera[] };
+  frame?: WorkerFrame;
+  notice?: Notice;
+  end?: Notice & { cameras: RigCamera[] };
   helper?: Helper;
 }
 

@@ -32,5 +32,7 @@ function dial({ url, fingerprint }, deny) {
 globalThis.crypto ??= /** @type {Crypto} */ (webcrypto);
 parentPort?.on(
   "message",
-  serve(dial, (news, transfer) => parentPort?.postMessage(news, /** @type {any} */ (transfer))),
+  serve(dial, (message, transfer) =>
+    parentPort?.postMessage(message, /** @type {any} */ (transfer)),
+  ),
 );

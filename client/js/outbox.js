@@ -1,5 +1,5 @@
-/** @import { FromWorker, Parcel } from "./messages.js" */
-/** @typedef {(news: FromWorker, transfer: Transferable[]) => void} Post */
+/** @import { FromWorker, WorkerFrame } from "./messages.js" */
+/** @typedef {(message: FromWorker, transfer: Transferable[]) => void} Post */
 
 /** A program that takes nothing for this long is hidden or paused. Frames then go unacknowledged,
  * so the server stops sending them. */
@@ -32,12 +32,12 @@ export class Outbox {
     this.#complete = complete;
   }
 
-  /** @param {FromWorker} news */
-  add(news) {
-    if (news.frame && !this.#complete) this.#dropFrame();
+  /** @param {FromWorker} message */
+  add(message) {
+    if (message.frame && !this.#complete) this.#dropFrame();
     const notices = this.#queue.filter(({ notice }) => notice);
     if (notices.length > MAX_NOTICES) this.#queue.splice(this.#queue.indexOf(notices[0]), 1);
-    this.#queue.push(news);
+    this.#queue.push(message);
     this.#flush();
   }
 
@@ -63,21 +63,21 @@ export class Outbox {
   #dropFrame() {
     const place = this.#queue.findIndex(({ frame }) => frame);
     if (place < 0) return;
-    const frame = /** @type {Parcel} */ (this.#queue.splice(place, 1)[0].frame);
+    const frame = /** @type {WorkerFrame} */ (this.#queue.splice(place, 1)[0].frame);
     this.#skipped += frame.skipped + 1;
     frame.lossy?.close();
     this.#recycle(frame.buffers);
   }
 
   #flush() {
-    for (let news; this.#asked && (news = this.#queue.shift()); this.#asked--) {
-      const { frame } = news;
+    for (let message; this.#asked && (message = this.#queue.shift()); this.#asked--) {
+      const { frame } = message;
       if (frame) {
         frame.skipped += this.#skipped;
         this.#skipped = 0;
       }
       // Lossy colour is cloned, since a bitmap that is transferred arrives empty in WebKitGTK.
-      this.#post(news, frame?.buffers ?? []);
+      this.#post(message, frame?.buffers ?? []);
       frame?.lossy?.close();
       this.#postedAt = performance.now();
     }

@@ -7,9 +7,9 @@ import { lossyCodecs } from "./color.js";
 import { Connection } from "./connection.js";
 import { FrameBuilder, STREAMS } from "./frames.js";
 import { Outbox } from "./outbox.js";
-import { Status, Wasm } from "./wasm.js";
+import { RECONNECTING, Status, Wasm } from "./wasm.js";
 
-const DW_NOTICE_RECONNECTING = 2;
+const NO_CRYPTO = "a browser can prove the token only in a page from localhost or over HTTPS";
 const NO_TOKEN = "this address has no token; use the whole link that 'depthwire serve' prints";
 
 /**
@@ -35,7 +35,7 @@ async function startWorker({ module, memory, threads, address, pose, options }, 
     end: (code, text) => outbox.add({ end: { code, text, cameras: frames.cameras } }),
     lost(text) {
       frames.cameras = [];
-      outbox.add({ notice: { code: DW_NOTICE_RECONNECTING, text: `${text}; trying again` } });
+      outbox.add({ notice: { code: RECONNECTING, text: `${text}; trying again` } });
       setTimeout(connect, wasm.c.stream_back_off_ms());
     },
   };
@@ -62,6 +62,7 @@ async function startWorker({ module, memory, threads, address, pose, options }, 
   if (status) listener.end(status, wasm.text(wasm.c.stream_problem()));
   else if (bits < 0) listener.end(Status.USAGE, `the streams are ${STREAMS.join(", ")}`);
   else if (!address.token) listener.end(Status.DENIED, NO_TOKEN);
+  else if (!crypto.subtle) listener.end(Status.USAGE, NO_CRYPTO);
   else connect();
 
   return ({ ready, spent, call }) => {

@@ -2,6 +2,8 @@
 
 /** From dw_status. */
 export const Status = { END: 1, USAGE: 3, IO: 5, DENIED: 7, NETWORK: 8, RIG: 14 };
+/** From dw_notice. */
+export const RECONNECTING = 2;
 
 /** In pages of 64 KiB. The maximum is the one in meson.build, and holds frames of 4096x4096. */
 export const createMemory = (shared = false) =>

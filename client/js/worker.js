@@ -3,7 +3,7 @@ import { serve } from "./thread.js";
 
 const hear = serve(
   ({ url }) => new WebSocket(url, "depthwire"),
-  (news, transfer) => postMessage(news, { transfer }),
+  (message, transfer) => postMessage(message, { transfer }),
 );
 onmessage = ({ data }) => hear(data);
 

@@ -2,6 +2,7 @@
 """assets.py OUTPUT FILE...: writes the C table of server/http/assets.h."""
 
 import gzip
+import re
 import sys
 from pathlib import Path
 
@@ -19,8 +20,14 @@ def body(data: bytes) -> str:
     return f'{{"{text}", {len(data)}}}'
 
 
+def compact(script: bytes) -> bytes:
+    """Without its documentation and indentation, but with each line where it was."""
+    code = re.sub(rb"(?s)/\*\*.*?\*/", lambda comment: b"\n" * comment[0].count(b"\n"), script)
+    return re.sub(rb"(?m)^ +", b"", code)
+
+
 def row(path: Path) -> str:
-    data = path.read_bytes()
+    data = compact(path.read_bytes()) if path.suffix == ".js" else path.read_bytes()
     name = "" if path.name == "index.html" else path.name
     bodies = f"{body(data)}, {body(gzip.compress(data, mtime=0))}"
     return f'{{"/{name}", "{TYPES[path.suffix]}", {bodies}}},\n'

@@ -56,12 +56,12 @@ foreach name : ['fields', 'message', 'parser', 'receiver', 'stream_messages']
 endforeach
 wasm_decoders = [
   to_wasm.process(wasm_fast, extra_args: ['-O3', '-DDW_DECODING_ONLY'], preserve_path_from: root),
-  to_wasm.process(wasm_small, extra_args: ['-Os', '-DDW_DECODING_ONLY'], preserve_path_from: root),
+  to_wasm.process(wasm_small, extra_args: ['-Oz', '-DDW_DECODING_ONLY'], preserve_path_from: root),
 ]
 wasm_viewer = to_wasm.process(
   scene_sources, files('wasm/handover.c', 'wasm/page.c', 'wasm/stream.c'),
   files('../../proto/control.c', '../../proto/conversation.c', '../../proto/reconnect.c'),
-  extra_args: '-Os', preserve_path_from: root,
+  extra_args: '-Oz', preserve_path_from: root,
 )
 
 wasm_exports = []
@@ -99,16 +99,3 @@ web_assets = [custom_target(
           'page.css', 'page.js', 'session.js'],
   command: [find_program('assets.py'), '@OUTPUT@', '@INPUT@'],
 )]
-
-# The same stopwatch for both machines: see bench/bench.mjs.
-web_bench = [
-  executable('stopwatch', 'bench/stopwatch.c', 'bench/stopwatch_main.c', dependencies: proto,
-             build_by_default: false),
-  custom_target(
-    output: 'stopwatch.wasm',
-    input: [wasm_decoders, to_wasm.process('bench/stopwatch.c', extra_args: '-O3')],
-    command: [clang, wasm_link, '-Wl,--export=malloc,--export=free,--export=stopwatch_decode_ms',
-              '@INPUT@', '-o', '@OUTPUT@'],
-  ),
-]
-alias_target('web-bench', web_bench)

@@ -1,30 +1,22 @@
 /** The page: the shell (scene/shell.h) around the shared viewer. The package of client/js feeds it. */
 /** @import { Camera } from "./camera.js" */
-/** @import { Parcel } from "./messages.js" */
+/** @import { WorkerFrame } from "./messages.js" */
 /** @import { Profile, RigCamera } from "./types.js" */
 /** @typedef {Error & {status?: number, cameras?: RigCamera[]}} Failure */
 
+import { lossyCodecs } from "./color.js";
 import { compile, connect } from "./depthwire.js";
 import { Gpu } from "./gpu.js";
 import { listen } from "./input.js";
 import { Labels } from "./labels.js";
 import { askForToken, halt, isHalted, recall, remember, takeToken } from "./session.js";
-import { Status, Wasm } from "./wasm.js";
+import { RECONNECTING, Status, Wasm } from "./wasm.js";
 
 /** More would cost a phone its frame rate, and show no more. */
 const MAX_DENSITY = 2;
 const DOWNLOAD_PATIENCE_MS = 60_000;
-/** From dw_notice. */
-const RECONNECTING = 2;
 
 const canvas = /** @type {HTMLCanvasElement} */ (document.querySelector("canvas"));
-
-async function decodesVp8() {
-  return (
-    "VideoDecoder" in window &&
-    Boolean((await VideoDecoder.isConfigSupported({ codec: "vp8" })).supported)
-  );
-}
 
 class Page {
   #gpu = new Gpu(canvas);
@@ -75,7 +67,8 @@ class Page {
       ...this.#labels.imports(wasm),
       ...this.#imports(wasm),
     });
-    this.#viewer = wasm.c.page_create(await decodesVp8());
+    const [, decodesVp8] = await lossyCodecs();
+    this.#viewer = wasm.c.page_create(decodesVp8);
     listen(canvas, wasm, this.#viewer, () => this.#redraw());
     window.onresize = () => this.#redraw();
     this.#redraw();
@@ -153,7 +146,7 @@ class Page {
 
   /**
    * @param {number} camera
-   * @param {Pick<Parcel, "picture" | "images" | "lossy">} frame
+   * @param {Pick<WorkerFrame, "picture" | "images" | "lossy">} frame
    */
   #show(camera, { picture = new Uint8Array(), images = [], lossy }) {
     const wasm = this.#wasm;

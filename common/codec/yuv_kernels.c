@@ -152,7 +152,9 @@ static void from_rgb(const uint8_t *const rgb[2], size_t width, uint8_t *const y
             size_t column = DW_MIN(x + corner % 2, width - 1);
             const uint8_t *pixel = rgb[corner / 2] + column * 3;
             y[corner / 2][column] = LUMA(pixel[0], pixel[1], pixel[2]);
-            r += pixel[0], g += pixel[1], b += pixel[2];
+            r += pixel[0];
+            g += pixel[1];
+            b += pixel[2];
         }
         u[x / 2] = BLUE_CHROMA(r >> 2, g >> 2, b >> 2);
         v[x / 2] = RED_CHROMA(r >> 2, g >> 2, b >> 2);

@@ -93,7 +93,7 @@ int dw_web_client_begin(dw_web_client *client, unsigned status, const char *type
                add_header(client, "access-control-allow-headers:", "authorization", &next, end);
     if (fits && status == HTTP_STATUS_UNAUTHORIZED)
         fits = add_header(client, "www-authenticate:", "Basic realm=\"depthwire\"", &next, end);
-    if (fits && status != HTTP_STATUS_OK)
+    if (fits && (status != HTTP_STATUS_OK || size == LWS_ILLEGAL_HTTP_CONTENT_LEN))
         fits = add_header(client, "connection:", "close", &next, end);
     client->responded = true;
     return fits && lws_finalize_write_http_header(client->socket, start, &next, end) == 0

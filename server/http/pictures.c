@@ -42,7 +42,8 @@ static int begin_parts(dw_web_client *client) {
 }
 
 static int end_parts(dw_web_client *client) {
-    static const char closing[] = "\r\n--" BOUNDARY "--\r\n";
+    /* With a line end after it, ffmpeg would take it for the start of another part. */
+    static const char closing[] = "\r\n--" BOUNDARY "--";
     dw_web_client_write(client, closing, strlen(closing));
     return DW_WEB_HANG_UP;
 }

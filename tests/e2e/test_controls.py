@@ -158,7 +158,7 @@ def test_the_page_scrubs_a_recording_over_a_slow_link(tab, tmp_path):
         tab.open(port)
         tab.shows("moving.dwr")
         tab.says("Play")
-        tab.says("8 of 8")
+        tab.says("frame 7 of 0–7")
         tab.press("h", "3", "Home", ".", ".", ".", "p")
         shows_frame(3)
         tab.press(" ")
@@ -170,7 +170,7 @@ def test_the_page_keeps_its_place_when_the_server_comes_back(tab, tmp_path):
     run("record", write_scene(tmp_path / "scene", frames=8, step=10), recording)
     with replaying(recording) as server:
         tab.open(server.port)
-        tab.says("8 of 8")
+        tab.says("frame 7 of 0–7")
         tab.says("Play")
         tab.press("h", "3", "Home", ".", ".")
         tab.has_card_at((CARD_PIXEL + [20, 0]) * SCALE)

@@ -36,7 +36,8 @@ def parts(response):
     while (line := response.readline()) == boundary + b"\r\n":
         yield response.read(int(http.client.parse_headers(response)["Content-Length"]))
         assert response.readline() == b"\r\n"
-    assert line + response.read() == boundary + b"--\r\n"
+    assert line + response.read() == boundary + b"--"
+    assert response.headers["Connection"] == "close"
 
 
 def first_bands(server, query):

@@ -66,7 +66,7 @@ def test_private_pages_need_the_token(server):
     assert TOKEN not in server.log()
 
 
-def test_the_page_is_under_300_kb_as_a_browser_gets_it(server):
+def test_the_page_is_under_150_kb_as_a_browser_gets_it(server):
     wasm = BUILD / "client/web/depthwire.wasm"
     if not wasm.exists():
         pytest.skip("the build has no browser viewer")
@@ -78,9 +78,9 @@ def test_the_page_is_under_300_kb_as_a_browser_gets_it(server):
     for file in [wasm, *scripts, *own]:
         path = "/" + file.name.removesuffix("index.html")
         sent = get(server, path, {"Accept-Encoding": "gzip, deflate"}).read()
-        assert gzip.decompress(sent) == get(server, path).read() == file.read_bytes()
+        assert gzip.decompress(sent) == get(server, path).read()
         size += len(sent)
-    assert size < 300_000
+    assert size < 150_000
 
 
 def test_other_sites_are_refused(server):

@@ -1,7 +1,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/clock.h"
 #include "common/pipeline/profile.h"
 
@@ -92,11 +92,11 @@ Test(scene, picking_finds_the_point_that_is_drawn_there) {
     static dw_viewer viewer = {.camera_count = 1,
                                .anchor = {true, {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}},
                                .clip = {0, INFINITY},
-                               .stage = {0, 50, 800, 500},
+                               .viewport = {0, 50, 800, 500},
                                .orbit.now = {{0, 0, 3}, 3, 0.4F, 0.2F}};
     viewer.cameras[0].picture = maker.latest;
 
-    dw_eye eye = dw_stage_eye(&viewer, 0);
+    dw_eye eye = dw_viewport_eye(&viewer, 0);
     unsigned tried = 0;
     for (unsigned pixel = 0; pixel < 160 * 120; pixel += 211) {
         dw_vec3 point;
@@ -105,7 +105,7 @@ Test(scene, picking_finds_the_point_that_is_drawn_there) {
         if (!dw_scene_camera_point(viewer.cameras, viewer.clip, pixel % 160, pixel / 160, &point))
             continue;
         float ahead = dw_eye_project(&eye, point, &spot);
-        cr_assert(dw_stage_pick(&viewer, spot, &picked));
+        cr_assert(dw_viewport_pick(&viewer, spot, &picked));
         cr_assert_leq(dw_eye_project(&eye, picked.point, &found), ahead);
         cr_assert_lt(hypotf(found.x - spot.x, found.y - spot.y), 8);
         tried++;

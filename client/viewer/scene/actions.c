@@ -5,7 +5,7 @@
 #include "client/viewer/scene/player.h"
 #include "client/viewer/scene/shell.h"
 #include "client/viewer/scene/snapshot.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/util.h"
 #include "common/pipeline/profile.h"
 
@@ -45,7 +45,7 @@ bool dw_action_applies(const dw_viewer *viewer, dw_action action) {
         return dw_picture_has(picture, DW_INFRARED);
     case DW_ACTION_VIEW_CONFIDENCE:
         return dw_picture_has(picture, DW_CONFIDENCE);
-    case DW_ACTION_RIDE:
+    case DW_ACTION_FOLLOW:
         return picture->pose.known && !dw_viewer_camera(viewer)->mount.known;
     case DW_ACTION_NEXT_PROFILE:
     case DW_ACTION_RESET:
@@ -85,12 +85,12 @@ bool dw_action_is_barred(const dw_viewer *viewer, dw_action action) {
 }
 
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action) {
-    bool in_3d = dw_stage_display(viewer) == DW_DISPLAY_3D;
-    return action == DW_ACTION_VIEW_3D + dw_stage_display(viewer) ||
+    bool in_3d = dw_viewport_display(viewer) == DW_DISPLAY_3D;
+    return action == DW_ACTION_VIEW_3D + dw_viewport_display(viewer) ||
            (action == DW_ACTION_SURFACE && in_3d && viewer->surface) ||
            (action == DW_ACTION_TINT && in_3d && viewer->tinted) ||
            action == (viewer->alone ? DW_ACTION_ONE_CAMERA : DW_ACTION_ALL_CAMERAS) ||
-           (action == DW_ACTION_RIDE && viewer->riding) ||
+           (action == DW_ACTION_FOLLOW && viewer->following) ||
            (action == DW_ACTION_KEYS && viewer->keys_listed) ||
            (action >= DW_ACTION_PROFILE &&
             (int)action - DW_ACTION_PROFILE == viewer->chooser.profile_in_use);
@@ -125,10 +125,10 @@ static void step_camera(dw_viewer *viewer, unsigned steps) {
 }
 
 void dw_action_zoom(dw_viewer *viewer, float factor) {
-    if (dw_stage_display(viewer) == DW_DISPLAY_3D)
+    if (dw_viewport_display(viewer) == DW_DISPLAY_3D)
         dw_orbit_zoom(&viewer->orbit, factor);
     else
-        dw_stage_magnify(viewer, factor, (dw_spot){0});
+        dw_viewport_magnify(viewer, factor, (dw_spot){0});
 }
 
 /* From a flat view, the switch leads to where it can be seen. */
@@ -142,26 +142,38 @@ float dw_scale_position(float metres) {
     return logf(inside / DW_SCALE_NEAR) / logf(DW_SCALE_FAR / DW_SCALE_NEAR);
 }
 
-static void move_clip(dw_viewer *viewer, dw_slider slider, float position) {
-    dw_span *clip = &viewer->clip;
-    bool near = slider == DW_SLIDER_NEAR;
-    position = near ? DW_MIN(position, dw_scale_position(clip->far) - CLIP_STEP)
-                    : DW_MAX(position, dw_scale_position(clip->near) + CLIP_STEP);
-    if (near ? position < CLIP_STEP / 2 : position > 1 - CLIP_STEP / 2) {
-        *(near ? &clip->near : &clip->far) = near ? 0 : INFINITY;
-        dw_viewer_say(viewer, "No %s clip", near ? "near" : "far");
-        return;
+static float metres_at(float position) {
+    return DW_SCALE_NEAR * powf(DW_SCALE_FAR / DW_SCALE_NEAR, position);
+}
+
+static void move_near_clip(dw_viewer *viewer, float position) {
+    position = DW_MIN(position, dw_scale_position(viewer->clip.far) - CLIP_STEP);
+    if (position < CLIP_STEP / 2) {
+        viewer->clip.near = 0;
+        dw_viewer_say(viewer, "No near clip");
+    } else {
+        viewer->clip.near = metres_at(position);
+        dw_viewer_say(viewer, "Near clip %.2f m", viewer->clip.near);
     }
-    float metres = DW_SCALE_NEAR * powf(DW_SCALE_FAR / DW_SCALE_NEAR, position);
-    *(near ? &clip->near : &clip->far) = metres;
-    dw_viewer_say(viewer, "%s clip %.2f m", near ? "Near" : "Far", metres);
+}
+
+static void move_far_clip(dw_viewer *viewer, float position) {
+    position = DW_MAX(position, dw_scale_position(viewer->clip.near) + CLIP_STEP);
+    if (position > 1 - CLIP_STEP / 2) {
+        viewer->clip.far = INFINITY;
+        dw_viewer_say(viewer, "No far clip");
+    } else {
+        viewer->clip.far = metres_at(position);
+        dw_viewer_say(viewer, "Far clip %.2f m", viewer->clip.far);
+    }
 }
 
 /* A clip that comes in from its end of the scale goes straight to where the readings are. */
 static void step_clip(dw_viewer *viewer, dw_slider slider, float steps) {
     bool near = slider == DW_SLIDER_NEAR;
-    dw_span from = (steps > 0) == near ? dw_stage_tint_span(viewer) : viewer->clip;
-    move_clip(viewer, slider, dw_scale_position(near ? from.near : from.far) + steps * CLIP_STEP);
+    dw_span from = (steps > 0) == near ? dw_viewport_tint_span(viewer) : viewer->clip;
+    dw_action_slide(viewer, slider,
+                    dw_scale_position(near ? from.near : from.far) + steps * CLIP_STEP);
 }
 
 /* ---- The source ---- */
@@ -202,8 +214,10 @@ void dw_action_slide(dw_viewer *viewer, dw_slider slider, float position) {
     double frames = (double)dw_viewer_picture(viewer)->description.frame_count;
     if (slider == DW_SLIDER_TIME)
         dw_player_go_to(viewer, position * (frames - 1));
+    else if (slider == DW_SLIDER_NEAR)
+        move_near_clip(viewer, position);
     else
-        move_clip(viewer, slider, position);
+        move_far_clip(viewer, position);
 }
 
 /* ---- The controls ---- */
@@ -211,7 +225,7 @@ void dw_action_slide(dw_viewer *viewer, dw_slider slider, float position) {
 static void toggle_aim(dw_viewer *viewer) {
     viewer->pointers.aiming = !viewer->pointers.aiming;
     viewer->pointers.hovering = false;
-    viewer->pointers.cursor = dw_rect_centre(viewer->stage);
+    viewer->pointers.cursor = dw_rect_centre(viewer->viewport);
 }
 
 static void dismiss(dw_viewer *viewer) {
@@ -250,8 +264,8 @@ void dw_action_do(dw_viewer *viewer, dw_action action) {
     case DW_ACTION_AIM:
         toggle_aim(viewer);
         break;
-    case DW_ACTION_RIDE:
-        viewer->riding = !viewer->riding;
+    case DW_ACTION_FOLLOW:
+        viewer->following = !viewer->following;
         break;
     case DW_ACTION_SURFACE:
     case DW_ACTION_TINT:

@@ -8,7 +8,7 @@
 #include "common/base/util.h"
 #include "common/pipeline/profile.h"
 
-#define LEAST_STAGE 40.0F
+#define LEAST_VIEWPORT 40.0F
 #define CORNER_MARGIN 8.0F
 #define SHOW_BUTTON_NS (2 * DW_NS_PER_SECOND)
 
@@ -54,7 +54,7 @@ static void fill_bottom(dw_bar *bottom, const dw_viewer *viewer) {
                      {DW_ACTION_NEXT_CAMERA, "›", "Next camera"});
     add_views(bottom, viewer);
     DW_BAR_ADD_GROUP(bottom, viewer, {DW_ACTION_SURFACE, "Surface"}, {DW_ACTION_TINT, "Tint"},
-                     {DW_ACTION_RIDE, "Follow", "Move with the camera"});
+                     {DW_ACTION_FOLLOW, "Follow", "Move with the camera"});
     DW_BAR_ADD_GROUP(bottom, viewer, {DW_ACTION_TILT_DOWN, "↓", "Tilt down"},
                      {DW_ACTION_NONE, "tilt"}, {DW_ACTION_TILT_UP, "↑", "Tilt up"});
     DW_BAR_ADD_GROUP(bottom, viewer, {DW_ACTION_RESET, "Reset"}, {DW_ACTION_SAVE_PNG, "PNG"},
@@ -84,7 +84,7 @@ static void sketch_show_button(dw_viewer *viewer) {
 }
 
 void dw_controls_sketch(dw_viewer *viewer) {
-    dw_rect window = viewer->stage = viewer->window;
+    dw_rect window = viewer->viewport = viewer->window;
     viewer->scale = viewer->timeline = (dw_rect){0};
     if (!dw_scene_camera_has_picture(dw_viewer_camera(viewer)) && !viewer->alone)
         return;
@@ -104,6 +104,6 @@ void dw_controls_sketch(dw_viewer *viewer) {
     float above = dw_bar_height(&top, window.width), below = dw_bar_height(&bottom, window.width);
     dw_bar_sketch(&top, viewer, (dw_rect){0, 0, window.width, above});
     dw_bar_sketch(&bottom, viewer, (dw_rect){0, window.height - below, window.width, below});
-    viewer->stage.y = above;
-    viewer->stage.height = DW_MAX(window.height - above - below, LEAST_STAGE);
+    viewer->viewport.y = above;
+    viewer->viewport.height = DW_MAX(window.height - above - below, LEAST_VIEWPORT);
 }

@@ -3,5 +3,5 @@
 
 #include "client/viewer/scene/viewer.h"
 
-/* Lays them out to suit the window's width, and sets the stage and the sliders' tracks. */
+/* Lays them out to suit the window's width, and sets the viewport and the sliders' tracks. */
 void dw_controls_sketch(dw_viewer *viewer);

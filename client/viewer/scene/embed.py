@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""embed.py HEADER FILE...: writes each file as a C array named after it, with a 0 at its end."""
+"""embed.py HEADER FILE...: writes each shader, less its comments, as a C string named after it."""
 
 import re
 import sys
@@ -8,7 +8,8 @@ from pathlib import Path
 
 def array(path: Path) -> str:
     name = re.sub(r"\W", "_", path.name)
-    text = "".join(f"\\{byte:03o}" for byte in path.read_bytes())
+    code = re.sub(rb"(?ms)^ +|/\*.*?\*/|//.*?$", b"", path.read_bytes())
+    text = "".join(f"\\{byte:03o}" for byte in code)
     return f'static const char {name}[] = "{text}";\n'
 
 

@@ -128,15 +128,16 @@ void dw_gauge_scale(dw_viewer *viewer, dw_rect box) {
 /* Returns the width that it took, at the right of the box. */
 static float counter(dw_viewer *viewer, dw_rect box) {
     const dw_description *source = &dw_viewer_picture(viewer)->description;
-    unsigned long long number = viewer->index + 1, count = source->frame_count;
+    unsigned long long number = viewer->index, last = source->frame_count - 1;
     bool roomy = box.width >= ROOMY_TIMELINE && source->frame_rate > 0;
-    float width = roomy ? 176 : 56;
+    float width = roomy ? (last < 10000 ? 190 : 240) : 56;
     dw_rect place = {box.x + box.width - width, box.y, width, box.height};
     if (roomy) {
         unsigned long long seconds =
             (unsigned long long)DW_MIN((double)viewer->index / source->frame_rate, UINT32_MAX);
         dw_sketch_text(&viewer->sketch, place, DW_ALIGN_RIGHT, DW_STYLE_NOTE,
-                       "%llu:%02llu · %llu of %llu", seconds / 60, seconds % 60, number, count);
+                       "%llu:%02llu · frame %llu of 0–%llu", seconds / 60, seconds % 60, number,
+                       last);
     } else {
         dw_sketch_text(&viewer->sketch, place, DW_ALIGN_RIGHT, DW_STYLE_NOTE, "%llu", number);
     }

@@ -5,18 +5,18 @@
 #include "client/viewer/scene/bar.h"
 #include "client/viewer/scene/gauges.h"
 #include "client/viewer/scene/player.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/clock.h"
 #include "common/base/util.h"
 
-#define TURN_ACROSS_STAGE 2.4F /* radians, for a drag across the stage's shorter side */
+#define TURN_ACROSS_VIEWPORT 2.4F /* radians, for a drag across the viewport's shorter side */
 #define WHEEL_ZOOM 1.15F
 #define DOUBLE_PRESS_NS (350 * DW_NS_PER_MS)
 #define DOUBLE_PRESS_REACH 16.0F
 #define TIMELINE_OVERHANG 14.0F
 
 static bool in_3d(const dw_viewer *viewer) {
-    return dw_stage_display(viewer) == DW_DISPLAY_3D;
+    return dw_viewport_display(viewer) == DW_DISPLAY_3D;
 }
 
 static float distance(dw_spot a, dw_spot b) {
@@ -88,13 +88,13 @@ static void end_slide(dw_viewer *viewer) {
 
 static void centre_on(dw_viewer *viewer, dw_spot spot) {
     dw_reading reading;
-    if (!in_3d(viewer) || !dw_stage_pick(viewer, spot, &reading))
+    if (!in_3d(viewer) || !dw_viewport_pick(viewer, spot, &reading))
         return;
-    dw_viewpoint pose = viewer->orbit.goal;
-    dw_eye eye = dw_stage_eye(viewer, reading.camera);
-    pose.distance = dw_eye_project(&eye, reading.point, &spot);
-    pose.target = dw_stage_to_orbit(viewer, reading);
-    dw_orbit_go(&viewer->orbit, pose);
+    dw_viewpoint viewpoint = viewer->orbit.goal;
+    dw_eye eye = dw_viewport_eye(viewer, reading.camera);
+    viewpoint.distance = dw_eye_project(&eye, reading.point, &spot);
+    viewpoint.target = dw_viewport_to_orbit(viewer, reading);
+    dw_orbit_go(&viewer->orbit, viewpoint);
 }
 
 static void drag(dw_viewer *viewer, const dw_contact *contact, dw_spot to) {
@@ -102,12 +102,12 @@ static void drag(dw_viewer *viewer, const dw_contact *contact, dw_spot to) {
     float across = (to.x - contact->spot.x) / (float)pointers->count;
     float down = (to.y - contact->spot.y) / (float)pointers->count;
     if (!in_3d(viewer)) {
-        dw_stage_magnify(viewer, 1, (dw_spot){across, down});
+        dw_viewport_magnify(viewer, 1, (dw_spot){across, down});
     } else if (pointers->count == 1 && !contact->pans) {
-        float turn = TURN_ACROSS_STAGE / DW_MIN(viewer->stage.width, viewer->stage.height);
+        float turn = TURN_ACROSS_VIEWPORT / DW_MIN(viewer->viewport.width, viewer->viewport.height);
         dw_orbit_turn(&viewer->orbit, across * turn, down * turn);
     } else {
-        float focal = dw_stage_eye(viewer, viewer->current).focal;
+        float focal = dw_viewport_eye(viewer, viewer->current).focal;
         dw_orbit_pan(&viewer->orbit, across / focal, down / focal);
     }
     if (pointers->count == 2) {

@@ -4,7 +4,7 @@
 
 #include "client/viewer/scene/input.h"
 #include "client/viewer/scene/overlays.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/util.h"
 
 #define KEY_TURN ((float)M_PI / 36)
@@ -35,7 +35,7 @@ const dw_binding dw_bindings[] = {
      {"v", "V"},
      {DW_ACTION_NEXT_CAMERA, DW_ACTION_PREVIOUS_CAMERA}},
     {"x, then arrows", "Aim to read a distance", {"x"}, {DW_ACTION_AIM}},
-    {"c", "Move with the camera", {"c"}, {DW_ACTION_RIDE}},
+    {"c", "Move with the camera", {"c"}, {DW_ACTION_FOLLOW}},
     {"m", "Surface or points", {"m"}, {DW_ACTION_SURFACE}},
     {"t", "Tint by distance", {"t"}, {DW_ACTION_TINT}},
     {"n N", "Near clip: more, less", {"n", "N"}, {DW_ACTION_NEAR_OUT, DW_ACTION_NEAR_IN}},
@@ -72,9 +72,9 @@ static bool repeats(dw_action action) {
 
 static void aim(dw_viewer *viewer, float across, float down) {
     dw_spot *cursor = &viewer->pointers.cursor;
-    dw_rect stage = viewer->stage;
-    cursor->x = DW_CLAMP(cursor->x + across, stage.x, stage.x + stage.width - 1);
-    cursor->y = DW_CLAMP(cursor->y + down, stage.y, stage.y + stage.height - 1);
+    dw_rect viewport = viewer->viewport;
+    cursor->x = DW_CLAMP(cursor->x + across, viewport.x, viewport.x + viewport.width - 1);
+    cursor->y = DW_CLAMP(cursor->y + down, viewport.y, viewport.y + viewport.height - 1);
 }
 
 static bool press_arrow(dw_viewer *viewer, const char *key, bool shift) {
@@ -85,8 +85,8 @@ static bool press_arrow(dw_viewer *viewer, const char *key, bool shift) {
     float reach = shift ? 1 : KEY_AIM;
     if (viewer->pointers.aiming)
         aim(viewer, across * reach, down * reach);
-    else if (dw_stage_display(viewer) != DW_DISPLAY_3D)
-        dw_stage_magnify(viewer, 1, (dw_spot){-across * KEY_SHIFT, -down * KEY_SHIFT});
+    else if (dw_viewport_display(viewer) != DW_DISPLAY_3D)
+        dw_viewport_magnify(viewer, 1, (dw_spot){-across * KEY_SHIFT, -down * KEY_SHIFT});
     else if (shift)
         dw_orbit_pan(&viewer->orbit, across * KEY_PAN, down * KEY_PAN);
     else

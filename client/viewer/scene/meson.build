@@ -12,7 +12,7 @@ scene_shaders = custom_target(
 scene_sources = files(
   'actions.c', 'bar.c', 'camera.c', 'chooser.c', 'controls.c', 'gauges.c', 'input.c', 'keys.c',
   'meter.c', 'orbit.c', 'overlays.c', 'picture.c', 'player.c', 'render.c', 'sketch.c',
-  'snapshot.c', 'stage.c', 'viewer.c',
+  'snapshot.c', 'viewer.c', 'viewport.c',
 )
 scene = declare_dependency(
   link_with: static_library('scene', scene_sources, scene_shaders, dependencies: proto,

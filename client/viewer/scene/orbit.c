@@ -10,10 +10,10 @@
 #define MIN_DISTANCE 0.1F
 #define MAX_DISTANCE 100.0F
 
-void dw_orbit_go(dw_orbit *orbit, dw_viewpoint pose) {
+void dw_orbit_go(dw_orbit *orbit, dw_viewpoint viewpoint) {
     /* The short way round, however many turns the user has made. */
-    orbit->now.yaw = pose.yaw + remainderf(orbit->now.yaw - pose.yaw, 2 * (float)M_PI);
-    orbit->goal = pose;
+    orbit->now.yaw = viewpoint.yaw + remainderf(orbit->now.yaw - viewpoint.yaw, 2 * (float)M_PI);
+    orbit->goal = viewpoint;
 }
 
 void dw_orbit_turn(dw_orbit *orbit, float yaw, float pitch) {
@@ -54,12 +54,12 @@ bool dw_orbit_advance(dw_orbit *orbit, float seconds) {
     return false;
 }
 
-dw_eye dw_eye_of(const dw_viewpoint *pose, dw_spot centre, float focal) {
-    float sin_yaw = sinf(pose->yaw), cos_yaw = cosf(pose->yaw);
-    float sin_pitch = sinf(pose->pitch), cos_pitch = cosf(pose->pitch);
+dw_eye dw_eye_of(const dw_viewpoint *viewpoint, dw_spot centre, float focal) {
+    float sin_yaw = sinf(viewpoint->yaw), cos_yaw = cosf(viewpoint->yaw);
+    float sin_pitch = sinf(viewpoint->pitch), cos_pitch = cosf(viewpoint->pitch);
     dw_vec3 forward = {sin_yaw * cos_pitch, sin_pitch, cos_yaw * cos_pitch};
     return (dw_eye){
-        .position = dw_vec3_step(pose->target, forward, -pose->distance),
+        .position = dw_vec3_step(viewpoint->target, forward, -viewpoint->distance),
         .right = {cos_yaw, 0, -sin_yaw},
         .down = {-sin_yaw * sin_pitch, cos_pitch, -cos_yaw * sin_pitch},
         .forward = forward,

@@ -25,7 +25,7 @@ typedef struct dw_eye {
 #define DW_EYE_NEAREST 0.02F
 
 /* Each of these moves the goal. */
-void dw_orbit_go(dw_orbit *orbit, dw_viewpoint pose);
+void dw_orbit_go(dw_orbit *orbit, dw_viewpoint viewpoint);
 void dw_orbit_turn(dw_orbit *orbit, float yaw, float pitch);
 /* Moves the scene sideways, by a share of the target's distance. */
 void dw_orbit_pan(dw_orbit *orbit, float right, float down);
@@ -35,7 +35,7 @@ void dw_orbit_zoom(dw_orbit *orbit, float factor);
 /* The path is the same however time is cut into steps. False once the goal is reached. */
 bool dw_orbit_advance(dw_orbit *orbit, float seconds);
 
-dw_eye dw_eye_of(const dw_viewpoint *pose, dw_spot centre, float focal);
+dw_eye dw_eye_of(const dw_viewpoint *viewpoint, dw_spot centre, float focal);
 
 /* Returns the point's distance ahead of the eye. `spot` means nothing below DW_EYE_NEAREST. */
 float dw_eye_project(const dw_eye *eye, dw_vec3 point, dw_spot *spot);

@@ -6,7 +6,7 @@
 
 #include "client/viewer/scene/bar.h"
 #include "client/viewer/scene/input.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/util.h"
 
 #define CARD_PADDING 20.0F
@@ -60,9 +60,9 @@ static void sketch_state(dw_viewer *viewer, const dw_scene_camera *camera) {
         lines[0][0] = (char)toupper((unsigned char)lines[0][0]);
 
     bool over_picture = dw_scene_camera_has_picture(dw_viewer_camera(viewer));
-    dw_rect line = centred(viewer->stage, width, HEADING_HEIGHT + (float)count * LINE_HEIGHT);
+    dw_rect line = centred(viewer->viewport, width, HEADING_HEIGHT + (float)count * LINE_HEIGHT);
     if (over_picture)
-        line.y = viewer->stage.y + 2 * PILL_PADDING;
+        line.y = viewer->viewport.y + 2 * PILL_PADDING;
     dw_rect card = dw_rect_grow(line, PILL_PADDING);
     sketch_card(viewer, card);
     if (over_picture)
@@ -92,11 +92,11 @@ static void sketch_keys(dw_viewer *viewer) {
         listed[count++] = viewer->shell_keys;
 
     float column_width = KEYS_WIDTH + PILL_PADDING + HELP_WIDTH;
-    unsigned columns = viewer->stage.width >= 2 * (column_width + CARD_PADDING) ? 2 : 1;
+    unsigned columns = viewer->viewport.width >= 2 * (column_width + CARD_PADDING) ? 2 : 1;
     unsigned rows = DW_MAX(DW_DIVIDE_UP(count, columns), 1);
-    float room = floorf((viewer->stage.height - 2 * PILL_PADDING) / (float)rows);
+    float room = floorf((viewer->viewport.height - 2 * PILL_PADDING) / (float)rows);
     float height = DW_CLAMP(room, 13, 24);
-    dw_rect card = centred(viewer->stage, column_width * (float)columns, height * (float)rows);
+    dw_rect card = centred(viewer->viewport, column_width * (float)columns, height * (float)rows);
     sketch_card(viewer, dw_rect_grow(card, PILL_PADDING));
 
     for (unsigned i = 0; i < count; i++) {
@@ -112,9 +112,9 @@ static void sketch_keys(dw_viewer *viewer) {
     }
 }
 
-/* Text on a background, as near to `centre` as the stage allows. */
+/* Text on a background, as near to `centre` as the viewport allows. */
 static void sketch_pill(dw_viewer *viewer, dw_spot centre, dw_style style, const char *text) {
-    dw_rect room = dw_rect_grow(viewer->stage, -8);
+    dw_rect room = dw_rect_grow(viewer->viewport, -8);
     float width = DW_MIN(dw_sketch_width(text, style) + 2 * PILL_PADDING, room.width);
     dw_rect box = {
         roundf(DW_CLAMP(centre.x - width / 2, room.x, room.x + room.width - width)),
@@ -135,17 +135,17 @@ static void sketch_crosshair(dw_sketch *sketch, dw_spot spot) {
 
 static void sketch_distance(dw_viewer *viewer) {
     dw_pointers *pointers = &viewer->pointers;
-    if (pointers->aiming && !dw_rect_holds(viewer->stage, pointers->cursor))
-        pointers->cursor = dw_rect_centre(viewer->stage);
+    if (pointers->aiming && !dw_rect_holds(viewer->viewport, pointers->cursor))
+        pointers->cursor = dw_rect_centre(viewer->viewport);
     if (pointers->aiming)
         sketch_crosshair(&viewer->sketch, pointers->cursor);
     bool moving = pointers->slider || viewer->gliding;
     if (!(pointers->hovering || pointers->aiming) || moving ||
-        !dw_rect_holds(viewer->stage, pointers->cursor))
+        !dw_rect_holds(viewer->viewport, pointers->cursor))
         return;
     dw_reading reading;
     char text[32 + DW_CAMERA_NAME_CAPACITY] = "No reading";
-    if (dw_stage_pick(viewer, pointers->cursor, &reading)) {
+    if (dw_viewport_pick(viewer, pointers->cursor, &reading)) {
         const char *name = viewer->cameras[reading.camera].name;
         snprintf(text, sizeof text, "%.3f m%s%s", reading.point.z, *name ? " from " : "", name);
     } else if (!pointers->aiming) {
@@ -160,16 +160,16 @@ static void sketch_distance(dw_viewer *viewer) {
 static const char *hint(const dw_viewer *viewer) {
     if (viewer->pointers.aiming)
         return "Arrows aim · with Shift, finely · Esc ends";
-    if (dw_stage_display(viewer) != DW_DISPLAY_3D)
+    if (dw_viewport_display(viewer) != DW_DISPLAY_3D)
         return NULL;
-    if (viewer->stage.width >= ROOMY_WIDTH && viewer->stage.height >= ROOMY_HEIGHT)
+    if (viewer->viewport.width >= ROOMY_WIDTH && viewer->viewport.height >= ROOMY_HEIGHT)
         return "Drag to orbit · Shift-drag to pan · scroll to zoom · 1–4 views · Space pause · "
                "? all keys";
     return viewer->pointers.pressed_ns ? NULL : "Drag to orbit · two fingers pan and zoom";
 }
 
 static void sketch_footnote(dw_viewer *viewer) {
-    dw_spot foot = {dw_rect_centre(viewer->stage).x, INFINITY};
+    dw_spot foot = {dw_rect_centre(viewer->viewport).x, INFINITY};
     dw_state state = dw_viewer_camera(viewer)->state;
     bool told = dw_overlays_troubled_camera(viewer);
     if (viewer->toast[0])

@@ -5,7 +5,7 @@
 
 #include "client/viewer/scene/shaders.h"
 #include "client/viewer/scene/shell.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 
 /* A larger image is thinned to this, which is as much as a screen can show. */
 #define MAX_POINTS (1280 * 1024)
@@ -49,7 +49,7 @@ static uniforms common_uniforms(const dw_viewer *viewer, float density) {
     return (uniforms){
         .window = {viewer->window.width, viewer->window.height, density},
         .clip = viewer->clip,
-        .tint_span = dw_stage_tint_span(viewer),
+        .tint_span = dw_viewport_tint_span(viewer),
     };
 }
 
@@ -66,7 +66,7 @@ static void upload_camera(dw_viewer *viewer, unsigned index) {
     upload(camera, DW_DEPTH, DW_TEXTURE_DEPTH);
     upload(camera, DW_COLOR, DW_TEXTURE_COLOR);
     for (dw_stream stream = DW_COLOR + 1; stream < DW_STREAM_COUNT; stream++) {
-        if (index == viewer->current && dw_stage_pane(viewer, stream).image.width > 0)
+        if (index == viewer->current && dw_viewport_pane(viewer, stream).image.width > 0)
             upload(camera, stream, DW_TEXTURE_GRAY);
         else
             camera->stale |= DW_STREAM_BIT(stream);
@@ -84,7 +84,7 @@ void dw_render_upload(dw_viewer *viewer) {
 }
 
 static void aim(const dw_viewer *viewer, unsigned camera, uniforms *values) {
-    dw_eye eye = dw_stage_eye(viewer, camera);
+    dw_eye eye = dw_viewport_eye(viewer, camera);
     const dw_intrinsics *lens = &viewer->cameras[camera].picture.lens.intrinsics;
     const dw_vec3 vectors[] = {eye.position, eye.right, eye.down, eye.forward};
     for (int i = 0; i < 4; i++)
@@ -130,7 +130,7 @@ static void draw_panes(const dw_viewer *viewer, uniforms *values) {
     values->clipped = clips && measure_color(dw_viewer_picture(viewer), values);
     dw_gpu_select(viewer->current);
     for (int stream = 0; stream < DW_STREAM_COUNT; stream++) {
-        dw_pane pane = dw_stage_pane(viewer, stream);
+        dw_pane pane = dw_viewport_pane(viewer, stream);
         values->pane = pane.visible;
         values->image = pane.image;
         values->colored = stream == DW_COLOR;
@@ -144,7 +144,7 @@ void dw_render_picture(const dw_viewer *viewer, float density) {
     /* Light enough for black clothes to show against it. */
     dw_gpu_clear(0.157F, 0.173F, 0.208F);
     uniforms values = common_uniforms(viewer, density);
-    if (dw_stage_display(viewer) != DW_DISPLAY_3D) {
+    if (dw_viewport_display(viewer) != DW_DISPLAY_3D) {
         draw_panes(viewer, &values);
         return;
     }

@@ -19,8 +19,8 @@ typedef struct file_stem {
 
 static file_stem stem_of(const dw_picture *picture) {
     file_stem stem;
-    snprintf(stem.text, sizeof stem.text, "depthwire-%06llu",
-             (unsigned long long)picture->sequence);
+    unsigned long long number = picture->description.seekable ? picture->index : picture->sequence;
+    snprintf(stem.text, sizeof stem.text, "depthwire-%06llu", number);
     return stem;
 }
 

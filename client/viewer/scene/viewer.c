@@ -11,7 +11,7 @@
 #include "client/viewer/scene/player.h"
 #include "client/viewer/scene/render.h"
 #include "client/viewer/scene/snapshot.h"
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 #include "common/base/clock.h"
 #include "common/base/util.h"
 #include "common/geometry/pose.h"
@@ -79,7 +79,7 @@ static void follow_current(dw_viewer *viewer) {
     viewer->seeking &= index != viewer->index;
     if (!viewer->seeking)
         viewer->index = index;
-    if (viewer->riding)
+    if (viewer->following)
         viewer->anchor = dw_scene_camera_pose(dw_viewer_camera(viewer));
 }
 

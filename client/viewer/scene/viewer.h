@@ -65,7 +65,7 @@ typedef struct dw_viewer {
     uint64_t index; /* on the timeline */
     bool seeking;   /* paused, and the picture at `index` is yet to come */
     bool png_wanted;
-    bool riding; /* the eye moves with the camera, where by default it stays in the world */
+    bool following; /* the eye moves with the camera, where by default it stays in the world */
 
     /* What the shell can do. */
     unsigned profiles;                   /* a bit for each that it can decode */
@@ -81,7 +81,7 @@ typedef struct dw_viewer {
     dw_pointers pointers;
 
     /* As last drawn. */
-    dw_rect window, stage; /* the stage is what the controls leave free */
+    dw_rect window, viewport; /* the viewport is what the controls leave free */
     dw_rect scale, timeline;
     dw_sketch sketch;
     char title[160]; /* for the window: the source's name, or the state */

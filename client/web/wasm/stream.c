@@ -19,6 +19,8 @@ static void send_bytes(void *user, const uint8_t *bytes, size_t size) {
 }
 
 static dw_conversation conversation;
+static dw_workers *workers;
+static dw_pool *pool;
 static dw_parser parser;
 static dw_receiver *receiver;
 static dw_picture_maker maker;
@@ -41,7 +43,8 @@ dw_status stream_open(const char *camera, unsigned streams, bool complete, bool 
     conversation.send = send_bytes;
     patient = reconnect.retrying = wait;
     maker.unregistered = !handover_wants_registered();
-    return DW_OK;
+    pool = dw_pool_create();
+    return pool ? dw_workers_create(0, &workers, &problem) : dw_fail_memory(&problem);
 }
 
 void stream_dial(void) {
@@ -113,12 +116,6 @@ static dw_status take(const dw_message *message) {
 }
 
 static dw_status prepare(void) {
-    static dw_workers *workers;
-    static dw_pool *pool;
-    if (!workers)
-        DW_TRY(dw_workers_create(0, &workers, &problem));
-    if (!pool && !(pool = dw_pool_create()))
-        return dw_fail_memory(&problem);
     dw_parser_init(&parser, pool, DW_MAX_CONTROL_PAYLOAD);
     return dw_receiver_create(DW_ALL_STREAMS, workers, &receiver, &problem);
 }

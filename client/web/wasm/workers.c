@@ -57,6 +57,8 @@ dw_status dw_workers_create(unsigned threads, dw_workers **workers, dw_error *er
         return dw_fail_memory(error);
     (*workers)->count = threads ? threads : DW_MIN(js_core_count(), DW_DEFAULT_MAX_THREADS);
     (*workers)->started = 1;
+    /* A helper takes longer to start than a connection, and nearly every image has work for one. */
+    start_helpers(*workers, DW_MIN((*workers)->count, 2));
     return DW_OK;
 }
 

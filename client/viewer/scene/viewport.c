@@ -1,4 +1,4 @@
-#include "client/viewer/scene/stage.h"
+#include "client/viewer/scene/viewport.h"
 
 #include <math.h>
 
@@ -16,7 +16,7 @@ static const dw_display FLAT_DISPLAYS[DW_STREAM_COUNT] = {
     [DW_CONFIDENCE] = DW_DISPLAY_CONFIDENCE,
 };
 
-dw_display dw_stage_display(const dw_viewer *viewer) {
+dw_display dw_viewport_display(const dw_viewer *viewer) {
     const dw_picture *picture = dw_viewer_picture(viewer);
     bool depth = dw_picture_has(picture, DW_DEPTH), color = dw_picture_has(picture, DW_COLOR);
     if ((viewer->display == DW_DISPLAY_3D && depth) ||
@@ -45,16 +45,16 @@ static dw_pose placement(const dw_viewer *viewer, unsigned camera) {
     return dw_pose_compose(&from_world, &to_world);
 }
 
-dw_vec3 dw_stage_to_orbit(const dw_viewer *viewer, dw_reading reading) {
+dw_vec3 dw_viewport_to_orbit(const dw_viewer *viewer, dw_reading reading) {
     dw_pose pose = placement(viewer, reading.camera);
     return dw_vec3_move(&pose, reading.point, 1);
 }
 
-dw_eye dw_stage_eye(const dw_viewer *viewer, unsigned camera) {
+dw_eye dw_viewport_eye(const dw_viewer *viewer, unsigned camera) {
     const dw_picture *picture = dw_viewer_picture(viewer);
-    float focal =
-        (float)picture->lens.intrinsics.fx * fit(viewer->stage, &picture->images[DW_DEPTH].format);
-    dw_eye eye = dw_eye_of(&viewer->orbit.now, dw_rect_centre(viewer->stage), focal);
+    float focal = (float)picture->lens.intrinsics.fx *
+                  fit(viewer->viewport, &picture->images[DW_DEPTH].format);
+    dw_eye eye = dw_eye_of(&viewer->orbit.now, dw_rect_centre(viewer->viewport), focal);
     dw_pose placed = placement(viewer, camera), back = dw_pose_invert(&placed);
     return (dw_eye){dw_vec3_move(&back, eye.position, 1),
                     dw_vec3_move(&back, eye.right, 0),
@@ -65,12 +65,12 @@ dw_eye dw_stage_eye(const dw_viewer *viewer, unsigned camera) {
 }
 
 /* Depth lies left of colour, or above it if that makes the two larger. */
-static dw_rect half_pane(dw_rect stage, dw_stream stream, const dw_format *format) {
-    float beside = fit((dw_rect){0, 0, (stage.width - PANE_GAP) / 2, stage.height}, format);
-    float above = fit((dw_rect){0, 0, stage.width, (stage.height - PANE_GAP) / 2}, format);
+static dw_rect half_pane(dw_rect viewport, dw_stream stream, const dw_format *format) {
+    float beside = fit((dw_rect){0, 0, (viewport.width - PANE_GAP) / 2, viewport.height}, format);
+    float above = fit((dw_rect){0, 0, viewport.width, (viewport.height - PANE_GAP) / 2}, format);
     float scale = DW_MAX(beside, above), side = stream == DW_DEPTH ? -0.5F : 0.5F;
     float width = (float)format->width * scale, height = (float)format->height * scale;
-    dw_spot centre = dw_rect_centre(stage);
+    dw_spot centre = dw_rect_centre(viewport);
     if (beside >= above)
         centre.x += side * (width + PANE_GAP);
     else
@@ -85,13 +85,13 @@ static float place_side(float room_start, float room_length, float length, float
     return room_start + DW_CLAMP(room_length / 2 - centre * length, room_length - length, 0);
 }
 
-dw_pane dw_stage_pane(const dw_viewer *viewer, dw_stream stream) {
+dw_pane dw_viewport_pane(const dw_viewer *viewer, dw_stream stream) {
     const dw_picture *picture = dw_viewer_picture(viewer);
     if (!dw_picture_has(picture, stream))
         return (dw_pane){0};
     const dw_format *format = &picture->images[stream].format;
-    dw_display display = dw_stage_display(viewer);
-    dw_rect room = viewer->stage;
+    dw_display display = dw_viewport_display(viewer);
+    dw_rect room = viewer->viewport;
     if (display == DW_DISPLAY_BOTH && stream <= DW_COLOR)
         room = half_pane(room, stream, &picture->images[DW_DEPTH].format);
     else if (display != FLAT_DISPLAYS[stream])
@@ -107,12 +107,12 @@ dw_pane dw_stage_pane(const dw_viewer *viewer, dw_stream stream) {
                       DW_MIN(image.width, room.width), DW_MIN(image.height, room.height)}};
 }
 
-void dw_stage_magnify(dw_viewer *viewer, float factor, dw_spot shift) {
+void dw_viewport_magnify(dw_viewer *viewer, float factor, dw_spot shift) {
     dw_magnifier *magnifier = &viewer->magnifier;
     magnifier->zoom = DW_CLAMP(magnifier->zoom * factor, 1, MAX_MAGNIFICATION);
     dw_pane pane = {0};
     for (int stream = 0; stream < DW_STREAM_COUNT && pane.image.width == 0; stream++)
-        pane = dw_stage_pane(viewer, stream);
+        pane = dw_viewport_pane(viewer, stream);
     if (pane.image.width == 0)
         return;
     dw_spot *centre = &magnifier->centre;
@@ -122,7 +122,7 @@ void dw_stage_magnify(dw_viewer *viewer, float factor, dw_spot shift) {
     centre->y = DW_CLAMP(centre->y - shift.y / pane.image.height, margin.y, 1 - margin.y);
 }
 
-dw_span dw_stage_tint_span(const dw_viewer *viewer) {
+dw_span dw_viewport_tint_span(const dw_viewer *viewer) {
     float near = DW_MAX(viewer->range.near, viewer->clip.near);
     float far = DW_MIN(viewer->range.far, viewer->clip.far);
     return (dw_span){near, DW_MAX(far, near * LEAST_TINT_RATIO)};
@@ -133,7 +133,7 @@ static void pick_in_cloud(const dw_viewer *viewer, unsigned index, dw_spot spot,
                           dw_reading *picked) {
     const dw_scene_camera *camera = &viewer->cameras[index];
     const dw_format *format = &camera->picture.images[DW_DEPTH].format;
-    dw_eye eye = dw_stage_eye(viewer, index);
+    dw_eye eye = dw_viewport_eye(viewer, index);
     unsigned step = DW_DIVIDE_UP(format->width, PICK_COLUMNS);
     float spread = 0.75F * (float)step * eye.focal / (float)camera->picture.lens.intrinsics.fx;
     for (unsigned y = 0; y < format->height; y += step) {
@@ -155,7 +155,7 @@ static void pick_in_cloud(const dw_viewer *viewer, unsigned index, dw_spot spot,
 
 static bool pick_in_pane(const dw_viewer *viewer, dw_stream stream, dw_spot spot,
                          dw_reading *picked) {
-    dw_pane pane = dw_stage_pane(viewer, stream);
+    dw_pane pane = dw_viewport_pane(viewer, stream);
     if (!dw_rect_holds(pane.visible, spot))
         return false;
     const dw_picture *picture = dw_viewer_picture(viewer);
@@ -171,8 +171,8 @@ static bool pick_in_pane(const dw_viewer *viewer, dw_stream stream, dw_spot spot
                                  &picked->point);
 }
 
-bool dw_stage_pick(const dw_viewer *viewer, dw_spot spot, dw_reading *reading) {
-    if (dw_stage_display(viewer) != DW_DISPLAY_3D)
+bool dw_viewport_pick(const dw_viewer *viewer, dw_spot spot, dw_reading *reading) {
+    if (dw_viewport_display(viewer) != DW_DISPLAY_3D)
         return pick_in_pane(viewer, DW_DEPTH, spot, reading) ||
                (dw_viewer_picture(viewer)->overlaid &&
                 pick_in_pane(viewer, DW_COLOR, spot, reading));
