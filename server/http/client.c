@@ -36,7 +36,7 @@ void dw_web_client_reset(dw_web_client *client) {
     client->session = NULL;
     client->refill = NULL;
     client->site[0] = '\0';
-    client->gzipped = client->responded = false;
+    client->gzipped = client->chunked = client->responded = false;
     client->framing = LWS_WRITE_HTTP;
 }
 
@@ -88,12 +88,14 @@ int dw_web_client_begin(dw_web_client *client, unsigned status, const char *type
         fits = add_header(client, fixed_headers[i][0], fixed_headers[i][1], &next, end);
     if (fits && client->gzipped)
         fits = add_header(client, "content-encoding:", "gzip", &next, end);
+    if (fits && client->chunked)
+        fits = add_header(client, "transfer-encoding:", "chunked", &next, end);
     if (fits && *client->site)
         fits = add_header(client, "access-control-allow-origin:", client->site, &next, end) &&
                add_header(client, "access-control-allow-headers:", "authorization", &next, end);
     if (fits && status == HTTP_STATUS_UNAUTHORIZED)
         fits = add_header(client, "www-authenticate:", "Basic realm=\"depthwire\"", &next, end);
-    if (fits && (status != HTTP_STATUS_OK || size == LWS_ILLEGAL_HTTP_CONTENT_LEN))
+    if (fits && status != HTTP_STATUS_OK)
         fits = add_header(client, "connection:", "close", &next, end);
     client->responded = true;
     return fits && lws_finalize_write_http_header(client->socket, start, &next, end) == 0

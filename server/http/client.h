@@ -35,7 +35,7 @@ struct dw_web_client {
     dw_session *session;
     struct dw_picture_feed *feed;
     char site[DW_ORIGIN_CAPACITY]; /* the allowed origin that this request is from, if any */
-    bool gzipped;                  /* the body of this response */
+    bool gzipped, chunked;         /* the body of this response */
     bool responded;                /* this request's headers have gone out */
 };
 

@@ -1,6 +1,7 @@
 /* Snapshots and MJPEG, of colour and of depth. */
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 #include "common/base/error.h"
 #include "common/image/image.h"
@@ -31,7 +32,11 @@ static int send_png(dw_web_client *client) {
     return send_file(client, "image/png");
 }
 
+/* Each part is one chunk. Without chunks, ffmpeg takes the end of the response for a failure. */
 static int begin_parts(dw_web_client *client) {
+    char version[16] = "";
+    lws_hdr_copy(client->socket, version, sizeof version, WSI_TOKEN_HTTP);
+    client->chunked = strcasecmp(version, "HTTP/1.1") == 0;
     if (dw_web_client_begin(client, HTTP_STATUS_OK, "multipart/x-mixed-replace; boundary=" BOUNDARY,
                             LWS_ILLEGAL_HTTP_CONTENT_LEN) != DW_WEB_GO_ON ||
         !dw_web_client_wants_body(client))
@@ -41,11 +46,29 @@ static int begin_parts(dw_web_client *client) {
     return DW_WEB_GO_ON;
 }
 
+static int write_text(dw_web_client *client, const char *text) {
+    return dw_web_client_write(client, text, strlen(text));
+}
+
+/* `size` counts the chunk's bytes after `text`. */
+static int begin_chunk(dw_web_client *client, const char *text, size_t size, const char *after) {
+    char chunk[192];
+    snprintf(chunk, sizeof chunk, "%zx\r\n%s%s", strlen(text) + size, text, after);
+    return write_text(client, client->chunked ? chunk : text);
+}
+
+/* With a line end after the last boundary, ffmpeg would look for another part. */
 static int end_parts(dw_web_client *client) {
-    /* With a line end after it, ffmpeg would take it for the start of another part. */
-    static const char closing[] = "\r\n--" BOUNDARY "--";
-    dw_web_client_write(client, closing, strlen(closing));
+    begin_chunk(client, "--" BOUNDARY "--", 0, "\r\n0\r\n\r\n");
     return DW_WEB_HANG_UP;
+}
+
+static int send_part(dw_web_client *client);
+
+static int end_part(dw_web_client *client) {
+    client->refill = send_part;
+    dw_web_client_queue(client, NULL, 0);
+    return write_text(client, client->chunked ? "\r\n\r\n" : "\r\n");
 }
 
 static int send_part(dw_web_client *client) {
@@ -55,15 +78,15 @@ static int send_part(dw_web_client *client) {
         return client->responded ? end_parts(client) : refuse(client, &error);
     if (!jpeg.data)
         return DW_WEB_GO_ON;
-    const char *part_end = client->responded ? "\r\n" : "";
     if (!client->responded && begin_parts(client) != DW_WEB_GO_ON)
         return DW_WEB_HANG_UP;
     char head[128];
     snprintf(head, sizeof head,
-             "%s--" BOUNDARY "\r\nContent-Type: image/jpeg\r\nContent-Length: %zu\r\n\r\n",
-             part_end, jpeg.size);
+             "--" BOUNDARY "\r\nContent-Type: image/jpeg\r\nContent-Length: %zu\r\n\r\n",
+             jpeg.size);
+    client->refill = end_part;
     dw_web_client_queue(client, jpeg.data, jpeg.size);
-    return dw_web_client_write(client, head, strlen(head));
+    return begin_chunk(client, head, jpeg.size + strlen("\r\n"), "");
 }
 
 static dw_status check_camera(const dw_web_query *query, dw_stream stream, dw_error *error) {

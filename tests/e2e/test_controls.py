@@ -150,7 +150,7 @@ def test_the_page_asks_for_a_token_and_keeps_a_good_one(tab, scene):
 
 def test_the_page_scrubs_a_recording_over_a_slow_link(tab, tmp_path):
     def shows_frame(index):
-        tab.has_card_at((CARD_PIXEL + [10 * index, 0]) * SCALE)
+        tab.has_card_at((CARD_PIXEL + [10 * index, 0]) * SCALE, within=SCALE)  # vp8 blurs it
 
     recording = tmp_path / "moving.dwr"
     run("record", write_scene(tmp_path / "scene", frames=8, step=10), recording)

@@ -37,7 +37,7 @@ def parts(response):
         yield response.read(int(http.client.parse_headers(response)["Content-Length"]))
         assert response.readline() == b"\r\n"
     assert line + response.read() == boundary + b"--"
-    assert response.headers["Connection"] == "close"
+    assert response.headers["Transfer-Encoding"] == "chunked"
 
 
 def first_bands(server, query):

@@ -111,9 +111,9 @@ class Viewer:
     def streams(self):
         self.shows("scene")
 
-    def has_card_at(self, place):
+    def has_card_at(self, place, within=1.5):
         eventually(
-            lambda: centre_of(self.picture(), RED), lambda seen: np.abs(seen - place).max() < 1.5
+            lambda: centre_of(self.picture(), RED), lambda seen: np.abs(seen - place).max() < within
         )
 
 
