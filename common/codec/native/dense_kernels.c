@@ -129,8 +129,9 @@ DW_INLINE void rebuild_lanes(const model *prepared, const known_column *column, 
 }
 
 /* Narrow vectors make long code, of which one copy is enough. So is one for old packets' depth. */
-static __attribute__((noinline)) void rebuild_apart(const model *prepared, const known_column *column,
-                                                    unsigned first, unsigned end, unsigned bytes) {
+static __attribute__((noinline)) void rebuild_apart(const model *prepared,
+                                                    const known_column *column, unsigned first,
+                                                    unsigned end, unsigned bytes) {
     if (bytes == 2)
         rebuild_lanes(prepared, column, first, end, 2);
     else
