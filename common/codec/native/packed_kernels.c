@@ -76,7 +76,9 @@ DW_INLINE uint16_t *list_places(uint64_t lanes, unsigned first, uint16_t *places
     uint16_t *end = places + __builtin_popcountll(lanes);
     do
         EACH (i, AT_ONCE) {
-            *places++ = first + __builtin_ctzll(lanes | UINT64_C(1) << 63);
+            unsigned found = first + __builtin_ctzll(lanes | UINT64_C(1) << 63);
+            HIDE(found); /* a store for each is quicker than putting them together */
+            *places++ = found;
             lanes &= lanes - 1;
         }
     while (lanes);
@@ -90,17 +92,15 @@ DW_INLINE size_t describe_as(const dw_layer *layer, dw_packed_scratch scratch, u
     uint16_t *end = escapes;
     for (size_t column = 0; column < layer->shape.columns && end <= escapes + limit; column++) {
         const size_t start = column * dw_skewed_pitch(components);
-        uint64_t escaped[DW_PHASES * DW_SKEWED_LANES / DW_GROUP] = {0};
+        uint16_t *next = end;
         ROLLED
         for (size_t index = 0; index < components; index++)
             for (size_t lane = 0; lane < prepared.lanes; lane += DW_GROUP) {
                 size_t at = index * DW_SKEWED_LANES + lane;
-                escaped[at / DW_GROUP] = describe_group(&prepared, &prepared.components[index],
-                                                        start + at, scratch.codes, components);
+                uint64_t escaped = describe_group(&prepared, &prepared.components[index],
+                                                  start + at, scratch.codes, components);
+                end = list_places(escaped, at, end);
             }
-        uint16_t *next = end;
-        for (unsigned group = 0; group < components * DW_SKEWED_LANES / DW_GROUP; group++)
-            end = list_places(escaped[group], group * DW_GROUP, end);
         for (; next < end; next++)
             *next = scratch.residuals[start + *next] + 1 -
                     (DW_SYMBOLS << plain_bits_of(scratch.codes[start + *next]));

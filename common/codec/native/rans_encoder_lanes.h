@@ -177,19 +177,28 @@ DW_INLINE intervals intervals_from(const interval *by_bin, const step_bins *bins
     return (intervals){bounds, bounds >> 16, _mm256_shuffle_ps(fours[0], fours[1], 0xdd)};
 }
 
+/* The words are written in a loop of their own, where they do not hold the states up. */
 DW_INLINE void encode_steps(encoder_states *states, const encoder *coder) {
-    const interval *by_bin = coder->backlog->by_bin;
-    const step_bins *bins = coder->backlog->steps, *end = bins + coder->waiting;
-    for (; bins < end; bins++) {
+    const backlog *from = coder->backlog;
+    const size_t count = coder->waiting;
+    vu16 lows[DW_COUNT(from->steps)][2][PARTS];
+    state_set gone[DW_COUNT(from->steps)][2];
+    for (size_t i = 0; i < count; i++)
         EACH_BACKWARDS (half, 2) {
             spillage left;
             EACH (part, PARTS) {
-                const intervals symbols[] = {intervals_from(by_bin, bins, part * LANES + half),
-                                             intervals_from(by_bin, bins, part * LANES + half + 2)};
+                const unsigned lane = part * LANES + half;
+                const intervals symbols[] = {
+                    intervals_from(from->by_bin, &from->steps[i], lane),
+                    intervals_from(from->by_bin, &from->steps[i], lane + 2)};
                 push_part(states, part, symbols, &left);
+                lows[i][half][part] = left.lows[part];
             }
-            spill(states, &left);
+            gone[i][half] = state_set_of(left.stayed, true);
         }
+    for (size_t i = 0; i < count; i++) {
+        EACH_BACKWARDS (half, 2)
+            spill_set(states, lows[i][half], gone[i][half]);
         states->at = DW_MAX(states->at, coder->floor);
     }
 }

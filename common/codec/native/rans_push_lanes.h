@@ -90,6 +90,17 @@ DW_INLINE void push_part(encoder_states *states, unsigned part, const intervals 
     left->stayed[part] = (vu16)alternate_words(fits[0], fits[1]);
 }
 
+#if !defined(DW_ISA_AVX512)
+DW_INLINE void spill_set(encoder_states *states, const vu16 lows[PARTS], state_set gone) {
+    EACH_BACKWARDS (part, PARTS) {
+        ptrdiff_t later = size_of_piece(gone, part, 1);
+        store_pieces(states->at - 16 - later, later,
+                     shuffle((vu8)lows[part], shuffles_for(dw_pack_shuffles, gone, part)));
+        states->at -= later + size_of_piece(gone, part, 0);
+    }
+}
+#endif
+
 /* Writes the words that went, and rubbish before them. */
 DW_INLINE void spill(encoder_states *states, const spillage *left) {
 #if defined(DW_ISA_AVX512)
@@ -98,12 +109,6 @@ DW_INLINE void spill(encoder_states *states, const spillage *left) {
     store_before(states->at, _mm512_maskz_compress_epi16(gone, (__m512i)*left->lows), size);
     states->at -= size;
 #else
-    state_set gone = state_set_of(left->stayed, true);
-    EACH_BACKWARDS (part, PARTS) {
-        ptrdiff_t later = size_of_piece(gone, part, 1);
-        store_pieces(states->at - 16 - later, later,
-                     shuffle((vu8)left->lows[part], shuffles_for(dw_pack_shuffles, gone, part)));
-        states->at -= later + size_of_piece(gone, part, 0);
-    }
+    spill_set(states, left->lows, state_set_of(left->stayed, true));
 #endif
 }
