@@ -37,18 +37,12 @@ static bool can_queue(const dw_subscriber *subscriber) {
     return !dw_outbox_is_full(&subscriber->outbox);
 }
 
-static bool awaits_encoder(const dw_subscriber *viewer) {
-    for (const dw_track *track = viewer->tracks; track < viewer->tracks + DW_STREAM_COUNT; track++)
-        if (track->worker && atomic_load(&track->worker->backlog_bytes))
-            return true;
-    return false;
-}
-
 static bool is_fresh(const dw_subscriber *viewer, int64_t now_ns) {
     unsigned waiting = viewer->outbox.frames;
     bool held_up = waiting > 1 || (waiting && now_ns - viewer->queued_ns > OUTBOX_PATIENCE_NS);
-    /* Flow control knows only the frames that have left, so a slow link waits for its encoder. */
-    held_up |= waiting && dw_flow_may_be_slow(&viewer->flow) && awaits_encoder(viewer);
+    /* Flow control knows only the images that have left, so a slow link gets one frame at a time.
+     */
+    held_up |= viewer->outbox.expected_bytes && dw_flow_may_be_slow(&viewer->flow);
     return !held_up && dw_flow_is_fresh(&viewer->flow, !viewer->missed, now_ns);
 }
 
