@@ -27,6 +27,7 @@ enum {
     DW_MESSAGE_NOTICE = 43,
     DW_MESSAGE_CLOSE = 44,
     DW_MESSAGE_PROBE = 45,
+    DW_MESSAGE_QUEUEING = 46,
     DW_MESSAGE_CAMERA = 48,
     DW_MESSAGE_POSITION = 50
 };
@@ -129,6 +130,6 @@ dw_layout dw_choice_layout, dw_request_layout, dw_welcome_layout, dw_pong_layout
     dw_closing_layout, dw_play_layout, dw_position_layout;
 /* The nonce of HELLO and CHALLENGE. */
 dw_layout dw_nonce_layout;
-/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, COMPLETE, PROBE
- * and ECHO. */
+/* The 64-bit integer of ACK, PING, TILT (thousandths of a degree), LED, SELECT, COMPLETE, QUEUEING,
+ * PROBE and ECHO. */
 dw_layout dw_number_layout;

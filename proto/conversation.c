@@ -37,7 +37,7 @@ void dw_conversation_begin(dw_conversation *conversation, const uint8_t nonce[DW
     *conversation = (dw_conversation){.send = conversation->send,
                                       .user = conversation->user,
                                       .request = conversation->request,
-                                      .complete_for_now = conversation->complete_for_now,
+                                      .completeness = conversation->completeness,
                                       .place = resumed(&conversation->place),
                                       .phase = DW_PHASE_GREETED,
                                       .round_trip_ns = DW_MAX_TIME_NS};
@@ -145,6 +145,10 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
         int64_t number;
         DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
         say(conversation, DW_MESSAGE_ECHO, dw_number_layout, &number);
+    } else if (message->type == DW_MESSAGE_QUEUEING) {
+        int64_t number;
+        DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
+        conversation->queueing = number == conversation->completeness;
     } else if (message->type == DW_MESSAGE_NOTICE) {
         DW_TRY(dw_message_read(message, dw_remark_layout, &conversation->notice, error));
         *event = take_notice(conversation);
@@ -199,15 +203,21 @@ bool dw_conversation_is_outdated(const dw_conversation *conversation) {
            !(place->jumped && place->play.paused);
 }
 
+static bool wants_complete(const dw_conversation *conversation) {
+    return conversation->completeness % 2;
+}
+
 static void say_completeness(dw_conversation *conversation) {
-    int64_t number = conversation->complete_for_now;
+    int64_t number = wants_complete(conversation) ? conversation->completeness : 0;
     say(conversation, DW_MESSAGE_COMPLETE, dw_number_layout, &number);
 }
 
 void dw_conversation_want_complete(dw_conversation *conversation, bool complete) {
-    bool changes = complete != conversation->complete_for_now;
-    conversation->complete_for_now = complete;
-    if (changes && conversation->started)
+    if (complete == wants_complete(conversation))
+        return;
+    conversation->completeness++;
+    conversation->queueing = false;
+    if (conversation->started)
         say_completeness(conversation);
 }
 
@@ -217,7 +227,7 @@ void dw_conversation_start(dw_conversation *conversation) {
     conversation->started = true;
     if (conversation->place.steered)
         steer(conversation);
-    if (conversation->complete_for_now)
+    if (wants_complete(conversation))
         say_completeness(conversation);
     say(conversation, DW_MESSAGE_START, NULL, NULL);
 }

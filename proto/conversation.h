@@ -35,6 +35,7 @@ typedef struct dw_conversation {
     dw_transcript transcript;
     bool complete;         /* as in dw_welcome */
     uint64_t server_id;    /* likewise */
+    bool queueing;         /* the server has answered dw_conversation_want_complete */
     bool camera_away;      /* as the last notices said */
     uint64_t missing;      /* after a CLOSE: as in dw_closing */
     int64_t round_trip_ns; /* the shortest seen */
@@ -43,7 +44,7 @@ typedef struct dw_conversation {
 
     dw_listed_camera camera; /* after DW_EVENT_CAMERA */
 
-    bool complete_for_now; /* as in dw_conversation_want_complete */
+    int64_t completeness; /* calls of dw_conversation_want_complete that changed it; odd is on */
     uint8_t server_proof[DW_PROOF_SIZE];
     bool started;
     int64_t asked_ns;                      /* when the request or the last ping was sent */

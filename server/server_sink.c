@@ -30,6 +30,7 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
     sink->period_ns = now_ns - sink->written_ns;
     sink->written_ns = now_ns;
     dw_fanout_describe(fanout, input->description);
+    dw_fanout_expect_skips(fanout, input->source && dw_source_may_skip(input->source));
     dw_fanout_write(fanout, input->frame, input->missing);
     return DW_OK;
 }

@@ -70,6 +70,7 @@ struct dw_driver {
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */
     bool outage;       /* set when the camera or server goes away; the next frame clears it */
+    bool may_skip;     /* a server has yet to say that it queues the frames after this one */
     bool counts_skips; /* it sets each frame's `skipped`, since some of its gaps are no loss */
     bool renumbered;   /* set with a frame whose sequence number does not go on from the last */
     uint64_t unnumbered_loss; /* add the frames that no gap will show, as after the last one */

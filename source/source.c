@@ -165,6 +165,10 @@ void dw_source_want_complete(dw_source *source, bool complete) {
     source->options.complete = source->opened_complete || complete;
 }
 
+bool dw_source_may_skip(const dw_source *source) {
+    return source->driver->may_skip;
+}
+
 const dw_description *dw_source_describe(const dw_source *source) {
     return &source->description;
 }

@@ -83,6 +83,10 @@ void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing)
     pthread_mutex_unlock(&fanout->lock);
 }
 
+void dw_fanout_expect_skips(dw_fanout *fanout, bool may_skip) {
+    fanout->source_may_skip = may_skip;
+}
+
 void dw_fanout_locate(dw_fanout *fanout, const dw_position *position) {
     pthread_mutex_lock(&fanout->lock);
     fanout->unskippable =

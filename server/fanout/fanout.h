@@ -46,6 +46,10 @@ void dw_fanout_describe(dw_fanout *fanout, const dw_description *description);
  * frames were lost just before this one. */
 void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing);
 
+/* Whether a relay's own server may skip after the next frame. A complete subscriber's stream begins
+ * only once it will not. */
+void dw_fanout_expect_skips(dw_fanout *fanout, bool may_skip);
+
 /* With a timeline: where the next frame lies. A sought or last frame is never skipped. */
 void dw_fanout_locate(dw_fanout *fanout, const dw_position *position);
 

@@ -19,6 +19,7 @@ struct dw_subscriber {
     dw_fanout *fanout;
     dw_subscriber_setup setup;
     bool complete;
+    int64_t unanswered; /* the number of its COMPLETE, until QUEUEING is sent; or 0 */
 
     /* It only moves down this list. The fan-out's end leaves the state as it is. */
     enum {
@@ -63,6 +64,8 @@ struct dw_fanout {
 
     dw_position position; /* with a timeline: of the frame that is written next */
     bool unskippable;     /* that frame answers a seek, or is the last */
+
+    bool source_may_skip; /* the writer's alone */
 
     dw_demand demand; /* but for what dw_fanout_await works out */
     bool has_had_readers, stopped;

@@ -111,9 +111,10 @@ static void take_motor_command(dw_fanout *fanout, uint8_t type, int64_t number) 
 }
 
 /* A viewer again, it is not made to work through the frames that have queued. */
-static void take_completeness(dw_subscriber *subscriber, bool complete) {
+static void take_completeness(dw_subscriber *subscriber, int64_t number) {
+    subscriber->unanswered = number;
     bool was_complete = subscriber->complete;
-    set_complete(subscriber, complete || is_always_complete(subscriber));
+    set_complete(subscriber, number != 0 || is_always_complete(subscriber));
     if (!was_complete || subscriber->complete)
         return;
     unsigned dropped = dw_outbox_drop_frames(&subscriber->outbox);
@@ -131,7 +132,7 @@ static dw_status take_number(dw_subscriber *subscriber, const dw_message *messag
     } else if (message->type == DW_MESSAGE_ECHO) {
         dw_flow_take_echo(&subscriber->flow, number, dw_clock_monotonic_ns());
     } else if (message->type == DW_MESSAGE_COMPLETE) {
-        take_completeness(subscriber, number != 0);
+        take_completeness(subscriber, number);
     } else if (message->type == DW_MESSAGE_SELECT) {
         subscriber->wanted.streams = number & DW_ALL_STREAMS;
         subscriber->wants_change = true;

@@ -106,6 +106,7 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
     tcp->base.renumbered |= tcp->has_given_frame && conversation->server_id != tcp->server_id;
     tcp->server_id = conversation->server_id;
+    tcp->base.may_skip = !conversation->complete && !conversation->queueing;
     tcp->has_given_frame = true;
     dw_reconnect_note_frame(&tcp->uplink.reconnect);
     return DW_OK;

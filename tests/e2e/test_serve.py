@@ -276,17 +276,25 @@ def test_stalled_relays_lose_nothing_for_a_recorder_and_skip_once_it_has_gone(tm
             with wire.Client(far.port) as recorder:
                 recorder.join(token(), streams=wire.DEPTH, complete=True, camera=camera)
                 recorder.send(wire.START)
-                first = eventually(lambda: totals(origin), lambda now: now["recorders"])
                 got = [recorder.image().sequence]
                 for relay in (near, far):
                     until = stall(relay, origin)
                     while got[-1] < until:
                         recorder.acknowledge(image := recorder.image())
                         got.append(image.sequence)
-            assert set(got) >= set(range(max(got[0], first["frames_read"]), until))
+            assert got == list(range(got[0], got[-1] + 1))
             skipped = eventually(lambda: totals(origin), lambda now: not now["recorders"])
             stall(near, origin)
             assert totals(origin)["frames_skipped"] > skipped["frames_skipped"]
+
+
+def test_a_recorder_loses_nothing_behind_a_relay_that_was_skipping():
+    """The round trip is longer than the frames that a viewer may have on their way."""
+    with serving("demo:16x12", "--rate", 400) as origin:
+        with wire.proxy(origin.port, round_trip=lambda: 0.1) as port:
+            with serving(f"tcp://127.0.0.1:{port}") as relay:
+                eventually(lambda: totals(origin)["frames_skipped"])
+                assert len(frames_of(relay.link, "--frames", 60).rows) == 60
 
 
 def test_a_client_that_turns_back_into_a_viewer_is_spared_its_queue():
@@ -294,6 +302,7 @@ def test_a_client_that_turns_back_into_a_viewer_is_spared_its_queue():
     with serving("demo:640x480", "--rate", 200) as server, wire.Client(server.port) as client:
         client.join(token(), **choice).send(wire.COMPLETE, struct.pack("<q", 1))
         client.send(wire.START)
+        assert client.expect(wire.QUEUEING) == struct.pack("<q", 1)
         eventually(lambda: totals(server)["frames_sent"] >= 40)
         assert totals(server)["frames_skipped"] == 0
         client.send(wire.COMPLETE, bytes(8))

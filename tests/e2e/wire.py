@@ -17,7 +17,7 @@ from harness import PATIENCE, run
 
 DESCRIPTION, IMAGE = 1, 2
 HELLO, REQUEST, START, ACK, PING, CHOOSE, WANT_KEY, TILT = range(16, 24)
-COMPLETE = 27
+COMPLETE, QUEUEING = 27, 46
 CHALLENGE, WELCOME, PONG, NOTICE, CLOSE, PROBE = range(40, 46)
 END, USAGE, DATA, DENIED, LIMIT, UNSUPPORTED = 1, 3, 6, 7, 10, 11
 DEPTH, COLOR = 1, 2
@@ -116,7 +116,9 @@ class Client(Peer):
             self.fingerprint = hashlib.sha256(connection.getpeercert(True)).digest()
         super().__init__(connection)
 
-    def request(self, token, streams=DEPTH | COLOR, complete=False, default="live", camera="", **choice):
+    def request(
+        self, token, streams=DEPTH | COLOR, complete=False, default="live", camera="", **choice
+    ):
         """Gives the proof that the server owes."""
         nonce = os.urandom(16)
         self.send(HELLO, nonce)
