@@ -36,6 +36,21 @@ KERNEL_TEST(surface_mode_follows_the_scene) {
     native_close(&receiver);
 }
 
+/* Holes that empty the upper half of a column, the lower one, or both, in every mode. */
+KERNEL_TEST(surface_skips_wide_holes) {
+    static const scene kinds[] = {SCENE_STEREO, SCENE_WARPED, SCENE_STILL_STEREO};
+    native_end sender = open_sender(330, 70), receiver = native_open_decoder(sender.format);
+    for (unsigned frame = 0; frame < 2 * DW_COUNT(kinds); frame++) {
+        uint8_t *image = native_next_image(&sender);
+        scene_draw(kinds[frame / 2], &sender.format, frame, image);
+        for (size_t y = 0; y < sender.format.height; y++)
+            memset(image + 2 * (y * sender.format.width + 40 + frame), 0, 2 * (size_t)240);
+        CHECK(dw_layout_is_surface(send(&sender, &receiver, frame == 0) % 16));
+    }
+    native_close(&sender);
+    native_close(&receiver);
+}
+
 /* Every other value up to `most`, rising along the rows. */
 static void draw_ramp(native_end *sender, uint32_t most) {
     uint8_t *image = native_next_image(sender);
@@ -133,14 +148,15 @@ KERNEL_TEST(a_newer_layout_asks_for_an_upgrade) {
 
 /* The worked packet of proto/native-codec.md. */
 KERNEL_TEST(the_specifications_packet_decodes) {
-    static const uint8_t head[] = {0xad, 0,    0, 0, 0x06, 0x00, 1, 0, 6, 5,  4, 3, 2, 0, 0, 0, 0,
-                                   0,    0,    0, 0, 0,    0,    0, 0, 0, 0,  0, 1, 1, 2, 0, 0, 0,
-                                   0xcb, 0x03, 2, 0, 6,    5,    4, 3, 2, 96, 6, 5, 4, 3, 2};
+    static const uint8_t head[] = {0xb0, 0, 0, 0, 0x06, 4, 0, 3,  0x00, 1, 0, 6,    5,
+                                   4,    3, 2, 0, 0,    0, 0, 0,  0,    0, 0, 0,    0,
+                                   0,    0, 0, 0, 0,    1, 1, 2,  0,    0, 0, 0xcb, 0x03,
+                                   2,    0, 6, 5, 4,    3, 2, 96, 6,    5, 4, 3,    2};
     native_end file = native_open_decoder(scene_format(SCENE_STEREO, 4, 1));
     memcpy(file.packet, head, sizeof head);
     file.size = sizeof head;
     for (unsigned state = 0; state < DW_RANS_STATES; state++, file.size += 4)
-        dw_store32(file.packet + file.size, state == 0 ? 3181128535 : 66400);
+        dw_store32(file.packet + file.size, state == 0 ? 3178713729 : 66112);
     memcpy(file.image, (uint16_t[]){1000, 1001, 1002, 0}, file.image_size);
     native_end receiver = native_open_decoder(file.format);
     CHECK(native_pass(&file, &receiver, true));

@@ -71,14 +71,15 @@ void make_even(table *cdfs) {
 void take_patch(input *in, table *cdfs) {
     int entries = take_count(in);
     MUST(entries <= CONTEXTS);
+    int bounds[5];
     for (int i = 0; i < entries; i++) {
         int context = take_u8(in);
-        MUST(context < CONTEXTS);
-        int *bounds = cdfs->bounds[context];
-        for (int symbol = 0; symbol < 5; symbol++) {
+        MUST(context < CONTEXTS || i > 0);
+        for (int symbol = 0; context < CONTEXTS && symbol < 5; symbol++) {
             bounds[symbol] = take_u8(in);
             MUST(bounds[symbol] >= 2 && (symbol == 0 || bounds[symbol] < bounds[symbol - 1]));
         }
+        memcpy(cdfs->bounds[context % CONTEXTS], bounds, sizeof bounds);
     }
 }
 
@@ -89,7 +90,7 @@ coder take_coder(input *in) {
     return rans;
 }
 
-static int take_symbol(uint32_t *state, const int bounds[5], int parts, input *words) {
+int take_symbol(uint32_t *state, const int bounds[5], int parts, input *words) {
     const uint32_t size = 65536 / parts, slot = *state % size, part = *state % 65536 / size;
     uint32_t start = size, end = 0;
     int symbol = -1;

@@ -6,7 +6,7 @@
 
 #include "tests/reference/reference.h"
 
-enum { GROUP = 64, CONTEXTS = 128, CLASSES = 16, TABLES = 4, SETS = 8, GRADIENT_TAPS = 20 };
+enum { GROUP = 64, CONTEXTS = 128, CLASSES = 16, TABLES = 4, SETS = 8, GRADIENT_TAPS = 18 };
 
 /* ---- Conventions ---- */
 
@@ -96,6 +96,7 @@ typedef struct coder {
 } coder;
 
 coder take_coder(input *in);
+int take_symbol(uint32_t *state, const int bounds[5], int parts, input *words);
 void take_step(coder *rans, const table *cdfs, const int contexts[GROUP], int symbols[GROUP]);
 /* A step of a packed layer, whose lanes split their slots into so many parts. */
 void take_values(coder *rans, const table *cdfs, const int contexts[GROUP], const int *parts,

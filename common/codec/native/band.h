@@ -124,6 +124,7 @@ typedef struct dw_band_scratch {
     uint8_t *planes;          /* RGB and YUYV only: the band's planes, its mosaic or its YUV */
     uint8_t *rows;            /* RGB only: DW_ROW_BUFFERS rows, each a pixel longer */
     uint8_t *missing;         /* encoding depth only: a flag for each value */
+    uint8_t *skips;           /* depth only: as in dw_gradient_layer */
     uint8_t *steps;           /* encoding depth only: as in dw_gradient_run */
     dw_samples *samples;      /* encoding only */
     dw_packed_scratch packed; /* RGB and YUYV only */

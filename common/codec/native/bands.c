@@ -88,6 +88,7 @@ static void equip_depth_scratch(dw_bands *bands, dw_band_scratch *scratch, bool 
     scratch->numbers = take(bands, lanes * sizeof *scratch->numbers + dw_wavefront_size(width));
     scratch->escapes = (dw_escapes){take(bands, lanes), take(bands, lanes)};
     scratch->classes = take(bands, lanes);
+    scratch->skips = take(bands, dw_wavefront_size(width) / DW_COLUMN_BYTES);
     if (!encoding)
         return;
     scratch->sections =

@@ -19,6 +19,17 @@ typedef struct dw_cdfs {
     uint8_t bounds[DW_SYMBOLS - 1][DW_CONTEXTS]; /* of symbols 0 to 4 */
 } dw_cdfs;
 
+/* A table whose contexts share so few CDFs that one shuffle looks a bound up. */
+enum { DW_SHARED_CDFS = 16 };
+typedef struct dw_shared_cdfs {
+    unsigned count;
+    uint8_t choices[DW_CONTEXTS];
+    uint8_t bounds[DW_SYMBOLS - 1][DW_SHARED_CDFS];
+} dw_shared_cdfs;
+
+/* False if the table has too many different CDFs. */
+bool dw_cdfs_share(const dw_cdfs *cdfs, dw_shared_cdfs *shared);
+
 /* Makes all symbols equally likely. */
 void dw_cdfs_reset(dw_cdfs *cdfs);
 

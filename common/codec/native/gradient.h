@@ -9,13 +9,15 @@
 #include "common/codec/native/wavefront.h"
 
 enum {
-    DW_GRADIENT_TAPS = 20,
-    DW_SPATIAL_TAPS = 16, /* the others are in the previous image */
+    DW_SPATIAL_TAPS = 14,
+    DW_PAST_TAPS = 4, /* in the previous image */
+    DW_GRADIENT_TAPS = DW_SPATIAL_TAPS + DW_PAST_TAPS,
     DW_GRADIENT_SETS = 8, /* of weights; a pixel's neighbourhood picks one */
     DW_SET_BELOW_HOLE = 6,
     DW_SET_AFTER_HOLE = 7,
-    DW_GRADIENT_UNIT = 64, /* the weight that stands for 1, which is also the largest */
-    DW_BORDER_BYTES = 16,  /* what the last lane hands to the first, for each column */
+    DW_GRADIENT_UNIT = 64,  /* the weight that stands for 1, which is also the largest */
+    DW_HALF = DW_GROUP / 2, /* the lanes that are coded, or skipped, together */
+    DW_BORDER_BYTES = 16,   /* what the last lane hands to the first, for each column */
 };
 
 /* What a pixel tends to be a copy of. It is the layout's variant. */
@@ -38,7 +40,7 @@ typedef struct dw_gradient_weights {
 /* A set starts with this one tap, whose weight is 1. That gives the plane through the neighbours
  * left, above and above left; or beside a hole, the line through the two on the other side. */
 static inline unsigned dw_gradient_first_tap(unsigned set) {
-    enum { X_ABOVE = 4, Y_ABOVE = 5, X_LEFT = 12 };
+    enum { X_ABOVE = 4, Y_ABOVE = 5, X_LEFT = 10 };
     return set == DW_SET_AFTER_HOLE ? Y_ABOVE : set == DW_SET_BELOW_HOLE ? X_LEFT : X_ABOVE;
 }
 
@@ -54,7 +56,7 @@ typedef struct dw_gradient_layer {
     uint8_t *columns;
     const uint8_t *past; /* NULL in a key packet */
     const dw_gradient_weights *weights;
-    const dw_cdfs *cdfs;
+    uint8_t *skips;  /* for each column, a bit for each half that is skipped */
     uint8_t *border; /* working memory: DW_BORDER_BYTES for each column of a period */
 } dw_gradient_layer;
 
@@ -74,19 +76,22 @@ typedef struct dw_gradient_run {
     dw_columns sampled; /* these are given to `observe` */
     void (*observe)(void *context, const dw_gradient_samples *samples);
     void *context;
-    /* The results; both NULL for a run that only samples. */
-    uint8_t *steps; /* a column's contexts, then its symbols */
-    dw_sections *escapes;
+    uint8_t *steps;       /* for each half that is not skipped: its contexts, then its symbols */
+    dw_sections *escapes; /* NULL for a run that only samples */
 } dw_gradient_run;
 
 typedef struct dw_gradient_kernels {
-    void (*describe)(const dw_gradient_layer *layer, const dw_gradient_run *run);
-    void (*tally)(const dw_gradient_layer *layer, const uint8_t *steps, dw_columns columns,
-                  dw_tally *tally);
-    void (*encode)(const dw_gradient_layer *layer, const uint8_t *steps, dw_rans_encoder *coder);
+    /* Whether a half of a column holds nothing but holes. */
+    bool (*is_empty)(const dw_gradient_layer *layer, size_t column, unsigned half);
+    /* Returns the number of steps, each of which is two halves. */
+    size_t (*describe)(const dw_gradient_layer *layer, const dw_gradient_run *run);
+    /* With a stride of 1, steps in which every symbol is 0 are still only sampled. */
+    void (*tally)(const uint8_t *steps, size_t count, dw_columns tallied, dw_tally *tally);
+    void (*encode)(const uint8_t *steps, size_t count, const dw_cdfs *cdfs, dw_rans_encoder *coder);
     /* False unless the sections hold just the escapes that are needed. The numbers after their
      * start must be readable, one for each lane of each column. */
-    bool (*decode)(const dw_gradient_layer *layer, dw_sections escapes, dw_rans_decoder *coder);
+    bool (*decode)(const dw_gradient_layer *layer, const dw_shared_cdfs *cdfs, dw_sections escapes,
+                   dw_rans_decoder *coder);
 } dw_gradient_kernels;
 
 DW_DECLARE_KERNELS(dw_gradient);

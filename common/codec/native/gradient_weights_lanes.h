@@ -4,17 +4,20 @@
 
 #include "common/codec/native/gradient_window_lanes.h"
 
-DW_INLINE vu8 tap_at(place at, unsigned tap) {
-    static const struct {
-        int8_t feature, dx, dy;
-    } taps[DW_GRADIENT_TAPS] = {
-        {GRADIENT_X, -2, -1}, {GRADIENT_Y, -2, -1}, {GRADIENT_X, -1, -1}, {GRADIENT_Y, -1, -1},
-        {GRADIENT_X, 0, -1},  {GRADIENT_Y, 0, -1},  {GRADIENT_X, 1, -1},  {GRADIENT_Y, 1, -1},
-        {GRADIENT_X, 2, -1},  {GRADIENT_Y, 2, -1},  {GRADIENT_X, -2, 0},  {GRADIENT_Y, -2, 0},
-        {GRADIENT_X, -1, 0},  {GRADIENT_Y, -1, 0},  {ROUNDING, 0, -1},    {ROUNDING, -1, 0},
-        {PAST_X, 0, -1},      {PAST_X, -1, 0},      {PAST_X, 0, 0},       {PAST_Y, 0, 0},
-    };
-    return feature_at(at, taps[tap].feature, taps[tap].dx, taps[tap].dy);
+typedef struct tap_place {
+    int8_t feature, dx, dy;
+} tap_place;
+
+static const tap_place TAPS[DW_GRADIENT_TAPS] = {
+    {GRADIENT_X, -2, -1}, {GRADIENT_Y, -2, -1}, {GRADIENT_X, -1, -1}, {GRADIENT_Y, -1, -1},
+    {GRADIENT_X, 0, -1},  {GRADIENT_Y, 0, -1},  {GRADIENT_X, 1, -1},  {GRADIENT_Y, 1, -1},
+    {GRADIENT_X, 2, -1},  {GRADIENT_Y, 2, -1},  {GRADIENT_X, -1, 0},  {GRADIENT_Y, -1, 0},
+    {ROUNDING, 0, -1},    {ROUNDING, -1, 0},    {PAST_X, 0, -1},      {PAST_X, -1, 0},
+    {PAST_X, 0, 0},       {PAST_Y, 0, 0},
+};
+
+DW_INLINE vu8 tap_at(place at, unsigned number) {
+    return feature_at(at, TAPS[number].feature, TAPS[number].dx, TAPS[number].dy);
 }
 
 #if defined(DW_ISA_AVX2) || defined(DW_ISA_AVX512)
@@ -47,21 +50,48 @@ DW_INLINE vu16 multiply_pairs(vu8 features, vu8 weights) {
 #endif
 }
 
+/* The gradients above are interleaved once, and kept for the columns that follow. */
+DW_INLINE void keep_gradients(place at) {
+    const vu8 x = opaque(feature_at(at, GRADIENT_X, 2, -1)),
+              y = opaque(feature_at(at, GRADIENT_Y, 2, -1));
+    EACH (h, 2)
+        column_before(at, 1)->above[at.lane / LANES][h] = interleave(x, y, h);
+}
+
+DW_INLINE void weigh_pair(const weight_tables *tables, place at, const vu8 indexes[2],
+                          unsigned pair, vu16 sums[2]) {
+    const tap_place first = TAPS[2 * pair];
+    vu8 halves[2];
+    if (first.feature == GRADIENT_X && first.dy) {
+        EACH (h, 2)
+            halves[h] = column_before(at, DW_SKEW - first.dx)->above[at.lane / LANES][h];
+    } else {
+        const vu8 taps[] = {opaque(tap_at(at, 2 * pair)), opaque(tap_at(at, 2 * pair + 1))};
+        EACH (h, 2)
+            halves[h] = interleave(taps[0], taps[1], h);
+    }
+    const vu8 weights = opaque(tables->pairs[pair]);
+    EACH (h, 2) {
+        sums[h] += multiply_pairs(halves[h], shuffle(weights, indexes[h]));
+        IN_VECTOR_REGISTER(sums[h]); /* or the products wait in memory, to be added as a tree */
+    }
+}
+
+/* `sets` are doubled; one above 127 has no weights. */
 DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, bool with_past,
                           vu16 sums[2]) {
     vu8 indexes[2];
+    const vu8 offsets = opaque(tables->offsets);
     EACH (h, 2) {
-        indexes[h] = interleave(sets + sets, sets + sets + 1, h);
-        sums[h] = (vu16)shuffle(tables->offsets, indexes[h]);
+        indexes[h] = interleave(sets, sets | 1, h);
+        sums[h] = (vu16)shuffle(offsets, indexes[h]);
     }
-    EACH (pair, DW_GRADIENT_TAPS / 2) {
-        if (2 * pair >= DW_SPATIAL_TAPS && !with_past)
-            break;
-        vu8 first = opaque(tap_at(at, 2 * pair)), second = opaque(tap_at(at, 2 * pair + 1));
-        EACH (h, 2)
-            sums[h] = OPAQUE(sums[h] + multiply_pairs(interleave(first, second, h),
-                                                      shuffle(tables->pairs[pair], indexes[h])));
-    }
+    keep_gradients(at);
+    EACH (pair, DW_SPATIAL_TAPS / 2)
+        weigh_pair(tables, at, indexes, pair, sums);
+    if (with_past)
+        EACH (pair, DW_PAST_TAPS / 2)
+            weigh_pair(tables, at, indexes, DW_SPATIAL_TAPS / 2 + pair, sums);
 }
 
 #else
@@ -75,9 +105,13 @@ static __attribute__((noinline)) void prepare_weights(const dw_gradient_weights 
     for (unsigned tap = 0; tap < DW_GRADIENT_TAPS; tap++) {
         int8_t by_set[DW_PIECE] = {0};
         for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
-            by_set[set] = weights->sets[set][tap];
+            by_set[2 * set] = weights->sets[set][tap];
         tables->each[tap] = vu8_load(by_set);
     }
+}
+
+DW_INLINE void keep_gradients(place at) {
+    (void)at;
 }
 
 /* Of signed bytes. */
@@ -93,16 +127,21 @@ DW_INLINE vu16 multiply_half(vu8 a, vu8 b, unsigned half) {
 #endif
 }
 
+DW_INLINE void weigh_tap(const weight_tables *tables, place at, vu8 sets, unsigned tap,
+                         vu16 sums[2]) {
+    vu8 feature = tap_at(at, tap), weight = shuffle(tables->each[tap], sets);
+    EACH (h, 2)
+        sums[h] += multiply_half(feature, weight, h);
+}
+
 DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, bool with_past,
                           vu16 sums[2]) {
     sums[0] = sums[1] = (vu16){0};
-    EACH (tap, DW_GRADIENT_TAPS) {
-        if (tap >= DW_SPATIAL_TAPS && !with_past)
-            break;
-        vu8 feature = tap_at(at, tap), weight = shuffle(tables->each[tap], sets);
-        EACH (h, 2)
-            sums[h] += multiply_half(feature, weight, h);
-    }
+    EACH (tap, DW_SPATIAL_TAPS)
+        weigh_tap(tables, at, sets, tap, sums);
+    if (with_past)
+        EACH (tap, DW_PAST_TAPS)
+            weigh_tap(tables, at, sets, DW_SPATIAL_TAPS + tap, sums);
 }
 
 #endif

@@ -6,25 +6,24 @@
 
 /* Each is a byte for every pixel. proto/native-codec.md defines them. */
 enum feature {
-    LOW,
-    HIGH,
+    BASE_LOW,
+    BASE_HIGH,
     HOLE,
-    ERROR,
     SCALE,
     SLOPE,
-    COLUMN_RUN,
-    STEP_Y,
-    PAST_LOW,
     GRADIENT_X,
     GRADIENT_Y,
     ROUNDING,
+    PLAIN_FEATURES, /* a plain layer with no past needs no others */
+    PAST_LOW = PLAIN_FEATURES,
     PAST_X,
+    LOW,
+    COLUMN_RUN,
+    STEP_Y,
     SEEN_FROM_BELOW, /* the rest are read only along their own row */
     PAST_Y = SEEN_FROM_BELOW,
     ROW_RUN,
     STEP_X,
-    BASE_LOW,
-    BASE_HIGH,
     FEATURES
 };
 
@@ -38,9 +37,10 @@ enum { FEATURE_ZERO = 0 };
 /* Before a column's first lane is the row above it, which the last lane coded earlier. */
 typedef struct column_features {
     _Alignas(LANES) uint8_t each[FEATURES][LANES + DW_GROUP];
+    vu8 above[PARTS][2]; /* the gradients of the lanes above, as x86 weighs them */
 } column_features;
 
-enum { REACH = 5 /* columns back to the furthest neighbour */ };
+enum { REACH = 5 /* columns back to the furthest neighbour */, WINDOW_COLUMNS = 8 };
 
 /* The next column at which a row starts, or the next at which one ends. */
 typedef struct row_event {
@@ -49,52 +49,59 @@ typedef struct row_event {
 } row_event;
 
 typedef struct window {
-    column_features ring[REACH + 1];
+    column_features ring[WINDOW_COLUMNS];
     _Alignas(LANES) uint8_t busy[DW_GROUP];     /* 255 for a lane that is not idle */
     uint8_t holes[DW_COLUMN_BYTES];             /* the past of a key packet */
-    column_features *back[REACH + 1];           /* the current column, and those before it */
     uint8_t *border, *next_border, *border_end; /* a ring, which delays the last lane */
     row_event start, end;
 } window;
 
-/* A vector of pixels in the current column. */
+/* A vector of pixels. */
 typedef struct place {
-    column_features *back[REACH + 1];
-    size_t lane;
+    window *recent;
+    size_t column, lane;
 } place;
 
-DW_INLINE place place_in(const window *recent) {
-    place at = {0};
-    EACH (i, REACH + 1)
-        at.back[i] = recent->back[i];
-    return at;
+DW_INLINE column_features *column_before(place at, size_t back) {
+    return &at.recent->ring[(at.column - back) % WINDOW_COLUMNS];
 }
 
 DW_INLINE place part_of(place at, size_t part) {
-    at.lane = part * LANES;
+    at.lane += part * LANES;
     return at;
 }
 
 DW_INLINE vu8 feature_at(place at, enum feature which, int dx, int dy) {
-    return vu8_load(at.back[-dx - DW_SKEW * dy]->each[which] + LANES + dy + at.lane);
+    return vu8_load(column_before(at, -dx - DW_SKEW * dy)->each[which] + LANES + dy + at.lane);
 }
 
 DW_INLINE void set_feature(place at, enum feature which, vu8 value) {
-    vu8_store(at.back[0]->each[which] + LANES + at.lane, value);
+    vu8_store(column_before(at, 0)->each[which] + LANES + at.lane, value);
 }
 
-DW_INLINE pairs level_at(place at, int dx, int dy) {
-    return (pairs){feature_at(at, LOW, dx, dy), feature_at(at, HIGH, dx, dy)};
+DW_INLINE pairs base_at(place at, int dx, int dy) {
+    return (pairs){feature_at(at, BASE_LOW, dx, dy), feature_at(at, BASE_HIGH, dx, dy)};
 }
 
 static inline uint8_t idle_value(enum feature which, uint16_t hole) {
-    if (which == LOW || which == PAST_LOW)
+    switch (which) {
+    case LOW:
+    case BASE_LOW:
+    case PAST_LOW:
         return hole;
-    if (which == HIGH)
+    case BASE_HIGH:
         return hole >> 8;
-    if (which == HOLE)
+    case HOLE:
         return UINT8_MAX;
-    return which >= GRADIENT_X && which <= PAST_Y ? FEATURE_ZERO : 0;
+    case GRADIENT_X:
+    case GRADIENT_Y:
+    case ROUNDING:
+    case PAST_X:
+    case PAST_Y:
+        return FEATURE_ZERO;
+    default:
+        return 0;
+    }
 }
 
 /* Marks the lane whose row starts or ends in this column, if there is one. */
@@ -123,11 +130,11 @@ static __attribute__((noinline)) void open_window(const dw_gradient_layer *layer
     for (unsigned which = 0; which < FEATURES; which++) {
         uint8_t value = idle_value(which, shape.hole);
         idle[DW_MIN(which, SEEN_FROM_BELOW)] = value;
-        for (unsigned i = 0; i <= REACH; i++)
+        for (unsigned i = 0; i < WINDOW_COLUMNS; i++)
             __builtin_memset(opened->ring[i].each[which], value, LANES + DW_GROUP);
     }
-    for (unsigned i = 0; i <= REACH; i++)
-        opened->back[i] = &opened->ring[i];
+    for (unsigned i = 0; i < WINDOW_COLUMNS; i++)
+        __builtin_memset(opened->ring[i].above, FEATURE_ZERO, sizeof opened->ring[i].above);
     for (unsigned lane = 0; lane < DW_GROUP; lane++) {
         opened->busy[lane] = 0;
         opened->holes[lane] = shape.hole;
@@ -143,30 +150,24 @@ static __attribute__((noinline)) void open_window(const dw_gradient_layer *layer
         __builtin_memcpy(at, idle, DW_BORDER_BYTES);
 }
 
-/* Gives the current column the row above its first lane. */
-DW_INLINE void take_border(window *recent) {
-    const uint8_t *border = recent->next_border;
-    column_features *column = recent->back[0];
+/* Gives a column the row above its first lane: so many features of it. */
+DW_INLINE void take_border(place at, unsigned features) {
+    const uint8_t *border = at.recent->next_border;
     EACH (which, SEEN_FROM_BELOW)
-        column->each[which][LANES - 1] = border[which];
+        if (which < PLAIN_FEATURES || which < features)
+            column_before(at, 0)->each[which][LANES - 1] = border[which];
 }
 
-/* Keeps the last lane for later, and moves on a column. */
-DW_INLINE void slide(window *recent) {
+/* Keeps the last lane of a complete column, for `take_border`. */
+DW_INLINE void keep_border(place at, unsigned features) {
+    window *recent = at.recent;
     uint8_t *border = recent->next_border;
-    const column_features *column = recent->back[0];
-    EACH (which, SEEN_FROM_BELOW) {
-        uint8_t value = column->each[which][LANES + DW_GROUP - 1];
-        HIDE(value); /* a store for each is quicker than putting them together */
-        border[which] = value;
-    }
+    EACH (which, SEEN_FROM_BELOW)
+        if (which < PLAIN_FEATURES || which < features) {
+            uint8_t value = column_before(at, 0)->each[which][LANES + DW_GROUP - 1];
+            HIDE(value); /* a store for each is quicker than putting them together */
+            border[which] = value;
+        }
     border += DW_BORDER_BYTES;
     recent->next_border = border == recent->border_end ? recent->border : border;
-    column_features *oldest = recent->back[REACH];
-    EACH_BACKWARDS (i, REACH) {
-        column_features *newer = recent->back[i];
-        HIDE(newer); /* or it becomes a call to memmove */
-        recent->back[i + 1] = newer;
-    }
-    recent->back[0] = oldest;
 }

@@ -37,18 +37,29 @@ enum { PARTS = DW_GROUP / LANES };
 #endif
 
 /* Hides how a vector was made, so that the compiler does not rewrite the code around it. */
-DW_INLINE vu8 opaque(vu8 bytes) {
 #if defined(__x86_64__)
-    __asm__("" : "+v"(bytes));
+#define IN_VECTOR_REGISTER(variable) __asm__("" : "+v"(variable))
 #elif defined(__aarch64__)
-    __asm__("" : "+w"(bytes));
+#define IN_VECTOR_REGISTER(variable) __asm__("" : "+w"(variable))
 #elif defined(__wasm__)
-    __asm__ volatile("" : "+r"(bytes)); /* in order too, or Clang keeps many terms waiting */
+/* In order too, or Clang keeps many terms waiting. */
+#define IN_VECTOR_REGISTER(variable) __asm__ volatile("" : "+r"(variable))
+#else
+#define IN_VECTOR_REGISTER(variable) (void)(variable)
 #endif
+
+/* It keeps the type: for a cast, GCC would copy the register. */
+#define OPAQUE(vector)                                                                             \
+    ({                                                                                             \
+        __typeof__((vector) + 0) hidden = (vector);                                                \
+        IN_VECTOR_REGISTER(hidden);                                                                \
+        hidden;                                                                                    \
+    })
+
+DW_INLINE vu8 opaque(vu8 bytes) {
+    IN_VECTOR_REGISTER(bytes);
     return bytes;
 }
-
-#define OPAQUE(vector) ((__typeof__(vector))opaque((vu8)(vector)))
 
 /* The same for an integer or pointer variable. */
 #define HIDE(variable) __asm__("" : "+r"(variable))

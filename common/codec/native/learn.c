@@ -171,3 +171,124 @@ void dw_learn_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride, 
     dw_cdfs_put_patch(&before, cdfs, writer);
     learner->age++;
 }
+
+/* ---- Probabilities that contexts share: k-means, with bits for distance ---- */
+
+typedef struct clusters {
+    dw_shared_cdfs table;
+    float bits[DW_SYMBOLS][DW_SHARED_CDFS]; /* that a symbol takes, less 16 */
+    float (*seen)[DW_SYMBOLS];
+    unsigned stride;
+    float worth; /* of a byte in the patch */
+} clusters;
+
+static void set_cdf(clusters *all, unsigned choice, const uint8_t *bounds) {
+    for (unsigned symbol = 0, end = 65536; symbol < DW_SYMBOLS; symbol++) {
+        unsigned start = symbol < BOUNDS ? bounds[symbol] * bounds[symbol] : 0;
+        all->bits[symbol][choice] = -log_of(end - start);
+        end = start;
+    }
+    for (unsigned i = 0; i < BOUNDS; i++)
+        all->table.bounds[i][choice] = bounds[i];
+}
+
+static float cost_with(const clusters *all, const float *seen, unsigned choice) {
+    float bits = 0;
+    for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
+        bits += seen[symbol] * all->bits[symbol][choice];
+    return bits;
+}
+
+/* Starts a CDF for the context that is served worst, for as long as there is room and that pays. */
+static void add_cdfs(clusters *all) {
+    if (all->table.count == DW_SHARED_CDFS)
+        return;
+    uint8_t own[DW_CONTEXTS][BOUNDS];
+    float least[DW_CONTEXTS], excess[DW_CONTEXTS];
+    for (unsigned context = 0; context < DW_CONTEXTS; context++) {
+        const float *seen = all->seen[context];
+        least[context] = excess[context] = 0;
+        if (seen[0] == 0)
+            continue;
+        fit_bounds(seen, all->stride, own[context]);
+        least[context] = cost(seen, own[context]);
+        excess[context] = cost_with(all, seen, all->table.choices[context]) - least[context];
+    }
+    while (all->table.count < DW_SHARED_CDFS) {
+        unsigned worst = 0;
+        for (unsigned context = 1; context < DW_CONTEXTS; context++)
+            worst = excess[context] > excess[worst] ? context : worst;
+        if (excess[worst] <= all->worth * (1 + BOUNDS))
+            return;
+        const unsigned choice = all->table.count++;
+        set_cdf(all, choice, own[worst]);
+        for (unsigned context = 0; context < DW_CONTEXTS; context++)
+            excess[context] = DW_MIN(excess[context],
+                                     cost_with(all, all->seen[context], choice) - least[context]);
+    }
+}
+
+static void move_contexts(clusters *all, unsigned bytes) {
+    for (unsigned context = 0; context < DW_CONTEXTS; context++) {
+        if (all->seen[context][0] == 0)
+            continue;
+        float costs[DW_SHARED_CDFS];
+        for (unsigned choice = 0; choice < DW_SHARED_CDFS; choice++)
+            costs[choice] = cost_with(all, all->seen[context], choice);
+        unsigned best = all->table.choices[context];
+        float least = costs[best] - all->worth * bytes;
+        for (unsigned choice = 0; choice < all->table.count; choice++) {
+            best = costs[choice] < least ? choice : best;
+            least = DW_MIN(least, costs[choice]);
+        }
+        all->table.choices[context] = best;
+    }
+}
+
+static void refit_cdfs(clusters *all, bool sent_anyway) {
+    float sums[DW_SHARED_CDFS][DW_SYMBOLS] = {0};
+    unsigned members[DW_SHARED_CDFS] = {0};
+    for (unsigned context = 0; context < DW_CONTEXTS; context++) {
+        const unsigned choice = all->table.choices[context];
+        members[choice]++;
+        for (unsigned symbol = 0; symbol < DW_SYMBOLS; symbol++)
+            sums[choice][symbol] += all->seen[context][symbol];
+    }
+    for (unsigned choice = 0; choice < all->table.count; choice++) {
+        uint8_t fitted[BOUNDS];
+        fit_bounds(sums[choice], all->stride, fitted);
+        const unsigned bytes = sent_anyway && choice > 0 ? 0 : BOUNDS + members[choice];
+        if (cost_with(all, sums[choice], choice) - cost(sums[choice], fitted) > all->worth * bytes)
+            set_cdf(all, choice, fitted);
+    }
+}
+
+void dw_learn_shared_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride,
+                          dw_cdfs *cdfs, dw_byte_writer *writer) {
+    const dw_cdfs before = *cdfs;
+    for (unsigned context = 0; context < DW_CONTEXTS; context++)
+        remember(tally, context, stride, learner->seen[context]);
+    clusters all = {.seen = learner->seen, .stride = stride};
+    all.worth = is_young(learner) && stride == 1 ? 8 : 12;
+    if (!dw_cdfs_share(cdfs, &all.table)) {
+        dw_cdfs_reset(cdfs);
+        dw_cdfs_share(cdfs, &all.table);
+    }
+    const bool afresh = all.table.count == 1;
+    for (unsigned choice = 0; choice < all.table.count; choice++) {
+        uint8_t bounds[BOUNDS];
+        for (unsigned i = 0; i < BOUNDS; i++)
+            bounds[i] = all.table.bounds[i][choice];
+        set_cdf(&all, choice, bounds);
+    }
+    add_cdfs(&all);
+    for (unsigned round = 0; round < (afresh ? 2 : 1); round++) {
+        move_contexts(&all, afresh ? round == 0 : 1 + BOUNDS);
+        refit_cdfs(&all, afresh);
+    }
+    for (unsigned i = 0; i < BOUNDS; i++)
+        for (unsigned context = 0; context < DW_CONTEXTS; context++)
+            cdfs->bounds[i][context] = all.table.bounds[i][all.table.choices[context]];
+    dw_cdfs_put_patch(&before, cdfs, writer);
+    learner->age++;
+}

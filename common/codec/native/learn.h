@@ -57,3 +57,7 @@ dw_columns dw_learn_columns(const dw_learner *learner, const dw_layer *layer);
  * of one symbol in `stride`. This ends the learner's image. */
 void dw_learn_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride, dw_cdfs *cdfs,
                    dw_byte_writer *writer);
+
+/* The same, but it leaves a table that dw_cdfs_share accepts. */
+void dw_learn_shared_cdfs(dw_learner *learner, const dw_tally *tally, unsigned stride,
+                          dw_cdfs *cdfs, dw_byte_writer *writer);

@@ -21,9 +21,9 @@ enum {
 typedef struct dw_palette {
     bool wide;
     unsigned count;
-    unsigned added;                          /* by the last additions */
-    uint16_t values[DW_WIDE_LEVELS];         /* levels 1 to count are readings */
-    uint16_t levels[65536];                  /* 0 for a value that is not in the palette */
+    unsigned added;         /* by the last additions */
+    uint16_t values[65536]; /* levels 1 to count are readings; damage may ask for any */
+    uint16_t levels[65536]; /* 0 for a value that is not in the palette */
     uint16_t additions[DW_WIDE_PALETTE_MAX]; /* their levels, rising */
 } dw_palette;
 

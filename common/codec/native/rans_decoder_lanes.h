@@ -176,3 +176,22 @@ DW_INLINE void decode_odd(decoder *coder, const half_decoded *pending, vu8 symbo
     refill(coder);
     coder->at = DW_MIN(coder->at, coder->end);
 }
+
+/* A table of shared CDFs, ready for looking up. */
+typedef struct shared_table {
+    large_table choices;
+    vu8 bounds[DW_SYMBOLS - 1];
+} shared_table;
+
+DW_INLINE void prepare_shared_table(const dw_shared_cdfs *cdfs, shared_table *table) {
+    prepare_large_table(cdfs->choices, &table->choices);
+    EACH (symbol, DW_SYMBOLS - 1)
+        table->bounds[symbol] = load_repeated(cdfs->bounds[symbol]);
+}
+
+DW_INLINE void shared_bounds(const shared_table *table, unsigned count, vu8 contexts,
+                             vu8 bounds[DW_SYMBOLS - 1]) {
+    const vu8 choices = look_up_large(&table->choices, count, contexts);
+    EACH (symbol, DW_SYMBOLS - 1)
+        bounds[symbol] = shuffle(table->bounds[symbol], choices);
+}

@@ -15,23 +15,33 @@ DW_INLINE void copy(uint8_t *to, const uint8_t *from, size_t size) {
     vu8_store(to + size - LANES, vu8_load(from + size - LANES));
 }
 
-/* Copies `size` bytes, as words through `table` if there is one. */
+/* Two entries of a table. The second is loaded in its place, with the entry before it, which the
+ * first then replaces: that takes no shift. */
+DW_INLINE uint32_t look_up_pair(const uint16_t *table, uint32_t indexes) {
+    uint32_t both = dw_load32((const uint8_t *)table + 2 * (size_t)(indexes >> 16) - 2);
+#if defined(__x86_64__)
+    __asm__("movw %1, %w0" : "+r"(both) : "m"(table[indexes & 0xffff]));
+#else
+    both = (both & 0xffff0000U) | table[indexes & 0xffff];
+    HIDE(both); /* a store for each pair is quicker than filling a vector */
+#endif
+    return both;
+}
+
+/* Copies `size` bytes, as words through `table` if there is one. It must have an entry for every
+ * word, and be readable one entry early. */
 DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
-                      const uint16_t *table, uint16_t mask) {
+                      const uint16_t *table) {
     if (!table) {
         copy(to, from, size);
         return;
     }
     size_t i = 0;
     for (; i + 32 <= size; i += 32)
-        EACH (j, 8) {
-            uint32_t both = dw_load32(from + i + 4 * j) & mask * 0x10001U;
-            both = table[both & 0xffff] | (uint32_t)table[both >> 16] << 16;
-            HIDE(both); /* a store for each pair is quicker than filling a vector */
-            dw_store32(to + i + 4 * j, both);
-        }
+        EACH (j, 8)
+            dw_store32(to + i + 4 * j, look_up_pair(table, dw_load32(from + i + 4 * j)));
     for (; i < size; i += 2)
-        dw_store16(to + i, table[dw_load16(from + i) & mask]);
+        dw_store16(to + i, table[dw_load16(from + i)]);
 }
 
 static inline bool has_zero(const uint8_t *levels, size_t size) {

@@ -54,7 +54,7 @@ typedef struct dw_skewed_kernels {
      * with `gaps`, each row's flag there tells whether that gave a 0. */
     void (*load)(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
                  uint8_t *staging, uint8_t *skewed);
-    /* The reverse. With a palette, a sample becomes the value of level `sample % DW_LEVELS`. */
+    /* The reverse. With a palette, a sample becomes the value of that level. */
     void (*store)(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette *palette,
                   uint8_t *staging, uint8_t *rows);
     /* Moves levels up, to make room for additions to the palette. */

@@ -80,8 +80,8 @@ static void load(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *lev
                 continue;
             }
             size_t lag = lag_of(shape, row);
-            convey(staged + lag, rows + row * size, size - lag, levels, UINT16_MAX);
-            convey(staged, rows + row * size + size - lag, lag, levels, UINT16_MAX);
+            convey(staged + lag, rows + row * size, size - lag, levels);
+            convey(staged, rows + row * size + size - lag, lag, levels);
             if (gaps)
                 gaps[row] = has_zero(staged, size);
         }
@@ -104,8 +104,8 @@ static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette
                 continue;
             const uint8_t *staged = staging + lane * pitch;
             size_t lag = lag_of(shape, row);
-            convey(rows + row * size, staged + lag, size - lag, values, DW_LEVELS - 1);
-            convey(rows + row * size + size - lag, staged, lag, values, DW_LEVELS - 1);
+            convey(rows + row * size, staged + lag, size - lag, values);
+            convey(rows + row * size + size - lag, staged, lag, values);
         }
     }
 }

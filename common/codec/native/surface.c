@@ -42,7 +42,7 @@ dw_gradient_layer dw_surface_layer(dw_band_job job, dw_gradient_mode mode) {
         .columns = band->skewed_planes[0],
         .past = job.previous ? band->past[0] : NULL,
         .weights = &band->weights,
-        .cdfs = &band->cdfs[dw_gradient_slot(mode)],
+        .skips = job.scratch->skips,
         .border = job.scratch->staging,
     };
 }
@@ -65,14 +65,31 @@ void dw_surface_take_weights(dw_gradient_weights *weights, dw_byte_reader *reade
         }
 }
 
+static void take_skips(dw_band_job job, dw_byte_reader *reader) {
+    const uint32_t columns = dw_surface_shape(job.band).columns;
+    uint8_t *skips = __builtin_memset(job.scratch->skips, 0, columns);
+    for (unsigned half = 0; half < 2; half++)
+        for (uint32_t column = 0; column < columns && !reader->failed;) {
+            column += dw_take_count(reader, columns - column);
+            if (column == columns)
+                break;
+            const uint32_t end = column + 1 + dw_take_count(reader, columns - column - 1);
+            for (; column < end; column++)
+                skips[column] |= 1 << half;
+        }
+}
+
 void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *reader,
                      uint8_t *pixels) {
     dw_band *band = job.band;
     dw_surface_recall(job);
     if (has_palette(band))
         dw_palette_take_additions(band->palette, reader);
+    take_skips(job, reader);
     dw_surface_take_weights(&band->weights, reader);
     dw_cdfs_take_patch(&band->cdfs[dw_gradient_slot(mode)], reader);
+    dw_shared_cdfs cdfs;
+    reader->failed |= !dw_cdfs_share(&band->cdfs[dw_gradient_slot(mode)], &cdfs);
     dw_sections escapes;
     size_t total = dw_sections_take(job, reader, &escapes);
     dw_rans_decoder coder;
@@ -80,7 +97,7 @@ void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *rea
     if (reader->failed)
         return;
     const dw_gradient_layer layer = dw_surface_layer(job, mode);
-    reader->failed |= !band->kernels.gradient->decode(&layer, escapes, &coder);
+    reader->failed |= !band->kernels.gradient->decode(&layer, &cdfs, escapes, &coder);
     dw_rans_decoder_finish(&coder);
     band->kernels.wavefront->store(layer.shape, layer.columns,
                                    has_palette(band) ? band->palette->values : NULL,

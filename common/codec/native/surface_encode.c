@@ -79,17 +79,56 @@ static void load_levels(dw_band_job job, const uint8_t *pixels) {
     dw_surface_load(job, pixels, NULL, band->skewed_planes[0]);
 }
 
+/* All that costs bits in a render is rare, so no column of it is passed over. */
+static bool is_rendered(const dw_gradient_layer *layer) {
+    return layer->mode == DW_GRADIENT_RENDERED;
+}
+
+/* ---- Skips ---- */
+
+/* A shorter run of empty halves saves too little time for its bytes. */
+static uint32_t least_skip(const dw_gradient_layer *layer) {
+    return is_rendered(layer) ? 256 : 16;
+}
+
+/* Marks and writes one half's runs. Each is of an even length, which leaves whole steps. */
+static void put_skips_of(const dw_band *band, const dw_gradient_layer *layer, unsigned half,
+                         dw_byte_writer *writer) {
+    bool (*is_empty)(const dw_gradient_layer *, size_t, unsigned) =
+        band->kernels.gradient->is_empty;
+    const uint32_t columns = layer->shape.columns, least = least_skip(layer);
+    uint32_t done = 0;
+    for (uint32_t probe = 0; probe < columns; probe += least) {
+        uint32_t first = probe, end = probe;
+        while (end < columns && is_empty(layer, end, half))
+            end++;
+        while (end > probe && first > done && is_empty(layer, first - 1, half))
+            first--;
+        first += (end - first) % 2;
+        if (end - first < least)
+            continue;
+        dw_put_count(writer, first - done);
+        dw_put_count(writer, end - first - 1);
+        for (uint32_t column = first; column < end; column++)
+            layer->skips[column] |= 1 << half;
+        probe = done = end;
+    }
+    if (done < columns)
+        dw_put_count(writer, columns - done);
+}
+
+static void put_skips(const dw_band *band, const dw_gradient_layer *layer, dw_byte_writer *writer) {
+    __builtin_memset(layer->skips, 0, layer->shape.columns);
+    for (unsigned half = 0; half < 2; half++)
+        put_skips_of(band, layer, half, writer);
+}
+
 /* ---- Weights ---- */
 
 enum { STRETCH = 34 /* columns */ };
 
 static dw_gradient_sampler sampler_for(dw_band_job job, dw_gradient_fit *fit) {
     return (dw_gradient_sampler){fit, job.band->kernels.learn, job.scratch->samples};
-}
-
-/* All that costs bits in a render is rare, so no column of it is passed over. */
-static bool is_rendered(const dw_gradient_layer *layer) {
-    return layer->mode == DW_GRADIENT_RENDERED;
 }
 
 /* Number `i` of `count` short stretches of columns. */
@@ -111,6 +150,7 @@ static void sample_stretches(dw_band_job job, const dw_gradient_layer *layer, un
                                                  : stretch_of(columns, i, count);
         run.observe = dw_gradient_observe;
         run.context = &sampler;
+        run.steps = job.scratch->steps;
         job.band->kernels.gradient->describe(layer, &run);
     }
     dw_gradient_flush(&sampler);
@@ -176,11 +216,11 @@ bool dw_surface_rests(const dw_band *band, unsigned slot) {
     return band->surface_age % (learnt < 5 ? 1 : learnt < 8 ? 2 : 4) != 0;
 }
 
-/* Fills the scratch steps, and returns the escapes. */
-static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer, bool resting) {
+/* Fills the scratch steps, and returns their number. */
+static size_t describe(dw_band_job job, const dw_gradient_layer *layer, bool resting,
+                       dw_sections *escapes) {
     dw_gradient_fit *fit = job.band->fit;
     dw_gradient_sampler sampler = sampler_for(job, fit);
-    dw_sections escapes = dw_sections_open(job);
     const uint32_t columns = layer->shape.columns;
     const uint32_t wanted = 6 + columns / 200;
     dw_gradient_run run = {0,
@@ -189,18 +229,19 @@ static dw_sections describe(dw_band_job job, const dw_gradient_layer *layer, boo
                            dw_gradient_observe,
                            &sampler,
                            job.scratch->steps,
-                           &escapes};
+                           escapes};
     if (resting)
         run.sampled.first = columns + DW_GROUP;
     else
         dw_gradient_fade(fit, 0.9375F);
-    job.band->kernels.gradient->describe(layer, &run);
+    const size_t steps = job.band->kernels.gradient->describe(layer, &run);
     dw_gradient_flush(&sampler);
     fit->age += !resting;
-    return escapes;
+    return steps;
 }
 
-static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, dw_byte_writer *writer) {
+static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, size_t steps,
+                     dw_byte_writer *writer) {
     dw_band *band = job.band;
     const unsigned slot = dw_gradient_slot(layer->mode);
     dw_learner *learner = &band->learners[slot];
@@ -211,8 +252,8 @@ static void put_cdfs(dw_band_job job, const dw_gradient_layer *layer, dw_byte_wr
     uint32_t wanted = learner->age == 0 ? 800 : 64 + layer->shape.columns / 32;
     dw_columns tallied = spread_columns(layer, wanted, learner->age);
     dw_tally tally = {0};
-    band->kernels.gradient->tally(layer, job.scratch->steps, tallied, &tally);
-    dw_learn_cdfs(learner, &tally, tallied.stride, &band->cdfs[slot], writer);
+    band->kernels.gradient->tally(job.scratch->steps, steps, tallied, &tally);
+    dw_learn_shared_cdfs(learner, &tally, tallied.stride, &band->cdfs[slot], writer);
 }
 
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer) {
@@ -224,17 +265,20 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
         dw_palette_put_additions(band->palette, writer);
     const bool resting =
         !is_rendered(&layer) && dw_surface_rests(band, dw_gradient_slot(layer.mode));
+    put_skips(band, &layer, writer);
     dw_surface_put_weights(&band->weights, resting ? 0 : choose_weights(job, &layer), writer);
-    const dw_sections escapes = describe(job, &layer, resting);
+    dw_sections escapes = dw_sections_open(job);
+    const size_t steps = describe(job, &layer, resting, &escapes);
     if (resting)
         dw_cdfs_put_no_patch(writer);
     else
-        put_cdfs(job, &layer, writer);
+        put_cdfs(job, &layer, steps, writer);
     size_t total = dw_sections_put(job, &escapes, writer);
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
-    band->kernels.gradient->encode(&layer, job.scratch->steps, &coder);
+    band->kernels.gradient->encode(job.scratch->steps, steps,
+                                   &band->cdfs[dw_gradient_slot(layer.mode)], &coder);
     dw_band_put_list(job, DW_SLOT_LIST, total, 0, &coder);
     dw_rans_encoder_finish(&coder);
     band->surface_age++;

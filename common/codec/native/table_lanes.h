@@ -36,6 +36,15 @@ DW_INLINE vu8 load_repeated(const void *from) {
 #if defined(DW_ISA_AVX512)
     return (vu8)_mm512_broadcast_i32x4(_mm_loadu_si128(from));
 #elif defined(DW_ISA_AVX2)
+#if !defined(__clang__)
+    /* Or GCC 12 keeps a constant as one piece, and shuffles it each time. */
+    const uint8_t(*piece)[DW_PIECE] = from;
+    if (__builtin_constant_p((*piece)[0])) {
+        vu8 both;
+        __asm__("vbroadcasti128 %1, %0" : "=x"(both) : "m"(*piece));
+        return both;
+    }
+#endif
     return (vu8)_mm256_broadcastsi128_si256(_mm_loadu_si128(from));
 #else
     return vu8_load(from);
@@ -74,5 +83,37 @@ DW_INLINE vu8 look_up(const uint8_t *table, unsigned size, vu8 indexes) {
     }
     return found;
 #endif
+#endif
+}
+
+/* A table of 128 bytes that is used often enough to be worth preparing. */
+typedef struct large_table {
+    vu8 vectors[LANES == 32 ? 8 : 128 / LANES];
+} large_table;
+
+/* With AVX2 a piece holds its difference from the one before, and an index sums those up to its
+ * own.
+ */
+DW_INLINE void prepare_large_table(const uint8_t *bytes, large_table *table) {
+#if defined(DW_ISA_AVX2)
+    EACH (piece, 8)
+        table->vectors[piece] = load_repeated(bytes + 16 * piece) ^
+                                (piece ? load_repeated(bytes + 16 * piece - 16) : (vu8){0});
+#else
+    __builtin_memcpy(table, bytes, sizeof *table);
+#endif
+}
+
+/* `size` is as for `look_up`. */
+DW_INLINE vu8 look_up_large(const large_table *table, unsigned size, vu8 indexes) {
+#if defined(DW_ISA_AVX2)
+    vu8 found = {0};
+    EACH (piece, size / 16) {
+        found ^= shuffle(table->vectors[piece], indexes);
+        indexes = opaque(indexes - 16);
+    }
+    return found;
+#else
+    return look_up((const uint8_t *)table, size, indexes);
 #endif
 }

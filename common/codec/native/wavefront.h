@@ -43,7 +43,7 @@ typedef struct dw_wavefront_kernels {
      * `gaps`, a row's flag there is set if that gave a 0. */
     void (*load)(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
                  uint8_t *staging, uint8_t *columns);
-    /* The reverse. With `values`, a level becomes values[level % DW_WIDE_LEVELS]. */
+    /* The reverse. With `values`, a level becomes values[level]. */
     void (*store)(dw_wavefront shape, const uint8_t *columns, const uint16_t *values,
                   uint8_t *staging, uint8_t *rows);
     /* Moves levels up, to make room for a palette's additions. */

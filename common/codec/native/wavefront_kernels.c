@@ -41,7 +41,7 @@ static void staging_lane(dw_wavefront shape, const segment segments[2], const ui
         if (part->size == 0)
             continue;
         fill(staged + done, staged + part->in_staging, shape.hole);
-        convey(staged + part->in_staging, rows + part->in_rows, part->size, levels, UINT16_MAX);
+        convey(staged + part->in_staging, rows + part->in_rows, part->size, levels);
         if (gaps)
             gaps[part->row] |= has_zero(staged + part->in_staging, part->size);
         done = part->in_staging + part->size;
@@ -88,7 +88,7 @@ static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *va
                 find_segments(shape, period, first + lane, segments);
                 for (const segment *part = segments; part < segments + 2; part++)
                     convey(rows + part->in_rows, staging + lane * pitch + part->in_staging,
-                           part->size, values, DW_WIDE_LEVELS - 1);
+                           part->size, values);
             }
         }
         columns += size * DW_GROUP;
