@@ -27,6 +27,7 @@ struct ros_assembler {
     ros_pairing pairing;
     ros_describer describer;
     int64_t first_arrival_ns;
+    bool expects_transforms;
 
     /* Loss is counted on the first stream. */
     uint64_t next_sequence, refused;
@@ -163,6 +164,10 @@ dw_status ros_assembler_take_transforms(ros_assembler *self, ros_bytes message, 
     return ros_tf_tree_take(self->describer.tree, message, is_static, error);
 }
 
+void ros_assembler_expect_transforms(ros_assembler *self, bool expected) {
+    self->expects_transforms = expected;
+}
+
 /* ---- Giving frames ---- */
 
 static int64_t deadline_ns(const ros_assembler *self, ros_match match) {
@@ -173,8 +178,8 @@ static int64_t deadline_ns(const ros_assembler *self, ros_match match) {
     if (match.urgent)
         return 0;
     unsigned described = dw_description_streams(&self->describer.description);
-    if (!described &&
-        (awaited || ros_describer_lacks_calibration(&self->describer, &self->pairing)))
+    if (!described && (awaited || (self->expects_transforms && !lead->numbered) ||
+                       ros_describer_lacks_calibration(&self->describer, &self->pairing)))
         return self->first_arrival_ns + FIRST_PATIENCE_NS;
     /* A topic that never had an image must not delay the others for ever. */
     bool all_begun = described == self->pairing.streams;

@@ -29,6 +29,9 @@ dw_status ros_assembler_take(ros_assembler *self, dw_stream stream, ros_type typ
 dw_status ros_assembler_take_transforms(ros_assembler *self, ros_bytes message, bool is_static,
                                         dw_error *error);
 
+/* Says whether more transforms are known to be on their way, so that the first frame waits. */
+void ros_assembler_expect_transforms(ros_assembler *self, bool expected);
+
 /* Gives the next frame, unless there is none or it still waits for its other images, its lens or
  * its pose. `now_ns` is on the clock of the arrivals; INT64_MAX ends all waiting.
  *

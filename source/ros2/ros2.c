@@ -74,6 +74,7 @@ static void take_message(ros2_source *self, ros_subscription *from) {
     if (status != DW_OK)
         ros_notify_refusal(&self->notices, from->topic, &fault);
     ros_sample_release(sample);
+    from->taken++;
 }
 
 /* Whether a gap in the sequence numbers fails to say what was lost, and the clock must. */
@@ -120,6 +121,8 @@ static void assemble_what_has_come(ros2_source *self) {
         ros_subscription *oldest = ros_subscriptions_oldest(&self->topics);
         dw_frame frame;
         bool restarted;
+        ros_assembler_expect_transforms(self->assembler,
+                                        ros_subscriptions_lack_transforms(&self->topics));
         if (ros_assembler_next(self->assembler, oldest ? oldest->next.arrival_ns : now_ns, &frame,
                                &restarted))
             hold(self, &frame, restarted);

@@ -130,6 +130,14 @@ dw_status ros_subscriptions_follow(ros_subscriptions *self, ros_node *node, dw_e
     return DW_OK;
 }
 
+bool ros_subscriptions_lack_transforms(const ros_subscriptions *self) {
+    for (const ros_subscription *each = self->list; each < self->list + self->count; each++)
+        if ((each->role == ROS_ROLE_STATIC_TRANSFORMS && each->taken < each->publishers) ||
+            (each->role == ROS_ROLE_TRANSFORMS && each->publishers && !each->taken))
+            return true;
+    return false;
+}
+
 /* Two cameras on one topic must not be shuffled into one stream. */
 static bool admit(ros_subscription *subscription, const ros_sample *sample) {
     bool same = sample->publisher == subscription->publisher;

@@ -21,6 +21,7 @@ typedef struct ros_subscription {
     ros_type type;
     ros_qos qos;
     ros_endpoint reader;
+    uint64_t taken;  /* messages, which the caller counts */
     ros_sample next; /* the oldest message, once it has been looked at */
 
     uint64_t publisher; /* whose images are taken */
@@ -43,6 +44,9 @@ dw_status ros_subscriptions_parse(ros_subscriptions *self, const char *name,
 
 /* Matches each subscription to the publishers that there are now. */
 dw_status ros_subscriptions_follow(ros_subscriptions *self, ros_node *node, dw_error *error);
+
+/* Whether /tf, or some publisher of /tf_static, has yet to be heard from. */
+bool ros_subscriptions_lack_transforms(const ros_subscriptions *self);
 
 /* The one whose `next` arrived first, which the caller releases; NULL if none has a message. */
 ros_subscription *ros_subscriptions_oldest(ros_subscriptions *self);

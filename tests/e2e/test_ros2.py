@@ -114,6 +114,21 @@ def test_depth_lenses_poses_stamps_and_names_cross_the_pair_unchanged(linked, mo
     assert struct.unpack("<7d", moved[-56:]) == pytest.approx((count, 0, 0, 0, 0, 0, 1), abs=1e-6)
 
 
+def test_the_first_frame_waits_for_a_known_publisher_of_transforms(machine):
+    export = machine.export(f"ros2:{DEPTH}", "--frames", 8)
+    driver = Peer(machine, {DEPTH: "wr", DEPTH_INFO: "wrl", "/tf_static": "wrl"})
+    driver.await_subscribers()
+    driver.send(DEPTH_INFO, ros.camera_info("eye", (12, 16), (20, 21, 8, 6), [0] * 5))
+
+    def send(count, stamp):
+        driver.send(DEPTH, image(stamp, "eye", "16UC1", MILLIMETRES))
+        if count == 5:
+            driver.send("/tf_static", ros.transforms(0, ("base", "eye", (1, 0, 0))))
+
+    keep_sending(export, send)
+    assert export.finish().camera["calibration"]["device_frame_id"] == "base"
+
+
 def test_every_encoding_and_transport_is_read(machine):
     metres = np.where(MILLIMETRES, MILLIMETRES / 1000, np.nan).astype("f4")
     inverse = np.where(MILLIMETRES, MILLIMETRES % 5000 + 1000, 0).astype("u2")
