@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 
 import depthwire
 import numpy as np
+from depthwire.description import Model
 from tables import Cell, table
 
 cv2 = importlib.import_module("cv2")
@@ -26,7 +27,7 @@ WIDTH, HEIGHT, FRAMES, ROUNDS = 848, 480, 4, 15
 
 class Lens(NamedTuple):
     focal_length: float
-    model: str = "none"
+    model: Model = "none"
     coefficients: tuple[float, ...] = ()
 
     def matrix(self) -> Any:
