@@ -155,12 +155,12 @@ static dw_distances distances_of(dw_geometry *geometry, const uint16_t *depth) {
 }
 
 /* `rays` may be NULL. */
-static dw_depth_row row_of(const dw_geometry *geometry, const dw_distances *image, dw_rays *rays,
-                           uint32_t y) {
+static dw_depth_row row_of(const dw_geometry *geometry, const dw_distances *image,
+                           const dw_rays *rays, uint32_t y) {
     dw_depth_row row = {image->values + (size_t)y * geometry->depth.width, geometry->depth.width,
                         image->hole, (float)image->metres_per_unit};
     if (rays)
-        dw_rays_select(rays, y, &row);
+        dw_rays_select_with_offset(rays, y, &row);
     return row;
 }
 

@@ -50,7 +50,7 @@ DW_INLINE point load_points(const dw_depth_row *row, size_t x) {
     vf32 across = vf32_load(row->across + x);
     vi32 known = ~are_holes(values, row->hole) & (across < __builtin_inff());
     vf32 z = or_nan(known, TO_FLOAT(values) * row->unit);
-    return (point){z * across, z * vf32_load(row->down + x), z};
+    return (point){z * across, z * (vf32_load(row->down + x) + row->down_offset), z};
 }
 
 DW_INLINE vf32 along(const float row[4], point at) {

@@ -24,6 +24,7 @@ typedef struct dw_depth_row {
     uint16_t hole;
     float unit;                 /* what one of `values` is in the unit of the results */
     const float *across, *down; /* x / z and y / z of each pixel; NaN where the lens has no ray */
+    float down_offset;          /* is added to `down` */
 } dw_depth_row;
 
 typedef struct dw_lens_kernels {

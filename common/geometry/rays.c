@@ -62,7 +62,7 @@ dw_status dw_rays_create(dw_rays *rays, const dw_lens *lens, uint32_t width, uin
                          dw_error *error) {
     *rays = (dw_rays){lens->intrinsics, dw_distorts(&lens->distortion), width,
                       DW_ROUND_UP(width, MAX_LANES)};
-    size_t rows = rays->distorted ? 2 * (size_t)height : 2;
+    size_t rows = rays->distorted ? 2 * (size_t)height : 3;
     if (!(rays->table = dw_scratch_create(rows * rays->stride * sizeof *rays->table)))
         return dw_fail_memory(error);
     if (rays->distorted)
@@ -78,13 +78,19 @@ void dw_rays_destroy(dw_rays *rays) {
     *rays = (dw_rays){0};
 }
 
-void dw_rays_select(dw_rays *rays, uint32_t y, dw_depth_row *row) {
+void dw_rays_select_with_offset(const dw_rays *rays, uint32_t y, dw_depth_row *row) {
     row->across = rays->table + (rays->distorted ? 2 * y * rays->stride : 0);
     row->down = row->across + rays->stride;
+    row->down_offset = rays->distorted ? 0 : (float)((y - rays->pinhole.cy) / rays->pinhole.fy);
+}
+
+void dw_rays_select(dw_rays *rays, uint32_t y, dw_depth_row *row) {
+    dw_rays_select_with_offset(rays, y, row);
     if (rays->distorted)
         return;
-    float down = (float)((y - rays->pinhole.cy) / rays->pinhole.fy);
-    float *all = rays->table + rays->stride;
+    float *all = rays->table + 2 * rays->stride, down = row->down_offset;
     for (size_t x = 0, count = rays->stride; x < count; x++)
         all[x] = down;
+    row->down = all;
+    row->down_offset = 0;
 }

@@ -17,7 +17,8 @@ typedef struct dw_rays {
     bool distorted;
     uint32_t width;
     size_t stride;
-    /* Rows of x / z and of y / z in turn, `stride` floats apart. A pinhole has just one of each. */
+    /* Rows of x / z and of y / z in turn, `stride` floats apart. A pinhole has one of x / z,
+     * one of zeros, and one for dw_rays_select. */
     float *table;
 } dw_rays;
 
@@ -27,6 +28,8 @@ void dw_rays_destroy(dw_rays *rays);
 
 /* Points `row` at the rays of row `y`, until the next call. */
 void dw_rays_select(dw_rays *rays, uint32_t y, dw_depth_row *row);
+/* The same for the kernels, which add `down_offset`, so that a pinhole has no row to fill. */
+void dw_rays_select_with_offset(const dw_rays *rays, uint32_t y, dw_depth_row *row);
 
 dw_optics dw_optics_of(const dw_lens *lens);
 
