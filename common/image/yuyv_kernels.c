@@ -1,5 +1,5 @@
 #include "common/base/encoding.h"
-#include "common/image/yuyv_search_lanes.h"
+#include "common/image/yuyv_realsense_lanes.h"
 
 DW_INLINE vrgb block_of(const channels halves[2]) {
     return (vrgb){clamped_bytes((vi16[]){halves[0].each[RED], halves[1].each[RED]}),
@@ -7,8 +7,7 @@ DW_INLINE vrgb block_of(const channels halves[2]) {
                   clamped_bytes((vi16[]){halves[0].each[BLUE], halves[1].each[BLUE]})};
 }
 
-DW_INLINE void convert_block(const dw_yuv_formula *formula, bool swapped, const uint8_t *yuyv,
-                             uint8_t *rgb) {
+DW_INLINE vrgb block_to_rgb(const dw_yuv_formula *formula, const uint8_t *yuyv) {
     channels halves[2];
 #pragma GCC unroll 2
     for (unsigned half = 0; half < 2; half++) {
@@ -16,15 +15,19 @@ DW_INLINE void convert_block(const dw_yuv_formula *formula, bool swapped, const 
         halves[half] =
             channels_of(formula, (vi16)pairs & 255, offsets_of(formula, chroma_in(pairs)));
     }
-    vrgb_store(rgb, swapped_if(swapped, block_of(halves)));
+    return block_of(halves);
 }
 
 /* `count` is of whole blocks. */
 static void convert_blocks(dw_yuv_conversion conversion, const uint8_t *yuyv, size_t count,
                            uint8_t *rgb) {
     const dw_yuv_formula formula = simplified(conversion.rule);
-    for (size_t x = 0; x < count; x += BLOCK)
-        convert_block(&formula, conversion.swapped, yuyv + 2 * x, rgb + 3 * x);
+    for (size_t x = 0; x < count; x += BLOCK) {
+        const vrgb pixels = is_realsense(conversion.rule)
+                                ? realsense_block_to_rgb(conversion.rule, yuyv + 2 * x)
+                                : block_to_rgb(&formula, yuyv + 2 * x);
+        vrgb_store(rgb + 3 * x, swapped_if(conversion.swapped, pixels));
+    }
 }
 
 static void to_rgb(dw_yuv_conversion conversion, const uint8_t *yuyv, size_t count, uint8_t *rgb) {
@@ -54,12 +57,18 @@ typedef struct batch {
     vrgb blocks[BATCH];
     differences sums[2 * BATCH];
     chroma colors[2 * BATCH];
+    word_chroma word_colors[BATCH];
 } batch;
 
-DW_INLINE void estimate_batch(const inverse *prepared, bool swapped, const uint8_t *rgb,
-                              batch *made) {
+DW_INLINE void estimate_batch(const inverse *prepared, dw_yuv_conversion conversion,
+                              const uint8_t *rgb, batch *made) {
     for (size_t i = 0; i < made->count; i++) {
-        vrgb pixels = made->blocks[i] = swapped_if(swapped, vrgb_load(rgb + 3 * i * BLOCK));
+        vrgb pixels = made->blocks[i] =
+            swapped_if(conversion.swapped, vrgb_load(rgb + 3 * i * BLOCK));
+        if (is_realsense(conversion.rule)) {
+            made->word_colors[i] = realsense_estimate(prepared, conversion.rule, pixels);
+            continue;
+        }
 #pragma GCC unroll 2
         for (unsigned half = 0; half < 2; half++) {
             channels wanted = half_of_block(pixels, half);
@@ -67,7 +76,7 @@ DW_INLINE void estimate_batch(const inverse *prepared, bool swapped, const uint8
             made->colors[2 * i + half] = estimate(prepared, made->sums[2 * i + half]);
         }
     }
-    if (prepared->formula.shift > 0)
+    if (prepared->formula.shift > 0 && !is_realsense(conversion.rule))
         for (size_t i = 0; i < 2 * made->count; i++)
             made->colors[i] = refined(prepared, made->sums[i], made->colors[i]);
 }
@@ -110,17 +119,20 @@ static __attribute__((noinline)) void search_block(search_queue *queue, const vr
     }
 }
 
-/* `count` is of whole blocks. */
-static size_t invert_blocks(const inverse *prepared, bool swapped, const uint8_t *rgb, size_t count,
-                            const uint8_t *above, uint8_t *yuyv) {
+DW_INLINE size_t invert_as(const inverse *prepared, dw_yuv_conversion conversion,
+                           const uint8_t *rgb, size_t count, const uint8_t *above, uint8_t *yuyv) {
     const inverse own = *prepared;
     search_queue queue = {{prepared}};
     for (size_t x = 0; x < count;) {
         batch next;
         next.count = DW_MIN((count - x) / BLOCK, BATCH);
-        estimate_batch(&own, swapped, rgb + 3 * x, &next);
+        estimate_batch(&own, conversion, rgb + 3 * x, &next);
         for (size_t i = 0; i < next.count; i++, x += BLOCK) {
-            uint64_t wrong = try_block(&own, next.blocks[i], &next.colors[2 * i], yuyv + 2 * x);
+            uint64_t wrong =
+                is_realsense(conversion.rule)
+                    ? realsense_try_block(conversion.rule, next.blocks[i], next.word_colors[i],
+                                          yuyv + 2 * x)
+                    : try_block(&own, next.blocks[i], &next.colors[2 * i], yuyv + 2 * x);
             if (wrong)
                 search_block(&queue, &next.blocks[i], wrong, above ? above + 2 * x : NULL,
                              yuyv + 2 * x);
@@ -130,19 +142,35 @@ static size_t invert_blocks(const inverse *prepared, bool swapped, const uint8_t
     return queue.missed;
 }
 
+/* `count` is of whole blocks. Each case is compiled for its own rules. */
+static size_t invert_blocks(const inverse *prepared, dw_yuv_conversion conversion,
+                            const uint8_t *rgb, size_t count, const uint8_t *above, uint8_t *yuyv) {
+    const bool swapped = conversion.swapped;
+    switch (conversion.rule) {
+    case DW_YUV_REALSENSE:
+        return invert_as(prepared, (dw_yuv_conversion){DW_YUV_REALSENSE, swapped}, rgb, count,
+                         above, yuyv);
+    case DW_YUV_REALSENSE_X86:
+        return invert_as(prepared, (dw_yuv_conversion){DW_YUV_REALSENSE_X86, swapped}, rgb, count,
+                         above, yuyv);
+    default:
+        return invert_as(prepared, conversion, rgb, count, above, yuyv);
+    }
+}
+
 static size_t from_rgb(dw_yuv_conversion conversion, const uint8_t *rgb, size_t count,
                        const uint8_t *above, uint8_t *yuyv) {
     const inverse prepared = inverse_of(conversion.rule);
     size_t rest = count % BLOCK, whole = count - rest;
-    size_t missed = invert_blocks(&prepared, conversion.swapped, rgb, whole, above, yuyv);
+    size_t missed = invert_blocks(&prepared, conversion, rgb, whole, above, yuyv);
     if (rest == 0)
         return missed;
     uint8_t last_rgb[3 * BLOCK] = {0}, last_above[2 * BLOCK] = {0}, last_yuyv[2 * BLOCK];
     __builtin_memcpy(last_rgb, rgb + 3 * whole, 3 * rest);
     if (above)
         __builtin_memcpy(last_above, above + 2 * whole, 2 * rest);
-    size_t with_padding = invert_blocks(&prepared, conversion.swapped, last_rgb, BLOCK,
-                                        above ? last_above : NULL, last_yuyv);
+    size_t with_padding =
+        invert_blocks(&prepared, conversion, last_rgb, BLOCK, above ? last_above : NULL, last_yuyv);
     __builtin_memcpy(yuyv + 2 * whole, last_yuyv, 2 * rest);
     if (with_padding == 0)
         return missed;

@@ -281,6 +281,16 @@ KERNEL_TEST(native_decodes_alike_with_any_weights) {
     }
 }
 
+/* As when one channel of a render is twice as steep as another. Left at 0, the second weight would
+ * put every prediction far out. */
+KERNEL_TEST(native_weights_make_up_for_one_at_its_limit) {
+    const dw_moments twice_the_first = {{{1e6, 1e6, 2e6}, {0, 1.001e6, 2e6}}};
+    int8_t weights[2];
+    dw_moments_solve(&twice_the_first, (dw_weight_model){.taps = 2, .unit = 64, .limit = 64},
+                     weights);
+    CHECK(weights[0] == 64 && weights[1] == 64);
+}
+
 /* The encoder divides with floats, so it meets every frequency here, with states of every size. */
 KERNEL_TEST(native_coder_is_exact_at_any_cdfs) {
     enum { COUNT = 16 * DW_GROUP };
