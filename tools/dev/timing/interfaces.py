@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Times reading through Python and the stand-in against C, and a recording against PNG files.
 
-    tools/dev/timing/interfaces.py [SOURCE] [--build FOLDER] [--frames N] [--rounds N] [--json]
+    tools/dev/timing/interfaces.py [SOURCE] [--build FOLDER] [--frames N] [--rounds N]
 
 SOURCE, by default the demo scene, is looped into a recording. Each reader then gets that recording
 from a server at full speed, and from the file. Readers take turns, and the best round counts.
@@ -9,34 +9,33 @@ In the rows for depth_mm, every reader but the peer also converts to millimetres
 """
 
 import argparse
-import json
 import sys
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
-from programs import ROOT, Row, run, run_json, serving, use_build
+from programs import ROOT, run, run_json, serving, use_build
+from tables import Cell, table
 
 PYTHON_READER = """
 import sys, time, depthwire
 with depthwire.open(sys.argv[1], streams=sys.argv[2], threads=int(sys.argv[3])) as cam:
     cam.read()
-    count, wall, cpu = 0, time.perf_counter(), time.process_time()
+    count, wall = 0, time.perf_counter()
     for frame in cam:
         depth, color = frame.depth_mm if sys.argv[4:] else frame.depth, frame.color
         count += 1
-    print(count, time.perf_counter() - wall, time.process_time() - cpu)
+    print(count, time.perf_counter() - wall)
 """
 
 PNG_READER = """
 import glob, sys, time, cv2
 depths = sorted(glob.glob(sys.argv[1] + "/*.depth.png"))
-wall, cpu = time.perf_counter(), time.process_time()
+wall = time.perf_counter()
 for name in depths:
     depth = cv2.imread(name, cv2.IMREAD_UNCHANGED)
     if "color" in sys.argv[2]:
         color = cv2.imread(name.replace(".depth.", ".color."), cv2.IMREAD_UNCHANGED)
-print(len(depths), time.perf_counter() - wall, time.process_time() - cpu)
+print(len(depths), time.perf_counter() - wall)
 """
 
 # OpenCV writes the files that it reads, with its own default settings.
@@ -49,6 +48,7 @@ for frame in depthwire.open(sys.argv[1], frames=30):
             cv2.imwrite(f"{sys.argv[2]}/{frame.sequence}.color.png", frame.color[..., ::-1])
 """
 
+READERS = "C", "Python", "libfreenect", "libfreenect_sync", "cv2.imread"
 FREENECT_11BIT, FREENECT_MM, FREENECT_RGB, NO_VIDEO = 0, 5, 0, -1
 
 
@@ -68,8 +68,8 @@ class Bench:
         color, mm = "color" in streams, ["mm"] * streams.startswith("depth_mm")
         streams = streams.replace("_mm", "")
         lines = {
-            "c": [programs / "read-source", source, 3 if color else 1, threads, *mm],
-            "python": [sys.executable, "-c", PYTHON_READER, source, streams, threads, *mm],
+            "C": [programs / "read-source", source, 3 if color else 1, threads, *mm],
+            "Python": [sys.executable, "-c", PYTHON_READER, source, streams, threads, *mm],
         }
         depth = self.info["depth"]
         if (depth["width"], depth["height"]) == (640, 480) and (
@@ -82,32 +82,23 @@ class Bench:
             lines["libfreenect_sync"] = [*line, "time-pull", *modes]
         return lines
 
-    def time(self, path: str, streams: str, reader: str) -> tuple[float, float]:
-        """Milliseconds a frame, by the wall and by the reader's processor time."""
-        if reader == "peer:cv2.imread":
+    def time(self, path: str, streams: str, reader: str) -> float:
+        """Milliseconds a frame."""
+        if reader == "cv2.imread":
             result = run(sys.executable, "-c", PNG_READER, self.scratch, streams)
         elif path == "file":
             result = run(*self.readers(self.recording, streams)[reader])
         else:
             with serving(self.command, self.recording, "--once", "--rate", "max") as server:
                 result = run(*self.readers(server.link, streams)[reader])
-        count, wall, cpu = map(float, result.split())
-        return wall * 1000 / count, cpu * 1000 / count
+        count, seconds = map(float, result.split()[:2])
+        return seconds * 1000 / count
 
-    def rows(self, path: str, streams: str) -> Iterator[Row]:
-        names = [*self.readers("", streams), *["peer:cv2.imread"] * (path == "file")]
+    def row(self, path: str, streams: str) -> list[Cell]:
+        names = [*self.readers("", streams), *["cv2.imread"] * (path == "file")]
         rounds = [[self.time(path, streams, x) for x in names] for _ in range(self.options.rounds)]
-        best = [[min(times) for times in zip(*reader)] for reader in zip(*rounds)]
-        for name, (wall, cpu) in zip(names, best):
-            yield {
-                "path": path,
-                "streams": streams,
-                "reader": name,
-                "ms": round(wall, 4),
-                "cpu_ms": round(cpu, 4),
-                "times_c": round(wall / best[0][0], 3),
-                "cpu_times_c": round(cpu / best[0][1], 3),
-            }
+        best = dict(zip(names, map(min, zip(*rounds))))
+        return [path, f"`{streams}`", *map(best.get, READERS)]
 
 
 def main() -> None:
@@ -117,17 +108,12 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1, help="for each reader (default: 1)")
-    parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options, Path(scratch))
         choices = ["depth", "depth_mm", *["depth,color"] * bool(bench.info.get("color"))]
-        rows = [row for x in choices for path in ("server", "file") for row in bench.rows(path, x)]
-    if options.json:
-        print(json.dumps(rows, indent=2))
-    else:
-        for cells in [rows[0].keys(), *(row.values() for row in rows)]:
-            print("{:7} {:12} {:17} {:>8} {:>8} {:>8} {:>12}".format(*cells))
+        rows = [bench.row(path, streams) for path in ("server", "file") for streams in choices]
+    print(table(["From a", "Images", *READERS], rows))
 
 
 if __name__ == "__main__":

@@ -22,9 +22,11 @@ def table_printers(clips: Path, build: Path) -> dict[str, list[object]]:
     return {
         "viewers": [*load, "latency", "slow-link", "slow-link-thin", "long-link"],
         "crowds": [*load, "crowd", "thousand"],
+        "geometry": [TIMING / "geometry.py", clips / "lab"],
         "ros2": [TIMING / "ros2_link.py", clips / "lab"],
         "rig": [TIMING / "rig.py", build / "depthwire", "--clip", clips / "lab"],
         "python": [TIMING / "datasets.py", *(clips / name for name in shuffled)],
+        "interfaces": [TIMING / "interfaces.py", clips / "table", "--build", build],
         "everything": [TIMING / "everything.py", "--build", build],
     }
 
