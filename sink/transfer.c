@@ -46,6 +46,26 @@ static dw_status move_frame(const dw_transfer *transfer, dw_error *error) {
     return status;
 }
 
+/* When a server stops, its recording is still owed the frames that have queued at the source. */
+static dw_status drain_into_copy(const dw_transfer *transfer, dw_error *error) {
+    dw_source *source = transfer->source;
+    dw_sink *copy = transfer->copy;
+    if (!dw_source_is_live(source) || !copy->totals.frames)
+        return DW_END;
+    dw_source_watch(source, -1);
+    dw_source_end_now(source);
+    while (copy->failure.status == DW_OK) {
+        dw_frame frame = {0};
+        dw_status status = dw_source_read(source, &frame, DW_FOREVER, error);
+        if (status == DW_OK)
+            dw_sink_put_from(copy, source, &frame, !transfer->keeps_pace, NULL);
+        else if (!is_without_frame(status))
+            return status;
+        dw_frame_release(&frame);
+    }
+    return DW_END;
+}
+
 dw_status dw_transfer_run(const dw_transfer *transfer, dw_error *error) {
     dw_source *source = transfer->source;
     DW_TRY(dw_sink_attach(transfer->sink, source, error));
@@ -57,6 +77,8 @@ dw_status dw_transfer_run(const dw_transfer *transfer, dw_error *error) {
     while ((status = move_frame(transfer, &reason)) == DW_OK)
         continue;
     dw_sink_follow_loss(transfer->sink, source);
+    if (transfer->copy && status == DW_END)
+        status = drain_into_copy(transfer, &reason);
     if (transfer->copy)
         dw_sink_follow_loss(transfer->copy, source);
     return status == DW_END ? DW_OK : dw_fail(error, status, "%s", reason.message);

@@ -6,8 +6,8 @@
 typedef struct dw_transfer {
     dw_source *source;
     dw_sink *sink;
-    /* May be NULL. It gets every frame after `sink`. If it fails the transfer goes on, and closing
-     * it tells why. */
+    /* May be NULL. It gets every frame after `sink`, and those still queued at a live source when
+     * `sink` wants no more. If it fails the transfer goes on, and closing it tells why. */
     dw_sink *copy;
     bool keeps_pace; /* `copy` drops frames sooner than hold up even a source that could wait */
 
