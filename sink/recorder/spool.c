@@ -40,7 +40,7 @@ struct dw_spool {
     _Atomic uint64_t size; /* of all that has been written */
     /* Syncing has its own thread, since a memory card can take seconds over it. */
     pthread_t writer, syncer;
-    bool writes, syncs;
+    bool writes, syncs, is_new_file;
     bool is_held_up; /* by a failure that is being tried again */
     atomic_flag failing;
     atomic_bool failed;
@@ -197,6 +197,7 @@ dw_status dw_spool_open(const char *path, const dw_spool_setup *setup, dw_spool 
 }
 
 static dw_status begin(dw_spool *spool, dw_error *error) {
+    spool->is_new_file = spool->synced.output.created;
     DW_TRY(dw_output_begin(&spool->synced.output, error));
     spool->written = spool->synced;
     DW_TRY(dw_thread_start(&spool->syncer, "dw-sync", sync_each_second, spool, error));
@@ -249,6 +250,8 @@ dw_status dw_spool_close(dw_spool *spool, dw_error *error) {
         pthread_join(spool->syncer, NULL);
     }
     dw_status status = check(spool, error);
+    /* An empty file, as on a full disk, would only stand in the way of the next try. */
+    spool->synced.output.created |= spool->is_new_file && spool->size == 0;
     dw_output_close(&spool->synced.output);
     dw_queue_destroy(spool->parts);
     dw_queue_destroy(spool->blocks);

@@ -6,6 +6,7 @@ import random
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -297,6 +298,32 @@ def test_a_lost_terminal_finishes_the_recording_of_a_server(tmp_path):
         server.process.send_signal(signal.SIGHUP)
         server.process.wait(PATIENCE)
     assert run("info", path).stderr == ""
+
+
+@pytest.mark.parametrize("rig", [False, True])
+def test_a_relay_that_is_stopped_records_what_had_queued_for_it(tmp_path, rig):
+    (tmp_path / "rig.json").write_text(
+        json.dumps({"depthwire": 1, "cameras": {"a": {"source": TINY}}})
+    )
+    path = tmp_path / "out/a.dwr" if rig else tmp_path / "out"
+    plain = ("--depth-codec", "none", "--color-codec", "none")
+    source = tmp_path / "rig.json" if rig else TINY
+    # The link carries about half of the frames that are made.
+    with serving(source) as server, wire.proxy(server.port, megabits=0.13) as port:
+        with serving(f"tcp://127.0.0.1:{port}", *plain, "--record", tmp_path / "out"):
+            await_images(path, 2)
+            last = int(frames_of(server.link + "/a" * rig, "--frames", 6).rows[-1]["sequence"])
+    assert sequences(path, tmp_path / "raw")[-1] >= last
+
+
+def test_an_interrupt_while_connecting_leaves_no_file(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        link = f"tcp://127.0.0.1:{mute.getsockname()[1]}/#token={'a' * 32}"
+        recorder = start("record", link, tmp_path / "a.dwr")
+        with mute.accept()[0]:
+            recorder.terminate()
+            assert "interrupted" in recorder.communicate(timeout=PATIENCE)[1]
+    assert recorder.returncode == 1 and not (tmp_path / "a.dwr").exists()
 
 
 # ---- Labels are true ----

@@ -185,6 +185,9 @@ def test_a_full_disk_is_told_and_keeps_what_fitted(tmp_path, recording, scene):
     line = refusal("record", SMALL, tmp_path / "full.dwr", "--frames", 100, preexec_fn=limit)
     assert "File too large" in line
     assert_same(frames_of(tmp_path / "full.dwr"), scene, slice(41))
+    room = 0
+    refusal("record", SMALL, tmp_path / "empty.dwr", "--frames", 1, preexec_fn=limit)
+    assert not (tmp_path / "empty.dwr").exists()
 
 
 def test_damage_is_told_and_passed_over(tmp_path, recording, scene):

@@ -75,7 +75,15 @@ dw_status cli_source_open(const char *name, dw_source **source, dw_error *error)
     memcpy(named + 1, cli_driver_values.items, sizeof cli_driver_values.items);
     dw_source_options options = cli_source;
     options.named = suits ? named : named + 1;
-    DW_TRY(dw_source_open(name, &options, source, error));
+    dw_status status =
+        dw_source_open_watching(name, &options, cli_interrupt_descriptor(), source, error);
+    if (cli_interrupted()) {
+        dw_source_close(*source);
+        *source = NULL;
+        return dw_fail(error, DW_INTERRUPTED, "interrupted before the source was open");
+    }
+    DW_TRY(status);
+    dw_source_watch(*source, -1);
 
     /* Unpaced, an endless source would fill a disk before anyone could stop it. */
     const dw_description *description = dw_source_describe(*source);

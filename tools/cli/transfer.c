@@ -98,6 +98,10 @@ static bool on_read(void *user, const dw_frame *frame) {
 dw_status cli_transfer(const char *source_name, dw_sink *sink, dw_error *error) {
     progress state = {.sink = sink};
     cli_source.complete |= !sink->driver->prefers_fresh;
+    /* A server or a camera can take long to answer, and dying then would leave an empty output.
+     * Opening a path may block, as for a named pipe, where only dying helps. */
+    if (!dw_source_name_is_path(source_name))
+        cli_catch_interrupts();
     DW_TRY(cli_source_open(source_name, &state.source, error));
     cli_catch_interrupts();
     dw_source_watch(state.source, cli_interrupt_descriptor());
