@@ -97,8 +97,8 @@ class Bench:
     def row(self, path: str, streams: str) -> list[Cell]:
         names = [*self.readers("", streams), *["cv2.imread"] * (path == "file")]
         rounds = [[self.time(path, streams, x) for x in names] for _ in range(self.options.rounds)]
-        best = dict(zip(names, map(min, zip(*rounds))))
-        return [path, f"`{streams}`", *map(best.get, READERS)]
+        best: dict[str, float] = dict(zip(names, map(min, zip(*rounds))))
+        return [path, f"`{streams}`", *(best.get(name) for name in READERS)]
 
 
 def main() -> None:
