@@ -131,7 +131,7 @@ DW_INLINE void weigh_tap(const weight_tables *tables, place at, vu8 sets, unsign
                          vu16 sums[2]) {
     vu8 feature = tap_at(at, tap), weight = shuffle(tables->each[tap], sets);
     EACH (h, 2)
-        sums[h] += multiply_half(feature, weight, h);
+        sums[h] = OPAQUE(sums[h] + multiply_half(feature, weight, h));
 }
 
 DW_INLINE void weigh_taps(const weight_tables *tables, place at, vu8 sets, bool with_past,
