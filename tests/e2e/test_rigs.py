@@ -137,6 +137,16 @@ def vertices(path):
     return np.frombuffer(body, [("at", "<f4", 3), ("rgb", "u1", 3)])
 
 
+@pytest.mark.unsanitized
+def test_a_single_ply_waits_for_the_camera_that_begins_last(depthwire, rig, tmp_path):
+    for name, first in ("early", 0), ("late", 2):
+        with depthwire.record(tmp_path / f"{name}.dwr", frame_rate=10) as out:
+            for tick in range(first, 4):
+                out.write(np.ones((4, 4), "u2"), time=tick / 10, host_time=1e9 + tick / 10)
+    run("export", rig(early="early.dwr", late="late.dwr"), tmp_path / "one.ply")
+    assert b"element vertex 32\n" in (tmp_path / "one.ply").read_bytes()
+
+
 def test_ply_holds_every_cloud_in_its_place(pair, tmp_path):
     run("export", pair, tmp_path / "clouds", "--format", "ply", "--frames", 2)
     run("export", SMALL, tmp_path / "left.ply")

@@ -11,6 +11,9 @@
 #include "tools/cli/file_limit.h"
 #include "tools/cli/source_options.h"
 
+/* How far a sink for one set looks for a whole one. */
+#define MAX_OPENING_SETS 300
+
 static void say_notice(void *user, unsigned camera, dw_notice notice, const char *message) {
     (void)user, (void)camera, (void)notice;
     cli_say("%s", message);
@@ -147,11 +150,42 @@ static dw_status put_set(dw_rig *rig, const dw_frame_set *set, dw_sink *sink, dw
     return DW_OK;
 }
 
-static dw_status put_sets(dw_rig *rig, dw_sink *sink, dw_error *error) {
-    dw_rig_cameras *cameras = dw_rig_cameras_of(rig);
-    for (dw_rig_camera *each = cameras->cameras; each < cameras->cameras + cameras->count; each++)
+static bool has_every_camera(const dw_rig_cameras *rig, const dw_frame_set *set) {
+    for (unsigned i = 0; i < set->count; i++)
+        if (!set->present[i] && rig->cameras[i].entry->source && !rig->cameras[i].away)
+            return false;
+    return true;
+}
+
+/* Cameras do not begin together, so the very first set often lacks some. */
+static dw_status put_first_whole_set(dw_rig *rig, dw_sink *sink, dw_error *error) {
+    dw_frame_set set;
+    dw_status status;
+    while ((status = cli_rig_read(rig, &set, error)) == DW_OK &&
+           !has_every_camera(dw_rig_cameras_of(rig), &set))
+        dw_frame_set_release(&set);
+    if (status == DW_END && !cli_interrupted())
+        return dw_fail(
+            error, DW_ERROR_DATA,
+            "none of the first sets has every camera; give a later --start, or make OUT a folder");
+    if (status != DW_OK)
+        return status == DW_END ? DW_OK : status;
+    for (unsigned i = 0; i < set.count; i++)
+        dw_sink_count_missing(sink,
+                              !set.present[i] && dw_rig_cameras_of(rig)->cameras[i].entry->source);
+    status = put_set(rig, &set, sink, error);
+    dw_frame_set_release(&set);
+    return status;
+}
+
+static dw_status attach_cameras(dw_rig_cameras *rig, dw_sink *sink, dw_error *error) {
+    for (dw_rig_camera *each = rig->cameras; each < rig->cameras + rig->count; each++)
         if (each->state == DW_CAMERA_OPEN)
             DW_TRY(dw_sink_attach(sink, each->source, error));
+    return DW_OK;
+}
+
+static dw_status put_sets(dw_rig *rig, dw_sink *sink, dw_error *error) {
     dw_frame_set set;
     dw_status status;
     while ((status = cli_rig_read(rig, &set, error)) == DW_OK) {
@@ -162,7 +196,7 @@ static dw_status put_sets(dw_rig *rig, dw_sink *sink, dw_error *error) {
                      sink->totals.missing);
     }
     uint64_t missing = 0;
-    for (unsigned i = 0; i < cameras->count; i++)
+    for (unsigned i = 0; i < dw_rig_cameras_of(rig)->count; i++)
         missing += dw_rig_missing(rig, i);
     dw_sink_count_missing(sink, missing - DW_MIN(missing, sink->totals.missing));
     return status == DW_END ? DW_OK : status;
@@ -171,9 +205,14 @@ static dw_status put_sets(dw_rig *rig, dw_sink *sink, dw_error *error) {
 dw_status cli_rig_fuse(const char *name, dw_sink *sink, dw_error *error) {
     dw_rig *rig;
     cli_source.complete = true;
+    bool one_set = sink->driver->frame_limit == 1;
+    if (one_set)
+        cli_source.frames = MAX_OPENING_SETS;
     DW_TRY(cli_rig_open_sets(name, &rig, error));
     cli_catch_interrupts();
-    dw_status status = put_sets(rig, sink, error);
+    dw_status status = attach_cameras(dw_rig_cameras_of(rig), sink, error);
+    if (status == DW_OK)
+        status = one_set ? put_first_whole_set(rig, sink, error) : put_sets(rig, sink, error);
     cli_progress_end();
     dw_rig_close(rig);
     return status;
