@@ -21,6 +21,7 @@ struct dw_importer {
     dw_format depth; /* its unit and hole */
     dw_pool *pools[DW_STREAM_COUNT];
     uint64_t next_sequence;
+    bool had_color;
     uint16_t frames_without[DW_STREAM_COUNT];
     int64_t start_ns; /* monotonic, at the first frame */
 };
@@ -75,8 +76,9 @@ static dw_status find_format(const dw_importer *self, dw_stream stream, const dw
     format->height = image->height;
     if (dw_format_check(format, error) != DW_OK)
         return DW_ERROR_USAGE;
-    if (known->width &&
-        (known->width != format->width || known->height != format->height || known->pixel != pixel))
+    /* A program that copies a camera's description often has its YUYV or mosaic as RGB. */
+    bool fits = known->pixel == pixel || (stream == DW_COLOR && !self->had_color);
+    if (known->width && (known->width != format->width || known->height != format->height || !fits))
         return dw_fail(error, DW_ERROR_USAGE, "it is %ux%u %s, but the stream is %ux%u %s",
                        format->width, format->height, dw_pixel_name(pixel), known->width,
                        known->height, dw_pixel_name(known->pixel));
@@ -264,6 +266,7 @@ dw_status dw_importer_take(dw_importer *importer, const dw_input_frame *input, d
         }
         *without = image->pixels ? 0 : DW_MIN(*without + 1, UINT16_MAX);
     }
+    importer->had_color |= frame->images[DW_COLOR].pixels != NULL;
     importer->next_sequence = frame->sequence + 1;
     return DW_OK;
 }

@@ -199,6 +199,15 @@ def test_a_camera_may_be_taken_from_a_source(depthwire, tmp_path):
         depthwire.record(tmp_path / "c.dwr", camera=dataclasses.replace(raw.description, name="x"))
 
 
+def test_rgb_may_be_written_for_a_camera_that_gives_yuyv(depthwire, tmp_path):
+    (frame,) = written(depthwire, tmp_path / "a.dwr", {"color": np.ones((4, 4, 2), "u1")})
+    with depthwire.record(tmp_path / "b.dwr", camera=frame.description) as out:
+        out.write(color=frame.color)
+        with pytest.raises(depthwire.UsageError, match="the stream is 4x4 rgb"):
+            out.write(color=frame.color_image.array)
+    assert np.array_equal(depthwire.open(tmp_path / "b.dwr")[0].color_image.array, frame.color)
+
+
 def test_a_stream_that_begins_late_in_an_export(depthwire, tmp_path):
     frames = dict(depth=DEPTH[0]), dict(depth=DEPTH[1], color=COLOR[1])
     with pytest.raises(depthwire.Error, match="size of each stream"):
