@@ -50,11 +50,12 @@ static bool falls_short(dw_exactness *exactness, dw_stream stream, const dw_stre
 static void tell(const dw_source_options *options, dw_stream stream, const dw_stream_info *info,
                  bool wanted_exact) {
     bool lossy = info->max_error == DW_LOSSY;
+    bool filtered = *info->pipeline.filter && strcasecmp(info->pipeline.filter, "none") != 0;
     dw_notify(options, DW_NOTICE_INEXACT, "the %s of this source is %s: %s%s",
               dw_stream_word(stream), wanted_exact ? "not exact" : "less exact than was asked for",
-              lossy                      ? "it has been through a lossy filter or codec"
-              : info->pipeline.filter[0] ? "a filter has moved it by up to "
-                                         : "rounding or a filter has moved it by up to ",
+              lossy      ? "it has been through a lossy filter or codec"
+              : filtered ? "a filter has moved it by up to "
+                         : "rounding or a filter has moved it by up to ",
               lossy ? "" : dw_bound_to_text(info).text);
 }
 

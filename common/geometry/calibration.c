@@ -135,7 +135,8 @@ bool dw_describe_assumptions(const dw_description *description, char *text, size
     unsigned streams = dw_description_streams(description);
     char list[256] = "";
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
-        if (streams & DW_STREAM_BIT(stream) && dw_origin_is_assumed(calibration->origins[stream]))
+        if (streams & DW_STREAM_BIT(stream) && calibration->intrinsics[stream].fx != 0 &&
+            dw_origin_is_assumed(calibration->origins[stream]))
             dw_text_append(list, sizeof list, ", the %s lens", dw_stream_word(stream));
     if (streams & DW_STREAM_BIT(DW_DEPTH) && dw_origin_is_assumed(calibration->scale_origin))
         dw_text_append(list, sizeof list, ", the depth unit");

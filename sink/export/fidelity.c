@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "common/filter/bound.h"
 #include "common/geometry/kinect.h"
@@ -95,15 +96,16 @@ bool dw_export_update_labels(dw_export *export, const dw_export_job *job) {
 
 void dw_export_mention_changes(const dw_export *export) {
     const dw_export_changes *changes = &export->changes;
+    bool is_raw = strcmp(export->type->name, "raw") == 0;
+    const char *limit = is_raw ? "16-bit millimetres" : export->type->name;
+    const char *remedy = is_raw ? "" : "; raw keeps every value";
     if (changes->rounded_mm > 0)
         dw_sink_remark(export->options,
-                       "the depth is not exact: it was rounded by up to %.2g mm to fit %s; raw "
-                       "keeps every value",
-                       changes->rounded_mm, export->type->name);
+                       "the depth is not exact: it was rounded by up to %.2g mm to fit %s%s",
+                       changes->rounded_mm, limit, remedy);
     if (changes->holes > 0)
         dw_sink_remark(export->options,
                        "the depth is not exact: %" PRIu64
-                       " readings lie outside the range of %s and became holes; raw keeps every "
-                       "value",
-                       changes->holes, export->type->name);
+                       " readings lie outside the range of %s and became holes%s",
+                       changes->holes, limit, remedy);
 }

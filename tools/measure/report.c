@@ -17,7 +17,7 @@ static void print_stream(const measurement *result, dw_stream stream) {
     const dw_pipeline *pipeline = &result->description.streams[stream].pipeline;
     if (!result->tally.raw_bytes[stream])
         return;
-    printf("%-10s%.2f Mbit/s, ratio %.1f", dw_stream_name(stream),
+    printf("%-9s %.2f Mbit/s, ratio %.1f", dw_stream_name(stream),
            tally_megabits_per_second(&result->tally, DW_STREAM_BIT(stream)),
            tally_ratio(&result->tally, DW_STREAM_BIT(stream)));
     if (*pipeline->codec)
