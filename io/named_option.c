@@ -85,7 +85,7 @@ static dw_status set_flag(const char *name, const char *text, bool *flag, dw_err
 
 dw_status dw_named_option_set(const dw_named_option *option, const char *text, void *fields,
                               dw_error *error) {
-    void *field = (char *)fields + option->offset;
+    void *field = option->variable ? option->variable : (char *)fields + option->offset;
     if (option->type == DW_FIELD_FLAG)
         return set_flag(option->name, text, field, error);
     if (dw_text_is_empty(text))

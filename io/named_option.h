@@ -1,5 +1,6 @@
-/* Options as named values. A source or a sink declares each of its options once, in a table, and
- * the command, its help, Python and the stand-in for libfreenect all work from that table. */
+/* Options as named values. A source, a sink or a command declares each of its options once, in a
+ * table, and the command line, its help, Python and the stand-in for libfreenect all work from that
+ * table. */
 #pragma once
 
 #include "depthwire.h"
@@ -24,14 +25,20 @@ typedef struct dw_named_option {
     dw_field_type type;
     double min, max;
     dw_status (*parse)(const char *text, void *field, dw_error *error);
+    void *variable; /* if set, this is the field, and the table fills no struct */
 } dw_named_option;
 
-/* A row's offset and type, for a member of a struct. An int is a choice. */
+/* An int is a choice. */
+#define DW_FIELD_TYPE_OF(field)                                                                    \
+    _Generic(field, bool: DW_FIELD_FLAG, const char *: DW_FIELD_TEXT, uint32_t: DW_FIELD_U32, \
+             uint64_t: DW_FIELD_U64, double: DW_FIELD_DOUBLE, int: DW_FIELD_CHOICE)
+
+/* The rest of a row, for a member of a struct or for a variable. */
 #define DW_OPTION_FIELD(owner, member)                                                             \
-    offsetof(owner, member),                                                                       \
-        _Generic(((owner *)0)->member, bool: DW_FIELD_FLAG, const char *: DW_FIELD_TEXT,           \
-                 uint32_t: DW_FIELD_U32, uint64_t: DW_FIELD_U64, double: DW_FIELD_DOUBLE,          \
-                 int: DW_FIELD_CHOICE)
+    offsetof(owner, member), DW_FIELD_TYPE_OF(((owner *)0)->member)
+#define DW_OPTION_VARIABLE(name) .type = DW_FIELD_TYPE_OF(name), .variable = &(name)
+#define DW_OPTION_PARSED_VARIABLE(name, parser)                                                    \
+    .type = DW_FIELD_PARSED, .parse = (parser), .variable = &(name)
 #define DW_OPTION_PARSED(owner, member, parser)                                                    \
     offsetof(owner, member), DW_FIELD_PARSED, .parse = (parser)
 

@@ -23,10 +23,9 @@
 char **cli_arguments;
 int cli_finished_status = CLI_EXIT_OK;
 
-/* A command's own option has a target or fields; the others are the sink's or the source's. */
+/* A command's own option has a variable or fields; the others are the sink's or the source's. */
 typedef struct option_row {
     dw_named_option option;
-    const cli_option *own;
     void *fields;
     bool for_sink;
 } option_row;
@@ -64,16 +63,10 @@ static void add_sink_options(option_table *table, const cli_command *command) {
                 add_row(table, (option_row){*option, .for_sink = true});
 }
 
-static void add_own_options(option_table *table, const cli_option *own) {
-    for (; own && own->name; own++)
-        add_row(table,
-                (option_row){{own->name, own->value, .min = own->min, .max = own->max}, own});
-}
-
 static void fill_table(option_table *table, const cli_command *command) {
-    add_named_options(table, command->named_options, command->named_fields);
-    add_own_options(table, command->options);
-    add_own_options(table, cli_device_options(command));
+    add_named_options(table, command->library_options, command->library_fields);
+    add_named_options(table, command->options, NULL);
+    add_named_options(table, cli_device_options(command), NULL);
     add_sink_options(table, command);
     if (command->reads_source) {
         add_named_options(table, dw_source_common_options, NULL);
@@ -84,28 +77,12 @@ static void fill_table(option_table *table, const cli_command *command) {
     table->for_getopt[table->count] = (struct option){"help", no_argument, NULL, 'h'};
 }
 
-static dw_status call_parser(const char *text, void *own, dw_error *error) {
-    return (*(const cli_option **)own)->parse(text, error);
-}
-
-static dw_status set_option(option_row row, const char *value, dw_error *error) {
-    const cli_option *own = row.own;
-    if (row.fields)
-        return dw_named_option_set(&row.option, value, row.fields, error);
-    if (row.for_sink)
-        return cli_keep_value(&cli_sink_values, row.option.name, value, error);
-    if (!own)
-        return cli_source_set(row.option.name, value, error);
-    void *const targets[] = {
-        [DW_FIELD_FLAG] = own->flag,       [DW_FIELD_TEXT] = own->text,
-        [DW_FIELD_U32] = own->small_count, [DW_FIELD_U64] = own->count,
-        [DW_FIELD_DOUBLE] = own->number,   [DW_FIELD_CHOICE] = own->choice,
-        [DW_FIELD_PARSED] = &own,
-    };
-    row.option.parse = call_parser;
-    while (!targets[row.option.type])
-        row.option.type++;
-    return dw_named_option_set(&row.option, value, targets[row.option.type], error);
+static dw_status set_option(const option_row *row, const char *value, dw_error *error) {
+    if (row->option.variable || row->fields)
+        return dw_named_option_set(&row->option, value, row->fields, error);
+    if (row->for_sink)
+        return cli_keep_value(&cli_sink_values, row->option.name, value, error);
+    return cli_source_set(row->option.name, value, error);
 }
 
 static dw_status refuse_option(const cli_command *command, const option_table *table,
@@ -132,7 +109,7 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
         }
         if (code < FIRST_OPTION_CODE)
             return refuse_option(command, &table, argv[optind - 1], error);
-        DW_TRY(set_option(table.rows[code - FIRST_OPTION_CODE], optarg, error));
+        DW_TRY(set_option(&table.rows[code - FIRST_OPTION_CODE], optarg, error));
     }
     if (argc - optind < command->min_operands)
         return dw_fail(error, DW_ERROR_USAGE, "%s needs %s; see 'depthwire %s --help'",

@@ -11,23 +11,6 @@ extern int cli_finished_status;
 /* The most that one command has, with those of every source. */
 #define CLI_MAX_OPTIONS 128
 
-/* Exactly one of the targets is set. A table ends with a row that has no name. */
-typedef struct cli_option {
-    const char *name;  /* without the dashes */
-    const char *value; /* what --help calls the value; NULL for a flag */
-    const char *help;
-
-    bool *flag;
-    const char **text;
-    uint64_t *count; /* a whole number from min to max */
-    uint32_t *small_count;
-    double *number; /* from min to max */
-    int *choice;    /* the index of one of the words of `value`, which is "a|b|c" */
-    dw_status (*parse)(const char *value, dw_error *error);
-
-    double min, max;
-} cli_option;
-
 typedef enum cli_sink_kind { CLI_SINK_NONE, CLI_SINK_RECORDING, CLI_SINK_EXPORT } cli_sink_kind;
 
 typedef struct cli_command {
@@ -36,11 +19,11 @@ typedef struct cli_command {
     const char *summary;  /* one line */
     const char *details;  /* a paragraph or examples for --help; may be NULL */
     int min_operands, max_operands;
-    const cli_option *options;            /* may be NULL */
-    const dw_named_option *named_options; /* a table of the library's, or NULL; it fills ... */
-    void *named_fields;                   /* ... this struct */
-    cli_sink_kind sink;                   /* it takes the options of such sinks too */
-    bool reads_source;                    /* it takes the options of every source too */
+    const dw_named_option *options;         /* they set its variables; may be NULL */
+    const dw_named_option *library_options; /* a table of the library's, or NULL; it fills ... */
+    void *library_fields;                   /* ... this struct */
+    cli_sink_kind sink;                     /* it takes the options of such sinks too */
+    bool reads_source;                      /* it takes the options of every source too */
     bool lists_stages; /* --help lists the filter stages, though it reads no source */
 
     /* `operands` ends with NULL. A failure's message is printed by the caller; DW_ERROR_USAGE exits

@@ -13,9 +13,10 @@ enum { CPU, GPU };
 static int chosen = CPU;
 static dw_gpu *gpu;
 
-const cli_option *cli_device_options(const cli_command *command) {
-    static const cli_option options[] = {
-        {"device", "cpu|gpu", "where median, dwt and rle run (default: cpu)", .choice = &chosen},
+const dw_named_option *cli_device_options(const cli_command *command) {
+    static const dw_named_option options[] = {
+        {"device", "cpu|gpu", "where median, dwt and rle run (default: cpu)",
+         DW_OPTION_VARIABLE(chosen)},
         {0},
     };
     return command->reads_source || command->lists_stages ? options : NULL;

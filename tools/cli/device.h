@@ -5,7 +5,7 @@
 #include "tools/cli/command.h"
 
 /* NULL for a command that runs no pipeline. */
-const cli_option *cli_device_options(const cli_command *command);
+const dw_named_option *cli_device_options(const cli_command *command);
 
 /* Opens the GPU, if it was asked for, for the rest of the process. From then on the user is told,
  * once for each, where stages and codecs run. */

@@ -37,11 +37,6 @@ static void print_option(const char *name, const char *value, const char *help) 
     print_row(label, help);
 }
 
-static void print_own_options(const cli_option *options) {
-    for (; options && options->name; options++)
-        print_option(options->name, options->value, options->help);
-}
-
 static void print_named_options(const dw_named_option *options) {
     for (; options && options->name; options++)
         if (options->help)
@@ -126,12 +121,12 @@ void cli_print_help(const cli_command *command) {
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");
-    print_named_options(command->named_options);
-    print_own_options(command->options);
+    print_named_options(command->library_options);
+    print_named_options(command->options);
     cli_sink_tables sink = cli_sink_tables_of(command);
     for (const dw_named_option *const *options = sink.list; *options; options++)
         print_named_options(*options);
-    print_own_options(cli_device_options(command));
+    print_named_options(cli_device_options(command));
     print_row("--help", "show this text");
     if (command->reads_source) {
         print_source_options();

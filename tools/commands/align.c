@@ -233,13 +233,15 @@ static dw_status run(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"write-tag", "FILE.svg", "write a tag to print, and do nothing else", .text = &tag_path},
+static const dw_named_option options[] = {
+    {"write-tag", "FILE.svg", "write a tag to print, and do nothing else",
+     DW_OPTION_VARIABLE(tag_path)},
     {"anchor", "NAME", "this camera keeps its pose, or becomes the origin (default: the tag does)",
-     .text = &anchor_name},
+     DW_OPTION_VARIABLE(anchor_name)},
     {"frames", "N", "how many frames of each camera to look at (default: 30)",
-     .small_count = &frames, .min = 1, .max = ALIGN_MAX_FRAMES},
-    {"dry-run", NULL, "say how well the cameras agree, and write nothing", .flag = &dry_run},
+     DW_OPTION_VARIABLE(frames), .min = 1, .max = ALIGN_MAX_FRAMES},
+    {"dry-run", NULL, "say how well the cameras agree, and write nothing",
+     DW_OPTION_VARIABLE(dry_run)},
     {0},
 };
 

@@ -19,7 +19,7 @@ static bool json;
 static const char *only, *sections, *sizes = GPU_SIZES;
 static double seconds = 0.04;
 
-static dw_status parse_sections(const char *value, dw_error *error) {
+static dw_status parse_sections(const char *value, void *field, dw_error *error) {
     for (const char *word = value; *word; word += strspn(word, ", ")) {
         char name[32] = "";
         size_t length = strcspn(word, ", ");
@@ -29,7 +29,7 @@ static dw_status parse_sections(const char *value, dw_error *error) {
                            ALL_SECTIONS);
         word += length;
     }
-    sections = value;
+    *(const char **)field = value;
     return DW_OK;
 }
 
@@ -84,12 +84,15 @@ static dw_status run(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"json", NULL, "print an array of rows", .flag = &json},
-    {"only", "NAMES", "only these codecs, as native,peer:rvl; 'peer' is every peer", .text = &only},
-    {"sections", "NAMES", "some of " ALL_SECTIONS, .parse = parse_sections},
-    {"sizes", "WxH,...", "for the section gpu (default: " GPU_SIZES ")", .text = &sizes},
-    {"time", "S", "repeat each row for this long (default: 0.04)", .number = &seconds, .max = 60},
+static const dw_named_option options[] = {
+    {"json", NULL, "print an array of rows", DW_OPTION_VARIABLE(json)},
+    {"only", "NAMES", "only these codecs, as native,peer:rvl; 'peer' is every peer",
+     DW_OPTION_VARIABLE(only)},
+    {"sections", "NAMES", "some of " ALL_SECTIONS,
+     DW_OPTION_PARSED_VARIABLE(sections, parse_sections)},
+    {"sizes", "WxH,...", "for the section gpu (default: " GPU_SIZES ")", DW_OPTION_VARIABLE(sizes)},
+    {"time", "S", "repeat each row for this long (default: 0.04)", DW_OPTION_VARIABLE(seconds),
+     .max = 60},
     {0},
 };
 

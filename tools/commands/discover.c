@@ -94,10 +94,11 @@ static dw_status run(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"seconds", "S", "how long to listen (default: 2)", .number = &seconds, .min = 0.1, .max = 600},
-    {"lan", NULL, "list the ROS 2 topics of other machines too", .flag = &lan},
-    {"json", NULL, "print a JSON array", .flag = &as_json},
+static const dw_named_option options[] = {
+    {"seconds", "S", "how long to listen (default: 2)", DW_OPTION_VARIABLE(seconds), .min = 0.1,
+     .max = 600},
+    {"lan", NULL, "list the ROS 2 topics of other machines too", DW_OPTION_VARIABLE(lan)},
+    {"json", NULL, "print a JSON array", DW_OPTION_VARIABLE(as_json)},
     {0},
 };
 

@@ -21,8 +21,9 @@ static dw_status run(char **operands, dw_error *error) {
                    checks.problems == 1 ? "it" : "each");
 }
 
-static const cli_option options[] = {
-    {"port", "PORT", "the port to check (default: 7440)", .count = &port, .min = 1, .max = 65535},
+static const dw_named_option options[] = {
+    {"port", "PORT", "the port to check (default: 7440)", DW_OPTION_VARIABLE(port), .min = 1,
+     .max = 65535},
     {0},
 };
 

@@ -119,16 +119,17 @@ static dw_status run(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"report", NULL, "print the mean and maximum error, MSE and PSNR", .flag = &report},
-    {"json", NULL, "print that as one JSON object", .flag = &as_json},
+static const dw_named_option options[] = {
+    {"report", NULL, "print the mean and maximum error, MSE and PSNR", DW_OPTION_VARIABLE(report)},
+    {"json", NULL, "print that as one JSON object", DW_OPTION_VARIABLE(as_json)},
     {"coefficients", "FILE.png", "draw the coefficients of the last dct or dwt",
-     .text = &coefficients_path},
-    {"force", NULL, "replace even a file that this command did not write", .flag = &force},
+     DW_OPTION_VARIABLE(coefficients_path)},
+    {"force", NULL, "replace even a file that this command did not write",
+     DW_OPTION_VARIABLE(force)},
     {"depth-scale", "N", "units in a metre, for 16-bit grey (default: 1000)",
-     .small_count = &units_per_metre, .min = 1, .max = 1000000},
+     DW_OPTION_VARIABLE(units_per_metre), .min = 1, .max = 1000000},
     {"threads", "N", "threads for the filters (default: one a core, up to 8)",
-     .small_count = &threads, .min = 1, .max = DW_MAX_THREADS},
+     DW_OPTION_VARIABLE(threads), .min = 1, .max = DW_MAX_THREADS},
     {0},
 };
 

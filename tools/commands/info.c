@@ -275,8 +275,8 @@ static dw_status run_rig(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"json", NULL, "print one JSON object", .flag = &as_json},
+static const dw_named_option options[] = {
+    {"json", NULL, "print one JSON object", DW_OPTION_VARIABLE(as_json)},
     {0},
 };
 

@@ -75,12 +75,12 @@ static dw_status run_rig(char **operands, dw_error *error) {
     return measure_rig(operands[0], pause_ms, json, error);
 }
 
-static const cli_option options[] = {
-    {"json", NULL, "print the result as JSON", .flag = &json},
+static const dw_named_option options[] = {
+    {"json", NULL, "print the result as JSON", DW_OPTION_VARIABLE(json)},
     {"clients", "N", "load a server with N clients, of which the first decodes",
-     .small_count = &clients, .min = 1, .max = 2048},
-    {"pause", "MS", "take this long over each frame, as a slow program would", .number = &pause_ms,
-     .max = 60000},
+     DW_OPTION_VARIABLE(clients), .min = 1, .max = 2048},
+    {"pause", "MS", "take this long over each frame, as a slow program would",
+     DW_OPTION_VARIABLE(pause_ms), .max = 60000},
     {0},
 };
 

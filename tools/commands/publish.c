@@ -84,11 +84,15 @@ static dw_status run_rig(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"name", "NAME", "the first part of the topics' names (default: camera)", .text = &name},
-    {"lan", NULL, "let other machines subscribe; DDS has no token", .flag = &settings.lan},
-    {"pose", "MATRIX", "where the camera stands: 16 numbers by rows, in metres", .text = &pose},
-    {"parent", "FRAME", "the frame that poses are given in (default: world)", .text = &parent},
+static const dw_named_option options[] = {
+    {"name", "NAME", "the first part of the topics' names (default: camera)",
+     DW_OPTION_VARIABLE(name)},
+    {"lan", NULL, "let other machines subscribe; DDS has no token",
+     DW_OPTION_VARIABLE(settings.lan)},
+    {"pose", "MATRIX", "where the camera stands: 16 numbers by rows, in metres",
+     DW_OPTION_VARIABLE(pose)},
+    {"parent", "FRAME", "the frame that poses are given in (default: world)",
+     DW_OPTION_VARIABLE(parent)},
     {0},
 };
 

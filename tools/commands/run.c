@@ -207,7 +207,11 @@ static dw_status share_camera(const char *name, char **program, dw_error *error)
     return status;
 }
 
+static const char *timeout;
+
 static dw_status run(char **operands, dw_error *error) {
+    if (timeout)
+        DW_TRY(dw_handover_offer_timeout(timeout, error));
     DW_TRY(put_stand_in_first(error));
     cli_default_rate(DW_RATE_RECORDED);
     const char *name = operands[0];
@@ -217,6 +221,14 @@ static dw_status run(char **operands, dw_error *error) {
         return share_camera(name, operands + 1, error);
     return become_program(name, operands + 1, error);
 }
+
+static const dw_named_option options[] = {
+    {"complete", NULL, "have a server queue frames for a slow program, and skip none",
+     DW_OPTION_VARIABLE(cli_source.complete)},
+    {"timeout", "S", "a call of the sync wrapper fails after S seconds with no frame",
+     DW_OPTION_VARIABLE(timeout)},
+    {0},
+};
 
 const cli_command cli_command_run = {
     .name = "run",
@@ -229,14 +241,7 @@ const cli_command cli_command_run = {
         "  depthwire run walk.dwr --loop -- python3 tracker.py",
     .min_operands = 2,
     .max_operands = INT_MAX,
-    .options =
-        (const cli_option[]){
-            {"complete", NULL, "have a server queue frames for a slow program, and skip none",
-             .flag = &cli_source.complete},
-            {"timeout", "S", "a call of the sync wrapper fails after S seconds with no frame",
-             .parse = dw_handover_offer_timeout},
-            {0},
-        },
+    .options = options,
     .reads_source = true,
     .run = run,
 };

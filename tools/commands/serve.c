@@ -190,11 +190,13 @@ static dw_status run_rig(char **operands, dw_error *error) {
     return status;
 }
 
-static const cli_option options[] = {
-    {"once", NULL, "wait for a client, skip no frame, and exit when all is sent", .flag = &once},
+static const dw_named_option options[] = {
+    {"once", NULL, "wait for a client, skip no frame, and exit when all is sent",
+     DW_OPTION_VARIABLE(once)},
     {"record", "FILE.dwr", "record the source as well; with --split, to a folder",
-     .text = &record_path},
-    {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene", .flag = &or_demo},
+     DW_OPTION_VARIABLE(record_path)},
+    {"or-demo", NULL, "with no SOURCE and no Kinect, serve the demo scene",
+     DW_OPTION_VARIABLE(or_demo)},
     {0},
 };
 
@@ -208,8 +210,8 @@ const cli_command cli_command_serve = {
         "get unless they name their own; recorders and libraries still get exact frames.",
     .max_operands = 1,
     .options = options,
-    .named_options = dw_server_option_table,
-    .named_fields = &settings,
+    .library_options = dw_server_option_table,
+    .library_fields = &settings,
     .sink = CLI_SINK_RECORDING,
     .reads_source = true,
     .run = run,

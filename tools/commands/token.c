@@ -36,11 +36,11 @@ static dw_status run(char **operands, dw_error *error) {
     return DW_OK;
 }
 
-static const cli_option options[] = {
+static const dw_named_option options[] = {
     {"replace", NULL, "make a new token, and so shut out all who have the old one",
-     .flag = &replace},
+     DW_OPTION_VARIABLE(replace)},
     {"forget", "tcp://HOST[:PORT]", "forget the token and fingerprint of another machine's server",
-     .text = &forget},
+     DW_OPTION_VARIABLE(forget)},
     {0},
 };
 

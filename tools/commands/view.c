@@ -17,7 +17,7 @@
 
 dw_window_options cli_view = {.width = 1280, .height = 800};
 
-static dw_status parse_size(const char *value, dw_error *error) {
+static dw_status parse_size(const char *value, void *window, dw_error *error) {
     char words[2][16], extra;
     double sides[2];
     bool valid = sscanf(value, "%15[0-9]%*1[xX]%15[0-9]%c", words[0], words[1], &extra) == 2;
@@ -27,25 +27,29 @@ static dw_status parse_size(const char *value, dw_error *error) {
         return dw_fail(error, DW_ERROR_USAGE,
                        "--size takes two sides from %d to %d, as 1280x800, not '%s'",
                        DW_WINDOW_LEAST_SIDE, GREATEST_SIDE, value);
-    cli_view.width = (int)sides[0];
-    cli_view.height = (int)sides[1];
+    dw_window_options *options = window;
+    options->width = (int)sides[0];
+    options->height = (int)sides[1];
     return DW_OK;
 }
 
 static bool in_browser;
 static dw_server_options server;
 
-static const cli_option options[] = {
+static const dw_named_option options[] = {
     {"browser", NULL, "print a link, at which each viewer has a timeline of their own",
-     .flag = &in_browser},
-    {"lan", NULL, "with --browser: let other machines in, over TLS", .flag = &server.lan},
+     DW_OPTION_VARIABLE(in_browser)},
+    {"lan", NULL, "with --browser: let other machines in, over TLS",
+     DW_OPTION_VARIABLE(server.lan)},
     {"listen", "HOST:PORT", "with --browser: where to listen (default: a free port)",
-     .text = &server.listen},
-    {"show", "3d|depth|color|both", "the first view (default: 3d)", .choice = &cli_view.display},
-    {"surface", NULL, "draw a surface in place of points", .flag = &cli_view.surface},
-    {"size", "WIDTHxHEIGHT", "the window's size (default: 1280x800)", .parse = parse_size},
-    {"fullscreen", NULL, "fill the screen", .flag = &cli_view.fullscreen},
-    {"bare", NULL, "start with the controls hidden", .flag = &cli_view.controls_hidden},
+     DW_OPTION_VARIABLE(server.listen)},
+    {"show", "3d|depth|color|both", "the first view (default: 3d)",
+     DW_OPTION_VARIABLE(cli_view.display)},
+    {"surface", NULL, "draw a surface in place of points", DW_OPTION_VARIABLE(cli_view.surface)},
+    {"size", "WIDTHxHEIGHT", "the window's size (default: 1280x800)",
+     DW_OPTION_PARSED_VARIABLE(cli_view, parse_size)},
+    {"fullscreen", NULL, "fill the screen", DW_OPTION_VARIABLE(cli_view.fullscreen)},
+    {"bare", NULL, "start with the controls hidden", DW_OPTION_VARIABLE(cli_view.controls_hidden)},
     {0},
 };
 
