@@ -29,7 +29,6 @@ tools_sources = [
   'cli/console.c',
   'cli/device.c',
   'cli/help.c',
-  'cli/library.c',
   'cli/rig.c',
   'cli/rig_sinks.c',
   'cli/sink_options.c',

@@ -7,39 +7,27 @@
 
 #if DW_HAVE_EXR
 
-#include <dlfcn.h>
 #include <openexr.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "common/base/util.h"
+#include "io/library.h"
 
-#define CALLS(EACH)                                                                                \
-    EACH(decoding_choose_default_routines);                                                        \
-    EACH(decoding_destroy);                                                                        \
-    EACH(decoding_initialize);                                                                     \
-    EACH(decoding_run);                                                                            \
-    EACH(finish);                                                                                  \
-    EACH(get_channels);                                                                            \
-    EACH(get_data_window);                                                                         \
-    EACH(get_default_error_message);                                                               \
-    EACH(get_storage);                                                                             \
-    EACH(read_scanline_chunk_info);                                                                \
-    EACH(start_read)
-#define DECLARE(name) __typeof__(exr_##name) *name
-#define FIND(name) loaded &= (openexr.name = dlsym(library, "exr_" #name)) != NULL
+#define CALLS(X)                                                                                   \
+    X(exr_decoding_choose_default_routines)                                                        \
+    X(exr_decoding_destroy)                                                                        \
+    X(exr_decoding_initialize)                                                                     \
+    X(exr_decoding_run)                                                                            \
+    X(exr_finish)                                                                                  \
+    X(exr_get_channels)                                                                            \
+    X(exr_get_data_window)                                                                         \
+    X(exr_get_default_error_message)                                                               \
+    X(exr_get_storage)                                                                             \
+    X(exr_read_scanline_chunk_info)                                                                \
+    X(exr_start_read)
 
-static struct { CALLS(DECLARE); } openexr;
-static bool loaded;
-
-static void load_library(void) {
-    void *library = dlopen(DW_EXR_LIBRARY, RTLD_NOW);
-    if (!library)
-        return;
-    loaded = true;
-    CALLS(FIND);
-}
+DW_LIBRARY(DW_EXR_LIBRARY, CALLS)
 
 typedef struct input {
     const uint8_t *bytes;
@@ -102,7 +90,7 @@ static bool choose_channels(const exr_attr_chlist_t *channels, planes *to) {
 static exr_result_t read_chunk(exr_context_t file, const exr_chunk_info_t *chunk, const planes *to,
                                size_t row) {
     exr_decode_pipeline_t decoder = EXR_DECODE_PIPELINE_INITIALIZER;
-    exr_result_t result = openexr.decoding_initialize(file, 0, chunk, &decoder);
+    exr_result_t result = library.exr_decoding_initialize(file, 0, chunk, &decoder);
     for (int i = 0; !result && i < decoder.channel_count; i++) {
         exr_coding_channel_info_t *channel = &decoder.channels[i];
         float *plane = i == to->green_channel ? to->green : to->spare;
@@ -113,17 +101,17 @@ static exr_result_t read_chunk(exr_context_t file, const exr_chunk_info_t *chunk
         channel->user_line_stride = (int32_t)(to->width * sizeof(float));
     }
     if (!result)
-        result = openexr.decoding_choose_default_routines(file, 0, &decoder);
+        result = library.exr_decoding_choose_default_routines(file, 0, &decoder);
     if (!result)
-        result = openexr.decoding_run(file, 0, &decoder);
-    openexr.decoding_destroy(file, &decoder);
+        result = library.exr_decoding_run(file, 0, &decoder);
+    library.exr_decoding_destroy(file, &decoder);
     return result;
 }
 
 static dw_status read_planes(exr_context_t file, int top, const planes *to, dw_error *error) {
     exr_chunk_info_t chunk;
     for (size_t row = 0; row < to->height; row += chunk.height) {
-        exr_result_t result = openexr.read_scanline_chunk_info(file, 0, top + (int)row, &chunk);
+        exr_result_t result = library.exr_read_scanline_chunk_info(file, 0, top + (int)row, &chunk);
         if (!result && (chunk.height < 1 || (size_t)chunk.height > to->height - row))
             result = EXR_ERR_BAD_CHUNK_LEADER;
         /* OpenEXR 3.1 decodes B44 wrongly, and DWA not at all. */
@@ -134,7 +122,7 @@ static dw_status read_planes(exr_context_t file, int top, const planes *to, dw_e
             result = read_chunk(file, &chunk, to, row);
         if (result)
             return dw_fail(error, DW_ERROR_DATA, "cannot decode this EXR image (%s)",
-                           openexr.get_default_error_message(result));
+                           library.exr_get_default_error_message(result));
     }
     for (size_t i = 0; to->green_channel >= 0 && i < to->width * to->height; i++)
         if (to->green[i] != 0 && (to->green[i] < to->depth[i] || to->green[i] > to->depth[i]))
@@ -147,8 +135,8 @@ static dw_status read_image(exr_context_t file, dw_pool *pool, dw_float_depth *f
     exr_storage_t storage;
     exr_attr_box2i_t box;
     const exr_attr_chlist_t *channels;
-    if (openexr.get_storage(file, 0, &storage) || openexr.get_data_window(file, 0, &box) ||
-        openexr.get_channels(file, 0, &channels))
+    if (library.exr_get_storage(file, 0, &storage) || library.exr_get_data_window(file, 0, &box) ||
+        library.exr_get_channels(file, 0, &channels))
         return dw_fail_image(error, "EXR", "its header is wrong");
     planes to = {(uint32_t)box.max.x - (uint32_t)box.min.x + 1,
                  (uint32_t)box.max.y - (uint32_t)box.min.y + 1};
@@ -172,9 +160,7 @@ static dw_status read_image(exr_context_t file, dw_pool *pool, dw_float_depth *f
 
 dw_status dw_exr_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_float_depth *floats,
                         dw_image *image, dw_error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    if (!loaded)
+    if (!load())
         return dw_fail(error, DW_ERROR_UNSUPPORTED, NEEDS_LIBRARY "; install " DW_EXR_LIBRARY);
     exr_context_initializer_t setup = EXR_DEFAULT_CONTEXT_INITIALIZER;
     setup.user_data = &(input){bytes, size};
@@ -183,11 +169,11 @@ dw_status dw_exr_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_flo
     setup.error_handler_fn = on_problem;
     setup.max_image_width = setup.max_image_height = DW_MAX_SIDE;
     exr_context_t file = NULL;
-    exr_result_t result = openexr.start_read(&file, "image", &setup);
-    dw_status status = result
-                           ? dw_fail_image(error, "EXR", openexr.get_default_error_message(result))
-                           : read_image(file, pool, floats, image, error);
-    openexr.finish(&file);
+    exr_result_t result = library.exr_start_read(&file, "image", &setup);
+    dw_status status =
+        result ? dw_fail_image(error, "EXR", library.exr_get_default_error_message(result))
+               : read_image(file, pool, floats, image, error);
+    library.exr_finish(&file);
     return status;
 }
 

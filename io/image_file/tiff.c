@@ -7,44 +7,32 @@
 
 #if DW_HAVE_TIFF
 
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tiffio.h>
 
 #include "common/base/util.h"
+#include "io/library.h"
 
 /* The most that a strip or a tile of the largest frame can hold. */
 #define MAX_BLOCK_SIZE ((tmsize_t)DW_MAX_SIDE * DW_MAX_SIDE * 8)
 
-#define CALLS(EACH)                                                                                \
-    EACH(ClientOpenExt);                                                                           \
-    EACH(Close);                                                                                   \
-    EACH(GetField);                                                                                \
-    EACH(GetFieldDefaulted);                                                                       \
-    EACH(IsTiled);                                                                                 \
-    EACH(OpenOptionsAlloc);                                                                        \
-    EACH(OpenOptionsFree);                                                                         \
-    EACH(OpenOptionsSetErrorHandlerExtR);                                                          \
-    EACH(OpenOptionsSetMaxSingleMemAlloc);                                                         \
-    EACH(OpenOptionsSetWarningHandlerExtR);                                                        \
-    EACH(ReadEncodedStrip);                                                                        \
-    EACH(ReadEncodedTile);                                                                         \
-    EACH(ReadRGBAImageOriented)
-#define DECLARE(name) __typeof__(TIFF##name) *name
-#define FIND(name) loaded &= (libtiff.name = dlsym(library, "TIFF" #name)) != NULL
+#define CALLS(X)                                                                                   \
+    X(TIFFClientOpenExt)                                                                           \
+    X(TIFFClose)                                                                                   \
+    X(TIFFGetField)                                                                                \
+    X(TIFFGetFieldDefaulted)                                                                       \
+    X(TIFFIsTiled)                                                                                 \
+    X(TIFFOpenOptionsAlloc)                                                                        \
+    X(TIFFOpenOptionsFree)                                                                         \
+    X(TIFFOpenOptionsSetErrorHandlerExtR)                                                          \
+    X(TIFFOpenOptionsSetMaxSingleMemAlloc)                                                         \
+    X(TIFFOpenOptionsSetWarningHandlerExtR)                                                        \
+    X(TIFFReadEncodedStrip)                                                                        \
+    X(TIFFReadEncodedTile)                                                                         \
+    X(TIFFReadRGBAImageOriented)
 
-static struct { CALLS(DECLARE); } libtiff;
-static bool loaded;
-
-static void load_library(void) {
-    void *library = dlopen("libtiff.so.6", RTLD_NOW);
-    if (!library)
-        return;
-    loaded = true;
-    CALLS(FIND);
-}
+DW_LIBRARY("libtiff.so.6", CALLS)
 
 typedef struct input {
     const uint8_t *bytes;
@@ -92,15 +80,15 @@ on_problem(TIFF *tiff, void *handle, const char *module, const char *format, va_
 }
 
 static TIFF *open_input(input *from) {
-    TIFFOpenOptions *options = libtiff.OpenOptionsAlloc();
+    TIFFOpenOptions *options = library.TIFFOpenOptionsAlloc();
     if (!options)
         return NULL;
-    libtiff.OpenOptionsSetErrorHandlerExtR(options, on_problem, from);
-    libtiff.OpenOptionsSetWarningHandlerExtR(options, on_problem, NULL);
-    libtiff.OpenOptionsSetMaxSingleMemAlloc(options, MAX_BLOCK_SIZE);
-    TIFF *tiff = libtiff.ClientOpenExt("image", "rm", from, on_read, on_write, on_seek, on_close,
-                                       on_size, NULL, NULL, options);
-    libtiff.OpenOptionsFree(options);
+    library.TIFFOpenOptionsSetErrorHandlerExtR(options, on_problem, from);
+    library.TIFFOpenOptionsSetWarningHandlerExtR(options, on_problem, NULL);
+    library.TIFFOpenOptionsSetMaxSingleMemAlloc(options, MAX_BLOCK_SIZE);
+    TIFF *tiff = library.TIFFClientOpenExt("image", "rm", from, on_read, on_write, on_seek,
+                                           on_close, on_size, NULL, NULL, options);
+    library.TIFFOpenOptionsFree(options);
     return tiff;
 }
 
@@ -127,13 +115,13 @@ static void place_block(const plane *to, const uint8_t *block, uint32_t left, ui
 
 static bool read_blocks(TIFF *tiff, const plane *to, uint8_t *block) {
     uint32_t index = 0;
-    bool tiled = libtiff.IsTiled(tiff);
+    bool tiled = library.TIFFIsTiled(tiff);
     for (uint32_t top = 0; top < to->height; top += to->block_height)
         for (uint32_t left = 0; left < to->width; left += to->block_width) {
             uint32_t rows = tiled ? to->block_height : DW_MIN(to->block_height, to->height - top);
             tmsize_t size = (tmsize_t)rows * to->block_width * (to->bits / 8);
-            tmsize_t got = tiled ? libtiff.ReadEncodedTile(tiff, index, block, size)
-                                 : libtiff.ReadEncodedStrip(tiff, index, block, size);
+            tmsize_t got = tiled ? library.TIFFReadEncodedTile(tiff, index, block, size)
+                                 : library.TIFFReadEncodedStrip(tiff, index, block, size);
             if (got != size)
                 return false;
             place_block(to, block, left, top);
@@ -144,11 +132,11 @@ static bool read_blocks(TIFF *tiff, const plane *to, uint8_t *block) {
 
 static dw_status read_plane(TIFF *tiff, plane *to) {
     to->block_width = to->width;
-    if (libtiff.IsTiled(tiff)) {
-        libtiff.GetField(tiff, TIFFTAG_TILEWIDTH, &to->block_width);
-        libtiff.GetField(tiff, TIFFTAG_TILELENGTH, &to->block_height);
+    if (library.TIFFIsTiled(tiff)) {
+        library.TIFFGetField(tiff, TIFFTAG_TILEWIDTH, &to->block_width);
+        library.TIFFGetField(tiff, TIFFTAG_TILELENGTH, &to->block_height);
     } else {
-        libtiff.GetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &to->block_height);
+        library.TIFFGetFieldDefaulted(tiff, TIFFTAG_ROWSPERSTRIP, &to->block_height);
         to->block_height = DW_MIN(to->block_height, to->height);
     }
     if (DW_MIN(to->block_width, to->block_height) < 1 ||
@@ -167,8 +155,8 @@ static dw_status read_color(TIFF *tiff, const plane *to) {
     uint32_t *rgba = malloc(count * sizeof *rgba);
     if (!rgba)
         return DW_ERROR_MEMORY;
-    bool whole =
-        libtiff.ReadRGBAImageOriented(tiff, to->width, to->height, rgba, ORIENTATION_TOPLEFT, 1);
+    bool whole = library.TIFFReadRGBAImageOriented(tiff, to->width, to->height, rgba,
+                                                   ORIENTATION_TOPLEFT, 1);
     for (size_t i = 0; whole && i < count; i++)
         memcpy(to->pixels + 3 * i, &rgba[i], 3);
     free(rgba);
@@ -177,8 +165,8 @@ static dw_status read_color(TIFF *tiff, const plane *to) {
 
 static dw_pixel pixel_of(TIFF *tiff, const plane *found) {
     uint16_t channels = 1, photometric = PHOTOMETRIC_MINISBLACK;
-    libtiff.GetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &channels);
-    libtiff.GetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
+    library.TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLESPERPIXEL, &channels);
+    library.TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &photometric);
     if (channels > 1 || photometric == PHOTOMETRIC_PALETTE)
         return DW_PIXEL_RGB;
     if (found->sample_format == SAMPLEFORMAT_IEEEFP)
@@ -191,10 +179,10 @@ static dw_pixel pixel_of(TIFF *tiff, const plane *found) {
 static dw_status read_image(TIFF *tiff, const input *from, dw_pool *pool, dw_float_depth *floats,
                             dw_image *image, dw_error *error) {
     plane found = {.floats = floats};
-    libtiff.GetField(tiff, TIFFTAG_IMAGEWIDTH, &found.width);
-    libtiff.GetField(tiff, TIFFTAG_IMAGELENGTH, &found.height);
-    libtiff.GetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &found.bits);
-    libtiff.GetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &found.sample_format);
+    library.TIFFGetField(tiff, TIFFTAG_IMAGEWIDTH, &found.width);
+    library.TIFFGetField(tiff, TIFFTAG_IMAGELENGTH, &found.height);
+    library.TIFFGetFieldDefaulted(tiff, TIFFTAG_BITSPERSAMPLE, &found.bits);
+    library.TIFFGetFieldDefaulted(tiff, TIFFTAG_SAMPLEFORMAT, &found.sample_format);
     dw_pixel pixel = pixel_of(tiff, &found);
     if (pixel == DW_PIXEL_NONE)
         return dw_fail(error, DW_ERROR_DATA,
@@ -211,16 +199,14 @@ static dw_status read_image(TIFF *tiff, const input *from, dw_pool *pool, dw_flo
 
 dw_status dw_tiff_decode(const uint8_t *bytes, size_t size, dw_pool *pool, dw_float_depth *floats,
                          dw_image *image, dw_error *error) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    if (!loaded)
+    if (!load())
         return dw_fail(error, DW_ERROR_UNSUPPORTED, NEEDS_LIBRARY "; install it");
     input from = {bytes, size};
     TIFF *tiff = open_input(&from);
     if (!tiff)
         return dw_fail_image(error, "TIFF", from.problem);
     dw_status status = read_image(tiff, &from, pool, floats, image, error);
-    libtiff.Close(tiff);
+    library.TIFFClose(tiff);
     return status;
 }
 

@@ -27,7 +27,7 @@ static bool is_link_local(const char *address) {
 /* A link-local address leads nowhere without its interface. */
 static void write_address(const AvahiAddress *address, AvahiIfIndex interface, dw_link *link) {
     char name[IF_NAMESIZE];
-    dw_avahi.address_snprint(link->host, sizeof link->host, address);
+    dw_avahi.avahi_address_snprint(link->host, sizeof link->host, address);
     if (is_link_local(link->host) && if_indextoname(interface, name))
         dw_text_append(link->host, sizeof link->host, "%%%s", name);
 }
@@ -57,18 +57,18 @@ static void on_resolved(AvahiServiceResolver *resolver, AvahiIfIndex interface,
     (void)protocol, (void)type, (void)domain, (void)flags;
     if (event == AVAHI_RESOLVER_FOUND) {
         dw_found_server found = {.link.port = port};
-        AvahiStringList *record = dw_avahi.string_list_find(records, DW_SERVICE_SOURCE_KEY);
+        AvahiStringList *record = dw_avahi.avahi_string_list_find(records, DW_SERVICE_SOURCE_KEY);
         char *source = NULL;
         if (record)
-            dw_avahi.string_list_get_pair(record, NULL, &source, NULL);
+            dw_avahi.avahi_string_list_get_pair(record, NULL, &source, NULL);
         copy_printable(found.name, sizeof found.name, name);
         copy_printable(found.host, sizeof found.host, host);
         copy_printable(found.source, sizeof found.source, source);
         write_address(address, interface, &found.link);
-        dw_avahi.free(source);
+        dw_avahi.avahi_free(source);
         remember(user, &found);
     }
-    dw_avahi.service_resolver_free(resolver);
+    dw_avahi.avahi_service_resolver_free(resolver);
 }
 
 static void on_service(AvahiServiceBrowser *browser, AvahiIfIndex interface, AvahiProtocol protocol,
@@ -77,32 +77,32 @@ static void on_service(AvahiServiceBrowser *browser, AvahiIfIndex interface, Ava
     (void)browser, (void)flags;
     search *self = user;
     if (event == AVAHI_BROWSER_NEW)
-        dw_avahi.service_resolver_new(self->client, interface, protocol, name, type, domain,
-                                      protocol, 0, on_resolved, self);
+        dw_avahi.avahi_service_resolver_new(self->client, interface, protocol, name, type, domain,
+                                            protocol, 0, on_resolved, self);
 }
 
 static void on_time_up(AvahiTimeout *timeout, void *user) {
     (void)timeout;
-    dw_avahi.simple_poll_quit(user);
+    dw_avahi.avahi_simple_poll_quit(user);
 }
 
 static dw_status browse(search *self, double seconds, dw_error *error) {
-    const AvahiPoll *poll = dw_avahi.simple_poll_get(self->poll);
+    const AvahiPoll *poll = dw_avahi.avahi_simple_poll_get(self->poll);
     int code = AVAHI_ERR_FAILURE;
-    self->client = dw_avahi.client_new(poll, 0, NULL, NULL, &code);
+    self->client = dw_avahi.avahi_client_new(poll, 0, NULL, NULL, &code);
     if (!self->client ||
-        !dw_avahi.service_browser_new(self->client, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC,
-                                      DW_SERVICE_TYPE, NULL, 0, on_service, self))
-        return dw_fail(
-            error, DW_ERROR_UNSUPPORTED,
-            "cannot look for servers without avahi-daemon (%s); start it, or use the "
-            "link that the server prints",
-            dw_avahi.strerror(self->client ? dw_avahi.client_errno(self->client) : code));
+        !dw_avahi.avahi_service_browser_new(self->client, AVAHI_IF_UNSPEC, AVAHI_PROTO_UNSPEC,
+                                            DW_SERVICE_TYPE, NULL, 0, on_service, self))
+        return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                       "cannot look for servers without avahi-daemon (%s); start it, or use the "
+                       "link that the server prints",
+                       dw_avahi.avahi_strerror(
+                           self->client ? dw_avahi.avahi_client_errno(self->client) : code));
     struct timeval end;
-    dw_avahi.elapse_time(&end, (unsigned)(seconds * 1000), 0);
+    dw_avahi.avahi_elapse_time(&end, (unsigned)(seconds * 1000), 0);
     if (!poll->timeout_new(poll, &end, on_time_up, self->poll))
         return dw_fail_memory(error);
-    dw_avahi.simple_poll_loop(self->poll);
+    dw_avahi.avahi_simple_poll_loop(self->poll);
     return DW_OK;
 }
 
@@ -119,13 +119,13 @@ dw_status dw_discover(double seconds, dw_found_server *servers, size_t capacity,
             error, DW_ERROR_UNSUPPORTED,
             "cannot look for servers without avahi; install libavahi-client3, or use the "
             "link that the server prints");
-    search self = {dw_avahi.simple_poll_new(), .servers = servers, .capacity = capacity};
+    search self = {dw_avahi.avahi_simple_poll_new(), .servers = servers, .capacity = capacity};
     if (!self.poll)
         return dw_fail_memory(error);
     dw_status status = browse(&self, seconds, error);
     if (self.client)
-        dw_avahi.client_free(self.client);
-    dw_avahi.simple_poll_free(self.poll);
+        dw_avahi.avahi_client_free(self.client);
+    dw_avahi.avahi_simple_poll_free(self.poll);
     qsort(servers, self.count, sizeof *servers, by_name);
     *count = self.count;
     return status;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
+#include "io/library.h"
 
 dw_freenect_library dw_freenect;
 
@@ -29,20 +30,13 @@ static bool is_fakenect(void *library) {
     return !has_own && getenv("FAKENECT_PATH");
 }
 
-static void *find_call(void *library, const char *name, const char **missing) {
-    void *call = dlsym(library, name);
-    if (!call)
-        *missing = name;
-    return call;
-}
-
 /* libfreenect itself would call a libusb that is preloaded. */
 static void *find_usb_call(void *library, const char *name, const char **missing) {
     void *preloaded = dlsym(RTLD_DEFAULT, name);
-    return preloaded ? preloaded : find_call(library, name, missing);
+    return preloaded ? preloaded : dw_library_find(library, name, missing);
 }
 
-#define FIND(name) calls->name = find_call(library, "freenect_" #name, &missing);
+#define FIND(name) calls->name = dw_library_find(library, "freenect_" #name, &missing);
 #define FIND_USB(name) calls->usb.name = find_usb_call(library, "libusb_" #name, &missing);
 
 static dw_status find_calls(void *library, dw_freenect_library *calls, dw_error *error) {

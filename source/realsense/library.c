@@ -8,6 +8,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "io/library.h"
 
 #define PATH_VARIABLE "DEPTHWIRE_REALSENSE"
 #define OLDEST_MINOR_VERSION 50
@@ -37,14 +38,7 @@ static void *find_installed(void) {
     return library;
 }
 
-static void *find_call(void *library, const char *name, const char **missing) {
-    void *call = dlsym(library, name);
-    if (!call)
-        *missing = name;
-    return call;
-}
-
-#define FIND(type, name, ...) calls.name = find_call(library, "rs2_" #name, &missing);
+#define FIND(type, name, ...) calls.name = dw_library_find(library, "rs2_" #name, &missing);
 
 static dw_status load(dw_error *error) {
     const char *path = getenv(PATH_VARIABLE), *missing = NULL;

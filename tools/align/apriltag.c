@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
-#include "tools/cli/library.h"
+#include "io/library.h"
 
 #define SONAME "libapriltag.so.3"
 
@@ -25,7 +25,7 @@
     X(apriltag_detector_destroy)                                                                   \
     X(apriltag_to_image)
 
-CLI_LIBRARY(SONAME, CALLS)
+DW_LIBRARY(SONAME, CALLS)
 
 struct align_detector {
     apriltag_family_t *family;

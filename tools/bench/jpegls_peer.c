@@ -4,9 +4,9 @@
  * nearest reading. The other way makes up for that: it numbers the widest steps that the bound
  * allows at each distance, and codes those numbers without loss. */
 #include "config.h"
+#include "io/library.h"
 #include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
-#include "tools/cli/library.h"
 
 #if DW_HAVE_CHARLS
 
@@ -35,7 +35,7 @@
     X(charls_jpegls_encoder_set_interleave_mode)                                                   \
     X(charls_jpegls_encoder_set_near_lossless)
 
-CLI_LIBRARY("libcharls.so.2", FUNCTIONS)
+DW_LIBRARY("libcharls.so.2", FUNCTIONS)
 
 enum { VALUES = UINT16_MAX + 1, MAX_TOLERANCE = 255, FRAMES = 30 };
 

@@ -1,8 +1,8 @@
 /* Lossless JPEG XL at effort 1, the setting for real time. */
 #include "config.h"
+#include "io/library.h"
 #include "tools/bench/peer.h"
 #include "tools/bench/peers.h"
-#include "tools/cli/library.h"
 
 #if DW_HAVE_JXL
 
@@ -35,7 +35,7 @@
     X(JxlEncoderSetColorEncoding)                                                                  \
     X(JxlEncoderSetFrameLossless)
 
-CLI_LIBRARY("libjxl.so." TEXT(JPEGXL_MAJOR_VERSION) "." TEXT(JPEGXL_MINOR_VERSION), FUNCTIONS)
+DW_LIBRARY("libjxl.so." TEXT(JPEGXL_MAJOR_VERSION) "." TEXT(JPEGXL_MINOR_VERSION), FUNCTIONS)
 
 enum { FRAMES = 30 };
 

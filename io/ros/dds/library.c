@@ -24,7 +24,7 @@ dw_status ros_cyclone_fail(dw_error *error, dds_return_t result, const char *act
     return DW_ERROR_NETWORK;
 }
 
-#define FIND(name) found &= (calls.name = dlsym(library, #name)) != NULL;
+#define FIND(name) calls.name = dw_library_find(library, #name, &missing);
 
 /* Its structs change between builds, so only the file that this was compiled against will do: not
  * the one of a ROS installation that happens to be on the search path. */
@@ -38,9 +38,9 @@ dw_status ros_cyclone_load(dw_error *error) {
                        "(Debian: libddsc0debian), or build again: %s",
                        dlerror());
     ros_cyclone_library calls;
-    bool found = true;
+    const char *missing = NULL;
     ROS_CYCLONE_CALLS(FIND)
-    if (!found)
+    if (missing)
         return dw_fail(error, DW_ERROR_UNSUPPORTED, ROS_OTHER_CYCLONE);
     calls.dds_set_log_sink(keep_line, NULL);
     ros_cyclone = calls;

@@ -9,6 +9,7 @@
 
 #include "config.h"
 #include "depthwire.h"
+#include "io/library.h"
 
 #define ROS_OTHER_CYCLONE DW_CYCLONE_PATH " is not the Cyclone DDS of this build; build again"
 
@@ -27,8 +28,7 @@
 // clang-format on
 
 typedef struct ros_cyclone_library {
-#define ROS_CYCLONE_MEMBER(name) __typeof__(name) *(name);
-    ROS_CYCLONE_CALLS(ROS_CYCLONE_MEMBER)
+    DW_LIBRARY_POINTERS(ROS_CYCLONE_CALLS)
 } ros_cyclone_library;
 
 /* Filled in once ros_cyclone_load has succeeded. */
