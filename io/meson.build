@@ -1,4 +1,5 @@
 io_sources = [
+  'array.c',
   'camera_file.c',
   'device_file.c',
   'frame_table.c',

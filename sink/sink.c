@@ -11,6 +11,7 @@
 #include "common/pipeline/profile.h"
 #include "common/simd/cpu.h"
 #include "io/output_file.h"
+#include "io/path.h"
 #include "sink/backlog.h"
 #include "sink/importer.h"
 #include "sink/options.h"
@@ -19,8 +20,7 @@
 /* ---- Opening and closing ---- */
 
 bool dw_sink_name_has_suffix(const char *name, const dw_sink_type *type) {
-    const char *dot = strrchr(name, '.');
-    return dot && type->suffix && strcasecmp(dot, type->suffix) == 0;
+    return type->suffix && dw_path_has_extension(name, type->suffix);
 }
 
 /* A folder's name says nothing, but an option such as "split" does. */

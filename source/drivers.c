@@ -2,6 +2,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "io/path.h"
 #include "source/source.h"
 
 /* The first that claims a name gets it. The last gets every name that is left. */
@@ -31,14 +32,9 @@ static bool has_scheme(const char *name, const char *scheme) {
     return strncmp(name, scheme, length) == 0 && (name[length] == '\0' || name[length] == ':');
 }
 
-static bool has_extension(const char *name, const char *extension) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 static bool claims(const dw_source_type *type, const char *name) {
     return (type->scheme && has_scheme(name, type->scheme)) ||
-           (type->extension && has_extension(name, type->extension)) ||
+           (type->extension && dw_path_has_extension(name, type->extension)) ||
            (type->claims && type->claims(name));
 }
 

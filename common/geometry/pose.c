@@ -64,6 +64,19 @@ void dw_pose_quaternion(const dw_pose *pose, double quaternion[4]) {
         quaternion[i] = row[i] / length;
 }
 
+dw_pose dw_pose_interpolate(const dw_pose *from, const dw_pose *to, double share) {
+    double first[4], last[4], rotation[4], translation[3], cosine = 0;
+    dw_pose_quaternion(from, first);
+    dw_pose_quaternion(to, last);
+    for (int i = 0; i < 4; i++)
+        cosine += first[i] * last[i];
+    for (int i = 0; i < 4; i++)
+        rotation[i] = (1 - share) * first[i] + (cosine < 0 ? -share : share) * last[i];
+    for (int i = 0; i < 3; i++)
+        translation[i] = (1 - share) * from->translation[i] + share * to->translation[i];
+    return dw_pose_from_quaternion(translation, rotation);
+}
+
 dw_status dw_pose_from_matrix(const double matrix[16], dw_pose *pose, dw_error *error) {
     *pose = (dw_pose){.known = true};
     for (int row = 0; row < 3; row++) {

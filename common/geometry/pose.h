@@ -13,6 +13,10 @@ dw_pose dw_pose_invert(const dw_pose *pose);
 dw_pose dw_pose_from_quaternion(const double translation[3], const double quaternion[4]);
 void dw_pose_quaternion(const dw_pose *pose, double quaternion[4]);
 
+/* The pose `share` of the way from one known pose to another. The rotation is blended along a
+ * straight line, which suits poses that are close. */
+dw_pose dw_pose_interpolate(const dw_pose *from, const dw_pose *to, double share);
+
 /* A 4x4 matrix by rows. DW_ERROR_USAGE for one that is not a rigid motion. */
 dw_status dw_pose_from_matrix(const double matrix[16], dw_pose *pose, dw_error *error);
 void dw_pose_matrix(const dw_pose *pose, double matrix[16]);

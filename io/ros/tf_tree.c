@@ -126,19 +126,12 @@ dw_status ros_tf_tree_take(ros_tf_tree *tree, ros_bytes message, bool is_static,
     return DW_OK;
 }
 
-/* Neighbouring samples are close, so the rotation is blended along a straight line. */
 static dw_pose interpolate(const sample *before, const sample *after, int64_t stamp_ns) {
     double share =
         (double)(stamp_ns - before->stamp_ns) / (double)(after->stamp_ns - before->stamp_ns);
-    double agreement = 0, translation[3], rotation[4];
-    for (int i = 0; i < 4; i++)
-        agreement += before->rotation[i] * after->rotation[i];
-    for (int i = 0; i < 4; i++)
-        rotation[i] = (1 - share) * before->rotation[i] +
-                      (agreement < 0 ? -share : share) * after->rotation[i];
-    for (int i = 0; i < 3; i++)
-        translation[i] = (1 - share) * before->translation[i] + share * after->translation[i];
-    return dw_pose_from_quaternion(translation, rotation);
+    dw_pose from = dw_pose_from_quaternion(before->translation, before->rotation);
+    dw_pose to = dw_pose_from_quaternion(after->translation, after->rotation);
+    return dw_pose_interpolate(&from, &to, share);
 }
 
 static dw_pose pose_at(const edge *moving, int64_t stamp_ns, bool *awaited) {

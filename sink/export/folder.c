@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/error.h"
+#include "io/array.h"
 #include "io/camera_file.h"
 #include "sink/export/files.h"
 #include "source/source.h"
@@ -127,7 +128,7 @@ typedef struct inode {
 
 typedef struct inode_set {
     inode *inodes;
-    size_t count, capacity;
+    size_t count;
 } inode_set;
 
 static bool find_inode(const char *path, inode *found) {
@@ -144,12 +145,7 @@ static int by_inode(const void *left, const void *right) {
 
 static dw_status add_inode(const match *file, dw_error *error) {
     inode_set *set = file->context;
-    if (set->count == set->capacity) {
-        inode *larger = reallocarray(set->inodes, 2 * set->count + 1, sizeof(inode));
-        if (!larger)
-            return dw_fail_memory(error);
-        *set = (inode_set){larger, set->count, 2 * set->count + 1};
-    }
+    DW_TRY(DW_ARRAY_GROW(set->inodes, set->count, error));
     set->count += find_inode(file->path, &set->inodes[set->count]);
     return DW_OK;
 }

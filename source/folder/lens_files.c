@@ -18,8 +18,7 @@ static unsigned stream_named(const char *name, unsigned otherwise) {
 }
 
 static unsigned stream_of_file(const dw_metadata *metadata) {
-    const char *slash = strrchr(metadata->file, '/');
-    return stream_named(slash ? slash + 1 : metadata->file, DW_EITHER_STREAM);
+    return stream_named(basename(metadata->file), DW_EITHER_STREAM);
 }
 
 /* What an object's members inherit from it. */

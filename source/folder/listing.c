@@ -7,6 +7,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/array.h"
 #include "source/pairing.h"
 
 void dw_series_clear(dw_series *series) {
@@ -28,14 +29,7 @@ dw_status dw_series_add(dw_series *series, const char *name, size_t length, int6
     if (series->count == DW_MAX_SERIES_LENGTH)
         return dw_fail(error, DW_ERROR_LIMIT, "more than %d images of one stream; split the folder",
                        DW_MAX_SERIES_LENGTH);
-    if (series->count == series->capacity) {
-        size_t capacity = series->capacity * 2 + 64;
-        dw_image_entry *entries = realloc(series->entries, capacity * sizeof *entries);
-        if (!entries)
-            return dw_fail_memory(error);
-        series->entries = entries;
-        series->capacity = capacity;
-    }
+    DW_TRY(DW_ARRAY_GROW(series->entries, series->count, error));
     char *copy = strndup(name, length);
     if (!copy)
         return dw_fail_memory(error);

@@ -18,7 +18,7 @@ typedef struct dw_image_entry {
 
 typedef struct dw_series {
     dw_image_entry *entries;
-    size_t count, capacity;
+    size_t count;
 } dw_series;
 
 typedef struct dw_listed_frame {

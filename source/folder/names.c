@@ -23,14 +23,9 @@ static char lower(char letter) {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
-static const char *last_name(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 bool dw_name_is_calibration(const char *path) {
     /* This is asked of every array in a folder, and fnmatch is slow. */
-    const char *name = last_name(path);
+    const char *name = basename(path);
     if (!strpbrk(name, "ckCK") && !strcasestr(name, "pose") && !strcasestr(name, "tr") &&
         !strcasestr(name, "meta"))
         return false;
@@ -42,14 +37,14 @@ bool dw_name_is_calibration(const char *path) {
 }
 
 bool dw_name_is_unreadable_depth(const char *path) {
-    const char *name = last_name(path);
+    const char *name = basename(path);
     return dw_name_matches("*.@(pfm|dpt)", name) ||
            (dw_name_label(path) == DW_DEPTH &&
             dw_name_matches("*.@(raw|bin|dat|h5|hdf5|mat|pt|pkl|gz|zst|lz4|jp2|jxl|mkv)", name));
 }
 
 bool dw_name_is_video(const char *path) {
-    return dw_name_matches("*.@(mp4|mov|mkv|avi)", last_name(path));
+    return dw_name_matches("*.@(mp4|mov|mkv|avi)", basename(path));
 }
 
 /* These runs are too short for strspn to pay. */
@@ -68,7 +63,7 @@ static size_t number_length(const char *text) {
 }
 
 double dw_name_number(const char *path) {
-    const char *name = last_name(path);
+    const char *name = basename(path);
     double number = -1;
     for (const char *at = name; *(at += strcspn(at, DW_DIGITS));) {
         size_t length = number_length(at);
@@ -118,7 +113,7 @@ bool dw_name_is_picture(const char *name) {
 }
 
 void dw_name_pattern(const char *path, char *pattern) {
-    const char *name = last_name(path), *end = strrchr(path, '.');
+    const char *name = basename(path), *end = strrchr(path, '.');
     for (const char *at = path; at < end;) {
         size_t number = at < name ? 0 : number_length(at);
         *pattern++ = number ? '#' : lower(*at);
@@ -133,7 +128,7 @@ void dw_name_pattern(const char *path, char *pattern) {
 }
 
 void dw_name_key(const char *path, char *key) {
-    const char *at = last_name(path);
+    const char *at = basename(path);
     bool numbered = strpbrk(at, DW_DIGITS);
     for (const char *start = key, *end = strrchr(at, '.'); at < end;) {
         dw_stream stream;

@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "io/array.h"
 #include "source/folder/metadata.h"
 #include "source/folder/names.h"
 
@@ -77,7 +78,7 @@ typedef struct waypoint {
 
 typedef struct trajectory {
     waypoint *points;
-    size_t count, capacity;
+    size_t count;
 } trajectory;
 
 /* Reads the waypoint that starts with `row`. */
@@ -89,13 +90,7 @@ static dw_status read_waypoints(char *text, waypoint_reader *read, trajectory *p
                                 dw_error *error) {
     dw_lines lines = {text};
     for (dw_number_row row = {0}; dw_number_row_next(&lines, &row); path->count++) {
-        if (path->count == path->capacity) {
-            path->capacity = 2 * path->capacity + 256;
-            waypoint *points = realloc(path->points, path->capacity * sizeof *points);
-            if (!points)
-                return dw_fail_memory(error);
-            path->points = points;
-        }
+        DW_TRY(DW_ARRAY_GROW(path->points, path->count, error));
         dw_status status = read(&lines, &row, &path->points[path->count], error);
         if (status != DW_OK) {
             dw_error_prefix(error, "line %u", lines.number);
@@ -143,21 +138,6 @@ static dw_status use_in_order(dw_metadata *metadata, trajectory *path, dw_error 
     return DW_OK;
 }
 
-static dw_pose interpolate(const waypoint *before, const waypoint *after, double time) {
-    double share = (time - before->time) / (after->time - before->time);
-    double from[4], to[4], position[3], agreement = 0;
-    dw_pose_quaternion(&before->pose, from);
-    dw_pose_quaternion(&after->pose, to);
-    for (int i = 0; i < 4; i++)
-        agreement += from[i] * to[i];
-    for (int i = 0; i < 4; i++)
-        from[i] += share * ((agreement < 0 ? -to[i] : to[i]) - from[i]);
-    for (int i = 0; i < 3; i++)
-        position[i] =
-            (1 - share) * before->pose.translation[i] + share * after->pose.translation[i];
-    return dw_pose_from_quaternion(position, from);
-}
-
 static dw_pose pose_at(const trajectory *path, double time) {
     size_t low = 0, high = path->count - 1;
     while (high - low > 1) {
@@ -170,7 +150,8 @@ static dw_pose pose_at(const trajectory *path, double time) {
     const waypoint *before = &path->points[low], *after = &path->points[high];
     if (before->time < time && time < after->time && before->pose.known && after->pose.known &&
         after->time - before->time <= MAX_GAP_SECONDS)
-        return interpolate(before, after, time);
+        return dw_pose_interpolate(&before->pose, &after->pose,
+                                   (time - before->time) / (after->time - before->time));
     const waypoint *nearest = time - before->time < after->time - time ? before : after;
     return fabs(nearest->time - time) <= MAX_OFFSET_SECONDS ? nearest->pose : (dw_pose){0};
 }

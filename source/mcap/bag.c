@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
+#include "io/array.h"
+#include "io/path.h"
 #include "source/driver.h"
 #include "source/folder/directory.h"
 
@@ -18,15 +20,10 @@
 
 /* ---- The files ---- */
 
-static bool has_extension(const char *name, const char *extension) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, extension) == 0;
-}
-
 static int count_files(const dw_directory *folder, const char *extension) {
     int count = 0;
     for (int i = 0; i < folder->count; i++)
-        count += has_extension(folder->entries[i]->d_name, extension);
+        count += dw_path_has_extension(folder->entries[i]->d_name, extension);
     return count;
 }
 
@@ -45,11 +42,8 @@ bool mcap_is_bag_folder(const char *path) {
 static dw_status add_file(mcap_bag *bag, const char *path, dw_error *error) {
     if (bag->file_count == MAX_FILES)
         return dw_fail(error, DW_ERROR_LIMIT, "a bag may have at most %d files", MAX_FILES);
-    char **paths = reallocarray(bag->paths, bag->file_count + 1, sizeof *paths);
-    if (!paths)
-        return dw_fail_memory(error);
-    bag->paths = paths;
-    if (!(paths[bag->file_count] = realpath(path, NULL)))
+    DW_TRY(DW_ARRAY_GROW(bag->paths, bag->file_count, error));
+    if (!(bag->paths[bag->file_count] = realpath(path, NULL)))
         return dw_fail_errno(error, errno, "open", path);
     return mcap_bag_scan(bag, bag->file_count++, error);
 }
@@ -62,7 +56,7 @@ static dw_status add_files(mcap_bag *bag, const dw_directory *folder, dw_error *
                        folder->path);
     for (int i = 0; i < folder->count; i++) {
         char path[PATH_MAX];
-        if (!has_extension(folder->entries[i]->d_name, ".mcap"))
+        if (!dw_path_has_extension(folder->entries[i]->d_name, ".mcap"))
             continue;
         DW_TRY(dw_path_join(path, folder->path, folder->entries[i]->d_name, error));
         DW_TRY(add_file(bag, path, error));

@@ -43,7 +43,7 @@ typedef struct mcap_bag {
     mcap_topic *topics; /* only those of images, lenses and transforms */
     unsigned topic_count;
     mcap_entry *entries; /* in the order of the files */
-    size_t entry_count, entry_capacity;
+    size_t entry_count;
 
     bool exported;   /* by us */
     json_t *cameras; /* the text of each one's camera.json, by the start of its topics */

@@ -5,6 +5,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "io/array.h"
 
 #define MAX_CAMERAS 256
 #define MAX_CAMERA_TEXT 65536
@@ -88,14 +89,7 @@ static dw_status add_entry(mcap_catalog *self, uint16_t channel, mcap_entry entr
         return dw_fail(error, DW_ERROR_LIMIT,
                        "it has more than %u images, lenses and transforms; split it",
                        MCAP_MAX_MESSAGES);
-    if (bag->entry_count == bag->entry_capacity) {
-        size_t capacity = DW_MAX(2 * bag->entry_capacity, 1024);
-        mcap_entry *entries = reallocarray(bag->entries, capacity, sizeof *entries);
-        if (!entries)
-            return dw_fail_memory(error);
-        bag->entries = entries;
-        bag->entry_capacity = capacity;
-    }
+    DW_TRY(DW_ARRAY_GROW(bag->entries, bag->entry_count, error));
     bag->entries[bag->entry_count++] = entry;
     return DW_OK;
 }

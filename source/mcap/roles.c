@@ -4,7 +4,7 @@
 
 static mcap_role find_role(const mcap_bag *bag, unsigned number, const unsigned *image_topics) {
     const mcap_topic *topic = &bag->topics[number];
-    const char *slash = strrchr(topic->name, '/'), *last = slash ? slash + 1 : topic->name;
+    const char *last = basename(topic->name);
     mcap_role role = {.is_static = strcmp(last, "tf_static") == 0};
     role.transforms = topic->type == ROS_TRANSFORMS && (role.is_static || strcmp(last, "tf") == 0);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "common/base/text.h"
+#include "io/path.h"
 #include "proto/message.h"
 
 #define DATE_FORM "%Y-%m-%dT%H-%M-%S"
@@ -29,8 +30,7 @@ int64_t dw_part_time_of(const char *name) {
 }
 
 bool dw_is_recording_name(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return name[0] != '.' && dot && strcasecmp(dot, ".dwr") == 0;
+    return name[0] != '.' && dw_path_has_extension(name, ".dwr");
 }
 
 uint64_t dw_part_id(uint64_t folder_id, int64_t time_ms, uint32_t number) {

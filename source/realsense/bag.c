@@ -7,6 +7,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "io/path.h"
 #include "source/realsense/camera.h"
 
 typedef struct bag {
@@ -122,8 +123,7 @@ static void bag_close(dw_driver *driver) {
 
 /* What newer releases of librealsense record, and also what Humble's rosbag2 does. */
 static bool is_sqlite(const char *name) {
-    const char *dot = strrchr(name, '.');
-    return dot && strcasecmp(dot, ".db3") == 0;
+    return dw_path_has_extension(name, ".db3");
 }
 
 static dw_status open_bag(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {

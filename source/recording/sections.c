@@ -4,6 +4,7 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/array.h"
 
 /* ---- Finding the sections, from the last to the first ---- */
 
@@ -43,13 +44,7 @@ static bool is_inside_message(const dw_recording_file *file, const dw_mark *from
 }
 
 static dw_status add(dw_sections *sections, const dw_section *section, dw_error *error) {
-    if ((sections->count & (sections->count - 1)) == 0) {
-        dw_section *larger =
-            reallocarray(sections->list, DW_MAX(2 * sections->count, 1), sizeof *larger);
-        if (!larger)
-            return dw_fail_memory(error);
-        sections->list = larger;
-    }
+    DW_TRY(DW_ARRAY_GROW(sections->list, sections->count, error));
     sections->list[sections->count++] = *section;
     return DW_OK;
 }

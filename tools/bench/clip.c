@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/array.h"
 #include "tools/cli/console.h"
 #include "tools/cli/source_options.h"
 
@@ -21,10 +22,7 @@ static dw_status keep(bench_clip *clip, const dw_image *image, dw_error *error) 
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "the source's format changes after %zu frames; end there with --frames",
                        clip->count);
-    dw_image *grown = reallocarray(clip->images, clip->count + 1, sizeof *grown);
-    if (!grown)
-        return dw_fail_memory(error);
-    clip->images = grown;
+    DW_TRY(DW_ARRAY_GROW(clip->images, clip->count, error));
     clip->images[clip->count++] = dw_image_share(image);
     return DW_OK;
 }
