@@ -84,10 +84,9 @@ typedef struct dw_driver_setup {
     dw_workers *workers; /* outlives the driver */
     dw_waiter *waiter;   /* likewise */
     bool uses_motor;     /* a tilt or an LED will be set at once */
-    const void *extra;   /* from dw_source_open_with */
 } dw_driver_setup;
 
-/* Leaves nothing behind when it fails. */
+/* May set `driver` and then fail: dw_driver_create closes it. */
 typedef dw_status dw_driver_open(const dw_driver_setup *setup, dw_driver **driver, dw_error *error);
 
 typedef enum dw_source_kind {
@@ -112,6 +111,10 @@ typedef struct dw_source_type {
     const dw_named_option *options;
     dw_driver_open *open;
 } dw_source_type;
+
+/* Calls the type's `open`, and leaves nothing behind when that fails. */
+dw_status dw_driver_create(const dw_source_type *type, const dw_driver_setup *setup,
+                           dw_driver **driver, dw_error *error);
 
 /* Calls the options' on_notice, if there is one. */
 void dw_notify(const dw_source_options *options, dw_notice notice, const char *format, ...)

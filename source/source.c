@@ -30,6 +30,17 @@ void dw_notify(const dw_source_options *options, dw_notice notice, const char *f
 
 /* ---- Opening ---- */
 
+dw_status dw_driver_create(const dw_source_type *type, const dw_driver_setup *setup,
+                           dw_driver **driver, dw_error *error) {
+    dw_driver *opened = NULL;
+    dw_status status = type->open(setup, &opened, error);
+    if (status == DW_OK)
+        *driver = opened;
+    else if (opened)
+        opened->ops->close(opened);
+    return status;
+}
+
 static dw_status move_motor(dw_source *source, const dw_motor_options *motor, dw_error *error) {
     if (!isnan(motor->tilt))
         DW_TRY(dw_source_tilt(source, motor->tilt, error));
@@ -51,9 +62,8 @@ static dw_status set_up(dw_source *source, const dw_source_type *type, dw_driver
     setup.workers = source->workers;
     setup.waiter = &source->waiter;
     setup.uses_motor = !isnan(motor.tilt) || motor.led >= 0;
-    dw_driver *driver;
-    DW_TRY(type->open(&setup, &driver, error));
-    source->driver = driver;
+    DW_TRY(dw_driver_create(type, &setup, &source->driver, error));
+    dw_driver *driver = source->driver;
     if (!driver->live && !dw_description_streams(&driver->description))
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "%s has no %s; ask for the other stream",
                        setup.name, dw_stream_word(dw_first_stream(options->streams)));
@@ -93,11 +103,11 @@ static dw_status open_type(const dw_source_type *type, dw_driver_setup setup, in
     return status;
 }
 
-dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
+dw_status dw_source_open_with(dw_driver_open *open, const char *name,
                               const dw_source_options *options, dw_source **source,
                               dw_error *error) {
-    return open_type(&(dw_source_type){.open = open}, (dw_driver_setup){name, .extra = extra}, -1,
-                     options, source, error);
+    return open_type(&(dw_source_type){.open = open}, (dw_driver_setup){name}, -1, options, source,
+                     error);
 }
 
 static dw_status check_exists(const char *path, dw_error *error) {

@@ -3,8 +3,8 @@
 
 #include "source/driver.h"
 
-/* dw_source_open with a given driver, which gets `extra` in its setup. */
-dw_status dw_source_open_with(dw_driver_open *open, const void *extra, const char *name,
+/* dw_source_open with a given driver. */
+dw_status dw_source_open_with(dw_driver_open *open, const char *name,
                               const dw_source_options *options, dw_source **source,
                               dw_error *error);
 

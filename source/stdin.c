@@ -229,12 +229,8 @@ static dw_status open_stdin(const dw_driver_setup *setup, dw_driver **driver, dw
     self->driver.ops = &ops;
     self->options = setup->options;
     self->waiter = setup->waiter;
-    dw_status status = set_up(self, error);
-    if (status == DW_OK)
-        *driver = &self->driver;
-    else
-        stdin_close(&self->driver);
-    return status;
+    *driver = &self->driver;
+    return set_up(self, error);
 }
 
 static bool is_dash(const char *name) {

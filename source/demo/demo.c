@@ -238,12 +238,8 @@ static dw_status demo_open(const dw_driver_setup *setup, dw_driver **driver, dw_
     self->driver = (dw_driver){&ops, description};
     self->workers = setup->workers;
     self->viewpoint = viewpoint;
-    if (!set_up(self, &description, setup->options->streams)) {
-        demo_close(&self->driver);
-        return dw_fail_memory(error);
-    }
     *driver = &self->driver;
-    return DW_OK;
+    return set_up(self, &description, setup->options->streams) ? DW_OK : dw_fail_memory(error);
 }
 
 const dw_source_type dw_demo_source = {

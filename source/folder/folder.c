@@ -358,15 +358,12 @@ static dw_status folder_open(const dw_driver_setup *setup, dw_driver **driver, d
     self->driver.ops = &ops;
     self->options = setup->options;
     self->lock = -1;
+    *driver = &self->driver;
     dw_directory directory;
     dw_status status = dw_directory_open(&directory, setup->name, error);
     if (status == DW_OK)
         status = set_up(self, &directory, setup, error);
     dw_directory_close(&directory);
-    if (status == DW_OK)
-        *driver = &self->driver;
-    else
-        folder_close(&self->driver);
     return status;
 }
 

@@ -205,12 +205,8 @@ static dw_status open_source(const dw_driver_setup *setup, dw_driver **driver, d
     self->driver = (dw_driver){&ops, .counts_skips = true};
     self->bag.options = setup->options;
     self->bag.workers = setup->workers;
-    dw_status status = set_up(self, setup, error);
-    if (status == DW_OK)
-        *driver = &self->driver;
-    else
-        close_source(&self->driver);
-    return status;
+    *driver = &self->driver;
+    return set_up(self, setup, error);
 }
 
 const dw_source_type dw_mcap_source = {

@@ -39,8 +39,8 @@ static dw_status open_part(const parts *self, const dw_timeline_part *part,
                            dw_error *error) {
     char path[PATH_MAX];
     DW_TRY(dw_path_join(path, self->folder, part->entry->name, error));
-    return dw_recording_source.open(&(dw_driver_setup){path, options, self->workers}, recording,
-                                    error);
+    return dw_driver_create(&dw_recording_source, &(dw_driver_setup){path, options, self->workers},
+                            recording, error);
 }
 
 /* For a look into a part, of which nobody needs to hear. */
@@ -242,12 +242,8 @@ static dw_status parts_open(const dw_driver_setup *setup, dw_driver **driver, dw
     if (!self)
         return dw_fail_memory(error);
     *self = (parts){{&ops}, setup->options, setup->workers};
-    dw_status status = set_up(self, setup->name, error);
-    if (status == DW_OK)
-        *driver = &self->driver;
-    else
-        close_parts(&self->driver);
-    return status;
+    *driver = &self->driver;
+    return set_up(self, setup->name, error);
 }
 
 /* One with a part in it, or with recordings and nothing else. */

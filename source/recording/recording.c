@@ -263,12 +263,8 @@ static dw_status recording_open(const dw_driver_setup *setup, dw_driver **driver
         return dw_fail_memory(error);
     self->driver.ops = &ops;
     self->options = setup->options;
-    dw_status status = set_up(self, setup, error);
-    if (status == DW_OK)
-        *driver = &self->driver;
-    else
-        close_recording(&self->driver);
-    return status;
+    *driver = &self->driver;
+    return set_up(self, setup, error);
 }
 
 const dw_source_type dw_recording_source = {

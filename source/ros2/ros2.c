@@ -213,12 +213,8 @@ static dw_status ros2_open(const dw_driver_setup *setup, dw_driver **driver, dw_
     self->base = (dw_driver){&ops, .live = true};
     self->options = setup->options;
     self->waiter = setup->waiter;
-    dw_status status = set_up(self, setup, error);
-    if (status == DW_OK)
-        *driver = &self->base;
-    else
-        ros2_close(&self->base);
-    return status;
+    *driver = &self->base;
+    return set_up(self, setup, error);
 }
 
 const dw_source_type dw_ros2_source = {

@@ -117,7 +117,7 @@ static void start_server(void) {
     cr_assert_eq(dw_server_create(&options, &server, NULL), DW_OK);
     cr_assert_eq(dw_server_add_camera(server, "left", &plain, &fanout, NULL), DW_OK);
     cr_assert_eq(dw_server_add_camera(server, "right", &plain, &second_fanout, NULL), DW_OK);
-    cr_assert_eq(dw_source_open_with(open_camera, NULL, "camera",
+    cr_assert_eq(dw_source_open_with(open_camera, "camera",
                                      &(dw_source_options){.on_notice = on_notice}, &transfer.source,
                                      NULL),
                  DW_OK);

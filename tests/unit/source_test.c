@@ -67,7 +67,7 @@ static dw_status open_counter(const dw_driver_setup *setup, dw_driver **driver, 
 
 static dw_source *open_with(dw_source_options options) {
     dw_source *source;
-    cr_assert_eq(dw_source_open_with(open_counter, NULL, "", &options, &source, NULL), DW_OK);
+    cr_assert_eq(dw_source_open_with(open_counter, "", &options, &source, NULL), DW_OK);
     return source;
 }
 
@@ -115,8 +115,7 @@ Test(source, the_limits_count_from_a_seek) {
 Test(source, a_start_past_the_end_is_refused) {
     dw_source *source;
     dw_source_options options = {.start = 5};
-    cr_assert_eq(dw_source_open_with(open_counter, NULL, "", &options, &source, NULL),
-                 DW_ERROR_USAGE);
+    cr_assert_eq(dw_source_open_with(open_counter, "", &options, &source, NULL), DW_ERROR_USAGE);
     cr_assert_null(source);
 }
 
