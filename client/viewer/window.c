@@ -60,6 +60,10 @@ void dw_shell_save_png(const char *stem) {
 static dw_status start_sdl(dw_error *error) {
     SDL_SetHint(SDL_HINT_TOUCH_MOUSE_EVENTS, "0");
     SDL_SetHint(SDL_HINT_VIDEO_X11_NET_WM_BYPASS_COMPOSITOR, "0");
+    /* Asked where there is no sign of it, Wayland's library prints an error of its own. */
+    if (!SDL_getenv("XDG_RUNTIME_DIR") && !SDL_getenv("WAYLAND_DISPLAY") &&
+        !SDL_getenv("WAYLAND_SOCKET"))
+        SDL_SetHint("SDL_VIDEODRIVER", "x11,kmsdrm");
     /* With no display, SDL would fall back on a window that nobody can see. */
     if (SDL_Init(SDL_INIT_VIDEO) != 0 ||
         (!SDL_getenv("SDL_VIDEODRIVER") && strcmp(SDL_GetCurrentVideoDriver(), "offscreen") == 0))

@@ -391,3 +391,5 @@ def test_the_window_refuses_in_one_line(display, tmp_path):
     headless = {k: v for k, v in os.environ.items() if "DISPLAY" not in k and "SDL" not in k}
     headless["XDG_RUNTIME_DIR"] = str(tmp_path)
     assert "no display" in refusal("view", "demo", env=headless)
+    del headless["XDG_RUNTIME_DIR"]
+    assert "no display" in refusal("view", "demo", env=headless)
