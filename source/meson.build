@@ -12,6 +12,7 @@ source_sources = [
   'folder/calibration.c',
   'folder/directory.c',
   'folder/dump_index.c',
+  'folder/families.c',
   'folder/folder.c',
   'folder/frame_files.c',
   'folder/frame_table.c',
