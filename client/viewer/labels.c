@@ -28,12 +28,12 @@
     "void main() { result = color * texture(spare_image, place).a; }\n"
 
 /* The glyphs of the label that last had this place in the list. */
-typedef struct lettering {
+typedef struct label_texture {
     char text[sizeof((dw_label *)0)->text];
     const TTF_Font *font;
     GLuint texture;
     int width, height;
-} lettering;
+} label_texture;
 
 static char *font_paths[2]; /* regular and bold */
 static struct {
@@ -41,7 +41,7 @@ static struct {
     int pixels;
     bool bold;
 } fonts[MAX_FONTS];
-static lettering letterings[DW_MAX_LABELS];
+static label_texture letterings[DW_MAX_LABELS];
 static float pixels_per_unit = 1;
 static unsigned program;
 
@@ -114,7 +114,7 @@ float dw_shell_text_width(const char *text, float size, bool bold) {
 }
 
 /* Binds the label's texture, and redraws it if the text has changed. */
-static void letter(lettering *glyphs, const dw_label *label) {
+static void letter(label_texture *glyphs, const dw_label *label) {
     if (glyphs->texture)
         glBindTexture(GL_TEXTURE_2D, glyphs->texture);
     else
@@ -123,7 +123,7 @@ static void letter(lettering *glyphs, const dw_label *label) {
     if (font == glyphs->font && strcmp(label->text, glyphs->text) == 0)
         return;
 
-    *glyphs = (lettering){.font = font, .texture = glyphs->texture};
+    *glyphs = (label_texture){.font = font, .texture = glyphs->texture};
     memcpy(glyphs->text, label->text, sizeof glyphs->text);
     SDL_Color white = {255, 255, 255, 255};
     SDL_Surface *drawn = font ? TTF_RenderUTF8_Blended(font, label->text, white) : NULL;
@@ -142,7 +142,7 @@ void dw_labels_draw(const dw_sketch *sketch, int width, int height) {
     glActiveTexture(GL_TEXTURE0 + DW_GPU_SPARE_UNIT);
     for (unsigned i = 0; i < sketch->label_count; i++) {
         const dw_label *label = &sketch->labels[i];
-        lettering *glyphs = &letterings[i];
+        label_texture *glyphs = &letterings[i];
         letter(glyphs, label);
         /* On whole pixels, to stay sharp. */
         float x = roundf((label->box.x + label->inset) * pixels_per_unit);

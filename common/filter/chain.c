@@ -195,12 +195,12 @@ dw_status dw_chain_take_carried(dw_chain *chain, dw_pool *pool, dw_image *image,
 }
 
 /* An image on its way through the chain. */
-typedef struct passage {
+typedef struct image_in_flight {
     dw_image *image;
     bool on_device;
-} passage;
+} image_in_flight;
 
-static dw_status move(dw_chain *chain, passage *way, bool to_device, bool read_once,
+static dw_status move(dw_chain *chain, image_in_flight *way, bool to_device, bool read_once,
                       dw_error *error) {
     if (way->on_device == to_device)
         return DW_OK;
@@ -247,7 +247,7 @@ static dw_status inverse(const step *stage, const dw_image *input, const dw_imag
 }
 
 /* Replaces the image with the stage's result, which stays where the stage ran. */
-static dw_status run_stage(dw_chain *chain, step *stage, bool inverting, passage *way,
+static dw_status run_stage(dw_chain *chain, step *stage, bool inverting, image_in_flight *way,
                            dw_error *error) {
     DW_TRY(place(chain, stage, error));
     const dw_device_stage_type *on_device = stage->on_device;
@@ -265,7 +265,7 @@ static dw_status run_stage(dw_chain *chain, step *stage, bool inverting, passage
     return status;
 }
 
-static dw_status run_all(dw_chain *chain, passage *way, dw_error *error) {
+static dw_status run_all(dw_chain *chain, image_in_flight *way, dw_error *error) {
     for (step *stage = chain->stages; stage < chain->stages + chain->count; stage++) {
         DW_TRY(run_stage(chain, stage, false, way, error));
         if (stage->type->inverse && stage != chain->carrier)
@@ -276,7 +276,7 @@ static dw_status run_all(dw_chain *chain, passage *way, dw_error *error) {
 
 dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output, dw_error *error) {
     *output = dw_image_share(input);
-    dw_status status = run_all(chain, &(passage){output}, error);
+    dw_status status = run_all(chain, &(image_in_flight){output}, error);
     if (status != DW_OK)
         dw_image_release(output);
     return status;
@@ -285,7 +285,7 @@ dw_status dw_chain_run(dw_chain *chain, const dw_image *input, dw_image *output,
 dw_status dw_chain_invert(dw_chain *chain, const dw_image *carried, dw_image *output,
                           dw_error *error) {
     *output = dw_image_share(carried);
-    passage way = {output, chain->ends_on_device};
+    image_in_flight way = {output, chain->ends_on_device};
     dw_status status = chain->carrier ? run_stage(chain, chain->carrier, true, &way, error) : DW_OK;
     if (status == DW_OK)
         status = move(chain, &way, false, false, error);

@@ -66,7 +66,7 @@ void dw_fanout_describe(dw_fanout *fanout, const dw_description *description) {
         return;
     }
     fanout->status.description = *description;
-    dw_worker_set_outdate(&fanout->workers);
+    dw_worker_set_invalidate(&fanout->workers);
     dw_subscriber *each;
     TAILQ_FOREACH(each, &fanout->subscribers, link) {
         dw_subscriber_leave_workers(each);

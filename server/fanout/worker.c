@@ -160,7 +160,7 @@ void dw_worker_leave(dw_worker *worker) {
     dw_queue_close(worker->jobs);
 }
 
-void dw_worker_set_outdate(dw_worker_set *set) {
+void dw_worker_set_invalidate(dw_worker_set *set) {
     for (dw_worker *each = LIST_FIRST(&set->list); each; each = LIST_NEXT(each, link))
         if (each->role != DW_WORKER_RETIRED)
             each->role = DW_WORKER_OUTDATED;

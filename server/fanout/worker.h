@@ -76,7 +76,7 @@ bool dw_worker_has_room(const dw_worker *worker);
 void dw_worker_submit(dw_worker *worker, dw_job *job);
 
 /* After `input` has changed: nobody joins the workers that there are. */
-void dw_worker_set_outdate(dw_worker_set *set);
+void dw_worker_set_invalidate(dw_worker_set *set);
 /* Frees the retired workers that have finished or, with `wait`, all of them. */
 void dw_worker_set_reap(dw_worker_set *set, bool wait);
 /* The workers that have users. */

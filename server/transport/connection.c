@@ -179,7 +179,7 @@ static void on_data(void *user, const uint8_t *bytes, size_t size) {
 /* ---- All the connections ---- */
 
 /* Gives the reason if that can be done at once. */
-static void expel(dw_connection *connection, dw_error reason) {
+static void evict(dw_connection *connection, dw_error reason) {
     if (connection->state == DETECTING)
         open_session(connection);
     if (connection->session)
@@ -201,7 +201,7 @@ static void make_room(dw_connections *all, const char *address) {
             oldest_of_address = each;
     }
     if (oldest)
-        expel(of_address >= FLOOD_CONNECTIONS ? oldest_of_address : oldest,
+        evict(of_address >= FLOOD_CONNECTIONS ? oldest_of_address : oldest,
               (dw_error){DW_ERROR_LIMIT,
                          "too many connections are waiting to show a token; try again"});
 }
@@ -246,16 +246,16 @@ static bool is_overdue(const dw_connection *connection, int64_t now_ns) {
 static void sweep(dw_connection *connection, int64_t now_ns) {
     const dw_peer *peer = connection->peer;
     if (is_overdue(connection, now_ns)) {
-        expel(connection,
+        evict(connection,
               (dw_error){DW_ERROR_LIMIT, "the handshake took too long; the limit is 5 s"});
     } else if (peer->token_generation &&
                peer->token_generation != peer->service->token_generation) {
         /* As a lost connection, so that those who can read the new token come straight back. */
-        expel(connection, (dw_error){DW_ERROR_NETWORK, "the token was replaced"});
+        evict(connection, (dw_error){DW_ERROR_NETWORK, "the token was replaced"});
     } else if (dw_liveness_is_dead(dw_socket_descriptor(connection->socket))) {
         dw_service_log(peer->service, "%s no longer answers", peer->address);
         close_connection(connection);
-    } else if (connection->tunnel && dw_tunnel_is_deserted(connection->tunnel, now_ns)) {
+    } else if (connection->tunnel && dw_tunnel_has_timed_out(connection->tunnel, now_ns)) {
         linger(connection);
     }
 }

@@ -86,7 +86,7 @@ void dw_tunnel_close(dw_tunnel *tunnel) {
     free(tunnel);
 }
 
-bool dw_tunnel_is_deserted(const dw_tunnel *tunnel, int64_t now_ns) {
+bool dw_tunnel_has_timed_out(const dw_tunnel *tunnel, int64_t now_ns) {
     return dw_socket_has_ended(tunnel->outer) && !dw_socket_is_busy(tunnel->outer) &&
            now_ns - tunnel->active_ns >= ANSWER_PATIENCE_NS;
 }

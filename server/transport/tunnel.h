@@ -16,4 +16,4 @@ void dw_tunnel_close(dw_tunnel *tunnel);
 
 /* A peer that has stopped sending may have gone, or may still await its answer. It is taken to have
  * gone once there has been nothing for it for a while. */
-bool dw_tunnel_is_deserted(const dw_tunnel *tunnel, int64_t now_ns);
+bool dw_tunnel_has_timed_out(const dw_tunnel *tunnel, int64_t now_ns);

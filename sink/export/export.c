@@ -61,7 +61,7 @@ typedef struct exporter {
 
 static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *error) {
     if (!job->scratch)
-        DW_TRY(dw_export_job_equip(export, job, error));
+        DW_TRY(dw_export_job_allocate(export, job, error));
     job->changes = dw_export_measure_changes(export, job->frame.images[DW_DEPTH].pixels);
     if (export->format->convert)
         DW_TRY(export->format->convert(export, job, error));
@@ -281,7 +281,7 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
 
 static dw_status attach(dw_sink_driver *driver, dw_source *source, dw_error *error) {
     dw_export *export = &((exporter *)driver)->export;
-    return export->to_folder ? dw_export_spare_source(export, source, error)
+    return export->to_folder ? dw_export_check_source_kept(export, source, error)
                              : dw_sink_check_unread(export->path, source, error);
 }
 

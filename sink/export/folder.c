@@ -160,7 +160,7 @@ static dw_status check_not_in_set(void *context, const char *path, dw_error *err
     return DW_OK;
 }
 
-dw_status dw_export_spare_source(const dw_export *export, dw_source *source, dw_error *error) {
+dw_status dw_export_check_source_kept(const dw_export *export, dw_source *source, dw_error *error) {
     inode_set removed = {0};
     dw_status status = for_each_in_the_way(export, add_inode, &removed, error);
     if (status == DW_OK && removed.count > 0) {

@@ -8,7 +8,7 @@
 dw_status dw_export_check_folder(dw_export *export, dw_error *error);
 
 /* Fails if the source reads a file that would be removed. */
-dw_status dw_export_spare_source(const dw_export *export, dw_source *source, dw_error *error);
+dw_status dw_export_check_source_kept(const dw_export *export, dw_source *source, dw_error *error);
 
 /* Makes the folder, and removes the files of an earlier export so that the two cannot mix. */
 dw_status dw_export_prepare_folder(dw_export *export, dw_error *error);

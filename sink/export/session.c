@@ -55,7 +55,7 @@ dw_export_time dw_export_seconds(const dw_export_job *job, dw_stream stream) {
     return time;
 }
 
-dw_status dw_export_job_equip(const dw_export *export, dw_export_job *job, dw_error *error) {
+dw_status dw_export_job_allocate(const dw_export *export, dw_export_job *job, dw_error *error) {
     const dw_export_format *format = export->format;
     job->scratch = dw_scratch_create(format->scratch_size ? format->scratch_size(export) : 0);
     for (dw_stream stream = DW_DEPTH; stream <= DW_COLOR; stream++)

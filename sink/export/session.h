@@ -12,7 +12,7 @@ dw_status dw_export_begin(dw_export *export, dw_error *error);
 bool dw_export_can_follow(const dw_export *export, const dw_description *source);
 
 /* Gives a new job its memory. Release it whether or not that succeeds. */
-dw_status dw_export_job_equip(const dw_export *export, dw_export_job *job, dw_error *error);
+dw_status dw_export_job_allocate(const dw_export *export, dw_export_job *job, dw_error *error);
 void dw_export_job_release(dw_export_job *job);
 
 /* Writes a converted frame. */

@@ -69,7 +69,7 @@ static dw_status check(dw_spool *spool, dw_error *error) {
 /* ---- The writing thread ---- */
 
 /* Whether to try again, which is then due. Meanwhile the queue fills, as for a stalled disk. */
-static bool outwait(dw_spool *spool, const dw_error *fault) {
+static bool wait_to_retry(dw_spool *spool, const dw_error *fault) {
     if (!*spool->setup.retries) {
         note_failure(spool, fault);
         return false;
@@ -93,7 +93,7 @@ static void write_bytes(dw_spool *spool, const uint8_t *bytes, size_t size) {
             spool->size += count;
         } else if (errno != EINTR) {
             dw_fail_errno(&fault, errno, "write", output->path);
-            outwait(spool, &fault);
+            wait_to_retry(spool, &fault);
         }
     }
 }
@@ -103,7 +103,7 @@ static void begin_part(dw_spool *spool, int64_t part_ms) {
     dw_error fault;
     while (dw_part_folder_create(spool->setup.folder, part_ms, &next.output, &fault) != DW_OK) {
         dw_output_close(&next.output);
-        if (!outwait(spool, &fault))
+        if (!wait_to_retry(spool, &fault))
             return;
     }
     if (dw_queue_push(spool->parts, &next, 1, DW_FOREVER) == DW_OK) {

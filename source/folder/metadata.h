@@ -64,7 +64,7 @@ dw_text_parser dw_bop_parse, dw_transforms_parse, dw_scannetpp_parse, dw_record3
 
 /* 12 or 16 numbers by rows. One that is not finite means that tracking was lost. */
 dw_status dw_pose_from_numbers(const dw_number_row *row, dw_pose *pose, dw_error *error);
-/* A position and a quaternion, which give an unknown pose unless they are sound. */
+/* A position and a quaternion, which give an unknown pose unless they are valid. */
 dw_pose dw_pose_from_position(const double position[3], const double quaternion[4]);
 
 /* Takes the depth unit and the frame rate, if the object has them. */

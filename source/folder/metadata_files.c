@@ -99,7 +99,7 @@ static void mention_unused(search *self, const char *path, const char *reason) {
 
 /* ---- Reading the files ---- */
 
-/* The parser sees its layout's traits, which stay only if the file is sound. */
+/* The parser sees its layout's traits, which stay only if the file is valid. */
 static dw_status parse_file(dw_metadata *metadata, const file_kind *kind, const char *path,
                             dw_error *error) {
     char *text;

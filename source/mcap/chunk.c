@@ -13,7 +13,7 @@
 #define MAX_CHUNK_SIZE ((uint64_t)MCAP_MAX_CHUNK_MIB << 20)
 #define HEAD_ROOM 128 /* for a chunk's fields, with the name of any compression */
 
-/* Both leave in `size` what they have made, and say whether all was sound so far. */
+/* Both leave in `size` what they have made, and say whether all was valid so far. */
 typedef bool decompressor(ros_bytes from, uint8_t *to, size_t *size);
 
 static bool decompress_zstd(ros_bytes from, uint8_t *to, size_t *size) {
@@ -21,28 +21,28 @@ static bool decompress_zstd(ros_bytes from, uint8_t *to, size_t *size) {
     ZSTD_inBuffer in = {from.data, from.size};
     ZSTD_outBuffer out = {NULL, *size};
     out.dst = to;
-    bool sound = context != NULL;
-    while (sound && in.pos < in.size && out.pos < out.size)
-        sound = !ZSTD_isError(ZSTD_decompressStream(context, &out, &in));
+    bool valid = context != NULL;
+    while (valid && in.pos < in.size && out.pos < out.size)
+        valid = !ZSTD_isError(ZSTD_decompressStream(context, &out, &in));
     ZSTD_freeDCtx(context);
     *size = out.pos;
-    return sound;
+    return valid;
 }
 
 static bool decompress_lz4(ros_bytes from, uint8_t *to, size_t *size) {
     LZ4F_dctx *context = NULL;
-    bool sound = !LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION));
+    bool valid = !LZ4F_isError(LZ4F_createDecompressionContext(&context, LZ4F_VERSION));
     size_t made = 0;
-    while (sound && from.size && made < *size) {
+    while (valid && from.size && made < *size) {
         size_t in = from.size, out = *size - made;
-        sound = !LZ4F_isError(LZ4F_decompress(context, to + made, &out, from.data, &in,
+        valid = !LZ4F_isError(LZ4F_decompress(context, to + made, &out, from.data, &in,
                                               &(LZ4F_decompressOptions_t){.stableDst = 1}));
         from = (ros_bytes){from.data + in, from.size - in};
         made += out;
     }
     LZ4F_freeDecompressionContext(context);
     *size = made;
-    return sound;
+    return valid;
 }
 
 dw_status mcap_read_at(int descriptor, const char *path, uint64_t place, void *bytes, size_t *size,

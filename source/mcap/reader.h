@@ -7,7 +7,7 @@
 typedef struct mcap_reader mcap_reader;
 
 typedef struct mcap_reader_ops {
-    /* The first sound frame from `*index` on, whose own index it leaves there; or DW_END. Its
+    /* The first valid frame from `*index` on, whose own index it leaves there; or DW_END. Its
      * `skipped` is what was lost since the frame last read, or before it if it was asked for as
      * frame 0. */
     dw_status (*read)(mcap_reader *reader, size_t *index, dw_frame *frame, dw_error *error);

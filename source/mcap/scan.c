@@ -172,7 +172,7 @@ static dw_status take_earlier_channels(scan *self, uint64_t end, dw_error *error
     return DW_OK;
 }
 
-/* Goes past the chunk's indexes. They are `usable` only if a sound record follows the last. */
+/* Goes past the chunk's indexes. They are `usable` only if a valid record follows the last. */
 static dw_status take_indexes(scan *self, located_record *chunk, bool *usable, dw_error *error) {
     bool any = false;
     for (*usable = true;; any = true) {
@@ -205,7 +205,7 @@ static dw_status take_chunk(scan *self, located_record *chunk, dw_error *error) 
     bag->entry_count = entries_before;
     self->catalog.lacks_names = false;
     DW_TRY(take_contents(self, chunk->place, true, error));
-    /* A chunk whose length is damaged may be sound within. */
+    /* A chunk whose length is damaged may be valid within. */
     if (!chunk->end && self->records.end <= self->data_end)
         chunk->end = self->records.end;
     if (!self->catalog.lacks_names || !self->unread_chunks)

@@ -10,13 +10,13 @@
 #include "source/driver.h"
 
 #define NO_STREAM DW_STREAM_COUNT
-#define MOST_TRIES 16 /* at a sound message of a topic */
+#define MOST_TRIES 16 /* at a valid message of a topic */
 
 typedef struct topic_survey {
     mcap_bag *bag;
     struct image_topic {
         uint8_t tries;    /* 0 if it has no images */
-        bool seen;        /* one of them was sound */
+        bool seen;        /* one of them was valid */
         dw_stream stream; /* that its encoding and its name suggest */
         uint8_t rank;     /* of the transports of one image, the lowest is taken */
     } topics[MCAP_MAX_TOPICS];

@@ -77,12 +77,12 @@ static bool take_fields(const scan *look, uint64_t offset, const dw_message *mes
     if (look->mark)
         return dw_mark_read(message, offset, look->mark, NULL) == DW_OK &&
                (!look->recording_id || look->mark->recording_id == *look->recording_id);
-    bool sound = dw_image_fields_read(message, look->image, NULL) == DW_OK;
+    bool valid = dw_image_fields_read(message, look->image, NULL) == DW_OK;
     look->image->packet = (dw_packet){0};
-    return sound;
+    return valid;
 }
 
-/* Whether a whole, sound message of the wanted kind starts with the header at `offset`. */
+/* Whether a whole, valid message of the wanted kind starts with the header at `offset`. */
 static bool is_wanted(const scan *look, uint64_t offset, const uint8_t bytes[DW_HEADER_SIZE]) {
     dw_header header;
     dw_message message;
@@ -91,9 +91,9 @@ static bool is_wanted(const scan *look, uint64_t offset, const uint8_t bytes[DW_
         read_payload(look->file, offset + DW_HEADER_SIZE, look->file->size, &header, &message,
                      NULL) != DW_OK)
         return false;
-    bool sound = take_fields(look, offset, &message);
+    bool valid = take_fields(look, offset, &message);
     dw_buffer_release(message.buffer);
-    return sound;
+    return valid;
 }
 
 /* Tries the `count` offsets from `offset`, which are at most SCAN_STEP. */

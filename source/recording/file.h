@@ -1,4 +1,4 @@
-/* A recording as untrusted bytes: its messages, and finding sound ones among them. */
+/* A recording as untrusted bytes: its messages, and finding valid ones among them. */
 #pragma once
 
 #include "proto/recording/mark.h"
@@ -30,13 +30,13 @@ dw_status dw_recording_file_read(const dw_recording_file *file, dw_byte_range ro
 
 typedef enum dw_scan_order { DW_SCAN_FIRST, DW_SCAN_LAST } dw_scan_order;
 
-/* The first or last sound mark that starts in the range; DW_END if there is none. With an id, only
+/* The first or last valid mark that starts in the range; DW_END if there is none. With an id, only
  * that recording's count. */
 dw_status dw_recording_file_find_mark(const dw_recording_file *file, dw_byte_range range,
                                       dw_scan_order order, const uint64_t *recording_id,
                                       dw_mark *mark, dw_error *error);
 
-/* The first or last sound image that starts in the range, if there is one, without its packet. */
+/* The first or last valid image that starts in the range, if there is one, without its packet. */
 bool dw_recording_file_find_image(const dw_recording_file *file, dw_byte_range range,
                                   dw_scan_order order, dw_image_fields *image);
 

@@ -202,7 +202,7 @@ static void survey(dw_driver *driver, dw_survey *result) {
 
 /* ---- Opening ---- */
 
-/* Takes the first description that is sound. Reading will tell of any damage before it. */
+/* Takes the first description that is valid. Reading will tell of any damage before it. */
 static dw_status describe(recording *self, dw_error *error) {
     dw_cursor cursor = self->cursor;
     for (;;) {

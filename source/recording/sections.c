@@ -32,7 +32,7 @@ static dw_status find_beginning(const dw_recording_file *file, const dw_mark *la
     }
 }
 
-/* Pixels can look like a mark, but they lie inside a sound message. */
+/* Pixels can look like a mark, but they lie inside a valid message. */
 static bool is_inside_message(const dw_recording_file *file, const dw_mark *from, uint64_t offset) {
     dw_byte_range room = {from->self.offset, file->size};
     for (dw_message message; room.begin < offset; room.begin += DW_HEADER_SIZE + message.size) {

@@ -26,7 +26,7 @@ typedef struct dw_section_ends {
     uint64_t made_before; /* frames that the camera made before `first`, as the marks have it */
 } dw_section_ends;
 
-/* False for a section with no sound image. */
+/* False for a section with no valid image. */
 bool dw_survey_ends(const dw_section *section, dw_section_ends *ends);
 
 /* The Unix time of an image's capture or, if that is not known, of its recording. */

@@ -81,12 +81,12 @@ static size_t description_size(const dw_stream_info *info) {
 }
 
 static dw_status set_up(pipeline_subject *subject, const bench_clip *clip,
-                        const bench_pipeline *wish, unsigned threads, dw_error *error) {
+                        const bench_pipeline *requested, unsigned threads, dw_error *error) {
     dw_pipeline pipeline;
     const dw_codec_type *codec;
     dw_setting setting;
-    DW_TRY(dw_pipeline_make(dw_pixel_stream(clip->format.pixel), wish->filter, wish->codec,
-                            &pipeline, error));
+    DW_TRY(dw_pipeline_make(dw_pixel_stream(clip->format.pixel), requested->filter,
+                            requested->codec, &pipeline, error));
     DW_TRY(dw_codec_parse(pipeline.codec, &codec, &setting, error));
     DW_TRY(dw_workers_create(threads, &subject->workers, error));
     DW_TRY(dw_encoder_create(&(dw_stream_info){clip->format}, &pipeline, clip->frame_rate,
@@ -96,11 +96,11 @@ static dw_status set_up(pipeline_subject *subject, const bench_clip *clip,
     if (output->max_error == DW_LOSSY && !codec->lossy)
         DW_TRY(dw_chain_create(pipeline.filter, &clip->format, false, subject->workers,
                                &subject->reference, error));
-    if (wish->over_socket)
+    if (requested->over_socket)
         DW_TRY(bench_loopback_open(&subject->loopback, error));
 
     subject->base = (bench_subject){.encode = encode,
-                                    .decode = wish->over_socket ? decode_over_socket : decode,
+                                    .decode = requested->over_socket ? decode_over_socket : decode,
                                     .expect = subject->reference ? expect : NULL,
                                     .destroy = destroy,
                                     .output = output->format,

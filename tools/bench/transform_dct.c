@@ -96,7 +96,7 @@ static void copy_inverse(void *context, dw_workers *workers) {
     memcpy(work->copy, work->coefficients, LARGE_PIXELS * sizeof(double));
 }
 
-dw_status bench_compare_dct(transform_contest *contest, large_images *work, dw_error *error) {
+dw_status bench_compare_dct(transform_comparison *comparison, large_images *work, dw_error *error) {
     static const transform_subject subjects[] = {
 #if DW_HAVE_FFTW
         {"peer:fftw", false, fftw_open, fftw_close, fftw_forward, fftw_inverse, fftw_check},
@@ -108,6 +108,6 @@ dw_status bench_compare_dct(transform_contest *contest, large_images *work, dw_e
     for (size_t i = 0; i < LARGE_PIXELS; i++)
         ((double *)work->original)[i] = dw_random(&seed) % 256;
     for (size_t i = 0; i < DW_COUNT(subjects); i++)
-        DW_TRY(transform_trial(contest, &subjects[i], error));
+        DW_TRY(transform_trial(comparison, &subjects[i], error));
     return DW_OK;
 }

@@ -66,7 +66,7 @@ static void bank_inverse(void *context, dw_workers *workers) {
     dw_filter_bank_inverse(work->transform, work->coefficients, work->copy);
 }
 
-dw_status bench_compare_dwt(transform_contest *contest, large_images *work, dw_error *error) {
+dw_status bench_compare_dwt(transform_comparison *comparison, large_images *work, dw_error *error) {
     static const char pywavelets[] =
         "import numpy, pywt\n"
         "rows, columns, levels = " PEER_ARGUMENTS "\n"
@@ -81,8 +81,8 @@ dw_status bench_compare_dwt(transform_contest *contest, large_images *work, dw_e
     uint64_t seed = 1;
     for (size_t i = 0; i < LARGE_PIXELS; i++)
         ((float *)work->original)[i] = dw_random(&seed) % 256;
-    DW_TRY(transform_trial_python(contest, "peer:pywavelets", pywavelets, error));
+    DW_TRY(transform_trial_python(comparison, "peer:pywavelets", pywavelets, error));
     for (size_t i = 0; i < DW_COUNT(subjects); i++)
-        DW_TRY(transform_trial(contest, &subjects[i], error));
+        DW_TRY(transform_trial(comparison, &subjects[i], error));
     return DW_OK;
 }

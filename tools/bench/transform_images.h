@@ -15,6 +15,6 @@ typedef struct large_images {
     void *transform, *inverse_transform; /* the subject's own */
 } large_images;
 
-/* `work` is the contest's, with room for doubles for the first and floats for the second. */
-dw_status bench_compare_dct(transform_contest *contest, large_images *work, dw_error *error);
-dw_status bench_compare_dwt(transform_contest *contest, large_images *work, dw_error *error);
+/* `work` is the comparison's, with room for doubles for the first and floats for the second. */
+dw_status bench_compare_dct(transform_comparison *comparison, large_images *work, dw_error *error);
+dw_status bench_compare_dwt(transform_comparison *comparison, large_images *work, dw_error *error);

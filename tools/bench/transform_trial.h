@@ -16,17 +16,17 @@ typedef struct transform_subject {
 } transform_subject;
 
 /* What the rows of one comparison share. */
-typedef struct transform_contest {
+typedef struct transform_comparison {
     const bench_plan *plan;
     bench_row row;
     void *work;
     double peer_ms; /* both ways on one thread; 0 until the peer has run */
-} transform_contest;
+} transform_comparison;
 
 /* Both add their rows, if --only wants them. A peer must come before its rivals. */
-dw_status transform_trial(transform_contest *contest, const transform_subject *subject,
+dw_status transform_trial(transform_comparison *comparison, const transform_subject *subject,
                           dw_error *error);
 /* `script` defines forward(), and perhaps inverse(result). If Python or a module is missing, this
  * says so and adds no row. */
-dw_status transform_trial_python(transform_contest *contest, const char *codec, const char *script,
-                                 dw_error *error);
+dw_status transform_trial_python(transform_comparison *comparison, const char *codec,
+                                 const char *script, dw_error *error);

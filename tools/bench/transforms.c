@@ -79,14 +79,14 @@ static bool stage_check(void *context) {
     return fabs(mean_of(&work->shown) - mean) <= 4 + mean / 20 + at_edges;
 }
 
-static dw_status time_stage(transform_contest *contest, const char *codec, const bench_clip *clip,
-                            dw_error *error) {
+static dw_status time_stage(transform_comparison *comparison, const char *codec,
+                            const bench_clip *clip, dw_error *error) {
     transform_subject subject = {codec,         true,          stage_open, stage_close,
                                  stage_forward, stage_inverse, stage_check};
-    stage_work work = {contest->row.filter, clip};
-    contest->work = &work;
-    dw_status status = transform_trial(contest, &subject, error);
-    contest->work = NULL;
+    stage_work work = {comparison->row.filter, clip};
+    comparison->work = &work;
+    dw_status status = transform_trial(comparison, &subject, error);
+    comparison->work = NULL;
     return status;
 }
 
@@ -95,10 +95,10 @@ static dw_status time_stages(const bench_plan *plan, dw_stream stream, dw_error 
                                           "dwt:wavelet=cdf97:quality=50", "dither"};
     const bench_clip *clip = &plan->clips[stream];
     for (size_t i = 0; clip->count > 0 && i < DW_COUNT(filters); i++) {
-        transform_contest contest = {
+        transform_comparison comparison = {
             plan,
             {dw_stream_name(stream), filters[i], .input_bytes = dw_format_size(&clip->format)}};
-        DW_TRY(time_stage(&contest, "stage-alone", clip, error));
+        DW_TRY(time_stage(&comparison, "stage-alone", clip, error));
     }
     return DW_OK;
 }
@@ -114,9 +114,9 @@ static dw_status compare_dither(const bench_plan *plan, dw_error *error) {
                                  "def forward(): return page.convert('1')";
     dw_image page;
     bench_clip clip = {{DW_PIXEL_GRAY, PAGE_WIDTH, PAGE_HEIGHT}, .count = 1, .images = &page};
-    transform_contest contest = {plan,
-                                 {"page", "dither", .input_bytes = dw_format_size(&clip.format)}};
-    DW_TRY(transform_trial_python(&contest, "peer:pillow", pillow, error));
+    transform_comparison comparison = {
+        plan, {"page", "dither", .input_bytes = dw_format_size(&clip.format)}};
+    DW_TRY(transform_trial_python(&comparison, "peer:pillow", pillow, error));
     if (!bench_report_wants(plan->report, "wavefront"))
         return DW_OK;
 
@@ -129,18 +129,19 @@ static dw_status compare_dither(const bench_plan *plan, dw_error *error) {
         pixels[x] = 256 * x / PAGE_WIDTH;
     for (size_t y = 1; y < PAGE_HEIGHT; y++)
         memcpy(pixels + y * PAGE_WIDTH, pixels, PAGE_WIDTH);
-    dw_status status = time_stage(&contest, "wavefront", &clip, error);
+    dw_status status = time_stage(&comparison, "wavefront", &clip, error);
     dw_image_release(&page);
     return status;
 }
 
-static dw_status run_on_images(dw_status (*run)(transform_contest *, large_images *, dw_error *),
-                               transform_contest contest, dw_error *error) {
-    size_t size = contest.row.input_bytes;
+static dw_status run_on_images(dw_status (*run)(transform_comparison *, large_images *, dw_error *),
+                               transform_comparison comparison, dw_error *error) {
+    size_t size = comparison.row.input_bytes;
     large_images work = {dw_scratch_create(size), dw_scratch_create(size), dw_scratch_create(size)};
-    contest.work = &work;
-    dw_status status = work.original && work.coefficients && work.copy ? run(&contest, &work, error)
-                                                                       : dw_fail_memory(error);
+    comparison.work = &work;
+    dw_status status = work.original && work.coefficients && work.copy
+                           ? run(&comparison, &work, error)
+                           : dw_fail_memory(error);
     dw_scratch_destroy(work.original);
     dw_scratch_destroy(work.coefficients);
     dw_scratch_destroy(work.copy);
@@ -155,7 +156,7 @@ dw_status bench_transforms(const bench_plan *plan, dw_error *error) {
     bench_report_section(plan->report, "transforms", LARGE_TITLE);
     bench_row dct = {"double", "dct", .input_bytes = LARGE_PIXELS * sizeof(double)};
     bench_row dwt = {"float", "dwt:wavelet=cdf97", .input_bytes = LARGE_PIXELS * sizeof(float)};
-    DW_TRY(run_on_images(bench_compare_dct, (transform_contest){plan, dct}, error));
-    DW_TRY(run_on_images(bench_compare_dwt, (transform_contest){plan, dwt}, error));
+    DW_TRY(run_on_images(bench_compare_dct, (transform_comparison){plan, dct}, error));
+    DW_TRY(run_on_images(bench_compare_dwt, (transform_comparison){plan, dwt}, error));
     return compare_dither(plan, error);
 }

@@ -79,7 +79,7 @@ static bool is_too_late(const dw_viewer *viewer, dw_action action) {
     return needs_stream && dw_scene_camera_is_over(dw_viewer_camera(viewer));
 }
 
-bool dw_action_is_barred(const dw_viewer *viewer, dw_action action) {
+bool dw_action_is_disabled(const dw_viewer *viewer, dw_action action) {
     return is_too_late(viewer, action) ||
            (action >= DW_ACTION_PROFILE && !decodes(viewer, (int)action - DW_ACTION_PROFILE));
 }

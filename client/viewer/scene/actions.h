@@ -51,7 +51,7 @@ typedef enum dw_action {
 bool dw_action_applies(const dw_viewer *viewer, dw_action action);
 /* Whether it needs a codec that this viewer lacks, or a stream that is over. Its button is dim, and
  * only says so. */
-bool dw_action_is_barred(const dw_viewer *viewer, dw_action action);
+bool dw_action_is_disabled(const dw_viewer *viewer, dw_action action);
 /* Whether its button is lit. */
 bool dw_action_is_on(const dw_viewer *viewer, dw_action action);
 /* Does nothing where it does not apply. */

@@ -49,7 +49,7 @@ void dw_button_sketch(const dw_button *button, dw_viewer *viewer, dw_rect box) {
     dw_style style = DW_STYLE_TEXT;
     if (lit)
         style.color = ON_ACCENT_COLOR;
-    else if (dw_action_is_barred(viewer, button->action))
+    else if (dw_action_is_disabled(viewer, button->action))
         style.color = BARRED_COLOR;
     else if (!button->action)
         style.color = DW_DIM_COLOR;

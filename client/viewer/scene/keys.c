@@ -100,7 +100,7 @@ static bool press_escape(dw_viewer *viewer) {
         viewer->keys_listed = false;
     else if (viewer->pointers.aiming)
         viewer->pointers.aiming = false;
-    else if (dw_overlays_troubled_camera(viewer))
+    else if (dw_overlays_camera_on_card(viewer))
         dw_action_do(viewer, DW_ACTION_DISMISS);
     else
         return false;

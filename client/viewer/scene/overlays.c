@@ -35,7 +35,7 @@ static dw_rect centred(dw_rect room, float width, float height) {
 }
 
 /* A frame that the user has frozen is not covered: the footnote tells of its camera. */
-const dw_scene_camera *dw_overlays_troubled_camera(const dw_viewer *viewer) {
+const dw_scene_camera *dw_overlays_camera_on_card(const dw_viewer *viewer) {
     if (!dw_scene_camera_has_picture(dw_viewer_camera(viewer)))
         return dw_viewer_camera(viewer);
     for (unsigned i = 0; i < viewer->camera_count && !viewer->paused; i++) {
@@ -171,7 +171,7 @@ static const char *hint(const dw_viewer *viewer) {
 static void sketch_footnote(dw_viewer *viewer) {
     dw_spot foot = {dw_rect_centre(viewer->viewport).x, INFINITY};
     dw_state state = dw_viewer_camera(viewer)->state;
-    bool told = dw_overlays_troubled_camera(viewer);
+    bool told = dw_overlays_camera_on_card(viewer);
     if (viewer->toast[0])
         sketch_pill(viewer, foot, DW_STYLE_TEXT, viewer->toast);
     else if (state != DW_STATE_STREAMING && !told)
@@ -191,7 +191,7 @@ void dw_overlays_sketch(dw_viewer *viewer) {
     }
     sketch_distance(viewer);
     sketch_footnote(viewer);
-    const dw_scene_camera *troubled = dw_overlays_troubled_camera(viewer);
+    const dw_scene_camera *troubled = dw_overlays_camera_on_card(viewer);
     if (troubled)
         sketch_state(viewer, troubled);
 }

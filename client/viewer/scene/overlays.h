@@ -7,4 +7,4 @@
 void dw_overlays_sketch(dw_viewer *viewer);
 
 /* The camera whose state there is a card about, or NULL. */
-const dw_scene_camera *dw_overlays_troubled_camera(const dw_viewer *viewer);
+const dw_scene_camera *dw_overlays_camera_on_card(const dw_viewer *viewer);

@@ -14,20 +14,20 @@
 /* A plane's samples, their coefficients, and the samples that come back. */
 enum { SAMPLES, COEFFICIENTS, RESTORED, PLANE_COUNT };
 
-typedef struct contest {
+typedef struct comparison {
     gpu_trial *trial;
     dw_planes plane;
     void *memory;
     dw_image cpu[PLANE_COUNT], host[PLANE_COUNT], device[PLANE_COUNT];
     dw_gpu_wavelet wavelet;
     dw_gpu_gains gains, inverse_gains;
-} contest;
+} comparison;
 
 static float *floats_of(const dw_image *image) {
     return dw_buffer_data(image->buffer);
 }
 
-static dw_status open_contest(contest *work, dw_error *error) {
+static dw_status open_contest(comparison *work, dw_error *error) {
     dw_device *device = dw_gpu_device(work->trial->gpu);
     dw_format format = {DW_PIXEL_GRAY, work->plane.width * sizeof(float), work->plane.height};
     dw_pool *pool = dw_pool_create();
@@ -45,7 +45,7 @@ static dw_status open_contest(contest *work, dw_error *error) {
     return device->memory->create(device, &work->memory, error);
 }
 
-static void close_contest(contest *work) {
+static void close_contest(comparison *work) {
     for (int i = 0; i < PLANE_COUNT; i++) {
         dw_image_release(&work->cpu[i]);
         dw_image_release(&work->host[i]);
@@ -55,7 +55,7 @@ static void close_contest(contest *work) {
         work->trial->gpu->device.memory->destroy(work->memory);
 }
 
-static dw_status time_cpu(contest *work, dw_wavelet_family family, gpu_times *best,
+static dw_status time_cpu(comparison *work, dw_wavelet_family family, gpu_times *best,
                           dw_error *error) {
     dw_wavelet *wavelet = dw_wavelet_create(family, LEVELS, &work->plane, NULL);
     if (!wavelet)
@@ -78,7 +78,7 @@ static dw_status time_cpu(contest *work, dw_wavelet_family family, gpu_times *be
 
 /* ---- On the GPU ---- */
 
-static void choose_method(contest *work, bool lifting) {
+static void choose_method(comparison *work, bool lifting) {
     dw_gpu_wavelet *wavelet = &work->wavelet;
     for (unsigned level = 0; level < LEVELS; level++) {
         for (unsigned band = 0; band < DW_WAVELET_BANDS; band++) {
@@ -98,19 +98,19 @@ static void choose_method(contest *work, bool lifting) {
 }
 
 static void record_forward(void *context) {
-    contest *work = context;
+    comparison *work = context;
     dw_gpu_wavelet_analyse(&work->wavelet, &work->trial->job, &work->gains,
                            work->device[SAMPLES].pixels, work->device[COEFFICIENTS].pixels);
 }
 
 static void record_inverse(void *context) {
-    contest *work = context;
+    comparison *work = context;
     dw_gpu_wavelet_synthesise(&work->wavelet, &work->trial->job, &work->inverse_gains,
                               work->device[COEFFICIENTS].pixels, work->device[RESTORED].pixels);
 }
 
 /* From one plane on the host to the next one there. */
-static dw_status run_with_transfers(contest *work, int from, dw_error *error) {
+static dw_status run_with_transfers(comparison *work, int from, dw_error *error) {
     const dw_device_memory_type *memory = work->trial->gpu->device.memory;
     dw_image_release(&work->device[from]);
     dw_image_release(&work->device[from + 1]);
@@ -125,7 +125,7 @@ static dw_status run_with_transfers(contest *work, int from, dw_error *error) {
     return memory->download(work->memory, &work->device[from + 1], &work->host[from + 1], error);
 }
 
-static dw_status time_with_transfers(contest *work, int from, double *best_ms, dw_error *error) {
+static dw_status time_with_transfers(comparison *work, int from, double *best_ms, dw_error *error) {
     *best_ms = INFINITY;
     memset(floats_of(&work->host[from + 1]), 0xff, dw_format_size(&work->host[from].format));
     double start = gpu_trial_now_ms();
@@ -139,7 +139,7 @@ static dw_status time_with_transfers(contest *work, int from, double *best_ms, d
 
 /* Lifting equals the CPU's exactly. The filter bank does not round 5/3, which moves a sample by up
  * to 1 in each level, and the gains double that. */
-static bool agrees_with_cpu(const contest *work, bool lifting) {
+static bool agrees_with_cpu(const comparison *work, bool lifting) {
     bool rounded = dw_lifting_schemes[work->wavelet.family].rounded, close = true;
     float allowed = lifting ? 0 : (rounded ? 1 + LEVELS : 0.01F) * (1 << LEVELS);
     for (int plane = COEFFICIENTS; plane <= RESTORED; plane++) {
@@ -150,7 +150,7 @@ static bool agrees_with_cpu(const contest *work, bool lifting) {
     return close;
 }
 
-static dw_status add_method(contest *work, bench_row row, bool lifting, gpu_times cpu,
+static dw_status add_method(comparison *work, bench_row row, bool lifting, gpu_times cpu,
                             dw_error *error) {
     gpu_times resident, with_transfers;
     row.codec = lifting ? "lifting" : "filter-bank";
@@ -165,7 +165,7 @@ static dw_status add_method(contest *work, bench_row row, bool lifting, gpu_time
     return gpu_trial_add(work->trial, row, cpu, resident, with_transfers, error);
 }
 
-static dw_status add_family(contest *work, dw_wavelet_family family, bench_row row,
+static dw_status add_family(comparison *work, dw_wavelet_family family, bench_row row,
                             dw_error *error) {
     gpu_times cpu;
     DW_TRY(time_cpu(work, family, &cpu, error));
@@ -186,7 +186,7 @@ dw_status bench_gpu_wavelets(gpu_trial *trial, dw_error *error) {
         [DW_WAVELET_CDF53] = "dwt:wavelet=cdf53",
         [DW_WAVELET_CDF97] = "dwt:wavelet=cdf97",
     };
-    contest work = {trial, {trial->width, trial->height, 1}};
+    comparison work = {trial, {trial->width, trial->height, 1}};
     bench_row row = {"float", "none", .input_bytes = sizeof(float) * trial->width * trial->height};
     dw_status status = open_contest(&work, error);
     if (status == DW_OK)
