@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "common/image/image.h"
 #include "common/image/import_kernels.h"
 

@@ -1,6 +1,5 @@
 /* The table of source drivers, and the way from a source's name to its row. */
 #include <string.h>
-#include <strings.h>
 
 #include "io/path.h"
 #include "source/source.h"

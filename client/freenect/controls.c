@@ -94,7 +94,6 @@ int freenect_set_ir_brightness(freenect_device *dev, uint16_t brightness) {
 int freenect_get_exposure(freenect_device *dev, int *time_us);
 int freenect_set_exposure(freenect_device *dev, int time_us);
 
-// NOLINTNEXTLINE(readability-non-const-parameter): libfreenect's signature
 int freenect_get_exposure(freenect_device *dev, int *time_us) {
     return dw_freenect_fail(dev, "the exposure time is not carried");
 }

@@ -4,7 +4,6 @@
 
 #include "client/freenect/context.h"
 #include "common/base/clock.h"
-#include "common/image/image.h"
 #include "source/handover.h"
 #include "source/source.h"
 

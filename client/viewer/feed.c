@@ -8,7 +8,6 @@
 #include "common/base/error.h"
 #include "common/base/thread.h"
 #include "proto/reconnect.h"
-#include "source/source.h"
 
 /* Neither these nor the news are queued: the newest of each kind replaces the one that waits. */
 typedef struct requests {

@@ -7,7 +7,6 @@
 
 #include "client/viewer/gpu.h"
 #include "common/base/error.h"
-#include "common/base/util.h"
 
 #define MAX_FONTS 16
 

@@ -1,7 +1,6 @@
 #include "common/base/options.h"
 
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "common/base/error.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "common/geometry/geometry_kernels.h"
 #include "common/geometry/kinect_registration.h"
 #include "common/geometry/registration.h"

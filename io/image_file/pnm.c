@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "io/image_file/formats.h"
 
 typedef struct header {

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 
 dw_status ros_distortion_model(const ros_camera_info_fields *info, dw_distortion_model *model,
                                dw_error *error) {

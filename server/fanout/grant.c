@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "common/base/error.h"
-#include "common/image/image.h"
 #include "server/fanout/negotiate.h"
 #include "server/fanout/state.h"
 

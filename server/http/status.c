@@ -4,7 +4,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/text.h"
-#include "common/base/util.h"
 #include "io/camera_file.h"
 #include "server/http/pages.h"
 

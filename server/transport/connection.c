@@ -5,7 +5,6 @@
 #include <stdlib.h>
 
 #include "common/base/clock.h"
-#include "common/base/error.h"
 #include "server/session.h"
 #include "server/transport/listener.h"
 #include "server/transport/liveness.h"

@@ -5,7 +5,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "io/camera_file.h"
 #include "io/frame_table.h"
 #include "proto/stream_messages.h"

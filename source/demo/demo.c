@@ -6,7 +6,6 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "common/geometry/kinect.h"
 #include "common/image/demosaic.h"
 #include "source/demo/models.h"
 #include "source/demo/sensor.h"

@@ -4,7 +4,6 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "common/image/image.h"
 
 #define KINECT_DISTORTION 8 /* pixels */
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/geometry/geometry.h"
 #include "common/geometry/kinect.h"
 #include "io/camera_file.h"
 #include "io/device_file.h"

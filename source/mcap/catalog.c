@@ -1,8 +1,5 @@
 #include "source/mcap/catalog.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "io/array.h"

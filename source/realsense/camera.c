@@ -3,7 +3,6 @@
 #include "source/realsense/camera.h"
 
 #include <math.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

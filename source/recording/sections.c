@@ -1,7 +1,5 @@
 #include "source/recording/sections.h"
 
-#include <stdlib.h>
-
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "io/array.h"

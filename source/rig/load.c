@@ -1,6 +1,5 @@
 /* From a rig's name to its list of cameras, and its row in the table of sources. */
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

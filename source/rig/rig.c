@@ -6,7 +6,6 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "source/rig/rig_state.h"
-#include "source/source.h"
 
 /* Frames in each camera's queue. A live one must hold those that wait for a late camera. */
 #define RECORDING_QUEUE 2

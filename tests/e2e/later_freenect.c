@@ -1,8 +1,5 @@
 /* Preloaded, it makes libfreenect 0.5 fail as later versions do: they refuse to open a camera whose
  * audio device is asked for and has no firmware, where 0.5 only logs that. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
-#endif
 #include <dlfcn.h>
 #include <libfreenect.h>
 #include <stdbool.h>

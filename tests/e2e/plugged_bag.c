@@ -1,9 +1,6 @@
 /* A librealsense in which the bag REALSENSE_BAG is a camera that is plugged in. All other calls go
  * to the real library. Each letter of REALSENSE_SCRIPT is one search for cameras: '-' finds none.
  * The bag plays in full once REALSENSE_SENSORS sensors have started, and then falls silent. */
-#ifndef _GNU_SOURCE
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
-#endif
 #include <dlfcn.h>
 #include <librealsense2/rs.h>
 #include <stdlib.h>

@@ -341,7 +341,8 @@ def test_a_busy_later_model_is_not_reset_under_its_owner(rig):
 def test_a_later_libfreenect_streams_without_a_motor_that_has_no_firmware(rig, tmp_path):
     flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", "libfreenect"]).split()
     source, later = Path(__file__).with_name("later_freenect.c"), tmp_path / "later.so"
-    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", later, *flags], check=True)
+    compiler = ["cc", "-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run([*compiler, source, "-o", later, *flags], check=True)
     environment = {**rig(model="1473-no-firmware"), "LD_PRELOAD": str(later)}
     assert "audios.bin" in refusal("info", "kinect", "--tilt", 5, env=environment)
     with serving("kinect", "--wait", "--tilt", 5, env=environment) as server:

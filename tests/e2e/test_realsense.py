@@ -27,7 +27,7 @@ def tools(tmp_path_factory):
     folder = tmp_path_factory.mktemp("realsense")
     common = [f"-I{ROOT}", f"-I{ROOT}/include", f"-I{PREFIX}/include", LIBRARY]
     common += [f"-Wl,-rpath,{LIBRARY.parent}", "-Wl,--allow-shlib-undefined"]
-    for name, kind in ("realsense_bag", []), ("plugged_bag", ["-shared", "-fPIC"]):
+    for name, kind in ("realsense_bag", []), ("plugged_bag", ["-D_GNU_SOURCE", "-shared", "-fPIC"]):
         source = Path(__file__).with_name(f"{name}.c")
         subprocess.run(["cc", "-w", *kind, source, "-o", folder / name, *common], check=True)
     return folder

@@ -9,7 +9,6 @@
 
 #include "common/base/clock.h"
 #include "common/base/thread.h"
-#include "common/base/util.h"
 #include "server/fanout/flow.h"
 #include "server/fanout/worker.h"
 #include "server/server_sink.h"

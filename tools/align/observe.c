@@ -1,11 +1,9 @@
 #include "tools/align/observe.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/error.h"
 #include "common/base/util.h"
-#include "common/geometry/geometry.h"
 #include "common/image/image.h"
 #include "tools/align/linear.h"
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "common/base/error.h"
-#include "common/base/util.h"
 #include "tools/align/linear.h"
 
 /* The black square reaches from -1 to 1. Its white margin counts too, as black often has no depth.

@@ -3,7 +3,6 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/base/util.h"
 #include "common/codec/codec.h"
 #include "common/pipeline/profile.h"
 #include "tools/bench/peers.h"

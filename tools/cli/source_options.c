@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "common/base/error.h"
-#include "common/pipeline/profile.h"
 #include "source/options.h"
 #include "source/source.h"
 #include "tools/cli/console.h"

@@ -1,6 +1,5 @@
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/base/error.h"
 #include "common/geometry/calibration.h"

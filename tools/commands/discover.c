@@ -1,8 +1,6 @@
 #include <stdio.h>
-#include <string.h>
 
 #include "common/base/clock.h"
-#include "common/base/error.h"
 #include "common/base/util.h"
 #include "config.h"
 #include "io/ros/node.h"

@@ -7,7 +7,6 @@
 #include "common/base/error.h"
 #include "common/base/text.h"
 #include "server/server_sink.h"
-#include "source/source.h"
 #include "tools/cli/console.h"
 #include "tools/cli/rig.h"
 #include "tools/cli/source_options.h"

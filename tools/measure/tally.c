@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "common/base/clock.h"
-#include "common/base/util.h"
 
 #define FIRST_BUCKET_MS 0.001
 #define BUCKET_GROWTH 1.01
