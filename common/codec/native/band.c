@@ -69,6 +69,7 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
         return true;
     band->layout = layout;
     band->stale = true;
+    band->age = 0;
     if (layout == DW_LAYOUT_STORED)
         return true;
     if (dw_layout_has_palette(layout))
@@ -76,7 +77,6 @@ bool dw_band_set_layout(dw_band *band, unsigned layout) {
     if (band->learners)
         __builtin_memset(band->learners, 0, DW_SLOTS * sizeof *band->learners);
     if (dw_layout_is_surface(layout)) {
-        band->surface_age = 0;
         band->weights = (dw_gradient_weights){0};
         for (unsigned set = 0; set < DW_GRADIENT_SETS; set++)
             band->weights.sets[set][dw_gradient_first_tap(set)] = DW_GRADIENT_UNIT;
@@ -125,10 +125,10 @@ void dw_band_load(dw_band_job job, const uint8_t *planes, bool *gaps,
                   uint8_t *const *skewed_planes) {
     const dw_band *band = job.band;
     dw_skewed_shape shape = dw_band_shape(band, band->layout);
-    const uint16_t *levels = band->layout == DW_LAYOUT_PALETTE ? band->palette->levels : NULL;
+    const dw_palette *palette = band->layout == DW_LAYOUT_PALETTE ? band->palette : NULL;
     for (size_t plane = 0; plane < dw_band_planes(band); plane++)
-        band->kernels.skewed->load(shape, planes + plane * shape.columns * shape.rows, levels, gaps,
-                                   job.scratch->staging, skewed_planes[plane]);
+        band->kernels.skewed->load(shape, planes + plane * shape.columns * shape.rows, palette,
+                                   gaps, job.scratch->staging, skewed_planes[plane]);
 }
 
 bool dw_band_renumber(const dw_band *band, uint8_t *skewed) {

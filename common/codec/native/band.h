@@ -108,7 +108,7 @@ typedef struct dw_band {
     unsigned yuv_rest;     /* and for YUV inside RGB */
     unsigned wide_palette_rest;
     bool after_key;
-    unsigned surface_age;    /* images since it became a surface */
+    unsigned age;            /* images since the layout changed */
     uint32_t steps, returns; /* of the last few images, as dw_survey_has_contours counts them */
     dw_gradient_fit *fit;    /* depth only */
 } dw_band;
@@ -146,6 +146,10 @@ void dw_band_decode(dw_band_job job, dw_byte_reader *reader, uint8_t *pixels);
  * coded that packet. */
 void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *writer);
 void dw_band_take_state(dw_band_job job, dw_byte_reader *reader);
+
+/* Whether the encoder learns nothing for this table from this image. As depth settles, every other
+ * image teaches enough, and then every fourth. */
+bool dw_band_rests(const dw_band *band, unsigned slot);
 
 /* Codes the numbers in the scratch list, to be decoded before what the coder holds already. */
 void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kinds,

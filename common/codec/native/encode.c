@@ -8,6 +8,13 @@
 
 /* ---- Layers ---- */
 
+bool dw_band_rests(const dw_band *band, unsigned slot) {
+    const unsigned learnt = band->learners[slot].age;
+    if (!dw_pixel_is_depth(band->format.pixel) || band->layout == DW_LAYOUT_SPARSE)
+        return false;
+    return band->age % (learnt < 5 ? 1 : learnt < 8 ? 2 : 4) != 0;
+}
+
 static void learn_list(dw_band *band, unsigned slot, dw_list list, dw_byte_writer *writer) {
     dw_tally tally = {0};
     /* A few thousand numbers tell enough of a list with one class, or of a surface's escapes. */
@@ -29,7 +36,7 @@ void dw_band_put_list(dw_band_job job, unsigned slot, size_t count, unsigned kin
     band->kernels.list->tokenize(list, job.scratch->numbers, &bits);
     dw_bits_finish(bits, writer);
 
-    if (dw_layout_is_surface(band->layout) && dw_surface_rests(band, slot))
+    if (dw_band_rests(band, slot))
         dw_cdfs_put_no_patch(writer);
     else
         learn_list(band, slot, list, writer);
@@ -47,27 +54,38 @@ static size_t put_levels(dw_band_job job, const dw_layer *layer, dw_rans_encoder
     return count;
 }
 
-static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *writer) {
-    dw_band *band = job.band;
-    const dw_contour_kernels *kernels = band->kernels.contour;
-    dw_layer layer = dw_band_contour_layer(band, radius);
-    dw_learner *learner = &band->learners[layer.cdfs - band->cdfs];
-    dw_skewed_copy_border(layer.shape, layer.past, layer.skewed);
-    dw_seeds_put(&layer, writer);
-
+static void learn_contours(dw_band_job job, dw_learner *learner, dw_layer *layer,
+                           dw_byte_writer *writer) {
+    const dw_contour_kernels *kernels = job.band->kernels.contour;
     dw_weight_model model = {
         .observe = kernels->observe,
         .taps = DW_CONTOUR_TAPS,
         .phases = 1,
         .unit = DW_CONTOUR_UNIT,
         .limit = DW_CONTOUR_UNIT - 1,
-        .hurried = !layer.steady,
+        .hurried = !layer->steady,
     };
-    dw_learn_weights(learner, band->kernels.learn, model, job.scratch->samples, &layer, writer);
+    dw_learn_weights(learner, job.band->kernels.learn, model, job.scratch->samples, layer, writer);
+    __builtin_memcpy(learner->weights, layer->weights[0], DW_CONTOUR_TAPS);
     dw_tally tally = {0};
-    dw_columns columns = dw_learn_columns(learner, &layer);
-    kernels->tally(&layer, columns, &tally);
-    dw_learn_cdfs(learner, &tally, columns.stride, layer.cdfs, writer);
+    dw_columns columns = dw_learn_columns(learner, layer);
+    kernels->tally(layer, columns, &tally);
+    dw_learn_cdfs(learner, &tally, columns.stride, layer->cdfs, writer);
+}
+
+static void put_contour_layer(dw_band_job job, unsigned radius, dw_byte_writer *writer) {
+    dw_band *band = job.band;
+    dw_layer layer = dw_band_contour_layer(band, radius);
+    const unsigned slot = layer.cdfs - band->cdfs;
+    dw_skewed_copy_border(layer.shape, layer.past, layer.skewed);
+    dw_seeds_put(&layer, writer);
+    if (dw_band_rests(band, slot)) {
+        __builtin_memcpy(layer.weights[0], band->learners[slot].weights, DW_CONTOUR_TAPS);
+        dw_put_bytes(writer, layer.weights[0], DW_CONTOUR_TAPS);
+        dw_cdfs_put_no_patch(writer);
+    } else {
+        learn_contours(job, &band->learners[slot], &layer, writer);
+    }
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
@@ -197,6 +215,7 @@ void dw_band_encode(dw_band_job job, const uint8_t *pixels, bool steady, dw_byte
     else if (!put_color(job, pixels, steady, writer))
         put_planes(job, pixels, held, writer);
     dw_band_advance(band);
+    band->age++;
 
     /* A key packet teaches nothing about the next, which has a past to lean on. */
     if (!job.previous)

@@ -25,6 +25,7 @@ typedef struct dw_learner {
     unsigned age; /* images since it last had no memory */
     float seen[DW_CONTEXTS][DW_SYMBOLS];
     dw_moments moments[DW_PHASES];
+    int8_t weights[DW_MAX_TAPS]; /* a contour layer's last */
 } dw_learner;
 
 /* Of the symbols alone. */

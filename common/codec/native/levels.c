@@ -83,7 +83,10 @@ bool dw_levels_load_by_palette(dw_band_job job, const uint8_t *samples, dw_byte_
     __builtin_memset(gaps, true, sizeof gaps);
     if (!first)
         dw_band_load(job, samples, gaps, band->skewed_planes);
-    if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps))) {
+    const uint8_t *missing = dw_survey_missing(job, samples, gaps);
+    if (missing && band->format.pixel == DW_PIXEL_DISPARITY)
+        dw_palette_fill_grid(band->palette, job.scratch->missing);
+    if (!dw_palette_add(band->palette, missing)) {
         band->palette_rest = first ? PALETTE_REST : 0;
         return false;
     }

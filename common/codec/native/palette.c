@@ -8,7 +8,7 @@ void dw_palette_reset(dw_palette *palette, uint16_t hole, bool wide) {
         palette->values[level] = 0;
     }
     palette->wide = wide;
-    palette->count = palette->added = 0;
+    palette->count = palette->added = palette->spacing = 0;
     for (unsigned level = 0; level < DW_LEVELS; level++)
         palette->values[level] = hole;
     palette->values[DW_WIDE_HOLE_LEVEL] = hole;
@@ -17,6 +17,44 @@ void dw_palette_reset(dw_palette *palette, uint16_t hole, bool wide) {
 
 static unsigned room_in(const dw_palette *palette) {
     return (palette->wide ? DW_WIDE_PALETTE_MAX : DW_PALETTE_MAX) - palette->count;
+}
+
+/* Below these, a multiplication divides exactly. */
+enum { GRID_VALUES = DW_LEVELS, WIDEST_SPACING = 31 };
+
+static unsigned even_spacing(const dw_palette *palette) {
+    const uint16_t *values = palette->values;
+    const unsigned spacing = values[2] - values[1];
+    if (palette->count < 2 || values[palette->count] >= GRID_VALUES || spacing < 2 ||
+        spacing > WIDEST_SPACING)
+        return 0;
+    for (unsigned level = 2; level < palette->count; level++)
+        if (values[level + 1] != values[level] + spacing)
+            return 0;
+    return spacing;
+}
+
+static unsigned common_divisor(unsigned a, unsigned b) {
+    while (b) {
+        const unsigned rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+void dw_palette_fill_grid(const dw_palette *palette, uint8_t *missing) {
+    unsigned first = 0, last = 0, spacing = 0;
+    for (unsigned value = 1; value < GRID_VALUES; value++) {
+        const unsigned level = palette->levels[value];
+        if (!missing[value] && (level == 0 || level > palette->count))
+            continue;
+        first = first ? first : value;
+        spacing = common_divisor(last ? value - last : 0, spacing);
+        last = value;
+    }
+    for (unsigned value = first; spacing > 1 && value < last; value += spacing)
+        missing[value] = !palette->levels[value];
 }
 
 /* Takes the additions as values, and leaves them as levels. Merging from the top needs no second
@@ -34,6 +72,8 @@ static void merge(dw_palette *palette, unsigned count) {
         }
         palette->levels[palette->values[level]] = level;
     }
+    if (palette->added > 0)
+        palette->spacing = even_spacing(palette);
 }
 
 /* Nearly all flags are 0, so they are passed over a block at a time. */

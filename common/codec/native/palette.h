@@ -21,6 +21,7 @@ enum {
 typedef struct dw_palette {
     bool wide;
     unsigned count;
+    unsigned spacing;       /* of the values, if it is even and small enough for arithmetic; or 0 */
     unsigned added;         /* by the last additions */
     uint16_t values[65536]; /* levels 1 to count are readings; damage may ask for any */
     uint16_t levels[65536]; /* 0 for a value that is not in the palette */
@@ -33,6 +34,9 @@ void dw_palette_reset(dw_palette *palette, uint16_t hole, bool wide);
 /* Adds each value whose byte in `missing` is 1, or none if it is NULL. False, with nothing done, if
  * they are too many. */
 bool dw_palette_add(dw_palette *palette, const uint8_t *missing);
+
+/* Sets more flags in `missing`, so that the values stay evenly spaced if they lie on a grid. */
+void dw_palette_fill_grid(const dw_palette *palette, uint8_t *missing);
 
 void dw_palette_put_additions(const dw_palette *palette, dw_byte_writer *writer);
 

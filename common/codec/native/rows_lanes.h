@@ -28,20 +28,63 @@ DW_INLINE uint32_t look_up_pair(const uint16_t *table, uint32_t indexes) {
     return both;
 }
 
-/* Copies `size` bytes, as words through `table` if there is one. It must have an entry for every
- * word, and be readable one entry early. */
-DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
-                      const uint16_t *table) {
-    if (!table) {
-        copy(to, from, size);
-        return;
-    }
+/* `table` must have an entry for every word, and be readable one entry early. */
+DW_INLINE void look_up_words(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
+                             const uint16_t *table) {
     size_t i = 0;
     for (; i + 32 <= size; i += 32)
         EACH (j, 8)
             dw_store32(to + i + 4 * j, look_up_pair(table, dw_load32(from + i + 4 * j)));
     for (; i < size; i += 2)
         dw_store16(to + i, table[dw_load16(from + i)]);
+}
+
+/* An evenly spaced palette. */
+typedef struct grid {
+    vu16 first, spacing, inverse, last_number, hole, hole_level;
+} grid;
+
+DW_INLINE grid grid_of(const dw_palette *palette) {
+    const uint16_t hole_level = palette->wide ? DW_WIDE_HOLE_LEVEL : DW_HOLE_LEVEL;
+    return (grid){vu16_splat(palette->values[1]),
+                  vu16_splat(palette->spacing),
+                  vu16_splat(DW_DIVIDE_UP(65536, palette->spacing)),
+                  vu16_splat(palette->count - 1),
+                  vu16_splat(palette->values[hole_level]),
+                  vu16_splat(hole_level)};
+}
+
+DW_INLINE vu16 levels_on(const grid *even, vu16 values) {
+    const vu16 offsets = values - even->first;
+    const vu16 numbers = vu16_min(vu16_multiply_high(offsets, even->inverse), even->last_number);
+    return ((vu16)(numbers * even->spacing == offsets) & (numbers + 1)) |
+           ((vu16)(values == even->hole) & even->hole_level);
+}
+
+DW_INLINE vu16 values_on(const grid *even, vu16 levels) {
+    return DW_SELECT(levels == even->hole_level, even->hole,
+                     (levels - 1) * even->spacing + even->first);
+}
+
+typedef enum direction { TO_LEVELS, TO_VALUES } direction;
+
+/* Copies `size` bytes, as words through the palette if there is one. A value that it lacks becomes
+ * level 0. */
+DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
+                      const dw_palette *palette, direction way) {
+    if (!palette) {
+        copy(to, from, size);
+    } else if (!palette->spacing || size < LANES) {
+        look_up_words(to, from, size, way == TO_LEVELS ? palette->levels : palette->values);
+    } else {
+        const grid even = grid_of(palette);
+        for (size_t i = 0; i < size; i += LANES) {
+            const size_t at = DW_MIN(i, size - LANES);
+            const vu16 words = vu16_load(from + at);
+            vu16_store(to + at,
+                       way == TO_LEVELS ? levels_on(&even, words) : values_on(&even, words));
+        }
+    }
 }
 
 static inline bool has_zero(const uint8_t *levels, size_t size) {

@@ -50,9 +50,9 @@ static inline size_t dw_staging_pitch(dw_skewed_shape shape) {
 }
 
 typedef struct dw_skewed_kernels {
-    /* Fills the skewed plane from packed rows. With `levels`, a sample becomes levels[sample]; and
+    /* Fills the skewed plane from packed rows. With a palette, a sample becomes its level; and
      * with `gaps`, each row's flag there tells whether that gave a 0. */
-    void (*load)(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+    void (*load)(dw_skewed_shape shape, const uint8_t *rows, const dw_palette *palette, bool *gaps,
                  uint8_t *staging, uint8_t *skewed);
     /* The reverse. With a palette, a sample becomes the value of that level. */
     void (*store)(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette *palette,

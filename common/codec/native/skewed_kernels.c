@@ -67,7 +67,7 @@ static size_t lag_of(dw_skewed_shape shape, uint32_t row) {
     return (size_t)(row * DW_SKEW % shape.columns) * shape.bytes;
 }
 
-static void load(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+static void load(dw_skewed_shape shape, const uint8_t *rows, const dw_palette *palette, bool *gaps,
                  uint8_t *staging, uint8_t *skewed) {
     size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_staging_pitch(shape);
 
@@ -80,8 +80,8 @@ static void load(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *lev
                 continue;
             }
             size_t lag = lag_of(shape, row);
-            convey(staged + lag, rows + row * size, size - lag, levels);
-            convey(staged, rows + row * size + size - lag, lag, levels);
+            convey(staged + lag, rows + row * size, size - lag, palette, TO_LEVELS);
+            convey(staged, rows + row * size + size - lag, lag, palette, TO_LEVELS);
             if (gaps)
                 gaps[row] = has_zero(staged, size);
         }
@@ -92,7 +92,7 @@ static void load(dw_skewed_shape shape, const uint8_t *rows, const uint16_t *lev
 static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette *palette,
                   uint8_t *staging, uint8_t *rows) {
     size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_staging_pitch(shape);
-    const uint16_t *values = palette && !HAS_PAGES ? palette->values : NULL;
+    const dw_palette *unpaged = HAS_PAGES ? NULL : palette;
     pages paged;
     if (palette && HAS_PAGES)
         fill_pages(palette, &paged);
@@ -104,8 +104,8 @@ static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette
                 continue;
             const uint8_t *staged = staging + lane * pitch;
             size_t lag = lag_of(shape, row);
-            convey(rows + row * size, staged + lag, size - lag, values);
-            convey(rows + row * size + size - lag, staged, lag, values);
+            convey(rows + row * size, staged + lag, size - lag, unpaged, TO_VALUES);
+            convey(rows + row * size + size - lag, staged, lag, unpaged, TO_VALUES);
         }
     }
 }

@@ -14,7 +14,7 @@ dw_wavefront dw_surface_shape(const dw_band *band) {
 void dw_surface_load(dw_band_job job, const uint8_t *image, bool *gaps, uint8_t *columns) {
     const dw_band *band = job.band;
     band->kernels.wavefront->load(dw_surface_shape(band), image + dw_band_offset(band),
-                                  has_palette(band) ? band->palette->levels : NULL, gaps,
+                                  has_palette(band) ? band->palette : NULL, gaps,
                                   job.scratch->staging, columns);
 }
 
@@ -100,6 +100,6 @@ void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *rea
     reader->failed |= !band->kernels.gradient->decode(&layer, &cdfs, escapes, &coder);
     dw_rans_decoder_finish(&coder);
     band->kernels.wavefront->store(layer.shape, layer.columns,
-                                   has_palette(band) ? band->palette->values : NULL,
-                                   job.scratch->staging, pixels + dw_band_offset(band));
+                                   has_palette(band) ? band->palette : NULL, job.scratch->staging,
+                                   pixels + dw_band_offset(band));
 }

@@ -6,10 +6,6 @@
 /* It suits any depth. */
 void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writer);
 
-/* Whether the encoder learns nothing for this table from this image. As a stream settles, every
- * other image teaches enough, and then every fourth. */
-bool dw_surface_rests(const dw_band *band, unsigned slot);
-
 /* This starts after the mode byte. */
 void dw_surface_take(dw_band_job job, dw_gradient_mode mode, dw_byte_reader *reader,
                      uint8_t *pixels);

@@ -52,7 +52,7 @@ static bool extend_palette(dw_band_job job, const uint8_t *pixels) {
     dw_surface_load(job, pixels, gaps, band->skewed_planes[0]);
     if (!dw_palette_add(band->palette, dw_survey_missing(job, samples, gaps)))
         return false;
-    if (band->surface_age % PALETTE_CHECK == 2 && !dw_survey_palette_pays(band, samples))
+    if (band->age % PALETTE_CHECK == 2 && !dw_survey_palette_pays(band, samples))
         return false;
     if (band->palette->added == 0)
         return true;
@@ -195,7 +195,7 @@ static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
     enum { PAST_CHECK = 16 /* images */ };
     const dw_band *band = job.band;
     dw_gradient_fit *fit = band->fit;
-    if (band->surface_age == 0 || (band->after_key && past_pays_after_key(job, layer)))
+    if (band->age == 0 || (band->after_key && past_pays_after_key(job, layer)))
         return fit_afresh(job, layer, job.previous != NULL);
     if (fit->age % PAST_CHECK == PAST_CHECK / 2)
         fit->with_past = is_rendered(layer) || dw_gradient_past_pays(fit);
@@ -209,11 +209,6 @@ static uint8_t choose_weights(dw_band_job job, const dw_gradient_layer *layer) {
 static dw_columns spread_columns(const dw_gradient_layer *layer, uint32_t wanted, unsigned age) {
     uint32_t stride = is_rendered(layer) ? 1 : layer->shape.columns / wanted | 1;
     return (dw_columns){(age * 8 + stride / 2) % stride, stride};
-}
-
-bool dw_surface_rests(const dw_band *band, unsigned slot) {
-    const unsigned learnt = band->learners[slot].age;
-    return band->surface_age % (learnt < 5 ? 1 : learnt < 8 ? 2 : 4) != 0;
 }
 
 /* Fills the scratch steps, and returns their number. */
@@ -263,8 +258,7 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
     dw_put_byte(writer, band->layout | layer.mode << 4);
     if (band->layout == DW_LAYOUT_WIDE_PALETTE)
         dw_palette_put_additions(band->palette, writer);
-    const bool resting =
-        !is_rendered(&layer) && dw_surface_rests(band, dw_gradient_slot(layer.mode));
+    const bool resting = !is_rendered(&layer) && dw_band_rests(band, dw_gradient_slot(layer.mode));
     put_skips(band, &layer, writer);
     dw_surface_put_weights(&band->weights, resting ? 0 : choose_weights(job, &layer), writer);
     dw_sections escapes = dw_sections_open(job);
@@ -281,6 +275,5 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
                                    &band->cdfs[dw_gradient_slot(layer.mode)], &coder);
     dw_band_put_list(job, DW_SLOT_LIST, total, 0, &coder);
     dw_rans_encoder_finish(&coder);
-    band->surface_age++;
     band->after_key = !job.previous;
 }

@@ -39,12 +39,12 @@ static inline size_t dw_wavefront_staging_pitch(uint32_t width) {
 }
 
 typedef struct dw_wavefront_kernels {
-    /* Fills the columns from packed rows. With `levels`, a sample becomes levels[sample]; and with
+    /* Fills the columns from packed rows. With a palette, a sample becomes its level; and with
      * `gaps`, a row's flag there is set if that gave a 0. */
-    void (*load)(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+    void (*load)(dw_wavefront shape, const uint8_t *rows, const dw_palette *palette, bool *gaps,
                  uint8_t *staging, uint8_t *columns);
-    /* The reverse. With `values`, a level becomes values[level]. */
-    void (*store)(dw_wavefront shape, const uint8_t *columns, const uint16_t *values,
+    /* The reverse. With a palette, a level becomes its value. */
+    void (*store)(dw_wavefront shape, const uint8_t *columns, const dw_palette *palette,
                   uint8_t *staging, uint8_t *rows);
     /* Moves levels up, to make room for a palette's additions. */
     void (*renumber)(dw_wavefront shape, const dw_palette *palette, uint8_t *columns);

@@ -35,13 +35,13 @@ DW_INLINE void fill(uint8_t *from, const uint8_t *end, uint16_t level) {
 }
 
 static void staging_lane(dw_wavefront shape, const segment segments[2], const uint8_t *rows,
-                         const uint16_t *levels, bool *gaps, uint8_t *staged, size_t size) {
+                         const dw_palette *palette, bool *gaps, uint8_t *staged, size_t size) {
     size_t done = 0;
     for (const segment *part = segments; part < segments + 2; part++) {
         if (part->size == 0)
             continue;
         fill(staged + done, staged + part->in_staging, shape.hole);
-        convey(staged + part->in_staging, rows + part->in_rows, part->size, levels);
+        convey(staged + part->in_staging, rows + part->in_rows, part->size, palette, TO_LEVELS);
         if (gaps)
             gaps[part->row] |= has_zero(staged + part->in_staging, part->size);
         done = part->in_staging + part->size;
@@ -49,7 +49,7 @@ static void staging_lane(dw_wavefront shape, const segment segments[2], const ui
     fill(staged + done, staged + size, shape.hole);
 }
 
-static void load(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels, bool *gaps,
+static void load(dw_wavefront shape, const uint8_t *rows, const dw_palette *palette, bool *gaps,
                  uint8_t *staging, uint8_t *columns) {
     const size_t pitch = dw_wavefront_staging_pitch(shape.width);
     for (uint32_t period = 0; period * shape.period < shape.columns; period++) {
@@ -58,7 +58,7 @@ static void load(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels
             for (unsigned lane = 0; lane < LANES; lane++) {
                 segment segments[2];
                 find_segments(shape, period, first + lane, segments);
-                staging_lane(shape, segments, rows, levels, gaps, staging + lane * pitch, size);
+                staging_lane(shape, segments, rows, palette, gaps, staging + lane * pitch, size);
             }
             for (size_t x = 0; x < size; x += TILE) {
                 vu8 tile[TILE];
@@ -71,7 +71,7 @@ static void load(dw_wavefront shape, const uint8_t *rows, const uint16_t *levels
     }
 }
 
-static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *values,
+static void store(dw_wavefront shape, const uint8_t *columns, const dw_palette *palette,
                   uint8_t *staging, uint8_t *rows) {
     const size_t pitch = dw_wavefront_staging_pitch(shape.width);
     for (uint32_t period = 0; period * shape.period < shape.columns; period++) {
@@ -88,7 +88,7 @@ static void store(dw_wavefront shape, const uint8_t *columns, const uint16_t *va
                 find_segments(shape, period, first + lane, segments);
                 for (const segment *part = segments; part < segments + 2; part++)
                     convey(rows + part->in_rows, staging + lane * pitch + part->in_staging,
-                           part->size, values);
+                           part->size, palette, TO_VALUES);
             }
         }
         columns += size * DW_GROUP;
