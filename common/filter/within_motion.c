@@ -21,7 +21,7 @@ struct dw_motion {
 };
 
 typedef struct region {
-    int32_t drift, allowance; /* summed over the readings, in FRACTIONs */
+    int32_t drift, noise, allowance; /* summed over the readings, in FRACTIONs */
     unsigned readings, jumps;
 } region;
 
@@ -48,6 +48,7 @@ static void add_sample(region *sums, int32_t *mean, int32_t value, int32_t allow
     int32_t drift = *mean ? DW_CLAMP(now - *mean, -jump, jump) : 0;
     *mean = now - drift + drift / LAG;
     sums->drift += drift;
+    sums->noise += abs(drift);
     sums->allowance += allowance * FRACTION;
     sums->jumps += abs(drift) == jump;
     sums->readings++;
@@ -55,6 +56,11 @@ static void add_sample(region *sums, int32_t *mean, int32_t value, int32_t allow
 
 static bool is_still(const region *sums) {
     return 2 * abs(sums->drift) <= sums->allowance && 2 * sums->jumps <= sums->readings;
+}
+
+/* Readings that wander over much of their allowance do not stay on a level, even a shared one. */
+static bool is_noisy(const region *sums) {
+    return 3 * sums->noise > 2 * sums->allowance;
 }
 
 static void sample_strip(dw_motion *motion, const uint16_t *image, const uint16_t *allowance,
@@ -87,7 +93,7 @@ unsigned dw_motion_update(dw_motion *motion, const uint16_t *image, const uint16
         for (unsigned i = 0; i * REGION_WIDTH < motion->width; i++) {
             still[i] = is_still(&strip[i]);
             readings += strip[i].readings;
-            moving += still[i] ? 0 : strip[i].readings;
+            moving += still[i] && !is_noisy(&strip[i]) ? 0 : strip[i].readings;
         }
         mark_chunks(motion, top, still);
     }

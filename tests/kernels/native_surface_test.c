@@ -134,6 +134,31 @@ KERNEL_TEST(an_image_of_720_rows_has_four_bands_and_may_have_three) {
     native_close(&late);
 }
 
+KERNEL_TEST(an_image_of_1080_rows_has_six_bands) {
+    native_end sender = open_sender(8, 1080), receiver = native_open_decoder(sender.format);
+    scene_draw(SCENE_STEREO, &sender.format, 0, sender.image);
+    send(&sender, &receiver, true);
+    CHECK(dw_fewest_bands(&sender.format) + sender.packet[EXTRA_BANDS] == 6);
+    native_close(&sender);
+    native_close(&receiver);
+}
+
+/* Disparity on a grid, as `within` leaves it; the grid then grows, and at last is broken. */
+KERNEL_TEST(an_evenly_spaced_palette_is_exact) {
+    native_end sender = native_open((dw_codec_setup){scene_format(SCENE_DISPARITY, 70, 40)});
+    native_end receiver = native_open_decoder(sender.format);
+    for (unsigned frame = 0; frame < 4; frame++) {
+        uint16_t *image = (uint16_t *)native_next_image(&sender);
+        scene_draw(SCENE_DISPARITY, &sender.format, frame, (uint8_t *)image);
+        for (size_t i = 0; i < sender.image_size / 2; i++)
+            image[i] -= image[i] == DW_HOLE_LEVEL ? 0 : image[i] % 3;
+        image[100] = (uint16_t[]){DW_HOLE_LEVEL, 3, 2046, 601}[frame];
+        CHECK(send(&sender, &receiver, frame == 0) % 16 == DW_LAYOUT_PALETTE);
+    }
+    native_close(&sender);
+    native_close(&receiver);
+}
+
 KERNEL_TEST(a_newer_layout_asks_for_an_upgrade) {
     native_end receiver = native_open_decoder(scene_format(SCENE_STEREO, 4, 4));
     for (uint8_t layout = DW_LAYOUTS; layout < 16; layout++) {

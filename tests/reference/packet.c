@@ -166,7 +166,7 @@ static int fewest_bands(const dw_format *format) {
 static void decode_packet(reference *decoder, input in, bool key) {
     const uint32_t first_field = take_u32(&in), extra = first_field >> 24;
     const int height = decoder->format.height, count = fewest_bands(&decoder->format) + extra;
-    MUST(extra == 0 || (extra == 1 && count == 4));
+    MUST(extra == 0 || (extra == 1 && count > 2 && count % 2 == 0));
     MUST(key || count == decoder->band_count);
     decoder->band_count = count;
     for (int i = 0; i < count; i++) {

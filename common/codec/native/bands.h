@@ -12,13 +12,14 @@ typedef struct dw_bands {
     bool out_of_memory;
 } dw_bands;
 
-/* Where this is 3, a stream may have a fourth band, so that four threads share it evenly. */
+/* Where this is odd and not 1, a stream may have one more, so that threads share it evenly. */
 static inline unsigned dw_fewest_bands(const dw_format *format) {
     return DW_DIVIDE_UP(format->height, DW_BAND_ROWS);
 }
 
 static inline unsigned dw_most_bands(const dw_format *format) {
-    return dw_fewest_bands(format) == 3 ? 4 : dw_fewest_bands(format);
+    const unsigned fewest = dw_fewest_bands(format);
+    return fewest > 1 ? DW_ROUND_UP(fewest, 2) : 1;
 }
 
 /* The encoder's choice. A fourth band would leave many lanes idle in a lower image. */

@@ -185,24 +185,45 @@ DW_INLINE void sample(place at, const guess *guessed, pairs level, vu8 rank, fla
     vu8_store(samples->rises + at.lane, rise.low);
 }
 
-static void observe(place at, const dw_gradient_run *run, dw_gradient_samples *samples) {
+DW_INLINE void gather_samples(place at, dw_gradient_samples *samples) {
+    vu8 fields[DW_SAMPLE_BYTES];
+    EACH (tap, DW_GRADIENT_TAPS)
+        fields[tap] = tap_at(at, tap) ^ FEATURE_ZERO;
+    fields[DW_GRADIENT_TAPS] = vu8_load(samples->rises + at.lane);
+    for (unsigned i = DW_GRADIENT_TAPS + 1; i < DW_SAMPLE_BYTES; i++)
+        fields[i] = vu8_load(samples->importance + at.lane);
+    EACH (tile, DW_SAMPLE_BYTES / DW_PIECE)
+        store_columns(samples->each[at.lane] + tile * DW_PIECE, DW_SAMPLE_BYTES,
+                      fields + tile * DW_PIECE);
+}
+
+/* The same for one lane, which is quicker where few have anything to say, as in a render. */
+DW_INLINE void gather_sample(place at, dw_gradient_samples *samples) {
+    uint8_t *fields = samples->each[at.lane];
+    EACH (tap, DW_GRADIENT_TAPS) {
+        uint8_t value = *feature_place(at, TAPS[tap].feature, TAPS[tap].dx, TAPS[tap].dy);
+        HIDE(value);
+        fields[tap] = value ^ FEATURE_ZERO;
+    }
+    fields[DW_GRADIENT_TAPS] = samples->rises[at.lane];
+    fields[DW_SAMPLE_BYTES - 1] = samples->importance[at.lane];
+}
+
+static __attribute__((noinline)) void observe(place at, const dw_gradient_run *run,
+                                              dw_gradient_samples *samples) {
+    enum { FEW_SAMPLES = 8 };
     flags useless[PARTS];
     EACH (part, PARTS)
         useless[part] = equal_to(vu8_load(samples->importance + part * LANES), 0);
     samples->lanes = ~group_bits(useless);
     if (!samples->lanes)
         return;
-    for (; at.lane < DW_GROUP; at.lane += LANES) {
-        vu8 fields[DW_SAMPLE_BYTES];
-        EACH (tap, DW_GRADIENT_TAPS)
-            fields[tap] = tap_at(at, tap) ^ FEATURE_ZERO;
-        fields[DW_GRADIENT_TAPS] = vu8_load(samples->rises + at.lane);
-        for (unsigned i = DW_GRADIENT_TAPS + 1; i < DW_SAMPLE_BYTES; i++)
-            fields[i] = vu8_load(samples->importance + at.lane);
-        EACH (tile, DW_SAMPLE_BYTES / DW_PIECE)
-            store_columns(samples->each[at.lane] + tile * DW_PIECE, DW_SAMPLE_BYTES,
-                          fields + tile * DW_PIECE);
-    }
+    if (__builtin_popcountll(samples->lanes) <= FEW_SAMPLES)
+        for (uint64_t lanes = samples->lanes; lanes; lanes &= lanes - 1)
+            gather_sample((place){at.recent, at.column, __builtin_ctzll(lanes)}, samples);
+    else
+        for (; at.lane < DW_GROUP; at.lane += LANES)
+            gather_samples(at, samples);
     run->observe(run->context, samples);
 }
 
@@ -295,10 +316,20 @@ static __attribute__((noinline)) void describe_columns(variant kind, describer *
     SPECIALISED(describe_as, kind, state, first, end);
 }
 
-static __attribute__((noinline)) void sample_column(variant kind, describer *state, size_t column) {
+DW_INLINE void sample_as(variant kind, describer *state, size_t first, size_t end) {
+    batch batches[BATCHES] = {0};
     dw_gradient_samples samples;
-    __builtin_memset(samples.importance, 0, sizeof samples.importance);
-    describe_column(kind, state, column, (batch[BATCHES]){0}, &samples);
+    for (size_t column = first; column < end; column++) {
+        __builtin_memset(samples.importance, 0, sizeof samples.importance);
+        describe_column(kind, state, column, batches, &samples);
+    }
+}
+
+/* Samples need the past's gradients, whether or not the weights use them. */
+static __attribute__((noinline)) void sample_columns(dw_gradient_mode mode, describer *state,
+                                                     size_t first, size_t end) {
+    const variant kind = {mode, true};
+    SPECIALISED(sample_as, kind, state, first, end);
 }
 
 static size_t describe(const dw_gradient_layer *layer, const dw_gradient_run *run) {
@@ -306,15 +337,16 @@ static size_t describe(const dw_gradient_layer *layer, const dw_gradient_run *ru
     open_workspace(layer, run->first, &state.work);
     state.run = run;
     state.steps = run->steps;
-    /* Samples need the past's gradients, whether or not the weights use them. */
-    const variant kind = variant_of(layer), sampling = {kind.mode, true};
+    const variant kind = variant_of(layer);
     size_t column = run->first;
-    for (size_t sampled = run->sampled.first; sampled < run->end; sampled += run->sampled.stride) {
+    for (size_t sampled = run->sampled.first; sampled < run->end;
+         sampled = column - 1 + run->sampled.stride) {
         const size_t near = sampled - DW_MIN(sampled - column, REACH);
-        describe_columns(kind, &state, column, near);
-        describe_columns(sampling, &state, near, sampled);
-        sample_column(sampling, &state, sampled);
-        column = sampled + 1;
+        if (column < near)
+            describe_columns(kind, &state, column, near);
+        describe_columns((variant){kind.mode, true}, &state, near, sampled);
+        column = run->sampled.stride == 1 ? run->end : sampled + 1;
+        sample_columns(kind.mode, &state, sampled, column);
     }
     describe_columns(kind, &state, column, run->end);
     return (state.steps - run->steps) / DW_COLUMN_BYTES;

@@ -71,8 +71,12 @@ DW_INLINE place part_of(place at, size_t part) {
     return at;
 }
 
+DW_INLINE const uint8_t *feature_place(place at, enum feature which, int dx, int dy) {
+    return column_before(at, -dx - DW_SKEW * dy)->each[which] + LANES + dy + at.lane;
+}
+
 DW_INLINE vu8 feature_at(place at, enum feature which, int dx, int dy) {
-    return vu8_load(column_before(at, -dx - DW_SKEW * dy)->each[which] + LANES + dy + at.lane);
+    return vu8_load(feature_place(at, which, dx, dy));
 }
 
 DW_INLINE void set_feature(place at, enum feature which, vu8 value) {

@@ -10,7 +10,7 @@
 enum {
     SIZE_FIELD = sizeof(uint32_t),
     SIZE_BITS = 24, /* above them, the first field says how many extra bands there are */
-    MAX_BANDS = DW_DIVIDE_UP(DW_MAX_CARRIED_SIDE, DW_BAND_ROWS),
+    MAX_BANDS = DW_DIVIDE_UP(DW_MAX_CARRIED_SIDE, DW_BAND_ROWS) + 1,
 };
 
 typedef struct codec {

@@ -88,7 +88,7 @@ static bool is_rendered(const dw_gradient_layer *layer) {
 
 /* A shorter run of empty halves saves too little time for its bytes. */
 static uint32_t least_skip(const dw_gradient_layer *layer) {
-    return is_rendered(layer) ? 256 : 16;
+    return is_rendered(layer) ? 512 : 16;
 }
 
 /* Marks and writes one half's runs. Each is of an even length, which leaves whole steps. */
@@ -172,7 +172,8 @@ static uint8_t fit_afresh(dw_band_job job, const dw_gradient_layer *layer, bool 
     const dw_gradient_weights before = band->weights;
     *band->fit = (dw_gradient_fit){.with_past = with_past};
     uint8_t changed = 0;
-    for (unsigned round = 0; round < DW_COUNT(stretches); round++) {
+    /* A render's rounds each go over the whole band, and two are enough. */
+    for (unsigned round = is_rendered(layer); round < DW_COUNT(stretches); round++) {
         dw_gradient_fade(band->fit, 0.125F);
         sample_stretches(job, layer, stretches[round], band->fit);
         band->weights = before;
