@@ -17,7 +17,8 @@
 
 enum { STEPS, MM, PERCENT };
 
-/* The levels go wide when this percentage of the scene moves, and overlap again below the other. */
+/* The levels go wide when this percentage of the scene moves or is noisy, and overlap again below
+ * the other. */
 enum { MOSTLY_MOVING = 45, MOSTLY_STILL = 33 };
 
 /* New levels cost a key packet, so the scene must call for them this many frames in a row. The

@@ -173,15 +173,17 @@ KERNEL_TEST(a_newer_layout_asks_for_an_upgrade) {
 
 /* The worked packet of proto/native-codec.md. */
 KERNEL_TEST(the_specifications_packet_decodes) {
-    static const uint8_t head[] = {0xb0, 0, 0, 0, 0x06, 4, 0, 3,  0x00, 1, 0, 6,    5,
-                                   4,    3, 2, 0, 0,    0, 0, 0,  0,    0, 0, 0,    0,
-                                   0,    0, 0, 0, 0,    1, 1, 2,  0,    0, 0, 0xcb, 0x03,
-                                   2,    0, 6, 5, 4,    3, 2, 96, 6,    5, 4, 3,    2};
+    static const uint8_t head[] = {0x95, 0,  0, 0, 0x06, 4, 0, 3,    0x00, 1,    0,   6, 5, 4, 3,
+                                   2,    0,  0, 0, 0,    0, 0, 0,    0,    0,    0,   0, 0, 0, 0,
+                                   0,    1,  1, 2, 0,    0, 0, 0xcb, 0x03, 2,    0,   6, 5, 4, 3,
+                                   2,    96, 6, 5, 4,    3, 2, 0xfe, 0xff, 0xff, 0xff};
     native_end file = native_open_decoder(scene_format(SCENE_STEREO, 4, 1));
     memcpy(file.packet, head, sizeof head);
     file.size = sizeof head;
-    for (unsigned state = 0; state < DW_RANS_STATES; state++, file.size += 4)
+    for (unsigned state = 0; state < DW_RANS_STATES; state++) {
         dw_store32(file.packet + file.size, state == 0 ? 3178713729 : 66112);
+        file.size += state == 0 ? 4 : 3;
+    }
     memcpy(file.image, (uint16_t[]){1000, 1001, 1002, 0}, file.image_size);
     native_end receiver = native_open_decoder(file.format);
     CHECK(native_pass(&file, &receiver, true));

@@ -83,6 +83,16 @@ void take_patch(input *in, table *cdfs) {
     }
 }
 
+static coder take_terse_coder(input *in) {
+    const uint32_t shorter = take_u32(in);
+    coder rans = {.words = in};
+    for (int i = 0; i < COUNT(rans.states); i++) {
+        rans.states[i] = take_u16(in);
+        rans.states[i] += 65536 * (shorter >> i & 1 ? (uint32_t)take_u8(in) : take_u16(in));
+    }
+    return rans;
+}
+
 coder take_coder(input *in) {
     coder rans = {.words = in};
     for (int i = 0; i < COUNT(rans.states); i++)
@@ -151,10 +161,13 @@ int take_number(list *numbers) {
 }
 
 /* What follows a list's length. `classes` is padded with zeros to whole groups. */
-static list take_numbers(input *in, table *cdfs, int length, const int *classes, coder *rans) {
+static list take_numbers(band *self, input *in, int table_number, int length, const int *classes,
+                         coder *rans) {
+    table *cdfs = &self->tables[table_number];
     extra_bits bits = take_extra_bits(in);
     take_patch(in, cdfs);
-    *rans = take_coder(in);
+    *rans = self->layout == SURFACE || self->layout == WIDE_PALETTE ? take_terse_coder(in)
+                                                                    : take_coder(in);
     int *numbers = temporary(length + GROUP, sizeof *numbers);
     for (int first = 0; first < length; first += GROUP)
         take_tokens(rans, cdfs, classes + first, numbers + first);
@@ -170,7 +183,7 @@ list take_list(band *self, input *in, int table_number, int kinds, coder *rans) 
     int *classes = temporary(length + GROUP, sizeof *classes);
     for (int i = 0; i < length; i++)
         classes[i] = 1 + i % kinds;
-    return take_numbers(in, &self->tables[table_number], length, classes, rans);
+    return take_numbers(self, in, table_number, length, classes, rans);
 }
 
 int take_section_lengths(const band *self, input *in, int lengths[CLASSES]) {
@@ -190,7 +203,7 @@ void take_sections(band *self, input *in, const int lengths[CLASSES], coder *ran
         for (int j = 0; j < lengths[i]; j++)
             classes[total++] = i;
     MUST(take_count(in) == total);
-    const int *next = take_numbers(in, &self->tables[3], total, classes, rans).next;
+    const int *next = take_numbers(self, in, 3, total, classes, rans).next;
     for (int i = 0; i < CLASSES; next += lengths[i++])
         sections[i] = (list){next, next + lengths[i]};
 }

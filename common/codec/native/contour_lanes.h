@@ -199,10 +199,6 @@ DW_INLINE pairs hole_level(void) {
     return (pairs){vu8_splat(DW_HOLE_LEVEL & 255), vu8_splat(DW_HOLE_LEVEL >> 8)};
 }
 
-DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
-    return (pairs){numbers.low ^ flip, numbers.high ^ flip};
-}
-
 DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
     return flipped(subtract_pairs(level, guessed->anchor), guessed->flip);
 }

@@ -20,7 +20,10 @@ size_t dw_band_take_list(dw_band_job job, unsigned slot, unsigned kinds, dw_byte
                     job.scratch->classes};
     dw_bit_reader bits = dw_bits_open(reader);
     dw_cdfs_take_patch(&band->cdfs[slot], reader);
-    dw_rans_decoder_start(coder, reader);
+    if (dw_layout_is_surface(band->layout))
+        dw_rans_decoder_start_terse(coder, reader);
+    else
+        dw_rans_decoder_start(coder, reader);
     if (reader->failed)
         return 0;
     band->kernels.list->decode(list, &band->cdfs[slot], coder);

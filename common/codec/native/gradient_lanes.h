@@ -1,4 +1,4 @@
-/* The gradient model's predictions, contexts and features, for a vector of pixels. `mode` is
+/* The gradient model's predictions and contexts, for a vector of pixels. `mode` is
  * never DW_GRADIENT_RENDERED here. */
 #pragma once
 
@@ -61,10 +61,6 @@ DW_INLINE pairs pairs_in(const uint8_t *column, size_t lane) {
     return (pairs){vu8_load(column + lane), vu8_load(column + DW_GROUP + lane)};
 }
 
-DW_INLINE vu8 by_nibble(const uint8_t table[16], vu8 indexes) {
-    return look_up(table, 16, indexes);
-}
-
 /* `bytes` where `sizes`, which are below 128, are not 0. */
 DW_INLINE vu8 only_where_some(vu8 sizes, vu8 bytes) {
 #if defined(DW_ISA_AVX2)
@@ -83,8 +79,8 @@ DW_INLINE vu8 saturated_bytes(const vi16 halves[2]) {
 #endif
 }
 
-/* All that is known of the pixels before their symbols. `look_around` fills in the first part, and
- * `predict` the second. */
+/* All that is known of the pixels before their symbols. `predict` fills in the second part, and
+ * `look_around` the rest. */
 typedef struct guess {
     pairs base, past;
     vu8 scale, limit, busy;
@@ -92,7 +88,6 @@ typedef struct guess {
     vu8 class;   /* of an escape */
     vu8 context; /* which `predict` completes */
     vu8 context_mask;
-    flags expects_hole;
 
     /* A pixel's residual is (lower - level) ^ flip, where `lower` is the last level up to the
      * prediction. It is 0 for the nearest level, -1 for the second nearest and 1 for the third. */
@@ -100,11 +95,9 @@ typedef struct guess {
     vu8 flip;
     vu8 distance; /* from the prediction to the nearest level, in 32nds */
     vu8 eighths;  /* the same in eighths */
-} guess;
 
-DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
-    return (pairs){numbers.low ^ flip, numbers.high ^ flip};
-}
+    flags expects_hole;
+} guess;
 
 DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
     return flipped(subtract_pairs(guessed->lower, level), guessed->flip);
@@ -118,26 +111,26 @@ DW_INLINE vu8 rank_of(pairs residual) {
 
 /* ---- What the neighbours say ---- */
 
-typedef struct neighbours { // NOLINT(clang-analyzer-optin.performance.Padding): kept in registers
-    flags left_hole, above_hole, right_hole;
-    vu8 holes; /* a bit for each of those */
+typedef struct neighbours {
+    vu8 holes; /* 1, 2 and 4 for holes on the left, above and above right */
     vu8 grade;
     vu8 row_run, column_run;
     vu8 repeats; /* 4 if the left pixel repeats the one above it, and 2 for the reverse */
+    flags left_hole, above_hole, right_hole;
     flags copies_left, copies_above;
 } neighbours;
 
 DW_INLINE vu8 grade_of(vu8 scale) {
     static const uint8_t fine[16] = {0, 0, 1, 2, 2, 3, 4, 5, 5, 6, 6, 7, 7, 7, 8, 8};
     static const uint8_t coarse[16] = {0, 0, 9, 10, 11, 12, 13, 14, 14, 15, 15, 15, 15, 15, 15, 15};
-    return vu8_max(by_nibble(fine, at_most(vu8_average(scale, (vu8){0}), 15)),
-                   by_nibble(coarse, scale >> 4));
+    return vu8_max(look_up(fine, 16, at_most(vu8_average(scale, (vu8){0}), 15)),
+                   look_up(coarse, 16, scale >> 4));
 }
 
 DW_INLINE vu8 limit_at(place at, vu8 grade) {
     static const uint8_t margins[16] = {5, 5, 5, 5, 5, 5, 5, 5, 5, 7, 9, 13, 17, 25, 49, 127};
     vu8 left = feature_at(at, SLOPE, -1, 0), above = opaque(feature_at(at, SLOPE, 0, -1));
-    vu8 rest = vu8_average(left, above) + by_nibble(margins, grade);
+    vu8 rest = vu8_average(left, above) + look_up(margins, 16, grade);
     return at_most(vu8_add_saturate(left + above, rest), INT8_MAX);
 }
 
@@ -191,21 +184,35 @@ DW_INLINE pairs find_base(place at, const neighbours *near) {
 DW_INLINE vu8 choose_set(const neighbours *near) {
     static const uint8_t by_grade[16] = {0, 0, 0, 0, 0, 0, 0, 8, 8, 8, 10, 10, 10, 10, 10, 10};
     static const uint8_t by_holes[16] = {0, 14, 12, 14, 0, 14, 12, 14};
-    vu8 set = vu8_max(by_nibble(by_holes, near->holes), near->repeats);
-    return vu8_max(by_nibble(by_grade, near->grade), set);
+    vu8 set = vu8_max(look_up(by_holes, 16, near->holes), near->repeats);
+    return vu8_max(look_up(by_grade, 16, near->grade), set);
 }
 
 DW_INLINE vu8 choose_class(const neighbours *near) {
     static const uint8_t by_holes[16] = {[3] = 14, [7] = 15};
-    return vu8_max(by_nibble(by_holes, near->holes), vu8_sub_saturate(near->grade, vu8_splat(2)));
+    return vu8_max(look_up(by_holes, 16, near->holes), vu8_sub_saturate(near->grade, vu8_splat(2)));
 }
 
 /* ---- Contexts. Number 0 is for idle lanes, and those below 32 for pixels beside a hole. ---- */
 
 DW_INLINE vu8 copy_context(const neighbours *near) {
     static const uint8_t by_run[16] = {[LONG_RUN] = 36, 36, 40, 40, 40, 40, 44, 44, 44, 44, 44};
-    vu8 context = by_nibble(by_run, vu8_max(near->row_run, near->column_run));
+    vu8 context = look_up(by_run, 16, vu8_max(near->row_run, near->column_run));
     return add_where(equal_to(near->repeats, 6), add_where(reaches(near->grade, 8), context, 2), 1);
+}
+
+/* A level changes most readily at the edge of a terrace. */
+DW_INLINE void begin_steady_context(place at, flags beside_hole, vu8 context, guess *made) {
+    static const uint8_t by_unchanged[16] = {32, 56, 80, 104}, by_alike[16] = {4, 4, 2, 0};
+    const vu8 unchanged = feature_at(at, COLUMN_RUN, -1, 0) + feature_at(at, COLUMN_RUN, 0, -1) +
+                          feature_at(at, COLUMN_RUN, 1, -1);
+    const vu8 past = made->past.low;
+    vu8 alike = only_where(equal(past, feature_at(at, BASE_LOW, -1, 0)), vu8_splat(1));
+    alike = add_where(equal(past, feature_at(at, BASE_LOW, 0, -1)), alike, 1);
+    alike = add_where(equal(past, feature_at(at, BASE_LOW, 1, -1)), alike, 1);
+    made->context = pick(beside_hole, add_where(reaches(unchanged, 2), context, 8),
+                         look_up(by_unchanged, 16, unchanged) + look_up(by_alike, 16, alike));
+    made->context_mask = flag_bytes(~beside_hole);
 }
 
 DW_INLINE void begin_context(const model *prepared, place at, const neighbours *near,
@@ -225,22 +232,13 @@ DW_INLINE void begin_context(const model *prepared, place at, const neighbours *
         context = add_where(equal(made->past.high, prepared->hole.high), context, 16);
     }
     if (mode == DW_GRADIENT_STEADY) {
-        static const uint8_t by_unchanged[16] = {32, 56, 80, 104}, by_alike[16] = {4, 4, 2, 0};
-        const vu8 unchanged = feature_at(at, COLUMN_RUN, -1, 0) +
-                              feature_at(at, COLUMN_RUN, 0, -1) + feature_at(at, COLUMN_RUN, 1, -1);
-        const vu8 past = made->past.low;
-        vu8 alike = only_where(equal(past, feature_at(at, BASE_LOW, -1, 0)), vu8_splat(1));
-        alike = add_where(equal(past, feature_at(at, BASE_LOW, 0, -1)), alike, 1);
-        alike = add_where(equal(past, feature_at(at, BASE_LOW, 1, -1)), alike, 1);
-        made->context = pick(special, add_where(reaches(unchanged, 2), context, 8),
-                             by_nibble(by_unchanged, unchanged) + by_nibble(by_alike, alike));
-        made->context_mask = flag_bytes(~special);
+        begin_steady_context(at, special, context, made);
         return;
     }
     if (mode == DW_GRADIENT_PLAIN)
         context = add_where(reaches(near->grade, 8), context, 8);
-    made->context_mask = only_where(~special, by_nibble(masks, near->grade));
-    made->context = pick(special, context, by_nibble(by_grade, near->grade)) +
+    made->context_mask = only_where(~special, look_up(masks, 16, near->grade));
+    made->context = pick(special, context, look_up(by_grade, 16, near->grade)) +
                     ((near->repeats + near->repeats) & made->context_mask);
 }
 
@@ -248,8 +246,9 @@ DW_INLINE void finish_context(dw_gradient_mode mode, guess *made) {
     static const uint8_t by_rank[16] = {0, 6, 12, 18};
     vu8 rest = made->eighths;
     if (mode == DW_GRADIENT_STEADY)
-        rest = add_where(reaches(made->distance, 6),
-                         by_nibble(by_rank, at_most(rank_of(residual_of(made, made->past)), 3)), 1);
+        rest =
+            add_where(reaches(made->distance, 6),
+                      look_up(by_rank, 16, at_most(rank_of(residual_of(made, made->past)), 3)), 1);
     made->context = (made->context + (rest & made->context_mask)) & made->busy;
 }
 
@@ -296,102 +295,4 @@ DW_INLINE void predict(const model *prepared, place at, bool with_past, dw_gradi
     made->eighths = made->distance >> 2;
     made->lower = add_pairs(made->base, (pairs){rise, signs_of(rise)});
     finish_context(mode, made);
-}
-
-/* ---- Features, once the pixels are known ---- */
-
-/* In 32nds of a level while it is small, and then 24 for each doubling. */
-DW_INLINE vu8 error_of(const guess *guessed, vu8 rank) {
-    static const int8_t small[16] = {0,  -32, 32, -61,  51, -76,  64, -86,
-                                     74, -94, 81, -100, 88, -106, 93, -110};
-    static const uint8_t large[16] = {0,   118, 136, 147, 156, 163, 169, 174,
-                                      178, 182, 185, 189, 192, 194, 197, 199};
-    vu8 near = by_nibble((const uint8_t *)small, at_most(rank, 15)) + guessed->distance;
-    return vu8_max(magnitudes(near), by_nibble(large, rank >> 4));
-}
-
-/* The error in eighths of a level, and at most half a level. */
-DW_INLINE vu8 rounding_of(const guess *guessed, vu8 rank, flags hole) {
-    static const int8_t by_rank[16] = {0, -5, 2, -5, 2, -5, 2, -5, 2, -5, 2, -5, 2, -5, 2, -1};
-    vu8 size = by_nibble((const uint8_t *)by_rank, at_most(rank, 15)) + guessed->eighths;
-    return only_where(~hole, (size ^ guessed->flip) - guessed->flip);
-}
-
-/* A repeat is better evidence after a steep step, where it is less likely to be chance. */
-DW_INLINE vu8 longer_run(vu8 run, vu8 step) {
-    return at_most(vu8_max(run, vu8_splat(1)) + step, LONGEST_RUN);
-}
-
-DW_INLINE vu8 step_of(const model *prepared, const guess *guessed, vu8 difference) {
-    return vu8_max(at_most(magnitudes(difference), 3), prepared->least_step) & guessed->busy;
-}
-
-/* Sets the runs, and makes a repeated pixel look like the one that it repeats. */
-DW_INLINE void follow_repeats(const model *prepared, place at, const guess *guessed, pairs level,
-                              flags hole, vu8 gradients[2], vu8 *error) {
-    const flags busy = flags_in(guessed->busy);
-    vu8 row = feature_at(at, ROW_RUN, -1, 0), column = feature_at(at, COLUMN_RUN, 0, -1);
-    vu8 steps[] = {level.low - feature_at(at, LOW, -1, 0), level.low - feature_at(at, LOW, 0, -1)};
-    flags like_left = equal_to(steps[0], 0) & busy, like_above = equal_to(steps[1], 0) & busy;
-    set_feature(at, LOW, level.low);
-    set_feature(at, STEP_X, step_of(prepared, guessed, steps[0]));
-    set_feature(at, STEP_Y, step_of(prepared, guessed, steps[1]));
-    set_feature(at, COLUMN_RUN,
-                only_where(like_left, longer_run(column, feature_at(at, STEP_X, -1, 0))));
-    set_feature(at, ROW_RUN,
-                only_where(like_above, longer_run(row, feature_at(at, STEP_Y, 0, -1))));
-
-    flags repeats_left = like_left & reaches(column, LONG_RUN);
-    flags repeats_above = like_above & reaches(row, LONG_RUN);
-    gradients[0] =
-        pick(repeats_left, feature_at(at, GRADIENT_X, -1, 0) ^ FEATURE_ZERO, gradients[0]);
-    gradients[1] =
-        pick(repeats_above, feature_at(at, GRADIENT_Y, 0, -1) ^ FEATURE_ZERO, gradients[1]);
-    EACH (i, 2)
-        gradients[i] = only_where(~hole, gradients[i]);
-    *error = pick(repeats_left | repeats_above, guessed->scale, *error);
-}
-
-DW_INLINE void set_features(const model *prepared, place at, const guess *guessed, pairs level,
-                            vu8 rank, flags hole, dw_gradient_mode mode) {
-    const flags busy = flags_in(guessed->busy);
-    const vu8 limit = only_where(~hole, guessed->limit);
-    vu8 error = error_of(guessed, rank);
-    vu8 gradients[] = {within_limit(limit, level.low - feature_at(at, BASE_LOW, -1, 0)),
-                       within_limit(limit, level.low - feature_at(at, BASE_LOW, 0, -1))};
-    gradients[0] &= ~feature_at(at, HOLE, -1, 0);
-    gradients[1] &= ~feature_at(at, HOLE, 0, -1);
-    if (mode == DW_GRADIENT_WARPED)
-        follow_repeats(prepared, at, guessed, level, hole, gradients, &error);
-    if (mode == DW_GRADIENT_STEADY) {
-        vu8 unchanged = only_where(equal_pairs(level, guessed->past) & busy, vu8_splat(1));
-        set_feature(at, COLUMN_RUN, unchanged);
-    }
-    set_feature(at, GRADIENT_X, gradients[0] ^ FEATURE_ZERO);
-    set_feature(at, GRADIENT_Y, gradients[1] ^ FEATURE_ZERO);
-    set_feature(at, SCALE,
-                pick(hole, guessed->scale & guessed->busy, vu8_average(error, guessed->scale)));
-    set_feature(at, SLOPE, vu8_max(magnitudes(gradients[0]), magnitudes(gradients[1])));
-    set_feature(at, ROUNDING, rounding_of(guessed, rank, hole) ^ FEATURE_ZERO);
-    set_feature(at, HOLE, flag_bytes(hole));
-    const pairs base = pick_pairs(hole & busy, guessed->base, level);
-    set_feature(at, BASE_LOW, base.low);
-    set_feature(at, BASE_HIGH, base.high);
-}
-
-/* The features of lanes that are skipped, which are those of idle ones. */
-DW_INLINE void set_idle_features(const model *prepared, place at, const uint8_t *past,
-                                 bool with_past, dw_gradient_mode mode) {
-    keep_gradients(at);
-    EACH (which, FEATURES)
-        if (which < PLAIN_FEATURES || (which >= LOW && mode != DW_GRADIENT_PLAIN))
-            set_feature(at, which, vu8_splat(idle_value(which, 0)));
-    set_feature(at, BASE_LOW, prepared->hole.low);
-    set_feature(at, BASE_HIGH, prepared->hole.high);
-    if (mode == DW_GRADIENT_WARPED)
-        set_feature(at, LOW, prepared->hole.low);
-    if (with_past) {
-        set_feature(at, PAST_LOW, vu8_load(past + at.lane));
-        set_feature(at, PAST_X, vu8_splat(FEATURE_ZERO));
-    }
 }

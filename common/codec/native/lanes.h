@@ -234,6 +234,10 @@ DW_INLINE pairs pick_pairs(flags which, pairs yes, pairs no) {
     return (pairs){pick(which, yes.low, no.low), pick(which, yes.high, no.high)};
 }
 
+DW_INLINE pairs flipped(pairs numbers, vu8 flip) {
+    return (pairs){numbers.low ^ flip, numbers.high ^ flip};
+}
+
 DW_INLINE flags equal_pairs(pairs a, pairs b) {
     return equal(a.low, b.low) & equal(a.high, b.high);
 }

@@ -15,6 +15,7 @@ typedef struct dw_rans_encoder {
     uint32_t states[2][DW_RANS_STATES / 2]; /* the even ones, then the odd ones */
     dw_byte_writer *writer;
     uint8_t *end;
+    bool terse; /* a state that fits three bytes takes only three */
 } dw_rans_encoder;
 
 void dw_rans_encoder_start(dw_rans_encoder *encoder, dw_byte_writer *writer);
@@ -28,5 +29,6 @@ typedef struct dw_rans_decoder {
 } dw_rans_decoder;
 
 void dw_rans_decoder_start(dw_rans_decoder *decoder, dw_byte_reader *reader);
+void dw_rans_decoder_start_terse(dw_rans_decoder *decoder, dw_byte_reader *reader);
 /* Fails the reader unless the states are back where the encoder began. */
 void dw_rans_decoder_finish(const dw_rans_decoder *decoder);

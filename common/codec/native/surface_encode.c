@@ -272,6 +272,7 @@ void dw_surface_put(dw_band_job job, const uint8_t *pixels, dw_byte_writer *writ
 
     dw_rans_encoder coder;
     dw_rans_encoder_start(&coder, writer);
+    coder.terse = true;
     band->kernels.gradient->encode(job.scratch->steps, steps,
                                    &band->cdfs[dw_gradient_slot(layer.mode)], &coder);
     dw_band_put_list(job, DW_SLOT_LIST, total, 0, &coder);
