@@ -123,7 +123,7 @@ static dw_status serve(dw_source *source, const char *name, dw_error *error) {
     dw_fanout_describe(fanout, description);
     dw_status status = open_sinks(&transfer, name, error);
     if (status == DW_OK)
-        status = start_server(description->name, error);
+        status = start_server(*description->name ? description->name : "a camera", error);
     if (status == DW_OK)
         status = dw_transfer_run(&transfer, error);
     dw_sink_close(transfer.sink, NULL);
