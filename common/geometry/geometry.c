@@ -226,7 +226,7 @@ dw_status dw_geometry_metres(dw_geometry *geometry, const uint16_t *depth, dw_vi
 }
 
 static dw_status make_points(dw_geometry *geometry, const uint16_t *depth, dw_view view,
-                             const dw_motion *motion, float *points, dw_error *error) {
+                             const dw_float_pose *motion, float *points, dw_error *error) {
     dw_distances image;
     DW_TRY(read_view(geometry, depth, view, &image, error));
     view = own_view(geometry, view);
@@ -252,7 +252,7 @@ dw_status dw_geometry_world_points(dw_geometry *geometry, const uint16_t *depth,
     DW_TRY(dw_pose_check(pose, error));
     dw_pose on_device = dw_view_pose(&geometry->description, view);
     dw_pose in_world = dw_pose_compose(pose, &on_device);
-    dw_motion motion = dw_motion_of(&in_world);
+    dw_float_pose motion = dw_float_pose_of(&in_world);
     return make_points(geometry, depth, view, &motion, points, error);
 }
 
@@ -276,7 +276,7 @@ dw_status dw_geometry_project(dw_geometry *geometry, const uint16_t *depth, dw_s
     dw_lens lens = dw_lens_of(&geometry->description.calibration, stream);
     dw_optics optics = dw_optics_of(&lens);
     dw_pose pose = dw_pose_from_depth(&geometry->description, stream);
-    dw_motion motion = dw_motion_of(&pose);
+    dw_float_pose motion = dw_float_pose_of(&pose);
     dw_distances image = distances_of(geometry, depth);
     for (uint32_t y = 0; y < geometry->depth.height; y++) {
         dw_depth_row row = row_of(geometry, &image, &geometry->rays[DW_VIEW_DEPTH], y);

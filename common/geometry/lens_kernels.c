@@ -57,7 +57,7 @@ DW_INLINE vf32 along(const float row[4], point at) {
     return (row[0] * at.x + row[1] * at.y) + (row[2] * at.z + row[3]);
 }
 
-DW_INLINE point move(const dw_motion *motion, point at) {
+DW_INLINE point move(const dw_float_pose *motion, point at) {
     return (point){along(motion->rows[0], at), along(motion->rows[1], at),
                    along(motion->rows[2], at)};
 }
@@ -96,7 +96,7 @@ static void distances(const dw_depth_row *restrict row, float *restrict results)
     __builtin_shufflevector(__builtin_shufflevector((at).x, (at).y, EACH_LANE(BLEND_Y, n)),        \
                             (at).z, EACH_LANE(BLEND_Z, n))
 
-DW_INLINE void make_points(const dw_depth_row *row, const dw_motion *motion, size_t x,
+DW_INLINE void make_points(const dw_depth_row *row, const dw_float_pose *motion, size_t x,
                            float *restrict results) {
     point at = load_points(row, x);
     if (motion)
@@ -109,7 +109,7 @@ DW_INLINE void make_points(const dw_depth_row *row, const dw_motion *motion, siz
 }
 
 /* Without the last, partial vector the loop has no calls, and its constants stay in registers. */
-static void points(const dw_depth_row *restrict row, const dw_motion *restrict motion,
+static void points(const dw_depth_row *restrict row, const dw_float_pose *restrict motion,
                    float *restrict results) {
     const dw_depth_row own = *row;
     size_t x = 0, next_row = 2 * (own.down - own.across);
@@ -134,7 +134,7 @@ DW_INLINE point sight(const dw_optics *optics, point at) {
 
 #define PAIRED(n) ((n) / 2 + (n) % 2 * LANES)
 
-static void project(const dw_depth_row *restrict row, const dw_motion *restrict motion,
+static void project(const dw_depth_row *restrict row, const dw_float_pose *restrict motion,
                     const dw_optics *restrict optics, float *restrict results) {
     for (size_t x = 0; x < row->width; x += LANES) {
         point seen = sight(optics, move(motion, load_points(row, x)));

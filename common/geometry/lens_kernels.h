@@ -14,9 +14,9 @@ typedef struct dw_optics {
 } dw_optics;
 
 /* A dw_pose by rows, with the translation as the last column. */
-typedef struct dw_motion {
+typedef struct dw_float_pose {
     float rows[3][4];
-} dw_motion;
+} dw_float_pose;
 
 typedef struct dw_depth_row {
     const uint16_t *values; /* 0, UINT16_MAX and `hole` are holes */
@@ -39,10 +39,10 @@ typedef struct dw_lens_kernels {
     void (*distances)(const dw_depth_row *row, float *distances);
 
     /* Three floats for each pixel, or NaN. `motion` may be NULL. */
-    void (*points)(const dw_depth_row *row, const dw_motion *motion, float *points);
+    void (*points)(const dw_depth_row *row, const dw_float_pose *motion, float *points);
 
     /* Where a camera at the end of `motion` sees each pixel: two floats, or NaN. */
-    void (*project)(const dw_depth_row *row, const dw_motion *motion, const dw_optics *optics,
+    void (*project)(const dw_depth_row *row, const dw_float_pose *motion, const dw_optics *optics,
                     float *pixels);
 } dw_lens_kernels;
 

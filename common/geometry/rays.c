@@ -38,8 +38,8 @@ dw_optics dw_optics_of(const dw_lens *lens) {
     return optics;
 }
 
-dw_motion dw_motion_of(const dw_pose *pose) {
-    dw_motion motion;
+dw_float_pose dw_float_pose_of(const dw_pose *pose) {
+    dw_float_pose motion;
     for (int row = 0; row < 3; row++) {
         for (int column = 0; column < 3; column++)
             motion.rows[row][column] = (float)pose->rotation[row][column];

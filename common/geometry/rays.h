@@ -33,4 +33,4 @@ void dw_rays_select_with_offset(const dw_rays *rays, uint32_t y, dw_depth_row *r
 
 dw_optics dw_optics_of(const dw_lens *lens);
 
-dw_motion dw_motion_of(const dw_pose *pose);
+dw_float_pose dw_float_pose_of(const dw_pose *pose);

@@ -14,7 +14,7 @@
 struct dw_registration {
     const dw_registration_kernels *kernels;
     dw_optics optics;
-    dw_motion motion; /* in metres */
+    dw_float_pose motion; /* in metres */
     dw_layers layers;
     uint16_t *layer_memory;
     dw_pending pending;
@@ -54,7 +54,7 @@ static void take_samples(const dw_registration *self, dw_rays *rays, uint32_t y,
             taken->depths[3 * run + which] = 1;
         }
     }
-    dw_motion turn = self->motion;
+    dw_float_pose turn = self->motion;
     for (int axis = 0; axis < 3; axis++)
         turn.rows[axis][3] = 0;
     dw_depth_row row = {taken->depths, 3 * self->runs, 0, 1, taken->across, taken->down};
@@ -121,7 +121,7 @@ dw_status dw_registration_create(dw_rays *rays, uint32_t height, const dw_lens *
     uint32_t ray_rows = rays->distorted ? height : 1;
     self->kernels = DW_KERNELS(dw_registration);
     self->optics = dw_optics_of(lens);
-    self->motion = dw_motion_of(pose);
+    self->motion = dw_float_pose_of(pose);
     self->stride = rays->stride;
     self->distorted = rays->distorted;
     self->rays = dw_scratch_create(3 * self->stride * ray_rows * sizeof *self->rays);

@@ -17,15 +17,14 @@ void dw_subscriber_leave_workers(dw_subscriber *subscriber) {
         dw_track_move(&subscriber->tracks[stream], NULL);
 }
 
-void dw_subscriber_fail(dw_subscriber *subscriber, const dw_error *reason) {
+static void fail(dw_subscriber *subscriber, const dw_error *reason) {
     subscriber->state = DW_SUBSCRIBER_FAILED;
     subscriber->failure = *reason;
 }
 
 void dw_subscriber_post(dw_subscriber *subscriber, dw_outbox_entry entry) {
     if (!dw_outbox_push(&subscriber->outbox, entry))
-        dw_subscriber_fail(subscriber,
-                           &(dw_error){DW_ERROR_LIMIT, "too many messages are waiting to be read"});
+        fail(subscriber, &(dw_error){DW_ERROR_LIMIT, "too many messages are waiting to be read"});
 }
 
 void dw_subscriber_post_notice(dw_subscriber *subscriber, dw_notice notice, const char *text) {
@@ -102,6 +101,6 @@ void dw_subscriber_grant(dw_subscriber *subscriber) {
         subscriber->wanted = subscriber->granted;
         dw_subscriber_post_notice(subscriber, DW_NOTICE_REMARK, error.message);
     } else {
-        dw_subscriber_fail(subscriber, &error);
+        fail(subscriber, &error);
     }
 }

@@ -99,7 +99,6 @@ void dw_track_move(dw_track *track, dw_worker *worker);
 /* Takes over the entry's reference. A subscriber whose outbox overflows is failed. */
 void dw_subscriber_post(dw_subscriber *subscriber, dw_outbox_entry entry);
 void dw_subscriber_post_notice(dw_subscriber *subscriber, dw_notice notice, const char *text);
-void dw_subscriber_fail(dw_subscriber *subscriber, const dw_error *reason);
 
 /* ---- keys.c: how a subscriber gets into a stream ---- */
 

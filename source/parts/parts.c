@@ -6,7 +6,7 @@
 #include "common/base/error.h"
 #include "source/folder/directory.h"
 #include "source/parts/names.h"
-#include "source/parts/timeline.h"
+#include "source/parts/playlist.h"
 #include "source/recording/survey.h"
 
 extern const dw_source_type dw_recording_source;
@@ -20,9 +20,9 @@ typedef struct parts {
     dw_workers *workers;
     char *folder;
     dw_catalog catalog;
-    dw_timeline timeline;
+    dw_playlist playlist;
 
-    const dw_timeline_part *part; /* in which the next frame is looked for */
+    const dw_playlist_part *part; /* in which the next frame is looked for */
     dw_driver *recording;         /* that part, once it is open */
 
     /* Sequence numbers show what was lost between two frames. This is for the two ends. */
@@ -30,11 +30,11 @@ typedef struct parts {
     bool follows;  /* there has been a frame since the start or the last seek */
 } parts;
 
-static const dw_timeline_part *end_of(const parts *self) {
-    return self->timeline.parts + self->timeline.count;
+static const dw_playlist_part *end_of(const parts *self) {
+    return self->playlist.parts + self->playlist.count;
 }
 
-static dw_status open_part(const parts *self, const dw_timeline_part *part,
+static dw_status open_part(const parts *self, const dw_playlist_part *part,
                            const dw_source_options *options, dw_driver **recording,
                            dw_error *error) {
     char path[PATH_MAX];
@@ -48,7 +48,7 @@ static dw_source_options quiet_options(const parts *self) {
     return (dw_source_options){.streams = self->options->streams};
 }
 
-static void move_to(parts *self, const dw_timeline_part *part) {
+static void move_to(parts *self, const dw_playlist_part *part) {
     if (self->recording)
         self->recording->ops->close(self->recording);
     self->recording = NULL;
@@ -57,8 +57,8 @@ static void move_to(parts *self, const dw_timeline_part *part) {
 
 static void describe(parts *self, const dw_driver *recording) {
     self->driver.description = recording->description;
-    self->driver.description.frame_count = self->timeline.whole.frames;
-    self->driver.description.duration_ns = self->timeline.whole.elapsed_ns;
+    self->driver.description.frame_count = self->playlist.whole.frames;
+    self->driver.description.duration_ns = self->playlist.whole.elapsed_ns;
 }
 
 /* ---- Reading ---- */
@@ -145,8 +145,8 @@ static dw_status read_frame(dw_driver *driver, dw_frame *frame, int timeout_ms, 
 
 static dw_status seek(dw_driver *driver, uint64_t index, dw_error *error) {
     parts *self = (parts *)driver;
-    const dw_timeline_part *part =
-        dw_timeline_search(&self->timeline, (dw_extent){.frames = index, .elapsed_ns = INT64_MAX});
+    const dw_playlist_part *part =
+        dw_playlist_search(&self->playlist, (dw_extent){.frames = index, .elapsed_ns = INT64_MAX});
     driver->position = index;
     self->lost = 0;
     self->follows = false;
@@ -157,8 +157,8 @@ static dw_status seek(dw_driver *driver, uint64_t index, dw_error *error) {
 
 static dw_status locate(dw_driver *driver, int64_t offset_ns, uint64_t *index, dw_error *error) {
     parts *self = (parts *)driver;
-    const dw_timeline_part *part = dw_timeline_search(
-        &self->timeline, (dw_extent){.frames = UINT64_MAX, .elapsed_ns = offset_ns});
+    const dw_playlist_part *part = dw_playlist_search(
+        &self->playlist, (dw_extent){.frames = UINT64_MAX, .elapsed_ns = offset_ns});
     dw_source_options options = quiet_options(self);
     dw_driver *recording;
     uint64_t within = 0;
@@ -189,7 +189,7 @@ static void survey(dw_driver *driver, dw_survey *result) {
     const parts *self = (parts *)driver;
     dw_source_options options = quiet_options(self);
     uint32_t seen = 0;
-    for (const dw_timeline_part *part = self->timeline.parts; part < end_of(self); part++) {
+    for (const dw_playlist_part *part = self->playlist.parts; part < end_of(self); part++) {
         uint32_t fidelity = part->entry->summary.fidelity;
         dw_driver *recording;
         if ((fidelity && fidelity == seen) ||
@@ -199,10 +199,10 @@ static void survey(dw_driver *driver, dw_survey *result) {
         recording->ops->close(recording);
         seen = fidelity;
     }
-    result->missing = self->timeline.whole.missing;
-    result->first_time_ns = self->timeline.parts->entry->summary.first.date_ns;
+    result->missing = self->playlist.whole.missing;
+    result->first_time_ns = self->playlist.parts->entry->summary.first.date_ns;
     result->last_time_ns = end_of(self)[-1].entry->summary.last.date_ns;
-    result->part_count = self->timeline.count;
+    result->part_count = self->playlist.count;
 }
 
 /* ---- Opening ---- */
@@ -210,7 +210,7 @@ static void survey(dw_driver *driver, dw_survey *result) {
 static void close_parts(dw_driver *driver) {
     parts *self = (parts *)driver;
     move_to(self, NULL);
-    free(self->timeline.parts);
+    free(self->playlist.parts);
     dw_catalog_free(&self->catalog);
     free(self->folder);
     free(self);
@@ -223,8 +223,8 @@ static dw_status set_up(parts *self, const char *folder, dw_error *error) {
         return dw_fail_errno(error, errno, "open", folder);
     dw_catalog_request request = {folder, streams, .options = self->options};
     DW_TRY(dw_catalog_load(&request, &self->catalog, error));
-    DW_TRY(dw_timeline_make(&self->catalog, streams, &self->timeline, error));
-    for (self->part = self->timeline.parts; self->part < end_of(self); self->part++) {
+    DW_TRY(dw_playlist_make(&self->catalog, streams, &self->playlist, error));
+    for (self->part = self->playlist.parts; self->part < end_of(self); self->part++) {
         dw_status status = enter_part(self, error);
         if (status == DW_OK)
             describe(self, self->recording);

@@ -5,7 +5,7 @@
 #include "common/base/error.h"
 #include "source/recording/survey.h"
 
-static dw_status count_frames(dw_sections *sections, unsigned streams, dw_summary *summary,
+static dw_status count_frames(dw_section_list *sections, unsigned streams, dw_summary *summary,
                               dw_error *error) {
     for (unsigned set = 1; set <= DW_ALL_STREAMS; set++) {
         dw_extent whole;
@@ -19,7 +19,7 @@ static dw_status count_frames(dw_sections *sections, unsigned streams, dw_summar
     return summary->frames[DW_ALL_STREAMS] ? DW_OK : DW_END;
 }
 
-static dw_status find_ends(const dw_sections *sections, dw_summary *summary) {
+static dw_status find_ends(const dw_section_list *sections, dw_summary *summary) {
     const dw_section *last = &sections->list[sections->count - 1];
     dw_section_ends ends;
     if (!dw_survey_ends(sections->list, &ends))
@@ -38,7 +38,7 @@ static dw_status find_ends(const dw_sections *sections, dw_summary *summary) {
     return DW_OK;
 }
 
-static uint32_t fidelity_of(const dw_sections *sections, dw_survey *survey) {
+static uint32_t fidelity_of(const dw_section_list *sections, dw_survey *survey) {
     int32_t errors[DW_STREAM_COUNT];
     dw_survey_fidelity(sections, survey);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
@@ -46,7 +46,7 @@ static uint32_t fidelity_of(const dw_sections *sections, dw_survey *survey) {
     return survey->varies ? 0 : dw_crc32(0, errors, sizeof errors);
 }
 
-static dw_status summarise(dw_sections *sections, unsigned streams, dw_summary *summary,
+static dw_status summarise(dw_section_list *sections, unsigned streams, dw_summary *summary,
                            dw_error *error) {
     summary->size = sections->list->file->size;
     summary->recording_id = sections->count == 1 ? sections->list->last_mark.recording_id : 0;
@@ -65,11 +65,11 @@ static dw_status summarise(dw_sections *sections, unsigned streams, dw_summary *
 dw_status dw_summary_make(const char *path, unsigned streams, dw_summary *summary,
                           dw_error *error) {
     dw_recording_file file;
-    dw_sections sections = {0};
+    dw_section_list sections = {0};
     *summary = (dw_summary){summary->time_ms};
     dw_status status = dw_recording_file_open(&file, path, error);
     if (status == DW_OK)
-        status = dw_sections_find(&file, &sections, error);
+        status = dw_section_list_find(&file, &sections, error);
     if (status == DW_OK)
         status = summarise(&sections, streams, summary, error);
     free(sections.list);

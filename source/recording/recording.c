@@ -14,7 +14,7 @@ typedef struct recording {
     dw_driver driver; /* its position is ahead of the cursor after a seek */
     const dw_source_options *options;
     dw_recording_file file;
-    dw_sections sections;
+    dw_section_list sections;
     dw_extent whole;
     dw_cursor cursor;
     dw_receiver *receiver;
@@ -236,7 +236,7 @@ static dw_status set_up(recording *self, const dw_driver_setup *setup, dw_error 
     unsigned streams = setup->options->streams;
     DW_TRY(dw_recording_file_open(&self->file, setup->name, error));
     DW_TRY(dw_receiver_create(streams, setup->workers, &self->receiver, error));
-    DW_TRY(dw_sections_find(&self->file, &self->sections, error));
+    DW_TRY(dw_section_list_find(&self->file, &self->sections, error));
     DW_TRY(dw_survey_measure(&self->sections, streams, &self->whole, error));
     self->driver.description.frame_count = self->whole.frames;
     self->driver.description.duration_ns = self->whole.elapsed_ns;

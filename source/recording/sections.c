@@ -41,13 +41,13 @@ static bool is_inside_message(const dw_recording_file *file, const dw_mark *from
     return room.begin > offset;
 }
 
-static dw_status add(dw_sections *sections, const dw_section *section, dw_error *error) {
+static dw_status add(dw_section_list *sections, const dw_section *section, dw_error *error) {
     DW_TRY(DW_ARRAY_GROW(sections->list, sections->count, error));
     sections->list[sections->count++] = *section;
     return DW_OK;
 }
 
-static void reverse(dw_sections *sections) {
+static void reverse(dw_section_list *sections) {
     for (size_t low = 0, high = sections->count - 1; low < high; low++, high--) {
         dw_section later = sections->list[low];
         sections->list[low] = sections->list[high];
@@ -55,8 +55,9 @@ static void reverse(dw_sections *sections) {
     }
 }
 
-dw_status dw_sections_find(const dw_recording_file *file, dw_sections *sections, dw_error *error) {
-    *sections = (dw_sections){0};
+dw_status dw_section_list_find(const dw_recording_file *file, dw_section_list *sections,
+                               dw_error *error) {
+    *sections = (dw_section_list){0};
     dw_section section = {file, {0, file->size}};
     dw_status status = last_mark_before(file, file->size, &section.last_mark, error);
     if (status == DW_END)

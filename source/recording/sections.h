@@ -21,13 +21,14 @@ typedef struct dw_section {
     uint64_t sequence_offset;
 } dw_section;
 
-typedef struct dw_sections {
+typedef struct dw_section_list {
     dw_section *list;
     size_t count; /* at least 1 */
-} dw_sections;
+} dw_section_list;
 
 /* The caller frees the list, whether or not this succeeds. */
-dw_status dw_sections_find(const dw_recording_file *file, dw_sections *sections, dw_error *error);
+dw_status dw_section_list_find(const dw_recording_file *file, dw_section_list *sections,
+                               dw_error *error);
 
 /* The section's first mark that starts after `offset`; DW_END if there is none. */
 dw_status dw_section_next_mark(const dw_section *section, uint64_t offset, dw_mark *mark,

@@ -76,7 +76,7 @@ static void find_sequences(const dw_section *section, uint64_t *first, uint64_t 
     *count = DW_MAX(*count, ends.last.sequence + 1 - *first);
 }
 
-static void join_sequences(dw_sections *sections) {
+static void join_sequences(dw_section_list *sections) {
     uint64_t next = 0;
     for (size_t i = 0; i < sections->count; i++) {
         uint64_t first, count;
@@ -86,7 +86,7 @@ static void join_sequences(dw_sections *sections) {
     }
 }
 
-dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *whole,
+dw_status dw_survey_measure(dw_section_list *sections, unsigned streams, dw_extent *whole,
                             dw_error *error) {
     *whole = (dw_extent){0};
     for (size_t i = 0; i < sections->count; i++) {
@@ -135,7 +135,7 @@ static bool step_back(const dw_section *section, dw_mark *mark) {
                                        &section->last_mark.recording_id, mark, NULL) == DW_OK;
 }
 
-void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey) {
+void dw_survey_fidelity(const dw_section_list *sections, dw_survey *survey) {
     for (const dw_section *section = sections->list; section < sections->list + sections->count;
          section++) {
         dw_mark mark = section->last_mark;

@@ -11,11 +11,11 @@
 #define DW_JOIN_NS (DW_NS_PER_SECOND / DW_KINECT_FRAME_RATE)
 
 /* Makes each section go on from the one before, and gives the extent of them all. */
-dw_status dw_survey_measure(dw_sections *sections, unsigned streams, dw_extent *whole,
+dw_status dw_survey_measure(dw_section_list *sections, unsigned streams, dw_extent *whole,
                             dw_error *error);
 
 /* Reads the description of every segment. */
-void dw_survey_fidelity(const dw_sections *sections, dw_survey *survey);
+void dw_survey_fidelity(const dw_section_list *sections, dw_survey *survey);
 
 /* Reads that of the segment at a mark or, with NULL, of the section's first. */
 bool dw_survey_describe(const dw_section *section, const dw_mark_link *mark,

@@ -1,9 +1,9 @@
 /* The input is an index, whose checksums are made right, and also the name of a part.
- * Whatever is read must join into a timeline whose time never goes back. */
+ * Whatever is read must join into a playlist whose time never goes back. */
 #include "common/base/clock.h"
 #include "source/parts/index.h"
 #include "source/parts/names.h"
-#include "source/parts/timeline.h"
+#include "source/parts/playlist.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MAX_ENTRIES 8
@@ -16,14 +16,14 @@ static void check_name(const uint8_t *data, size_t size) {
     free(name);
 }
 
-static void check_timeline(const dw_catalog *catalog) {
-    dw_timeline timeline;
-    if (dw_timeline_make(catalog, DW_ALL_STREAMS, &timeline, NULL) != DW_OK)
+static void check_playlist(const dw_catalog *catalog) {
+    dw_playlist playlist;
+    if (dw_playlist_make(catalog, DW_ALL_STREAMS, &playlist, NULL) != DW_OK)
         abort();
-    for (size_t i = 1; i < timeline.count; i++)
-        if (timeline.parts[i].before.elapsed_ns < timeline.parts[i - 1].before.elapsed_ns)
+    for (size_t i = 1; i < playlist.count; i++)
+        if (playlist.parts[i].before.elapsed_ns < playlist.parts[i - 1].before.elapsed_ns)
             abort();
-    free(timeline.parts);
+    free(playlist.parts);
 }
 
 /* Two parts of one run, and two of a later one. */
@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         if (found)
             entries[catalog.count++] = (dw_catalog_entry){NULL, *found};
     }
-    check_timeline(&catalog);
+    check_playlist(&catalog);
     dw_part_index_close(&index);
     return 0;
 }

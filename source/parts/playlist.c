@@ -1,4 +1,4 @@
-#include "source/parts/timeline.h"
+#include "source/parts/playlist.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -54,7 +54,7 @@ static interval between(const dw_summary *earlier, const dw_summary *later) {
                       steps > 1 || !earlier->finished};
 }
 
-static void join(const dw_timeline_part *previous, dw_timeline_part *part) {
+static void join(const dw_playlist_part *previous, dw_playlist_part *part) {
     const dw_summary *earlier = &previous->entry->summary, *later = &part->entry->summary;
     interval gap = between(earlier, later);
     uint64_t counted = earlier->last.missing + later->first.missing;
@@ -66,35 +66,35 @@ static void join(const dw_timeline_part *previous, dw_timeline_part *part) {
         previous->sequence_offset + earlier->last.sequence + numbers - later->first.sequence;
 }
 
-dw_status dw_timeline_make(const dw_catalog *catalog, unsigned streams, dw_timeline *timeline,
+dw_status dw_playlist_make(const dw_catalog *catalog, unsigned streams, dw_playlist *playlist,
                            dw_error *error) {
-    *timeline = (dw_timeline){calloc(catalog->count + 1, sizeof *timeline->parts)};
-    if (!timeline->parts)
+    *playlist = (dw_playlist){calloc(catalog->count + 1, sizeof *playlist->parts)};
+    if (!playlist->parts)
         return dw_fail_memory(error);
     for (size_t i = 0; i < catalog->count; i++) {
         const dw_summary *summary = &catalog->entries[i].summary;
         if (!summary->frames[streams])
             continue;
-        dw_timeline_part *part = &timeline->parts[timeline->count++];
-        *part = (dw_timeline_part){&catalog->entries[i], timeline->whole, summary->frames[streams]};
-        if (timeline->count > 1)
+        dw_playlist_part *part = &playlist->parts[playlist->count++];
+        *part = (dw_playlist_part){&catalog->entries[i], playlist->whole, summary->frames[streams]};
+        if (playlist->count > 1)
             join(part - 1, part);
-        timeline->whole =
+        playlist->whole =
             (dw_extent){part->before.frames + part->frames, part->before.missing + summary->missing,
                         dw_elapsed_reach(0, part->before.elapsed_ns, summary->duration_ns)};
     }
     return DW_OK;
 }
 
-const dw_timeline_part *dw_timeline_search(const dw_timeline *timeline, dw_extent limit) {
-    size_t low = 0, high = timeline->count;
+const dw_playlist_part *dw_playlist_search(const dw_playlist *playlist, dw_extent limit) {
+    size_t low = 0, high = playlist->count;
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
-        const dw_extent *before = &timeline->parts[middle].before;
+        const dw_extent *before = &playlist->parts[middle].before;
         if (before->frames > limit.frames || before->elapsed_ns > limit.elapsed_ns)
             high = middle;
         else
             low = middle;
     }
-    return &timeline->parts[low];
+    return &playlist->parts[low];
 }
