@@ -71,9 +71,6 @@ void freenect_get_mks_accel(freenect_raw_tilt_state *state, double *x, double *y
 
 /* ---- Not carried ---- */
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-// NOLINTBEGIN(misc-unused-parameters)
-
 int freenect_set_flag(freenect_device *dev, freenect_flag flag, freenect_flag_value value) {
     bool on_by_default = flag == FREENECT_AUTO_EXPOSURE || flag == FREENECT_AUTO_WHITE_BALANCE;
     if (on_by_default == (value == FREENECT_ON))
@@ -87,6 +84,7 @@ int freenect_get_ir_brightness(freenect_device *dev) {
 }
 
 int freenect_set_ir_brightness(freenect_device *dev, uint16_t brightness) {
+    (void)brightness;
     return freenect_get_ir_brightness(dev);
 }
 
@@ -95,6 +93,7 @@ int freenect_get_exposure(freenect_device *dev, int *time_us);
 int freenect_set_exposure(freenect_device *dev, int time_us);
 
 int freenect_get_exposure(freenect_device *dev, int *time_us) {
+    (void)time_us;
     return dw_freenect_fail(dev, "the exposure time is not carried");
 }
 
@@ -107,19 +106,22 @@ int freenect_start_audio(freenect_device *dev) {
 }
 
 int freenect_stop_audio(freenect_device *dev) {
+    (void)dev;
     return -1;
 }
 
 void freenect_set_audio_in_callback(freenect_device *dev, freenect_audio_in_cb callback) {
+    (void)dev, (void)callback;
 }
 
 void freenect_set_audio_out_callback(freenect_device *dev, freenect_audio_out_cb callback) {
+    (void)dev, (void)callback;
 }
 
 void freenect_set_fw_address_nui(freenect_context *ctx, unsigned char *fw_ptr, unsigned num_bytes) {
+    (void)ctx, (void)fw_ptr, (void)num_bytes;
 }
 
 void freenect_set_fw_address_k4w(freenect_context *ctx, unsigned char *fw_ptr, unsigned num_bytes) {
+    (void)ctx, (void)fw_ptr, (void)num_bytes;
 }
-
-// NOLINTEND(misc-unused-parameters)

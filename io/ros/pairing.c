@@ -5,6 +5,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/util.h"
+#include "io/array.h"
 
 /* A topic that is this far behind the others is not waited for. */
 #define SILENCE_NS DW_NS_PER_SECOND
@@ -26,8 +27,7 @@ void ros_pairing_clear(ros_pairing *pairing) {
 }
 
 static int compare_times(const void *a, const void *b) {
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
+    return DW_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 static void add_interval(ros_queue *queue, int64_t interval_ns) {

@@ -12,6 +12,7 @@
 
 #include "common/base/error.h"
 #include "common/base/util.h"
+#include "io/array.h"
 #include "io/whole_file.h"
 #include "proto/message.h"
 
@@ -75,7 +76,7 @@ static bool parse_line(const char *line, entry *parsed) {
 static int by_name_and_line(const void *left, const void *right) {
     const char *a = ((const entry *)left)->name, *b = ((const entry *)right)->name;
     int order = strcmp(a, b);
-    return order ? order : (a > b) - (a < b);
+    return order ? order : DW_COMPARE(a, b);
 }
 
 dw_status dw_manifest_parse(dw_manifest *manifest, char *text, dw_error *error) {

@@ -6,8 +6,6 @@
 /* Over nine hours at 30 fps. */
 #define DW_MAX_SERIES_LENGTH 1000000
 
-#define DW_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* One image file. */
 typedef struct dw_image_entry {
     char *name; /* its path from the folder */

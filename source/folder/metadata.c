@@ -6,6 +6,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/error.h"
+#include "io/array.h"
 #include "source/driver.h"
 #include "source/folder/names.h"
 

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "io/array.h"
+
 static mcap_role find_role(const mcap_bag *bag, unsigned number, const unsigned *image_topics) {
     const mcap_topic *topic = &bag->topics[number];
     const char *last = basename(topic->name);
@@ -23,12 +25,12 @@ static mcap_role find_role(const mcap_bag *bag, unsigned number, const unsigned 
 static int compare_entries(const void *first, const void *second) {
     const mcap_entry *a = first, *b = second;
     if (a->log_time_ns != b->log_time_ns)
-        return a->log_time_ns < b->log_time_ns ? -1 : 1;
+        return DW_COMPARE(a->log_time_ns, b->log_time_ns);
     if (a->file != b->file)
         return a->file - b->file;
     if (a->place != b->place)
-        return a->place < b->place ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+        return DW_COMPARE(a->place, b->place);
+    return DW_COMPARE(a->offset, b->offset);
 }
 
 void mcap_keep_camera(mcap_bag *bag, const unsigned image_topics[DW_STREAM_COUNT],

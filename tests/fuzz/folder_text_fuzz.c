@@ -1,6 +1,7 @@
 /* The lists, tables and JSON in a folder, and the names of its images. The first byte chooses the
  * parser, and the rest is the text. */
 #include "common/geometry/kinect.h"
+#include "io/array.h"
 #include "io/camera_file.h"
 #include "io/device_file.h"
 #include "source/folder/lists.h"

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "io/array.h"
+
 /* A pivot that elimination has shrunk by this much was only rounding error. */
 #define MIN_PIVOT_SHARE 1e-12
 
@@ -50,8 +52,7 @@ bool align_system_solve(align_system *system, double *unknowns) {
 }
 
 static int compare_floats(const void *a, const void *b) {
-    float first = *(const float *)a, second = *(const float *)b;
-    return (first > second) - (first < second);
+    return DW_COMPARE(*(const float *)a, *(const float *)b);
 }
 
 float align_quantile(float *values, size_t count, double share) {
