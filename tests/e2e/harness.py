@@ -5,6 +5,7 @@ import json
 import os
 import re
 import select
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -21,6 +22,25 @@ BUILD = Path(os.environ.get("DEPTHWIRE_BUILD", ROOT / "build")).absolute()
 DEPTHWIRE = BUILD / "depthwire"
 CLIPS = Path(os.environ.get("DEPTHWIRE_CLIPS", ROOT.parent / "shared" / "clips"))
 PATIENCE = 120
+
+
+def require(*programs):
+    for name in programs:
+        if not shutil.which(name):
+            pytest.skip(f"needs {name}")
+
+
+@contextmanager
+def running(line, **options):
+    with subprocess.Popen(line, text=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def clip(name):

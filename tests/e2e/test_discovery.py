@@ -5,10 +5,10 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import pytest
-from harness import PATIENCE, command, eventually, run, serving
+from harness import PATIENCE, command, eventually, run, running, serving
 
 BUS = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth><policy context="default">
 <allow user="*"/><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/>
@@ -18,15 +18,6 @@ NETWORK = """mount -t tmpfs none /run && ip link set lo up &&
 ip link add near type veth peer name far &&
 ip address add 192.0.2.1/24 dev near && ip link set near up && ip link set far up &&
 echo ready && exec cat"""
-
-
-@contextmanager
-def running(*line, **options):
-    with subprocess.Popen(line, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 @pytest.fixture
@@ -41,12 +32,12 @@ def inside(tmp_path, monkeypatch):
     # libdbus takes two of its own locks in both orders, on one thread.
     monkeypatch.setenv("TSAN_OPTIONS", os.environ.get("TSAN_OPTIONS", "") + " detect_deadlocks=0")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with running("unshare", "--net", "--mount", "sh", "-c", NETWORK, **pipes) as holder:
+    with running(["unshare", "--net", "--mount", "sh", "-c", NETWORK], **pipes) as holder:
         if holder.stdout.readline() != "ready\n":
             pytest.skip("needs network and mount namespaces, and veth")
         prefix = ["nsenter", f"--target={holder.pid}", "--net", "--mount", "--root"]
         bus = ["dbus-daemon", f"--config-file={tmp_path / 'bus.conf'}", "--print-address"]
-        with running(*prefix, *bus, **pipes) as daemon:
+        with running([*prefix, *bus], **pipes) as daemon:
             assert daemon.stdout.readline()
             yield prefix
 
@@ -54,7 +45,7 @@ def inside(tmp_path, monkeypatch):
 def avahi(inside, folder, settings):
     (folder / "avahi.conf").write_text(AVAHI.format(settings))
     options = ("-f", folder / "avahi.conf", "--no-drop-root", "--no-chroot", "--no-rlimits")
-    return running(*inside, "avahi-daemon", *options, stderr=subprocess.DEVNULL)
+    return running([*inside, "avahi-daemon", *options], stderr=subprocess.DEVNULL)
 
 
 def await_servers(inside, count):
@@ -91,7 +82,7 @@ def test_servers_are_found_without_their_secrets_whenever_avahi_runs(inside, tmp
 def test_a_server_in_a_program_announces_itself(inside, tmp_path, depthwire):
     program = "import depthwire\nwith depthwire.serve('0.0.0.0:0', name='mine'): input()"
     with avahi(inside, tmp_path, "use-ipv6=no"):
-        with running(*inside, sys.executable, "-c", program, stdin=subprocess.PIPE):
+        with running([*inside, sys.executable, "-c", program], stdin=subprocess.PIPE):
             [found] = await_servers(inside, 1)
     assert found["source"] == "mine"
 

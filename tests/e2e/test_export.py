@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import CLIPS, PATIENCE, ROOT, clip, frames_of, read_raw, refusal, run
+from harness import CLIPS, PATIENCE, ROOT, clip, contents, frames_of, read_raw, refusal, run
 from PIL import Image
 
 FEW = ("--frames", 3)
@@ -28,10 +28,6 @@ def millimetres(raw):
     """The Kinect's formula with its typical constants."""
     offset = ((raw - 800.0) / 4 - 0.375) * np.float32(0.1042)
     return np.where(raw < 1085, 10 * (offset * 120 / (7.5 - offset) + 120), 0).astype(int)
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def metric_folder(folder, depth, color=None):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import harness
 import pytest
-from harness import BUILD, PATIENCE, ROOT, run, serving
+from harness import BUILD, PATIENCE, ROOT, require, run, serving
 
 BUILD_PATIENCE = 900
 PYTHON_CHECK = """
@@ -31,12 +31,6 @@ def call(*line, timeout=PATIENCE, **options):
 def only(folder, pattern):
     (path,) = folder.glob(pattern)
     return path
-
-
-def need(*programs):
-    for program in programs:
-        if not shutil.which(program):
-            pytest.skip(f"needs {program}")
 
 
 # ---- The C library ----
@@ -93,7 +87,7 @@ def test_the_python_package_lands_where_python_looks(tmp_path):
 
 
 def test_the_man_page_has_every_command_and_option(staged):
-    need("groff")
+    require("groff")
     line = ["groff", "-man", "-Tascii", "-P-cbu", "-ww", staged / "share/man/man1/depthwire.1"]
     page = subprocess.run(line, capture_output=True, text=True, check=True)
     assert page.stderr == ""
@@ -128,7 +122,7 @@ def complete_in_zsh(share, line):
 
 @pytest.mark.parametrize("complete", [complete_in_bash, complete_in_fish, complete_in_zsh])
 def test_completions(staged, tmp_path, monkeypatch, complete):
-    need(complete.__name__.split("_")[-1])
+    require(complete.__name__.split("_")[-1])
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HOME", str(tmp_path))
     (tmp_path / "walk-file").touch()
@@ -146,7 +140,7 @@ def test_completions(staged, tmp_path, monkeypatch, complete):
 
 
 def test_the_service_is_locked_down(staged):
-    need("systemd-analyze")
+    require("systemd-analyze")
     unit = staged / "lib/systemd/system/depthwire.service"
     call("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
 
@@ -172,7 +166,7 @@ def check_installation(tmp_path, monkeypatch):
 
 @pytest.mark.install
 def test_the_deb(tmp_path, monkeypatch, check_installation):
-    need("dh")
+    require("dh")
     deb = Path(call(ROOT / "packaging/build-deb", tmp_path, timeout=BUILD_PATIENCE).strip())
     root = tmp_path / "root"
     call("dpkg-deb", "--raw-extract", deb, root)

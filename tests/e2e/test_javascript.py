@@ -13,7 +13,7 @@ import threading
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, ROOT, eventually, frames_of, run, serving
+from harness import BUILD, PATIENCE, ROOT, eventually, frames_of, require, run, serving
 from viewers import (
     BLUE,
     FOCAL,
@@ -25,7 +25,6 @@ from viewers import (
     chromium,
     link_to,
     near,
-    require,
     serving_viewers,
     write_scene,
 )

@@ -5,12 +5,22 @@ import re
 import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, clip, command, eventually, frames_of, refusal, run, serving
+from harness import (
+    BUILD,
+    PATIENCE,
+    clip,
+    command,
+    eventually,
+    frames_of,
+    refusal,
+    run,
+    running,
+    serving,
+)
 from PIL import Image
 from wire import proxy
 
@@ -268,15 +278,6 @@ def test_camtest(scene):
     assert output.endswith("Done!\n")
 
 
-@contextmanager
-def started(line, **options):
-    with subprocess.Popen(line, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
-
-
 def colors_on_screen(framebuffer):
     return len(np.unique(np.frombuffer(framebuffer.read_bytes()[-1280 * 480 * 4 :], "<u4")))
 
@@ -285,10 +286,10 @@ def colors_on_screen(framebuffer):
 @pytest.mark.parametrize("program", ["glview", "regview", "glpclview"])
 def test_viewers_show_the_scene(scene, tmp_path, program):
     screen = ["Xvfb", "-displayfd", "1", "-screen", "0", "1280x480x24", "-fbdir", tmp_path]
-    with serving(scene, "--loop") as server, started(screen, stdout=subprocess.PIPE) as xvfb:
+    with serving(scene, "--loop") as server, running(screen, stdout=subprocess.PIPE) as xvfb:
         environment = {**os.environ, "DISPLAY": f":{int(xvfb.stdout.readline())}"}
         line = command("run", server.link, "--", f"freenect-{program}")
-        with started(line, env=environment) as viewer:
+        with running(line, env=environment) as viewer:
             eventually(lambda: viewer.poll() or colors_on_screen(tmp_path / "Xvfb_screen0") >= 2000)
             assert viewer.poll() is None
 

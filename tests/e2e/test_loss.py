@@ -14,7 +14,18 @@ import time
 import numpy as np
 import pytest
 import wire
-from harness import BUILD, PATIENCE, command, eventually, frames_of, refusal, run, run_json, serving
+from harness import (
+    BUILD,
+    PATIENCE,
+    command,
+    contents,
+    eventually,
+    frames_of,
+    refusal,
+    run,
+    run_json,
+    serving,
+)
 from PIL import Image
 
 TINY = "demo:16x12"
@@ -218,10 +229,6 @@ def test_key_every_sets_the_segments(tmp_path, made, every):
 
 
 # ---- Nothing is destroyed ----
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def test_force_removes_only_unchanged_files_of_an_export(tmp_path):

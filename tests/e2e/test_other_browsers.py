@@ -8,10 +8,9 @@ import urllib.request
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, eventually
+from harness import BUILD, PATIENCE, eventually, require, running
 from PIL import ImageGrab
-from viewers import BLUE, LENS, RED, link_to, near, require, running, serving_viewers
-from viewers import write_scene, xvfb
+from viewers import BLUE, LENS, RED, link_to, near, serving_viewers, write_scene, xvfb
 
 pytestmark = pytest.mark.unsanitized
 

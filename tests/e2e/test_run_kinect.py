@@ -4,9 +4,9 @@ import signal
 import subprocess
 
 import pytest
-from harness import PATIENCE, command, refusal, run
+from harness import PATIENCE, command, refusal, run, running
 from test_kinect import library, rig  # noqa: F401
-from test_libfreenect import BAYER, HIGH, INFRARED, NONE, PROBE, RAW, RGB, images, started
+from test_libfreenect import BAYER, HIGH, INFRARED, NONE, PROBE, RAW, RGB, images
 
 pytestmark = pytest.mark.usefixtures("kinect")
 
@@ -56,7 +56,7 @@ def test_the_status_is_the_programs():
 
 def test_a_signal_is_passed_on():
     script = "trap 'exit 5' TERM; echo ready; while sleep 0.02; do :; done"
-    with started(command("run", "kinect", "--", "sh", "-c", script), stdout=subprocess.PIPE) as job:
+    with running(command("run", "kinect", "--", "sh", "-c", script), stdout=subprocess.PIPE) as job:
         job.stdout.readline()
         job.terminate()
         assert job.wait(PATIENCE) == 5

@@ -4,7 +4,6 @@ import base64
 import io
 import json
 import os
-import shutil
 import subprocess
 import urllib.parse
 import urllib.request
@@ -14,7 +13,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from harness import BUILD, PATIENCE, ROOT, command, eventually, serving
+from harness import BUILD, PATIENCE, ROOT, command, eventually, require, running, serving
 from PIL import Image, ImageGrab
 
 TOKEN = "a token for the viewers"
@@ -85,21 +84,6 @@ def status_of(server):
 
 def link_to(port, token=TOKEN):
     return f"http://127.0.0.1:{port}/#token={urllib.parse.quote(token)}"
-
-
-def require(*programs):
-    for name in programs:
-        if not shutil.which(name):
-            pytest.skip(f"needs {name}")
-
-
-@contextmanager
-def running(line, **options):
-    with subprocess.Popen(line, text=True, **options) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 class Viewer:
