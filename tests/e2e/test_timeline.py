@@ -5,6 +5,7 @@ import struct
 import numpy as np
 import pytest
 from harness import BUILD, frames_of, refusal, run
+from test_web_endpoint import UPGRADE, get
 from viewers import TOKEN, link_to, replaying
 from wire import CHOOSE, DEPTH, DESCRIPTION, NOTICE, PING, PONG, START, Client, choice_of
 
@@ -92,6 +93,12 @@ def test_a_client_that_does_not_steer_gets_the_whole_recording(recording, monkey
     with replaying(recording) as server:
         copy = frames_of(f"tcp://127.0.0.1:{server.port}")
     assert np.array_equal(copy.depth, frames_of(recording).depth)
+
+
+def test_a_page_of_a_named_site_is_let_in(recording):
+    with replaying(recording, "--allow-origin", "http://a") as server:
+        for site, status in (("http://a", 101), ("http://b", 403)):
+            assert get(server, "/stream", {"Origin": site, **UPGRADE}).status == status
 
 
 def test_what_cannot_be_played_is_refused_at_once(tmp_path):

@@ -39,10 +39,6 @@ static dw_server_options server;
 static const dw_named_option options[] = {
     {"browser", NULL, "print a link, at which each viewer has a timeline of their own",
      DW_OPTION_VARIABLE(in_browser)},
-    {"lan", NULL, "with --browser: let other machines in, over TLS",
-     DW_OPTION_VARIABLE(server.lan)},
-    {"listen", "HOST:PORT", "with --browser: where to listen (default: a free port)",
-     DW_OPTION_VARIABLE(server.listen)},
     {"show", "3d|depth|color|both", "the first view (default: 3d)",
      DW_OPTION_VARIABLE(cli_view.display)},
     {"surface", NULL, "draw a surface in place of points", DW_OPTION_VARIABLE(cli_view.surface)},
@@ -72,12 +68,21 @@ static dw_status run_window(dw_error *error) {
                            "and libgles-dev and build again, or add --browser");
 }
 
+static const char *server_option_given(void) {
+    if (server.lan || server.listen)
+        return server.lan ? "lan" : "listen";
+    if (server.certificate || server.key)
+        return server.key ? "key" : "certificate";
+    if (server.max_clients)
+        return "max-clients";
+    return *server.origins.list ? "allow-origin" : NULL;
+}
+
 static dw_status run(char **operands, dw_error *error) {
     if (in_browser)
         return cli_view_in_browser(operands[0], server, error);
-    if (server.lan || server.listen)
-        return dw_fail(error, DW_ERROR_USAGE, "--%s needs --browser",
-                       server.lan ? "lan" : "listen");
+    if (server_option_given())
+        return dw_fail(error, DW_ERROR_USAGE, "--%s needs --browser", server_option_given());
     return run_window(error);
 }
 
@@ -87,10 +92,13 @@ const cli_command cli_command_view = {
     .summary = "watch a source in 3D",
     .details =
         "Press ? in the window for its keys. The default profile is 'live'. With --frames or\n"
-        "--seconds, the window closes at the end.",
+        "--seconds, the window closes at the end. A server's options need --browser, which by\n"
+        "default takes a free port and at most 64 clients.",
     .min_operands = 1,
     .max_operands = 1,
     .options = options,
+    .library_options = dw_server_option_table,
+    .library_fields = &server,
     .reads_source = true,
     .run = run,
 };

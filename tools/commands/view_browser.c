@@ -67,7 +67,7 @@ static dw_status serve(dw_server *server, const char *name, dw_error *error) {
 dw_status cli_view_in_browser(const char *name, dw_server_options options, dw_error *error) {
     cli_raise_file_limit();
     cli_default_rate(DW_RATE_RECORDED);
-    options.max_clients = MAX_VIEWERS;
+    options.max_clients = options.max_clients ? options.max_clients : MAX_VIEWERS;
     options.listen = options.listen ? options.listen : "0";
     dw_server *server;
     DW_TRY(dw_server_create(&options, &server, error));
