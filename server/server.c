@@ -42,15 +42,13 @@ struct dw_server {
 #define FIELD(member) DW_OPTION_FIELD(dw_server_options, member)
 
 const dw_named_option dw_server_option_table[] = {
-    {"listen", "HOST:PORT", "where to listen (default: 127.0.0.1:7440); port 0 picks a free one",
-     FIELD(listen)},
+    {"listen", "HOST:PORT", "where to listen; port 0 picks a free one", FIELD(listen)},
     {"lan", NULL, "let other machines in, over TLS", FIELD(lan)},
     {"certificate", "FILE", "a TLS certificate of your own, in PEM form", FIELD(certificate)},
     {"key", "FILE", "its private key, if that is in another file", FIELD(key)},
     {"allow-origin", "ORIGIN", "let this site's pages connect, with the token; may be repeated",
      DW_OPTION_PARSED(dw_server_options, origins, dw_origins_add)},
-    {"max-clients", "N", "the most clients at one time (default: 256)", FIELD(max_clients), 1,
-     4096},
+    {"max-clients", "N", "the most clients at one time", FIELD(max_clients), 1, 4096},
     /* Other users could read it in a command line. */
     {"token", "TOKEN", NULL, FIELD(token)},
     {0},

@@ -207,7 +207,8 @@ const cli_command cli_command_serve = {
     .details =
         "SOURCE is kinect unless you name another; tcp://HOST makes a relay. The first line\n"
         "printed is the link for clients. A profile, filter or codec given here is what viewers\n"
-        "get unless they name their own; recorders and libraries still get exact frames.",
+        "get unless they name their own; recorders and libraries still get exact frames. By\n"
+        "default it listens on 127.0.0.1:7440 and takes at most 256 clients.",
     .max_operands = 1,
     .options = options,
     .library_options = dw_server_option_table,
