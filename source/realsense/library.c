@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/base/error.h"
 #include "common/base/text.h"
@@ -37,14 +38,29 @@ static void *find_installed(void) {
     return library;
 }
 
+void dw_rs2_preload(void) {
+    const char *path = getenv(PATH_VARIABLE);
+    if (!dw_text_is_empty(path))
+        dlopen(path, RTLD_NOW);
+}
+
+static dw_status fail_to_load(dw_error *error) {
+    const char *cause = dlerror();
+    bool clashes = cause && strstr(cause, "libstdc++") && strstr(cause, "version");
+    return dw_fail(error, DW_ERROR_UNSUPPORTED,
+                   "cannot load the librealsense that " PATH_VARIABLE " names: %s",
+                   clashes ? "an older C++ library is loaded already; name the libstdc++.so.6 that "
+                             "came with it in LD_PRELOAD"
+                           : cause);
+}
+
 #define FIND(type, name, ...) calls.name = dw_library_find(library, "rs2_" #name, &missing);
 
 static dw_status load(dw_error *error) {
     const char *path = getenv(PATH_VARIABLE), *missing = NULL;
     void *library = dw_text_is_empty(path) ? find_installed() : dlopen(path, RTLD_NOW);
     if (!library && !dw_text_is_empty(path))
-        return dw_fail(error, DW_ERROR_UNSUPPORTED,
-                       "cannot load the librealsense that " PATH_VARIABLE " names: %s", dlerror());
+        return fail_to_load(error);
     if (!library)
         return dw_fail(error, DW_ERROR_UNSUPPORTED,
                        "RealSense cameras and bags need librealsense2; install it, or name its "

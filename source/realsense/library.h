@@ -119,6 +119,10 @@ extern dw_rs2_library dw_rs2;
 /* Loads the file that DEPTHWIRE_REALSENSE names, or else the one that the system finds. */
 dw_status dw_rs2_load(dw_error *error);
 
+/* Maps the file that DEPTHWIRE_REALSENSE names, if any. It may bring a newer C++ library than the
+ * system's, and cannot once DDS or a graphics driver has loaded that one. */
+void dw_rs2_preload(void);
+
 /* How many errors librealsense has logged in this process; -1 if it was built with no log. */
 int64_t dw_rs2_errors_logged(void);
 

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
 import pytest
+from dds import Machine
 from harness import PATIENCE, ROOT, eventually, frames_of, refusal, run, run_json, serving
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"))
@@ -184,6 +186,12 @@ def test_without_librealsense_only_its_sources_fail(tmp_path):
     environment = {**os.environ, "DEPTHWIRE_REALSENSE": str(tmp_path / "absent.so")}
     assert "librealsense" in refusal("info", "realsense", env=environment)
     run("info", "demo", env=environment)
+
+
+def test_librealsense_loads_beside_the_systems_other_libraries(bag):
+    """DDS brings the system's C++ library, which is too old for conda-forge's librealsense."""
+    with ExitStack() as stack:
+        assert f"wrote {FRAMES} frames" in Machine(stack).run("publish", bag, "--rate", "max").log()
 
 
 # In a process of its own, since this one may hold an older C++ library than librealsense needs.

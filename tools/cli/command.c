@@ -10,6 +10,7 @@
 #include "common/base/error.h"
 #include "common/simd/cpu.h"
 #include "source/options.h"
+#include "source/realsense/library.h"
 #include "source/rig/file.h"
 #include "source/source.h"
 #include "tools/cli/console.h"
@@ -18,6 +19,8 @@
 #include "tools/cli/sink_options.h"
 
 #define FIRST_OPTION_CODE 256
+
+extern const dw_source_type dw_realsense_source, dw_bag_source;
 
 char **cli_arguments;
 int cli_finished_status = CLI_EXIT_OK;
@@ -97,6 +100,11 @@ static dw_status refuse_option(const cli_command *command, const option_table *t
                    command->name, optopt ? letter : word, command->name);
 }
 
+static bool may_need_librealsense(const char *source) {
+    const dw_source_type *type = dw_source_type_of(source);
+    return type == &dw_realsense_source || type == &dw_bag_source || dw_rig_file_is_named(source);
+}
+
 static dw_status run(const cli_command *command, int argc, char **argv, dw_error *error) {
     option_table table = {0};
     fill_table(&table, command);
@@ -117,8 +125,10 @@ static dw_status run(const cli_command *command, int argc, char **argv, dw_error
         return dw_fail(error, DW_ERROR_USAGE, "%s has no use for '%s'; see 'depthwire %s --help'",
                        command->name, argv[optind + command->max_operands], command->name);
     DW_TRY(dw_cpu_check_environment(error));
-    DW_TRY(cli_device_open(error));
     char **operands = argv + optind;
+    if (*operands && may_need_librealsense(*operands))
+        dw_rs2_preload();
+    DW_TRY(cli_device_open(error));
     bool names_rig = command->run_rig && *operands && dw_rig_file_is_named(*operands);
     dw_status status = names_rig ? DW_ERROR_RIG : command->run(operands, error);
     return status == DW_ERROR_RIG && command->run_rig ? command->run_rig(operands, error) : status;
