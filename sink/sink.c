@@ -150,6 +150,17 @@ void dw_sink_count_missing(dw_sink *sink, uint64_t count) {
     sink->unreported += count;
 }
 
+static void mention_assumptions(dw_sink *sink, const dw_sink_input *input) {
+    const dw_sink_camera *camera = input->camera;
+    uint64_t bit = UINT64_C(1) << (camera ? camera->index : 0);
+    char assumed[320];
+    if (!(sink->cameras_seen & bit) &&
+        dw_describe_assumptions(input->description, assumed, sizeof assumed))
+        dw_sink_remark(&sink->options, "%s%s%s", camera ? camera->name : "", camera ? ": " : "",
+                       assumed);
+    sink->cameras_seen |= bit;
+}
+
 dw_status dw_sink_put(dw_sink *sink, dw_sink_input input, dw_error *error) {
     dw_sink_driver *driver = sink->driver;
     DW_TRY(report(&sink->failure, error));
@@ -165,10 +176,7 @@ dw_status dw_sink_put(dw_sink *sink, dw_sink_input input, dw_error *error) {
         sink->failure = fault;
         return report(&fault, error);
     }
-    char assumed[320];
-    if (sink->totals.frames == 0 &&
-        dw_describe_assumptions(input.description, assumed, sizeof assumed))
-        dw_sink_remark(&sink->options, "%s", assumed);
+    mention_assumptions(sink, &input);
     sink->unreported = 0;
     sink->totals.frames++;
     sink->totals.bytes = sink->extent.bytes;

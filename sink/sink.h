@@ -19,6 +19,7 @@ struct dw_sink {
     dw_error failure; /* the first, which stays */
     dw_sink_totals totals;
     dw_sink_extent extent;
+    uint64_t cameras_seen;        /* a bit for each of a rig's cameras, or bit 0 for the only one */
     uint64_t unreported;          /* missing frames that the driver has yet to be told of */
     uint64_t source_loss;         /* dw_source_missing, as far as it has been counted */
     struct dw_importer *importer; /* for dw_sink_write */

@@ -100,12 +100,12 @@ void dw_export_mention_changes(const dw_export *export) {
     const char *limit = is_raw ? "16-bit millimetres" : export->type->name;
     const char *remedy = is_raw ? "" : "; raw keeps every value";
     if (changes->rounded_mm > 0)
-        dw_sink_remark(export->options,
-                       "the depth is not exact: it was rounded by up to %.2g mm to fit %s%s",
-                       changes->rounded_mm, limit, remedy);
+        dw_export_remark(export,
+                         "the depth is not exact: it was rounded by up to %.2g mm to fit %s%s",
+                         changes->rounded_mm, limit, remedy);
     if (changes->holes > 0)
-        dw_sink_remark(export->options,
-                       "the depth is not exact: %" PRIu64
-                       " readings lie outside the range of %s and became holes%s",
-                       changes->holes, limit, remedy);
+        dw_export_remark(export,
+                         "the depth is not exact: %" PRIu64
+                         " readings lie outside the range of %s and became holes%s",
+                         changes->holes, limit, remedy);
 }

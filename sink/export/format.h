@@ -154,6 +154,11 @@ dw_export_time dw_export_seconds(const dw_export_job *job, dw_stream stream);
  * A distance of 0 is a hole. */
 void dw_export_rate_value(dw_export *export, uint16_t value, double from_mm, double to_mm);
 
+/* A remark about one camera, which is named if it is one of a rig's. */
+#define dw_export_remark(export, format, ...)                                                      \
+    dw_sink_remark((export)->options, "%s%s" format, (export)->name, *(export)->name ? ": " : "",  \
+                   ##__VA_ARGS__)
+
 /* For `plan`: says so if there are two cameras, and the source does not say how they lie. */
 void dw_export_mention_unknown_pose(const dw_export *export);
 

@@ -48,9 +48,8 @@ static dw_status plan(dw_export *export, dw_error *error) {
     dw_export_mention_unknown_pose(export);
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (dw_export_has(export, stream) && ros_lens(&export->source, stream).intrinsics.fx == 0)
-            dw_sink_remark(
-                export->options,
-                "the %s lens is not stated, so its camera_info says \"not calibrated\"%s",
+            dw_export_remark(
+                export, "the %s lens is not stated, so its camera_info says \"not calibrated\"%s",
                 dw_stream_word(stream), stream == DW_DEPTH ? "; --intrinsics states one" : "");
     }
     return DW_OK;

@@ -32,8 +32,8 @@ static dw_status plan(dw_export *export, dw_error *error) {
     if (dw_export_has(export, DW_COLOR) && dw_geometry_can_register(&export->source))
         export->view = DW_VIEW_COLOR;
     else if (dw_export_has(export, DW_COLOR))
-        dw_sink_remark(
-            export->options,
+        dw_export_remark(
+            export,
             "the source does not say how its two cameras lie, so the points have no colour");
     if (dw_export_has(export, DW_COLOR))
         export->written.streams[DW_COLOR].format.pixel = DW_PIXEL_RGB;

@@ -20,8 +20,8 @@ static bool has_both(const dw_export *export) {
 
 void dw_export_mention_unknown_pose(const dw_export *export) {
     if (has_both(export) && !dw_geometry_can_register(&export->source))
-        dw_sink_remark(
-            export->options,
+        dw_export_remark(
+            export,
             "the source does not say how its two cameras lie, so colour may not match depth");
 }
 

@@ -143,7 +143,8 @@ def test_a_single_ply_waits_for_the_camera_that_begins_last(depthwire, rig, tmp_
         with depthwire.record(tmp_path / f"{name}.dwr", frame_rate=10) as out:
             for tick in range(first, 4):
                 out.write(np.ones((4, 4), "u2"), time=tick / 10, host_time=1e9 + tick / 10)
-    run("export", rig(early="early.dwr", late="late.dwr"), tmp_path / "one.ply")
+    result = run("export", rig(early="early.dwr", late="late.dwr"), tmp_path / "one.ply")
+    assert "early: assumed" in result.stderr and "late: assumed" in result.stderr
     assert b"element vertex 32\n" in (tmp_path / "one.ply").read_bytes()
 
 
