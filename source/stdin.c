@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "common/geometry/calibration.h"
 #include "common/geometry/kinect.h"
 #include "common/image/image.h"
 #include "io/lens.h"
@@ -27,6 +28,7 @@ typedef struct stdin_options {
     dw_size size, color_size;
     image_list images;
     double fps;
+    bool registered;
 } stdin_options;
 
 typedef struct stdin_driver {
@@ -93,6 +95,8 @@ static const dw_named_option options[] = {
      DW_OPTION_PARSED(stdin_options, images, parse_pixels)},
     {"fps", "N", "frames a second (default: each frame has the time at which it comes)",
      DW_OPTION_FIELD(stdin_options, fps), DW_MIN_RATE, MAX_FPS},
+    {"depth-registered", NULL, "the depth is already in the colour camera's view",
+     DW_OPTION_FIELD(stdin_options, registered)},
     {0},
 };
 
@@ -204,6 +208,21 @@ static dw_status add_stream(stdin_driver *self, dw_stream stream, dw_pixel pixel
     return (self->pools[stream] = dw_pool_create()) ? DW_OK : dw_fail_memory(error);
 }
 
+static dw_status register_depth(stdin_driver *self, dw_error *error) {
+    const dw_format *depth = &self->formats[DW_DEPTH], *color = &self->formats[DW_COLOR];
+    dw_calibration *calibration = &self->driver.description.calibration;
+    if (depth->pixel != DW_PIXEL_METRIC || !color->pixel)
+        return dw_fail(
+            error, DW_ERROR_USAGE,
+            "--depth-registered needs metric depth and colour, as in --pixel metric,rgb");
+    calibration->registered = true;
+    calibration->pose_origin = DW_CALIBRATION_OPTIONS;
+    calibration->intrinsics[DW_COLOR] =
+        dw_intrinsics_scale(&calibration->intrinsics[DW_DEPTH], (double)color->width / depth->width,
+                            (double)color->height / depth->height);
+    return DW_OK;
+}
+
 static dw_status set_up(stdin_driver *self, dw_error *error) {
     stdin_options *own = &self->own;
     dw_description *description = &self->driver.description;
@@ -218,7 +237,7 @@ static dw_status set_up(stdin_driver *self, dw_error *error) {
     description->rate_assumed = own->fps == 0;
     if (self->formats[DW_DEPTH].pixel == DW_PIXEL_DISPARITY)
         description->calibration.kinect = dw_kinect_nominal;
-    return DW_OK;
+    return own->registered ? register_depth(self, error) : DW_OK;
 }
 
 static dw_status open_stdin(const dw_driver_setup *setup, dw_driver **driver, dw_error *error) {

@@ -25,6 +25,13 @@ def test_raw_frames_are_recorded_with_what_the_options_say(tmp_path):
     assert (raw.camera["depth"]["units_per_metre"], raw.camera["depth"]["fx"]) == (4000, 9)
 
 
+def test_raw_depth_may_be_in_the_colour_cameras_view(tmp_path):
+    camera = ("--depth-registered", "--intrinsics", "9,9,3.5,2.5")
+    run("record", "-", tmp_path / "a.dwr", *BOTH, *camera, input=BYTES, text=False)
+    registered = frames_of(tmp_path / "a.dwr", "--registered")
+    assert np.array_equal(registered.depth, DEPTH) and registered.camera["color"]["fx"] == 4.5
+
+
 def test_raw_frames_are_served_however_they_are_cut_up():
     reading, writing = os.pipe()
     with serving("-", "--once", *BOTH, stdin=reading) as server:
