@@ -192,7 +192,8 @@ typedef struct dw_calibration {
     };
     dw_calibration_origin scale_origin; /* of the depth unit */
     dw_intrinsics intrinsics[DW_MAX_STREAMS];
-    bool registered;             /* depth is already in the colour camera's view */
+    bool registered;    /* depth is already in the colour camera's view */
+    bool poses_assumed; /* nothing states the axes, unit or direction of the frames' poses */
     dw_kinect_parameters kinect; /* set when depth is DW_PIXEL_DISPARITY */
 
     dw_distortion distortions[DW_MAX_STREAMS];

@@ -96,6 +96,8 @@ json_t *dw_camera_to_json(const dw_description *description) {
                   text_to_json(description->name), "frame_rate", description->frame_rate);
     if (description->rate_assumed)
         json_object_set_new(root, "rate_assumed", json_true());
+    if (description->calibration.poses_assumed)
+        json_object_set_new(root, "poses_assumed", json_true());
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         json_t *object = stream_to_json(description, stream);
         if (object)
@@ -275,6 +277,7 @@ static dw_status read_camera(const json_t *root, dw_description *description, dw
         return dw_fail(error, DW_ERROR_UNSUPPORTED, "it has no \"depthwire\" field");
     if (dw_take_number(&from, root, "depthwire", 1, INT32_MAX) > CAMERA_FILE_VERSION)
         return dw_fail(error, DW_ERROR_DATA, "a newer depthwire wrote it");
+    description->calibration.poses_assumed = json_is_true(dw_json_field(root, "poses_assumed"));
     /* A source that does not know its rate says 0. */
     double rate = dw_take_number_or(&from, root, "frame_rate", 0, 1e6, 0);
     if (rate >= 0.001) {

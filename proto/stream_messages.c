@@ -132,13 +132,17 @@ static void version1_cameras_layout(dw_fields *fields, dw_description *descripti
 }
 
 static void flags_layout(dw_fields *fields, dw_description *description) {
-    enum { HAS_MOTOR = 1, RATE_ASSUMED = 2 };
-    unsigned flags = dw_field_small(
-        fields, description->has_motor * HAS_MOTOR + description->rate_assumed * RATE_ASSUMED,
-        HAS_MOTOR | RATE_ASSUMED);
+    enum { HAS_MOTOR = 1, RATE_ASSUMED = 2, POSES_ASSUMED = 4 };
+    bool *poses_assumed = &description->calibration.poses_assumed;
+    unsigned flags = dw_field_small(fields,
+                                    description->has_motor * HAS_MOTOR +
+                                        description->rate_assumed * RATE_ASSUMED +
+                                        *poses_assumed * POSES_ASSUMED,
+                                    HAS_MOTOR | RATE_ASSUMED | POSES_ASSUMED);
     if (fields->input) {
         description->has_motor = flags & HAS_MOTOR;
         description->rate_assumed = flags & RATE_ASSUMED;
+        *poses_assumed = flags & POSES_ASSUMED;
     }
 }
 

@@ -144,6 +144,8 @@ bool dw_describe_assumptions(const dw_description *description, char *text, size
         dw_camera_pose(description, DW_COLOR).known &&
         dw_origin_is_assumed(calibration->pose_origin))
         dw_text_append(list, sizeof list, ", how colour lies over depth");
+    if (calibration->poses_assumed)
+        dw_text_append(list, sizeof list, ", the axes of the poses");
     if (description->rate_assumed)
         dw_text_append(list, sizeof list, ", the frame rate");
     *text = '\0';

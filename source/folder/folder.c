@@ -295,6 +295,7 @@ static dw_status describe(folder *self, const dw_folder_reader *reader, dw_folde
     describe_rate(self);
     DW_TRY(dw_folder_calibrate(reader, layout, &self->metadata, color, description, error));
     describe_rounding(self);
+    description->calibration.poses_assumed |= self->metadata.poses_assumed;
     self->calibration = description->calibration;
     mention_unpaired(self, reader->options);
     return describe_loss(self, reader, error);

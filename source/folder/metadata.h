@@ -36,6 +36,7 @@ typedef struct dw_metadata {
     double unit, frame_rate;   /* in metres and hertz; 0 if not stated */
     double unclear_scale;      /* one that the last file gave, of no known meaning; or 0 */
     dw_pose *poses;            /* for each frame, or NULL */
+    bool poses_assumed;        /* they come from a file of no known layout */
     dw_intrinsics *intrinsics; /* for each frame, as the file has them; NULL if one serves all */
 
     dw_listing *listing;    /* whose times are set where the files state them */

@@ -150,7 +150,7 @@ static dw_status use_file(search *self, const file_kind *kind, const char *path,
 /* Uses a set of files that should give the poses. */
 static dw_status use_poses(search *self, const file_kind *kind, const dw_image_entry *files,
                            size_t count, dw_error *error) {
-    const dw_metadata *metadata = self->metadata;
+    dw_metadata *metadata = self->metadata;
     size_t unused = self->unused_count;
     if (metadata->poses) {
         mention_unused(self, files->name, "another file gives the poses");
@@ -160,7 +160,8 @@ static dw_status use_poses(search *self, const file_kind *kind, const dw_image_e
         DW_TRY(use_file(self, kind, files[i].name, error));
     if (!metadata->poses && self->unused_count == unused)
         mention_unused(self, files->name, "it has no pose with the number or time of an image");
-    if (metadata->poses && kind->flags & BARE && !metadata->layout)
+    metadata->poses_assumed = metadata->poses && kind->flags & BARE && !metadata->layout;
+    if (metadata->poses_assumed)
         dw_notify(self->options, DW_NOTICE_REMARK,
                   "%s: poses are assumed to go from the camera to the world, with x right, y down "
                   "and z forward, in metres",

@@ -149,7 +149,8 @@ static void mention_strays(const survey *self, const dw_source_options *options)
                   families->folder, file->name);
     else
         dw_notify(options, DW_NOTICE_REMARK,
-                  "%s: %s and %zu more images are not like the frames and are left out",
+                  "%s: %s and %zu more images are not like the frames and are left out; --series "
+                  "WORD chooses others",
                   families->folder, file->name, strays - 1);
 }
 

@@ -305,7 +305,9 @@ def test_info_counts_the_poses_and_names_what_is_assumed(folder, tmp_path):
     assert "poses are assumed" in result.stderr and "trajectory.txt is not used" in result.stderr
     assert "the frame rate" in run("record", source, tmp_path / "a.dwr", "--start", 0.03).stderr
     info = run_json("info", tmp_path / "a.dwr")
-    assert info["poses"] and info["rate_assumed"]
+    assert info["poses"] and info["rate_assumed"] and info["poses_assumed"]
+    run("export", tmp_path / "a.dwr", tmp_path / "out", "--format", "png")
+    assert run_json("info", tmp_path / "out")["poses_assumed"]
     info = run_json("info", source, "--fps", 10)
     assert info["seconds"] == 0.2 and "rate_assumed" not in info
 

@@ -185,12 +185,14 @@ static bool has_poses(dw_source *source, const dw_survey *survey) {
 }
 
 static void print_poses(dw_source *source, const dw_survey *survey) {
+    const char *assumed = survey->description.calibration.poses_assumed ? " (axes assumed)" : "";
     if (survey->posed)
-        printf("poses        for %" PRIu64 " of the frames\n", survey->posed);
+        printf("poses        for %" PRIu64 " of the frames%s\n", survey->posed, assumed);
     else if (survey->counts_poses)
         puts("poses        none");
     else if (survey->description.seekable)
-        printf("poses        the first frame has %s\n", has_poses(source, survey) ? "one" : "none");
+        printf("poses        the first frame has %s%s\n",
+               has_poses(source, survey) ? "one" : "none", assumed);
 }
 
 static json_t *survey_to_json(dw_source *source) {

@@ -21,7 +21,7 @@ _Camera = tuple[_Intrinsics, int, tuple[float, ...], int, _Pose, str]
 # format, camera, filter, codec, max_error, bound
 _Stream = tuple[_Format, _Camera, str, str, int, tuple[float, float, float]]
 # origins of the depth lens, the unit and the poses, registered, frame ids of device and world
-_Calibration = tuple[int, int, int, int, str, str]
+_Calibration = tuple[int, int, int, int, int, str, str]
 # name, streams, calibration, frame rate, frame count, duration, seekable, has motor, rate assumed,
 # and the struct itself for `geometry`
 _Description = tuple[

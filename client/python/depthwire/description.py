@@ -176,6 +176,7 @@ class Description:
     device_frame_id: str = ""
     world_frame_id: str = ""
     rate_assumed: bool = False
+    poses_assumed: bool = False
     # The C library's own, for a sink. A changed copy of this object has none.
     _struct: bytes = field(default=b"", init=False, repr=False, compare=False)
 
@@ -187,7 +188,7 @@ class Description:
     @classmethod
     def _from_native(cls, fields: _native._Description) -> Description:
         name, found, calibration, rate, count, ns, seekable, has_motor, assumed, struct = fields
-        origin, scale_origin, pose_origin, registered, device_id, world_id = calibration
+        origin, scale_origin, pose_origin, registered, guessed, device_id, world_id = calibration
         streams = (Stream._from_native(stream) if stream else None for stream in found)
         description = cls(
             name=name,
@@ -204,6 +205,7 @@ class Description:
             seekable=bool(seekable),
             has_motor=bool(has_motor),
             rate_assumed=bool(assumed),
+            poses_assumed=bool(guessed),
         )
         object.__setattr__(description, "_struct", struct)
         return description

@@ -26,12 +26,13 @@ static PyObject *describe_stream(void *context, unsigned stream) {
 PyObject *description_fields(const dw_description *now) {
     const dw_calibration *calibration = &now->calibration;
     return Py_BuildValue(
-        "NN(iiiiNN)dKLiiiy#", untrusted_text(now->name),
+        "NN(iiiiiNN)dKLiiiy#", untrusted_text(now->name),
         tuple_of(DW_STREAM_COUNT, describe_stream, (void *)now), calibration->origin,
         calibration->scale_origin, calibration->pose_origin, calibration->registered,
-        untrusted_text(calibration->device_frame_id), untrusted_text(calibration->world_frame_id),
-        now->frame_rate, (unsigned long long)now->frame_count, (long long)now->duration_ns,
-        now->seekable, now->has_motor, now->rate_assumed, now, (Py_ssize_t)sizeof *now);
+        calibration->poses_assumed, untrusted_text(calibration->device_frame_id),
+        untrusted_text(calibration->world_frame_id), now->frame_rate,
+        (unsigned long long)now->frame_count, (long long)now->duration_ns, now->seekable,
+        now->has_motor, now->rate_assumed, now, (Py_ssize_t)sizeof *now);
 }
 
 static PyObject *adopt_image(void *frame, unsigned stream) {
