@@ -1,4 +1,4 @@
-/* The codecs by themselves. docs/c-library.md specifies the bytes. */
+/* The codecs by themselves. pack.md specifies the bytes. */
 #include <stdlib.h>
 #include <string.h>
 
