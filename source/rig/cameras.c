@@ -38,6 +38,9 @@ void dw_rig_camera_notify(dw_rig_camera *camera, dw_notice notice, const char *f
 
 static void pass_notice(void *user, dw_notice notice, const char *message) {
     dw_rig_camera *camera = user;
+    /* Damage that the probe meets is told when reading meets it again. */
+    if (notice == DW_NOTICE_DAMAGE && camera->is_recording && camera->state == DW_CAMERA_OPENING)
+        return;
     /* A served rig has named the camera already. */
     size_t length = strlen(camera->entry->name);
     if (strncmp(message, camera->entry->name, length) == 0 &&

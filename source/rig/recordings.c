@@ -5,6 +5,7 @@
 #include "common/base/error.h"
 #include "common/base/util.h"
 #include "common/image/image.h"
+#include "source/place.h"
 #include "source/source.h"
 
 /* A recording that begins this long after the longest could have ended is of another occasion. */
@@ -15,22 +16,6 @@
          (camera)++)                                                                               \
         if ((camera)->state == DW_CAMERA_OPEN)
 
-void dw_rig_recording_probe(dw_rig_camera *camera) {
-    dw_source *source = camera->source;
-    camera->is_recording = !dw_source_is_live(source) && dw_source_describe(source)->seekable;
-    if (!camera->is_recording)
-        return;
-    uint64_t first = dw_source_tell(source);
-    dw_frame frame;
-    if (dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK) {
-        camera->is_dated = dw_frame_lead(&frame)->host_time_ns != 0;
-        camera->first_ns = dw_rig_recorded_time(&frame);
-        first = dw_source_tell(source) - 1;
-    }
-    dw_frame_release(&frame);
-    dw_source_seek(source, first, NULL);
-}
-
 static int64_t duration_ns(const dw_rig_camera *camera) {
     return DW_CLAMP(dw_source_describe(camera->source)->duration_ns, 0, DW_MAX_TIME_NS / 4);
 }
@@ -38,6 +23,27 @@ static int64_t duration_ns(const dw_rig_camera *camera) {
 static double frame_rate(const dw_rig_camera *camera) {
     double stated = dw_source_describe(camera->source)->frame_rate;
     return stated >= DW_MIN_RATE ? stated : DW_KINECT_FRAME_RATE;
+}
+
+void dw_rig_recording_probe(dw_rig_camera *camera) {
+    dw_source *source = camera->source;
+    camera->is_recording = !dw_source_is_live(source) && dw_source_describe(source)->seekable;
+    if (!camera->is_recording)
+        return;
+    /* Going back also forgets any loss, which is counted when it is met again. */
+    dw_reading_place start;
+    dw_source_get_place(source, &start);
+    dw_frame frame;
+    if (dw_source_read(source, &frame, DW_FOREVER, NULL) == DW_OK) {
+        camera->is_dated = dw_frame_lead(&frame)->host_time_ns != 0;
+        /* The recording's time runs from its first frame, even if that cannot be read. */
+        double passed = (double)(dw_source_tell(source) - 1 - start.index);
+        double passed_ns =
+            fmin(passed * DW_NS_PER_SECOND / frame_rate(camera), (double)duration_ns(camera));
+        camera->first_ns = dw_rig_recorded_time(&frame) - (int64_t)passed_ns;
+    }
+    dw_frame_release(&frame);
+    dw_source_resume(source, &start, NULL);
 }
 
 /* With no dated camera, the rig begins now. */

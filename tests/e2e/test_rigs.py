@@ -148,6 +148,18 @@ def test_a_single_ply_waits_for_the_camera_that_begins_last(depthwire, rig, tmp_
     assert b"element vertex 32\n" in (tmp_path / "one.ply").read_bytes()
 
 
+def test_damage_at_the_start_of_a_recording_is_counted_once(rig, tmp_path):
+    run("record", SMALL, tmp_path / "a.dwr", "--frames", 4, "--key-every", 2)
+    damaged = bytearray((tmp_path / "a.dwr").read_bytes())
+    damaged[1500] ^= 255
+    (tmp_path / "b.dwr").write_bytes(damaged)
+    path = rig(whole="a.dwr", damaged="b.dwr")
+    for command_name, out in ("record", "out"), ("export", "out.mcap"):
+        told = run(command_name, path, tmp_path / out, status=3).stderr
+        assert " 2 frames went missing" in told and told.count("is damaged at") == 1
+    assert "wrote 2 frames" in run("record", path, tmp_path / "end", "--start", 0.09).stderr
+
+
 def test_ply_holds_every_cloud_in_its_place(pair, tmp_path):
     run("export", pair, tmp_path / "clouds", "--format", "ply", "--frames", 2)
     run("export", SMALL, tmp_path / "left.ply")
