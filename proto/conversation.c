@@ -130,6 +130,10 @@ static dw_event take_notice(dw_conversation *conversation) {
     return DW_EVENT_NOTICE;
 }
 
+static bool wants_complete(const dw_conversation *conversation) {
+    return conversation->completeness % 2;
+}
+
 static dw_status take_when_welcome(dw_conversation *conversation, const dw_message *message,
                                    int64_t now_ns, dw_event *event, dw_error *error) {
     if (message->type == DW_MESSAGE_DESCRIPTION || message->type == DW_MESSAGE_IMAGE) {
@@ -148,7 +152,9 @@ static dw_status take_when_welcome(dw_conversation *conversation, const dw_messa
     } else if (message->type == DW_MESSAGE_QUEUEING) {
         int64_t number;
         DW_TRY(dw_message_read(message, dw_number_layout, &number, error));
-        conversation->queueing = number == conversation->completeness;
+        conversation->queueing =
+            wants_complete(conversation) && number == conversation->completeness;
+        *event = conversation->queueing ? DW_EVENT_QUEUEING : DW_EVENT_NONE;
     } else if (message->type == DW_MESSAGE_NOTICE) {
         DW_TRY(dw_message_read(message, dw_remark_layout, &conversation->notice, error));
         *event = take_notice(conversation);
@@ -201,10 +207,6 @@ bool dw_conversation_is_outdated(const dw_conversation *conversation) {
     const dw_playhead *place = &conversation->place;
     return place->seekable && place->position.seeks != place->play.seeks &&
            !(place->jumped && place->play.paused);
-}
-
-static bool wants_complete(const dw_conversation *conversation) {
-    return conversation->completeness % 2;
 }
 
 static void say_completeness(dw_conversation *conversation) {

@@ -58,7 +58,8 @@ typedef enum dw_event {
     DW_EVENT_WELCOME,   /* the server holds the token too; a description follows */
     DW_EVENT_STREAM,    /* the message is for dw_receiver_take */
     DW_EVENT_NOTICE,
-    DW_EVENT_CAMERA /* the server is a rig: it lists its cameras, and closes with DW_ERROR_RIG */
+    DW_EVENT_QUEUEING, /* `queueing` has become true */
+    DW_EVENT_CAMERA    /* the server is a rig: it lists its cameras, and closes with DW_ERROR_RIG */
 } dw_event;
 
 /* Says hello on a new connection. `nonce` is random; `fingerprint` is as for dw_transcript_init. */

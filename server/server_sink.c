@@ -30,7 +30,6 @@ static dw_status write_frame(dw_sink_driver *driver, const dw_sink_input *input,
     sink->period_ns = now_ns - sink->written_ns;
     sink->written_ns = now_ns;
     dw_fanout_describe(fanout, input->description);
-    dw_fanout_expect_skips(fanout, input->source && dw_source_may_skip(input->source));
     dw_fanout_write(fanout, input->frame, input->missing);
     return DW_OK;
 }
@@ -58,6 +57,7 @@ static void obey(dw_fanout *fanout, dw_source *source, const dw_demand *demand) 
         dw_fanout_notify(fanout, DW_NOTICE_REMARK, error.message);
     dw_source_request_key(source, demand->keys);
     dw_source_want_complete(source, demand->complete);
+    dw_fanout_expect_skips(fanout, dw_source_may_skip(source));
 }
 
 static dw_status await(dw_sink_driver *driver, dw_source *source, int *timeout_ms,

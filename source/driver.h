@@ -43,6 +43,7 @@ typedef struct dw_driver_ops {
     /* For a driver whose pipeline runs at the far end. The choice has been checked. */
     dw_status (*choose)(dw_driver *driver, const dw_choice *choice, dw_error *error);
     dw_status (*select)(dw_driver *driver, unsigned streams, dw_error *error);
+    bool (*may_skip)(const dw_driver *driver); /* as dw_source_may_skip */
     /* For the keys that its decoders cannot make. */
     void (*request_key)(dw_driver *driver, unsigned streams);
 
@@ -70,7 +71,6 @@ struct dw_driver {
 
     /* What only the driver knows of lost frames; source/loss.h does the counting. */
     bool outage;       /* set when the camera or server goes away; the next frame clears it */
-    bool may_skip;     /* a server has yet to say that it queues the frames after this one */
     bool counts_skips; /* it sets each frame's `skipped`, since some of its gaps are no loss */
     bool renumbered;   /* set with a frame whose sequence number does not go on from the last */
     uint64_t unnumbered_loss; /* add the frames that no gap will show, as after the last one */

@@ -176,7 +176,8 @@ void dw_source_want_complete(dw_source *source, bool complete) {
 }
 
 bool dw_source_may_skip(const dw_source *source) {
-    return source->driver->may_skip;
+    const dw_driver *driver = source->driver;
+    return driver->ops->may_skip && driver->ops->may_skip(driver);
 }
 
 const dw_description *dw_source_describe(const dw_source *source) {

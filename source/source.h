@@ -51,7 +51,8 @@ void dw_source_want_packets(dw_source *source, unsigned no_pixels);
 
 /* Sets the option `complete` from the next read on, unless the source was opened with it. */
 void dw_source_want_complete(dw_source *source, bool complete);
-/* Whether that has yet to take effect upstream, so that a gap may follow the last frame. */
+/* Whether a server may skip the frames to come. A read is interrupted when it says that it won't.
+ */
 bool dw_source_may_skip(const dw_source *source);
 
 /* Changes which streams a server sends. Any other source gives DW_ERROR_UNSUPPORTED. */

@@ -84,7 +84,15 @@ void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing)
 }
 
 void dw_fanout_expect_skips(dw_fanout *fanout, bool may_skip) {
+    if (may_skip == fanout->source_may_skip)
+        return;
+    pthread_mutex_lock(&fanout->lock);
     fanout->source_may_skip = may_skip;
+    dw_subscriber *each;
+    TAILQ_FOREACH(each, &fanout->subscribers, link) {
+        dw_subscriber_answer_completeness(each);
+    }
+    unlock_and_wake_loop(fanout);
 }
 
 void dw_fanout_locate(dw_fanout *fanout, const dw_position *position) {

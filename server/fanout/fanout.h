@@ -46,7 +46,7 @@ void dw_fanout_describe(dw_fanout *fanout, const dw_description *description);
  * frames were lost just before this one. */
 void dw_fanout_write(dw_fanout *fanout, const dw_frame *frame, uint64_t missing);
 
-/* Whether a relay's own server may skip after the next frame. A complete subscriber's stream begins
+/* Whether a relay's own server may skip frames from now on. A complete subscriber's stream begins
  * only once it will not. */
 void dw_fanout_expect_skips(dw_fanout *fanout, bool may_skip);
 

@@ -37,6 +37,15 @@ void dw_subscriber_post_notice(dw_subscriber *subscriber, dw_notice notice, cons
     dw_subscriber_post(subscriber, (dw_outbox_entry){message});
 }
 
+void dw_subscriber_answer_completeness(dw_subscriber *subscriber) {
+    if (!subscriber->unanswered || subscriber->fanout->source_may_skip)
+        return;
+    dw_outgoing message = dw_outgoing_make(subscriber->fanout->message_pool, DW_MESSAGE_QUEUEING,
+                                           dw_number_layout, &subscriber->unanswered);
+    dw_subscriber_post(subscriber, (dw_outbox_entry){message});
+    subscriber->unanswered = 0;
+}
+
 /* All or nothing. */
 static dw_status change_workers(dw_subscriber *subscriber, dw_error *error) {
     dw_fanout *fanout = subscriber->fanout;
@@ -89,6 +98,9 @@ static bool has_workers(const dw_subscriber *subscriber) {
 void dw_subscriber_grant(dw_subscriber *subscriber) {
     const dw_fanout *fanout = subscriber->fanout;
     bool first = subscriber->state == DW_SUBSCRIBER_WAITING;
+    /* A description promises a complete client every later frame. In an outage none are coming. */
+    if (first && subscriber->complete && fanout->source_may_skip && fanout->status.streaming)
+        return;
     dw_error error;
     subscriber->wants_change = false;
     if (change_workers(subscriber, &error) == DW_OK) {

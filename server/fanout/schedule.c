@@ -136,19 +136,7 @@ static void give(const dw_frame_round *round, dw_subscriber *subscriber, unsigne
     round->fanout->status.frames_sent++;
 }
 
-static void answer_completeness(const dw_fanout *fanout, dw_subscriber *subscriber) {
-    dw_outgoing message = dw_outgoing_make(fanout->message_pool, DW_MESSAGE_QUEUEING,
-                                           dw_number_layout, &subscriber->unanswered);
-    dw_subscriber_post(subscriber, (dw_outbox_entry){message});
-    subscriber->unanswered = 0;
-}
-
 static void offer(const dw_frame_round *round, dw_subscriber *subscriber, uint64_t missing) {
-    bool may_skip = round->fanout->source_may_skip;
-    if (may_skip && subscriber->complete && !subscriber->queued_ns)
-        return;
-    if (!may_skip && subscriber->unanswered)
-        answer_completeness(round->fanout, subscriber);
     unsigned streams = 0;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         streams |= subscriber->tracks[stream].worker ? DW_STREAM_BIT(stream) : 0;

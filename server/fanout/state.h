@@ -65,7 +65,7 @@ struct dw_fanout {
     dw_position position; /* with a timeline: of the frame that is written next */
     bool unskippable;     /* that frame answers a seek, or is the last */
 
-    bool source_may_skip; /* the writer's alone */
+    bool source_may_skip; /* only the writer changes it */
 
     dw_demand demand; /* but for what dw_fanout_await works out */
     bool has_had_readers, stopped;
@@ -99,6 +99,8 @@ void dw_track_move(dw_track *track, dw_worker *worker);
 /* Takes over the entry's reference. A subscriber whose outbox overflows is failed. */
 void dw_subscriber_post(dw_subscriber *subscriber, dw_outbox_entry entry);
 void dw_subscriber_post_notice(dw_subscriber *subscriber, dw_notice notice, const char *text);
+/* Sends QUEUEING, if that is owed and the source skips no more. */
+void dw_subscriber_answer_completeness(dw_subscriber *subscriber);
 
 /* ---- keys.c: how a subscriber gets into a stream ---- */
 

@@ -115,6 +115,7 @@ static void take_completeness(dw_subscriber *subscriber, int64_t number) {
     subscriber->unanswered = number;
     bool was_complete = subscriber->complete;
     set_complete(subscriber, number != 0 || is_always_complete(subscriber));
+    dw_subscriber_answer_completeness(subscriber);
     if (!was_complete || subscriber->complete)
         return;
     unsigned dropped = dw_outbox_drop_frames(&subscriber->outbox);

@@ -106,7 +106,6 @@ static dw_status take(tcp_driver *tcp, const dw_message *message, dw_frame *fram
     frame->issued_time_ns = dw_conversation_local_time(conversation, frame->issued_time_ns);
     tcp->base.renumbered |= tcp->has_given_frame && conversation->server_id != tcp->server_id;
     tcp->server_id = conversation->server_id;
-    tcp->base.may_skip = !conversation->complete && !conversation->queueing;
     tcp->has_given_frame = true;
     dw_reconnect_note_frame(&tcp->uplink.reconnect);
     return DW_OK;
@@ -228,6 +227,13 @@ static dw_status tcp_select(dw_driver *driver, unsigned streams, dw_error *error
     return DW_OK;
 }
 
+static bool tcp_may_skip(const dw_driver *driver) {
+    const tcp_driver *tcp = (const tcp_driver *)driver;
+    const dw_conversation *conversation = &tcp->uplink.conversation;
+    return !conversation->request.complete && !conversation->complete &&
+           !(tcp->options->complete && conversation->queueing);
+}
+
 static void tcp_request_key(dw_driver *driver, unsigned streams) {
     bool needs_server = false;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
@@ -272,6 +278,7 @@ static const dw_driver_ops tcp_ops = {
     .close = tcp_close,
     .choose = tcp_choose,
     .select = tcp_select,
+    .may_skip = tcp_may_skip,
     .request_key = tcp_request_key,
     .tilt = tcp_tilt,
     .led = tcp_led,

@@ -150,6 +150,8 @@ static dw_status take(dw_uplink *uplink, dw_message *message, dw_error *error) {
         take_welcome(uplink);
     if (event == DW_EVENT_CAMERA && uplink->listed && uplink->listed_count < DW_MAX_CAMERAS)
         uplink->listed[uplink->listed_count++] = conversation->camera;
+    if (event == DW_EVENT_QUEUEING)
+        dw_waiter_interrupt(uplink->waiter);
     if (event == DW_EVENT_NOTICE)
         dw_notify(uplink->options, conversation->notice.code, "%s", conversation->notice.text);
     return status;

@@ -1,6 +1,7 @@
 """A Python program's own frames, into recordings, exports and servers."""
 
 import dataclasses
+import signal
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ from urllib.request import Request, urlopen
 
 import numpy as np
 import pytest
-from harness import PATIENCE, frames_of, run
+from harness import PATIENCE, frames_of, run, serving
 
 pytestmark = pytest.mark.unsanitized
 
@@ -310,6 +311,20 @@ def test_a_recorder_gets_a_programs_frames_exactly(depthwire, tmp_path):
     assert np.array_equal([frame.depth for frame in frames], DEPTH[numbers % 6])
     assert np.array_equal([frame.color for frame in frames], COLOR[numbers % 6])
     assert np.array_equal(frames[0].pose, TURN) and frames[0].description.depth.intrinsics == LENS
+
+
+def test_a_complete_client_of_relays_gets_all_that_is_written_once_it_is_open(depthwire):
+    with depthwire.serve(0, depth_size=(38, 26)) as out, serving(out.link) as near:
+        with serving(near.link) as far:
+            for _ in range(20):
+                with depthwire.open(far.link, complete=True, timeout=PATIENCE) as cam:
+                    # It is too late now for a relay to ask for completeness.
+                    near.process.send_signal(signal.SIGSTOP)
+                    for depth in DEPTH:
+                        out.write(depth)
+                    near.process.send_signal(signal.SIGCONT)
+                    for depth in DEPTH:
+                        assert np.array_equal(cam.read().depth, depth)
 
 
 def test_a_client_may_come_first_and_gets_every_frame_or_its_count(depthwire):
