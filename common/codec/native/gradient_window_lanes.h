@@ -71,8 +71,12 @@ DW_INLINE place part_of(place at, size_t part) {
     return at;
 }
 
-DW_INLINE const uint8_t *feature_place(place at, enum feature which, int dx, int dy) {
-    return column_before(at, -dx - DW_SKEW * dy)->each[which] + LANES + dy + at.lane;
+DW_INLINE uint8_t *feature_place(place at, enum feature which, int dx, int dy) {
+    uint8_t *lane = (uint8_t *)column_before(at, -dx - DW_SKEW * dy) + at.lane;
+#if defined(DW_ISA_WASM)
+    HIDE(lane); /* or Clang hoists the address of every feature, and spills them */
+#endif
+    return lane + offsetof(column_features, each) + which * (size_t)(LANES + DW_GROUP) + LANES + dy;
 }
 
 DW_INLINE vu8 feature_at(place at, enum feature which, int dx, int dy) {
@@ -80,7 +84,7 @@ DW_INLINE vu8 feature_at(place at, enum feature which, int dx, int dy) {
 }
 
 DW_INLINE void set_feature(place at, enum feature which, vu8 value) {
-    vu8_store(column_before(at, 0)->each[which] + LANES + at.lane, value);
+    vu8_store(feature_place(at, which, 0, 0), value);
 }
 
 DW_INLINE pairs base_at(place at, int dx, int dy) {

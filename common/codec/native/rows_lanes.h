@@ -28,13 +28,16 @@ DW_INLINE uint32_t look_up_pair(const uint16_t *table, uint32_t indexes) {
     return both;
 }
 
-/* `table` must have an entry for every word, and be readable one entry early. */
+/* `table` must have an entry for every word, and be readable one entry early. `ahead` is only
+ * prefetched. */
 DW_INLINE void look_up_words(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
-                             const uint16_t *table) {
+                             const uint16_t *table, const uint8_t *ahead) {
     size_t i = 0;
-    for (; i + 32 <= size; i += 32)
+    for (; i + 32 <= size; i += 32) {
+        __builtin_prefetch(ahead + i);
         EACH (j, 8)
             dw_store32(to + i + 4 * j, look_up_pair(table, dw_load32(from + i + 4 * j)));
+    }
     for (; i < size; i += 2)
         dw_store16(to + i, table[dw_load16(from + i)]);
 }
@@ -75,7 +78,11 @@ DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t
     if (!palette) {
         copy(to, from, size);
     } else if (!palette->spacing || size < LANES) {
-        look_up_words(to, from, size, way == TO_LEVELS ? palette->levels : palette->values);
+        enum { IMAGE_PREFETCH = 2048 };
+        if (way == TO_LEVELS)
+            look_up_words(to, from, size, palette->levels, from + IMAGE_PREFETCH);
+        else
+            look_up_words(to, from, size, palette->values, to + IMAGE_PREFETCH);
     } else {
         const grid even = grid_of(palette);
         for (size_t i = 0; i < size; i += LANES) {
