@@ -109,22 +109,22 @@ DW_INLINE void decode_as(variant kind, workspace *work, const shared_table *tabl
     batch upper = {0}, lower = {0};
     begin_batch(kind, work, (place){recent, 0}, &upper);
     for (size_t column = 0; column < work->layer.shape.columns; column++) {
-        const place at = {recent, column}, below = part_of(at, BATCH_PARTS);
+        const place at = {recent, column};
         prefetch_columns(&work->layer, column);
         predict_batch(kind, work, at, &upper);
         if (two)
-            begin_batch(kind, work, below, &lower);
+            begin_batch(kind, work, part_of(at, BATCH_PARTS), &lower);
         decode_batch(table, &coder, &upper);
         take_border(at, border_features(kind));
         update_busy(&work->layer.shape, column + 1, recent);
         if (two)
-            predict_batch(kind, work, below, &lower);
+            predict_batch(kind, work, part_of(at, BATCH_PARTS), &lower);
         rebuild_batch(kind, work, at, &upper, escapes);
         if (two)
             decode_batch(table, &coder, &lower);
         begin_batch(kind, work, (place){recent, column + 1}, &upper);
         if (two)
-            rebuild_batch(kind, work, below, &lower, escapes);
+            rebuild_batch(kind, work, part_of(at, BATCH_PARTS), &lower, escapes);
         keep_border(at, border_features(kind));
     }
     close_decoder(&coder, saved);
