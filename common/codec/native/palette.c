@@ -9,9 +9,8 @@ void dw_palette_reset(dw_palette *palette, uint16_t hole, bool wide) {
     }
     palette->wide = wide;
     palette->count = palette->added = palette->spacing = 0;
-    for (unsigned level = 0; level < DW_LEVELS; level++)
-        palette->values[level] = hole;
-    palette->values[DW_WIDE_HOLE_LEVEL] = hole;
+    palette->values[DW_HOLE_LEVEL] = wide ? 0 : hole;
+    palette->values[DW_WIDE_HOLE_LEVEL] = wide ? hole : 0;
     palette->levels[hole] = wide ? DW_WIDE_HOLE_LEVEL : DW_HOLE_LEVEL;
 }
 

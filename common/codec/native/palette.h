@@ -23,7 +23,7 @@ typedef struct dw_palette {
     unsigned count;
     unsigned spacing;       /* of the values, if it is even and small enough for arithmetic; or 0 */
     unsigned added;         /* by the last additions */
-    uint16_t values[65536]; /* levels 1 to count are readings; damage may ask for any */
+    uint16_t values[65536]; /* levels 1 to count are readings; all others but the hole's are 0 */
     uint16_t levels[65536]; /* 0 for a value that is not in the palette */
     uint16_t additions[DW_WIDE_PALETTE_MAX]; /* their levels, rising */
 } dw_palette;

@@ -71,26 +71,40 @@ DW_INLINE vu16 values_on(const grid *even, vu16 levels) {
 
 typedef enum direction { TO_LEVELS, TO_VALUES } direction;
 
+DW_INLINE vu16 through_grid(const grid *even, vu16 words, direction way) {
+    return way == TO_LEVELS ? levels_on(even, words) : values_on(even, words);
+}
+
+DW_INLINE void convey_by_grid(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
+                              const dw_palette *palette, direction way) {
+    const grid even = grid_of(palette);
+    if (size < LANES) {
+        vu16 words = {0};
+        __builtin_memcpy(&words, from, size);
+        words = through_grid(&even, words, way);
+        __builtin_memcpy(to, &words, size);
+        return;
+    }
+    for (size_t i = 0; i < size; i += LANES) {
+        const size_t at = DW_MIN(i, size - LANES);
+        vu16_store(to + at, through_grid(&even, vu16_load(from + at), way));
+    }
+}
+
 /* Copies `size` bytes, as words through the palette if there is one. A value that it lacks becomes
  * level 0. */
 DW_INLINE void convey(uint8_t *restrict to, const uint8_t *restrict from, size_t size,
                       const dw_palette *palette, direction way) {
     if (!palette) {
         copy(to, from, size);
-    } else if (!palette->spacing || size < LANES) {
+    } else if (!palette->spacing) {
         enum { IMAGE_PREFETCH = 2048 };
         if (way == TO_LEVELS)
             look_up_words(to, from, size, palette->levels, from + IMAGE_PREFETCH);
         else
             look_up_words(to, from, size, palette->values, to + IMAGE_PREFETCH);
     } else {
-        const grid even = grid_of(palette);
-        for (size_t i = 0; i < size; i += LANES) {
-            const size_t at = DW_MIN(i, size - LANES);
-            const vu16 words = vu16_load(from + at);
-            vu16_store(to + at,
-                       way == TO_LEVELS ? levels_on(&even, words) : values_on(&even, words));
-        }
+        convey_by_grid(to, from, size, palette, way);
     }
 }
 

@@ -20,7 +20,7 @@ enum { PAGE = 128, HAS_PAGES = LANES == 64 };
 typedef struct pages {
     _Alignas(LANES) uint8_t low[DW_LEVELS];
     uint8_t high[DW_LEVELS];
-    unsigned count; /* the later ones hold only the hole */
+    unsigned count; /* of those that hold readings */
 } pages;
 
 static void fill_pages(const dw_palette *palette, pages *values) {
@@ -35,11 +35,12 @@ static void fill_pages(const dw_palette *palette, pages *values) {
 DW_INLINE void levels_to_values(const pages *values, vu8 tile[TILE]) {
     vu8 page_numbers[TILE / 2], indexes[TILE / 2];
     EACH (i, TILE / 2) {
-        page_numbers[i] =
-            (tile[2 * i + 1] + tile[2 * i + 1] + (tile[2 * i] >> 7)) & (DW_LEVELS / PAGE - 1);
-        indexes[i] = tile[2 * i] & (PAGE - 1);
-        tile[2 * i] = vu8_splat(values->low[DW_HOLE_LEVEL]);
-        tile[2 * i + 1] = vu8_splat(values->high[DW_HOLE_LEVEL]);
+        const vu8 low = tile[2 * i], high = vu8_min(tile[2 * i + 1], vu8_splat(DW_LEVELS >> 8));
+        const flags hole = equal_to(low, DW_HOLE_LEVEL & 255) & equal_to(high, DW_HOLE_LEVEL >> 8);
+        page_numbers[i] = high + high + (low >> 7);
+        indexes[i] = low & (PAGE - 1);
+        tile[2 * i] = only_where(hole, vu8_splat(values->low[DW_HOLE_LEVEL]));
+        tile[2 * i + 1] = only_where(hole, vu8_splat(values->high[DW_HOLE_LEVEL]));
     }
     for (size_t page = 0; page < values->count; page++)
         EACH (i, TILE) {
@@ -92,12 +93,13 @@ static void load(dw_skewed_shape shape, const uint8_t *rows, const dw_palette *p
 static void store(dw_skewed_shape shape, const uint8_t *skewed, const dw_palette *palette,
                   uint8_t *staging, uint8_t *rows) {
     size_t size = (size_t)shape.columns * shape.bytes, pitch = dw_staging_pitch(shape);
-    const dw_palette *unpaged = HAS_PAGES ? NULL : palette;
+    const bool by_pages = HAS_PAGES && palette && !palette->spacing;
+    const dw_palette *unpaged = by_pages ? NULL : palette;
     pages paged;
-    if (palette && HAS_PAGES)
+    if (by_pages)
         fill_pages(palette, &paged);
     for (unsigned first = 0; first < dw_skewed_lanes(shape); first += DW_GROUP) {
-        skewed_to_staging(skewed + first, size, palette ? &paged : NULL, staging, pitch);
+        skewed_to_staging(skewed + first, size, by_pages ? &paged : NULL, staging, pitch);
         for (unsigned lane = 0; lane < DW_GROUP; lane++) {
             uint32_t row = first + lane - DW_SKEWED_BORDER;
             if (row >= shape.rows)
