@@ -304,3 +304,17 @@ uint64_t dw_camera_missing_frames(const char *text) {
     json_decref(camera);
     return stated > 0 ? stated : 0;
 }
+
+void dw_camera_set_placement(json_t *camera, const dw_pose *pose) {
+    if (pose->known)
+        json_object_set_new(camera, "placement", pose_to_json(pose));
+}
+
+dw_pose dw_camera_placement(const char *text) {
+    json_t *camera = json_loads(text, 0, NULL);
+    dw_json_reader from = {DW_OK};
+    dw_pose pose = {0};
+    read_pose(&from, json_object_get(camera, "placement"), &pose);
+    json_decref(camera);
+    return from.status == DW_OK ? pose : (dw_pose){0};
+}

@@ -24,3 +24,7 @@ dw_status dw_camera_parse(const char *text, dw_description *description, dw_erro
 
 /* DW_CAMERA_MISSING_FRAMES of the text, or 0. */
 uint64_t dw_camera_missing_frames(const char *text);
+
+/* Where a rig's camera stands, for a file that holds no rig.json. The pose may be unknown. */
+void dw_camera_set_placement(json_t *camera, const dw_pose *pose);
+dw_pose dw_camera_placement(const char *text);

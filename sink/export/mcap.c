@@ -3,6 +3,7 @@
 
 #include "common/base/error.h"
 #include "common/base/text.h"
+#include "io/camera_file.h"
 #include "io/ros/frames.h"
 #include "sink/export/files.h"
 #include "sink/export/mcap_file.h"
@@ -118,6 +119,7 @@ static dw_status convert(const dw_export *export, dw_export_job *job, dw_error *
 /* ROS's messages cannot say how exact the images are, what is assumed, or what was lost. */
 static dw_status state_camera(mcap_file *file, const dw_export *export, dw_error *error) {
     json_t *camera = dw_export_camera_json(export);
+    dw_camera_set_placement(camera, &export->pose);
     char *text = json_dumps(camera, JSON_COMPACT);
     json_decref(camera);
     if (!text)

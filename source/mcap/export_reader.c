@@ -20,6 +20,7 @@ typedef struct export_reader {
     unsigned topics[DW_STREAM_COUNT]; /* all of the camera's, wanted or not */
     uint32_t *ranks;                  /* of each frame, among all of the camera's */
     dw_pose device_to_body;
+    dw_pose placement; /* of a rig's camera, whose frames have no poses of their own */
     dw_pool *pools[DW_STREAM_COUNT];
     size_t next_index;
     uint64_t last_missing;
@@ -82,6 +83,7 @@ static dw_status take_entry(export_reader *self, size_t entry, dw_frame *frame, 
 static dw_status take_chunk(export_reader *self, size_t lead, dw_frame *frame, dw_error *error) {
     const mcap_entry *entries = self->bag->entries;
     size_t entry = lead;
+    frame->pose = self->placement;
     while (entry > 0 && mcap_same_chunk(&entries[entry - 1], &entries[lead]))
         entry--;
     for (; entry < self->bag->entry_count && mcap_same_chunk(&entries[entry], &entries[lead]);
@@ -147,6 +149,7 @@ static bool describe(export_reader *self, const char *text, const unsigned *chos
     if (dw_camera_parse(text, description, NULL) != DW_OK)
         return false;
     self->reader.missing = dw_camera_missing_frames(text);
+    self->placement = dw_camera_placement(text);
     self->device_to_body = ros_frames_of(description, ROS_DEFAULT_NAME).device_to_body;
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++) {
         if (chosen[stream] == MCAP_NO_TOPIC)

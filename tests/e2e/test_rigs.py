@@ -181,6 +181,8 @@ def test_mcap_has_topics_and_a_transform_for_each_camera(pair, tmp_path):
     placed = json.dumps([message for message in messages if message["topic"] == "/tf_static"])
     assert '"left_link"' in placed and '"right_link"' in placed and '"x": 10' in placed
     assert "/tf" not in topics
+    again = frames_of(tmp_path / "rig.mcap", "--depth-topic", "/right/depth/image_raw")
+    assert [float(row["tx"]) for row in again.rows] == [10] * 3
 
 
 def test_a_served_rig_opens_by_its_link_with_its_poses(pair, tmp_path):
