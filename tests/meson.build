@@ -43,7 +43,7 @@ if is_variable('to_wasm')
   wasm_tests = files(
     'kernels/demosaic_test.c', 'kernels/geometry_test.c', 'kernels/native_golden_test.c',
     'kernels/native_surface_test.c', 'kernels/native_test.c', 'kernels/sparse_test.c',
-    'kernels/wasm_main.c', 'kernels/yuyv_test.c',
+    'kernels/wasm_crc32_test.c', 'kernels/wasm_main.c', 'kernels/yuyv_test.c',
   )
   custom_target(
     output: 'kernel-tests.wasm',

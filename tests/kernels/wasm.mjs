@@ -28,7 +28,12 @@ async function start(digests, found = () => {}) {
 }
 
 const tests = new Map();
-await start([], (name, test) => scalar.has(name) && tests.set(name, test));
+/** A test of code that only WebAssembly has, and so with no scalar run. */
+const isWasmOnly = (name) => name.startsWith("wasm_");
+await start([], (name, test) => {
+  if (isWasmOnly(name)) scalar.set(name, []);
+  if (scalar.has(name)) tests.set(name, test);
+});
 let failed = 0;
 for (const [name, test] of tests) {
   try {
@@ -40,4 +45,4 @@ for (const [name, test] of tests) {
   }
 }
 console.log(`kernels in WebAssembly: ${tests.size - failed} passed, ${failed} failed`);
-process.exitCode = Number(failed > 0 || tests.size === 0);
+process.exitCode = Number(failed > 0 || [...tests.keys()].every(isWasmOnly));
