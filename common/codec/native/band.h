@@ -148,7 +148,7 @@ void dw_band_put_state(const dw_band *band, dw_band_job key, dw_byte_writer *wri
 void dw_band_take_state(dw_band_job job, dw_byte_reader *reader);
 
 /* Whether the encoder learns nothing for this table from this image. As depth settles, every other
- * image teaches enough, and then every fourth. */
+ * image teaches enough, and then every fourth for a surface. */
 bool dw_band_rests(const dw_band *band, unsigned slot);
 
 /* Codes the numbers in the scratch list, to be decoded before what the coder holds already. */

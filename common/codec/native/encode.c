@@ -12,7 +12,8 @@ bool dw_band_rests(const dw_band *band, unsigned slot) {
     const unsigned learnt = band->learners[slot].age;
     if (!dw_pixel_is_depth(band->format.pixel) || band->layout == DW_LAYOUT_SPARSE)
         return false;
-    return band->age % (learnt < 5 ? 1 : learnt < 8 ? 2 : 4) != 0;
+    const unsigned longest = dw_layout_is_surface(band->layout) ? 4 : 2;
+    return band->age % (learnt < 5 ? 1 : learnt < 8 ? 2 : longest) != 0;
 }
 
 static void learn_list(dw_band *band, unsigned slot, dw_list list, dw_byte_writer *writer) {

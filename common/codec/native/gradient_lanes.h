@@ -244,7 +244,9 @@ DW_INLINE void begin_context(const model *prepared, place at, const neighbours *
 
 DW_INLINE void finish_context(dw_gradient_mode mode, guess *made) {
     static const uint8_t by_rank[16] = {0, 6, 12, 18};
-    vu8 rest = made->eighths;
+    /* Warped depth lies in terraces, where it matters most whether a prediction is whole. */
+    static const uint8_t on_terrace[16] = {0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3};
+    vu8 rest = mode == DW_GRADIENT_WARPED ? look_up(on_terrace, 16, made->distance) : made->eighths;
     if (mode == DW_GRADIENT_STEADY)
         rest =
             add_where(reaches(made->distance, 6),
