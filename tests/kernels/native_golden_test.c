@@ -125,7 +125,7 @@ static uint64_t digest_streams(const golden_stream *first, size_t count, uint64_
 
 /* This holds x86 and Arm to the same bytes. A better encoder may change the digest. */
 KERNEL_TEST(native_encodes_alike_on_every_processor) {
-    const uint64_t expected = 0x509462e721937600U;
+    const uint64_t expected = 0xcc6c90d8d5f02215U;
     uint64_t digest = digest_streams(surface_streams, DW_COUNT(surface_streams), 0);
     digest = digest_streams(streams, DW_COUNT(streams), digest);
     digest = digest_streams(color_streams, DW_COUNT(color_streams), digest);

@@ -123,14 +123,14 @@ static int rank_of(const guess *made, int level) {
 
 /* ---- Contexts ---- */
 
-static int surface_context(const layer *self, const guess *made) {
+static int surface_context(const guess *made) {
     static const int on_terrace[] = {1, 4, 9};
     if (made->grade >= 13)
         return 19 + made->grade;
     if (made->grade >= 9)
         return 39 + made->grade + 4 * made->repeats;
-    const int part = follows_repeats(self) ? reached(made->distance, on_terrace, COUNT(on_terrace))
-                                           : made->distance / 4;
+    const int part = made->repeats == 3 ? reached(made->distance, on_terrace, COUNT(on_terrace))
+                                        : made->distance / 4;
     return 64 + 16 * (max(made->grade - 1, 0) / 2) + 4 * made->repeats + part;
 }
 
@@ -159,7 +159,7 @@ static int context_of(const layer *self, const guess *made) {
                (made->repeats == 3);
     }
     if (!holes)
-        return surface_context(self, made);
+        return surface_context(made);
     if (self->mode == PLAIN)
         return holes + 8 * (made->grade >= 8) + 16 * past_is_hole;
     return holes + 8 * made->ABOVE(-1)->hole;

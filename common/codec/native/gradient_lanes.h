@@ -96,7 +96,7 @@ typedef struct guess {
     vu8 distance; /* from the prediction to the nearest level, in 32nds */
     vu8 eighths;  /* the same in eighths */
 
-    flags expects_hole;
+    flags expects_hole, on_terrace;
 } guess;
 
 DW_INLINE pairs residual_of(const guess *guessed, pairs level) {
@@ -244,9 +244,9 @@ DW_INLINE void begin_context(const model *prepared, place at, const neighbours *
 
 DW_INLINE void finish_context(dw_gradient_mode mode, guess *made) {
     static const uint8_t by_rank[16] = {0, 6, 12, 18};
-    /* Warped depth lies in terraces, where it matters most whether a prediction is whole. */
+    /* On a terrace it matters most whether a prediction is whole. */
     static const uint8_t on_terrace[16] = {0, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 3, 3};
-    vu8 rest = mode == DW_GRADIENT_WARPED ? look_up(on_terrace, 16, made->distance) : made->eighths;
+    vu8 rest = pick(made->on_terrace, look_up(on_terrace, 16, made->distance), made->eighths);
     if (mode == DW_GRADIENT_STEADY)
         rest =
             add_where(reaches(made->distance, 6),
@@ -278,6 +278,7 @@ DW_INLINE void look_around(const model *prepared, place at, const uint8_t *past,
     made->set = choose_set(&near) |
                 flag_bytes((near.copies_left | near.copies_above) & ~made->expects_hole);
     made->class = choose_class(&near);
+    made->on_terrace = equal_to(near.repeats, 6);
     begin_context(prepared, at, &near, mode, made);
 }
 
