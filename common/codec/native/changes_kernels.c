@@ -214,18 +214,18 @@ static bool find(const dw_word_rows *band, const uint16_t *words, size_t limit,
 
 /* ---- Decoding ---- */
 
-typedef struct applier {
+typedef struct change_reader {
     dw_sections sections; /* each starts at its next number */
     size_t runs[KINDS_OF_RUN];
     uint16_t last;
     bool failed;
-} applier;
+} change_reader;
 
-DW_INLINE bool is_used_up(const applier *state, unsigned section) {
+DW_INLINE bool is_used_up(const change_reader *state, unsigned section) {
     return state->sections.start[section] == state->sections.end[section];
 }
 
-DW_INLINE uint16_t take(applier *state, unsigned section) {
+DW_INLINE uint16_t take(change_reader *state, unsigned section) {
     if (!is_used_up(state, section))
         return *state->sections.start[section]++;
     state->failed = true;
@@ -235,7 +235,7 @@ DW_INLINE uint16_t take(applier *state, unsigned section) {
 /* The last run of a kind is not sent, and is longer than any band. */
 #define ENDLESS ((size_t)1 << 30)
 
-DW_INLINE size_t take_run(applier *state, unsigned kind) {
+DW_INLINE size_t take_run(change_reader *state, unsigned kind) {
     for (size_t run = 0; !is_used_up(state, RUN + kind); run = DW_MIN(run + LONG_RUN, ENDLESS)) {
         uint16_t number = take(state, RUN + kind);
         if (number < LONG_RUN)
@@ -257,7 +257,7 @@ DW_INLINE uint64_t deposit(uint64_t bits, uint64_t places) {
 }
 
 /* Which of a chunk's words of one kind changed. */
-DW_INLINE uint64_t take_changes(applier *state, unsigned kind, uint64_t words) {
+DW_INLINE uint64_t take_changes(change_reader *state, unsigned kind, uint64_t words) {
     size_t next = state->runs[kind], count = __builtin_popcountll(words);
     uint64_t changed = 0;
     for (; next < count; next += 1 + take_run(state, kind))
@@ -266,7 +266,7 @@ DW_INLINE uint64_t take_changes(applier *state, unsigned kind, uint64_t words) {
     return deposit(changed, words);
 }
 
-DW_INLINE uint16_t take_word(applier *state, row line, size_t x) {
+DW_INLINE uint16_t take_word(change_reader *state, row line, size_t x) {
     guess guessed = guess_at(line, x, state->last);
     uint16_t number = take(state, guessed.section);
     uint16_t moved =
@@ -276,7 +276,7 @@ DW_INLINE uint16_t take_word(applier *state, row line, size_t x) {
     return word;
 }
 
-DW_INLINE uint16_t take_nibbles(applier *state, row line, size_t x) {
+DW_INLINE uint16_t take_nibbles(change_reader *state, row line, size_t x) {
     unsigned above = line.above[x], past = line.past[x], word = above;
     DW_UNROLLED
     for (unsigned shift = 0; shift < 16; shift += 4)
@@ -285,7 +285,7 @@ DW_INLINE uint16_t take_nibbles(applier *state, row line, size_t x) {
 }
 
 /* Writes the chunk, and returns the words that changed. */
-DW_INLINE uint64_t apply_to_chunk(applier *state, row line, size_t x, uint64_t changed_above,
+DW_INLINE uint64_t apply_to_chunk(change_reader *state, row line, size_t x, uint64_t changed_above,
                                   uint16_t *words) {
     if (line.width - x >= CHUNK) {
         DW_UNROLLED
@@ -311,7 +311,8 @@ DW_INLINE uint64_t apply_to_chunk(applier *state, row line, size_t x, uint64_t c
     return changed;
 }
 
-DW_INLINE void apply_to(const dw_word_rows *band, part within, applier *state, uint16_t *words) {
+DW_INLINE void apply_to(const dw_word_rows *band, part within, change_reader *state,
+                        uint16_t *words) {
     uint64_t changed[MAX_CHUNKS] = {0};
     for (size_t at = within.start; at < within.end; at += within.width) {
         const row line = row_at(band, within, words, at);
@@ -321,7 +322,7 @@ DW_INLINE void apply_to(const dw_word_rows *band, part within, applier *state, u
 }
 
 static bool apply(const dw_word_rows *band, dw_sections sections, uint16_t *words) {
-    applier state = {sections};
+    change_reader state = {sections};
     for (unsigned kind = 0; kind < KINDS_OF_RUN; kind++)
         state.runs[kind] = take_run(&state, kind);
     apply_to(band, part_of(band, false), &state, words);

@@ -90,20 +90,20 @@ DW_INLINE pairs escape_for(const uint8_t *at, pairs residual) {
 }
 
 /* A group's residuals, and the lanes that are escapes. */
-typedef struct stragglers {
+typedef struct escape_group {
     pairs residuals[PARTS];
     uint64_t lanes;
     const uint8_t *at; /* in the skewed plane */
-} stragglers;
+} escape_group;
 
 /* Puts the groups' escapes before the others. */
-DW_INLINE void list_escapes(stragglers *first, const stragglers *end, dw_escapes *escapes) {
+DW_INLINE void list_escapes(escape_group *first, const escape_group *end, dw_escapes *escapes) {
     dw_escapes list = *escapes;
-    for (stragglers *group = first; group < end; group++)
+    for (escape_group *group = first; group < end; group++)
         EACH (part, PARTS)
             group->residuals[part] = escape_for(group->at + part * LANES, group->residuals[part]);
 #if defined(DW_ISA_AVX512)
-    for (const stragglers *group = first; group < end; group++) {
+    for (const escape_group *group = first; group < end; group++) {
         size_t count = __builtin_popcountll(group->lanes);
         pairs codes = *group->residuals;
         store_before(list.low, _mm512_maskz_compress_epi8(group->lanes, (__m512i)codes.low), count);
@@ -113,7 +113,7 @@ DW_INLINE void list_escapes(stragglers *first, const stragglers *end, dw_escapes
     }
 #else
     uint64_t waiting = UINT64_MAX;
-    for (const stragglers *group = first; group < end;) {
+    for (const escape_group *group = first; group < end;) {
         uint64_t lanes = group->lanes & waiting;
         unsigned lane = 63 - __builtin_clzll(lanes);
         const uint8_t *low = (const uint8_t *)&group->residuals[lane / LANES] + lane % LANES;
@@ -128,7 +128,7 @@ DW_INLINE void list_escapes(stragglers *first, const stragglers *end, dw_escapes
 }
 
 DW_INLINE void encode_group(const model *prepared, ptrdiff_t offset, bool steady, encoder *coder,
-                            stragglers *found) {
+                            escape_group *found) {
     step group;
     describe(prepared, offset, steady, &group, found->residuals);
     flags escaped[PARTS];
@@ -150,12 +150,12 @@ DW_INLINE size_t encode_as(const dw_layer *layer, dw_escapes escapes, dw_rans_en
     model prepared;
     prepare_model(layer, &prepared);
     const uint8_t *end = escapes.low;
-    stragglers aside[32], *next = aside;
+    escape_group aside[32], *next = aside;
     for (ptrdiff_t column = layer->shape.columns; column-- > 0;) {
         for (unsigned after = prepared.lanes; after > 0; after -= DW_GROUP) {
             ptrdiff_t offset = column * PITCH + after - DW_GROUP;
             prefetch(&prepared, offset - PREFETCH_DISTANCE);
-            stragglers own;
+            escape_group own;
             encode_group(&prepared, offset, steady, &coder, PARTS == 1 ? &own : next);
             if (PARTS == 1)
                 list_escapes(&own, &own + 1, &escapes);

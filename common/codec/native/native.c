@@ -20,7 +20,7 @@ typedef struct codec {
 } codec;
 
 /* One image on its way, for the threads. */
-typedef struct passage {
+typedef struct image_job {
     const dw_bands *bands;
     const uint8_t *previous, *input;
     uint8_t *output;
@@ -30,7 +30,7 @@ typedef struct passage {
         dw_byte_writer writers[MAX_BANDS];
         dw_byte_reader readers[MAX_BANDS];
     };
-} passage;
+} image_job;
 
 static size_t bound(const dw_format *format) {
     size_t size = 0;
@@ -55,7 +55,7 @@ static dw_status need_bands(const codec *native, dw_bands *bands, unsigned count
     return dw_fail_memory(error);
 }
 
-static dw_band_job job_for(const passage *image, unsigned index, unsigned thread) {
+static dw_band_job job_for(const image_job *image, unsigned index, unsigned thread) {
     const dw_bands *bands = image->bands;
     const dw_band_scratch *scratch =
         &bands->scratch[bands->threads == bands->count ? index : thread];
@@ -79,7 +79,7 @@ static void destroy(void *state) {
 }
 
 static void encode_band(void *context, unsigned index, unsigned thread) {
-    passage *image = context;
+    image_job *image = context;
     dw_byte_writer writer = image->writers[index];
     dw_band_encode(job_for(image, index, thread), image->input, image->steady, &writer);
     image->writers[index].end = writer.at;
@@ -88,8 +88,8 @@ static void encode_band(void *context, unsigned index, unsigned thread) {
 /* Each band is written to a part of the packet that is enough for it, and then they close up. */
 static dw_byte_writer encode_bands(const codec *native, const dw_bands *bands, const void *pixels,
                                    const void *previous, uint8_t *packet) {
-    passage image = {bands, previous, pixels, .steady = native->setup.steady,
-                     .sparse_rows = native->setup.sparse_rows};
+    image_job image = {bands, previous, pixels, .steady = native->setup.steady,
+                       .sparse_rows = native->setup.sparse_rows};
     uint8_t *at = packet;
     for (unsigned i = 0; i < bands->count; i++) {
         at += SIZE_FIELD;
@@ -127,20 +127,20 @@ static dw_status rekey(void *state, const void *pixels, uint8_t *packet, size_t 
         native->spare.bands[i].conversion = native->bands.bands[i].conversion;
     dw_byte_writer writer = encode_bands(native, &native->spare, pixels, NULL, packet);
     for (unsigned i = 0; i < native->bands.count; i++)
-        dw_band_put_state(&native->bands.bands[i], job_for(&(passage){&native->spare}, i, 0),
+        dw_band_put_state(&native->bands.bands[i], job_for(&(image_job){&native->spare}, i, 0),
                           &writer);
     *size = writer.at - packet;
     return DW_OK;
 }
 
 static void decode_band(void *context, unsigned index, unsigned thread) {
-    passage *image = context;
+    image_job *image = context;
     dw_byte_reader reader = image->readers[index];
     dw_band_decode(job_for(image, index, thread), &reader, image->output);
     image->readers[index].failed = reader.failed;
 }
 
-static bool find_bands(passage *image, unsigned count, dw_byte_reader *reader) {
+static bool find_bands(image_job *image, unsigned count, dw_byte_reader *reader) {
     for (unsigned i = 0; i < count; i++) {
         const uint8_t *field = dw_take_bytes(reader, SIZE_FIELD);
         if (!field)
@@ -158,7 +158,7 @@ static dw_status fail_damaged(dw_error *error) {
     return dw_fail(error, DW_ERROR_DATA, "a packet of the native codec is damaged");
 }
 
-static dw_status check_layouts(const passage *image, unsigned count, dw_error *error) {
+static dw_status check_layouts(const image_job *image, unsigned count, dw_error *error) {
     for (unsigned i = 0; i < count; i++) {
         unsigned layout = *image->readers[i].at % DW_VARIANTS;
         if (layout >= DW_LAYOUTS)
@@ -174,7 +174,7 @@ static dw_status decode(void *state, const uint8_t *packet, size_t size, const v
     codec *native = state;
     const dw_format *format = &native->setup.format;
     dw_bands *bands = &native->bands;
-    passage image = {bands, previous, .output = pixels};
+    image_job image = {bands, previous, .output = pixels};
     dw_byte_reader reader = {packet, packet + size};
     const unsigned count =
         dw_fewest_bands(format) + (size >= SIZE_FIELD ? dw_load32(packet) >> SIZE_BITS : 0);

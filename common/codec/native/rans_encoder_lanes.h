@@ -83,7 +83,7 @@ DW_INLINE void encode_backlog(encoder *coder) {
             symbols[odd] = (intervals){(vu32)starts >> 16 * odd, frequency,
                                        SCALE_OF(__builtin_convertvector(frequency, vf32))};
         }
-        spillage left;
+        pending_words left;
         push_part(&coder->states, 0, symbols, &left);
         spill(&coder->states, &left);
     }
@@ -185,7 +185,7 @@ DW_INLINE void encode_steps(encoder_states *states, const encoder *coder) {
     state_set gone[DW_COUNT(from->steps)][2];
     for (size_t i = 0; i < count; i++)
         EACH_BACKWARDS (half, 2) {
-            spillage left;
+            pending_words left;
             EACH (part, PARTS) {
                 const unsigned lane = part * LANES + half;
                 const intervals symbols[] = {
@@ -228,7 +228,7 @@ DW_INLINE intervals parted(const uint64_t *each) {
 }
 
 DW_INLINE void encode_half(encoder_states *states, const half_step *found) {
-    spillage left;
+    pending_words left;
     EACH (part, PARTS) {
         __asm__ volatile("" : "+r"(found)); /* a part at a time, or NEON's registers run out */
         const intervals symbols[] = {parted(found->each[0] + part * LANES / 4),

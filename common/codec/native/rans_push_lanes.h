@@ -74,12 +74,12 @@ DW_INLINE vu32 push(vu32 state, intervals symbol) {
 }
 
 /* The low word of each state before a push, and all ones if it stayed. */
-typedef struct spillage {
+typedef struct pending_words {
     vu16 lows[PARTS], stayed[PARTS];
-} spillage;
+} pending_words;
 
 DW_INLINE void push_part(encoder_states *states, unsigned part, const intervals symbols[2],
-                         spillage *left) {
+                         pending_words *left) {
     vu32 fits[2];
     left->lows[part] = (vu16)joined(states->each[0][part], states->each[1][part]);
     EACH (odd, 2) {
@@ -102,7 +102,7 @@ DW_INLINE void spill_set(encoder_states *states, const vu16 lows[PARTS], state_s
 #endif
 
 /* Writes the words that went, and rubbish before them. */
-DW_INLINE void spill(encoder_states *states, const spillage *left) {
+DW_INLINE void spill(encoder_states *states, const pending_words *left) {
 #if defined(DW_ISA_AVX512)
     __mmask32 gone = _mm512_testn_epi16_mask((__m512i)*left->stayed, (__m512i)*left->stayed);
     size_t size = 2 * (size_t)__builtin_popcount(gone);
