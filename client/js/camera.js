@@ -47,7 +47,9 @@ export class Camera {
     address.camera = name ?? address.camera;
     this.#platform = platform;
     this.#onNotice = onNotice;
-    this.#worker = this.#spawn("the decoding thread");
+    this.#worker = this.#spawn((text = "worker.js did not load") =>
+      this.#fail(Status.IO, `the decoding thread crashed: ${text}`),
+    );
     const memory = this.#shareMemory();
     const threads = memory ? platform.threads : 1;
     this.#started = platform
@@ -73,12 +75,9 @@ export class Camera {
     }
   }
 
-  /** @param {string} name */
-  #spawn(name) {
-    return this.#platform.spawn(
-      (message) => this.#hear(message),
-      (text) => this.#fail(Status.IO, `${name} crashed: ${text}`),
-    );
+  /** @param {(text?: string) => void} crash */
+  #spawn(crash) {
+    return this.#platform.spawn((message) => this.#hear(message), crash);
   }
 
   /** @param {ToWorker} message */
@@ -99,7 +98,10 @@ export class Camera {
     // The worker could not hear of a helper's crash, since it sleeps until the task is done.
     const setup = helper && (await this.#started);
     if (setup && this.#outcome === undefined) {
-      const thread = this.#spawn("a helper thread");
+      // One that never loads, as when the server has just gone, leaves its share to the others.
+      const thread = this.#spawn((text) => {
+        if (text !== undefined) this.#fail(Status.IO, `a helper thread crashed: ${text}`);
+      });
       this.#helpers.push(thread);
       thread.postMessage({ help: { ...setup, ...helper } }, []);
     }

@@ -23,7 +23,7 @@ const browser = {
     worker.onmessage = ({ data }) => hear(data);
     worker.onerror = (event) => {
       event.preventDefault();
-      crash(event.message ?? "worker.js did not load");
+      crash(event.message);
     };
     return worker;
   },

@@ -10,7 +10,8 @@ export interface Thread {
 /** What differs between a browser and Node. */
 export interface Platform {
   /** Starts a thread that runs thread.js. */
-  spawn(hear: (message: FromWorker) => void, crash: (text: string) => void): Thread;
+  /** `crash` gets no text if the thread's script did not load. */
+  spawn(hear: (message: FromWorker) => void, crash: (text?: string) => void): Thread;
   compile(shared: boolean): Promise<WebAssembly.Module>;
   /** 1 if threads cannot share memory. */
   threads: number;

@@ -66,9 +66,10 @@ def test_bounds_add_up_through_a_relay(exact, tmp_path):
 def test_a_result_beyond_the_bound_that_was_named_is_told(exact, tmp_path):
     first, asked = tmp_path / "first.dwr", ("--depth-filter", "within:mm=2")
     assert "exact" not in run("record", exact, first, "--depth-filter", "within:mm=5").stderr
-    told = "less exact than was asked for: rounding or a filter has moved it by up to"
+    told = "less exact than was asked for: a filter has moved it by up to"
     assert f"{told} 7 mm" in run("record", first, tmp_path / "a.dwr", *asked).stderr
-    assert f"{told} 5 mm" in run("record", first, tmp_path / "b.dwr", "--depth-codec", "lz4").stderr
+    recoded = run("record", first, tmp_path / "b.dwr", "--depth-codec", "lz4")
+    assert "a filter has moved it by up to 5 mm" in recoded.stderr
     with serving(exact) as server:
         result = run("record", server.link, tmp_path / "c.dwr", *asked, "--depth-scale", 250)
     assert f"{told} 8 mm" in result.stderr

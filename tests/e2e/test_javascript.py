@@ -317,6 +317,28 @@ CRASH_IN_HELPERS = """addEventListener("message", ({ data }) => {
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_a_helper_that_does_not_load_is_done_without(tab):
+    with serving_viewers("demo:32x520", "--rate", 10) as server:
+        tab.run(f"await page.goto('http://127.0.0.1:{server.port}/page.css')")
+        frames = tab.run(
+            f"""return page.evaluate(async () => {{
+              let made = 0, failed = false, frames = 0;
+              globalThis.Worker = class extends Worker {{
+                constructor(url, options) {{
+                  super(made++ ? "/absent.js" : url, options);
+                  this.addEventListener("error", () => (failed = true));
+                }}
+              }};
+              const {{ connect }} = await import("/depthwire.js");
+              for await (const frame of connect({link_to(server.port)!r}))
+                if (failed && frame.depth && ++frames == 2) return frames;
+            }})"""
+        )
+    assert frames == 2
+    tab.run("this.faults = this.faults.filter((fault) => fault && !fault.includes('404'))")
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
 def test_one_camera_shares_memory_and_its_helper_s_crash_is_told(tab):
     before_script(tab, "wasm.js", COUNT_SHARED_MEMORIES + CRASH_IN_HELPERS)
     with serving_viewers("demo:32x520", "--rate", 10) as server:
