@@ -185,7 +185,13 @@ def test_a_full_disk_is_told_and_keeps_what_fitted(tmp_path, recording, scene):
     line = refusal("record", SMALL, tmp_path / "full.dwr", "--frames", 100, preexec_fn=limit)
     assert "File too large" in line
     assert_same(frames_of(tmp_path / "full.dwr"), scene, slice(41))
-    room = 0
+
+
+@pytest.mark.unsanitized
+def test_a_disk_that_is_full_at_the_start_leaves_no_file(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
     refusal("record", SMALL, tmp_path / "empty.dwr", "--frames", 1, preexec_fn=limit)
     assert not (tmp_path / "empty.dwr").exists()
 
