@@ -140,6 +140,8 @@ void dw_rig_member_describe(const dw_rig_member *member, dw_description *descrip
     for (dw_stream stream = 0; stream < DW_STREAM_COUNT; stream++)
         prefix_frame_id(calibration->frame_ids[stream], member->name);
     prefix_frame_id(calibration->device_frame_id, member->name);
-    if (member->pose.known)
+    if (member->pose.known) {
         *calibration->world_frame_id = '\0';
+        calibration->poses_assumed = false;
+    }
 }

@@ -308,6 +308,10 @@ def test_info_counts_the_poses_and_names_what_is_assumed(folder, tmp_path):
     assert info["poses"] and info["rate_assumed"] and info["poses_assumed"]
     run("export", tmp_path / "a.dwr", tmp_path / "out", "--format", "png")
     assert run_json("info", tmp_path / "out")["poses_assumed"]
+    cameras = {"a": {"source": "a.dwr", "pose": np.eye(4).ravel().tolist()}}
+    (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
+    run("record", tmp_path / "rig.json", tmp_path / "placed")
+    assert "poses_assumed" not in run_json("info", tmp_path / "placed/a.dwr")
     info = run_json("info", source, "--fps", 10)
     assert info["seconds"] == 0.2 and "rate_assumed" not in info
 
