@@ -310,8 +310,8 @@ def test_info_counts_the_poses_and_names_what_is_assumed(folder, tmp_path):
     assert run_json("info", tmp_path / "out")["poses_assumed"]
     cameras = {"a": {"source": "a.dwr", "pose": np.eye(4).ravel().tolist()}}
     (tmp_path / "rig.json").write_text(json.dumps({"depthwire": 1, "cameras": cameras}))
-    run("record", tmp_path / "rig.json", tmp_path / "placed")
-    assert "poses_assumed" not in run_json("info", tmp_path / "placed/a.dwr")
+    placed = run("export", tmp_path / "rig.json", tmp_path / "placed", "--format", "ply")
+    assert "the frame rate" in placed.stderr and "of the poses" not in placed.stderr
     info = run_json("info", source, "--fps", 10)
     assert info["seconds"] == 0.2 and "rate_assumed" not in info
 
