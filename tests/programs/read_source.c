@@ -1,5 +1,5 @@
 /* read-source SOURCE STREAMS THREADS [mm]: the plainest C reader, which the other interfaces are
- * timed against. STREAMS is a set of DW_STREAM_BIT. Prints frames, seconds and CPU seconds. */
+ * timed against. STREAMS is a set of DW_STREAM_BIT. Prints frames and seconds. */
 #include <depthwire.h>
 #include <stdlib.h>
 

@@ -91,7 +91,7 @@ class Bench:
         else:
             with serving(self.command, self.recording, "--once", "--rate", "max") as server:
                 result = run(*self.readers(server.link, streams)[reader])
-        count, seconds = map(float, result.split()[:2])
+        count, seconds = map(float, result.split())
         return seconds * 1000 / count
 
     def row(self, path: str, streams: str) -> list[Cell]:
