@@ -22,7 +22,6 @@ from viewers import (
     TOKEN,
     Tab,
     centre_of,
-    chromium,
     link_to,
     near,
     serving_viewers,
@@ -212,12 +211,6 @@ def test_the_types_hold_a_program(project):
 
 
 # ---- In Chromium ----
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as run_script:
-        yield run_script
 
 
 @pytest.fixture

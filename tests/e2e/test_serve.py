@@ -178,10 +178,14 @@ def test_a_thousand_joins_kills_and_skips_leave_every_frame_right():
     subprocess.run([BUILD / "tests/programs/server-churn"], check=True, timeout=10 * PATIENCE)
 
 
-def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
-    secret, choice = token(), {"streams": wire.COLOR, "color_codec": "vp8"}
+def require_vp8():
     if "vp8" not in run("--help").stdout.split():
         pytest.skip("built without vp8")
+
+
+def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
+    secret, choice = token(), {"streams": wire.COLOR, "color_codec": "vp8"}
+    require_vp8()
     with serving(SCENE, "--rate", 200) as server:
         with wire.Client(server.port) as slow, wire.Client(server.port) as steady:
             slow.join(secret, **choice).send(wire.START)
@@ -201,8 +205,7 @@ def test_a_vp8_viewer_that_skips_forces_no_keys_on_the_others():
 
 def test_a_vp8_viewer_that_joins_and_stalls_forces_no_key_on_the_others():
     secret, choice = token(), {"streams": wire.COLOR, "color_codec": "vp8"}
-    if "vp8" not in run("--help").stdout.split():
-        pytest.skip("built without vp8")
+    require_vp8()
     with serving(SCENE, "--rate", 200) as server:
         with wire.Client(server.port) as steady, wire.Client(server.port) as late:
             steady.join(secret, complete=True, **choice).send(wire.START)
@@ -233,8 +236,7 @@ def test_a_relay_passes_packets_on_as_they_are(profile):
 
 @pytest.mark.parametrize("relayed", [False, True])
 def test_vp8_is_not_coded_again_for_recorders_that_join_and_ask_for_keys(tmp_path, relayed):
-    if "vp8" not in run("--help").stdout.split():
-        pytest.skip("built without vp8")
+    require_vp8()
     first, second = tmp_path / "first.dwr", tmp_path / "second.dwr"
     run("record", SCENE, first, "--frames", 40, "--profile", "thin", "--key-every", 20, *FAST)
     with serving(first, "--loop", "--rate", 400) as origin, ExitStack() as stack:
